@@ -1,0 +1,107 @@
+"""Everything that a plugin may import."""
+
+from gamma_framework.api.containment import Containment, Support, Tree
+from gamma_framework.api.executors import Executor, Runner
+from gamma_framework.api.harnesses import Build, Harness
+from gamma_framework.api.mutators import (
+    Context,
+    Edit,
+    Family,
+    Mutator,
+    Preset,
+    delete,
+    mutator,
+    replace,
+    swap_operator,
+)
+from gamma_framework.api.plugin import API_VERSION, Plugin
+from gamma_framework.api.provers import Proof, Prover
+from gamma_framework.api.sinks import LiveSink, Presentation, Sink
+from gamma_framework.formats.report import encode_report
+from gamma_framework.model.errors import CampaignError, UsageError
+from gamma_framework.model.events import (
+    Caution,
+    Ended,
+    Event,
+    Finished,
+    Judged,
+    Listener,
+    Progress,
+    Status,
+)
+from gamma_framework.model.mutant import Confidence, Mutant
+from gamma_framework.model.project import Target
+from gamma_framework.model.report import Report, Statistics
+from gamma_framework.model.score import Score, percent
+from gamma_framework.model.suite import Binary, CaseId, Facts, Suite
+from gamma_framework.model.text import Position, Span, counted, printable
+from gamma_framework.model.trial import Evidence, Launch, Trial, Usage
+from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.syntax.facts import PackageFacts
+from gamma_framework.syntax.lines import Lines
+from gamma_framework.syntax.tokens import tokens
+from gamma_framework.syntax.tree import Node, parse_expression
+
+__all__ = [
+    "API_VERSION",
+    "Binary",
+    "Build",
+    "CampaignError",
+    "CaseId",
+    "Caution",
+    "Confidence",
+    "Containment",
+    "Context",
+    "Edit",
+    "Ended",
+    "Event",
+    "Evidence",
+    "Executor",
+    "Facts",
+    "Family",
+    "Finished",
+    "Harness",
+    "Judged",
+    "Launch",
+    "Lines",
+    "Listener",
+    "LiveSink",
+    "Mutant",
+    "Mutator",
+    "Node",
+    "Outcome",
+    "PackageFacts",
+    "Plugin",
+    "Position",
+    "Presentation",
+    "Preset",
+    "Progress",
+    "Proof",
+    "Prover",
+    "Report",
+    "Result",
+    "Runner",
+    "Score",
+    "Sink",
+    "Span",
+    "Statistics",
+    "Status",
+    "Suite",
+    "Support",
+    "Target",
+    "Tree",
+    "Trial",
+    "Usage",
+    "UsageError",
+    "Verdict",
+    "counted",
+    "delete",
+    "encode_report",
+    "mutator",
+    "parse_expression",
+    "percent",
+    "printable",
+    "replace",
+    "swap_operator",
+    "tokens",
+]

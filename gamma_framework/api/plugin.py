@@ -1,0 +1,30 @@
+"""What every entry point resolves to."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from attrs import field, frozen
+
+API_VERSION = 1
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+@frozen
+class Plugin(Generic[T_co]):
+    """The object that an entry point names.
+
+    Keep its module light, and import anything heavy inside `create` or later: every
+    installed plugin of a kind is loaded whenever one of that kind is needed.
+    """
+
+    create: Callable[..., T_co]
+    """Makes the plugin. It gets an instance of `options` if there is one, or else nothing."""
+    api: int = field(kw_only=True)
+    """The API version that the plugin was written for. Write the number, not `API_VERSION`."""
+    summary: str = field(kw_only=True)
+    """One line for `gamma plugins`."""
+    options: type[Any] | None = field(default=None, kw_only=True)
+    """An attrs class, filled from the `[plugins.NAME]` table of `gamma.toml`."""
+    default: bool = field(default=True, kw_only=True)
+    """Whether a sink or harness is used without being named."""

@@ -1,0 +1,37 @@
+"""The contract of `gamma.sinks`: a finished report in, named bytes out."""
+
+from collections.abc import Mapping
+from typing import Literal, Protocol, runtime_checkable
+
+from attrs import frozen
+
+from gamma_framework.model.events import Listener
+from gamma_framework.model.report import Report
+
+When = Literal["auto", "always", "never"]
+
+
+@frozen
+class Presentation:
+    """The user's output options."""
+
+    color: When = "auto"
+    progress: When = "auto"
+    show_killed: bool = False
+    show_unviable: bool = False
+
+
+@runtime_checkable
+class Sink(Protocol):
+    """A projection of the report. Source, paths and test names in it are untrusted text."""
+
+    def render(self, report: Report, presentation: Presentation) -> Mapping[str, bytes]:
+        """File names and contents, which the kernel writes to the artifact folder."""
+
+
+@runtime_checkable
+class LiveSink(Sink, Protocol):
+    """A sink that also follows the campaign as it runs."""
+
+    def listen(self, presentation: Presentation) -> Listener:
+        """A function that gets every event, in order, on one thread."""

@@ -1,0 +1,1 @@
+"""Strict, versioned codecs, and writes that are whole or absent."""

@@ -1,0 +1,87 @@
+"""`gamma-report.json`: mutation-testing-elements, with our own facts under `gamma` keys."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import asdict
+
+from gamma_framework import __version__
+from gamma_framework.model.mutant import ID_SCHEME
+from gamma_framework.model.report import Report
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.verdict import Outcome, Result
+
+FORMAT_VERSION = 1
+
+# The format's own `Timeout` counts as detected, so a hang is written as `Survived`.
+_STATUS = {
+    Outcome.KILLED: "Killed",
+    Outcome.SURVIVED: "Survived",
+    Outcome.TIMEOUT: "Survived",
+    Outcome.OUTOFMEM: "Survived",
+    Outcome.UNCOVERED: "NoCoverage",
+    Outcome.UNVIABLE: "CompileError",
+    Outcome.IGNORED: "Ignored",
+    Outcome.NOTBUILT: "Ignored",
+    Outcome.FLAKY: "Ignored",
+    Outcome.PENDING: "Pending",
+}
+
+
+def encode_report(report: Report) -> bytes:
+    """The report as JSON. The same report always gives the same bytes."""
+    test_ids = {case: str(number) for number, case in enumerate(sorted(report.tests))}
+    test_files: dict[str, Any] = {}
+    for case, test_id in test_ids.items():
+        entry = {"id": test_id, "name": case.name or case.suite, "gamma": asdict(case)}
+        test_files.setdefault(report.tests[case], {"tests": []})["tests"].append(entry)
+    files: dict[str, Any] = {
+        # Columns do not count a byte order mark, so the source has none.
+        name: {"language": "rust", "source": source.decode("utf-8-sig"), "mutants": []}
+        for name, source in sorted(report.sources.items())
+    }
+    for result in report.results:
+        files[result.mutant.file]["mutants"].append(_mutant(result, test_ids))
+    score = report.score
+    document = {
+        "schemaVersion": "2",
+        "thresholds": {"high": 80, "low": 60},
+        "framework": {"name": "Gamma", "version": __version__},
+        "gamma": {
+            "format": FORMAT_VERSION,
+            "idScheme": ID_SCHEME,
+            "counts": score.counts,
+            "effective": None if score.effective is None else float(score.effective),
+            "tested": None if score.tested is None else float(score.tested),
+            "minScore": report.min_score,
+            "statistics": asdict(report.statistics),
+            "notes": report.notes,
+        },
+        "files": files,
+        "testFiles": test_files,
+    }
+    return json.dumps(document, separators=(",", ":")).encode() + b"\n"
+
+
+def _mutant(result: Result, test_ids: Mapping[CaseId, str]) -> dict[str, Any]:
+    mutant, verdict = result.mutant, result.verdict
+    return {
+        "id": mutant.id,
+        "mutatorName": mutant.mutator,
+        "description": mutant.change,
+        "location": {"start": asdict(mutant.start), "end": asdict(mutant.end)},
+        "replacement": mutant.replacement,
+        "status": _STATUS[verdict.outcome],
+        "statusReason": verdict.reason,
+        "coveredBy": [test_ids[case] for case in verdict.covered_by],
+        "killedBy": [test_ids[case] for case in verdict.killed_by],
+        "gamma": {
+            "outcome": verdict.outcome,
+            "package": mutant.package,
+            "itemPath": mutant.item_path,
+            "confidence": mutant.confidence,
+            "span": asdict(mutant.span),
+            "digest": mutant.digest,
+        },
+    }

@@ -1,0 +1,53 @@
+"""What a campaign tells listening sinks while it runs. Listeners ignore kinds new to them."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from attrs import frozen
+
+from gamma_framework.model.report import Report
+from gamma_framework.model.verdict import Result
+
+
+@frozen
+class Event:
+    pass
+
+
+@frozen
+class Status(Event):
+    """A step in Cargo's manner, such as `Building` and `round 2`."""
+
+    verb: str
+    detail: str
+
+
+@frozen
+class Caution(Event):
+    message: str
+
+
+@frozen
+class Progress(Event):
+    verb: str
+    done: int
+    total: int
+
+
+@frozen
+class Judged(Event):
+    result: Result
+
+
+@frozen
+class Finished(Event):
+    report: Report
+    written: tuple[Path, ...]
+
+
+@frozen
+class Ended(Event):
+    """Always the last event, whether the campaign finished, failed or was interrupted."""
+
+
+Listener = Callable[[Event], None]

@@ -1,0 +1,80 @@
+"""A mutant, and the population of them that discovery finds."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+from attrs import frozen
+
+from gamma_framework.model.text import Position, Span, brief
+
+ID_SCHEME = "gamma-blake3-1"
+
+
+class Confidence(StrEnum):
+    """How sure a mutator is that its edit compiles."""
+
+    PROVEN = "proven"
+    OPTIMISTIC = "optimistic"
+    STATED = "stated"
+
+
+@frozen
+class Mutant:
+    """One edit: the bytes of `file` at `span` become `replacement`."""
+
+    id: str
+    package: str
+    file: str
+    """Relative to the workspace root, with forward slashes."""
+    digest: str
+    """Of the whole file, so that the span is never applied to other text."""
+    span: Span
+    start: Position
+    end: Position
+    mutator: str
+    item_path: str
+    original: str
+    replacement: str
+    confidence: Confidence = Confidence.PROVEN
+    conditions: tuple[str, ...] = ()
+    """The `cfg` predicates around it that only a build can decide."""
+    suppression: str | None = None
+    """Why the user set it aside, if they did."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.start.line}:{self.start.column}"
+
+    @property
+    def change(self) -> str:
+        old, new = brief(self.original), brief(self.replacement)
+        if not old:
+            return f"insert {new}"
+        return f"replace {old} with {new}" if new else f"delete {old}"
+
+    @property
+    def listing(self) -> str:
+        return f"{self.place}: {self.item_path}: {self.change} [{self.mutator}]"
+
+    def apply(self, source: bytes) -> bytes:
+        return source[: self.span.start] + self.replacement.encode() + source[self.span.end :]
+
+
+@frozen
+class Proved:
+    """A mutant that a prover kept out of the population."""
+
+    mutant: Mutant
+    prover: str
+    reason: str
+
+
+@frozen
+class Population:
+    mutants: tuple[Mutant, ...]
+    sources: Mapping[str, bytes]
+    """Every file in scope, as it was read."""
+    proved: tuple[Proved, ...] = ()
+    compile_time: tuple[Mutant, ...] = ()
+    """Mutants in code that the compiler evaluates, where no guard can run."""
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,61 @@
+"""A Cargo workspace, as far as a campaign needs to know it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from attrs import frozen
+
+_LIBRARY_KINDS = frozenset({"lib", "rlib", "dylib", "cdylib", "staticlib", "proc-macro"})
+
+
+@frozen
+class Target:
+    name: str
+    kind: str
+    """Cargo's word: `lib`, `proc-macro`, `bin`, `test`, `example`, `bench`, ..."""
+    root: Path
+    edition: str
+    required_features: tuple[str, ...] = ()
+    doctest: bool = False
+
+    @property
+    def is_library(self) -> bool:
+        return self.kind in _LIBRARY_KINDS
+
+    @property
+    def is_product(self) -> bool:
+        """Whether this is code that the package ships, and so code to mutate."""
+        return self.is_library or self.kind == "bin"
+
+
+@frozen
+class Dependency:
+    package: str
+    alias: str
+    """The name that the dependent's feature table uses."""
+    features: tuple[str, ...]
+    default_features: bool
+
+
+@frozen
+class Package:
+    name: str
+    version: str
+    manifest: Path
+    targets: tuple[Target, ...]
+    features: Mapping[str, tuple[str, ...]]
+    dependencies: tuple[Dependency, ...]
+
+    @property
+    def spec(self) -> str:
+        """Names this package to Cargo even when a dependency has the same name."""
+        return f"{self.name}@{self.version}"
+
+
+@frozen
+class Project:
+    root: Path
+    target_dir: Path
+    packages: tuple[Package, ...]
+    default_packages: tuple[str, ...]
+    """What a bare `cargo test` selects in the folder where the user stands."""

@@ -1,0 +1,47 @@
+"""Places in a source file, and text made safe to show."""
+
+import re
+
+from attrs import frozen
+
+# Control characters, line separators and the marks that reorder text on screen.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+@frozen(order=True)
+class Span:
+    """A half-open range of bytes."""
+
+    start: int
+    end: int
+
+    def covers(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+@frozen(order=True)
+class Position:
+    """A line and a column, both from 1. Columns count UTF-16 units."""
+
+    line: int
+    column: int
+
+
+def printable(text: str) -> str:
+    """One line of text that cannot drive a terminal or start a line of a CI log."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def brief(code: str, width: int = 60) -> str:
+    """Code on one line, cut to `width` characters."""
+    line = " ".join(code.split())
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

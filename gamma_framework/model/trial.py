@@ -1,0 +1,75 @@
+"""One launch of a test process, and what was seen of it. All of these pickle."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+from attrs import frozen
+
+
+@frozen
+class Launch:
+    argv: tuple[str, ...]
+    cwd: str
+    env: Mapping[str, str]
+    """The whole environment."""
+
+
+@frozen
+class Activation:
+    """Selects one arm of one guard in the schema."""
+
+    function: int
+    site: int
+    arm: int
+
+
+@frozen
+class Limits:
+    """`None` is no limit. Times are in seconds and memory is in bytes."""
+
+    steps: int | None = None
+    cpu: float | None = None
+    wall: float | None = None
+    memory: int | None = None
+
+
+@frozen
+class Trial:
+    launch: Launch
+    limits: Limits = Limits()
+    activation: Activation | None = None
+    census: int = 0
+    """The number of sites whose reach is recorded; 0 records none."""
+
+
+class Stop(StrEnum):
+    """Why a process did not end by itself."""
+
+    STEPS = "steps"
+    CPU = "cpu"
+    WALL = "wall"
+    MEMORY = "memory"
+    FAULT = "fault"
+    """Gamma or the host failed, which says nothing about the mutant."""
+
+
+@frozen
+class Usage:
+    cpu: float = 0.0
+    memory: int = 0
+
+
+@frozen
+class Evidence:
+    exit_code: int | None
+    stop: Stop | None = None
+    output: bytes = b""
+    """The end of stdout and stderr together, or the cause of a fault."""
+    activated: bool = False
+    """Whether the selected arm ran."""
+    steps: int = 0
+    reach: bytes = b""
+    """One byte for each site of a census: zero when the site did not run."""
+    wall: float = 0.0
+    usage: Usage = Usage()
+    """Total CPU time and peak memory."""

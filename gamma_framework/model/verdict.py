@@ -1,0 +1,40 @@
+"""What became of a mutant."""
+
+from enum import StrEnum
+
+from attrs import frozen
+
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.suite import CaseId
+
+
+class Outcome(StrEnum):
+    KILLED = "killed"
+    SURVIVED = "survived"
+    TIMEOUT = "timeout"
+    OUTOFMEM = "outofmem"
+    UNCOVERED = "uncovered"
+    UNVIABLE = "unviable"
+    IGNORED = "ignored"
+    NOTBUILT = "notbuilt"
+    FLAKY = "flaky"
+    PENDING = "pending"
+
+    @property
+    def undetected(self) -> bool:
+        """Whether this counts against the score. A hang is no assertion, so it does."""
+        return self in (Outcome.SURVIVED, Outcome.TIMEOUT, Outcome.OUTOFMEM, Outcome.UNCOVERED)
+
+
+@frozen
+class Verdict:
+    outcome: Outcome
+    reason: str = ""
+    killed_by: tuple[CaseId, ...] = ()
+    covered_by: tuple[CaseId, ...] = ()
+
+
+@frozen
+class Result:
+    mutant: Mutant
+    verdict: Verdict

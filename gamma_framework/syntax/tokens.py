@@ -1,0 +1,70 @@
+"""A lexer for fragments of Rust, which need not parse."""
+
+import re
+from collections.abc import Iterator
+
+_TOKEN = re.compile(
+    r"""(?P<comment>//[^\n]*)
+      | (?P<block>/\*)
+      | (?P<raw>(?P<prefix>[bc]?)r(?P<hashes>\#*)"(?P<body>.*?)"(?P=hashes))
+      | (?P<string>[bc]?"[^"\\]*(?:\\.[^"\\]*)*")
+      | b?'(?:[^'\\]|\\.[^']{0,9})'
+      | '?(?:r\#)?\w+
+      | &&|\|\||\S""",
+    re.VERBOSE | re.DOTALL,
+)
+_BLOCK_EDGE = re.compile(r"/\*|\*/")
+_STRING_BREAK = re.compile(r"\\\n[ \t\n\r]*|\\.|\n", re.DOTALL)
+_CLOSERS = frozenset(")]}")
+
+
+def _scan(code: str) -> Iterator[re.Match[str]]:
+    """Every token that is not a comment."""
+    at = 0
+    while found := _TOKEN.search(code, at):
+        at = found.end()
+        if found.lastgroup == "block":
+            depth = 1
+            while depth and (edge := _BLOCK_EDGE.search(code, at)):
+                depth += 1 if edge[0] == "/*" else -1
+                at = edge.end()
+        elif found.lastgroup != "comment":
+            yield found
+
+
+def tokens(code: str) -> tuple[str, ...]:
+    """The tokens of `code`, without what a formatter may change: space, comments, last commas."""
+    seen: list[str] = []
+    for found in _scan(code.replace("\r\n", "\n")):
+        if found[0] in _CLOSERS and seen and seen[-1] == ",":
+            seen.pop()
+        seen.append(found[0])
+    return tuple(seen)
+
+
+def one_line(code: str) -> str:
+    """The same code with no comment and no line break, even inside string literals."""
+    if "\n" not in code and "//" not in code:
+        return code
+    code = code.replace("\r\n", "\n")
+    parts: list[str] = []
+    end = 0
+    for found in _scan(code):
+        if found.start() > end:
+            parts.append(" ")
+        parts.append(_unbroken(found) if "\n" in found[0] else found[0])
+        end = found.end()
+    return "".join(parts) + (" " if end < len(code) else "")
+
+
+def _unbroken(literal: re.Match[str]) -> str:
+    if literal["raw"]:
+        body = literal["body"].replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+        return f'{literal["prefix"]}"{body}"'
+
+    def mend(found: re.Match[str]) -> str:
+        if found[0] == "\n":
+            return "\\n"
+        return "" if found[0][1] == "\n" else found[0]
+
+    return _STRING_BREAK.sub(mend, literal[0])

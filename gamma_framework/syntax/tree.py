@@ -1,0 +1,111 @@
+"""Syntax nodes: a thin, lazy view of tree-sitter's, which knows its parent and its role."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import tree_sitter
+import tree_sitter_rust
+
+from gamma_framework.model.text import Span
+
+COMMENTS = frozenset({"line_comment", "block_comment"})
+
+
+class Node:
+    """A node of the tree-sitter-rust grammar. Comments are not among the children."""
+
+    __slots__ = ("_children", "end", "index", "parent", "raw", "role", "source", "start", "type")
+
+    def __init__(
+        self,
+        raw: tree_sitter.Node,
+        source: bytes,
+        parent: "Node | None" = None,
+        role: str | None = None,
+        index: int = 0,
+    ) -> None:
+        self.raw = raw
+        self.source = source
+        self.parent = parent
+        self.role = role
+        """The grammar's field name for this node in its parent, such as `left`."""
+        self.index = index
+        """Its place among its parent's children."""
+        self.type: str = raw.type
+        self.start: int = raw.start_byte
+        self.end: int = raw.end_byte
+        self._children: list[Node] | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.type} {self.text[:40]!r}>"
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    @property
+    def text(self) -> str:
+        return self.source[self.start : self.end].decode()
+
+    @property
+    def children(self) -> "list[Node]":
+        """All children, punctuation and keywords included."""
+        if self._children is None:
+            self._children = found = []
+            cursor = self.raw.walk()
+            more = cursor.goto_first_child()
+            while more and (raw := cursor.node) is not None:
+                if raw.type not in COMMENTS:
+                    found.append(Node(raw, self.source, self, cursor.field_name, len(found)))
+                more = cursor.goto_next_sibling()
+        return self._children
+
+    @property
+    def named(self) -> "list[Node]":
+        """The children that are neither punctuation, keywords nor attributes."""
+        return [c for c in self.children if c.raw.is_named and not c.type.endswith("attribute_item")]
+
+    def get(self, role: str) -> "Node | None":
+        return next((child for child in self.children if child.role == role), None)
+
+    def __getitem__(self, role: str) -> "Node":
+        if (child := self.get(role)) is None:
+            raise KeyError(f"a {self.type} here has no `{role}`")
+        return child
+
+    def has(self, kind: str) -> bool:
+        """Whether a direct child is of this kind."""
+        return any(child.type == kind for child in self.children)
+
+    def ancestors(self) -> "Iterator[Node]":
+        node = self.parent
+        while node is not None:
+            yield node
+            node = node.parent
+
+    def walk(self, *, stop: frozenset[str] = frozenset()) -> "Iterator[Node]":
+        """This node and all below it in source order, not looking inside `stop` kinds."""
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            if node is self or node.type not in stop:
+                stack.extend(reversed(node.children))
+
+
+@cache
+def language() -> tree_sitter.Language:
+    return tree_sitter.Language(tree_sitter_rust.language())
+
+
+def parse(source: bytes) -> Node:
+    return Node(tree_sitter.Parser(language()).parse(source).root_node, source)
+
+
+def parse_expression(code: str) -> Node | None:
+    """`code` as one expression, or `None` if it is anything else."""
+    root = parse(f"const _: () = ({code}\n);".encode())
+    if root.raw.has_error or len(root.children) != 1:
+        return None
+    value = root.children[0]["value"]
+    return value.named[0] if value.type == "parenthesized_expression" else None
