@@ -37,8 +37,10 @@ from gamma_framework.model.suite import Binary, CaseId, Facts, Suite
 from gamma_framework.model.text import Position, Span, counted, printable
 from gamma_framework.model.trial import Evidence, Launch, Trial, Usage
 from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.syntax.expressions import Literal, literal, operator, unparenthesized
 from gamma_framework.syntax.facts import PackageFacts
 from gamma_framework.syntax.lines import Lines
+from gamma_framework.syntax.precedence import negated
 from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node, parse_expression
 
@@ -65,6 +67,7 @@ __all__ = [
     "Launch",
     "Lines",
     "Listener",
+    "Literal",
     "LiveSink",
     "Mutant",
     "Mutator",
@@ -97,11 +100,15 @@ __all__ = [
     "counted",
     "delete",
     "encode_report",
+    "literal",
     "mutator",
+    "negated",
+    "operator",
     "parse_expression",
     "percent",
     "printable",
     "replace",
     "swap_operator",
     "tokens",
+    "unparenthesized",
 ]

@@ -32,7 +32,13 @@ _LEVELS = {
     "reference_expression": PREFIX,
 }
 _POSTFIX_KINDS = frozenset(
-    {"field_expression", "call_expression", "index_expression", "try_expression", "await_expression"}
+    {
+        "field_expression",
+        "call_expression",
+        "index_expression",
+        "try_expression",
+        "await_expression",
+    }
 )
 BLOCK_LIKE = frozenset(
     {"block", "unsafe_block", "const_block", "if_expression", "match_expression"}
@@ -129,3 +135,8 @@ def _in_header(place: Node) -> bool:
 
 def _has_bare_struct(node: Node) -> bool:
     return any(part.type == "struct_expression" for part in node.walk(stop=_DELIMITED))
+
+
+def negated(node: Node) -> str:
+    """The text of `!node`."""
+    return f"!{operand(node, POSTFIX)}"

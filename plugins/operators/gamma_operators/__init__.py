@@ -1,0 +1,1 @@
+"""Mutators for Rust's operators and branch conditions."""
