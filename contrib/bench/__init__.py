@@ -1,0 +1,1 @@
+"""Measures Gamma against its peers, and checks its verdicts against plain edits."""

@@ -1,0 +1,134 @@
+"""The two commands: `run` measures, and `check` compares verdicts with plain edits."""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import signal
+import sys
+from collections import Counter
+from pathlib import Path
+
+from bench import contenders, plain, tables
+from bench.corpus import SETS, Crate, crate_named
+from bench.edits import Edit, draw, edits_of
+from bench.errors import BenchError
+from bench.figures import FLOOR, GAMMA
+from bench.limits import Limits
+from bench.race import ORIGIN, race
+
+
+def main(argv: list[str]) -> int:
+    options = _parser().parse_args(argv)
+    # Unwinding is what ends the contender's processes.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return _run(options) if options.command == "run" else _check(options)
+    except (BenchError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="bench")
+    commands = parser.add_subparsers(dest="command", required=True)
+    run = commands.add_parser("run", help="measure Gamma, the floor and any peers")
+    check = commands.add_parser("check", help="compare the verdicts of a run with plain edits")
+    for command, limit in ((run, 600), (check, 20)):
+        add = command.add_argument
+        add("--out", type=Path, default=Path("target/bench"), help="results (%(default)s)")
+        add("--crate", action="append", default=[], help="a name, NAME@VERSION or a folder")
+        add("--limit", type=_positive, default=limit, help="seconds for one run (%(default)s)")
+        add("--memory", type=_positive, default=2048, help="MiB for one process (%(default)s)")
+    add = run.add_argument
+    add("--set", action="append", default=[], choices=SETS, help="part of the corpus (core)")
+    add("--cargo-gamma", type=_program, metavar="PATH", help="also measure cargo-gamma")
+    add("--tuned", choices=("no", "also", "only"), default="no", help="its 1 s timeout variant")
+    add("--cargo-mutants", type=_program, metavar="PATH", help="also measure cargo-mutants")
+    add("--mutators", help="passed to Gamma and to cargo-gamma")
+    add("--gamma-args", type=shlex.split, default=[], help="for example --gamma-args='-j 1'")
+    add = check.add_argument
+    add("--sample", type=_positive, default=100, help="mutants to check (%(default)s)")
+    add("--seed", type=int, default=0, help="picks the sample (%(default)s)")
+    add("--every-family", action="store_true", help="draw from every family that occurs")
+    add("--doctests", action="store_true", help="also run doctests")
+    return parser
+
+
+def _positive(word: str) -> int:
+    if not word.isdecimal() or not int(word):
+        raise argparse.ArgumentTypeError(f"`{word}` is not a whole number above 0")
+    return int(word)
+
+
+def _program(word: str) -> str:
+    if not (found := shutil.which(word)):
+        raise argparse.ArgumentTypeError(f"`{word}` is not a program")
+    return str(Path(found).absolute())
+
+
+def _run(options: argparse.Namespace) -> int:
+    if options.tuned != "no" and not options.cargo_gamma:
+        raise BenchError("--tuned needs --cargo-gamma")
+    sets = options.set or ([] if options.crate else ["core"])
+    words = [*(name for chosen in sets for name in SETS[chosen]), *options.crate]
+    crates = list(dict.fromkeys(map(crate_named, words)))
+    selection = ["--mutators", options.mutators] if options.mutators else []
+    field = [contenders.floor(), contenders.gamma([*selection, *options.gamma_args])]
+    if options.cargo_gamma:
+        field += [
+            contenders.cargo_gamma(options.cargo_gamma, selection, tuned=tuned)
+            for tuned in {"no": [False], "also": [False, True], "only": [True]}[options.tuned]
+        ]
+    if options.cargo_mutants:
+        field.append(contenders.cargo_mutants(options.cargo_mutants))
+    print(f"{os.cpu_count()} cores; results in {options.out}", flush=True)
+    measurements = []
+    for measured in race(crates, field, _limits(options), options.out):
+        print(tables.describe(measured), flush=True)
+        measurements.append(measured)
+    print(f"\n{tables.summary(measurements)}")
+    ours = [measured for measured in measurements if measured.contender in (FLOOR, GAMMA)]
+    return int(any(measured.failure or measured.stopped for measured in ours))
+
+
+def _check(options: argparse.Namespace) -> int:
+    names = [crate_named(word).name for word in options.crate]
+    names = names or sorted(path.parent.name for path in options.out.glob(f"*/{GAMMA}.json"))
+    edits: list[Edit] = []
+    for name in names:
+        edits += edits_of(name, json.loads((options.out / name / f"{GAMMA}.json").read_bytes()))
+    if not edits:
+        raise BenchError(f"no judged mutant in {options.out}; `bench run` writes the reports")
+    sample = draw(edits, options.sample, options.seed, every_family=options.every_family)
+    agreed = 0
+    for name in sorted({edit.crate for edit in sample}):
+        crate = Crate(name, (options.out / name / ORIGIN).read_text(encoding="utf-8"))
+        chosen = [edit for edit in sample if edit.crate == name]
+        for checked in plain.check(crate, chosen, _limits(options), doctests=options.doctests):
+            print(_describe(checked), flush=True)
+            agreed += checked.agrees
+    print(f"\nOutcomes: {_tally(Counter(edit.outcome for edit in sample))}")
+    print(f"Families: {_tally(Counter(edit.family for edit in sample))}")
+    print(f"{agreed} of {len(sample)} verdicts agree (seed {options.seed})")
+    return int(agreed < len(sample))
+
+
+def _limits(options: argparse.Namespace) -> Limits:
+    return Limits(options.limit, options.memory << 20)
+
+
+def _tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in counts.most_common())
+
+
+def _describe(checked: plain.Checked) -> str:
+    edit = checked.edit
+    claim = f"{edit.crate} {edit.id} {edit.file}:{edit.start[0]} [{edit.mutator}] {edit.outcome}"
+    if checked.agrees:
+        return f"agrees    {claim}"
+    tail = "\n".join(f"    {line}" for line in checked.output.splitlines()[-15:])
+    return f"DISAGREES {claim}, but the plain edit {checked.observed}\n{edit.diff}\n{tail}"
