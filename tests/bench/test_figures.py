@@ -41,7 +41,10 @@ def test_the_mean_is_geometric_and_says_how_many_crates_it_covers():
 def test_cargo_mutants_is_not_charged_for_its_baseline():
     steps = [{"phase": "Build", "duration": 3}, {"phase": "Test", "duration": 1}]
     document = {
-        **{"caught": 2, "missed": 1, "timeout": 0, "unviable": 5},
+        "caught": 2,
+        "missed": 1,
+        "timeout": 0,
+        "unviable": 5,
         "outcomes": [
             {"scenario": "Baseline", "phase_results": steps},
             {"scenario": {"Mutant": {}}, "phase_results": steps},
