@@ -43,6 +43,7 @@ from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.precedence import negated
 from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node, parse_expression
+from gamma_framework.syntax.types import Origin, Type
 
 __all__ = [
     "API_VERSION",
@@ -72,6 +73,7 @@ __all__ = [
     "Mutant",
     "Mutator",
     "Node",
+    "Origin",
     "Outcome",
     "PackageFacts",
     "Plugin",
@@ -94,6 +96,7 @@ __all__ = [
     "Target",
     "Tree",
     "Trial",
+    "Type",
     "Usage",
     "UsageError",
     "Verdict",

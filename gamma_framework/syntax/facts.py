@@ -2,9 +2,66 @@
 
 from collections.abc import Iterable
 
+from gamma_framework.syntax.inference import Inference
+from gamma_framework.syntax.members import Members
+from gamma_framework.syntax.names import STD_ROOTS, TYPE_ITEMS, VALUE_ITEMS, Names
+from gamma_framework.syntax.resolution import Resolver
 from gamma_framework.syntax.tree import Node
+from gamma_framework.syntax.types import UNKNOWN, Type
+
+_ANY_ITEM = TYPE_ITEMS | VALUE_ITEMS | {"mod_item"}
 
 
 class PackageFacts:
+    """Answers from one package's files, each worked out when it is first asked for.
+
+    Macros are not expanded and other crates are not read. `None`, `False` and a type of
+    unknown origin therefore mean "the source does not show it", and never "no".
+    """
+
     def __init__(self, roots: Iterable[Node]) -> None:
-        self._roots = tuple(roots)
+        self._names = Names(roots)
+        self._resolver = Resolver(self._names)
+        self._members = Members(self._names, self._resolver)
+        self._inference = Inference(self._names, self._resolver, self._members)
+
+    def resolve(self, written: Node) -> Type:
+        """The type that a type's syntax means in its place."""
+        return self._resolver.type(written)
+
+    def return_type(self, function: Node) -> Type:
+        """What the body of a `function_item` evaluates to."""
+        return self._inference.returned(function)
+
+    def has_default(self, type_: Type) -> bool:
+        """Whether a derive, an impl, a bound or the standard library gives it `Default`."""
+        return self._members.has_default(type_)
+
+    def field_type(self, owner: Type, name: str) -> Type | None:
+        """The type of a named or numbered field of a local struct or a tuple."""
+        return _known(self._members.field(owner, name) or UNKNOWN)
+
+    def type_of(self, expression: Node) -> Type | None:
+        """An expression's own type. A literal number has one only through its suffix."""
+        return _known(self._inference.type(expression))
+
+    def expected_type(self, expression: Node) -> Type | None:
+        """The type that the expression's place asks for, such as a parameter's or a field's."""
+        return _known(self._inference.expected(expression))
+
+    def callee(self, call: Node) -> Node | None:
+        """The package's `function_item` that a `call_expression` calls."""
+        return self._inference.callee(call)
+
+    def binder(self, variable: Node) -> Node | None:
+        """The `let`, parameter, loop or arm that introduces a local variable."""
+        return self._inference.bindings.binder(variable)
+
+    def is_shadowed(self, name: str, at: Node) -> bool:
+        """Whether a standard name, such as `Some` or `core`, may mean something else here."""
+        path, items = self._names.resolve((name,), at, _ANY_ITEM)
+        return bool(items) or path[-1] != name or (len(path) > 1 and path[0] not in STD_ROOTS)
+
+
+def _known(type_: Type) -> Type | None:
+    return None if type_ == UNKNOWN else type_

@@ -83,7 +83,11 @@ def fitted(code: str, place: Node) -> str:
         level(new) < least
         or (following.startswith(b"<") and ends_in_type(new))
         or (least > JUMP and _leftmost(new).type in BLOCK_LIKE)
-        or (_leftmost(new).type in BLOCK_LIKE - {new.type} and _starts_statement(place))
+        or (
+            _leftmost(new) is not new
+            and _leftmost(new).type in BLOCK_LIKE
+            and _starts_statement(place)
+        )
         or (_in_header(place) and _has_bare_struct(new))
         or (new.type in BLOCK_LIKE and following.startswith(b"else") and place.role == "value")
     )
@@ -100,6 +104,8 @@ def _least_level(place: Node) -> int:
         return POSTFIX if place.index == 0 else JUMP
     if parent.type in ("let_chain", "let_condition"):
         return COMPARE
+    if parent.type == "let_declaration" and parent.get("alternative") and place.role == "value":
+        return COMPARE
     if parent.type == "range_expression":
         return OR
     if parent.type in ("type_cast_expression", "unary_expression", "reference_expression"):
@@ -113,8 +119,11 @@ def _leftmost(node: Node) -> Node:
     return node
 
 
+_STATEMENT_HOLDERS = frozenset({"block", "expression_statement", "match_arm"})
+
+
 def _starts_statement(place: Node) -> bool:
-    return place.parent is not None and place.parent.type in ("block", "expression_statement")
+    return place.parent is not None and place.parent.type in _STATEMENT_HOLDERS
 
 
 _DELIMITED = frozenset(

@@ -1,0 +1,267 @@
+"""The type of an expression, where the source shows it without solving traits."""
+
+from gamma_framework.syntax import precedence
+from gamma_framework.syntax.bindings import Bindings
+from gamma_framework.syntax.expressions import literal, operator
+from gamma_framework.syntax.members import Members
+from gamma_framework.syntax.names import VALUE_ITEMS, Names, path_of
+from gamma_framework.syntax.resolution import Resolver, substituted
+from gamma_framework.syntax.tree import Node
+from gamma_framework.syntax.types import (
+    BOOL,
+    FLOATS,
+    MAPS,
+    SEQUENCES,
+    UNIT,
+    UNKNOWN,
+    USIZE,
+    Origin,
+    Type,
+)
+
+_MAX_DEPTH = 40
+_LITERALS = {
+    "bool": BOOL,
+    "char": Type("char"),
+    "byte": Type("u8"),
+    "str": Type("&", (Type("str"),)),
+}
+_INDEXED = frozenset({"Vec", "VecDeque", "slice", "array"})
+_SIZED = _INDEXED | SEQUENCES | MAPS | {"str", "String"}
+_CONTAINER_METHODS = {"len": USIZE, "capacity": USIZE, "is_empty": BOOL, "contains": BOOL}
+_SAME_NUMBER = frozenset(
+    {"min", "max", "clamp", "abs", "pow", "signum", "rem_euclid", "div_euclid"}
+    | {f"{how}_{what}" for how in ("wrapping", "saturating") for what in ("add", "sub", "mul")}
+)
+_SHIFTS = frozenset({"<<", ">>", "<<=", ">>="})
+_OWN_RETURNS = frozenset({"function_item", "closure_expression", "async_block"})
+
+
+def _is_number(type_: Type) -> bool:
+    return type_.integers is not None or type_.std in FLOATS
+
+
+class Inference:
+    """Every answer is a `Type`, and `UNKNOWN` when the source does not show one."""
+
+    def __init__(self, names: Names, resolver: Resolver, members: Members) -> None:
+        self._names = names
+        self._resolver = resolver
+        self._members = members
+        self.bindings = Bindings()
+        self._types: dict[Node, Type] = {}
+        self._depth = 0
+
+    def type(self, node: Node) -> Type:
+        if node not in self._types:
+            if self._depth >= _MAX_DEPTH:
+                return UNKNOWN
+            self._depth += 1
+            try:
+                self._types[node] = self._read(node)
+            finally:
+                self._depth -= 1
+        return self._types[node]
+
+    def returned(self, function: Node) -> Type:
+        written = function.get("return_type")
+        return self._resolver.type(written) if written else UNIT
+
+    def _read(self, node: Node) -> Type:
+        if value := literal(node):
+            return Type(value.suffix) if value.suffix else _LITERALS.get(value.kind, UNKNOWN)
+        match node.type:
+            case "identifier" | "scoped_identifier":
+                return self._variable(node)
+            case "self":
+                return self._receiver(node)
+            case "parenthesized_expression":
+                return self.type(node.named[0])
+            case "unit_expression":
+                return UNIT
+            case "tuple_expression":
+                return Type("tuple", tuple(map(self.type, node.named)))
+            case "type_cast_expression":
+                return self._resolver.type(node["type"])
+            case "struct_expression":
+                named = self._resolver.type(node["name"])
+                return named if named.origin is Origin.LOCAL else UNKNOWN
+            case "reference_expression" if not node.has("raw"):
+                name = "&mut" if node.has("mutable_specifier") else "&"
+                return Type(name, (self.type(node["value"]),))
+            case "unary_expression":
+                inner = self.type(node.children[-1])
+                if operator(node) == "*":
+                    return inner.argument(0) if inner.std in ("&", "&mut", "Box") else UNKNOWN
+                return inner if _is_number(inner) or inner == BOOL else UNKNOWN
+            case "binary_expression":
+                return self._binary(node)
+            case "field_expression":
+                owner = self.type(node["value"]).referent
+                return self._members.field(owner, node["field"].text) or UNKNOWN
+            case "index_expression":
+                owner, index = self.type(node.named[0]).referent, node.named[1]
+                single = index.type == "integer_literal" or self.type(index) == USIZE
+                return owner.argument(0) if owner.std in _INDEXED and single else UNKNOWN
+            case "try_expression":
+                inner = self.type(node.named[0])
+                return inner.argument(0) if inner.std in ("Option", "Result") else UNKNOWN
+            case "call_expression":
+                return self._call(node)
+        return UNKNOWN
+
+    def _variable(self, node: Node) -> Type:
+        binder = self.bindings.binder(node) if node.type == "identifier" else None
+        if binder is None:
+            item = self._item(node)
+            written = item.get("type") if item else None
+            return self._resolver.type(written) if written else UNKNOWN
+        pattern = binder.get("pattern")
+        if binder.type not in ("let_declaration", "parameter") or pattern is None:
+            return UNKNOWN
+        if pattern.text != node.text:
+            return UNKNOWN
+        if written := binder.get("type"):
+            return self._resolver.type(written)
+        return self.type(value) if (value := binder.get("value")) else UNKNOWN
+
+    def _receiver(self, node: Node) -> Type:
+        function = next((n for n in node.ancestors() if n.type == "function_item"), None)
+        impl = function.parent.parent if function and function.parent else None
+        if function is None or impl is None or impl.type != "impl_item":
+            return UNKNOWN
+        receiver = next(iter(function["parameters"].named), None)
+        if receiver is None or receiver.type != "self_parameter":
+            return UNKNOWN
+        own = self._resolver.type(impl["type"])
+        if not receiver.has("&"):
+            return own
+        return Type("&mut" if receiver.has("mutable_specifier") else "&", (own,))
+
+    def _binary(self, node: Node) -> Type:
+        if (symbol := operator(node)) is None:
+            return UNKNOWN
+        if precedence.BINARY[symbol] <= precedence.COMPARE:
+            return BOOL
+        left, right = node["left"], node["right"]
+        first, second = self.type(left).referent, self.type(right).referent
+        # The other operand may be a type that overloads the operator, as in `2_u32 * duration`.
+        if _is_number(first) and (_is_number(second) or literal(right)):
+            return first
+        return second if _is_number(second) and literal(left) and symbol not in _SHIFTS else UNKNOWN
+
+    def _item(self, path: Node) -> Node | None:
+        if path.type not in ("identifier", "scoped_identifier"):
+            return None
+        if (owner := path.get("path")) and (type_ := self._resolver.type(owner)).declarations:
+            return self._members.associated(type_, path["name"].text)
+        _, items = self._names.resolve(path_of(path), path, VALUE_ITEMS)
+        return items[0] if len(items) == 1 else None
+
+    def callee(self, call: Node) -> Node | None:
+        target = call["function"]
+        target = target["function"] if target.type == "generic_function" else target
+        if target.type == "field_expression":
+            owner = self.type(target["value"]).referent
+            item = self._members.associated(owner, target["field"].text)
+        elif target.type == "identifier" and self.bindings.binder(target):
+            return None
+        else:
+            item = self._item(target)
+        return item if item and item.type == "function_item" else None
+
+    def _call(self, call: Node) -> Type:
+        if function := self.callee(call):
+            deferred = any(part.has("async") for part in function.children[:2])
+            return UNKNOWN if deferred else substituted(self.returned(function), {})
+        target = call["function"]
+        if target.type == "scoped_identifier" and (path := target.get("path")):
+            owner = self._resolver.type(path)
+            constructs = target["name"].text in ("new", "with_capacity", "from", "default")
+            plain = owner.std in _SIZED or _is_number(owner)
+            return owner if constructs and plain else UNKNOWN
+        if target.type != "field_expression":
+            return UNKNOWN
+        owner, method = self.type(target["value"]), target["field"].text
+        if owner.referent.std in _SIZED:
+            return _CONTAINER_METHODS.get(method, UNKNOWN)
+        if _is_number(owner) and method in _SAME_NUMBER:
+            return owner
+        if owner.std in ("Option", "Result") and method in ("unwrap", "expect", "unwrap_or"):
+            return owner.argument(0)
+        return UNKNOWN
+
+    def expected(self, node: Node) -> Type:
+        """The type that the surroundings ask of an expression."""
+        while (parent := node.parent) is not None and _passes_on(parent, node):
+            if parent.type == "binary_expression" and (peer := self._peer(parent, node)) != UNKNOWN:
+                return peer
+            if parent.type == "binary_expression" and not self._plain(parent, node):
+                return UNKNOWN
+            node = parent
+        return UNKNOWN if parent is None else self._asked(parent, node)
+
+    def _peer(self, operation: Node, operand: Node) -> Type:
+        """A primitive number's operators take the same type on both sides, shifts aside."""
+        if operator(operation) in (None, *_SHIFTS):
+            return UNKNOWN
+        other = self.type(operation["left" if operand.role == "right" else "right"]).referent
+        return other if _is_number(other) else UNKNOWN
+
+    def _plain(self, operation: Node, operand: Node) -> bool:
+        """Whether an operation with no operand of a known type has the type of this one."""
+        other = operation["left" if operand.role == "right" else "right"]
+        if operator(operation) in _SHIFTS:
+            return operand.role == "left"
+        return operator(operation) is not None and literal(other) is not None
+
+    def _asked(self, parent: Node, node: Node) -> Type:
+        match parent.type, node.role:
+            case ("let_declaration" | "const_item" | "static_item", "value"):
+                return self._resolver.type(written) if (written := parent.get("type")) else UNKNOWN
+            case ("assignment_expression", "right"):
+                return self.type(parent["left"])
+            case ("binary_expression" | "compound_assignment_expr", _):
+                return self._peer(parent, node)
+            case ("function_item", "body"):
+                return self.returned(parent)
+            case ("return_expression", _):
+                owner = next((n for n in parent.ancestors() if n.type in _OWN_RETURNS), None)
+                return self.returned(owner) if owner and owner.get("return_type") else UNKNOWN
+            case ("index_expression", _) if node.index and node.type != "range_expression":
+                return USIZE if self.type(parent.named[0]).referent.std in _INDEXED else UNKNOWN
+            case ("field_initializer", "value") if parent.parent and parent.parent.parent:
+                owner_type = self.type(parent.parent.parent)
+                return self._members.field(owner_type, parent["field"].text) or UNKNOWN
+            case ("arguments", _) if parent.parent and parent.parent.type == "call_expression":
+                return self._parameter(parent.parent, parent.named[::-1].index(node))
+        return UNKNOWN
+
+    def _parameter(self, call: Node, from_last: int) -> Type:
+        """Counted from the end, since a method's receiver may or may not be an argument."""
+        function = self.callee(call)
+        parameters = function["parameters"].named[::-1] if function else []
+        written = parameters[from_last].get("type") if from_last < len(parameters) else None
+        return substituted(self._resolver.type(written), {}) if written else UNKNOWN
+
+
+def _passes_on(parent: Node, child: Node) -> bool:
+    """Whether `parent` may take its type from `child`."""
+    match parent.type:
+        case "parenthesized_expression" | "else_clause" | "match_block" | "unsafe_block":
+            return True
+        case "unary_expression":
+            return operator(parent) != "*"
+        case "binary_expression":
+            return precedence.BINARY[parent["operator"].type] > precedence.COMPARE
+        case "block":
+            return child.index == len(parent.children) - 2
+        case "expression_statement":
+            return not parent.has(";")
+        case "if_expression":
+            return child.role != "condition"
+        case "match_arm":
+            return child.role == "value"
+        case "match_expression":
+            return child.role == "body"
+    return False

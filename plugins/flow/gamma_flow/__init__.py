@@ -1,0 +1,1 @@
+"""Mutators that change which code runs."""

@@ -1,0 +1,1 @@
+"""Mutators that replace literals and function results."""
