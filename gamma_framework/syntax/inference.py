@@ -89,6 +89,10 @@ class Inference:
             case "reference_expression" if not node.has("raw"):
                 name = "&mut" if node.has("mutable_specifier") else "&"
                 return Type(name, (self.type(node["value"]),))
+        return self._operation(node)
+
+    def _operation(self, node: Node) -> Type:
+        match node.type:
             case "unary_expression":
                 inner = self.type(node.children[-1])
                 if operator(node) == "*":

@@ -106,7 +106,7 @@ class Names:
 
     @cached_property
     def _items(self) -> dict[str, list[Node]]:
-        found = defaultdict(list)
+        found: dict[str, list[Node]] = defaultdict(list)
         for scope in self.modules:
             for name, items in scope.items.items():
                 found[name] += items
