@@ -75,6 +75,4 @@ class Population:
     sources: Mapping[str, bytes]
     """Every file in scope, as it was read."""
     proved: tuple[Proved, ...] = ()
-    compile_time: tuple[Mutant, ...] = ()
-    """Mutants in code that the compiler evaluates, where no guard can run."""
     notes: tuple[str, ...] = ()

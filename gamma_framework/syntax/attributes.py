@@ -37,7 +37,9 @@ def _meta(words: tuple[str, ...]) -> Meta:
         if word == "=":
             return Meta("".join(words[:at]), value=" ".join(words[at + 1 :]))
         if word == "(":
-            return Meta("".join(words[:at]), arguments=tuple(map(_meta, _split(words[at + 1 : -1]))))
+            return Meta(
+                "".join(words[:at]), arguments=tuple(map(_meta, _split(words[at + 1 : -1])))
+            )
     return Meta("".join(words))
 
 

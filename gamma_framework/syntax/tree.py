@@ -63,7 +63,9 @@ class Node:
     @property
     def named(self) -> "list[Node]":
         """The children that are neither punctuation, keywords nor attributes."""
-        return [c for c in self.children if c.raw.is_named and not c.type.endswith("attribute_item")]
+        return [
+            c for c in self.children if c.raw.is_named and not c.type.endswith("attribute_item")
+        ]
 
     def get(self, role: str) -> "Node | None":
         return next((child for child in self.children if child.role == role), None)

@@ -1,0 +1,3 @@
+from gamma_framework.cli import main
+
+main()

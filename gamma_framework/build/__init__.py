@@ -1,0 +1,1 @@
+"""Convergence: from a schema that may not compile to one that does."""

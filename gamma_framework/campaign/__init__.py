@@ -1,0 +1,1 @@
+"""A whole campaign: its settings, its stages in order, its gates and its publication."""

@@ -1,0 +1,114 @@
+"""Joins `gamma.toml` and the command line into one `Settings`."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from gamma_framework.campaign.settings import Option, Settings
+from gamma_framework.cargo.metadata import in_project, load_project
+from gamma_framework.model.errors import UsageError, suggestion
+from gamma_framework.model.project import Project
+
+MAX_BYTES = 1 << 20
+
+
+@attrs.frozen
+class Entry:
+    """One option, and where in `Settings` it goes."""
+
+    name: str
+    group: str
+    type: Any
+    option: Option
+
+    @property
+    def key(self) -> str:
+        return self.name.replace("_", "-")
+
+    @property
+    def flag(self) -> str:
+        return f"--{self.key}" if self.option.flag is None else self.option.flag
+
+    def checked(self, value: object, where: str) -> object:
+        if self.option.check and (wanted := self.option.check(value)):
+            raise UsageError(f"{where} must be {wanted}, not {value}")
+        return value
+
+
+GROUPS = {group.name: group.type for group in attrs.fields(Settings) if attrs.has(group.type)}
+ENTRIES = {
+    field.name: Entry(field.name, name, field.type, field.metadata["option"])
+    for name, group in GROUPS.items()
+    for field in attrs.fields(group)
+}
+
+
+def configure(flags: Mapping[str, Any]) -> tuple[Project, Settings]:
+    """`flags` holds the options that the command line gave, by field name."""
+    project = load_project(flags.get("dir", Path()))
+    return project, _settings(flags, project.root)
+
+
+def configure_anywhere(flags: Mapping[str, Any]) -> Settings:
+    """For commands that also make sense outside a Cargo project."""
+    if "dir" in flags or in_project(Path.cwd()):
+        return configure(flags)[1]
+    return _settings(flags, Path.cwd())
+
+
+def _settings(flags: Mapping[str, Any], root: Path) -> Settings:
+    given = {
+        name: ENTRIES[name].checked(value, f"`{ENTRIES[name].flag}`")
+        for name, value in flags.items()
+    }
+    if "config" in flags and "no_config" in flags:
+        raise UsageError("`--config` and `--no-config` contradict each other")
+    path = flags.get("config", root / "gamma.toml")
+    wanted = "config" in flags or (path.exists() and "no_config" not in flags)
+    values, plugin_options = _read(path) if wanted else ({}, {})
+    for name, value in given.items():
+        extends = isinstance(value, tuple) and not ENTRIES[name].option.replaces
+        values[name] = values.get(name, ()) + value if extends else value
+    groups = {
+        group: kind(
+            **{name: value for name, value in values.items() if ENTRIES[name].group == group}
+        )
+        for group, kind in GROUPS.items()
+    }
+    return Settings(**groups, plugin_options=plugin_options)
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, object]]]:
+    from gamma_framework.formats.strict import structure
+
+    document = _parse(path)
+    tables = document.pop("plugins", {})
+    if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
+        raise UsageError(f"{path}: `plugins` holds one table for each plugin, as `[plugins.NAME]`")
+    entries = {entry.key: entry for entry in ENTRIES.values() if entry.option.configurable}
+    values = {}
+    for key, raw in document.items():
+        if (entry := entries.get(key)) is None:
+            raise UsageError(f"{path}: unknown key `{key}`", help=suggestion(key, entries))
+        where = f"{path}: `{key}`"
+        value = entry.checked(structure(raw, entry.type, where), where)
+        values[entry.name] = path.parent / value if isinstance(value, Path) else value
+    return values, tables
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise UsageError(f"{path} is larger than {MAX_BYTES >> 20} MiB")
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8", help="save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from None

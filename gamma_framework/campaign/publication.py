@@ -1,0 +1,56 @@
+"""The sinks of a campaign: events while it runs, and files when it ends."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from gamma_framework.api import LiveSink, Presentation, Sink
+from gamma_framework.campaign.settings import Output, Plugins
+from gamma_framework.formats.atomic import write_atomically
+from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.events import Ended, Event, Finished
+from gamma_framework.model.report import Report
+from gamma_framework.registry.plugins import SINKS, Registry, require
+
+
+class Publisher:
+    def __init__(self, sinks: Mapping[str, Sink], output: Output, target_dir: Path) -> None:
+        self.folder = (output.artifact_dir or target_dir / "cargo-gamma").absolute()
+        self._sinks = sinks
+        self._presentation = Presentation(
+            output.color, output.progress, output.show_killed, output.show_unviable
+        )
+        live = (sink for sink in sinks.values() if isinstance(sink, LiveSink))
+        self._listeners = [sink.listen(self._presentation) for sink in live]
+
+    def emit(self, event: Event) -> None:
+        for listener in self._listeners:
+            listener(event)
+
+    def publish(self, report: Report) -> None:
+        """A sink that fails costs no other sink its output."""
+        written, failures = [], []
+        for name, sink in self._sinks.items():
+            try:
+                for file, content in sink.render(report, self._presentation).items():
+                    if Path(file).name != file:
+                        raise ValueError(f"`{file}` is not a plain file name")
+                    write_atomically(self.folder / file, content)
+                    written.append(self.folder / file)
+            except Exception as error:
+                failures.append(f"{name}: {type(error).__name__}: {error}")
+        self.emit(Finished(report, tuple(written)))
+        if failures:
+            raise CampaignError("some reports could not be written", detail="\n".join(failures))
+
+
+@contextlib.contextmanager
+def open_publisher(
+    registry: Registry, plugins: Plugins, output: Output, target_dir: Path
+) -> Iterator[Publisher]:
+    require(SINKS)
+    publisher = Publisher(registry.choose(SINKS, plugins.sinks), output, target_dir)
+    try:
+        yield publisher
+    finally:
+        publisher.emit(Ended())

@@ -1,0 +1,122 @@
+"""Every option of a campaign. The flags, their help and the `gamma.toml` keys all come from here."""
+
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import Factory, field, frozen
+
+from gamma_framework.api.sinks import When
+
+Check = Callable[[Any], str | None]
+
+
+@frozen
+class Option:
+    help: str
+    flag: str | None = None
+    """Where it is not the field's name, as `--file` is not `files`. Empty if there is no flag."""
+    short: str | None = None
+    configurable: bool = True
+    replaces: bool = False
+    """Whether the flag replaces a configured list instead of extending it."""
+    check: Check | None = None
+    """Says what a bad value should have been."""
+
+
+def option(default: Any, help: str, **details: Any) -> Any:
+    return field(default=default, metadata={"option": Option(help, **details)})
+
+
+def between(low: float, high: float = math.inf) -> Check:
+    wanted = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
+    return lambda value: None if low <= value <= high and math.isfinite(value) else wanted
+
+
+@frozen
+class Select:
+    dir: Path = option(Path(), "Work as if in this folder.", short="-d", configurable=False)
+    packages: tuple[str, ...] = option((), "Mutate this package.", flag="--package", short="-p")
+    workspace: bool = option(False, "Mutate every package of the workspace.")
+    mutators: tuple[str, ...] = option(
+        (), "Names, families, aliases or @presets; `!` subtracts.", replaces=True
+    )
+    provers: tuple[str, ...] = option((), "Add a prover, or remove one with `!`.", flag="--prover")
+
+
+@frozen
+class Features:
+    features: tuple[str, ...] = option((), "Cargo features to turn on.")
+    all_features: bool = option(False, "Turn on every feature.")
+    no_default_features: bool = option(False, "Leave the default features off.")
+
+
+@frozen
+class Build:
+    rollback_rounds: int = option(
+        64, "Give up if the mutants still do not compile after this many.", check=between(1)
+    )
+    copy_ignored: bool = option(False, "Also copy the files that git ignores.")
+
+
+@frozen
+class Tests:
+    jobs: int | None = option(
+        None,
+        "Tests to run at once. Default: one for each core.",
+        short="-j",
+        check=between(1, 4096),
+    )
+    cargo_test_args: tuple[str, ...] = option(
+        (), "An argument for the test executables, as after `--`.", flag="--cargo-test-arg"
+    )
+    test_timeout_multiplier: float = option(
+        5.0, "A mutated test may take this many times as long.", check=between(1, 1e6)
+    )
+    minimum_test_timeout: float = option(
+        20.0, "Seconds that a waiting test gets at the least.", check=between(0)
+    )
+
+
+@frozen
+class Control:
+    min_score: float | None = option(
+        None, "Fail if the effective score is below this percentage.", check=between(0, 100)
+    )
+
+
+@frozen
+class Source:
+    config: Path | None = option(None, "Read this file instead of gamma.toml.", configurable=False)
+    no_config: bool = option(False, "Read no configuration file.", configurable=False)
+
+
+@frozen
+class Output:
+    artifact_dir: Path | None = option(None, "Where reports go. Default: target/cargo-gamma.")
+    color: When = option("auto", "Whether to use colour.")
+    progress: When = option("auto", "Whether to show a progress bar.")
+    show_killed: bool = option(False, "Also list the killed mutants.")
+    show_unviable: bool = option(False, "Also list the mutants that do not compile.")
+
+
+@frozen
+class Plugins:
+    harness: str | None = option(None, "Run the test executables with this harness.")
+    containment: str | None = option(None, "Contain tests with this backend. Default: the best.")
+    executor: str = option("local", "Run the trials with this executor.")
+    sinks: tuple[str, ...] = option((), "Add an output, or remove one with `!`.", flag="--sink")
+
+
+@frozen
+class Settings:
+    select: Select = Select()
+    features: Features = Features()
+    build: Build = Build()
+    tests: Tests = Tests()
+    control: Control = Control()
+    source: Source = Source()
+    output: Output = Output()
+    plugins: Plugins = Plugins()
+    plugin_options: Mapping[str, Mapping[str, object]] = Factory(dict)

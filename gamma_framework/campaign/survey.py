@@ -1,0 +1,59 @@
+"""The stage that needs no build: from settings to a population."""
+
+from functools import cached_property
+
+from gamma_framework.campaign.settings import Settings
+from gamma_framework.cargo.features import Features, resolve_features
+from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
+from gamma_framework.discovery.mutate import Mutagen
+from gamma_framework.discovery.population import discover
+from gamma_framework.model.errors import UsageError, suggestion
+from gamma_framework.model.mutant import Population
+from gamma_framework.model.project import Package, Project
+from gamma_framework.registry.catalogue import Catalogue
+from gamma_framework.registry.plugins import PROVERS, Registry
+from gamma_framework.syntax.cfg import Cfg
+
+# Any other prover runs only when named, since it shrinks the denominator.
+DEFAULT_PROVERS = ("equivalence", "validity", "termination")
+
+
+class Survey:
+    def __init__(self, project: Project, settings: Settings) -> None:
+        self.project = project
+        self.registry = Registry(settings.plugin_options)
+        self._select = select = settings.select
+        self.packages = _packages(project, select.packages, select.workspace)
+        named = settings.features.features
+        self.features = Features(
+            tuple(name for entry in named for name in entry.replace(",", " ").split()),
+            settings.features.all_features,
+            not settings.features.no_default_features,
+        )
+        self.catalogue = Catalogue.load(self.registry)
+        self.choices = self.catalogue.select(select.mutators)
+
+    @cached_property
+    def toolchain(self) -> Toolchain:
+        return find_toolchain(self.project.root)
+
+    def population(self) -> Population:
+        features = resolve_features(self.project.packages, self.packages, self.features)
+
+        def cfg(package: Package) -> Cfg:
+            scripted = any(target.kind == "custom-build" for target in package.targets)
+            return Cfg(self.toolchain.cfg, features[package.name], scripted)
+
+        provers = self.registry.choose(PROVERS, self._select.provers, DEFAULT_PROVERS)
+        packages = [(package, cfg(package)) for package in self.packages]
+        return discover(self.project.root, packages, Mutagen(self.choices, provers))
+
+
+def _packages(project: Project, names: tuple[str, ...], everything: bool) -> list[Package]:
+    members = {package.name: package for package in project.packages}
+    for name in names:
+        if name not in members:
+            hint = suggestion(name, members) or f"its packages are: {', '.join(members)}"
+            raise UsageError(f"the workspace has no package `{name}`", help=hint)
+    chosen = members if everything else names or project.default_packages
+    return [package for package in project.packages if package.name in chosen]

@@ -1,0 +1,86 @@
+"""What `--message-format=json` says about a build."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from gamma_framework.cargo.metadata import read_target
+from gamma_framework.model.project import Target
+from gamma_framework.model.text import Span
+
+
+@frozen
+class Place:
+    file: str
+    """Relative to the workspace root, with forward slashes."""
+    span: Span
+
+
+@frozen
+class Diagnostic:
+    is_error: bool
+    code: str
+    message: str
+    primary: tuple[Place, ...]
+    """Where it is, then each macro call that led there."""
+    related: tuple[Place, ...] = ()
+    rendered: str = ""
+
+
+@frozen
+class Artifact:
+    manifest: Path
+    target: Target
+    test_executable: str | None
+
+
+@frozen
+class BuildOutput:
+    succeeded: bool
+    diagnostics: tuple[Diagnostic, ...]
+    artifacts: tuple[Artifact, ...]
+    stderr: str
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [diagnostic for diagnostic in self.diagnostics if diagnostic.is_error]
+
+
+def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOutput:
+    diagnostics: list[Diagnostic] = []
+    artifacts: list[Artifact] = []
+    # Proc macros may print too, and `splitlines` would also split inside JSON strings.
+    for line in stdout.split("\n"):
+        if line.startswith('{"reason":"compiler-message"'):
+            diagnostics.append(_diagnostic(json.loads(line)["message"], root))
+        elif line.startswith('{"reason":"compiler-artifact"'):
+            data = json.loads(line)
+            executable = data["executable"] if data["profile"]["test"] else None
+            manifest = Path(data["manifest_path"])
+            artifacts.append(Artifact(manifest, read_target(data["target"]), executable))
+    # A library is compiled with and without its unit tests, and says everything twice.
+    return BuildOutput(succeeded, tuple(dict.fromkeys(diagnostics)), tuple(artifacts), stderr)
+
+
+def _diagnostic(data: dict[str, Any], root: Path) -> Diagnostic:
+    def places(span: dict[str, Any] | None) -> Iterator[Place]:
+        while span:
+            file = os.path.normpath(span["file_name"]).removeprefix(f"{root}{os.sep}")
+            yield Place(file.replace(os.sep, "/"), Span(span["byte_start"], span["byte_end"]))
+            span = span["expansion"] and span["expansion"]["span"]
+
+    spans = data["spans"]
+    others = [span for span in spans if not span["is_primary"]]
+    others += [s for child in data["children"] if child["level"] == "note" for s in child["spans"]]
+    return Diagnostic(
+        is_error=data["level"].startswith("error"),
+        code=data["code"]["code"] if data["code"] else "",
+        message=data["message"],
+        primary=tuple(place for span in spans if span["is_primary"] for place in places(span)),
+        related=tuple(place for span in others for place in places(span)),
+        rendered=data["rendered"] or "",
+    )

@@ -1,0 +1,71 @@
+"""The compiler that Cargo will use here, and what it is told."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from gamma_framework.cargo.config import CargoConfig
+from gamma_framework.process.tools import run_tool
+from gamma_framework.syntax.attributes import parse_meta
+from gamma_framework.syntax.cfg import Cfg
+
+
+@frozen
+class Toolchain:
+    rustc: str
+    version: str
+    """All of `rustc -vV`."""
+    target: str
+    cfg: frozenset[tuple[str, str | None]]
+    wrapper: str | None
+    """The user's own `RUSTC_WRAPPER`."""
+    runner: tuple[str, ...]
+    """What Cargo starts test executables with."""
+
+
+def find_toolchain(root: Path, cargo_args: Sequence[str] = ()) -> Toolchain:
+    config = CargoConfig.load(root)
+    rustc = os.environ.get("RUSTC") or next(iter(config.command("build", "rustc")), "rustc")
+    version = run_tool([rustc, "-vV"], root).checked("the Rust compiler does not run")
+    host = version.partition("host: ")[2].split()[0]
+    target = _named_target(cargo_args) or next(iter(config.words("build", "target")), host)
+
+    def print_cfg(flags: Sequence[str]) -> frozenset[tuple[str, str | None]]:
+        answer = run_tool([rustc, "--print=cfg", "--target", target, *flags], root)
+        options = map(parse_meta, answer.checked("rustc rejects its flags").splitlines())
+        return frozenset((option.path, option.string) for option in options)
+
+    cfg = print_cfg([])
+    tables = [target] + [
+        key
+        for key in config.target_keys()
+        if key.startswith("cfg(") and Cfg(cfg).holds(parse_meta(key[4:-1]))
+    ]
+    flags = _rustflags(config, tables)
+    runners = (config.command("target", table, "runner") for table in tables)
+    configured_wrapper = next(iter(config.command("build", "rustc-wrapper")), None)
+    return Toolchain(
+        rustc=rustc,
+        version=version,
+        target=target,
+        cfg=print_cfg(flags) if flags else cfg,
+        wrapper=os.environ.get("RUSTC_WRAPPER", configured_wrapper) or None,
+        runner=tuple(next(filter(None, runners), ())),
+    )
+
+
+def _named_target(cargo_args: Sequence[str]) -> str | None:
+    words = [word for arg in cargo_args for word in arg.split("=", 1)]
+    return words[words.index("--target") + 1] if "--target" in words[:-1] else None
+
+
+def _rustflags(config: CargoConfig, tables: Sequence[str]) -> list[str]:
+    """Cargo takes the first of these four sources that is set."""
+    if (encoded := os.environ.get("CARGO_ENCODED_RUSTFLAGS")) is not None:
+        return encoded.split("\x1f") if encoded else []
+    if (plain := os.environ.get("RUSTFLAGS")) is not None:
+        return plain.split()
+    by_target = [flag for table in tables for flag in config.words("target", table, "rustflags")]
+    return by_target or config.words("build", "rustflags")

@@ -1,0 +1,61 @@
+"""The commands, and the reading of the command line."""
+
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from gamma_framework import __version__
+from gamma_framework.campaign.configuration import GROUPS, configure
+from gamma_framework.cli.listing import list_things
+from gamma_framework.cli.options import Flags, with_options
+from gamma_framework.cli.plugins import show_plugins
+from gamma_framework.model.errors import UsageError, suggestion
+
+_OWN_FLAGS = ("-h", "--help", "-V", "--version")
+
+
+@with_options(*GROUPS)
+def run(*, flags: Flags) -> None:
+    """Plant mutants, and report those that no test notices.
+
+    Arguments after `--` go to the test executables.
+    """
+    from gamma_framework.campaign.pipeline import run_campaign
+
+    run_campaign(*configure(flags))
+
+
+COMMANDS = {"run": run, "list": list_things, "plugins": show_plugins}
+
+
+def dispatch(argv: Sequence[str]) -> None:
+    app = App(
+        name="gamma",
+        help="A mutation tester for Rust. With no command, `run` is implied.",
+        version=f"gamma {__version__}",
+        version_flags=_OWN_FLAGS[2:],
+        help_format="plaintext",
+        default_parameter=Parameter(negative=(), show_default=False),
+        result_action="return_value",
+    )
+    for name, command in COMMANDS.items():
+        app.command(command, name=name)
+    words = _normalised(argv)
+    try:
+        app(words, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        raise UsageError(str(error), help=f"see `gamma {words[0]} --help`") from None
+
+
+def _normalised(argv: Sequence[str]) -> list[str]:
+    # Cargo starts `cargo-gamma gamma ...`.
+    words = list(argv[1:] if argv and argv[0] == "gamma" else argv)
+    if not words or (words[0].startswith("-") and words[0] not in _OWN_FLAGS):
+        words.insert(0, "run")
+    if words[0] not in (*COMMANDS, *_OWN_FLAGS):
+        hint = suggestion(words[0], COMMANDS) or "see `gamma --help`"
+        raise UsageError(f"unknown command `{words[0]}`", help=hint)
+    if words[0] == "run" and "--" in words:
+        at = words.index("--")
+        words[at:] = [f"--cargo-test-arg={word}" for word in words[at + 1 :]]
+    return words

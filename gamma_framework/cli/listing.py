@@ -1,0 +1,83 @@
+"""`gamma list`."""
+
+from typing import Annotated, Any, Literal
+
+from attrs import asdict
+from cyclopts import Parameter
+
+from gamma_framework.campaign.configuration import configure, configure_anywhere
+from gamma_framework.campaign.survey import Survey
+from gamma_framework.cli.options import Flags, with_options
+from gamma_framework.cli.printing import print_json, print_lines, print_table, warn
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.registry.catalogue import Catalogue
+from gamma_framework.registry.plugins import Registry
+
+
+@with_options("select", "features", "source")
+def list_things(
+    what: Annotated[
+        Literal["mutants", "files", "mutators", "presets"], Parameter(help="What to list.")
+    ] = "mutants",
+    /,
+    *,
+    json: Annotated[bool, Parameter(help="Print a JSON array.")] = False,
+    flags: Flags,
+) -> None:
+    """List mutants, files, mutators or presets, with no build."""
+    if what in ("mutators", "presets"):
+        settings = configure_anywhere(flags)
+        catalogue = Catalogue.load(Registry(settings.plugin_options))
+        enabled = {choice.mutator.name for choice in catalogue.select(settings.select.mutators)}
+        rows = (_mutators if what == "mutators" else _presets)(catalogue, enabled)
+        if json:
+            print_json(rows)
+        else:
+            mark = "@" * (what == "presets")
+            print_table([("*" * r["enabled"], mark + r["name"], r["description"]) for r in rows])
+        return
+    population = Survey(*configure(flags)).population()
+    warn(population.notes)
+    if what == "files":
+        (print_json if json else print_lines)(list(population.sources))
+    elif json:
+        print_json([_record(mutant) for mutant in population.mutants])
+    else:
+        print_lines(mutant.listing for mutant in population.mutants)
+
+
+def _mutators(catalogue: Catalogue, enabled: set[str]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "description": mutator.description,
+            "aliases": list(mutator.aliases),
+            "default": mutator.default,
+            "enabled": name in enabled,
+        }
+        for name, mutator in catalogue.mutators.items()
+    ]
+
+
+def _presets(catalogue: Catalogue, enabled: set[str]) -> list[dict[str, Any]]:
+    return [
+        {**asdict(preset), "enabled": bool(preset.members) and enabled.issuperset(preset.members)}
+        for preset in catalogue.presets.values()
+    ]
+
+
+def _record(mutant: Mutant) -> dict[str, Any]:
+    return {
+        "id": mutant.id,
+        "file": mutant.file,
+        "package": mutant.package,
+        "span": asdict(mutant.span),
+        "line": mutant.start.line,
+        "end_line": mutant.end.line,
+        "column": mutant.start.column,
+        "mutator": mutant.mutator,
+        "item_path": mutant.item_path,
+        "original": mutant.original,
+        "replacement": mutant.replacement,
+        "suppression": mutant.suppression,
+    }

@@ -1,0 +1,1 @@
+"""From source files to a population of mutants, with no build."""

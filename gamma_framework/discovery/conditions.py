@@ -1,0 +1,39 @@
+"""Whether an item is compiled into the product, going by its attributes."""
+
+from collections.abc import Iterable, Iterator
+
+from gamma_framework.syntax.attributes import Meta
+from gamma_framework.syntax.cfg import Cfg
+
+_TEST_ATTRIBUTES = frozenset(
+    {"test", "bench", "rstest", "fixture", "test_case", "test_matrix", "quickcheck", "proptest"}
+    | {"wasm_bindgen_test", "async_test"}
+)
+
+
+def applied(metas: Iterable[Meta], cfg: Cfg) -> Iterator[tuple[Meta, tuple[Meta, ...]]]:
+    """Attributes with `cfg_attr` unwrapped, each with the undecided predicates around it."""
+    for meta in metas:
+        if meta.path != "cfg_attr" or not meta.arguments:
+            yield meta, ()
+        elif (holds := cfg.holds(meta.arguments[0])) is not False:
+            own = () if holds else meta.arguments[:1]
+            yield from ((inner, own + more) for inner, more in applied(meta.arguments[1:], cfg))
+
+
+def conditions(metas: Iterable[Meta], cfg: Cfg) -> tuple[str, ...] | None:
+    """The predicates that are still undecided, or `None` for test code and excluded code."""
+    undecided = []
+    for meta, premises in applied(metas, cfg):
+        if meta.path.rpartition("::")[2] in _TEST_ATTRIBUTES:
+            return None
+        if meta.path == "cfg" and meta.arguments:
+            predicate = meta.arguments[0]
+            if premises:
+                unless = Meta("not", arguments=(Meta("all", arguments=premises),))
+                predicate = Meta("any", arguments=(unless, predicate))
+            if cfg.holds(predicate, test=False) is False:
+                return None
+            if cfg.holds(predicate) is None:
+                undecided.append(str(predicate))
+    return tuple(undecided)

@@ -1,0 +1,30 @@
+"""Mutant ids, which survive reformatting and edits elsewhere. Users store them."""
+
+from collections import Counter
+
+import blake3
+
+from gamma_framework.syntax.tokens import tokens
+
+
+def digest(source: bytes) -> str:
+    return blake3.blake3(source).hexdigest(16)
+
+
+class Namer:
+    """Names the edits of one file. They must come in source order, before any is filtered out."""
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._seen: Counter[str] = Counter()
+
+    def name(self, item_path: str, mutator: str, original: str, replacement: str) -> str:
+        parts = (
+            self._file,
+            item_path,
+            mutator,
+            *(" ".join(tokens(t)) for t in (original, replacement)),
+        )
+        key = "".join(f"{len(part)}:{part}" for part in parts)
+        self._seen[key] += 1
+        return blake3.blake3(f"{key}#{self._seen[key]}".encode()).hexdigest(6)

@@ -1,0 +1,49 @@
+"""Code that no mutator sees, because changing it says nothing about the tests."""
+
+from gamma_framework.syntax.tree import Node
+
+_NOT_CODE = frozenset(
+    {"attribute_item", "inner_attribute_item", "macro_definition", "use_declaration"}
+    | {"struct_item", "enum_item", "union_item", "type_item", "foreign_mod_item", "where_clause"}
+    | {"function_signature_item", "associated_type", "token_tree", "ERROR"}
+)
+_NOT_CODE_ROLES = frozenset(
+    {"type", "return_type", "type_arguments", "type_parameters", "parameters", "trait", "bounds"}
+)
+_COMPILE_TIME = frozenset({"const_item", "static_item", "const_block"})
+_COLLECTIONS = frozenset(
+    {"Vec", "VecDeque", "String", "HashMap", "HashSet", "BinaryHeap", "OsString", "PathBuf"}
+)
+
+
+def is_left_alone(node: Node) -> bool:
+    if node.type in _NOT_CODE or node.role in _NOT_CODE_ROLES:
+        return True
+    if node.role == "pattern":
+        return node.type != "match_pattern"
+    if node.parent is not None and node.parent.type == "match_pattern":
+        return node.role != "condition"
+    return is_compile_time(node) or (node.type == "arguments" and _is_incidental(node))
+
+
+def is_compile_time(node: Node) -> bool:
+    """Whether the compiler may evaluate this, so that it cannot call a guard."""
+    if node.type == "function_item":
+        return any(
+            part.type == "function_modifiers" and part.has("const") for part in node.children
+        )
+    return node.type in _COMPILE_TIME or node.role == "length"
+
+
+def _is_incidental(arguments: Node) -> bool:
+    """Whether these arguments are an `expect` message or a capacity hint."""
+    callee = arguments.parent and arguments.parent.get("function")
+    if callee is None or len(arguments.named) != 1:
+        return False
+    if callee.type == "field_expression":
+        name, argument = callee["field"].text, arguments.named[0]
+        if name in ("expect", "expect_err"):
+            return argument.type.endswith("string_literal") or argument.text.startswith("&format!")
+        return name in ("reserve", "reserve_exact")
+    path = [part for part in callee.text.split("::") if part.isidentifier()]
+    return len(path) > 1 and path[-1] == "with_capacity" and path[-2] in _COLLECTIONS

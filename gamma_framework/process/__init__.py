@@ -1,0 +1,1 @@
+"""Starting processes: tools such as Cargo, and trials under their limits."""

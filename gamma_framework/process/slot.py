@@ -1,0 +1,64 @@
+"""The file that a trial shares with the guard runtime. `gamma_rt/runtime` has the other side."""
+
+import mmap
+import struct
+from pathlib import Path
+
+from attrs import frozen
+
+from gamma_framework.model.trial import Activation, Trial
+
+VARIABLE = "GAMMA_SLOT"
+UNREADABLE = 87
+"""The runtime's exit code when it cannot map the slot."""
+
+_MAGIC = b"gamma\0\0\x01"
+_ORDERS = struct.Struct("=8sIIIIQ32x")
+_COUNTERS = struct.Struct("=QII")
+_HEADER_SIZE = _ORDERS.size + _COUNTERS.size
+_NOTHING = Activation(function=2**32 - 1, site=2**32 - 1, arm=0)
+
+
+@frozen
+class Counters:
+    steps: int
+    activated: bool
+    exhausted: bool
+
+
+class Slot:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = path.open("w+b", buffering=0)
+        self._file.write(bytes(_HEADER_SIZE))
+        self._map = mmap.mmap(self.descriptor, 0)
+
+    @property
+    def descriptor(self) -> int:
+        return self._file.fileno()
+
+    def load(self, trial: Trial) -> None:
+        size = _HEADER_SIZE + trial.census
+        if size > len(self._map):
+            # Written rather than truncated: a full disk must fail here, not as a fault in a test.
+            self._map.close()
+            self._file.seek(0)
+            self._file.write(bytes(size))
+            self._map = mmap.mmap(self.descriptor, size)
+        active = trial.activation or _NOTHING
+        budget = 2**64 - 1 if trial.limits.steps is None else trial.limits.steps
+        orders = _ORDERS.pack(
+            _MAGIC, trial.census, active.function, active.site, active.arm, budget
+        )
+        self._map[:size] = orders.ljust(size, b"\0")
+
+    def counters(self) -> Counters:
+        steps, activated, exhausted = _COUNTERS.unpack_from(self._map, _ORDERS.size)
+        return Counters(steps, bool(activated), bool(exhausted))
+
+    def marks(self, count: int) -> bytes:
+        return self._map[_HEADER_SIZE : _HEADER_SIZE + count]
+
+    def close(self) -> None:
+        self._map.close()
+        self._file.close()

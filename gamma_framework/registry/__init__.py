@@ -1,0 +1,1 @@
+"""Finds the installed plugins, checks them, and makes the ones that a run needs."""

@@ -1,0 +1,1 @@
+"""The schema: every mutant in one program, each behind a guard."""

@@ -1,0 +1,134 @@
+"""Chooses the code that a guard wraps, so that wrapping it changes nothing."""
+
+from bisect import bisect_right
+from enum import Enum, auto
+
+from gamma_framework.model.text import Span
+from gamma_framework.syntax.precedence import BLOCK_LIKE
+from gamma_framework.syntax.tree import Node
+
+
+class Shape(Enum):
+    """How a guard is written so as to fit where its host stands."""
+
+    OPERAND = auto()
+    BARE = auto()
+    BLOCK = auto()
+    STATEMENT = auto()
+
+
+_PLACES = frozenset(
+    {"identifier", "self", "scoped_identifier", "field_expression", "index_expression"}
+)
+_VALUES = _PLACES | {"compound_assignment_expr", "macro_invocation", "async_block", "block"}
+_PASS_THROUGH = frozenset({"parenthesized_expression", "unary_expression"})
+_CONSUMERS = frozenset(
+    {"arguments", "block", "return_expression", "break_expression", "range_expression"}
+    | {"field_initializer", "array_expression", "tuple_expression", "match_arm", "let_chain"}
+)
+_CHECKED_OPERATORS = frozenset({"/", "%", "<<", ">>", "/=", "%=", "<<=", ">>="})
+_AGGREGATES = frozenset(
+    {"array_expression", "tuple_expression", "parenthesized_expression", "unary_expression"}
+)
+# Hoisting a guard out of an aggregate repeats the aggregate once for each mutant in it.
+_SMALL_BYTES = 200
+
+
+def innermost(root: Node, span: Span) -> Node:
+    """The smallest named node that holds an edit. An insertion belongs to what surrounds it."""
+    node = root
+    while children := node.children:
+        child = children[max(0, bisect_right(children, span.start, key=lambda c: c.start) - 1)]
+        touches_edge = span.start == span.end and span.start in (child.start, child.end)
+        if touches_edge or not child.raw.is_named or not child.span.covers(span):
+            break
+        node = child
+    return node
+
+
+def host_of(node: Node, body: Node) -> Node:
+    """The nearest node at or above `node` that can be guarded; at worst the function's body."""
+    if node.parent is not None and node.parent.type == "expression_statement":
+        # A statement that ends in a block has the span of its expression.
+        node = node.parent if node.parent.end == node.end else node
+    while node is not body and node.parent is not None and not _can_host(node, node.parent):
+        node = node.parent
+    return node
+
+
+def shape_of(host: Node) -> Shape:
+    parent = host.parent.type if host.parent else ""
+    if host.type == "expression_statement":
+        return Shape.STATEMENT if host.children[-1].type == ";" else Shape.BARE
+    if host.type == "block" or parent == "else_clause":
+        return Shape.BLOCK
+    return Shape.BARE if parent in ("block", "expression_statement", "match_arm") else Shape.OPERAND
+
+
+def _can_host(node: Node, parent: Node) -> bool:
+    if node.type == "expression_statement":
+        return True
+    if not _is_expression(node) or node.role in ("function", "pattern", "name", "macro"):
+        return False
+    if node.type == "block" and (node.has("label") or parent.type == "async_block"):
+        return not node.has("label")
+    if _is_place(node) and not _is_consumed(node, parent):
+        return False
+    if _keeps_temporaries(node, parent):
+        return False
+    return not (_takes_type_from_cast(node) or (_is_constant(node) and _is_folded(node, parent)))
+
+
+def _is_expression(node: Node) -> bool:
+    return node.type.endswith(("_expression", "_literal")) or node.type in _VALUES | BLOCK_LIKE
+
+
+def _is_place(node: Node) -> bool:
+    while node.type == "parenthesized_expression":
+        node = node.named[0]
+    return node.type in _PLACES or (node.type == "unary_expression" and node.has("*"))
+
+
+def _is_consumed(node: Node, parent: Node) -> bool:
+    """Whether a place is read for its value here, as a guard would read it."""
+    if parent.type == "binary_expression":
+        return parent["operator"].type not in ("==", "!=", "<", "<=", ">", ">=")
+    if parent.type == "index_expression":
+        return node.index > 0
+    return parent.type in _CONSUMERS or node.role in ("condition", "right", "body")
+
+
+def _keeps_temporaries(node: Node, parent: Node) -> bool:
+    """Whether a value here outlives its expression: `&5` is static, and `&guard` is not."""
+    while parent.type in _AGGREGATES and parent.parent and parent.end - parent.start < _SMALL_BYTES:
+        node, parent = parent, parent.parent
+    return parent.type == "reference_expression" and _is_constant(node)
+
+
+def _is_constant(node: Node) -> bool:
+    if node.type in _AGGREGATES or node.type == "binary_expression":
+        return node.end - node.start < _SMALL_BYTES and all(map(_is_constant, node.named))
+    if node.type in ("identifier", "scoped_identifier"):
+        return node.text.rpartition(":")[2][0].isupper()
+    return node.type.endswith("_literal")
+
+
+def _takes_type_from_cast(node: Node) -> bool:
+    """`4_000_000_000 as u64` types its literal as `u64`, and would not through a guard."""
+    top = node
+    while top.parent is not None and top.parent.type in _PASS_THROUGH:
+        top = top.parent
+    return top.parent is not None and top.parent.type == "type_cast_expression"
+
+
+def _is_folded(constant: Node, parent: Node) -> bool:
+    """Whether rustc looks at this constant together with its parent.
+
+    `-128i8` is one value, and `x / 0` or `array[9]` does not build. A guard would hide both.
+    """
+    if parent.type in _PASS_THROUGH or parent.type == "index_expression":
+        return True
+    if parent.type not in ("binary_expression", "compound_assignment_expr"):
+        return False
+    checked = constant.role == "right" and parent["operator"].type in _CHECKED_OPERATORS
+    return checked or _is_constant(parent)

@@ -1,0 +1,96 @@
+"""Where each mutant's guard goes. Numbered once, so that a file changes only with its mutants."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+
+from attrs import define, field, frozen
+
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.text import Span
+from gamma_framework.schema.functions import Body, analyse, is_gated
+from gamma_framework.schema.hosts import Shape, host_of, innermost, shape_of
+from gamma_framework.syntax.lines import Lines
+from gamma_framework.syntax.tokens import tokens
+from gamma_framework.syntax.tree import parse
+
+
+@define(eq=False)
+class Site:
+    number: int
+    span: Span
+    shape: Shape
+    gated: bool
+    mutants: list[Mutant] = field(factory=list)
+
+
+@define(eq=False)
+class Function:
+    number: int
+    file: str
+    span: Span
+    body: Body
+    entry: Site
+    """The guard at the top, each of whose arms is a whole body."""
+    sites: dict[Span, Site] = field(factory=dict)
+
+    @property
+    def mutants(self) -> list[Mutant]:
+        return [mutant for site in (self.entry, *self.sites.values()) for mutant in site.mutants]
+
+
+@frozen
+class Plan:
+    functions: tuple[Function, ...]
+    site_count: int
+    sources: Mapping[str, bytes]
+
+
+def plan_schema(mutants: Iterable[Mutant], sources: Mapping[str, bytes]) -> Plan:
+    by_file: dict[str, list[Mutant]] = {}
+    for mutant in mutants:
+        by_file.setdefault(mutant.file, []).append(mutant)
+    numbers = itertools.count()
+    functions = [
+        function
+        for file, own in by_file.items()
+        for function in _plan_file(file, sources[file], own, numbers)
+    ]
+    return Plan(tuple(functions), next(numbers), sources)
+
+
+def _plan_file(
+    file: str, source: bytes, mutants: list[Mutant], numbers: Iterator[int]
+) -> Iterable[Function]:
+    root, lines = parse(source), Lines(source)
+    functions: dict[int, Function] = {}
+    for mutant in mutants:
+        node = innermost(root, mutant.span)
+        item = next(above for above in node.ancestors() if above.type == "function_item")
+        body = item["body"]
+        if item.start not in functions:
+            entry = Site(next(numbers), body.span, Shape.BLOCK, gated=True)
+            functions[item.start] = Function(
+                entry.number, file, item.span, analyse(item, lines), entry
+            )
+        function = functions[item.start]
+        host = host_of(node, body)
+        if host is body or _may_lose_a_type(mutant, function.body):
+            function.entry.mutants.append(mutant)
+            continue
+        if host.span not in function.sites:
+            site = Site(next(numbers), host.span, shape_of(host), is_gated(host, body))
+            function.sites[host.span] = site
+        function.sites[host.span].mutants.append(mutant)
+    return functions.values()
+
+
+def _may_lose_a_type(mutant: Mutant, body: Body) -> bool:
+    """Whether the edit drops the use that tells a local its type.
+
+    Under a guard the original arm would still tell it, and an edit that cannot be made by hand
+    would get a verdict. In a body of its own, it compiles exactly if the plain edit does.
+    """
+    return any(
+        mutant.span.start <= at < mutant.span.end and name not in tokens(mutant.replacement)
+        for at, name in body.deciding
+    )

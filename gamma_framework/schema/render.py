@@ -1,0 +1,209 @@
+"""Splices guards into a file. The original code keeps its lines; each arm is on one line."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Sequence
+
+from attrs import define, field, frozen
+
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.text import Span
+from gamma_framework.model.trial import Activation
+from gamma_framework.schema.functions import Patch
+from gamma_framework.schema.hosts import Shape
+from gamma_framework.schema.plan import Function, Site
+from gamma_framework.syntax.tokens import one_line
+
+_BRACKETS = {Shape.OPERAND: "()", Shape.BLOCK: "{}", Shape.BARE: "  ", Shape.STATEMENT: "  "}
+
+
+@frozen
+class Placement:
+    """What the compiler has taught us so far. Mutants are given by id."""
+
+    removed: Collection[str] = frozenset()
+    copied: Collection[str] = frozenset()
+    """Moved from their guards into copies of their function's body."""
+    controlled: Collection[int] = frozenset()
+    """Functions that also get an unmutated copy, to show that no test can tell a copy."""
+
+
+@frozen
+class Arm:
+    mutant: Mutant | None
+    """`None` for a control."""
+    function: Function
+    activation: Activation
+    span: Span
+
+    @property
+    def is_copy(self) -> bool:
+        return self.activation.site == self.function.entry.number
+
+
+@define
+class Rendered:
+    """An instrumented file. All spans here are in `text`."""
+
+    text: bytearray = field(factory=bytearray)
+    arms: list[Arm] = field(factory=list)
+    sites: list[tuple[Span, Site]] = field(factory=list)
+    functions: list[tuple[Span, Function]] = field(factory=list)
+    witnesses: dict[tuple[str, ...], Span] = field(factory=dict)
+    """For each set of conditions, code that is compiled only if they hold."""
+
+    def arm_at(self, span: Span) -> Arm | None:
+        index = bisect_right(self.arms, span.start, key=lambda arm: arm.span.start) - 1
+        return self.arms[index] if index >= 0 and self.arms[index].span.covers(span) else None
+
+
+_Piece = tuple[Span, Function, Function | Site | Patch]
+
+
+def render(source: bytes, functions: Iterable[Function], placement: Placement) -> Rendered:
+    pieces: list[_Piece] = []
+    for function in functions:
+        if _live(function.mutants, placement.removed):
+            pieces.append((function.span, function, function))
+            pieces += [(site.span, function, site) for site in function.sites.values()]
+            pieces += [(patch.span, function, patch) for patch in function.body.patches]
+    # Parents come before what they hold, and an insertion before what starts at its place.
+    pieces.sort(key=lambda p: (p[0].start, p[0].end > p[0].start, -p[0].end), reverse=True)
+    writer = _Writer(source, pieces, placement)
+    writer.advance(len(source))
+    return writer.out
+
+
+def _live(mutants: Iterable[Mutant], removed: Collection[str]) -> list[Mutant]:
+    return [mutant for mutant in mutants if mutant.id not in removed]
+
+
+class _Writer:
+    def __init__(self, source: bytes, pieces: list[_Piece], placement: Placement) -> None:
+        self._source = source
+        self._pieces = pieces
+        self._placement = placement
+        self._at = 0
+        self.out = Rendered()
+
+    def _write(self, text: str) -> Span:
+        start = len(self.out.text)
+        self.out.text += text.encode()
+        return self._since(start)
+
+    def _since(self, start: int) -> Span:
+        return Span(start, len(self.out.text))
+
+    def _copy(self, end: int) -> None:
+        self.out.text += self._source[self._at : end]
+        self._at = end
+
+    def advance(self, end: int) -> None:
+        """Writes the source up to `end`, with all the pieces that start before it."""
+        while self._pieces and self._pieces[-1][0].start < end:
+            span, function, piece = self._pieces.pop()
+            self._copy(span.start)
+            if isinstance(piece, Patch):
+                self._write(piece.text)
+                self._at = span.end
+            elif isinstance(piece, Site):
+                self._guard(function, piece)
+            else:
+                self._function(function)
+        self._copy(end)
+
+    def _function(self, function: Function) -> None:
+        start, body = len(self.out.text), function.body
+        self.advance(body.prologue)
+        self._write("extern crate gamma_rt as __gamma;")
+        self._write(f"let __gamma_on = __gamma::enter({function.number});")
+        live = _live(function.mutants, self._placement.removed)
+        for conditions in sorted({m.conditions for m in live} - {()} - self.out.witnesses.keys()):
+            witness = f"#[cfg(all({', '.join(conditions)}))] let _ = __gamma::WITNESS;"
+            self.out.witnesses[conditions] = self._write(witness)
+        own = {mutant.id for mutant in function.entry.mutants}
+        copies: list[Mutant | None] = [
+            mutant for mutant in live if mutant.id in own or mutant.id in self._placement.copied
+        ]
+        if function.number in self._placement.controlled and any(
+            mutant and mutant.span != body.span for mutant in copies
+        ):
+            copies.append(None)
+        if copies and body.either:
+            self._joined_copies(function, copies)
+        elif copies:
+            self._write(f"if __gamma_on {{ match __gamma::pick({function.entry.number}) {{")
+            for number, mutant in enumerate(copies, 1):
+                self._write(f"{number} => return ")
+                self._arm(function, function.entry, number, mutant)
+                self._write(",")
+            self._write("_ => {} } }")
+        self.advance(function.span.end)
+        self.out.functions.append((self._since(start), function))
+
+    def _joined_copies(self, function: Function, copies: Sequence[Mutant | None]) -> None:
+        """Gives each copy a type of its own, at a leaf of a balanced tree of `Either`s."""
+        self._write(f"match {_choice(function.entry)} {{ 0 => __gamma::Either::Left({{")
+        self.advance(function.body.span.end - 1)
+        self._write("}),")
+        for number, mutant in enumerate(copies, 1):
+            path = ["Right", *_tree_path(number - 1, len(copies))]
+            self._write(f"{'_' if number == len(copies) else number} => ")
+            self._write("".join(f"__gamma::Either::{side}(" for side in path))
+            self._arm(function, function.entry, number, mutant)
+            self._write(")" * len(path) + ",")
+        self._write("}")
+
+    def _guard(self, function: Function, site: Site) -> None:
+        live = _live(_live(site.mutants, self._placement.removed), self._placement.copied)
+        if not live:
+            return
+        start = len(self.out.text)
+        opening, closing = _BRACKETS[site.shape]
+        before, after = "{}" if site.shape is Shape.STATEMENT else "  "
+        # The original comes first, so that it decides the type and a mismatch is the mutant's.
+        self._write(f"{opening}match {_choice(site)} {{ 0 => {before}")
+        self.advance(site.span.end)
+        for number, mutant in enumerate(live, 1):
+            self._write(f"{after}, {'_' if number == len(live) else number} => {before}")
+            self._arm(function, site, number, mutant)
+        self._write(f"{after}}}{closing}")
+        self.out.sites.append((self._since(start), site))
+
+    def _arm(self, function: Function, site: Site, number: int, mutant: Mutant | None) -> None:
+        patches = function.body.patches
+        first = bisect_left(patches, site.span.start, key=lambda patch: patch.span.start)
+        last = bisect_left(patches, site.span.end, key=lambda patch: patch.span.start)
+        changes = [patch for patch in patches[first:last] if site.span.covers(patch.span)]
+        if site is function.entry:
+            changes += [Patch(item, "") for item in function.body.items]
+        changes = [c for c in changes if c.span.end > site.span.start]
+        if mutant is not None:
+            changes = [change for change in changes if not change.span.overlaps(mutant.span)]
+            changes.append(Patch(mutant.span, mutant.replacement))
+        code = one_line(_patched(self._source, site.span, changes)).strip() or "{}"
+        activation = Activation(function.number, site.number, number)
+        self.out.arms.append(Arm(mutant, function, activation, self._write(code)))
+
+
+def _choice(site: Site) -> str:
+    if site.gated:
+        return f"if __gamma_on {{ __gamma::pick({site.number}) }} else {{ 0 }}"
+    return f"__gamma::pick_ungated({site.number})"
+
+
+def _patched(source: bytes, span: Span, patches: Iterable[Patch]) -> str:
+    parts = []
+    at = span.start
+    for patch in sorted(patches):
+        parts += [source[at : patch.span.start].decode(), patch.text]
+        at = patch.span.end
+    return "".join(parts) + source[at : span.end].decode()
+
+
+def _tree_path(index: int, count: int) -> list[str]:
+    if count == 1:
+        return []
+    half = count // 2
+    if index < half:
+        return ["Left", *_tree_path(index, half)]
+    return ["Right", *_tree_path(index - half, count - half)]

@@ -1,0 +1,43 @@
+"""Builds the runtime and the rustc wrapper with the user's own compiler."""
+
+import os
+import shutil
+from pathlib import Path
+
+import blake3
+
+from gamma_framework.process.tools import run_tool
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+def runtime_sources() -> Path:
+    """A wheel has them inside the package, and a checkout beside it."""
+    inside = _PACKAGE / "gamma_rt"
+    return inside if inside.is_dir() else _PACKAGE.parent / "gamma_rt"
+
+
+def runtime_key(compiler_version: str) -> str:
+    hasher = blake3.blake3(compiler_version.encode())
+    for path in sorted(runtime_sources().glob("*/src/*.rs")):
+        hasher.update(path.read_bytes())
+    return hasher.hexdigest(6)
+
+
+def build_wrapper(folder: Path, rustc: str, cwd: Path) -> Path:
+    """The wrapper in `folder`, with the runtime beside it. `cwd` selects the toolchain."""
+    wrapper = folder / ("gamma-wrapper.exe" if os.name == "nt" else "gamma-wrapper")
+    failure = "Gamma's runtime does not compile with this toolchain"
+    if not wrapper.exists():
+        sources = runtime_sources()
+        shutil.rmtree(folder, ignore_errors=True)
+        (folder / "runtime").mkdir(parents=True)
+        for path in (sources / "runtime" / "src").iterdir():
+            shutil.copyfile(path, folder / "runtime" / path.name)
+        partial = folder / f"partial{wrapper.suffix}"
+        main = sources / "wrapper" / "src" / "main.rs"
+        flags = ["--edition=2021", "--cap-lints=allow", "-Cstrip=symbols"]
+        run_tool([rustc, main, *flags, "-o", partial], cwd).checked(failure)
+        run_tool([partial, "--prepare", rustc], cwd).checked(failure)
+        partial.replace(wrapper)
+    return wrapper

@@ -1,0 +1,1 @@
+"""The scratch copy of a workspace, where all building and testing happens."""

@@ -1,0 +1,56 @@
+"""Which entries of a checkout belong in its scratch copy."""
+
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path, PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+REPOSITORIES = frozenset({".git", ".hg", ".jj", ".svn"})
+# Cargo reads these whatever version control thinks of them.
+_ALWAYS = frozenset({"Cargo.toml", "Cargo.lock", ".cargo", "rust-toolchain", "rust-toolchain.toml"})
+
+_Rules = tuple[tuple[str, GitIgnoreSpec], ...]
+
+
+def inventory(
+    root: Path, needed: Collection[str], excluded: Collection[Path], ignored: bool
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Relative paths and their entries, folders before their contents.
+
+    What a `.gitignore` inside the workspace ignores is left out, unless it is `needed`, is Rust
+    source, or `ignored` is set. Rules above the root do not count: they may well ignore the whole workspace.
+    """
+    wanted = {str(above) for path in needed for above in (path, *PurePosixPath(path).parents)}
+    waiting: list[tuple[str, _Rules]] = [("", ())]
+    while waiting:
+        prefix, rules = waiting.pop()
+        ignore_file = root / prefix / ".gitignore"
+        if not ignored and ignore_file.is_file():
+            lines = ignore_file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+            rules = ((prefix, GitIgnoreSpec.from_lines(lines)), *rules)
+        with os.scandir(root / prefix) as entries:
+            for entry in entries:
+                path = prefix + entry.name
+                is_folder = entry.is_dir(follow_symlinks=False)
+                kept = path in wanted or entry.name in _ALWAYS or entry.name.endswith(".rs")
+                if entry.name in REPOSITORIES:
+                    yield path, entry
+                elif not kept and _ignored(path + "/" * is_folder, rules):
+                    continue
+                elif not is_folder:
+                    yield path, entry
+                elif not _is_cache(Path(entry.path), excluded):
+                    yield path, entry
+                    waiting.append((f"{path}/", () if entry.name in _ALWAYS else rules))
+
+
+def _ignored(path: str, rules: _Rules) -> bool:
+    for prefix, spec in rules:
+        if (verdict := spec.check_file(path.removeprefix(prefix)).include) is not None:
+            return verdict
+    return False
+
+
+def _is_cache(folder: Path, excluded: Collection[Path]) -> bool:
+    return folder in excluded or (folder / "CACHEDIR.TAG").exists()

@@ -1,0 +1,64 @@
+//! Finding and mapping the slot, through the C library that every test links anyway.
+
+use crate::{MAGIC, NO_SLOT};
+use core::ffi::{c_char, c_int, c_long, c_void};
+use core::ptr::{self, NonNull};
+
+const READ_WRITE: c_int = 2;
+const READABLE_WRITABLE: c_int = 3;
+const SHARED: c_int = 1;
+const FROM_END: c_int = 2;
+const LAST_DESCRIPTOR: c_int = 1023;
+
+extern "C" {
+    fn getenv(name: *const c_char) -> *const c_char;
+    fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    fn close(file: c_int) -> c_int;
+    fn pread(file: c_int, into: *mut c_void, count: usize, offset: c_long) -> isize;
+    fn lseek(file: c_int, offset: c_long, whence: c_int) -> c_long;
+    fn mmap(
+        at: *mut c_void,
+        length: usize,
+        protection: c_int,
+        flags: c_int,
+        file: c_int,
+        offset: c_long,
+    ) -> *mut c_void;
+    fn _exit(status: c_int) -> !;
+}
+
+pub fn exit(status: i32) -> ! {
+    // SAFETY: takes no pointer.
+    unsafe { _exit(status) }
+}
+
+/// `GAMMA_SLOT` names the slot. A child started with a cleared environment still inherits a
+/// descriptor for it. A slot that is named and cannot be mapped ends the process, so that
+/// unmutated code is never taken for a mutant.
+pub fn map_slot() -> Option<NonNull<u8>> {
+    // SAFETY: the name ends in a NUL, and so does what `getenv` returns.
+    unsafe {
+        let path = getenv(b"GAMMA_SLOT\0".as_slice().as_ptr().cast());
+        if path.is_null() {
+            return (3..=LAST_DESCRIPTOR).find_map(map);
+        }
+        let file = open(path, READ_WRITE);
+        let mapping = map(file).unwrap_or_else(|| exit(NO_SLOT));
+        close(file);
+        Some(mapping)
+    }
+}
+
+fn map(file: c_int) -> Option<NonNull<u8>> {
+    let mut magic = [0; MAGIC.len()];
+    // SAFETY: `pread` fills a buffer of the length given, and moves no file's offset.
+    unsafe {
+        pread(file, magic.as_mut_ptr().cast(), magic.len(), 0);
+        if magic != MAGIC {
+            return None;
+        }
+        let length = lseek(file, 0, FROM_END) as usize;
+        let at = mmap(ptr::null_mut(), length, READABLE_WRITABLE, SHARED, file, 0);
+        NonNull::new(at.cast()).filter(|_| at as isize != -1)
+    }
+}
