@@ -12,7 +12,8 @@ from gamma_framework.schema.render import Arm, Rendered
 
 # A missing operator, method, name or impl, or a jump with nowhere to go: no guard causes these.
 _INTRINSIC = frozenset(
-    ["E0061", "E0067", "E0070", "E0267", "E0268", "E0277", "E0368", "E0369", "E0412", "E0423", "E0425", "E0433", "E0571", "E0572", "E0599", "E0600", "E0614", "E0695", "E0696"]
+    "E0061 E0067 E0070 E0267 E0268 E0277 E0368 E0369 E0412 E0423 E0425 E0433 E0571 E0572 "
+    "E0599 E0600 E0614 E0695 E0696".split()
 )
 # Defining something twice is what a copy does, and not what its mutant does.
 _DUPLICATION = frozenset({"E0034", "E0119", "E0201", "E0428", "E0592"})

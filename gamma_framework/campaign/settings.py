@@ -1,4 +1,4 @@
-"""Every option of a campaign. The flags, their help and the `gamma.toml` keys all come from here."""
+"""Every option of a campaign: the one source of flags, their help and `gamma.toml` keys."""
 
 import math
 from collections.abc import Callable, Mapping

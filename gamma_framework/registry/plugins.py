@@ -98,7 +98,8 @@ class Registry:
         if not owners:
             hint = suggestion(name, (entry.name for entry in entries))
             raise UsageError(f"[plugins.{name}] names no installed plugin", help=hint)
-        if self._options[name] and not any([self._arguments(owner) for owner in owners]):
+        checked = [options for owner in owners for options in self._arguments(owner)]
+        if self._options[name] and not checked:
             raise UsageError(f"[plugins.{name}]: this plugin has no options")
 
     def _arguments(self, entry: Installed) -> tuple[object, ...]:

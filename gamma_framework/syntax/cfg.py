@@ -9,7 +9,7 @@ from gamma_framework.syntax.attributes import Meta
 # What rustc alone decides, so that absence from `--print cfg` means false.
 _BUILT_IN = frozenset(
     {"unix", "windows", "doc", "doctest", "miri", "clippy", "rustfmt", "target_feature"}
-    | {f"target_{key}" for key in ["os", "arch", "family", "env", "abi", "vendor", "endian", "pointer_width"]}
+    | {f"target_{key}" for key in "os arch family env abi vendor endian pointer_width".split()}
 )
 
 

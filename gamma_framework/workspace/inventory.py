@@ -18,8 +18,9 @@ def inventory(
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Relative paths and their entries, folders before their contents.
 
-    What a `.gitignore` inside the workspace ignores is left out, unless it is `needed`, is Rust
-    source, or `ignored` is set. Rules above the root do not count: they may well ignore the whole workspace.
+    Unless `ignored` is set, what a `.gitignore` inside the workspace ignores is left out, but for
+    Rust source and what is `needed`. Rules above the root may well ignore the whole workspace,
+    so they do not count.
     """
     wanted = {str(above) for path in needed for above in (path, *PurePosixPath(path).parents)}
     waiting: list[tuple[str, _Rules]] = [("", ())]

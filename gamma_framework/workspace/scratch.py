@@ -65,17 +65,21 @@ class Scratch:
         self.root.mkdir(parents=True, exist_ok=True)
         inner = self.checkout
         for above in self.checkout.parents:
-            names = set(os.listdir(above)) if os.access(above, os.R_OK) else set()
+            names = _names(above)
             if self._cache.is_relative_to(above):
                 # Cargo finds the real one above the cache, and would apply its lists twice.
                 names.discard(".cargo")
             mirrored = self.path_of(above)
-            present = set(os.listdir(mirrored))
+            present = _names(mirrored)
             for name in present - names - {inner.name}:
                 _remove(mirrored / name)
             for name in names - present:
                 (mirrored / name).symlink_to(above / name)
             inner = above
+
+
+def _names(folder: Path) -> set[str]:
+    return {entry.name for entry in folder.iterdir()} if os.access(folder, os.R_OK) else set()
 
 
 def _remove(path: Path) -> None:

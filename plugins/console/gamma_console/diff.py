@@ -1,6 +1,5 @@
 """A mutant as a few lines of diff."""
 
-import os
 from collections.abc import Iterator
 
 from gamma_console.terminal import Line
@@ -48,5 +47,10 @@ def _cut(text: str) -> str:
 
 def _unchanged(old: str, new: str) -> tuple[int, int]:
     """How many characters two rows share at their start and at their end."""
-    head = len(os.path.commonprefix([old, new]))
-    return head, len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _shared(old, new)
+    return head, _shared(old[head:][::-1], new[head:][::-1])
+
+
+def _shared(old: str, new: str) -> int:
+    differences = (at for at, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1])
+    return next(differences, min(len(old), len(new)))
