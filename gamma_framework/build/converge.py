@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from attrs import frozen
 
@@ -86,12 +86,16 @@ class Converger:
             )
         return build
 
-    def isolate(self, functions: Collection[int]) -> bool:
-        """Takes every guard out of these functions' own bodies. Says whether any was there."""
-        chosen = [function for function in self._plan.functions if function.number in functions]
+    def isolate(self, sites: Set[int]) -> bool:
+        """Takes every guard out of the functions that hold `sites`. Says whether any was there."""
+        chosen = [
+            function
+            for function in self._plan.functions
+            if not sites.isdisjoint(site.number for site in function.sites.values())
+        ]
         guarded = {m.id for f in chosen for site in f.sites.values() for m in site.mutants}
         guarded -= self._copied | self._removed.keys()
-        self._controlled.update(functions)
+        self._controlled.update(function.number for function in chosen)
         self._apply(Blame(suspects=guarded))
         return bool(guarded)
 

@@ -38,7 +38,9 @@ class Entry:
         return value
 
 
-GROUPS = {group.name: group.type for group in attrs.fields(Settings) if attrs.has(group.type)}
+GROUPS: dict[str, Any] = {
+    group.name: group.type for group in attrs.fields(Settings) if group.name != "plugin_options"
+}
 ENTRIES = {
     field.name: Entry(field.name, name, field.type, field.metadata["option"])
     for name, group in GROUPS.items()

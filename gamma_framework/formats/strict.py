@@ -21,7 +21,7 @@ class _WrongValueError(ValueError):
         super().__init__(f"expected {expected}, found {found!r}")
 
 
-def _scalar(value: object, kind: type) -> object:
+def _scalar(value: object, kind: Any) -> object:
     if type(value) is not kind and not (kind is float and type(value) is int):
         raise _WrongValueError(_WORDS[kind], value)
     return kind(value)

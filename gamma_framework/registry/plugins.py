@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from importlib.metadata import EntryPoint, EntryPoints, entry_points
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Generic, NoReturn, TypeVar
 
 from attrs import frozen
@@ -45,14 +45,16 @@ class Installed:
 
 
 @cache
-def _entry_points() -> EntryPoints:
-    return entry_points().select()
+def _entry_points() -> list[EntryPoint]:
+    # One pass over the installed distributions serves all six groups.
+    everything = entry_points()
+    return [entry for kind in KINDS for entry in everything.select(group=kind.group)]
 
 
 class _Manager(ExtensionManager[Any]):
     def list_entry_points(self) -> list[EntryPoint]:
         # Stevedore's own cache goes stale when a plugin is installed or removed.
-        return list(_entry_points().select(group=self.namespace))
+        return [entry for entry in _entry_points() if entry.group == self.namespace]
 
 
 def _distribution(entry: EntryPoint) -> str:

@@ -13,7 +13,7 @@ from gamma_framework.schema.hosts import Shape
 from gamma_framework.schema.plan import Function, Site
 from gamma_framework.syntax.tokens import one_line
 
-_BRACKETS = {Shape.OPERAND: "()", Shape.BLOCK: "{}", Shape.BARE: "  ", Shape.STATEMENT: "  "}
+_BRACKETS = {Shape.OPERAND: ("(", ")"), Shape.BLOCK: ("{", "}")}
 
 
 @frozen
@@ -158,8 +158,8 @@ class _Writer:
         if not live:
             return
         start = len(self.out.text)
-        opening, closing = _BRACKETS[site.shape]
-        before, after = "{}" if site.shape is Shape.STATEMENT else "  "
+        opening, closing = _BRACKETS.get(site.shape, (" ", " "))
+        before, after = ("{", "}") if site.shape is Shape.STATEMENT else ("", "")
         # The original comes first, so that it decides the type and a mismatch is the mutant's.
         self._write(f"{opening}match {_choice(site)} {{ 0 => {before}")
         self.advance(site.span.end)

@@ -44,6 +44,6 @@ class Cfg:
             return None
         if (name, value) in self.facts:
             return True
-        if name == "feature" and value in self.features:
+        if name == "feature" and value is not None and value in self.features:
             return self.features[value]
         return None if self.scripted and name not in _BUILT_IN else False

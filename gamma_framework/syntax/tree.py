@@ -51,7 +51,8 @@ class Node:
     def children(self) -> "list[Node]":
         """All children, punctuation and keywords included."""
         if self._children is None:
-            self._children = found = []
+            found: list[Node] = []
+            self._children = found
             cursor = self.raw.walk()
             more = cursor.goto_first_child()
             while more and (raw := cursor.node) is not None:

@@ -1,0 +1,125 @@
+"""Small real Cargo projects, run through the real command line."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from functools import cached_property
+from pathlib import Path
+
+import psutil
+
+GAMMA = [sys.executable, "-m", "gamma_framework"]
+SECONDS = 300
+
+
+def manifest(name="subject", edition="2021", extra=""):
+    return f'[package]\nname = "{name}"\nversion = "0.1.0"\nedition = "{edition}"\n{extra}\n'
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+    return result
+
+
+class Crate:
+    """A checkout in `home/checkout`, with a cache of its own in `home/cache`."""
+
+    def __init__(self, home: Path, files, *, edition="2021", folder="checkout"):
+        self.home = home
+        self.root = home / folder
+        self.env = {**os.environ, "XDG_CACHE_HOME": str(home / "cache")}
+        for name in ("CARGO_TARGET_DIR", "GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "RUSTFLAGS"):
+            self.env.pop(name, None)
+        files = {"src/lib.rs": files} if isinstance(files, str) else files
+        self.write({"Cargo.toml": manifest(edition=edition), **files})
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            is_text = isinstance(content, str)
+            path.write_bytes(textwrap.dedent(content).lstrip("\n").encode() if is_text else content)
+
+    def command(self, *argv, env=None, cwd=".", stdin=None):
+        return subprocess.run(
+            [str(word) for word in argv],
+            cwd=self.root / cwd,
+            env={**self.env, **(env or {})},
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=SECONDS,
+            check=False,
+        )
+
+    def gamma(self, *args, status=0, **how):
+        done = self.command(*GAMMA, *args, **how)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    def start(self, *args):
+        return subprocess.Popen(
+            [*GAMMA, *args],
+            cwd=self.root,
+            env=self.env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def run(self, *args, **how):
+        return Run(self.gamma("run", *args, **how), self.root / "target" / "cargo-gamma")
+
+    def listed(self, *args, **how):
+        return json.loads(self.gamma("list", "mutants", "--json", *args, **how).stdout)
+
+    def processes(self):
+        """The live processes that run a program from this crate's cache."""
+        return [
+            process
+            for process in psutil.process_iter(["exe", "status"])
+            if (process.info["exe"] or "").startswith(str(self.home / "cache"))
+            and process.info["status"] != psutil.STATUS_ZOMBIE
+        ]
+
+
+class Run:
+    def __init__(self, done, artifacts):
+        self.stdout, self.stderr = done.stdout, done.stderr
+        self.artifacts = artifacts
+        self.report = json.loads((artifacts / "gamma-report.json").read_bytes())
+
+    @cached_property
+    def mutants(self):
+        return [
+            {**mutant, **mutant["gamma"], "file": name}
+            for name, file in self.report["files"].items()
+            for mutant in file["mutants"]
+        ]
+
+    def where(self, item=None, mutator="", replacement=None):
+        return [
+            mutant
+            for mutant in self.mutants
+            if item in (None, mutant["itemPath"])
+            and mutant["mutatorName"].startswith(mutator)
+            and replacement in (None, mutant["replacement"])
+        ]
+
+    def outcomes(self, *args, **named):
+        return [mutant["outcome"] for mutant in self.where(*args, **named)]
+
+    @property
+    def verdicts(self):
+        return {mutant["id"]: mutant["outcome"] for mutant in self.mutants}
+
+    @property
+    def statistics(self):
+        return self.report["gamma"]["statistics"]

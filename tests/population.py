@@ -1,0 +1,23 @@
+"""Discovery on source text, with no Cargo."""
+
+from functools import cache
+
+from gamma_framework.discovery.modules import SourceFile
+from gamma_framework.discovery.mutate import Mutagen
+from gamma_framework.registry.catalogue import Catalogue
+from gamma_framework.registry.plugins import Registry
+from gamma_framework.syntax.cfg import Cfg
+from gamma_framework.syntax.facts import PackageFacts
+from gamma_framework.syntax.tree import parse
+
+
+@cache
+def catalogue():
+    return Catalogue.load(Registry({}))
+
+
+def mutants_of(source, selectors="all", cfg=None):
+    root = parse(source.encode())
+    file = SourceFile("src/lib.rs", "subject", "2021", root, ())
+    mutagen = Mutagen(catalogue().select([selectors]), {})
+    return list(mutagen.mutants(file, cfg or Cfg(), PackageFacts([root])))

@@ -1,0 +1,92 @@
+"""The decisions that need no Cargo: verdicts, the order of trials, and scores."""
+
+import itertools
+import pickle
+
+import pytest
+
+from gamma_framework.judge.verdict import Observation, decide
+from gamma_framework.model.score import Score, percent
+from gamma_framework.model.suite import CaseId, Facts
+from gamma_framework.model.trial import Activation, Evidence, Launch, Stop, Trial
+from gamma_framework.model.verdict import Outcome
+from gamma_framework.schedule.baseline import Case
+from gamma_framework.schedule.budgets import Budgets
+from gamma_framework.schedule.examination import examine
+
+CASE = CaseId("p", "lib", "t")
+
+
+def seen(ok=True, stop=None, activated=True, steps=1, final=True):
+    evidence = Evidence(None if stop else int(not ok), stop, activated=activated, steps=steps)
+    return Observation((CASE,), evidence, Facts(ok and not stop), final)
+
+
+@pytest.mark.parametrize(
+    ("observations", "outcome"),
+    [
+        ([seen()], Outcome.SURVIVED),
+        ([seen(stop=Stop.CPU), seen(stop=Stop.MEMORY), seen(ok=False)], Outcome.KILLED),
+        ([seen(stop=Stop.CPU), seen(stop=Stop.MEMORY)], Outcome.OUTOFMEM),
+        ([seen(stop=Stop.WALL), seen()], Outcome.TIMEOUT),
+        ([seen(stop=Stop.STEPS, final=False), seen()], Outcome.SURVIVED),
+        ([seen(stop=Stop.FAULT), seen()], Outcome.PENDING),
+        ([seen(ok=False, activated=False)], Outcome.FLAKY),
+        ([seen(ok=False, activated=False), seen()], Outcome.SURVIVED),
+        ([seen(ok=False, activated=False, steps=0)], Outcome.PENDING),
+        ([seen(activated=False, steps=0)], Outcome.PENDING),
+        ([seen(activated=False)], Outcome.UNCOVERED),
+    ],
+)
+def test_the_verdict_does_not_depend_on_the_order_of_observations(observations, outcome):
+    for order in itertools.permutations(observations):
+        assert decide((CASE,), order).outcome is outcome
+
+
+def simulate(batches, behaviour):
+    """Runs an examination against tests that pass, fail, hang, or fail after a long time."""
+    cases = {name: Case(CaseId("p", "lib", name), None, 1, 0.0, 0.0, 0) for name in behaviour}
+    examination = examine([[cases[name] for name in batch] for batch in batches], Budgets(5, 20))
+    observations, observation = [], None
+    while True:
+        try:
+            request = examination.send(observation)
+        except StopIteration:
+            return decide(tuple(case.id for case in cases.values()), observations).outcome
+        passed, failed, running = [], [], None
+        for name in sorted(request.names):
+            if behaviour[name] == "hang" or (behaviour[name] == "late" and not request.final):
+                running = name
+                break
+            (passed if behaviour[name] == "pass" else failed).append(name)
+        evidence = Evidence(None, Stop.CPU if running else None, activated=True, steps=1)
+        facts = Facts(not failed and not running, tuple(passed), tuple(failed), running)
+        ids = tuple(cases[name].id for name in request.names)
+        observations.append(observation := Observation(ids, evidence, facts, request.final))
+
+
+@pytest.mark.parametrize("kinds", [*itertools.product(["pass", "fail", "hang", "late"], repeat=3)])
+def test_the_verdict_does_not_depend_on_how_tests_are_batched(kinds):
+    behaviour = dict(zip("abc", kinds, strict=True))
+    batchings = [["abc"], ["c", "ab"], ["b", "ac"], ["a", "b", "c"], ["c", "b", "a"]]
+    (outcome,) = {simulate(batches, behaviour) for batches in batchings}
+    if "fail" in kinds or ("late" in kinds and "hang" not in kinds):
+        assert outcome is Outcome.KILLED
+    elif "late" not in kinds:
+        assert outcome is (Outcome.TIMEOUT if "hang" in kinds else Outcome.SURVIVED)
+
+
+def test_scores_count_hangs_against_and_leave_out_what_was_not_judged():
+    score = Score.of(Outcome)
+    assert (score.effective, score.tested) == (20, 25)
+    assert Score.of([Outcome.UNVIABLE]).effective is None
+
+
+def test_a_score_is_never_rounded_up():
+    assert percent(Score.of([Outcome.KILLED] * 9999 + [Outcome.SURVIVED]).effective) == "99.9%"
+
+
+def test_trials_and_evidence_pickle():
+    trial = Trial(Launch(("a",), ".", {"K": "v"}), activation=Activation(1, 2, 3))
+    for value in (trial, Evidence(None, Stop.STEPS, b"out")):
+        assert pickle.loads(pickle.dumps(value)) == value
