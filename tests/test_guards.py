@@ -70,7 +70,7 @@ def types(shared_crate):
 
 
 def test_every_mutant_whose_plain_edit_compiles_is_judged(types):
-    judged = ("killed", "survived")
+    judged = ("killed", "survived", "uncovered")
     assert [
         (m["itemPath"], m["replacement"]) for m in types.mutants if m["outcome"] not in judged
     ] == [

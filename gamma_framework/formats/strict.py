@@ -24,7 +24,7 @@ class _WrongValueError(ValueError):
 def _scalar(value: object, kind: Any) -> object:
     if type(value) is not kind and not (kind is float and type(value) is int):
         raise _WrongValueError(_WORDS[kind], value)
-    return kind(value)
+    return float(value) if isinstance(value, int) and kind is float else value
 
 
 def _is_sequence(kind: Any) -> bool:
