@@ -32,7 +32,7 @@ TYPES = """
     pub fn assigned(flag: bool) -> i32 {
         let (mut text, mut y) = (String::new(), 0);
         let moved = text;
-        text = moved.repeat(flag as usize) + "x";
+        text = [moved.repeat(flag as usize), 'x'.into()].concat();
         y += 5;
         text.len() as i32 + y
     }

@@ -9,8 +9,9 @@ from gamma_framework.schedule.baseline import Case
 
 _STEP_FACTOR = 100
 _STEP_FLOOR = 1_000_000
-_QUICK_FACTOR = 10
-_QUICK_CPU = 0.25
+_QUICK_CPU_FACTOR = 2
+_QUICK_CPU = 0.1
+_QUICK_WALL_FACTOR = 10
 _QUICK_WALL = 2.0
 # A test that ends within a second of CPU is never a timeout; the rest pays for the guards.
 _FINAL_CPU = 1.2
@@ -27,8 +28,8 @@ class Budgets:
         """Finds a likely hang in milliseconds. Passing these makes a suspect, not a verdict."""
         return Limits(
             steps=_STEP_FLOOR + _STEP_FACTOR * sum(case.steps for case in cases),
-            cpu=_QUICK_CPU + _QUICK_FACTOR * sum(case.cpu for case in cases),
-            wall=_QUICK_WALL + _QUICK_FACTOR * sum(case.wall for case in cases),
+            cpu=_QUICK_CPU + _QUICK_CPU_FACTOR * sum(case.cpu for case in cases),
+            wall=_QUICK_WALL + _QUICK_WALL_FACTOR * sum(case.wall for case in cases),
             memory=self._memory(cases),
         )
 

@@ -25,8 +25,8 @@ def examine(batches: Iterable[Sequence[Case]], budgets: Budgets) -> Examination:
             stuck, rest = _split(batch, seen)
             suspects += stuck
             waiting.extendleft(reversed(rest))
-    # By name, so that the verdict does not depend on the order of the batches.
-    for case in sorted(suspects, key=lambda case: case.id):
+    # Cheapest first by count and not by time, so that the order is the same on every run.
+    for case in sorted(suspects, key=lambda case: (case.steps, case.id)):
         seen = yield _request([case], budgets.final(case), final=True)
         if seen.kills or (seen.evidence.activated and seen.evidence.stop not in (None, Stop.FAULT)):
             return
