@@ -233,3 +233,22 @@ def test_an_error_that_shows_only_in_another_function_is_found_by_bisection(crat
     """).run("--mutators", "arith.add_to_sub")
     assert set(run.outcomes("sized")) == {"notbuilt"}
     assert set(run.outcomes("first") + run.outcomes("last")) == {"killed"}
+
+
+def test_copies_share_statics_and_guards_leave_room_on_the_stack(crate):
+    run = crate("""
+        pub fn shared() -> u8 {
+            thread_local!(static SEEN: std::cell::Cell<u8> = const { std::cell::Cell::new(0) });
+            fn read() -> u8 { SEEN.get() }
+            let mut all = Vec::new();
+            all.push(1u8);
+            all.push(2u8);
+            SEEN.set(7);
+            read()
+        }
+        pub fn depth(n: u32) -> u32 { if n == 0 { 0 } else { depth(n - 1) + 1 } }
+        #[test] fn shares() { assert_eq!(shared(), 7); }
+        #[test] fn deep() { assert_eq!(depth(30_000), 30_000); }
+        #[test] fn writes() { std::fs::write("target/out.txt", "").unwrap(); }
+    """).run("--mutators", "stmt,arith,relational,cond,literal")
+    assert run.outcomes("shared", "stmt") == ["survived", "survived", "killed"]

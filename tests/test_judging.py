@@ -109,3 +109,20 @@ def test_a_test_that_needs_another_to_run_first_still_judges(crate):
     """).run("--mutators", "arith", "--", "--test-threads=1")
     assert set(run.outcomes()) == {"killed"}
     assert "subject lib b fails when run alone" in run.stderr
+
+
+def test_tests_that_fail_only_as_a_batch_kill_nothing(crate):
+    run = crate("""
+        pub fn add(a: i32) -> i32 { a + 3 }
+        #[cfg(test)]
+        mod tests {
+            use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+            static DIRTY: AtomicBool = AtomicBool::new(false);
+            #[test] fn a() { super::add(1); DIRTY.store(true, SeqCst) }
+            #[test] fn b() { super::add(1); DIRTY.store(true, SeqCst) }
+            #[test] fn c() { DIRTY.store(false, SeqCst) }
+            #[test] fn d() { super::add(1); assert!(!DIRTY.load(SeqCst)) }
+            #[test] fn e() { super::add(1); assert!(!DIRTY.load(SeqCst)) }
+        }
+    """).run("--mutators", "arith", "--", "--test-threads=1")
+    assert set(run.outcomes()) == {"survived"}

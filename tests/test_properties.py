@@ -69,7 +69,7 @@ def test_a_schema_parses_keeps_its_lines_and_has_one_arm_for_each_mutant(program
     rendered = render(source, plan.functions, Placement(removed, copied))
     assert not parse(bytes(rendered.text)).raw.has_error
     assert rendered.text.count(b"\n") == source.count(b"\n")
-    assert sorted(arm.mutant.id for arm in rendered.arms) == sorted(
+    assert sorted(arm.mutant.id for arm in rendered.arms if arm.mutant) == sorted(
         {m.id for m in mutants} - removed
     )
     assert len({arm.activation for arm in rendered.arms}) == len(rendered.arms)

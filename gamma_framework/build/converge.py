@@ -21,16 +21,8 @@ from gamma_framework.workspace.scratch import Scratch
 MAX_COPY_BYTES = 4 << 20
 """For all the copies of one function's body."""
 
-_OBSERVES_POSITIONS = re.compile(rb"Location::caller|\.location\(\)")
+_ALLOWED = re.compile(rb"\b(?:allow|warn|expect)\(([\w\s:,]*)")
 _NOT_COMPILED = Verdict(Outcome.NOTBUILT, "its `cfg` is false in this build")
-
-
-@frozen
-class Control:
-    """An unmutated copy of a body. A test that fails on it cannot judge the mutated copies."""
-
-    activation: Activation
-    mutants: tuple[str, ...]
 
 
 @frozen
@@ -40,7 +32,8 @@ class Prepared:
     """By mutant id, for each mutant that is in the build."""
     settled: Mapping[str, Verdict]
     """By mutant id, for each that is not."""
-    controls: tuple[Control, ...]
+    controls: Mapping[str, Activation]
+    """By mutant id, for each that is in a copy of its function: the same copy with no edit."""
     site_count: int
     rounds: int
 
@@ -58,8 +51,7 @@ class Converger:
         self._copied: set[str] = set()
         self._shaken: set[int] = set()
         self._rounds = 0
-        observed = any(map(_OBSERVES_POSITIONS.search, plan.sources.values()))
-        self._controlled = {function.number for function in plan.functions if observed}
+        self._apply(Blame())
 
     def converge(self) -> Prepared:
         for _ in range(self._max_rounds):
@@ -95,7 +87,6 @@ class Converger:
         ]
         guarded = {m.id for f in chosen for site in f.sites.values() for m in site.mutants}
         guarded -= self._copied | self._removed.keys()
-        self._controlled.update(function.number for function in chosen)
         self._apply(Blame(suspects=guarded))
         return bool(guarded)
 
@@ -103,7 +94,7 @@ class Converger:
         by_file: dict[str, list[Function]] = {}
         for function in functions:
             by_file.setdefault(function.file, []).append(function)
-        placement = Placement(self._removed, self._copied, self._controlled)
+        placement = Placement(self._removed, self._copied)
         sources = self._plan.sources
         files = {file: render(sources[file], own, placement) for file, own in by_file.items()}
         self._scratch.write({**sources, **{file: bytes(r.text) for file, r in files.items()}})
@@ -118,7 +109,8 @@ class Converger:
         self._copied |= found.suspects
         self._shaken |= found.shaken
         for function in self._plan.functions:
-            copies = [m.id for m in function.mutants if m.id in self._copied]
+            copies = [m.id for m in function.entry.mutants if m.span != function.body.span]
+            copies += [m.id for m in function.mutants if m.id in self._copied]
             room = MAX_COPY_BYTES // (function.span.end - function.span.start)
             for name in copies[room:]:
                 self._removed.setdefault(name, UNGUARDABLE)
@@ -142,23 +134,21 @@ class Converger:
         return [mutant.id for mutant in function.mutants if mutant.id not in self._removed]
 
     def _prepared(self, files: Mapping[str, Rendered], build: BuildOutput) -> Prepared:
-        # The wrapper forces these lints on, so a mention is the only sign that one is allowed.
-        sources = self._plan.sources.values()
-        allowed = {lint for lint in DENIED_LINTS if any(lint.encode() in text for text in sources)}
+        # The wrapper forces these lints on, so only the source shows that one is allowed.
+        lists = b" ".join(b" ".join(_ALLOWED.findall(text)) for text in self._plan.sources.values())
+        allowed = {lint for lint in DENIED_LINTS if lint.encode() in lists}
         settled = self._removed | linted(build.diagnostics, files, allowed)
         compiled = witnessed(build.diagnostics, files)
         activations: dict[str, Activation] = {}
         copies: dict[Function, list[str]] = {}
-        controls: list[Control] = []
+        controls: dict[str, Activation] = {}
         for arm in (arm for rendered in files.values() for arm in rendered.arms):
             if (mutant := arm.mutant) is None:
-                controls.append(Control(arm.activation, tuple(copies.get(arm.function, ()))))
+                controls |= dict.fromkeys(copies.get(arm.function, ()), arm.activation)
             elif mutant.conditions and (mutant.file, mutant.conditions) not in compiled:
                 settled[mutant.id] = _NOT_COMPILED
             elif mutant.id not in settled:
                 activations[mutant.id] = arm.activation
                 if arm.is_copy and mutant.span != arm.function.body.span:
                     copies.setdefault(arm.function, []).append(mutant.id)
-        return Prepared(
-            build, activations, settled, tuple(controls), self._plan.site_count, self._rounds
-        )
+        return Prepared(build, activations, settled, controls, self._plan.site_count, self._rounds)

@@ -1,22 +1,26 @@
 """Gives every mutant of the population its verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 
 from gamma_framework.campaign.calibration import Calibrated
 from gamma_framework.model.events import Judged, Listener, Progress
 from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.trial import Activation
 from gamma_framework.model.verdict import Outcome, Result, Verdict
 from gamma_framework.schedule.budgets import Budgets
 from gamma_framework.schedule.sweep import Subject, sweep
 
-_MOVED = Verdict(Outcome.NOTBUILT, "a test checks source positions, which its guard would move")
+_TOLD_APART = Verdict(
+    Outcome.NOTBUILT, "a test can tell its copy of the function from the original"
+)
 
 
 def judge_all(
     mutants: Sequence[Mutant], calibrated: Calibrated, budgets: Budgets, emit: Listener
 ) -> tuple[Result, ...]:
     prepared, reach = calibrated.prepared, calibrated.baseline.reach
-    verdicts = {**prepared.settled, **dict.fromkeys(_uncontrolled(calibrated, budgets), _MOVED)}
+    verdicts = dict(prepared.settled)
     live = [mutant for mutant in mutants if mutant.id not in verdicts]
 
     def subject(mutant: Mutant) -> Subject[Mutant]:
@@ -30,16 +34,25 @@ def judge_all(
         verdicts[mutant.id] = verdict
         emit(Judged(Result(mutant, verdict)))
         emit(Progress("Judging", done, len(live)))
+    verdicts |= dict.fromkeys(_unearned_kills(verdicts, calibrated, budgets), _TOLD_APART)
     return tuple(Result(mutant, verdicts[mutant.id]) for mutant in mutants)
 
 
-def _uncontrolled(calibrated: Calibrated, budgets: Budgets) -> Iterator[str]:
-    """The mutants whose body copy would fail a test even without its edit."""
-    reach = calibrated.baseline.reach
-    controls = (
-        Subject(control.mutants, control.activation, reach.get(control.activation.site, ()))
-        for control in calibrated.prepared.controls
+def _unearned_kills(
+    verdicts: Mapping[str, Verdict], calibrated: Calibrated, budgets: Budgets
+) -> list[str]:
+    """The mutants whose killer fails on their copy of the function even without the edit."""
+    cases = {case.id: case for case in calibrated.baseline.cases}
+    doubted: dict[tuple[Activation, CaseId], list[str]] = {}
+    for name, control in calibrated.prepared.controls.items():
+        for killer in verdicts[name].killed_by:
+            doubted.setdefault((control, killer), []).append(name)
+    subjects = (
+        Subject(names, control, [cases[killer]]) for (control, killer), names in doubted.items()
     )
-    for mutants, verdict in sweep(controls, calibrated.oracle, budgets):
-        if verdict.outcome not in (Outcome.SURVIVED, Outcome.UNCOVERED):
-            yield from mutants
+    return [
+        name
+        for names, verdict in sweep(subjects, calibrated.oracle, budgets)
+        if verdict.outcome is not Outcome.SURVIVED
+        for name in names
+    ]

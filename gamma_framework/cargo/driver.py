@@ -17,6 +17,8 @@ from gamma_framework.model.suite import Binary
 from gamma_framework.model.trial import Launch
 from gamma_framework.process.tools import run_tool
 
+_STACK_FACTOR = 8
+
 
 @frozen
 class Driver:
@@ -90,6 +92,9 @@ def _launch(record: bytes, runner: Sequence[str]) -> Launch:
     env = dict(zip(pairs[::2], pairs[1::2], strict=True))
     # Printing a backtrace makes a failing test about fifty times as slow.
     env["RUST_BACKTRACE"] = "0"
+    # Guards make stack frames larger, and a test must not overflow because of that.
+    stack = env.get("RUST_MIN_STACK", "")
+    env["RUST_MIN_STACK"] = str(_STACK_FACTOR * (int(stack) if stack.isdecimal() else 2 << 20))
     return Launch((*runner, *argv), cwd, env)
 
 

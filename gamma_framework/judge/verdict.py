@@ -9,6 +9,8 @@ from gamma_framework.model.text import brief, counted
 from gamma_framework.model.trial import Evidence, Stop
 from gamma_framework.model.verdict import Outcome, Verdict
 
+_KILLED = -9
+
 
 @frozen
 class Observation:
@@ -26,16 +28,13 @@ class Observation:
 
     @property
     def kills(self) -> bool:
-        """A failure counts only if the mutated code ran."""
-        return self.failed and self.evidence.activated
+        """A failure counts only if the mutated code ran, and nothing else can explain it.
 
-    @property
-    def culprits(self) -> tuple[CaseId, ...]:
-        """The cases that failed or crashed, as nearly as the harness could tell."""
-        for names in (self.facts.failed, (self.facts.running,)):
-            if named := tuple(case for case in self.cases if case.name in names):
-                return named
-        return self.cases
+        The baseline never ran this batch as a batch, and a host that is short of memory
+        sends SIGKILL to whom it likes. Both are tried again.
+        """
+        doubtful = len(self.cases) > 1 or (self.evidence.exit_code == _KILLED and not self.final)
+        return self.failed and self.evidence.activated and not doubtful
 
 
 def decide(covered_by: tuple[CaseId, ...], observations: Sequence[Observation]) -> Verdict:
@@ -43,7 +42,7 @@ def decide(covered_by: tuple[CaseId, ...], observations: Sequence[Observation]) 
         return Verdict(Outcome.UNCOVERED, "no test reaches this code")
     for seen in observations:
         if seen.kills:
-            return Verdict(Outcome.KILLED, killed_by=seen.culprits, covered_by=covered_by)
+            return Verdict(Outcome.KILLED, killed_by=seen.cases, covered_by=covered_by)
     outcome, reason = _undetected(len(covered_by), observations)
     return Verdict(outcome, reason, covered_by=covered_by)
 
@@ -71,5 +70,5 @@ def _undetected(tests: int, observations: Sequence[Observation]) -> tuple[Outcom
 
 
 def _name(seen: Observation) -> str:
-    case = seen.culprits[0]
+    case = seen.cases[0]
     return f"`{case.name or case.suite}`"

@@ -40,15 +40,15 @@ def _request(batch: Sequence[Case], limits: Limits, final: bool = False) -> Requ
 def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[list[Case]]]:
     """The suspects in a batch that proved nothing, and the batches that are still to run.
 
-    Only an exit status kills, so a case that was seen to fail before a hang runs again alone.
+    Only a case that fails alone kills, so each that was seen to fail here runs again.
     """
     if len(batch) == 1:
         return list(batch), []
     facts = seen.facts
     unsettled = [case for case in batch if case.id.name not in facts.passed] or list(batch)
     stuck = [case for case in unsettled if case.id.name == facts.running]
-    if not stuck:
-        return [], [[case] for case in unsettled]
     failed = [case for case in unsettled if case.id.name in facts.failed and case not in stuck]
+    if not stuck and not failed:
+        return [], [[case] for case in unsettled]
     unseen = [case for case in unsettled if case not in stuck and case not in failed]
     return stuck, [[case] for case in failed] + ([unseen] if unseen else [])

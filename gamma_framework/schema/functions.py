@@ -22,6 +22,7 @@ _NOT_RUN_HERE = _ITEMS | {"const_block", "token_tree", "array_type", "type_argum
 _LOOPS = frozenset({"loop_expression", "while_expression", "for_expression"})
 _DEFERRED = frozenset({"closure_expression", "async_block", "gen_block"})
 _FORWARDED = re.compile(r"impl\s+(\w+::)*(\w*Iterator|Display|Debug)\b")
+_STATIC_MACRO = re.compile(rb"[\w:]*\b(thread_local|lazy_static)!")
 _OPEN_VALUE = re.compile(
     r"None|vec!\[\]|\[\]|[\w:]+::(new|default)\(\)|[\w:]+::with_capacity\(.*\)"
     r"|.*\.(collect|into|parse|sum|product)\(\)(\?|\.unwrap\(\))?",
@@ -103,12 +104,19 @@ def _shared_items(body: Node, nodes: list[Node]) -> Iterator[Span]:
         for node in nodes
         if node.type in ("struct_item", "enum_item", "trait_item") and node.parent is not body
     }
+    for node in body.children:
+        if _STATIC_MACRO.match(node.source, node.start):
+            yield _with_attributes(node)
     for node in nodes:
         if node.type in _ITEMS and (
             node.parent is body
             or (node.type == "impl_item" and inner.isdisjoint(tokens(node.text)))
         ):
-            yield Span(min(part.start for part in (node, *attribute_nodes(node))), node.end)
+            yield _with_attributes(node)
+
+
+def _with_attributes(node: Node) -> Span:
+    return Span(min(part.start for part in (node, *attribute_nodes(node))), node.end)
 
 
 def _deciding_uses(nodes: list[Node]) -> Iterator[tuple[int, str]]:

@@ -23,14 +23,12 @@ class Placement:
     removed: Collection[str] = frozenset()
     copied: Collection[str] = frozenset()
     """Moved from their guards into copies of their function's body."""
-    controlled: Collection[int] = frozenset()
-    """Functions that also get an unmutated copy, to show that no test can tell a copy."""
 
 
 @frozen
 class Arm:
     mutant: Mutant | None
-    """`None` for a control."""
+    """`None` for a control: a copy with no edit, which shows whether a test can tell a copy."""
     function: Function
     activation: Activation
     span: Span
@@ -124,9 +122,7 @@ class _Writer:
         copies: list[Mutant | None] = [
             mutant for mutant in live if mutant.id in own or mutant.id in self._placement.copied
         ]
-        if function.number in self._placement.controlled and any(
-            mutant and mutant.span != body.span for mutant in copies
-        ):
+        if any(mutant and mutant.span != body.span for mutant in copies):
             copies.append(None)
         if copies and body.either:
             self._joined_copies(function, copies)

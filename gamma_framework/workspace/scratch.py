@@ -44,6 +44,9 @@ class Scratch:
             for name in (*folders, *files):
                 if (found := Path(folder, name)).relative_to(self.root).as_posix() not in expected:
                     _remove(found)
+        # Tests that write into `target/` find it there under plain Cargo.
+        if "target" not in expected:
+            (self.root / "target").mkdir()
 
     def write(self, sources: Mapping[str, bytes]) -> None:
         """Leaves a file that is already right untouched, so that Cargo finds it fresh."""
