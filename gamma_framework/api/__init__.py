@@ -11,6 +11,7 @@ from gamma_framework.api.mutators import (
     Preset,
     delete,
     mutator,
+    prepend,
     replace,
     swap_operator,
 )
@@ -109,6 +110,7 @@ __all__ = [
     "operator",
     "parse_expression",
     "percent",
+    "prepend",
     "printable",
     "replace",
     "swap_operator",

@@ -30,6 +30,10 @@ class Context:
     """The nearest enclosing `function_item`, which may be the node itself."""
     facts: PackageFacts
     edition: str = "2021"
+    errors: tuple[str, ...] = ()
+    """The expressions that the user gave with `--error`."""
+    stated: tuple[str, ...] = ()
+    """The expressions of the `#[gamma::value(...)]` directives on `function`."""
 
 
 @runtime_checkable
@@ -127,6 +131,12 @@ def replace(node: Node, code: str, confidence: Confidence = Confidence.PROVEN) -
 
 def delete(statement: Node, confidence: Confidence = Confidence.PROVEN) -> Edit:
     return Edit(statement, statement.span, "", confidence)
+
+
+def prepend(block: Node, statement: str, confidence: Confidence = Confidence.PROVEN) -> Edit:
+    """Makes `statement` the first of `block`."""
+    at = max(part.end for part in block.children if part.type in ("{", "inner_attribute_item"))
+    return Edit(block, Span(at, at), f" {statement}", confidence)
 
 
 def swap_operator(node: Node, operator: str, confidence: Confidence = Confidence.PROVEN) -> Edit:

@@ -1,18 +1,23 @@
 """Syntax nodes: a thin, lazy view of tree-sitter's, which knows its parent and its role."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import tree_sitter
-import tree_sitter_rust
 
 from gamma_framework.model.text import Span
+from gamma_framework.syntax import macros
+from gamma_framework.syntax.grammar import parse_ranges
 
 COMMENTS = frozenset({"line_comment", "block_comment"})
 
 
 class Node:
-    """A node of the tree-sitter-rust grammar. Comments are not among the children."""
+    """A node of the tree-sitter-rust grammar. Comments are not among the children.
+
+    Two kinds are our own, and stand for the tokens of a macro call. `macro_arguments` holds the
+    expressions given to `vec!`, `format!` and their like. `macro_items` holds items, and in
+    `cfg_if!` its role is the predicate of its branch.
+    """
 
     __slots__ = ("_children", "end", "index", "parent", "raw", "role", "source", "start", "type")
 
@@ -59,7 +64,28 @@ class Node:
                 if raw.type not in COMMENTS:
                     found.append(Node(raw, self.source, self, cursor.field_name, len(found)))
                 more = cursor.goto_next_sibling()
+            if self.type == "macro_invocation" and found[-1].type == "token_tree":
+                found[-1:] = self._opened(found[-1]) or found[-1:]
         return self._children
+
+    def _opened(self, tokens: "Node") -> "list[Node]":
+        """What stands in the place of a macro call's tokens, if they can be read as Rust."""
+        name = (
+            self.source[self.start : tokens.start].rpartition(b":")[2].rstrip(b"! \t\r\n").decode()
+        )
+        if name in macros.EXPRESSION_MACROS:
+            parts = [("arguments", macros.arguments(tokens.raw, self.source))]
+        elif name == "cfg_if":
+            blocks = macros.branches(tokens.raw, self.source)
+            parts = [(predicate, macros.items(block, self.source)) for predicate, block in blocks]
+        else:
+            parts = [("", macros.items(tokens.raw, self.source))]
+        opened: list[Node] = []
+        for role, raw in parts:
+            if raw is not None:
+                opened.append(Node(raw, self.source, self, role, tokens.index + len(opened)))
+                opened[-1].type = "macro_arguments" if role == "arguments" else "macro_items"
+        return opened
 
     @property
     def named(self) -> "list[Node]":
@@ -96,13 +122,8 @@ class Node:
                 stack.extend(reversed(node.children))
 
 
-@cache
-def language() -> tree_sitter.Language:
-    return tree_sitter.Language(tree_sitter_rust.language())
-
-
 def parse(source: bytes) -> Node:
-    return Node(tree_sitter.Parser(language()).parse(source).root_node, source)
+    return Node(parse_ranges(source), source)
 
 
 def parse_expression(code: str) -> Node | None:
