@@ -1,0 +1,190 @@
+"""Which lines of the workspace's Rust files a diff, or the work since a git ref, changed."""
+
+import functools
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from gamma_framework.formats.diff import FileDiff, comparable, read_diff
+from gamma_framework.model.errors import CampaignError, UsageError
+from gamma_framework.process.tools import Completed, run_tool
+from gamma_framework.workspace.inventory import REPOSITORIES
+
+MAX_DIFF_BYTES = 256 << 20
+_RUST = ".rs"
+_MOST_FOLDERS_TO_STRIP = 32
+
+
+def changed_by_diff(diff: bytes, name: str, root: Path) -> Mapping[str, frozenset[int]]:
+    """The lines that `diff` added or changed, by path from `root`. `name` is for messages."""
+    if len(diff) > MAX_DIFF_BYTES:
+        raise UsageError(
+            f"{name} is larger than the limit of {MAX_DIFF_BYTES >> 20} MiB",
+            help="limit it to Rust files, as `git diff -- '*.rs'` does",
+        )
+    root = root.resolve()
+    files = [file for file in read_diff(diff, name, _RUST) if file.shown or file.binary]
+    lines = functools.cache(_lines)
+
+    # A diff does not say where it was made, so the place where it fits best is taken.
+    def fit(paths: Sequence[Path]) -> tuple[int, int]:
+        return (
+            sum(not _mismatch(file, lines(path)) for file, path in zip(files, paths, strict=True)),
+            sum(lines(path) is not None for path in paths),
+        )
+
+    changed: dict[str, frozenset[int]] = {}
+    for file, path in zip(files, max(_placements(files, root), key=fit), strict=True):
+        if path.is_relative_to(root):
+            relative = path.relative_to(root).as_posix()
+            _check(file, relative, lines(path), name)
+            if file.added:
+                changed[relative] = file.added | changed.get(relative, frozenset())
+    return changed
+
+
+def _placements(files: Sequence[FileDiff], root: Path) -> Iterator[list[Path]]:
+    """Each way to read the diff's paths. The root comes first, so that it wins a tie."""
+    exact = all(file.exact for file in files)
+    tops = [up for up in (root, *root.parents) if any((up / r).exists() for r in REPOSITORIES)]
+    if tops:
+        above = [up for up in root.parents if up.is_relative_to(tops[-1])]
+    else:
+        # Beside a workspace that is in no repository may lie the very copies that were compared.
+        above = list(root.parents) if exact else []
+    here = [Path.cwd()] if Path.cwd().is_relative_to(root) else []
+    names = [[p for p in file.path.split("/") if p not in ("", ".", "..")] for file in files]
+    depth = 1 if exact else min(max(map(len, names)), _MOST_FOLDERS_TO_STRIP)
+    for base in dict.fromkeys((root, *here, *above)):
+        for strip in range(depth):
+            yield [
+                base.joinpath(*(parts if file.exact else parts[strip:] or parts[-1:]))
+                for file, parts in zip(files, names, strict=True)
+            ]
+
+
+def _lines(path: Path) -> Sequence[bytes] | None:
+    try:
+        content = path.read_bytes() if path.is_file() else None
+    except OSError:
+        return None
+    if content is None:
+        return None
+    # Only a line feed ends a line, for git as for rustc.
+    return content.removesuffix(b"\n").split(b"\n") if content else []
+
+
+def _mismatch(file: FileDiff, lines: Sequence[bytes] | None) -> str | None:
+    if lines is None:
+        return "is missing or cannot be read"
+    for number, text in sorted(file.shown.items()):
+        if not 1 <= number <= len(lines):
+            return f"has no line {number}"
+        if (actual := comparable(lines[number - 1])) != text:
+            return f"has {_quoted(actual)} at line {number}, where the diff has {_quoted(text)}"
+    return None
+
+
+def _quoted(line: bytes) -> str:
+    return repr(line.decode(errors="replace")[:100])
+
+
+def _check(file: FileDiff, relative: str, lines: Sequence[bytes] | None, name: str) -> None:
+    if file.binary:
+        # Source that `.gitattributes` marks as binary would otherwise pass for unchanged.
+        if lines is not None and not any(b"\0" in line for line in lines):
+            raise UsageError(
+                f"{name} shows {relative} as a binary file, without its lines",
+                help="make the diff with `git diff --text`",
+            )
+    elif mismatch := _mismatch(file, lines):
+        raise UsageError(
+            f"{name} does not match the working tree: {relative} {mismatch}",
+            help="the new side of the diff must be the files as they are now, and a series of "
+            "patches must start with the oldest; make the diff again, or use `--since REF`",
+        )
+
+
+def changed_since(ref: str, root: Path) -> Mapping[str, frozenset[int]]:
+    """The lines by which the working tree differs from the merge base of `ref` and HEAD."""
+    prefix = _output(
+        _git(root, "rev-parse", "--show-prefix"), f"`--since` needs a git repository at {root}"
+    ).removesuffix("\n")
+    if _git(root, "check-ignore", "--quiet", "Cargo.toml").status == 0:
+        raise UsageError(
+            f"`--since` cannot see changes in {root}: the git repository around it ignores it"
+        )
+    changed = {
+        file.path.removeprefix(prefix): file.added
+        for file in read_diff(_diff_from(_merge_base(ref, root), root), "git's diff", _RUST)
+        if file.added and file.path.startswith(prefix)
+    }
+    untracked = _git(root, "ls-files", "-z", "--others", "--exclude-standard", "--", f"*{_RUST}")
+    for path in _output(untracked, "git cannot list the untracked files").split("\0"):
+        if path.endswith(_RUST) and (lines := _lines(root / path)):
+            changed[path] = frozenset(range(1, len(lines) + 1))
+    return changed
+
+
+def _merge_base(ref: str, root: Path) -> str:
+    def commit(name: str) -> str | None:
+        found = _git(root, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        # `^main` verifies too, and comes back with its caret.
+        return found.stdout.strip() if found.status == 0 and found.stdout[0] != "^" else None
+
+    def failure(message: str, otherwise: str, detail: str = "") -> UsageError:
+        if _git(root, "rev-parse", "--is-shallow-repository").stdout.strip() == "true":
+            otherwise = (
+                "this is a shallow clone: fetch the branch and its history, with "
+                "`git fetch --unshallow`, or `fetch-depth: 0` in actions/checkout"
+            )
+        return UsageError(message, detail=detail, help=otherwise)
+
+    if not (head := commit("HEAD")):
+        raise UsageError("`--since` needs a commit to compare with, and HEAD has none yet")
+    if not (other := commit(ref)):
+        raise failure(
+            f"`--since`: git knows no commit `{ref}`",
+            "name one branch, tag or commit; a branch that was only fetched is `origin/NAME`",
+        )
+    base = _git(root, "merge-base", other, head)
+    if base.status != 0:
+        raise failure(
+            f"`--since`: `{ref}` and HEAD have no merge base",
+            "name a ref that shares history with HEAD",
+            base.stderr.strip(),
+        )
+    return base.stdout.strip()
+
+
+def _diff_from(commit: str, root: Path) -> bytes:
+    # Unlike `git diff`, `diff-index` reads no display settings and never refreshes the index.
+    # The whole repository is compared, so that a file moved into the workspace is not all new.
+    options = "--unified=0 --find-renames --text --no-ext-diff --no-textconv --no-color".split()
+    with tempfile.TemporaryDirectory(prefix="gamma-") as folder:
+        # Captured output is text, in which a lone carriage return would become a line.
+        file = Path(folder, "diff")
+        done = _git(root, "diff-index", *options, f"--output={file}", commit, "--", f":/*{_RUST}")
+        _output(done, f"git cannot compare the working tree with {commit}")
+        return file.read_bytes()
+
+
+def _git(root: Path, *args: str) -> Completed:
+    env = {name: value for name, value in os.environ.items() if not name.endswith("_PATHSPECS")}
+    if "GIT_WORK_TREE" not in env:
+        # Hooks get a lone GIT_DIR, with which git takes any folder for the top of the tree.
+        env.pop("GIT_DIR", None)
+    try:
+        return run_tool(["git", "-c", "core.fsmonitor=", *args], root, env)
+    except CampaignError as error:
+        raise UsageError(
+            f"`--since` needs git: {error.message}",
+            help="install git, or pass a diff with `--in-diff`",
+        ) from error
+
+
+def _output(done: Completed, failure: str) -> str:
+    if done.status != 0:
+        raise UsageError(failure, detail=done.stderr.strip())
+    return done.stdout
