@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from attrs import evolve, field, frozen
-from unidiff import Hunk, PatchedFile, PatchSet, UnidiffParseError
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import Hunk, PatchedFile, PatchSet
 
 from gamma_framework.model.errors import UsageError
 
@@ -19,7 +20,7 @@ _SECTION = re.compile(r"^(?=diff )", re.MULTILINE)
 _NAMES = re.compile(r"^--- .*\n\+\+\+ ", re.MULTILINE)
 _GIT_HEADER = re.compile(
     r"diff --git (?P<names>.*)\n"
-    r"(?:(?:old|new|deleted|copy|rename|similarity|dissimilarity|index) .*\n)*"
+    r"(?P<details>(?:(?:old|new|deleted|copy|rename|similarity|dissimilarity|index) .*\n)*)"
 )
 _WITHOUT_HUNKS = re.compile(r"^(?:Binary files .* differ|Submodule \S+ .*)$", re.MULTILINE)
 _TIMESTAMP = re.compile(r" +\d{4}-\d\d-\d\d \d\d:.*")
@@ -92,6 +93,11 @@ def _patches(text: str, name: str, suffix: str) -> Iterator[_Patch]:
         elif header := _GIT_HEADER.match(section):
             recognised = True
             rest = section[header.end() :]
+            if not _NAMES.match(rest) and (rest.startswith("--- ") or not header["details"]):
+                raise UsageError(
+                    f"{name} is cut short, or has lost its line feeds, at {section[:60]!a}",
+                    help=_REMEDY,
+                )
             files = _parsed(rest, name)
             own = files.pop(0) if _NAMES.match(rest) else None
             yield _git_patch(header, own, rest.startswith(("Binary files ", "GIT binary patch")))
