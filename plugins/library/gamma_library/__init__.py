@@ -1,0 +1,1 @@
+"""Mutators that know what Rust's standard library, and regular expressions, mean."""
