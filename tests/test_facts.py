@@ -113,6 +113,16 @@ def in_function(body):
         ("let a: i32 = a.into();", "a", "u8"),
         ("{ let a = true; } a", "a", "u8"),
         ("let (a, b) = h(); a", "a", None),
+        ("let (_, mut b) = (true, a); b", "b", "u8"),
+        ("let (.., b) = (true, 'c', a); b", "b", None),
+        ("let ref b = a; b", "b", None),
+        ("if let Some(b) = s.get(1) { b }", "b", "u32"),
+        ("if let Some(b) = &s.get(1) { b }", "b", None),
+        ("match a { b @ 1..=9 => b }", "b", "u8"),
+        ("for b in 0..a { b; }", "b", "u8"),
+        ("let b = a.checked_add(1).ok_or(())?; b", "b", "u8"),
+        ("let b = if c { h() } else { a }; b", "b", "u8"),
+        ("let b = if c { &[a; 2] } else { h() }; b", "b", None),
         ("for a in h() { a; }", "a", None),
         ("h(|a| a)", "a", None),
         ("match h() { Some(a) => a }", "a", None),
@@ -151,3 +161,41 @@ def test_a_long_chain_is_unknown_instead_of_overflowing_the_stack():
     snippet = in_function(f"({chain});")
     node = next(n for n in snippet.root.walk() if n.type == "parenthesized_expression")
     assert snippet.facts.type_of(node) is None
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        "wrap! { #[derive(Default)] struct S; impl S {} }",
+        "struct S; wrap!(impl Default for S {});",
+        "struct S; cfg_if! { if #[cfg(unix)] { wrap! { impl Default for S {} } } }",
+        "wrap! { mod m { #[derive(Default)] pub struct S; } } use m::S;",
+    ],
+)
+def test_items_inside_a_macro_call_are_seen(items):
+    facts, type_ = returned(f"{items} fn f() -> S {{}}")
+    assert facts.has_default(type_)
+
+
+def test_a_method_inside_a_macro_call_knows_its_receiver():
+    snippet = Snippet("struct S(u8); impl S { wrap! { fn f(&self) { self.0; } } }")
+    assert shown(snippet.facts.type_of(snippet.find("self.0"))) == "u8"
+
+
+@pytest.mark.parametrize(
+    ("items", "expected"),
+    [
+        ("fn g() -> u8 {}", "u8::default()"),
+        ("fn g<'a>() -> (Option<&'a str>,) {}", "<(Option<&str>,)>::default()"),
+        ("fn g() -> String {}", "String::default()"),
+        ("#![no_std] fn g() -> alloc::string::String {}", None),
+        ("fn g() -> std::time::Duration {}", None),
+        ("use std::time::Duration; fn g() -> Duration {}", "Duration::default()"),
+        ("mod m { pub struct S; pub fn g() -> Option<S> {} } use m::g;", None),
+        ("fn g<T>() -> Option<T> {}", None),
+    ],
+)
+def test_a_default_is_spelled_only_with_names_in_scope(items, expected):
+    snippet = Snippet(f"{items} fn f() {{ g(); }}")
+    call = snippet.find("g()")
+    assert snippet.facts.default_of(snippet.facts.type_of(call), call) == expected

@@ -38,7 +38,14 @@ from gamma_framework.model.suite import Binary, CaseId, Facts, Suite
 from gamma_framework.model.text import Position, Span, counted, printable
 from gamma_framework.model.trial import Evidence, Launch, Trial, Usage
 from gamma_framework.model.verdict import Outcome, Result, Verdict
-from gamma_framework.syntax.expressions import Literal, literal, operator, unparenthesized
+from gamma_framework.syntax.expressions import (
+    Literal,
+    is_returned,
+    literal,
+    operator,
+    stepped,
+    unparenthesized,
+)
 from gamma_framework.syntax.facts import PackageFacts
 from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.precedence import negated
@@ -104,6 +111,7 @@ __all__ = [
     "counted",
     "delete",
     "encode_report",
+    "is_returned",
     "literal",
     "mutator",
     "negated",
@@ -113,6 +121,7 @@ __all__ = [
     "prepend",
     "printable",
     "replace",
+    "stepped",
     "swap_operator",
     "tokens",
     "unparenthesized",

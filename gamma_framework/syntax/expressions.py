@@ -4,6 +4,7 @@ import re
 
 from attrs import frozen
 
+from gamma_framework.syntax import precedence
 from gamma_framework.syntax.tree import Node
 
 _INTEGER = re.compile(r"(0x[\da-fA-F]+|0o[0-7]+|0b[01]+|\d+)([iu](?:8|16|32|64|128|size))?")
@@ -88,3 +89,33 @@ def _opens_statement(node: Node) -> bool:
         if parent.start != node.start:
             break
     return False
+
+
+def stepped(node: Node, step: str) -> str:
+    """The text of `node` followed by a step such as `+ 1`."""
+    if node.type in precedence.BLOCK_LIKE:
+        return f"({node.text}) {step}"
+    return f"{precedence.operand(node, precedence.SUM)} {step}"
+
+
+def tail(block: Node) -> Node | None:
+    """The expression that gives a block its value, unless `cfg` might choose another."""
+    last = block.children[-2]
+    if not last.raw.is_named or block.children[-3].type == "attribute_item":
+        return None
+    if last.type == "expression_statement":
+        return None if last.has(";") else last.children[0]
+    declares = last.type.endswith(("_statement", "_declaration", "_item", "_definition"))
+    return None if declares else last
+
+
+def is_returned(node: Node) -> bool:
+    """Whether this is the whole value of a `return`, or the last expression of a function."""
+    holder = node.parent
+    if holder is not None and holder.type == "return_expression":
+        return True
+    if holder is not None and holder.type == "expression_statement":
+        holder = holder.parent
+    if holder is None or holder.type != "block" or holder.parent is None:
+        return False
+    return holder.parent.type == "function_item" and tail(holder) is node

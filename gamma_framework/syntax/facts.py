@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from gamma_framework.syntax.inference import Inference
 from gamma_framework.syntax.members import Members
 from gamma_framework.syntax.names import STD_ROOTS, TYPE_ITEMS, VALUE_ITEMS, Names
+from gamma_framework.syntax.numbers import Kind, likely_kind
 from gamma_framework.syntax.resolution import Resolver
+from gamma_framework.syntax.spelling import spelled
 from gamma_framework.syntax.tree import Node
 from gamma_framework.syntax.types import UNKNOWN, Type
 
@@ -48,6 +50,28 @@ class PackageFacts:
     def expected_type(self, expression: Node) -> Type | None:
         """The type that the expression's place asks for, such as a parameter's or a field's."""
         return _known(self._inference.expected(expression))
+
+    def likely_number(self, expression: Node) -> Kind | None:
+        """`int` or `float`. Alone among these answers it guesses, so no proof may rest on it."""
+        return likely_kind(expression, self._inference)
+
+    def default_of(self, type_: Type, at: Node) -> str | None:
+        """Code for a type's default, such as `u8::default()`, which needs no inference at `at`."""
+        name = spelled(type_, at, self._names) if self.has_default(type_) else None
+        if name is None:
+            return None
+        if name.isidentifier():
+            return f"{name}::default()"
+        code = "()" if name == "()" else f"<{name}>::default()"
+        return f"({code})" if at.source.endswith(b"<", 0, at.start) else code
+
+    def default_for(self, value: Node) -> str | None:
+        """Code for a default in the place of a value that is assigned, returned or broken with."""
+        expected = self.expected_type(value)
+        if expected and self.has_default(expected) and not self.is_shadowed("Default", value):
+            return "Default::default()"
+        type_ = expected or self.type_of(value)
+        return self.default_of(type_, value) if type_ else None
 
     def callee(self, call: Node) -> Node | None:
         """The package's `function_item` that a `call_expression` calls."""

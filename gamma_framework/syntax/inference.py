@@ -1,17 +1,17 @@
 """The type of an expression, where the source shows it without solving traits."""
 
+from collections.abc import Iterable
+
 from gamma_framework.syntax import precedence
 from gamma_framework.syntax.bindings import Bindings
-from gamma_framework.syntax.expressions import literal, operator
+from gamma_framework.syntax.expressions import literal, operator, tail, unparenthesized
+from gamma_framework.syntax.library import INDEXED, SIZED, method_result
 from gamma_framework.syntax.members import Members
-from gamma_framework.syntax.names import VALUE_ITEMS, Names, path_of
+from gamma_framework.syntax.names import VALUE_ITEMS, Names, container, path_of
 from gamma_framework.syntax.resolution import Resolver, substituted
 from gamma_framework.syntax.tree import Node
 from gamma_framework.syntax.types import (
     BOOL,
-    FLOATS,
-    MAPS,
-    SEQUENCES,
     UNIT,
     UNKNOWN,
     USIZE,
@@ -26,19 +26,9 @@ _LITERALS = {
     "byte": Type("u8"),
     "str": Type("&", (Type("str"),)),
 }
-_INDEXED = frozenset({"Vec", "VecDeque", "slice", "array"})
-_SIZED = _INDEXED | SEQUENCES | MAPS | {"str", "String"}
-_CONTAINER_METHODS = {"len": USIZE, "capacity": USIZE, "is_empty": BOOL, "contains": BOOL}
-_SAME_NUMBER = frozenset(
-    {"min", "max", "clamp", "abs", "pow", "signum", "rem_euclid", "div_euclid"}
-    | {f"{how}_{what}" for how in ("wrapping", "saturating") for what in ("add", "sub", "mul")}
-)
+_PAYLOADS = {("Option", "Some"): 0, ("Result", "Ok"): 0, ("Result", "Err"): 1}
 _SHIFTS = frozenset({"<<", ">>", "<<=", ">>="})
 _OWN_RETURNS = frozenset({"function_item", "closure_expression", "async_block"})
-
-
-def _is_number(type_: Type) -> bool:
-    return type_.integers is not None or type_.std in FLOATS
 
 
 class Inference:
@@ -97,7 +87,7 @@ class Inference:
                 inner = self.type(node.children[-1])
                 if operator(node) == "*":
                     return inner.argument(0) if inner.std in ("&", "&mut", "Box") else UNKNOWN
-                return inner if _is_number(inner) or inner == BOOL else UNKNOWN
+                return inner if inner.is_number or inner == BOOL else UNKNOWN
             case "binary_expression":
                 return self._binary(node)
             case "field_expression":
@@ -106,13 +96,15 @@ class Inference:
             case "index_expression":
                 owner, index = self.type(node.named[0]).referent, node.named[1]
                 single = index.type == "integer_literal" or self.type(index) == USIZE
-                return owner.argument(0) if owner.std in _INDEXED and single else UNKNOWN
+                return owner.argument(0) if owner.std in INDEXED and single else UNKNOWN
             case "try_expression":
                 inner = self.type(node.named[0])
                 return inner.argument(0) if inner.std in ("Option", "Result") else UNKNOWN
             case "call_expression":
                 return self._call(node)
-        return UNKNOWN
+        # Branches may be coerced to meet each other, but never from a scalar.
+        found = (self.type(branch) for branch in _branches(node))
+        return next((each for each in found if each.is_number or each == BOOL), UNKNOWN)
 
     def _variable(self, node: Node) -> Type:
         binder = self.bindings.binder(node) if node.type == "identifier" else None
@@ -120,18 +112,52 @@ class Inference:
             item = self._item(node)
             written = item.get("type") if item else None
             return self._resolver.type(written) if written else UNKNOWN
-        pattern = binder.get("pattern")
-        if binder.type not in ("let_declaration", "parameter") or pattern is None:
-            return UNKNOWN
-        if pattern.text != node.text:
-            return UNKNOWN
+        pattern = binder if binder.type == "match_pattern" else binder.get("pattern")
+        return self._bound(pattern, node.text, self._matched(binder)) if pattern else UNKNOWN
+
+    def _matched(self, binder: Node) -> Type:
+        """The type of what a binder's pattern meets."""
+        if binder.type in ("match_arm", "match_pattern"):
+            match = next(n for n in binder.ancestors() if n.type == "match_expression")
+            return self.type(match["value"])
         if written := binder.get("type"):
             return self._resolver.type(written)
-        return self.type(value) if (value := binder.get("value")) else UNKNOWN
+        if (value := binder.get("value")) is None:
+            return UNKNOWN
+        if binder.type != "for_expression":
+            return self.type(value)
+        value = unparenthesized(value)
+        bounds = map(self.type, value.named if value.type == "range_expression" else ())
+        return next((bound for bound in bounds if bound.integers), UNKNOWN)
+
+    def _bound(self, pattern: Node, name: str, type_: Type) -> Type:
+        """The type of `name` when `pattern` meets `type_`. A reference is not looked through."""
+        parts: Iterable[tuple[Node, Type]] = ()
+        match pattern.type:
+            case "identifier":
+                by_reference = pattern.parent is not None and pattern.parent.has("ref")
+                return type_ if pattern.text == name and not by_reference else UNKNOWN
+            case "match_pattern":
+                parts = [(pattern.children[0], type_)]
+            case "mut_pattern":
+                parts = [(pattern.children[-1], type_)]
+            case "captured_pattern" if type_.is_number or type_.std == "char":
+                parts = [(pattern.children[0], type_)]
+            case "tuple_pattern" if type_.std == "tuple":
+                places = [part for part in pattern.children[1:-1] if part.type != ","]
+                # `(a)` is no tuple, and `..` shifts the places after it.
+                if pattern.has(",") and not pattern.has("remaining_field_pattern"):
+                    parts = zip(places, type_.arguments, strict=False)
+            case "tuple_struct_pattern":
+                payload = _PAYLOADS.get((type_.std or "", pattern["type"].text))
+                if payload is not None:
+                    parts = [(pattern.named[-1], type_.argument(payload))]
+        found = (self._bound(part, name, own) for part, own in parts)
+        return next((each for each in found if each != UNKNOWN), UNKNOWN)
 
     def _receiver(self, node: Node) -> Type:
         function = next((n for n in node.ancestors() if n.type == "function_item"), None)
-        impl = function.parent.parent if function and function.parent else None
+        impl = container(function).parent if function else None
         if function is None or impl is None or impl.type != "impl_item":
             return UNKNOWN
         receiver = next(iter(function["parameters"].named), None)
@@ -150,9 +176,9 @@ class Inference:
         left, right = node["left"], node["right"]
         first, second = self.type(left).referent, self.type(right).referent
         # The other operand may be a type that overloads the operator, as in `2_u32 * duration`.
-        if _is_number(first) and (_is_number(second) or literal(right)):
+        if first.is_number and (second.is_number or literal(right)):
             return first
-        return second if _is_number(second) and literal(left) and symbol not in _SHIFTS else UNKNOWN
+        return second if second.is_number and literal(left) and symbol not in _SHIFTS else UNKNOWN
 
     def _item(self, path: Node) -> Node | None:
         if path.type not in ("identifier", "scoped_identifier"):
@@ -182,18 +208,11 @@ class Inference:
         if target.type == "scoped_identifier" and (path := target.get("path")):
             owner = self._resolver.type(path)
             constructs = target["name"].text in ("new", "with_capacity", "from", "default")
-            plain = owner.std in _SIZED or _is_number(owner)
+            plain = owner.std in SIZED or owner.is_number
             return owner if constructs and plain else UNKNOWN
         if target.type != "field_expression":
             return UNKNOWN
-        owner, method = self.type(target["value"]), target["field"].text
-        if owner.referent.std in _SIZED:
-            return _CONTAINER_METHODS.get(method, UNKNOWN)
-        if _is_number(owner) and method in _SAME_NUMBER:
-            return owner
-        if owner.std in ("Option", "Result") and method in ("unwrap", "expect", "unwrap_or"):
-            return owner.argument(0)
-        return UNKNOWN
+        return method_result(self.type(target["value"]), target["field"].text)
 
     def expected(self, node: Node) -> Type:
         """The type that the surroundings ask of an expression."""
@@ -210,7 +229,7 @@ class Inference:
         if operator(operation) in (None, *_SHIFTS):
             return UNKNOWN
         other = self.type(operation["left" if operand.role == "right" else "right"]).referent
-        return other if _is_number(other) else UNKNOWN
+        return other if other.is_number else UNKNOWN
 
     def _plain(self, operation: Node, operand: Node) -> bool:
         """Whether an operation with no operand of a known type has the type of this one."""
@@ -233,7 +252,7 @@ class Inference:
                 owner = next((n for n in parent.ancestors() if n.type in _OWN_RETURNS), None)
                 return self.returned(owner) if owner and owner.get("return_type") else UNKNOWN
             case ("index_expression", _) if node.index and node.type != "range_expression":
-                return USIZE if self.type(parent.named[0]).referent.std in _INDEXED else UNKNOWN
+                return USIZE if self.type(parent.named[0]).referent.std in INDEXED else UNKNOWN
             case ("field_initializer", "value") if parent.parent and parent.parent.parent:
                 owner_type = self.type(parent.parent.parent)
                 return self._members.field(owner_type, parent["field"].text) or UNKNOWN
@@ -247,6 +266,20 @@ class Inference:
         parameters = function["parameters"].named[::-1] if function else []
         written = parameters[from_last].get("type") if from_last < len(parameters) else None
         return substituted(self._resolver.type(written), {}) if written else UNKNOWN
+
+
+def _branches(node: Node) -> list[Node]:
+    """The expressions that a block, an `if` or a `match` may take its value from."""
+    match node.type:
+        case "block":
+            return [last] if (last := tail(node)) else []
+        case "unsafe_block" | "else_clause":
+            return node.named
+        case "if_expression":
+            return [node["consequence"], other] if (other := node.get("alternative")) else []
+        case "match_expression":
+            return [arm["value"] for arm in node["body"].named if arm.type == "match_arm"]
+    return []
 
 
 def _passes_on(parent: Node, child: Node) -> bool:

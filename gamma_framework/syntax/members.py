@@ -6,7 +6,7 @@ from functools import cached_property
 
 from gamma_framework.syntax import types
 from gamma_framework.syntax.attributes import attributes
-from gamma_framework.syntax.names import Names, path_of
+from gamma_framework.syntax.names import Names, container, path_of
 from gamma_framework.syntax.resolution import Resolver, substituted, type_parameters
 from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node
@@ -33,8 +33,8 @@ class Members:
 
     def _impls_of(self, declaration: Node) -> Iterator[Node]:
         yield from self._impls.get(declaration, ())
-        if declaration.parent is not None and declaration.parent.type == "block":
-            for impl in self._names.scope(declaration.parent).impls:
+        if (body := container(declaration)).type == "block":
+            for impl in self._names.scope(body).impls:
                 if declaration in self._resolver.type(impl["type"]).declarations:
                     yield impl
 

@@ -15,6 +15,7 @@ VALUE_ITEMS = frozenset({"function_item", "const_item", "static_item"})
 _ITEMS = TYPE_ITEMS | VALUE_ITEMS | {"mod_item"}
 STD_ROOTS = frozenset({"std", "core", "alloc"})
 _OWN_ROOTS = frozenset({"crate", "self", "super"})
+_MACRO_WRAPPERS = frozenset({"macro_items", "macro_invocation", "expression_statement"})
 
 
 def path_of(node: Node) -> Path:
@@ -33,6 +34,25 @@ def path_of(node: Node) -> Path:
     return tuple(reversed(segments))
 
 
+def _contents(body: Node) -> Iterator[Node]:
+    """The children of a module, impl or block, with the items that its macro calls hold."""
+    stack = body.children[::-1]
+    while stack:
+        node = stack.pop()
+        if node.type == "expression_statement":
+            node = node.children[0]
+        if node.type == "macro_invocation":
+            groups = (part for part in reversed(node.children) if part.type == "macro_items")
+            stack += [item for group in groups for item in reversed(group.children)]
+        else:
+            yield node
+
+
+def container(item: Node) -> Node:
+    """The file, block or braces that an item belongs to, whatever macro calls lie between."""
+    return next((body for body in item.ancestors() if body.type not in _MACRO_WRAPPERS), item)
+
+
 @define
 class Scope:
     """The names that one module or block brings in."""
@@ -45,7 +65,7 @@ class Scope:
     @classmethod
     def of(cls, body: Node) -> "Scope":
         scope = cls()
-        for item in body.children:
+        for item in _contents(body):
             if item.type in _ITEMS and (name := item.get("name")):
                 scope.items.setdefault(name.text, []).append(item)
             elif item.type == "impl_item":
@@ -97,6 +117,12 @@ class Names:
                     return
 
     @cached_property
+    def no_std(self) -> bool:
+        """Whether some configuration may lack the standard prelude."""
+        heads = (part for root in self._roots for part in root.children)
+        return any(part.type == "inner_attribute_item" and "no_std" in part.text for part in heads)
+
+    @cached_property
     def modules(self) -> list[Scope]:
         found = [self.scope(root) for root in self._roots]
         for scope in found:
@@ -145,5 +171,5 @@ class Names:
         """A tree does not know its file, so only an inline module tells namesakes apart."""
         found = self.declared(path[-1], kinds)
         mods = self.declared(path[-2], frozenset({"mod_item"}))
-        inline = tuple(item for item in found if item.parent and item.parent.parent in mods)
+        inline = tuple(item for item in found if container(item).parent in mods)
         return inline or found

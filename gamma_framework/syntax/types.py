@@ -69,6 +69,11 @@ class Type:
         return INTEGERS.get(self.std or "")
 
     @property
+    def is_number(self) -> bool:
+        """Whether it is a primitive integer or float."""
+        return self.std in INTEGERS or self.std in FLOATS
+
+    @property
     def referent(self) -> "Type":
         """The type behind any references."""
         return self.argument(0).referent if self.std in ("&", "&mut") else self

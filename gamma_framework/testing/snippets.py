@@ -1,5 +1,6 @@
 """Runs mutators and provers on small pieces of Rust."""
 
+import re
 from collections.abc import Iterator
 
 from gamma_framework.api import Context, Edit, Mutator, Node, PackageFacts, Proof, Prover
@@ -8,10 +9,15 @@ from gamma_framework.syntax.tree import parse
 _OPEN, _CLOSE = "fn f() {\n", "\n}"
 # The kernel keeps these from mutators.
 _OUT_OF_SCOPE = frozenset({"attribute_item", "const_item", "static_item", "match_pattern"})
+_ERRORS = ("7",)
+_STATED = re.compile(r"//\s*gamma::value\((.*)\)[ \t]*$", re.MULTILINE)
 
 
 class Snippet:
-    """A package of one file: either items with a function among them, or a function's body."""
+    """A package of one file: either items with a function among them, or a function's body.
+
+    Mutators see it as if the user had given `--error 7`.
+    """
 
     def __init__(self, code: str, edition: str = "2021") -> None:
         root = parse(code.encode())
@@ -38,7 +44,9 @@ class Snippet:
 
     def context(self, node: Node) -> Context:
         functions = (n for n in (node, *node.ancestors()) if n.type == "function_item")
-        return Context(next(functions, None), self.facts, self._edition)
+        function = next(functions, None)
+        stated = _stated(function) if function else ()
+        return Context(function, self.facts, self._edition, _ERRORS, stated)
 
     def edits(self, mutator: Mutator) -> list[Edit]:
         wanted = (node for node in self.nodes() if node.type in mutator.kinds)
@@ -49,6 +57,13 @@ class Snippet:
         code = source[: edit.span.start].decode() + edit.replacement
         code += source[edit.span.end :].decode()
         return code[len(_OPEN) : -len(_CLOSE)] if self._wrapped else code
+
+
+def _stated(function: Node) -> tuple[str, ...]:
+    """The values of the `// gamma::value(EXPR)` comments just above a function."""
+    earlier = function.parent.children[: function.index] if function.parent else []
+    start = max((node.end for node in earlier if node.type != "attribute_item"), default=0)
+    return tuple(_STATED.findall(function.source[start : function.start].decode()))
 
 
 def mutations(mutator: Mutator, code: str, edition: str = "2021") -> list[str]:

@@ -22,12 +22,18 @@ _IF_LET = "fn f(a: Option<i32>) -> i32 { if let Some(b) = a { b } else { 0 } }"
 
 def _tests(node: Node) -> list[Node]:
     """The boolean parts of a condition. A `let` binds names, so it has to stay."""
-    condition = node["condition"]
+    if (condition := node.get("condition")) is None:
+        return []
     parts = condition.named if condition.type == "let_chain" else [condition]
     return [part for part in parts if part.type != "let_condition"]
 
 
-def _forced(node: Node, value: str) -> Iterator[Edit]:
+def inverted(node: Node) -> Iterator[Edit]:
+    for test in _tests(node):
+        yield replace(test, negated(test))
+
+
+def forced(node: Node, value: str) -> Iterator[Edit]:
     for test in _tests(node):
         if unparenthesized(test).text != value:
             yield replace(test, value)
@@ -41,8 +47,7 @@ def _forced(node: Node, value: str) -> Iterator[Edit]:
 )
 def negate(node: Node, ctx: Context) -> Iterator[Edit]:
     """Invert the condition of an `if` or a `while`."""
-    for test in _tests(node):
-        yield replace(test, negated(test))
+    yield from inverted(node)
 
 
 @mutator(
@@ -53,7 +58,7 @@ def negate(node: Node, ctx: Context) -> Iterator[Edit]:
 )
 def always_true(node: Node, ctx: Context) -> Iterator[Edit]:
     """Always take the first branch of an `if`."""
-    yield from _forced(node, "true")
+    yield from forced(node, "true")
 
 
 @mutator(
@@ -64,7 +69,7 @@ def always_true(node: Node, ctx: Context) -> Iterator[Edit]:
 )
 def always_false(node: Node, ctx: Context) -> Iterator[Edit]:
     """Never take the first branch of an `if`."""
-    yield from _forced(node, "false")
+    yield from forced(node, "false")
 
 
 _PRESETS = (

@@ -3,13 +3,25 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from gamma_framework.api import Context, Edit, Family, Mutator, Node, Plugin, mutator, replace
+from gamma_framework.api import (
+    Confidence,
+    Context,
+    Edit,
+    Family,
+    Mutator,
+    Node,
+    Plugin,
+    mutator,
+    replace,
+)
 from gamma_values.guesses import Guess, Guesser
 
 
 @lru_cache(maxsize=1)
 def _guesses(function: Node, ctx: Context) -> list[Guess]:
     """Cached, because every mutator of the family asks about the same function in turn."""
+    if ctx.stated:
+        return []
     guesser = Guesser(ctx.facts, function["body"], ctx.edition)
     found = guesser.guesses(ctx.facts.return_type(function))
     if _defines_default(function):
@@ -44,12 +56,43 @@ def _returns(transform: str, description: str, type_: str, body: str, *values: s
     return mutate
 
 
+_STATED = "// gamma::value(a / 2)\nfn f(a: i32) -> i32 {{ {} }}".format
+_FALLIBLE = "fn f(a: i32) -> Result<i32, i32> {{ {} }}".format
+
+
+@mutator(
+    "fn_value.stated",
+    on="function_item",
+    examples={_STATED("a"): [_STATED("a / 2")], _FALLIBLE("Ok(a)"): []},
+    aliases=["RV"],
+)
+def stated(node: Node, ctx: Context) -> Iterator[Edit]:
+    """Return the value that `#[gamma::value(...)]` states, instead of any guess."""
+    for value in ctx.stated:
+        yield replace(node["body"], f"{{ {value} }}", Confidence.STATED)
+
+
+@mutator(
+    "fn_value.err_with",
+    on="function_item",
+    examples={_FALLIBLE("Ok(a)"): [_FALLIBLE("Err(7)")], "fn f(a: i32) -> i32 { a }": []},
+)
+def err_with(node: Node, ctx: Context) -> Iterator[Edit]:
+    """Return `Err` of each value given with `--error`."""
+    guesser = Guesser(ctx.facts, node["body"], ctx.edition)
+    for value in () if ctx.stated else ctx.errors:
+        if code := guesser.error(ctx.facts.return_type(node), value):
+            yield replace(node["body"], f"{{ {code} }}", Confidence.STATED)
+
+
 def _family() -> Family:
     letter, text = "a as u8 as char", "a.to_string()"
     parsed = "u8::try_from(a).map(char::from).map_err(|_| a)"
     default = "Default::default()"
     # fmt: off
     return Family([
+        stated,
+        err_with,
         _returns("default", "Return the type's default.", "char", letter, default),
         _returns("unit", "Do nothing.", "()", "assert!(a > 0);", "()"),
         _returns("bool_true", "Return `true`.", "bool", "a > 0", "true"),

@@ -40,6 +40,12 @@ class Guesser:
             return list(self._iterator(type_))
         return self._values(type_, 0)
 
+    def error(self, type_: Type, value: str) -> str | None:
+        """`value` as the error of `type_`, if that is a `Result`."""
+        if not _is_result(type_) or type_.mentions("impl") or _cannot_fail(type_):
+            return None
+        return f"{self._prelude('Err')}({value})"
+
     def _values(self, type_: Type, depth: int) -> list[Guess]:
         found = (
             list(islice(self._shaped(type_, depth + 1), _MAX_WIDTH)) if depth < _MAX_DEPTH else []
@@ -50,7 +56,7 @@ class Guesser:
 
     def _shaped(self, type_: Type, depth: int) -> Iterator[Guess]:
         name, inner = type_.std or "", type_.argument(0)
-        if name == "Result" or (type_.origin is Origin.UNKNOWN and type_.name == "Result"):
+        if _is_result(type_):
             yield from self._result(type_, depth)
         elif name == "Option":
             yield Guess("none", self._prelude("None"))
@@ -92,8 +98,7 @@ class Guesser:
             # `fmt::Result` and its like show no payload, so theirs counts as the default.
             implied = transform == "default" or (transform == "unit" and not success.spelling)
             yield Guess("ok_default" if implied else "ok", f"{self._prelude('Ok')}({code})")
-        # `to_string` panics when a `fmt::Result` is an error, whatever a test asserts.
-        if (error.std != "fmt::Error" or error.spelling) and self._facts.has_default(error):
+        if not _cannot_fail(type_) and self._facts.has_default(error):
             yield Guess("err_default", f"{self._prelude('Err')}({self._default()})")
 
     def _collection(self, type_: Type, depth: int) -> Iterator[Guess]:
@@ -137,6 +142,16 @@ class Guesser:
             return f"core::{path}"
         # In 2015 a leading `::` is the crate's root, where `core` is not declared.
         return f"::std::{path}" if self._edition == "2015" else f"::core::{path}"
+
+
+def _is_result(type_: Type) -> bool:
+    return type_.name == "Result" and type_.origin in (Origin.STD, Origin.UNKNOWN)
+
+
+def _cannot_fail(result: Type) -> bool:
+    """`to_string` panics when a `fmt::Result` is an error, whatever a test asserts."""
+    error = result.argument(1)
+    return error.std == "fmt::Error" and not error.spelling
 
 
 def _from(type_: Type, code: str) -> str:

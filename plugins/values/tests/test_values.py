@@ -2,9 +2,10 @@ import pytest
 
 from gamma_framework.api import Confidence
 from gamma_framework.testing import Snippet, check_examples, mutations
-from gamma_values import fn_value, literal
+from gamma_values import assign_value, expr, fn_value, literal, struct_field
 
-MUTATORS = {m.name: m for module in (fn_value, literal) for m in module.plugin.create().mutators}
+MODULES = (assign_value, expr, fn_value, literal, struct_field)
+MUTATORS = {m.name: m for module in MODULES for m in module.plugin.create().mutators}
 
 
 def results(code):
@@ -25,7 +26,7 @@ def test_examples_hold(name):
         ("", "&'static [u8]", {"&[]"}),
         ("", "&'static u8", set()),
         ("", "std::fmt::Result", {"Ok(())"}),
-        ("", "anyhow::Result<bool>", {"Ok(true)", "Ok(false)"}),
+        ("", "anyhow::Result<bool>", {"Ok(true)", "Ok(false)", "Err(7)"}),
         ("", "Box<bool>", {"Box::new(true)", "Box::new(false)"}),
         ("", "(bool,)", {"(true,)", "(false,)"}),
         ("", "impl Iterator<Item = ()> + '_", {"core::iter::empty()", "core::iter::once(())"}),
@@ -87,3 +88,38 @@ def test_a_literal_keeps_its_type_and_changes_its_value(name, code, expected):
 def test_zero_surely_goes_negative_only_when_signed(code, confidence):
     (edit,) = Snippet(code).edits(MUTATORS["literal.int_decrement"])
     assert edit.confidence is confidence
+
+
+def test_a_stated_value_replaces_the_guesses_for_its_function_alone():
+    code = "// gamma::value(Ok(g(3)))\nfn f() -> Result<u8, u8> { h() }\nfn g() -> u8 { 5 }"
+    assert results(code) == {"Ok(g(3))", "0", "1"}
+    (edit,) = Snippet(code).edits(fn_value.stated)
+    assert edit.confidence is Confidence.STATED
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("g(a << 2);", ["(a << 2) + 1"]),
+        ("g(a as f32);", ["a as f32 + 1.0"]),
+        ("g(v.len());", ["v.len() + 1"]),
+        ("for i in 0..9 { g(i); }", ["i + 1"]),
+        ("g(wait * 2);", []),
+        ("g(pointer.wrapping_add(2));", []),
+        ("g(u8::MAX, 3, other);", []),
+        ("h(a.into());", []),
+    ],
+)
+def test_only_a_number_is_stepped(body, expected):
+    snippet = Snippet(f"fn h(b: u32) {{}} fn f(a: u8) {{ {body} }}")
+    assert [edit.replacement for edit in snippet.edits(MUTATORS["expr.increment"])] == expected
+
+
+def test_an_index_of_unknown_type_is_optimistic():
+    (edit,) = Snippet("table[key];").edits(MUTATORS["expr.increment"])
+    assert edit.confidence is Confidence.OPTIMISTIC
+
+
+@pytest.mark.parametrize("code", ["a = g();", "_ = 1u8;", "struct S; let mut a: S; a = S;"])
+def test_an_assignment_needs_evidence_of_a_default(code):
+    assert mutations(assign_value.default, code) == []
