@@ -4,6 +4,7 @@ from functools import cache
 
 from gamma_framework.discovery.modules import SourceFile
 from gamma_framework.discovery.mutate import Mutagen
+from gamma_framework.discovery.policy import Policy, read_directives
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
 from gamma_framework.syntax.cfg import Cfg
@@ -18,6 +19,7 @@ def catalogue():
 
 def mutants_of(source, selectors="all", cfg=None):
     root = parse(source.encode())
-    file = SourceFile("src/lib.rs", "subject", "2021", root, ())
+    policy = Policy(read_directives("src/lib.rs", root, Cfg(), catalogue()), ())
+    file = SourceFile("src/lib.rs", "subject", "2021", root, (), policy)
     mutagen = Mutagen(catalogue().select([selectors]), {})
     return list(mutagen.mutants(file, cfg or Cfg(), PackageFacts([root])))

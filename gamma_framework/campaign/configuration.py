@@ -50,13 +50,23 @@ ENTRIES = {
 
 def configure(flags: Mapping[str, Any]) -> tuple[Project, Settings]:
     """`flags` holds the options that the command line gave, by field name."""
-    project = load_project(flags.get("dir", Path()))
+    project = load_project(_folder(flags))
     return project, _settings(flags, project.root)
+
+
+def _folder(flags: Mapping[str, Any]) -> Path:
+    folder: Path = flags.get("dir", Path())
+    if "manifest_path" not in flags:
+        return folder
+    manifest: Path = folder / flags["manifest_path"]
+    if manifest.name != "Cargo.toml" or not manifest.is_file():
+        raise UsageError(f"`--manifest-path` must name a Cargo.toml, and `{manifest}` is not one")
+    return manifest.parent
 
 
 def configure_anywhere(flags: Mapping[str, Any]) -> Settings:
     """For commands that also make sense outside a Cargo project."""
-    if "dir" in flags or in_project(Path.cwd()):
+    if flags.keys() & {"dir", "manifest_path"} or in_project(Path.cwd()):
         return configure(flags)[1]
     return _settings(flags, Path.cwd())
 
@@ -90,6 +100,8 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, object]]]:
     tables = document.pop("plugins", {})
     if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
         raise UsageError(f"{path}: `plugins` holds one table for each plugin, as `[plugins.NAME]`")
+    if isinstance(document.get("shard"), dict):
+        document |= {f"shard-{key}": value for key, value in document.pop("shard").items()}
     entries = {entry.key: entry for entry in ENTRIES.values() if entry.option.configurable}
     values = {}
     for key, raw in document.items():
@@ -97,7 +109,8 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, object]]]:
             raise UsageError(f"{path}: unknown key `{key}`", help=suggestion(key, entries))
         where = f"{path}: `{key}`"
         value = entry.checked(structure(raw, entry.type, where), where)
-        values[entry.name] = path.parent / value if isinstance(value, Path) else value
+        is_path = isinstance(value, Path) and raw != "-"
+        values[entry.name] = path.parent / raw if is_path else value
     return values, tables
 
 

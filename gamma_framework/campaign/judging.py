@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from gamma_framework.campaign.calibration import Calibrated
 from gamma_framework.model.events import Judged, Listener, Progress
-from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.mutant import Mutant, Suppression
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Activation
 from gamma_framework.model.verdict import Outcome, Result, Verdict
@@ -21,12 +21,18 @@ def judge_all(
 ) -> tuple[Result, ...]:
     prepared, reach = calibrated.prepared, calibrated.baseline.reach
     verdicts = dict(prepared.settled)
+    verdicts |= {m.id: _ignored(m.suppression) for m in mutants if m.suppression}
     live = [mutant for mutant in mutants if mutant.id not in verdicts]
 
     def subject(mutant: Mutant) -> Subject[Mutant]:
         activation = prepared.activations[mutant.id]
         cases = reach.get(activation.site, ())
-        return Subject(mutant, activation, [c for c in cases if c.id.package == mutant.package])
+        return Subject(
+            mutant,
+            activation,
+            [c for c in cases if c.id.package == mutant.package],
+            mutant.timeout_multiplier,
+        )
 
     for done, (mutant, verdict) in enumerate(
         sweep(map(subject, live), calibrated.oracle, budgets), 1
@@ -36,6 +42,10 @@ def judge_all(
         emit(Progress("Judging", done, len(live)))
     verdicts |= dict.fromkeys(_unearned_kills(verdicts, calibrated, budgets), _TOLD_APART)
     return tuple(Result(mutant, verdicts[mutant.id]) for mutant in mutants)
+
+
+def _ignored(suppression: Suppression) -> Verdict:
+    return Verdict(Outcome.IGNORED, suppression.reason or f"skipped on line {suppression.line}")
 
 
 def _unearned_kills(

@@ -25,24 +25,28 @@ def run_campaign(project: Project, settings: Settings) -> None:
     survey = Survey(project, settings)
     registry, tests = survey.registry, settings.tests
     with (
-        open_publisher(
-            registry, settings.plugins, settings.output, project.target_dir
-        ) as publisher,
+        open_publisher(registry, settings.plugins, settings.output, survey.artifacts) as publisher,
         open_workshop(survey, settings.build) as workshop,
         open_laboratory(registry, settings.plugins, tests, workshop.cache) as laboratory,
     ):
         emit, scratch = publisher.emit, workshop.scratch
+        publisher.withdraw()
 
         population = survey.population()
-        mutants, sources = population.mutants, population.sources
+        mutants = population.mutants
+        sources = {file: population.sources[file] for file in population.files}
         emit(
             Status("Found", f"{counted(len(mutants), 'mutant')} in {counted(len(sources), 'file')}")
         )
         for note in population.notes:
             emit(Caution(note))
         watch.lap("discovery")
+        if not mutants and survey.selection.changed is not None:
+            notes = (*population.notes, "the change touches no code that Gamma mutates")
+            publisher.publish(Report((), {}, statistics=Statistics(watch.phases), notes=notes))
+            return
 
-        plan = plan_schema(mutants, sources)
+        plan = plan_schema((m for m in mutants if not m.suppression), population.sources)
         driver = workshop.fill(population, publisher.folder)
         converger = Converger(plan, scratch, driver, settings.build.rollback_rounds, emit)
         prepared = converger.converge()
@@ -72,4 +76,4 @@ def run_campaign(project: Project, settings: Settings) -> None:
             min_score=settings.control.min_score,
         )
         publisher.publish(report)
-    enforce(report.score, settings.control.min_score)
+    enforce(report, settings.control.min_score)

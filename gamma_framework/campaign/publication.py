@@ -12,10 +12,13 @@ from gamma_framework.model.events import Ended, Event, Finished
 from gamma_framework.model.report import Report
 from gamma_framework.registry.plugins import SINKS, Registry, require
 
+PREVIOUS = "previous"
+_LISTING = ".gamma-artifacts"
+
 
 class Publisher:
-    def __init__(self, sinks: Mapping[str, Sink], output: Output, target_dir: Path) -> None:
-        self.folder = (output.artifact_dir or target_dir / "cargo-gamma").absolute()
+    def __init__(self, sinks: Mapping[str, Sink], output: Output, folder: Path) -> None:
+        self.folder = folder
         self._sinks = sinks
         self._presentation = Presentation(
             output.color, output.progress, output.show_killed, output.show_unviable
@@ -26,6 +29,15 @@ class Publisher:
     def emit(self, event: Event) -> None:
         for listener in self._listeners:
             listener(event)
+
+    def withdraw(self) -> None:
+        """Sets the last run's files aside, so that a failed run leaves none looking current."""
+        listing = self.folder / _LISTING
+        names = listing.read_text(encoding="utf-8").splitlines() if listing.exists() else []
+        for path in (self.folder / Path(name).name for name in names):
+            if path.is_file():
+                (self.folder / PREVIOUS).mkdir(exist_ok=True)
+                path.replace(self.folder / PREVIOUS / path.name)
 
     def publish(self, report: Report) -> None:
         """A sink that fails costs no other sink its output."""
@@ -39,6 +51,10 @@ class Publisher:
                     written.append(self.folder / file)
             except Exception as error:
                 failures.append(f"{name}: {type(error).__name__}: {error}")
+        if written:
+            write_atomically(
+                self.folder / _LISTING, "\n".join(path.name for path in written).encode()
+            )
         self.emit(Finished(report, tuple(written)))
         if failures:
             raise CampaignError("some reports could not be written", detail="\n".join(failures))
@@ -46,10 +62,10 @@ class Publisher:
 
 @contextlib.contextmanager
 def open_publisher(
-    registry: Registry, plugins: Plugins, output: Output, target_dir: Path
+    registry: Registry, plugins: Plugins, output: Output, folder: Path
 ) -> Iterator[Publisher]:
     require(SINKS)
-    publisher = Publisher(registry.choose(SINKS, plugins.sinks), output, target_dir)
+    publisher = Publisher(registry.choose(SINKS, plugins.sinks), output, folder)
     try:
         yield publisher
     finally:

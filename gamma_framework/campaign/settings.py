@@ -37,10 +37,41 @@ def between(low: float, high: float = math.inf) -> Check:
 @frozen
 class Select:
     dir: Path = option(Path(), "Work as if in this folder.", short="-d", configurable=False)
+    manifest_path: Path | None = option(
+        None, "Work as if beside this Cargo.toml.", configurable=False
+    )
     packages: tuple[str, ...] = option((), "Mutate this package.", flag="--package", short="-p")
     workspace: bool = option(False, "Mutate every package of the workspace.")
     mutators: tuple[str, ...] = option(
         (), "Names, families, aliases or @presets; `!` subtracts.", replaces=True
+    )
+    files: tuple[str, ...] = option(
+        (), "Mutate only the files that match this glob.", flag="--file"
+    )
+    exclude_files: tuple[str, ...] = option(
+        (), "Leave out the files that match this glob.", flag="--exclude-file"
+    )
+    re: tuple[str, ...] = option((), "Keep the mutants whose `gamma list` line matches this regex.")
+    exclude_re: tuple[str, ...] = option((), "Leave out the mutants whose line matches this regex.")
+    in_diff: Path | None = option(
+        None, "Mutate only the lines that this diff changes; `-` reads standard input.", short="-D"
+    )
+    since: str | None = option(
+        None, "Mutate only the lines changed since this branch left that git ref."
+    )
+    shard_count: int | None = option(
+        None, "Split the mutants into this many shards.", check=between(1)
+    )
+    shard_index: int | None = option(None, "Take this shard, counting from 0.", check=between(0))
+    errors: tuple[str, ...] = option(
+        (), "An error value for functions that return a Result.", flag="--error"
+    )
+    mutants: tuple[str, ...] = option(
+        (), "Take only the mutant with this id.", flag="--mutant", configurable=False
+    )
+    only_survivors: bool = option(False, "Take only the survivors of the last report.")
+    exclude_trait_impls: tuple[str, ...] = option(
+        (), "Ignore the mutants in every `impl` of these traits.", flag=""
     )
     provers: tuple[str, ...] = option((), "Add a prover, or remove one with `!`.", flag="--prover")
 
@@ -84,6 +115,7 @@ class Control:
     min_score: float | None = option(
         None, "Fail if the effective score is below this percentage.", check=between(0, 100)
     )
+    dry_run: bool = option(False, "Show what would be judged, and build nothing.")
 
 
 @frozen

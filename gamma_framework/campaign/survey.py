@@ -1,12 +1,16 @@
 """The stage that needs no build: from settings to a population."""
 
 from functools import cached_property
+from pathlib import Path
 
+from gamma_framework.campaign.scope import Matches, selection_of
 from gamma_framework.campaign.settings import Settings
 from gamma_framework.cargo.features import Features, resolve_features
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
+from gamma_framework.discovery.modules import ModuleFinder
 from gamma_framework.discovery.mutate import Mutagen
 from gamma_framework.discovery.population import discover
+from gamma_framework.formats.report import REPORT_NAME
 from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Package, Project
@@ -32,6 +36,8 @@ class Survey:
         )
         self.catalogue = Catalogue.load(self.registry)
         self.choices = self.catalogue.select(select.mutators)
+        self.artifacts = artifact_folder(project, settings)
+        self.selection = selection_of(select, project, self.artifacts / REPORT_NAME)
 
     @cached_property
     def toolchain(self) -> Toolchain:
@@ -44,9 +50,19 @@ class Survey:
             scripted = any(target.kind == "custom-build" for target in package.targets)
             return Cfg(self.toolchain.cfg, features[package.name], scripted)
 
-        provers = self.registry.choose(PROVERS, self._select.provers, DEFAULT_PROVERS)
+        select = self._select
+        provers = self.registry.choose(PROVERS, select.provers, DEFAULT_PROVERS)
         packages = [(package, cfg(package)) for package in self.packages]
-        return discover(self.project.root, packages, Mutagen(self.choices, provers))
+        mutagen = Mutagen(self.choices, provers, select.errors, select.exclude_trait_impls)
+        unused = set(self.catalogue.expand("@default")) - {c.mutator.name for c in self.choices}
+        finder = ModuleFinder(self.project.root, self.catalogue)
+        population = discover(packages, finder, mutagen, self.selection, unused)
+        Matches(self.project, population).check(select, self.selection)
+        return population
+
+
+def artifact_folder(project: Project, settings: Settings) -> Path:
+    return (settings.output.artifact_dir or project.target_dir / "cargo-gamma").absolute()
 
 
 def _packages(project: Project, names: tuple[str, ...], everything: bool) -> list[Package]:

@@ -6,9 +6,12 @@ from cyclopts import App, CycloptsError, Parameter
 
 from gamma_framework import __version__
 from gamma_framework.campaign.configuration import GROUPS, configure
+from gamma_framework.campaign.survey import Survey
+from gamma_framework.cli.explain import explain
 from gamma_framework.cli.listing import list_things
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.plugins import show_plugins
+from gamma_framework.cli.printing import print_lines, warn
 from gamma_framework.model.errors import UsageError, suggestion
 
 _OWN_FLAGS = ("-h", "--help", "-V", "--version")
@@ -22,10 +25,16 @@ def run(*, flags: Flags) -> None:
     """
     from gamma_framework.campaign.pipeline import run_campaign
 
-    run_campaign(*configure(flags))
+    project, settings = configure(flags)
+    if settings.control.dry_run:
+        population = Survey(project, settings).population()
+        warn(population.notes)
+        print_lines(mutant.listing for mutant in population.mutants)
+    else:
+        run_campaign(project, settings)
 
 
-COMMANDS = {"run": run, "list": list_things, "plugins": show_plugins}
+COMMANDS = {"run": run, "list": list_things, "explain": explain, "plugins": show_plugins}
 
 
 def dispatch(argv: Sequence[str]) -> None:

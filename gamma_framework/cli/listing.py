@@ -14,7 +14,7 @@ from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
 
 
-@with_options("select", "features", "source")
+@with_options("select", "features", "source", "artifact_dir")
 def list_things(
     what: Annotated[
         Literal["mutants", "files", "mutators", "presets"], Parameter(help="What to list.")
@@ -22,6 +22,7 @@ def list_things(
     /,
     *,
     json: Annotated[bool, Parameter(help="Print a JSON array.")] = False,
+    proved: Annotated[bool, Parameter(help="List what the provers removed, and why.")] = False,
     flags: Flags,
 ) -> None:
     """List mutants, files, mutators or presets, with no build."""
@@ -39,7 +40,16 @@ def list_things(
     population = Survey(*configure(flags)).population()
     warn(population.notes)
     if what == "files":
-        (print_json if json else print_lines)(list(population.sources))
+        (print_json if json else print_lines)(list(population.files))
+    elif proved and json:
+        print_json(
+            [
+                {**_record(p.mutant), "prover": p.prover, "reason": p.reason}
+                for p in population.proved
+            ]
+        )
+    elif proved:
+        print_lines(f"{p.mutant.listing}: {p.prover}: {p.reason}" for p in population.proved)
     elif json:
         print_json([_record(mutant) for mutant in population.mutants])
     else:
@@ -79,5 +89,5 @@ def _record(mutant: Mutant) -> dict[str, Any]:
         "item_path": mutant.item_path,
         "original": mutant.original,
         "replacement": mutant.replacement,
-        "suppression": mutant.suppression,
+        "suppression": mutant.suppression and asdict(mutant.suppression),
     }

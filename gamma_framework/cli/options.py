@@ -48,8 +48,8 @@ def _parameter(entry: Entry) -> inspect.Parameter:
         name=[entry.flag, *filter(None, [entry.option.short])],
         help=entry.option.help,
         group=_PANELS[entry.group],
-        # The values of these are other programs' flags.
-        allow_leading_hyphen=entry.name.endswith("_args"),
+        # The values of these are other programs' flags, or a lone `-`.
+        allow_leading_hyphen=entry.name.endswith("_args") or entry.name == "in_diff",
         json_list=False,
     )
     annotation = Annotated[kind | None, details]  # type: ignore[valid-type]

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from gamma_framework.syntax.attributes import Meta
+from gamma_framework.syntax.attributes import Meta, parse_meta
 from gamma_framework.syntax.cfg import Cfg
+from gamma_framework.syntax.tree import Node
 
 _TEST_ATTRIBUTES = frozenset(
     {"test", "bench", "rstest", "fixture", "test_case", "test_matrix", "quickcheck", "proptest"}
@@ -37,3 +38,15 @@ def conditions(metas: Iterable[Meta], cfg: Cfg) -> tuple[str, ...] | None:
             if cfg.holds(predicate) is None:
                 undecided.append(str(predicate))
     return tuple(undecided)
+
+
+def macro_conditions(items: Node, cfg: Cfg) -> tuple[str, ...] | None:
+    """The same for the items inside a macro call."""
+    if items.role:
+        return conditions([Meta("cfg", arguments=(parse_meta(items.role),))], cfg)
+    # An unknown macro may drop its items. This is true, and unique, so the build is asked.
+    return (f"all(/* {items.start} */)",)
+
+
+def holds_for_any_build(predicates: Iterable[Meta], cfg: Cfg) -> bool:
+    return all(cfg.holds(predicate) is not False for predicate in predicates)

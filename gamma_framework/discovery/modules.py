@@ -6,13 +6,18 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from gamma_framework.discovery.conditions import applied, conditions
+from gamma_framework.discovery.conditions import applied, conditions, macro_conditions
+from gamma_framework.discovery.policy import Directive, Policy, read_directives
 from gamma_framework.model.project import Package, Target
+from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.syntax.attributes import Meta, attributes
 from gamma_framework.syntax.cfg import Cfg
+from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node, parse
 
 MAX_FILE_BYTES = 32 << 20
+
+_MAY_DECLARE = frozenset({"mod_item", "macro_invocation", "expression_statement"})
 
 
 @frozen
@@ -23,6 +28,7 @@ class SourceFile:
     edition: str
     root: Node
     conditions: tuple[str, ...]
+    policy: Policy
 
 
 @frozen
@@ -33,13 +39,15 @@ class _Module:
     path_base: Path
     """What a `#[path]` is relative to. It differs from `folder` at the top of `name.rs`."""
     conditions: tuple[str, ...]
+    directives: tuple[Directive, ...] = ()
 
 
 class ModuleFinder:
     """Gives each file once, however many modules, targets or packages reach it."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, catalogue: Catalogue) -> None:
         self._root = root
+        self._catalogue = catalogue
         self._seen: set[str] = set()
         self.notes: list[str] = []
 
@@ -64,8 +72,14 @@ class ModuleFinder:
             name, root = read
             if (own := conditions(attributes(root), cfg)) is not None:
                 module = evolve(module, conditions=module.conditions + own)
-                yield SourceFile(name, package.name, target.edition, root, module.conditions)
-                waiting += self._declared(root, module, cfg, name)
+                policy = Policy(
+                    read_directives(name, root, cfg, self._catalogue), module.directives
+                )
+                file = SourceFile(
+                    name, package.name, target.edition, root, module.conditions, policy
+                )
+                yield file
+                waiting += self._declared(file, module, cfg)
 
     def _read(self, path: Path) -> tuple[str, Node] | None:
         real = Path(os.path.realpath(path))
@@ -88,27 +102,45 @@ class ModuleFinder:
             return name, parse(source)
         return None
 
-    def _declared(
-        self, root: Node, top: _Module, cfg: Cfg, file: str
-    ) -> Iterator[tuple[Path, _Module]]:
-        waiting = [(root, top)]
+    def _declared(self, file: SourceFile, top: _Module, cfg: Cfg) -> Iterator[tuple[Path, _Module]]:
+        waiting = [(file.root, top)]
         while waiting:
             body, outer = waiting.pop()
-            for item in (child for child in body.children if child.type == "mod_item"):
+            for item in (child for child in body.children if child.type in _MAY_DECLARE):
                 metas = attributes(item)
                 if (own := conditions(metas, cfg)) is None:
                     continue
+                directives = tuple(file.policy.around(item.span))
+                module = evolve(outer, conditions=outer.conditions + own, directives=directives)
+                if item.type != "mod_item":
+                    call = item if item.type == "macro_invocation" else item.children[0]
+                    waiting += _inside_macro(call, module, cfg)
+                    yield from _included(call, (self._root / file.path).parent, module)
+                    continue
                 name = item["name"].text.removeprefix("r#")
-                inline = item.get("body")
                 for given, premises in _paths(metas, cfg):
-                    under = outer.conditions + own + premises
-                    if inline is not None:
+                    under = evolve(module, conditions=module.conditions + premises)
+                    if inline := item.get("body"):
                         folder = outer.path_base / given if given else outer.folder / name
-                        waiting.append((inline, _Module(folder, folder, under)))
-                    elif located := _locate(outer, name, given, under):
+                        waiting.append((inline, evolve(under, folder=folder, path_base=folder)))
+                    elif located := _locate(under, name, given):
                         yield located
                     elif not premises:
-                        self.notes.append(f"{file}: module `{name}` is not mutated: it has no file")
+                        self.notes.append(f"{file.path}: module `{name}` has no file to mutate")
+
+
+def _inside_macro(call: Node, module: _Module, cfg: Cfg) -> Iterator[tuple[Node, _Module]]:
+    for items in (child for child in call.children if child.type == "macro_items"):
+        if (own := macro_conditions(items, cfg)) is not None:
+            yield items, evolve(module, conditions=module.conditions + own)
+
+
+def _included(call: Node, folder: Path, module: _Module) -> Iterator[tuple[Path, _Module]]:
+    if call.source.startswith(b"include!", call.start):
+        match tokens(call.text):
+            case (_, _, _, name, _) if name.startswith('"'):
+                path = folder / name[1:-1]
+                yield path, evolve(module, folder=path.parent, path_base=path.parent)
 
 
 def _paths(metas: list[Meta], cfg: Cfg) -> Iterator[tuple[str | None, tuple[str, ...]]]:
@@ -123,13 +155,14 @@ def _paths(metas: list[Meta], cfg: Cfg) -> Iterator[tuple[str | None, tuple[str,
     yield None, earlier
 
 
-def _locate(
-    outer: _Module, name: str, given: str | None, under: tuple[str, ...]
-) -> tuple[Path, _Module] | None:
-    if given:
-        path = outer.path_base / given
-        return (path, _Module(path.parent, path.parent, under)) if path.is_file() else None
-    for path in (outer.folder / f"{name}.rs", outer.folder / name / "mod.rs"):
+def _locate(outer: _Module, name: str, given: str | None) -> tuple[Path, _Module] | None:
+    usual = outer.folder / name
+    paths = (
+        [outer.path_base / given] if given else [usual.with_name(f"{name}.rs"), usual / "mod.rs"]
+    )
+    for path in paths:
         if path.is_file():
-            return path, _Module(outer.folder / name, path.parent, under)
+            return path, evolve(
+                outer, folder=path.parent if given else usual, path_base=path.parent
+            )
     return None

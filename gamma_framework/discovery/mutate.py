@@ -1,44 +1,72 @@
 """Offers each node of a file to the mutators that want it, and each edit to the provers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from gamma_framework.api import Context, Edit, Prover
 from gamma_framework.discovery.identity import Namer, digest
 from gamma_framework.discovery.modules import SourceFile
 from gamma_framework.discovery.walk import Scope, walk
 from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.mutant import Confidence, Mutant, Proved
+from gamma_framework.model.mutant import Confidence, Mutant, Proved, Suppression
+from gamma_framework.model.text import Span
 from gamma_framework.registry.catalogue import Choice
 from gamma_framework.syntax.cfg import Cfg
 from gamma_framework.syntax.facts import PackageFacts
 from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tree import Node
 
+_MOST_PLACES = 5
+
 
 class Mutagen:
-    def __init__(self, choices: Sequence[Choice], provers: Mapping[str, Prover]) -> None:
+    def __init__(
+        self,
+        choices: Sequence[Choice],
+        provers: Mapping[str, Prover],
+        errors: Sequence[str] = (),
+        excluded_traits: Collection[str] = (),
+    ) -> None:
         self._provers = provers
+        self._errors = tuple(errors)
+        self._excluded_traits = excluded_traits
         self._by_kind: dict[str, list[Choice]] = {}
         for choice in sorted(choices, key=lambda choice: choice.mutator.name):
             for kind in choice.mutator.kinds:
                 self._by_kind.setdefault(kind, []).append(choice)
-        self.notes: set[str] = set()
+        self.notes: dict[str, None] = {}
 
     def mutants(self, file: SourceFile, cfg: Cfg, facts: PackageFacts) -> Iterator[Mutant | Proved]:
-        describe = _Describer(file)
-        seen: set[tuple[int, int, str]] = set()
-        for node, scope in walk(file, cfg):
+        describe = _Describer(file, self._excluded_traits)
+        found = walk(file.root, file.conditions, cfg)
+        self._note_unread(found.unread, describe)
+        for span in found.inactive:
+            # A directive for another platform's code, or around it, is not idle.
+            for directive in (*file.policy.around(span), *file.policy.within(span)):
+                directive.used = True
+        contexts: dict[Node | None, Context] = {}
+        seen: set[tuple[Span, str]] = set()
+        for node, scope in found.nodes:
             if node.type not in self._by_kind:
                 continue
-            ctx = Context(scope.function, facts, file.edition)
+            if (ctx := contexts.get(scope.function)) is None:
+                stated = describe.stated(scope.function)
+                ctx = Context(scope.function, facts, file.edition, self._errors, stated)
+                contexts[scope.function] = ctx
             for choice in self._by_kind[node.type]:
                 for edit in _edits(choice, node, ctx, describe):
                     mutant = describe.mutant(edit, choice.mutator.name, scope)
-                    key = (edit.span.start, edit.span.end, edit.replacement)
                     wanted = choice.optimistic or edit.confidence is not Confidence.OPTIMISTIC
-                    if wanted and key not in seen:
-                        seen.add(key)
+                    if wanted and (edit.span, edit.replacement) not in seen:
+                        seen.add((edit.span, edit.replacement))
                         yield self._proved(mutant, edit, ctx) or mutant
+
+    def _note_unread(self, unread: Sequence[tuple[int, str]], describe: "_Describer") -> None:
+        for at, why in unread[:_MOST_PLACES]:
+            self.notes[f"{describe.place(at)}: code here is not mutated: {why}"] = None
+        if more := unread[_MOST_PLACES:]:
+            self.notes[f"{describe.place(more[0][0])}: nor is code in {len(more)} more places"] = (
+                None
+            )
 
     def _proved(self, mutant: Mutant, edit: Edit, ctx: Context) -> Proved | None:
         for name, prover in self._provers.items():
@@ -47,25 +75,42 @@ class Mutagen:
                     return Proved(mutant, name, proof.reason)
             except Exception as error:
                 kind = type(error).__name__
-                self.notes.add(f"the {name} prover failed with {kind}, so those mutants stay")
+                self.notes[f"the {name} prover failed with {kind}, so those mutants stay"] = None
         return None
 
 
 class _Describer:
-    def __init__(self, file: SourceFile) -> None:
+    def __init__(self, file: SourceFile, excluded_traits: Collection[str]) -> None:
         self._file = file
+        self._excluded_traits = excluded_traits
         self._lines = Lines(file.root.source)
         self._digest = digest(file.root.source)
         self._namer = Namer(file.path)
 
-    def place(self, node: Node) -> str:
-        return f"{self._file.path}:{self._lines.position(node.start).line}"
+    def place(self, offset: int) -> str:
+        return f"{self._file.path}:{self._lines.position(offset).line}"
+
+    def stated(self, function: Node | None) -> tuple[str, ...]:
+        around = self._file.policy.around(function.span) if function else []
+        own = (d for d in reversed(around) if function and d.governs == function.span)
+        return tuple(directive.argument for directive in own if directive.name == "value")
 
     def mutant(self, edit: Edit, mutator: str, scope: Scope) -> Mutant:
         original = self._file.root.source[edit.span.start : edit.span.end].decode()
         # Replacing a whole body is the same mutant whatever the body was.
         whole_body = scope.function is not None and edit.span == scope.function["body"].span
         site = "" if whole_body else original
+        around = self._file.policy.around(edit.span)
+        directives = [d for d in around if d.mutators is None or mutator in d.mutators]
+        for directive in directives:
+            directive.used = True
+        skips = [directive.suppression for directive in directives if directive.name == "skip"]
+        skips += [
+            Suppression("config", f"`exclude-trait-impls` names {trait}")
+            for trait in scope.traits
+            if trait in self._excluded_traits
+        ]
+        expectations = (d.name for d in directives if d.name.startswith("expect_"))
         return Mutant(
             id=self._namer.name(scope.item_path, mutator, site, edit.replacement),
             package=self._file.package,
@@ -80,6 +125,9 @@ class _Describer:
             replacement=edit.replacement,
             confidence=edit.confidence,
             conditions=scope.conditions,
+            suppression=skips[0] if skips else None,
+            expectation=next(expectations, "").removeprefix("expect_") or None,
+            timeout_multiplier=next((d.multiplier for d in directives if d.multiplier), 1.0),
         )
 
 
@@ -87,12 +135,14 @@ def _edits(choice: Choice, node: Node, ctx: Context, describe: _Describer) -> li
     """A mutator that fails stops the run, since its missing mutants could raise the score."""
     try:
         edits = list(choice.mutator.mutate(node, ctx))
-        if ctx.function and not all(ctx.function["body"].span.covers(e.span) for e in edits):
-            raise ValueError("an edit lies outside the function's body")
+        if edits and ctx.function:
+            body = ctx.function["body"].span
+            if not all(body.covers(edit.span) for edit in edits):
+                raise ValueError("an edit lies outside the function's body")
     except Exception as error:
         name = choice.mutator.name
         raise CampaignError(
-            f"the mutator `{name}` failed at {describe.place(node)}",
+            f"the mutator `{name}` failed at {describe.place(node.start)}",
             detail=f"{type(error).__name__}: {error}",
             help=f"tell its author, and leave it out with `--mutators '!{name}'`",
         ) from error

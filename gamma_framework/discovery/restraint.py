@@ -5,7 +5,7 @@ from gamma_framework.syntax.tree import Node
 _NOT_CODE = frozenset(
     {"attribute_item", "inner_attribute_item", "macro_definition", "use_declaration"}
     | {"struct_item", "enum_item", "union_item", "type_item", "foreign_mod_item", "where_clause"}
-    | {"function_signature_item", "associated_type", "token_tree", "ERROR"}
+    | {"function_signature_item", "associated_type", "token_tree"}
 )
 _NOT_CODE_ROLES = frozenset(
     {"type", "return_type", "type_arguments", "type_parameters", "parameters", "trait", "bounds"}
@@ -23,6 +23,8 @@ def is_left_alone(node: Node) -> bool:
         return node.type != "match_pattern"
     if node.parent is not None and node.parent.type == "match_pattern":
         return node.role != "condition"
+    if node.parent is not None and node.parent.type == "macro_arguments":
+        return _is_format_string(node, node.parent) or node.type in _COMPILE_TIME
     return is_compile_time(node) or (node.type == "arguments" and _is_incidental(node))
 
 
@@ -33,6 +35,12 @@ def is_compile_time(node: Node) -> bool:
             part.type == "function_modifiers" and part.has("const") for part in node.children
         )
     return node.type in _COMPILE_TIME or node.role == "length"
+
+
+def _is_format_string(node: Node, arguments: Node) -> bool:
+    name = arguments.parent["macro"].text.rpartition(":")[2] if arguments.parent else ""
+    # The opening bracket comes first, and a comma after the writer.
+    return name != "vec" and node.index == (3 if name in ("write", "writeln") else 1)
 
 
 def _is_incidental(arguments: Node) -> bool:

@@ -1,16 +1,17 @@
 """The one walk over a file: every node that is in scope, and what surrounds it."""
 
-from collections.abc import Iterator
+from attrs import define, evolve, field, frozen
 
-from attrs import evolve, frozen
-
-from gamma_framework.discovery.conditions import conditions
-from gamma_framework.discovery.modules import SourceFile
+from gamma_framework.discovery.conditions import conditions, macro_conditions
+from gamma_framework.discovery.misparses import is_misparsed
 from gamma_framework.discovery.restraint import is_left_alone
+from gamma_framework.model.text import Span
 from gamma_framework.syntax.attributes import attributes
 from gamma_framework.syntax.cfg import Cfg
 from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node
+
+MAX_DEPTH = 500
 
 _NAMED_ITEMS = frozenset({"function_item", "mod_item", "trait_item"})
 _ATTRIBUTE_HOLDERS = _NAMED_ITEMS | {"impl_item", "match_arm", "field_initializer"}
@@ -22,46 +23,76 @@ class Scope:
     conditions: tuple[str, ...]
     item_path: str = ""
     function: Node | None = None
+    traits: tuple[str, ...] = ()
+    """The last segment of each trait whose `impl` this is in."""
 
 
-def walk(file: SourceFile, cfg: Cfg) -> Iterator[tuple[Node, Scope]]:
+@define
+class Walk:
+    nodes: list[tuple[Node, Scope]] = field(factory=list)
     """In source order, parents first."""
-    stack = [(file.root, Scope(file.conditions))]
+    unread: list[tuple[int, str]] = field(factory=list)
+    """Where code was left out, and why."""
+    inactive: list[Span] = field(factory=list)
+    """Code that this build does not compile into the product."""
+
+
+def walk(root: Node, under: tuple[str, ...], cfg: Cfg) -> Walk:
+    found = Walk()
+    too_deep: dict[Node, None] = {}
+    stack = [(root, Scope(under), 0)]
     while stack:
-        node, scope = stack.pop()
+        node, scope, depth = stack.pop()
         if is_left_alone(node):
             continue
-        if node.type in _ATTRIBUTE_HOLDERS or _follows_attribute(node):
-            if (own := conditions(attributes(node), cfg)) is None:
-                continue
-            scope = _inside(node, scope, own)
-        if scope.function is not None and not node.raw.has_error:
-            yield node, scope
+        if depth > MAX_DEPTH:
+            too_deep[scope.function or node] = None
+            continue
+        if (own := _own_conditions(node, cfg)) is None:
+            found.inactive.append(node.span)
+            continue
+        if is_misparsed(node):
+            found.unread.append((node.start, "Gamma cannot parse it"))
+            continue
+        scope = _inside(node, evolve(scope, conditions=scope.conditions + own) if own else scope)
+        if scope.function is not None and not _is_named_argument(node):
+            found.nodes.append((node, scope))
         if node.type not in _ATOMS and node.raw.named_child_count:
-            stack += [(child, scope) for child in reversed(node.children) if child.raw.is_named]
+            stack += [(c, scope, depth + 1) for c in reversed(node.children) if c.raw.is_named]
+    if too_deep:
+        found.nodes = [entry for entry in found.nodes if entry[1].function not in too_deep]
+        found.unread += [(node.start, f"it nests more than {MAX_DEPTH} deep") for node in too_deep]
+    return found
 
 
-def _follows_attribute(node: Node) -> bool:
-    if node.parent is None or not node.index:
-        return False
-    return node.parent.children[node.index - 1].type == "attribute_item"
+def _own_conditions(node: Node, cfg: Cfg) -> tuple[str, ...] | None:
+    if node.type == "macro_items":
+        return macro_conditions(node, cfg)
+    follows = node.parent and node.index and node.parent.children[node.index - 1].type
+    if node.type in _ATTRIBUTE_HOLDERS or follows == "attribute_item":
+        return conditions(attributes(node), cfg)
+    return ()
 
 
-def _inside(node: Node, scope: Scope, undecided: tuple[str, ...]) -> Scope:
-    scope = evolve(scope, conditions=scope.conditions + undecided)
+def _is_named_argument(node: Node) -> bool:
+    """The `width = 3` of a formatting macro, which only looks like an assignment."""
+    in_macro = node.parent is not None and node.parent.type == "macro_arguments"
+    return in_macro and node.type == "assignment_expression"
+
+
+def _inside(node: Node, scope: Scope) -> Scope:
+    traits = scope.traits
     if node.type in _NAMED_ITEMS:
         name = node["name"].text
     elif node.type == "impl_item":
         name = _spelling(node["type"])
         if trait := node.get("trait"):
             name = f"<{name} as {_spelling(trait)}>"
+            traits += (_spelling(trait).partition("<")[0].rpartition(":")[2],)
     else:
         return scope
-    return evolve(
-        scope,
-        item_path=f"{scope.item_path}::{name}".removeprefix("::"),
-        function=node if node.type == "function_item" else None,
-    )
+    path = f"{scope.item_path}::{name}".removeprefix("::")
+    return Scope(scope.conditions, path, node if node.type == "function_item" else None, traits)
 
 
 def _spelling(type_node: Node) -> str:

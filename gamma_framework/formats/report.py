@@ -1,5 +1,6 @@
 """`gamma-report.json`: mutation-testing-elements, with our own facts under `gamma` keys."""
 
+import codecs
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +14,7 @@ from gamma_framework.model.suite import CaseId
 from gamma_framework.model.verdict import Outcome, Result
 
 FORMAT_VERSION = 1
+REPORT_NAME = "gamma-report.json"
 
 # The format's own `Timeout` counts as detected, so a hang is written as `Survived`.
 _STATUS = {
@@ -41,6 +43,9 @@ def encode_report(report: Report) -> bytes:
         name: {"language": "rust", "source": source.decode("utf-8-sig"), "mutants": []}
         for name, source in sorted(report.sources.items())
     }
+    for name, source in report.sources.items():
+        if source.startswith(codecs.BOM_UTF8):
+            files[name]["gamma"] = {"byteOrderMark": True}
     for result in report.results:
         files[result.mutant.file]["mutants"].append(_mutant(result, test_ids))
     score = report.score
@@ -83,5 +88,7 @@ def _mutant(result: Result, test_ids: Mapping[CaseId, str]) -> dict[str, Any]:
             "confidence": mutant.confidence,
             "span": asdict(mutant.span),
             "digest": mutant.digest,
+            **({"suppression": asdict(mutant.suppression)} if mutant.suppression else {}),
+            **({"expectation": mutant.expectation} if mutant.expectation else {}),
         },
     }

@@ -36,7 +36,7 @@ class CampaignError(GammaError):
     """The campaign cannot give an answer that deserves trust."""
 
 
-def suggestion(word: str, valid: Iterable[str]) -> str:
+def suggestion(word: str, valid: Iterable[str], closeness: float = 0.5) -> str:
     """A help line that names the nearest valid word, or nothing when none is near."""
-    nearest = difflib.get_close_matches(word, sorted(valid), n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(word, sorted(valid), n=1, cutoff=closeness)
     return f"did you mean `{nearest[0]}`?" if nearest else ""

@@ -19,6 +19,15 @@ class Confidence(StrEnum):
 
 
 @frozen
+class Suppression:
+    channel: str
+    """`attribute`, `comment` or `config`."""
+    reason: str | None = None
+    tag: str | None = None
+    line: int | None = None
+
+
+@frozen
 class Mutant:
     """One edit: the bytes of `file` at `span` become `replacement`."""
 
@@ -38,8 +47,10 @@ class Mutant:
     confidence: Confidence = Confidence.PROVEN
     conditions: tuple[str, ...] = ()
     """The `cfg` predicates around it that only a build can decide."""
-    suppression: str | None = None
-    """Why the user set it aside, if they did."""
+    suppression: Suppression | None = None
+    expectation: str | None = None
+    """`killed` or `survived`, if a directive expects it."""
+    timeout_multiplier: float = 1.0
 
     @property
     def place(self) -> str:
@@ -54,7 +65,8 @@ class Mutant:
 
     @property
     def listing(self) -> str:
-        return f"{self.place}: {self.item_path}: {self.change} [{self.mutator}]"
+        mark = f" [suppressed: {self.suppression.channel}]" if self.suppression else ""
+        return f"{self.place}: {self.item_path}: {self.change} [{self.mutator}]{mark}"
 
     def apply(self, source: bytes) -> bytes:
         return source[: self.span.start] + self.replacement.encode() + source[self.span.end :]
@@ -73,6 +85,8 @@ class Proved:
 class Population:
     mutants: tuple[Mutant, ...]
     sources: Mapping[str, bytes]
-    """Every file in scope, as it was read."""
+    """Every file of the selected packages, as it was read."""
+    files: tuple[str, ...]
+    """Those that are selected."""
     proved: tuple[Proved, ...] = ()
     notes: tuple[str, ...] = ()

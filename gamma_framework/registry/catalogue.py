@@ -70,11 +70,11 @@ class Catalogue:
             raise UsageError(f"unknown mutator `{word}`", help=hint)
         return self._groups[word if word in self._groups else word.upper()]
 
-    def select(self, selectors: Sequence[str]) -> list[Choice]:
-        """Applies selectors from left to right. A leading subtraction starts from `@default`."""
+    def select(self, selectors: Sequence[str], start: str = "@default") -> list[Choice]:
+        """Applies selectors from left to right. A leading subtraction is from `start`."""
         words = split_selectors(selectors)
         if not words or words[0].startswith("!"):
-            words.insert(0, "@default")
+            words.insert(0, start)
         chosen: dict[str, bool] = {}
         for word in words:
             for name in self.expand(word.removeprefix("!").strip()):

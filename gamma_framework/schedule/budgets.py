@@ -23,6 +23,7 @@ class Budgets:
     minimum_timeout: float
     memory_multiplier: float = 2.0
     memory_headroom: int = 128 << 20
+    patience: float = 1.0
 
     def quick(self, cases: Sequence[Case]) -> Limits:
         """Finds a likely hang in milliseconds. Passing these makes a suspect, not a verdict."""
@@ -37,7 +38,9 @@ class Budgets:
         """Busy code is held to CPU time, which a loaded host does not stretch."""
         cpu = _FINAL_CPU + self.timeout_multiplier * case.cpu
         wall = max(self.minimum_timeout, self.timeout_multiplier * case.wall, 4 * cpu)
-        return Limits(cpu=cpu, wall=wall, memory=self._memory([case]))
+        return Limits(
+            cpu=cpu * self.patience, wall=wall * self.patience, memory=self._memory([case])
+        )
 
     def _memory(self, cases: Sequence[Case]) -> int:
         peak = max(case.memory for case in cases)

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Generic, TypeVar
 
-from attrs import define, field, frozen
+from attrs import define, evolve, field, frozen
 
 from gamma_framework.judge.verdict import Observation, decide
 from gamma_framework.model.trial import Activation, Evidence
@@ -25,6 +25,8 @@ class Subject(Generic[T]):
     activation: Activation
     cases: Sequence[Case]
     """The tests that reach it and may judge it."""
+    patience: float = 1.0
+    """Multiplies its time limits."""
 
 
 @define
@@ -53,7 +55,10 @@ def sweep(
             if not subject.cases:
                 yield subject.key, decide((), ())
                 continue
-            examination = examine(ranking.batches(subject.activation, subject.cases), budgets)
+            examination = examine(
+                ranking.batches(subject.activation, subject.cases),
+                evolve(budgets, patience=subject.patience),
+            )
             submit(_Open(subject, examination), next(examination))
             in_flight += 1
         if not in_flight:

@@ -39,6 +39,7 @@ class Patch:
 @frozen
 class Body:
     span: Span
+    parameters: frozenset[str]
     prologue: int
     """Where the first statement may go."""
     patches: tuple[Patch, ...]
@@ -60,6 +61,7 @@ def analyse(function: Node, lines: Lines) -> Body:
     returns = any(node.type == "return_expression" for node in body.walk(stop=_ITEMS | _DEFERRED))
     return Body(
         span=body.span,
+        parameters=frozenset(tokens(function["parameters"].text)),
         prologue=_first_statement(body),
         patches=tuple(sorted(patch for node in nodes if (patch := _patch(node, lines)))),
         items=tuple(_shared_items(body, nodes)),
@@ -71,7 +73,7 @@ def analyse(function: Node, lines: Lines) -> Body:
 
 def is_gated(host: Node, body: Node) -> bool:
     """Whether `host` can see its function's gate without capturing it."""
-    for above in host.ancestors():
+    for above in () if host is body else host.ancestors():
         if above is body or above.type in _DEFERRED:
             return above is body
     return True

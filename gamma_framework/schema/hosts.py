@@ -1,9 +1,7 @@
 """Chooses the code that a guard wraps, so that wrapping it changes nothing."""
 
-from bisect import bisect_right
 from enum import Enum, auto
 
-from gamma_framework.model.text import Span
 from gamma_framework.syntax.precedence import BLOCK_LIKE
 from gamma_framework.syntax.tree import Node
 
@@ -34,26 +32,23 @@ _AGGREGATES = frozenset(
 _SMALL_BYTES = 200
 
 
-def innermost(root: Node, span: Span) -> Node:
-    """The smallest named node that holds an edit. An insertion belongs to what surrounds it."""
-    node = root
-    while children := node.children:
-        child = children[max(0, bisect_right(children, span.start, key=lambda c: c.start) - 1)]
-        touches_edge = span.start == span.end and span.start in (child.start, child.end)
-        if touches_edge or not child.raw.is_named or not child.span.covers(span):
-            break
-        node = child
-    return node
-
-
 def host_of(node: Node, body: Node) -> Node:
     """The nearest node at or above `node` that can be guarded; at worst the function's body."""
     if node.parent is not None and node.parent.type == "expression_statement":
         # A statement that ends in a block has the span of its expression.
         node = node.parent if node.parent.end == node.end else node
+    if node.type == "call_expression":
+        node = _chain_end(node)
     while node is not body and node.parent is not None and not _can_host(node, node.parent):
         node = node.parent
     return node
+
+
+def _chain_end(call: Node) -> Node:
+    """An edited call often has another type, which matters less to what finally consumes it."""
+    while (field := call.parent) and field.type == "field_expression" and field.role == "function":
+        call = field.parent or call
+    return call.parent if call.parent and call.parent.type == "for_expression" else call
 
 
 def shape_of(host: Node) -> Shape:
@@ -70,8 +65,10 @@ def _can_host(node: Node, parent: Node) -> bool:
         return True
     if not _is_expression(node) or node.role in ("function", "pattern", "name", "macro"):
         return False
-    if node.type == "block" and (node.has("label") or parent.type == "async_block"):
-        return not node.has("label")
+    if node.type == "block" and node.has("label"):
+        return False
+    if node.type == "assignment_expression" and parent.type == "macro_arguments":
+        return False
     if _is_place(node) and not _is_consumed(node, parent):
         return False
     if _keeps_temporaries(node, parent):

@@ -7,10 +7,11 @@ from attrs import define, field, frozen
 
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.text import Span
+from gamma_framework.schema.additions import Addition, addition_of
 from gamma_framework.schema.functions import Body, analyse, is_gated
-from gamma_framework.schema.hosts import Shape, host_of, innermost, shape_of
+from gamma_framework.schema.hosts import Shape, host_of, shape_of
+from gamma_framework.schema.inference import may_lose_a_type
 from gamma_framework.syntax.lines import Lines
-from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import parse
 
 
@@ -21,6 +22,7 @@ class Site:
     shape: Shape
     gated: bool
     mutants: list[Mutant] = field(factory=list)
+    addition: Addition | None = None
 
 
 @define(eq=False)
@@ -31,7 +33,7 @@ class Function:
     body: Body
     entry: Site
     """The guard at the top, each of whose arms is a whole body."""
-    sites: dict[Span, Site] = field(factory=dict)
+    sites: dict[Span | str, Site] = field(factory=dict)
 
     @property
     def mutants(self) -> list[Mutant]:
@@ -64,7 +66,7 @@ def _plan_file(
     root, lines = parse(source), Lines(source)
     functions: dict[int, Function] = {}
     for mutant in mutants:
-        node = innermost(root, mutant.span)
+        node = root.innermost(mutant.span)
         item = next(above for above in node.ancestors() if above.type == "function_item")
         body = item["body"]
         if item.start not in functions:
@@ -73,8 +75,13 @@ def _plan_file(
                 entry.number, file, item.span, analyse(item, lines), entry
             )
         function = functions[item.start]
+        if addition := addition_of(mutant, node, function.body):
+            at = Span(mutant.span.end, mutant.span.end)
+            site = Site(next(numbers), at, Shape.OPERAND, is_gated(node, body), [mutant], addition)
+            function.sites[mutant.id] = site
+            continue
         host = host_of(node, body)
-        if host is body or _may_lose_a_type(mutant, function.body):
+        if host is body or may_lose_a_type(mutant, node, function.body):
             function.entry.mutants.append(mutant)
             continue
         if host.span not in function.sites:
@@ -82,15 +89,3 @@ def _plan_file(
             function.sites[host.span] = site
         function.sites[host.span].mutants.append(mutant)
     return functions.values()
-
-
-def _may_lose_a_type(mutant: Mutant, body: Body) -> bool:
-    """Whether the edit drops the use that tells a local its type.
-
-    Under a guard the original arm would still tell it, and an edit that cannot be made by hand
-    would get a verdict. In a body of its own, it compiles exactly if the plain edit does.
-    """
-    return any(
-        mutant.span.start <= at < mutant.span.end and name not in tokens(mutant.replacement)
-        for at, name in body.deciding
-    )

@@ -154,6 +154,13 @@ class _Writer:
         if not live:
             return
         start = len(self.out.text)
+        if addition := site.addition:
+            self._write(f"{addition.before}match {_choice(site)} {{ 0 => {addition.neutral}, _ => ")
+            activation = Activation(function.number, site.number, 1)
+            self.out.arms.append(Arm(live[0], function, activation, self._write(addition.mutated)))
+            self._write(f" }}{addition.after}")
+            self.out.sites.append((self._since(start), site))
+            return
         opening, closing = _BRACKETS.get(site.shape, (" ", " "))
         before, after = ("{", "}") if site.shape is Shape.STATEMENT else ("", "")
         # The original comes first, so that it decides the type and a mismatch is the mutant's.

@@ -1,10 +1,33 @@
 """The calls into tree-sitter."""
 
+import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import tree_sitter
 import tree_sitter_rust
+
+# Valid Rust that the grammar misreads, and what it is shown instead. Each keeps its length, and
+# none touches a quote or a comment's edge, so they do no harm inside strings and comments.
+_TRAPS = re.compile(
+    rb"""(?P<open_range>\.\.=(?<![\w)\]'"]\.\.=)(?<![\w)\]'"]\s\.\.=))
+       | \.\.\ ?(?P<operand>[-&]|\*(?!/))
+       | \b(?P<keyword>try|str)(?=!\s*[(\[{])
+       | \b(?P<safe>safe)(?=\s+(?:fn|static)\b)""",
+    re.VERBOSE,
+)
+_STAND_INS = {"open_range": b".. ", "operand": b"!", "keyword": b"mac", "safe": b"    "}
+
+
+def _stand_in(found: re.Match[bytes]) -> bytes:
+    name = found.lastgroup or ""
+    return found.string[found.start() : found.start(name)] + _STAND_INS[name]
+
+
+@lru_cache(maxsize=4)
+def _readable(source: bytes) -> bytes:
+    traps = (b"..", b"try!", b"str!", b"safe ")
+    return _TRAPS.sub(_stand_in, source) if any(trap in source for trap in traps) else source
 
 
 @cache
@@ -13,8 +36,8 @@ def _language() -> tree_sitter.Language:
 
 
 def parse_ranges(source: bytes, ranges: Sequence[tuple[int, int]] = ()) -> tree_sitter.Node:
-    """Parses only these byte ranges of `source`, or with none all of it. Offsets stay the file's."""
+    """Parses these byte ranges of `source`, or with none all of it. Offsets stay the file's."""
     # Nothing reads rows or columns, so any increasing ones will do.
     included = [tree_sitter.Range((0, start), (0, end), start, end) for start, end in ranges]
     parser = tree_sitter.Parser(_language(), included_ranges=included or None)
-    return parser.parse(source).root_node
+    return parser.parse(_readable(source)).root_node

@@ -8,7 +8,7 @@ import tree_sitter
 from gamma_framework.syntax.grammar import parse_ranges
 
 EXPRESSION_MACROS = frozenset(
-    {"vec", "format", "format_args", "write", "writeln", "print", "println", "eprint", "eprintln"}
+    {"vec", "format", "format_args", "write", "writeln", "print", "println"}
 )
 """Their arguments are plain expressions, evaluated once and never quoted."""
 _LOOKS_LIKE_ITEMS = re.compile(rb"\b(?:fn|mod|impl|trait)\b")

@@ -42,6 +42,18 @@ def tokens(code: str) -> tuple[str, ...]:
     return tuple(seen)
 
 
+def split_arguments(code: str) -> list[str]:
+    """The text between the commas that are outside all brackets. Empty code has no parts."""
+    parts = []
+    depth = start = 0
+    for found in _scan(code):
+        depth += (found[0] in "([{") - (found[0] in _CLOSERS)
+        if found[0] == "," and depth == 0:
+            parts.append(code[start : found.start()].strip())
+            start = found.end()
+    return [*parts, code[start:].strip()] if code.strip() else []
+
+
 def one_line(code: str) -> str:
     """The same code with no comment and no line break, even inside string literals."""
     if "\n" not in code and "//" not in code:

@@ -1,5 +1,6 @@
 """Syntax nodes: a thin, lazy view of tree-sitter's, which knows its parent and its role."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 import tree_sitter
@@ -40,6 +41,16 @@ class Node:
         self.start: int = raw.start_byte
         self.end: int = raw.end_byte
         self._children: list[Node] | None = None
+        # These two may be stand-ins (see `grammar`), and the source has the real token.
+        if self.type == "!" and self.end > self.start:
+            self.type = chr(source[self.start])
+        elif (
+            self.type == ".."
+            and source.startswith(b"=", self.end)
+            and parent
+            and parent.type == "range_expression"
+        ):
+            self.type, self.end = "..=", self.end + 1
 
     def __repr__(self) -> str:
         return f"<{self.type} {self.text[:40]!r}>"
@@ -74,10 +85,17 @@ class Node:
             self.source[self.start : tokens.start].rpartition(b":")[2].rstrip(b"! \t\r\n").decode()
         )
         if name in macros.EXPRESSION_MACROS:
-            parts = [("arguments", macros.arguments(tokens.raw, self.source))]
+            parts: list[tuple[str, tree_sitter.Node | None]] = [
+                ("arguments", macros.arguments(tokens.raw, self.source))
+            ]
         elif name == "cfg_if":
             blocks = macros.branches(tokens.raw, self.source)
             parts = [(predicate, macros.items(block, self.source)) for predicate, block in blocks]
+        elif any(
+            above.type in ("block", "const_item", "static_item") for above in self.ancestors()
+        ):
+            # Here it is more likely to be data, as in `quote!`.
+            parts = []
         else:
             parts = [("", macros.items(tokens.raw, self.source))]
         opened: list[Node] = []
@@ -111,6 +129,21 @@ class Node:
         while node is not None:
             yield node
             node = node.parent
+
+    def touching(self, span: Span) -> "list[Node]":
+        """The children that overlap `span`."""
+        children = self.children
+        first = bisect_right(children, span.start, key=lambda child: child.end)
+        return children[first : bisect_left(children, span.end, key=lambda child: child.start)]
+
+    def innermost(self, span: Span) -> "Node":
+        """The smallest named node that holds `span`. An empty span belongs to what surrounds it."""
+        node = self
+        while (inner := node.touching(span)) and inner[0].raw.is_named:
+            if not inner[0].span.covers(span):
+                break
+            node = inner[0]
+        return node
 
     def walk(self, *, stop: frozenset[str] = frozenset()) -> "Iterator[Node]":
         """This node and all below it in source order, not looking inside `stop` kinds."""

@@ -1,0 +1,50 @@
+"""`gamma explain`."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from gamma_framework.api import Mutator
+from gamma_framework.campaign.configuration import configure_anywhere
+from gamma_framework.cli.options import Flags, with_options
+from gamma_framework.cli.printing import print_lines, print_table
+from gamma_framework.registry.catalogue import Catalogue
+from gamma_framework.registry.plugins import Registry
+
+
+@with_options("dir", "packages", "workspace", "features", "source")
+def explain(
+    subject: Annotated[str, Parameter(help="A mutator, family, alias or @preset.")],
+    /,
+    *,
+    flags: Flags,
+) -> None:
+    """Say what a mutator, family or preset does."""
+    catalogue = Catalogue.load(Registry(configure_anywhere(flags).plugin_options))
+    if not catalogue.knows(subject) and subject in catalogue.presets:
+        subject = f"@{subject}"
+    mutators = [catalogue.mutators[name] for name in catalogue.expand(subject)]
+    if subject in catalogue.mutators:
+        print_lines(_mutator(mutators[0], catalogue))
+        return
+    preset = catalogue.presets.get(subject[1:]) if subject.startswith("@") else None
+    print_lines([f"{subject}: {preset.description}" if preset else subject, ""])
+    print_table([("", mutator.name, mutator.description) for mutator in mutators])
+    print_lines(["", *_usage(subject)])
+
+
+def _mutator(mutator: Mutator, catalogue: Catalogue) -> Iterator[str]:
+    yield f"{mutator.name}: {mutator.description}"
+    for code, edited in [example for example in mutator.examples.items() if example[1]][:1]:
+        yield ""
+        yield from (f"  - {line}" for line in code.splitlines())
+        yield from (f"  + {line}" for line in edited[0].splitlines())
+    presets = [f"@{p.name}" for p in catalogue.presets.values() if mutator.name in p.members]
+    yield ""
+    yield f"Part of:   {', '.join([*presets, *mutator.aliases])}"
+    yield from _usage(mutator.name)
+
+
+def _usage(selector: str) -> list[str]:
+    return [f"Run it:    gamma run --mutators {selector}", f"Skip it:   // gamma::skip({selector})"]

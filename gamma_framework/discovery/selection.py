@@ -1,0 +1,87 @@
+"""Which files and mutants the user asked for."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from attrs import frozen
+from pathspec import GitIgnoreSpec
+
+from gamma_framework.model.errors import UsageError
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.text import printable
+
+
+@frozen
+class Glob:
+    """Matches as a line of `.gitignore` at the workspace root would."""
+
+    text: str
+    _spec: GitIgnoreSpec
+
+    @classmethod
+    def parse(cls, text: str) -> "Glob":
+        try:
+            return cls(text, GitIgnoreSpec.from_lines([re.sub(r"^\./", "/", text)]))
+        except ValueError:
+            raise UsageError(f"`{text}` is not a valid glob") from None
+
+    def matches(self, path: str) -> bool:
+        return self._spec.match_file(path)
+
+
+def patterns(expressions: Iterable[str], flag: str) -> tuple[re.Pattern[str], ...]:
+    try:
+        return tuple(map(re.compile, expressions))
+    except re.error as error:
+        raise UsageError(
+            f"`{flag} {error.pattern!r}` is not a regular expression: {error}"
+        ) from None
+
+
+def shard_of(mutant_id: str, count: int) -> int:
+    """Lamping and Veach's jump hash: one more shard moves only the mutants that it takes."""
+    key, shard, jump = int(mutant_id, 16), 0, 0
+    while jump < count:
+        shard = jump
+        key = (key * 2862933555777941757 + 1) % 2**64
+        jump = ((shard + 1) << 31) // ((key >> 33) + 1)
+    return shard
+
+
+@frozen
+class Selection:
+    files: Sequence[Glob] = ()
+    excluded_files: Sequence[Glob] = ()
+    names: Sequence[re.Pattern[str]] = ()
+    excluded_names: Sequence[re.Pattern[str]] = ()
+    changed: Mapping[str, frozenset[int]] | None = None
+    ids: frozenset[str] | None = None
+    shard: tuple[int, int] | None = None
+    """An index and a count."""
+
+    def takes_file(self, path: str) -> bool:
+        return (
+            (self.changed is None or path in self.changed)
+            and (not self.files or any(glob.matches(path) for glob in self.files))
+            and not any(glob.matches(path) for glob in self.excluded_files)
+        )
+
+    @property
+    def splits_files(self) -> bool:
+        """Whether it can take some of a file's mutants and not others."""
+        narrowing = (self.changed, self.ids, self.shard)
+        return bool(self.names or self.excluded_names) or narrowing != (None, None, None)
+
+    def takes(self, mutant: Mutant) -> bool:
+        if self.ids is not None and mutant.id not in self.ids:
+            return False
+        lines = range(mutant.start.line, mutant.end.line + 1)
+        if self.changed is not None and self.changed[mutant.file].isdisjoint(lines):
+            return False
+        if self.names or self.excluded_names:
+            line = printable(mutant.listing)
+            if self.names and not any(pattern.search(line) for pattern in self.names):
+                return False
+            if any(pattern.search(line) for pattern in self.excluded_names):
+                return False
+        return self.shard is None or shard_of(mutant.id, self.shard[1]) == self.shard[0]

@@ -1,0 +1,43 @@
+"""Edits that may compile under a guard and not by hand.
+
+A guard's original arm keeps telling the compiler what the edit no longer does. In a body of its
+own, such a mutant compiles exactly if its plain edit does.
+"""
+
+import re
+
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.schema.functions import Body
+from gamma_framework.syntax.tokens import tokens
+from gamma_framework.syntax.tree import Node
+
+_UNTYPED = re.compile(r"None\b|(Ok|Err)\(|(Some\()?Default::default\(\)|vec!\[\s*\]")
+_HANDS_ON = frozenset(
+    {"parenthesized_expression", "tuple_expression", "reference_expression", "unsafe_block"}
+    | {"block", "closure_expression", "try_expression"}
+)
+
+
+def may_lose_a_type(mutant: Mutant, node: Node, body: Body) -> bool:
+    if _UNTYPED.match(mutant.replacement) and _decides_its_own_type(node, body):
+        return True
+    return any(
+        mutant.span.start <= at < mutant.span.end and name not in tokens(mutant.replacement)
+        for at, name in body.deciding
+    )
+
+
+def _decides_its_own_type(node: Node, body: Body) -> bool:
+    """Whether nothing around it, such as a signature or another branch, gives it a type."""
+    closure = False
+    while (parent := node.parent) and parent.type in _HANDS_ON and parent.span != body.span:
+        closure |= parent.type == "closure_expression" and parent.get("return_type") is None
+        node = parent
+    if parent is None or parent.span == body.span:
+        return body.opaque
+    if parent.type == "let_declaration":
+        return parent.get("type") is None
+    if parent.type == "arguments":
+        return closure
+    untyping = ("field_expression", "macro_arguments", "let_condition", "match_expression")
+    return parent.type in (*untyping, "for_expression", "expression_statement", "unary_expression")

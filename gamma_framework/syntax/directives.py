@@ -1,0 +1,97 @@
+"""Finds `gamma::` directives, in attributes and comments, and the code that each governs."""
+
+import re
+from collections.abc import Iterator
+
+from attrs import frozen
+
+from gamma_framework.model.text import Span
+from gamma_framework.syntax.attributes import Meta, parse_meta
+from gamma_framework.syntax.lines import Lines
+from gamma_framework.syntax.tokens import split_arguments
+from gamma_framework.syntax.tree import COMMENTS, Node
+
+_MENTION = re.compile(rb"\b(?:gamma|mutants)\s*::")
+_COMMENT = re.compile(r"(?://(?![/!])|/\*(?![*!]))\s*(#\s*\[)?\s*(.*?)\s*(?:\*/)?", re.DOTALL)
+_CALL = re.compile(r"(?:::)?\s*(cfg_attr|(?:gamma|mutants)\s*::\s*\w+)\s*(.*)", re.DOTALL)
+
+
+@frozen
+class Written:
+    """A directive as it stands in the source. Nothing has checked its name or arguments."""
+
+    path: str
+    rest: str
+    """All after the name: nothing, or arguments in parentheses, unless it is malformed."""
+    premises: tuple[Meta, ...]
+    """The predicates of the `cfg_attr`s around it."""
+    channel: str
+    """`attribute` or `comment`."""
+    bracketed: bool
+    span: Span
+    governs: Node | None
+
+
+def written_directives(root: Node) -> Iterator[Written]:
+    lines = None
+    done = 0
+    for mention in _MENTION.finditer(root.source):
+        if mention.start() < done:
+            continue
+        node = root.innermost(Span(*mention.span()))
+        holders = (n for n in (node, *node.ancestors()) if n.type.endswith("attribute_item"))
+        raw = root.raw.descendant_for_byte_range(*mention.span())
+        if raw is not None and raw.type in COMMENTS:
+            span, lines = Span(*raw.byte_range), lines or Lines(root.source)
+            yield from _in_comment(root, span, lines)
+        elif (item := next(holders, None)) and item.named:
+            span = item.span
+            for found in _calls(item.named[0].text, ()):
+                yield Written(*found, "attribute", True, span, _holder(item))
+        else:
+            continue
+        done = span.end
+
+
+def _in_comment(root: Node, span: Span, lines: Lines) -> Iterator[Written]:
+    if not (found := _COMMENT.fullmatch(root.source[span.start : span.end].decode())):
+        return
+    bracketed = bool(found[1])
+    start = lines.start(lines.position(span.start).line)
+    if root.source[start : span.start].strip():
+        governs = _widest_starting_in(root, Span(start, span.start))
+    else:
+        governs = next((n for n in root.innermost(span).named if n.start >= span.end), None)
+    for call in _calls(found[2].removesuffix("]") if bracketed else found[2], ()):
+        yield Written(*call, "comment", bracketed, span, governs)
+
+
+def _calls(code: str, premises: tuple[Meta, ...]) -> Iterator[tuple[str, str, tuple[Meta, ...]]]:
+    if not (found := _CALL.fullmatch(code.strip())):
+        return
+    if found[1] != "cfg_attr":
+        yield "".join(found[1].split()), found[2], premises
+    elif parts := split_arguments(found[2][1:-1]):
+        for part in parts[1:]:
+            yield from _calls(part, (*premises, parse_meta(parts[0])))
+
+
+def _holder(attribute: Node) -> Node | None:
+    parent = attribute.parent
+    if parent is None:
+        return None
+    if attribute.type == "inner_attribute_item":
+        return parent.parent if parent.role == "body" else parent
+    if parent.type in ("match_arm", "field_initializer"):
+        return parent
+    later = (parent.children[at] for at in range(attribute.index, len(parent.children)))
+    return next((node for node in later if node.type != "attribute_item"), None)
+
+
+def _widest_starting_in(node: Node, line: Span) -> Node | None:
+    while children := [child for child in node.touching(line) if child.raw.is_named]:
+        if starting := [child for child in children if child.start >= line.start]:
+            widest = max(starting, key=lambda child: child.end - child.start)
+            return _holder(widest) if widest.type == "attribute_item" else widest
+        node = children[0]
+    return None
