@@ -49,9 +49,13 @@ def _is_opaque(type_: Type) -> bool:
 
 
 def _declared(written: Node | None, ctx: Context) -> Type | None:
-    if written is None or any(p.type == "abstract_type" or p.text == "_" for p in written.walk()):
+    if written is None or any(map(_is_inferred, written.walk())):
         return None
     return ctx.facts.resolve(written)
+
+
+def _is_inferred(part: Node) -> bool:
+    return part.type == "abstract_type" or (part.type == "type_identifier" and part.text == "_")
 
 
 def _part(whole: Type | None, index: int) -> Type | None:

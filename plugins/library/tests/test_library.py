@@ -40,6 +40,7 @@ def test_a_namesake_of_a_variant_is_left_alone(code):
     [
         ("fn f(a: bool) -> Option<X> { if a { return Some(1); } g() }", "None"),
         ("fn f() -> Result<(u8, Option<u8>), E> { Ok((0, Some(1))) }", "None"),
+        ("fn f(a: &X) -> Option<Y<'_>> { Some(1) }", "None"),
         ("fn f(a: X) -> bool { a.next() == Some(1) }", "None"),
         ("fn g(a: Option<u8>) {} fn f() { g(Some(1)) }", "None"),
         ("fn g<T>(a: Option<T>) {} fn f() { g(Some(1)) }", FILTERED),
