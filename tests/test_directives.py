@@ -3,9 +3,9 @@
 import re
 
 import pytest
+from population import mutants_of
 
 from gamma_framework.model.errors import UsageError
-from population import mutants_of
 
 
 def suppressed(source):
@@ -126,7 +126,9 @@ SUBJECT = """
     #[cfg(any())] pub fn absent(a: i32) -> i32 { a + 3 }
     pub struct S(i32);
     impl std::fmt::Debug for S {
-        fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result { write!(f, "{}", self.0 + 3) }
+        fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            write!(f, "{}", self.0 + 3)
+        }
     }
     #[test] fn t() { assert_eq!(checked(5), 8); }
 """

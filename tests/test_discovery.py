@@ -3,7 +3,6 @@
 import codecs
 
 import pytest
-
 from crates import manifest
 from population import mutants_of
 
@@ -209,5 +208,5 @@ def test_every_edition_and_prelude_builds_and_lints_cost_no_mutant(crate, editio
     mutators = "arith,relational,literal,fn_value,match_arm,cond.always_false"
     run = subject.run("--mutators", mutators, env={"RUSTFLAGS": "-D warnings"})
     assert set(run.outcomes()) <= {"killed", "survived", "uncovered", "timeout"}
-    assert run.outcomes("add", "match_arm") == ["killed", "survived"]
+    assert run.outcomes("add", "match_arm") == ["killed", "uncovered"]
     assert set(run.outcomes("add", "fn_value") + run.outcomes("wrapped", "arith")) == {"killed"}

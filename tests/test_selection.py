@@ -5,8 +5,8 @@ from collections import Counter
 
 import blake3
 import pytest
-
 from crates import manifest
+
 from gamma_framework.discovery.selection import shard_of
 
 FILES = {
