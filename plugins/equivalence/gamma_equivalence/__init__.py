@@ -1,5 +1,9 @@
 """A prover for edits that leave the program as it was."""
 
+import re
+
+from gamma_equivalence.defaults import Defaults
+from gamma_equivalence.spelling import same, skeleton
 from gamma_framework.api import (
     Context,
     Edit,
@@ -7,72 +11,122 @@ from gamma_framework.api import (
     Plugin,
     Proof,
     literal,
+    operator,
     parse_expression,
     tokens,
     unparenthesized,
 )
 
+# Each operator's twin, and the right operand with which both do nothing.
+_TWINS = {"*": ("/", 1), "+": ("-", 0), "<<": (">>", 0)}
+_TWINS |= {twin: (symbol, neutral) for symbol, (twin, neutral) in _TWINS.items()}
+# Of two different spellings of a default, both match the second pattern and one the first.
+_NAMES_A_DEFAULT = re.compile(r'\b(?:default|new)\s*\(\s*\)|vec!\[\]|""\.')
+_SHOWS_A_DEFAULT = re.compile(r"""\b(?:default|new|None|false|0\w*)\b|\(\)|\[\]|""|'\\|\{\s*\}""")
+_PLACES = frozenset({"field_expression", "field_identifier", "self", "reference_expression"})
+_COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
+_SIGN = re.compile(r"[-+*/%<>=!&|^;?]")
+
 
 class Equivalence:
     def prove(self, edit: Edit, ctx: Context) -> Proof | None:
         original = edit.node.source[edit.span.start : edit.span.end].decode()
-        before, after = tokens(original), tokens(edit.replacement)
-        # `tokens` drops a last comma, which is all that tells `(a,)` from `(a)`.
-        if before == after and original.count(",") == edit.replacement.count(","):
-            return Proof("the replacement has the same tokens as the original")
-        if edit.span != edit.node.span or _skeleton(before) != _skeleton(after):
-            return None
-        new = parse_expression(edit.replacement)
-        if new is not None and _same(edit.node, new):
-            return Proof("the replacement is another spelling of the original")
+        reason = _respelling(edit, original)
+        if not reason and edit.span == edit.node.span:
+            reason = _identity(edit, ctx) or _unit_call(edit, ctx) or _default(edit, original, ctx)
+        return Proof(reason) if reason else None
+
+
+def _signs(code: str) -> list[str]:
+    """A rough outline that spares most edits the lexer. Its mistakes only lose a proof."""
+    return _SIGN.findall(_COMMENT.sub("", code))
+
+
+def _respelling(edit: Edit, original: str) -> str | None:
+    if _signs(original) != _signs(edit.replacement):
         return None
+    before, after = tokens(original), tokens(edit.replacement)
+    # `tokens` drops a last comma, which is all that tells `(a,)` from `(a)`.
+    if before == after and original.count(",") == edit.replacement.count(","):
+        return "the replacement has the same tokens as the original"
+    if edit.span != edit.node.span or skeleton(before) != skeleton(after):
+        return None
+    new = parse_expression(edit.replacement)
+    respelled = new is not None and same(edit.node, new)
+    return "the replacement is another spelling of the original" if respelled else None
 
 
-def _skeleton(words: tuple[str, ...]) -> list[str]:
-    """What no respelling changes. Comparing it spares most edits the parser."""
-    return [w for w in words if w not in "(),." and not w[0].isdigit() and w[-1] not in "\"'#"]
+def _default(edit: Edit, original: str, ctx: Context) -> str | None:
+    texts = (edit.replacement, original)
+    if not all(map(_SHOWS_A_DEFAULT.search, texts)) or not any(map(_NAMES_A_DEFAULT.search, texts)):
+        return None
+    if ";" in _signs(original):
+        return None
+    new = parse_expression(edit.replacement)
+    respelled = new is not None and Defaults(edit.node, ctx.facts).respells(new)
+    return "the original is already that default value" if respelled else None
 
 
-def _core(block: Node) -> Node:
-    """The expression in a block that holds nothing else, or else the block."""
-    inner = block.children[1]
-    declares = inner.type.endswith(("_statement", "_declaration", "_item"))
-    return inner if len(block.children) == 3 and not declares else block
+def _identity(edit: Edit, ctx: Context) -> str | None:
+    old = edit.node
+    if old.type not in ("binary_expression", "compound_assignment_expr"):
+        return None
+    symbol = operator(old) or ""
+    assigns = "=" * (old.type == "compound_assignment_expr")
+    twin, neutral = _TWINS.get(symbol.removesuffix(assigns), ("", None))
+    value = literal(unparenthesized(old["right"])) if twin else None
+    if value is None or value.value != neutral or not (left := ctx.facts.type_of(old["left"])):
+        return None
+    # `-0.0 + 0.0` is `0.0`, and `-0.0 - 0.0` is `-0.0`.
+    if left.integers is None and not (left.std in ("f32", "f64") and neutral == 1):
+        return None
+    if (new := parse_expression(edit.replacement)) is None:
+        return None
+    new = unparenthesized(new)
+    if new.type != old.type or operator(new) != twin + assigns:
+        return None
+    if not (same(old["left"], new["left"]) and same(old["right"], new["right"])):
+        return None
+    return (
+        f"`{symbol} {neutral}` and `{twin}{assigns} {neutral}` both leave any {left.name} as it is"
+    )
 
 
-def _is_unit(node: Node) -> bool:
-    return node.type == "unit_expression" or (node.type == "block" and len(node.children) == 2)
+def _unit_call(edit: Edit, ctx: Context) -> str | None:
+    call = edit.node
+    if call.type != "call_expression" or "{" not in edit.replacement:
+        return None
+    unit = ctx.facts.type_of(call)
+    if unit is None or unit.std != "tuple" or unit.arguments or not _keeps_drop_order(call, ctx):
+        return None
+    new = parse_expression(edit.replacement)
+    if new is None or (new := unparenthesized(new)).type != "block" or len(new.named) != 2:
+        return None
+    first, result = new.named
+    if first.type == "let_declaration" and first["pattern"].text == "_":
+        kept = first.get("value")
+    else:
+        kept = first.children[0] if first.type == "expression_statement" else None
+    if kept and same(call, kept) and Defaults(call, ctx.facts).is_default(result, unit):
+        return "the call is still made, and it returns only `()`"
+    return None
 
 
-def _same(old: Node, new: Node) -> bool:
-    # `{ a }` moves from `a`, so a block equals only a block.
-    pairs = [(_core(old), _core(new)) if old.type == new.type == "block" else (old, new)]
-    while pairs:
-        left, right = map(unparenthesized, pairs.pop())
-        value = literal(left)
-        if value is not None:
-            if value != literal(right):
-                return False
-        elif _is_unit(left) and _is_unit(right):
-            continue
-        elif left.type != right.type:
-            return False
-        elif left.type == "macro_invocation" or not left.children:
-            # A macro sees spelling: `stringify!(0x10)` is not `stringify!(16)`.
-            if left.text != right.text:
-                return False
-        elif left.type == "call_expression" and left["function"].type != right["function"].type:
-            # `(a.b)()` calls a field, and `a.b()` a method.
-            return False
-        elif len(_parts(left)) != len(_parts(right)):
-            return False
-        else:
-            pairs += zip(_parts(left), _parts(right), strict=True)
-    return True
+def _keeps_drop_order(call: Node, ctx: Context) -> bool:
+    """Making a statement of a call ends its temporaries sooner, unless it is one or has none."""
+    if call.parent is not None and call.parent.type == "expression_statement":
+        return True
+    function = call["function"]
+    receiver = [function["value"]] if function.type == "field_expression" else []
+    return all(
+        part.type in _PLACES
+        or part.type == "mutable_specifier"
+        or part.type.endswith("_literal")
+        or not part.raw.is_named
+        or (part.type == "identifier" and ctx.facts.binder(part))
+        for given in (*receiver, *call["arguments"].named)
+        for part in given.walk(stop=frozenset({"string_literal"}))
+    )
 
 
-def _parts(node: Node) -> list[Node]:
-    return [child for child in node.children if child.type != ","]
-
-
-plugin = Plugin(Equivalence, api=1, summary="Removes edits that only respell the original")
+plugin = Plugin(Equivalence, api=1, summary="Removes edits that leave the program as it was")
