@@ -1,4 +1,4 @@
-"""The two commands: `run` measures, and `check` compares verdicts with plain edits."""
+"""The commands: `run` measures, and `check`, `provers` and `parity` test what Gamma claims."""
 
 import argparse
 import json
@@ -10,8 +10,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from bench import contenders, plain, tables
-from bench.corpus import SETS, Crate, crate_named
+from attrs import asdict
+
+from bench import contenders, parity, plain, provers, tables
+from bench.corpus import SETS, Crate, crate_named, fetched_copy
 from bench.edits import Edit, draw, edits_of
 from bench.errors import BenchError
 from bench.figures import FLOOR, GAMMA
@@ -24,7 +26,8 @@ def main(argv: list[str]) -> int:
     # Unwinding is what ends the contender's processes.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return _run(options) if options.command == "run" else _check(options)
+        commands = {"run": _run, "check": _check, "provers": _provers, "parity": _parity}
+        return commands[options.command](options)
     except (BenchError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
@@ -37,14 +40,22 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="measure Gamma, the floor and any peers")
     check = commands.add_parser("check", help="compare the verdicts of a run with plain edits")
-    for command, limit in ((run, 600), (check, 20)):
+    proofs = commands.add_parser("provers", help="run the mutants that the provers removed")
+    peer = commands.add_parser("parity", help="compare Gamma's mutants with cargo-gamma's")
+    for command, limit in ((run, 600), (check, 20), (proofs, 600), (peer, 600)):
         add = command.add_argument
         add("--out", type=Path, default=Path("target/bench"), help="results (%(default)s)")
         add("--crate", action="append", default=[], help="a name, NAME@VERSION or a folder")
         add("--limit", type=_positive, default=limit, help="seconds for one run (%(default)s)")
         add("--memory", type=_positive, default=2048, help="MiB for one process (%(default)s)")
+        if command is not check:
+            add("--set", action="append", default=[], choices=SETS, help="corpus part (core)")
+    proofs.add_argument("--mutators", help="passed to Gamma")
+    add = peer.add_argument
+    add("--cargo-gamma", type=_program, metavar="PATH", required=True, help="the peer")
+    add("--exact", action="store_true", help="also compile the peer's matched mutants")
+    add("--samples", type=_positive, default=3, help="misses shown for a mutator (%(default)s)")
     add = run.add_argument
-    add("--set", action="append", default=[], choices=SETS, help="part of the corpus (core)")
     add("--cargo-gamma", type=_program, metavar="PATH", help="also measure cargo-gamma")
     add("--tuned", choices=("no", "also", "only"), default="no", help="its 1 s timeout variant")
     add("--cargo-mutants", type=_program, metavar="PATH", help="also measure cargo-mutants")
@@ -73,9 +84,7 @@ def _program(word: str) -> str:
 def _run(options: argparse.Namespace) -> int:
     if options.tuned != "no" and not options.cargo_gamma:
         raise BenchError("--tuned needs --cargo-gamma")
-    sets = options.set or ([] if options.crate else ["core"])
-    words = [*(name for chosen in sets for name in SETS[chosen]), *options.crate]
-    crates = list(dict.fromkeys(map(crate_named, words)))
+    crates = _crates(options)
     selection = ["--mutators", options.mutators] if options.mutators else []
     field = [contenders.floor(), contenders.gamma([*selection, *options.gamma_args])]
     if options.cargo_gamma:
@@ -115,6 +124,49 @@ def _check(options: argparse.Namespace) -> int:
     print(f"Families: {_tally(Counter(edit.family for edit in sample))}")
     print(f"{agreed} of {len(sample)} verdicts agree (seed {options.seed})")
     return int(agreed < len(sample))
+
+
+def _provers(options: argparse.Namespace) -> int:
+    selection = ["--mutators", options.mutators] if options.mutators else []
+    removed = refuted = 0
+    for crate in _crates(options):
+        log = _kept(options, crate) / "provers.log"
+        with fetched_copy(crate) as copy:
+            judged = provers.outcomes(copy, selection, _limits(options), log)
+        print(provers.describe(crate.name, judged), flush=True)
+        removed += len(judged)
+        refuted += len(provers.refuted(judged))
+    print(f"\n{removed - refuted} of {removed} proofs agree with the campaign")
+    return int(refuted > 0)
+
+
+def _parity(options: argparse.Namespace) -> int:
+    compared = {}
+    for crate in _crates(options):
+        with fetched_copy(crate) as copy:
+            kinds = parity.compare(copy, options.cargo_gamma, _limits(options), exact=options.exact)
+        records = [{**asdict(mutant), "kind": kind} for mutant, kind in kinds.items()]
+        (_kept(options, crate) / "parity.json").write_text(json.dumps(records), encoding="utf-8")
+        print(parity.headline(crate.name, Counter(kinds.values())), flush=True)
+        compared[crate.name] = kinds
+    counts = Counter(kind for kinds in compared.values() for kind in kinds.values())
+    misses = parity.misses(compared, options.samples)
+    print("", *misses, "", parity.headline("all", counts), sep="\n")
+    if not options.exact:
+        print("Matched mutants were taken to be viable; --exact compiles them too.")
+    return 0
+
+
+def _crates(options: argparse.Namespace) -> list[Crate]:
+    sets = options.set or ([] if options.crate else ["core"])
+    words = [*(name for chosen in sets for name in SETS[chosen]), *options.crate]
+    return list(dict.fromkeys(map(crate_named, words)))
+
+
+def _kept(options: argparse.Namespace, crate: Crate) -> Path:
+    folder = Path(options.out, crate.name)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def _limits(options: argparse.Namespace) -> Limits:

@@ -1,7 +1,6 @@
 """The command of each contender, and where it leaves its results."""
 
 import subprocess
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from attrs import frozen
 from bench import findings
 from bench.errors import BenchError
 from bench.figures import FLOOR, GAMMA, Findings
+from bench.listings import GAMMA_COMMAND
 
 _CARGO_MUTANTS_SAMPLE = 40
 
@@ -31,7 +31,7 @@ def floor() -> Contender:
 
 
 def gamma(args: Sequence[str]) -> Contender:
-    command = [sys.executable, "-m", "gamma_framework", "run", *args]
+    command = [*GAMMA_COMMAND, "run", *args]
     output = ("target/cargo-gamma/gamma-report.json", findings.of_gamma)
     return Contender(GAMMA, lambda _: command, output)
 

@@ -103,6 +103,15 @@ def fresh_copy(pristine: Path) -> Iterator[Copy]:
         yield Copy(folder / pristine.name, environment)
 
 
+@contextlib.contextmanager
+def fetched_copy(crate: Crate) -> Iterator[Copy]:
+    with (
+        tempfile.TemporaryDirectory(prefix="gamma-bench-") as folder,
+        fresh_copy(fetch(crate, Path(folder))) as copy,
+    ):
+        yield copy
+
+
 def _archives(stem: str) -> list[Path]:
     home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
     return sorted(home.glob(f"registry/cache/*/{stem}.crate"))

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from attrs import evolve, frozen
 
@@ -61,9 +62,7 @@ def check(
         tempfile.TemporaryDirectory(prefix="gamma-bench-") as folder,
         fresh_copy(fetch(crate, Path(folder))) as fresh,
     ):
-        flags = f"{fresh.environment.get('RUSTFLAGS', '')} {_RUSTFLAGS}".strip()
-        environment = {**fresh.environment, "RUSTFLAGS": flags, "RUST_BACKTRACE": "0"}
-        copy = evolve(fresh, environment=environment)
+        copy = with_capped_lints(fresh)
         tester = _Tester(copy, limits, Path(folder, "log"), doctests)
         observed, output = tester.judge()
         if observed != PASSES:
@@ -78,6 +77,11 @@ def check(
             path.write_bytes(original)
 
 
+def with_capped_lints(copy: Copy) -> Copy:
+    flags = f"{copy.environment.get('RUSTFLAGS', '')} {_RUSTFLAGS}".strip()
+    return evolve(copy, environment={**copy.environment, "RUSTFLAGS": flags, "RUST_BACKTRACE": "0"})
+
+
 @functools.cache
 def _denied_by_default() -> frozenset[str]:
     listing = subprocess.check_output(["rustc", "-W", "help"], text=True)
@@ -85,15 +89,15 @@ def _denied_by_default() -> frozenset[str]:
     return frozenset(name.replace("-", "_") for name in names)
 
 
-def _build_errors(output: str) -> str:
+def build_errors(output: str) -> list[Any]:
     lines = [line for line in output.split("\n") if line.startswith('{"reason":"compiler-message"')]
     messages = [json.loads(line)["message"] for line in lines]
-    return "".join(
-        message["rendered"]
+    return [
+        message
         for message in messages
         if message["level"] == "error"
         or (message["code"] and message["code"]["code"] in _denied_by_default())
-    )
+    ]
 
 
 @frozen
@@ -108,7 +112,8 @@ class _Tester:
         status, output = self._cargo(Limits(_BUILD_SECONDS, _BUILD_MEMORY), *build)
         if status is None:
             raise BenchError(f"a build took more than {_BUILD_SECONDS} s:\n{output}")
-        if (errors := _build_errors(output)) or status:
+        errors = "".join(error["rendered"] for error in build_errors(output))
+        if errors or status:
             return UNVIABLE, errors or output
         result = (PASSES, "")
         for targets in ("--tests", "--doc") if self.doctests else ("--tests",):
