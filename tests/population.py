@@ -22,4 +22,4 @@ def mutants_of(source, selectors="all", cfg=None):
     policy = Policy(read_directives("src/lib.rs", root, Cfg(), catalogue()), ())
     file = SourceFile("src/lib.rs", "subject", "2021", root, (), policy)
     mutagen = Mutagen(catalogue().select([selectors]), {})
-    return list(mutagen.mutants(file, cfg or Cfg(), PackageFacts([root])))
+    return mutagen.apply(file, cfg or Cfg(), PackageFacts([root])).mutants

@@ -92,6 +92,7 @@ def test_no_cargo(crate):
         ([], 'mutators = "arith"', "expected a list"),
         ([], "jobs = true", "expected a whole number"),
         ([], "jobs = ", "not valid TOML"),
+        ([], "jobs =\N{NO-BREAK SPACE}2", r"jobs =\xa02"),
         ([], "[plugins.jsn]", "did you mean `json`?"),
         ([], "[plugins.json]\nwide = true", "has no options"),
     ],

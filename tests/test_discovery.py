@@ -210,3 +210,12 @@ def test_every_edition_and_prelude_builds_and_lints_cost_no_mutant(crate, editio
     assert set(run.outcomes()) <= {"killed", "survived", "uncovered", "timeout"}
     assert run.outcomes("add", "match_arm") == ["killed", "uncovered"]
     assert set(run.outcomes("add", "fn_value") + run.outcomes("wrapped", "arith")) == {"killed"}
+
+
+def test_a_large_package_gives_the_same_mutants_as_its_files_one_by_one(crate):
+    files = {f"src/{name}.rs": "".join(adds(f"f{n}") for n in range(300)) for name in "ab"}
+    subject = crate({"src/lib.rs": "mod a;\n// gamma::skip\nmod b;", **files})
+    apart = [mutant for name in files for mutant in subject.listed(*ONE, "--file", name)]
+    assert subject.listed(*ONE) == apart
+    assert len(apart) == 600
+    assert not subject.gamma("list").stderr

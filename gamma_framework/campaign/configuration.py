@@ -1,5 +1,6 @@
 """Joins `gamma.toml` and the command line into one `Settings`."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -126,4 +127,7 @@ def _parse(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8", help="save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}") from None
+        # Escaped, the line shows a curly quote or a no-break space for what it is.
+        numbers = re.findall(r"at line (\d+)", str(error))
+        lines = [ascii(content.decode().split("\n")[int(n) - 1][:200]) for n in numbers[-1:]]
+        raise UsageError(f"{path} is not valid TOML: {error}", detail="".join(lines)) from None

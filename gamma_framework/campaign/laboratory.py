@@ -1,7 +1,6 @@
 """The plugins that run tests, put together for one campaign."""
 
 import contextlib
-import os
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.suite import Binary
 from gamma_framework.model.trial import Launch
 from gamma_framework.process.runner import TrialRunner
+from gamma_framework.process.spread import cores
 from gamma_framework.process.tools import run_tool
 from gamma_framework.registry.plugins import CONTAINMENT, EXECUTORS, HARNESSES, Registry, require
 from gamma_framework.schedule.oracle import Group, Oracle
@@ -59,15 +59,10 @@ def open_laboratory(
     runner = TrialRunner(containment, folder)
     with contextlib.ExitStack() as stack:
         stack.callback(runner.close)
-        capacity = executor.start(runner, tests.jobs or _cores())
+        capacity = executor.start(runner, tests.jobs or cores())
         stack.callback(executor.close)
         stack.callback(runner.cancel)
         yield Laboratory(name, harnesses, executor, capacity, tests.cargo_test_args)
-
-
-def _cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def _containment(registry: Registry, wanted: str | None) -> tuple[str, Containment]:

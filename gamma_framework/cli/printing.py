@@ -8,7 +8,7 @@ from gamma_framework.model.text import printable
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
+    sys.stdout.write("".join(f"{printable(line)}\n" for line in lines))
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

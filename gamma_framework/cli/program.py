@@ -1,5 +1,6 @@
 """Starts a command, and turns however it ends into one message and an exit status."""
 
+import gc
 import os
 import signal
 import sys
@@ -15,13 +16,17 @@ _RECURSION_LIMIT = 10_000
 
 
 def main() -> NoReturn:
+    # Syntax trees are many small objects that all stay alive, so frequent collections find nothing.
+    gc.set_threshold(2_000_000)
     sys.setrecursionlimit(_RECURSION_LIMIT)
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(argv: Sequence[str]) -> Exit:

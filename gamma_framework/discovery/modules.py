@@ -20,7 +20,7 @@ MAX_FILE_BYTES = 32 << 20
 _MAY_DECLARE = frozenset({"mod_item", "macro_invocation", "expression_statement"})
 
 
-@frozen
+@frozen(eq=False)
 class SourceFile:
     path: str
     """Relative to the workspace root, with forward slashes."""

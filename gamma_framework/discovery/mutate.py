@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from attrs import define, field
+
 from gamma_framework.api import Context, Edit, Prover
 from gamma_framework.discovery.identity import Namer, digest
 from gamma_framework.discovery.modules import SourceFile
@@ -16,6 +18,17 @@ from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tree import Node
 
 _MOST_PLACES = 5
+
+
+@define
+class Findings:
+    """All that one file gives."""
+
+    mutants: list[Mutant] = field(factory=list)
+    proved: list[Proved] = field(factory=list)
+    notes: list[str] = field(factory=list)
+    used: set[tuple[str, int]] = field(factory=set)
+    """The file and line of each directive that governs something."""
 
 
 class Mutagen:
@@ -33,16 +46,17 @@ class Mutagen:
         for choice in sorted(choices, key=lambda choice: choice.mutator.name):
             for kind in choice.mutator.kinds:
                 self._by_kind.setdefault(kind, []).append(choice)
-        self.notes: dict[str, None] = {}
 
-    def mutants(self, file: SourceFile, cfg: Cfg, facts: PackageFacts) -> Iterator[Mutant | Proved]:
-        describe = _Describer(file, self._excluded_traits)
+    def apply(self, file: SourceFile, cfg: Cfg, facts: PackageFacts) -> Findings:
+        findings = Findings()
+        describe = _Describer(file, self._excluded_traits, findings.used)
         found = walk(file.root, file.conditions, cfg)
-        self._note_unread(found.unread, describe)
+        findings.notes += _unread_notes(found.unread, describe)
         for span in found.inactive:
             # A directive for another platform's code, or around it, is not idle.
-            for directive in (*file.policy.around(span), *file.policy.within(span)):
-                directive.used = True
+            findings.used.update(
+                d.place for d in (*file.policy.around(span), *file.policy.within(span))
+            )
         contexts: dict[Node | None, Context] = {}
         seen: set[tuple[Span, str]] = set()
         for node, scope in found.nodes:
@@ -58,30 +72,34 @@ class Mutagen:
                     wanted = choice.optimistic or edit.confidence is not Confidence.OPTIMISTIC
                     if wanted and (edit.span, edit.replacement) not in seen:
                         seen.add((edit.span, edit.replacement))
-                        yield self._proved(mutant, edit, ctx) or mutant
+                        self._admit(mutant, edit, ctx, findings)
+        return findings
 
-    def _note_unread(self, unread: Sequence[tuple[int, str]], describe: "_Describer") -> None:
-        for at, why in unread[:_MOST_PLACES]:
-            self.notes[f"{describe.place(at)}: code here is not mutated: {why}"] = None
-        if more := unread[_MOST_PLACES:]:
-            self.notes[f"{describe.place(more[0][0])}: nor is code in {len(more)} more places"] = (
-                None
-            )
-
-    def _proved(self, mutant: Mutant, edit: Edit, ctx: Context) -> Proved | None:
+    def _admit(self, mutant: Mutant, edit: Edit, ctx: Context, findings: Findings) -> None:
         for name, prover in self._provers.items():
             try:
                 if proof := prover.prove(edit, ctx):
-                    return Proved(mutant, name, proof.reason)
+                    findings.proved.append(Proved(mutant, name, proof.reason))
+                    return
             except Exception as error:
                 kind = type(error).__name__
-                self.notes[f"the {name} prover failed with {kind}, so those mutants stay"] = None
-        return None
+                findings.notes.append(f"the {name} prover failed with {kind}; its mutants stay")
+        findings.mutants.append(mutant)
+
+
+def _unread_notes(unread: Sequence[tuple[int, str]], describe: "_Describer") -> Iterator[str]:
+    for at, why in unread[:_MOST_PLACES]:
+        yield f"{describe.place(at)}: code here is not mutated: {why}"
+    if more := unread[_MOST_PLACES:]:
+        yield f"{describe.place(more[0][0])}: nor is code in {len(more)} more places"
 
 
 class _Describer:
-    def __init__(self, file: SourceFile, excluded_traits: Collection[str]) -> None:
+    def __init__(
+        self, file: SourceFile, excluded_traits: Collection[str], used: set[tuple[str, int]]
+    ) -> None:
         self._file = file
+        self._used = used
         self._excluded_traits = excluded_traits
         self._lines = Lines(file.root.source)
         self._digest = digest(file.root.source)
@@ -102,8 +120,7 @@ class _Describer:
         site = "" if whole_body else original
         around = self._file.policy.around(edit.span)
         directives = [d for d in around if d.mutators is None or mutator in d.mutators]
-        for directive in directives:
-            directive.used = True
+        self._used.update(directive.place for directive in directives)
         skips = [directive.suppression for directive in directives if directive.name == "skip"]
         skips += [
             Suppression("config", f"`exclude-trait-impls` names {trait}")

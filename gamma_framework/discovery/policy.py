@@ -39,8 +39,11 @@ class Directive:
     multiplier: float | None = None
     argument: str = ""
     """The expression of `value`, or the name of `resource`."""
-    used: bool = False
     outer: "Directive | None" = field(default=None, repr=False)
+
+    @property
+    def place(self) -> tuple[str, int]:
+        return self.file, self.line
 
     @property
     def suppression(self) -> Suppression:

@@ -10,10 +10,10 @@ import tree_sitter_rust
 # Valid Rust that the grammar misreads, and what it is shown instead. Each keeps its length, and
 # none touches a quote or a comment's edge, so they do no harm inside strings and comments.
 _TRAPS = re.compile(
-    rb"""(?P<open_range>\.\.=(?<![\w)\]'"]\.\.=)(?<![\w)\]'"]\s\.\.=))
+    rb"""(?=[.ts])(?:(?P<open_range>\.\.=(?<![\w)\]'"]\.\.=)(?<![\w)\]'"]\s\.\.=))
        | \.\.\ ?(?P<operand>[-&]|\*(?!/))
        | \b(?P<keyword>try|str)(?=!\s*[(\[{])
-       | \b(?P<safe>safe)(?=\s+(?:fn|static)\b)""",
+       | \b(?P<safe>safe)(?=\s+(?:fn|static)\b))""",
     re.VERBOSE,
 )
 _STAND_INS = {"open_range": b".. ", "operand": b"!", "keyword": b"mac", "safe": b"    "}
@@ -24,10 +24,13 @@ def _stand_in(found: re.Match[bytes]) -> bytes:
     return found.string[found.start() : found.start(name)] + _STAND_INS[name]
 
 
-@lru_cache(maxsize=4)
 def _readable(source: bytes) -> bytes:
     traps = (b"..", b"try!", b"str!", b"safe ")
     return _TRAPS.sub(_stand_in, source) if any(trap in source for trap in traps) else source
+
+
+# Each macro call in a file is parsed apart, and the file is searched only once for them all.
+_readable_file = lru_cache(maxsize=64)(_readable)
 
 
 @cache
@@ -40,4 +43,4 @@ def parse_ranges(source: bytes, ranges: Sequence[tuple[int, int]] = ()) -> tree_
     # Nothing reads rows or columns, so any increasing ones will do.
     included = [tree_sitter.Range((0, start), (0, end), start, end) for start, end in ranges]
     parser = tree_sitter.Parser(_language(), included_ranges=included or None)
-    return parser.parse(_readable(source)).root_node
+    return parser.parse(_readable_file(source) if ranges else _readable(source)).root_node

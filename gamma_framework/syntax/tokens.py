@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 _TOKEN = re.compile(
     r"""(?P<comment>//[^\n]*)
@@ -32,6 +33,7 @@ def _scan(code: str) -> Iterator[re.Match[str]]:
             yield found
 
 
+@lru_cache(maxsize=1024)
 def tokens(code: str) -> tuple[str, ...]:
     """The tokens of `code`, without what a formatter may change: space, comments, last commas."""
     seen: list[str] = []

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import cached_property, lru_cache
 
 import tree_sitter
 
@@ -19,8 +20,6 @@ class Node:
     expressions given to `vec!`, `format!` and their like. `macro_items` holds items, and in
     `cfg_if!` its role is the predicate of its branch.
     """
-
-    __slots__ = ("_children", "end", "index", "parent", "raw", "role", "source", "start", "type")
 
     def __init__(
         self,
@@ -40,7 +39,6 @@ class Node:
         self.type: str = raw.type
         self.start: int = raw.start_byte
         self.end: int = raw.end_byte
-        self._children: list[Node] | None = None
         # These two may be stand-ins (see `grammar`), and the source has the real token.
         if self.type == "!" and self.end > self.start:
             self.type = chr(source[self.start])
@@ -63,21 +61,23 @@ class Node:
     def text(self) -> str:
         return self.source[self.start : self.end].decode()
 
-    @property
+    @cached_property
     def children(self) -> "list[Node]":
         """All children, punctuation and keywords included."""
-        if self._children is None:
-            found: list[Node] = []
-            self._children = found
-            cursor = self.raw.walk()
-            more = cursor.goto_first_child()
-            while more and (raw := cursor.node) is not None:
-                if raw.type not in COMMENTS:
-                    found.append(Node(raw, self.source, self, cursor.field_name, len(found)))
-                more = cursor.goto_next_sibling()
-            if self.type == "macro_invocation" and found[-1].type == "token_tree":
-                found[-1:] = self._opened(found[-1]) or found[-1:]
-        return self._children
+        found: list[Node] = []
+        cursor = self.raw.walk()
+        more = cursor.goto_first_child()
+        while more and (raw := cursor.node) is not None:
+            if raw.type not in COMMENTS:
+                found.append(Node(raw, self.source, self, cursor.field_name, len(found)))
+            more = cursor.goto_next_sibling()
+        if self.type == "macro_invocation" and found[-1].type == "token_tree":
+            found[-1:] = self._opened(found[-1]) or found[-1:]
+        return found
+
+    @cached_property
+    def _by_role(self) -> "dict[str | None, Node]":
+        return {child.role: child for child in reversed(self.children)}
 
     def _opened(self, tokens: "Node") -> "list[Node]":
         """What stands in the place of a macro call's tokens, if they can be read as Rust."""
@@ -105,7 +105,7 @@ class Node:
                 opened[-1].type = "macro_arguments" if role == "arguments" else "macro_items"
         return opened
 
-    @property
+    @cached_property
     def named(self) -> "list[Node]":
         """The children that are neither punctuation, keywords nor attributes."""
         return [
@@ -113,10 +113,10 @@ class Node:
         ]
 
     def get(self, role: str) -> "Node | None":
-        return next((child for child in self.children if child.role == role), None)
+        return self._by_role.get(role)
 
     def __getitem__(self, role: str) -> "Node":
-        if (child := self.get(role)) is None:
+        if (child := self._by_role.get(role)) is None:
             raise KeyError(f"a {self.type} here has no `{role}`")
         return child
 
@@ -159,6 +159,7 @@ def parse(source: bytes) -> Node:
     return Node(parse_ranges(source), source)
 
 
+@lru_cache(maxsize=1024)
 def parse_expression(code: str) -> Node | None:
     """`code` as one expression, or `None` if it is anything else."""
     root = parse(f"const _: () = ({code}\n);".encode())
