@@ -8,7 +8,7 @@ from gamma_framework.model.trial import Limits
 from gamma_framework.schedule.baseline import Case
 
 _STEP_FACTOR = 100
-_STEP_FLOOR = 1_000_000
+_STEP_FLOOR = 50_000
 _QUICK_CPU_FACTOR = 2
 _QUICK_CPU = 0.1
 _QUICK_WALL_FACTOR = 10
