@@ -58,7 +58,7 @@ MUTATORS = "arith.add_to_mul,stmt.delete_assign,cond.negate"
 
 @pytest.fixture(scope="module")
 def run(shared_crate):
-    return shared_crate(FILES).run("--mutators", MUTATORS)
+    return shared_crate(FILES).run("--mutators", MUTATORS, "--prover", "!termination")
 
 
 @pytest.mark.parametrize(
