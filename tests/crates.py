@@ -19,6 +19,12 @@ def manifest(name="subject", edition="2021", extra=""):
     return f'[package]\nname = "{name}"\nversion = "0.1.0"\nedition = "{edition}"\n{extra}\n'
 
 
+def snapshot(root):
+    """Everything under `root` but build output, with its time and content."""
+    files = (path for path in root.rglob("*") if "target" not in path.relative_to(root).parts)
+    return {p: (p.lstat().st_mtime_ns, p.is_file() and p.read_bytes()) for p in files}
+
+
 def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -80,6 +86,16 @@ class Crate:
     def listed(self, *args, **how):
         return json.loads(self.gamma("list", "mutants", "--json", *args, **how).stdout)
 
+    def git(self, *args, cwd="."):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        done = self.command("git", *identity, *args, cwd=cwd)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def commit(self, cwd="."):
+        for args in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+            self.git(*args, cwd=cwd)
+
     def processes(self):
         """The live processes that run a program from this crate's cache."""
         return [
@@ -115,6 +131,11 @@ class Run:
 
     def outcomes(self, *args, **named):
         return [mutant["outcome"] for mutant in self.where(*args, **named)]
+
+    def tests(self, mutant, role="killedBy"):
+        files = self.report["testFiles"].values()
+        names = {test["id"]: test["name"] for file in files for test in file["tests"]}
+        return [names[test] for test in mutant[role]]
 
     @property
     def verdicts(self):

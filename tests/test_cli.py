@@ -6,18 +6,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from crates import eventually
+from crates import eventually, snapshot
 
 HALF_TESTED = """
     pub fn add(a: i32) -> i32 { a + 3 }
     pub fn spare(a: i32) -> i32 { a + 3 }
     #[test] fn adds() { assert_eq!(add(5), 8); }
 """
-
-
-def snapshot(root):
-    files = (path for path in root.rglob("*") if "target" not in path.relative_to(root).parts)
-    return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in files}
 
 
 def test_a_run_shows_both_scores_and_leaves_the_checkout_alone(crate):
@@ -55,15 +50,6 @@ def test_code_that_does_not_compile_is_reported_at_its_own_place(crate):
     done = crate("pub fn f(a: i32) -> i32 {\n    a + 2 + missing\n}").gamma("run", status=3)
     assert "do not compile" in done.stderr
     assert "src/lib.rs:2:13" in done.stderr
-
-
-def test_a_red_baseline_names_every_failing_test(crate):
-    subject = crate(HALF_TESTED + "#[test] fn one() { panic!() } #[test] fn two() { panic!() }")
-    stderr = subject.gamma("run", status=3).stderr
-    assert "2 tests fail with no mutant" in stderr
-    assert "subject lib one" in stderr
-    assert "subject lib two" in stderr
-    subject.gamma("run", "--", "--skip", "one", "--skip=two")
 
 
 def test_no_project(crate):

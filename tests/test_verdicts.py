@@ -12,7 +12,8 @@ from gamma_framework.model.trial import Activation, Evidence, Launch, Stop, Tria
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.budgets import Budgets
-from gamma_framework.schedule.examination import examine
+from gamma_framework.schedule.examination import Examination
+from gamma_framework.schedule.neighbours import Neighbours
 
 CASE = CaseId("p", "lib", "t")
 
@@ -46,26 +47,33 @@ def test_the_verdict_does_not_depend_on_the_order_of_observations(observations, 
 def simulate(batches, behaviour):
     """Runs an examination against tests that pass, fail, hang, or fail after a long time."""
     cases = {name: Case(CaseId("p", "lib", name), None, 1, 0.0, 0.0, 0) for name in behaviour}
-    examination = examine([[cases[name] for name in batch] for batch in batches], Budgets(5, 20))
-    observations, observation = [], None
+    examination = Examination(Activation(0, 0, 1), Budgets(5, 20), Neighbours(print, {}), {})
+    inquiry = examination.run([[cases[name] for name in batch] for batch in batches], [])
+    observation = None
     while True:
         try:
-            request = examination.send(observation)
+            request = inquiry.send(observation)
         except StopIteration:
-            return decide(tuple(case.id for case in cases.values()), observations).outcome
-        passed, failed, running = [], [], None
+            covering = tuple(case.id for case in cases.values())
+            return decide(covering, examination.observations).outcome
+        passed, failed, running, stop = [], [], None, None
         for name in sorted(request.names):
             if behaviour[name] == "hang" or (behaviour[name] == "late" and not request.final):
-                running = name
+                running, stop = name, Stop.CPU
+            if running := running or (name if behaviour[name] == "exit" else None):
                 break
             (passed if behaviour[name] == "pass" else failed).append(name)
-        evidence = Evidence(None, Stop.CPU if running else None, activated=True, steps=1)
-        facts = Facts(not failed and not running, tuple(passed), tuple(failed), running)
+        evidence = Evidence(None, stop, activated=True, steps=1)
+        ok = not stop and bool(running or not failed)
+        facts = Facts(ok, tuple(passed), tuple(failed), running, cut_short=bool(running))
         ids = tuple(cases[name].id for name in request.names)
-        observations.append(observation := Observation(ids, evidence, facts, request.final))
+        observation = Observation(ids, evidence, facts, request.final)
 
 
-@pytest.mark.parametrize("kinds", [*itertools.product(["pass", "fail", "hang", "late"], repeat=3)])
+KINDS = ["pass", "fail", "hang", "late", "exit"]
+
+
+@pytest.mark.parametrize("kinds", [*itertools.product(KINDS, repeat=3)])
 def test_the_verdict_does_not_depend_on_how_tests_are_batched(kinds):
     behaviour = dict(zip("abc", kinds, strict=True))
     batchings = [["abc"], ["c", "ab"], ["b", "ac"], ["a", "b", "c"], ["c", "b", "a"]]

@@ -60,6 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--tuned", choices=("no", "also", "only"), default="no", help="its 1 s timeout variant")
     add("--cargo-mutants", type=_program, metavar="PATH", help="also measure cargo-mutants")
     add("--mutators", help="passed to Gamma and to cargo-gamma")
+    add("--doctests", action="store_true", help="let doctests judge, as no peer's do")
     add("--gamma-args", type=shlex.split, default=[], help="for example --gamma-args='-j 1'")
     add = check.add_argument
     add("--sample", type=_positive, default=100, help="mutants to check (%(default)s)")
@@ -86,7 +87,8 @@ def _run(options: argparse.Namespace) -> int:
         raise BenchError("--tuned needs --cargo-gamma")
     crates = _crates(options)
     selection = ["--mutators", options.mutators] if options.mutators else []
-    field = [contenders.floor(), contenders.gamma([*selection, *options.gamma_args])]
+    doctests = [] if options.doctests else ["--no-doctests"]
+    field = [contenders.floor(), contenders.gamma([*selection, *doctests, *options.gamma_args])]
     if options.cargo_gamma:
         field += [
             contenders.cargo_gamma(options.cargo_gamma, selection, tuned=tuned)

@@ -2,7 +2,7 @@
 
 from gamma_framework.api.containment import Containment, Support, Tree
 from gamma_framework.api.executors import Executor, Runner
-from gamma_framework.api.harnesses import Build, Harness
+from gamma_framework.api.harnesses import Build, Harness, Recorder
 from gamma_framework.api.mutators import (
     Context,
     Edit,
@@ -28,15 +28,16 @@ from gamma_framework.model.events import (
     Judged,
     Listener,
     Progress,
+    Relayed,
     Status,
 )
 from gamma_framework.model.mutant import Confidence, Mutant
 from gamma_framework.model.project import Target
 from gamma_framework.model.report import Report, Statistics
 from gamma_framework.model.score import Score, percent
-from gamma_framework.model.suite import Binary, CaseId, Facts, Suite
+from gamma_framework.model.suite import Binary, CaseId, Facts, Resource, Suite
 from gamma_framework.model.text import Position, Span, counted, printable
-from gamma_framework.model.trial import Evidence, Launch, Trial, Usage
+from gamma_framework.model.trial import Completed, Evidence, Launch, Trial, Usage
 from gamma_framework.model.verdict import Outcome, Result, Verdict
 from gamma_framework.syntax.expressions import (
     Literal,
@@ -60,6 +61,7 @@ __all__ = [
     "CampaignError",
     "CaseId",
     "Caution",
+    "Completed",
     "Confidence",
     "Containment",
     "Context",
@@ -91,7 +93,10 @@ __all__ = [
     "Progress",
     "Proof",
     "Prover",
+    "Recorder",
+    "Relayed",
     "Report",
+    "Resource",
     "Result",
     "Runner",
     "Score",

@@ -17,6 +17,8 @@ class Support:
     """What it guarantees here, or why it is unavailable."""
     sealed: bool = False
     """Whether no descendant can leave the tree. A sealed backend is chosen over others."""
+    remedy: str = ""
+    """What the user could do to get a stronger guarantee."""
 
 
 class Tree(Protocol):

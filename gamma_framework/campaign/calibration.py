@@ -1,85 +1,116 @@
 """Gets a green baseline from the schema, or finds out whose fault a red one is."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
+from pathlib import Path
 
 from attrs import frozen
 
 from gamma_framework.build.converge import Converger, Prepared
+from gamma_framework.campaign.laboratory import Laboratory
+from gamma_framework.campaign.red import Failure, red_baseline
+from gamma_framework.campaign.suites import Roll
 from gamma_framework.cargo.messages import BuildOutput
-from gamma_framework.judge.verdict import Observation
-from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Listener, Status
-from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
-from gamma_framework.model.trial import Limits
-from gamma_framework.schedule.baseline import Baseline, Census, passes, reached
-from gamma_framework.schedule.oracle import Group, Oracle
+from gamma_framework.model.trial import Evidence, Limits
+from gamma_framework.schedule.baseline import Baseline
+from gamma_framework.schedule.census import Census, Sample
+from gamma_framework.schedule.dispatch import Dispatcher
+from gamma_framework.schedule.neighbours import Neighbours
+from gamma_framework.schedule.oracle import Group
+from gamma_framework.workspace.files import remove
+from gamma_framework.workspace.watch import Watch
 
 _LIMITS = Limits(wall=3600)
-_SHOWN_LINES = 40
 
 
 @frozen
 class Calibrated:
     prepared: Prepared
-    oracle: Oracle
+    dispatcher: Dispatcher
     baseline: Baseline
 
 
-def calibrate(
-    converger: Converger,
-    prepared: Prepared,
-    oracle_of: Callable[[BuildOutput], Oracle],
-    emit: Listener,
-) -> Calibrated:
-    original_passes = False
-    while True:
-        oracle = oracle_of(prepared.build)
-        emit(Status("Testing", f"{counted(len(oracle.groups), 'suite')} with no mutant"))
-        census = Census(oracle, prepared.site_count, _LIMITS, emit)
-        wholes = census.whole()
-        if not (red := _red(wholes)):
-            return Calibrated(prepared, oracle, census.baseline(wholes))
-        # A guard ends its temporaries early and shifts columns, and a test can see both.
-        failing = [(group, case) for group, seen in red.items() for case in _failures(group, seen)]
-        sites = {
-            s for group, case in failing for s in reached(census.run(group, case.name or None))
-        }
-        if not original_passes:
-            _check_original(oracle_of(converger.build_original()), emit)
-            original_passes = True
-        if not converger.isolate(sites):
-            raise _failure(
-                red,
-                "only when the code is instrumented",
-                "such a test usually reads its own crate's source; leave it out with "
-                "`gamma run -- --skip NAME`",
-            )
-        prepared = converger.converge()
+@frozen
+class Calibrator:
+    converger: Converger
+    roll: Roll
+    laboratory: Laboratory
+    neighbours: Neighbours
+    backup: Path
+    artifacts: Path
+    emit: Listener
 
-
-def _check_original(oracle: Oracle, emit: Listener) -> None:
-    if red := _red(Census(oracle, 0, _LIMITS, emit).whole()):
-        raise _failure(
-            red,
-            "with no mutant",
-            "make `cargo test` pass, or leave a test out with `gamma run -- --skip NAME`",
+    def calibrate(self, prepared: Prepared) -> Calibrated:
+        tests, driver = self.roll.tests, self.roll.driver
+        original_passes = False
+        lacks_examples = any(
+            t.kind == "example" for p in self.roll.jury.packages for t in p.targets
         )
+        while True:
+            groups, dispatcher = self._set_up(prepared.build)
+            if tests.no_baseline:
+                return Calibrated(prepared, dispatcher, Baseline.unmeasured(groups))
+            self.emit(Status("Testing", f"{_count(groups)} with no mutant"))
+            census = Census(dispatcher, prepared.site_count, _LIMITS, self.emit)
+            plain = census.plain(groups)
+            failures, sites = _failures(census, groups, plain)
+            if not failures:
+                baseline = census.baseline(plain, tests.whole_test_binaries)
+                return Calibrated(prepared, dispatcher, baseline)
+            if lacks_examples:
+                driver.build_examples()
+                lacks_examples = False
+                continue
+            if not original_passes:
+                self._check_original()
+                original_passes = True
+            # A guard ends its temporaries early and shifts columns, and a test can see both.
+            if not self.converger.isolate(sites):
+                raise red_baseline(failures, True, self.artifacts)
+            prepared = self.converger.converge()
+
+    def _set_up(self, build: BuildOutput) -> tuple[list[Group], Dispatcher]:
+        # Cargo offers this folder to integration tests, and never empties it.
+        spare = self.roll.driver.target_dir / "tmp"
+        remove(spare)
+        spare.mkdir()
+        groups = self.roll.call(build)
+        self.neighbours.meet(groups)
+        watch = Watch.start([self.roll.scratch.root, spare], self.backup)
+        laboratory = self.laboratory
+        return groups, Dispatcher(laboratory.executor, laboratory.capacity, self.neighbours, watch)
+
+    def _check_original(self) -> None:
+        groups, dispatcher = self._set_up(self.converger.build_original())
+        census = Census(dispatcher, 0, _LIMITS, self.emit)
+        if failures := _failures(census, groups, census.plain(groups))[0]:
+            raise red_baseline(failures, False, self.artifacts)
 
 
-def _red(wholes: Mapping[Group, Observation]) -> dict[Group, Observation]:
-    return {group: seen for group, seen in wholes.items() if not passes(seen)}
+def _count(groups: Sequence[Group]) -> str:
+    tests = sum(len(group.suite.cases) or 1 for group in groups)
+    return f"{counted(tests, 'test')} in {counted(len(groups), 'suite')}"
 
 
-def _failures(group: Group, seen: Observation) -> list[CaseId]:
-    names = [name for name in seen.facts.failed if name in group.suite.cases]
-    return [group.case(name) for name in sorted(names) or [""]]
-
-
-def _failure(red: Mapping[Group, Observation], when: str, advice: str) -> CampaignError:
-    cases = [case for group, seen in red.items() for case in _failures(group, seen)]
-    output = next(iter(red.values())).evidence.output.decode(errors="replace")
-    lines = [*map(str, cases), "", *output.strip().splitlines()[-_SHOWN_LINES:]]
-    verb = "fails" if len(cases) == 1 else "fail"
-    message = f"{counted(len(cases), 'test')} {verb} {when}"
-    return CampaignError(message, detail="\n".join(lines), help=advice)
+def _failures(
+    census: Census, groups: Sequence[Group], plain: Sequence[Sample]
+) -> tuple[list[Failure], set[int]]:
+    """Every test that fails, and the sites that they reach."""
+    red: list[Sample] = []
+    failures = [
+        Failure(group.case(name), Evidence(None, output=output.encode()))
+        for group in groups
+        for name, output in group.suite.broken.items()
+    ]
+    for whole in (sample for sample in plain if not sample.passed):
+        group = whole.group
+        named = [name for name in whole.failed if name in group.suite.cases]
+        # A test that aborts takes the names of the others with it.
+        suspects = () if whole.case.name or whole.evidence.stop else group.suite.cases
+        crashed = not named or (whole.evidence.exit_code or 0) < 0
+        alone = census.each((group, name) for name in suspects if crashed or name in named)
+        own = [sample for sample in alone if not sample.passed or sample.case.name in named]
+        red += own or [whole]
+        failures += [Failure(s.case, (whole if s.passed else s).evidence) for s in own or [whole]]
+    return sorted(failures, key=lambda f: f.case), {site for s in red for site in s.sites}

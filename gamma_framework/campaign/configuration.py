@@ -35,7 +35,8 @@ class Entry:
 
     def checked(self, value: object, where: str) -> object:
         if self.option.check and (wanted := self.option.check(value)):
-            raise UsageError(f"{where} must be {wanted}, not {value}")
+            shown = ", ".join(value) if isinstance(value, tuple) else value
+            raise UsageError(f"{where} must be {wanted}, not {shown}")
         return value
 
 
@@ -51,11 +52,11 @@ ENTRIES = {
 
 def configure(flags: Mapping[str, Any]) -> tuple[Project, Settings]:
     """`flags` holds the options that the command line gave, by field name."""
-    project = load_project(_folder(flags))
+    project = load_project(locate(flags))
     return project, _settings(flags, project.root)
 
 
-def _folder(flags: Mapping[str, Any]) -> Path:
+def locate(flags: Mapping[str, Any]) -> Path:
     folder: Path = flags.get("dir", Path())
     if "manifest_path" not in flags:
         return folder
@@ -103,6 +104,9 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, object]]]:
         raise UsageError(f"{path}: `plugins` holds one table for each plugin, as `[plugins.NAME]`")
     if isinstance(document.get("shard"), dict):
         document |= {f"shard-{key}": value for key, value in document.pop("shard").items()}
+    if "resources" in document:
+        sizes = structure(document.pop("resources"), dict[str, int], f"{path}: `[resources]`")
+        document["resource-concurrency"] = [f"{name}={size}" for name, size in sizes.items()]
     entries = {entry.key: entry for entry in ENTRIES.values() if entry.option.configurable}
     values = {}
     for key, raw in document.items():

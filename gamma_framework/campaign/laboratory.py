@@ -1,71 +1,73 @@
 """The plugins that run tests, put together for one campaign."""
 
 import contextlib
-import shutil
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import frozen
 
 from gamma_framework.api import Containment, Executor, Harness
-from gamma_framework.campaign.settings import Plugins, Tests
-from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.suite import Binary
-from gamma_framework.model.trial import Launch
+from gamma_framework.campaign.settings import Settings
+from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.process.runner import TrialRunner
 from gamma_framework.process.spread import cores
-from gamma_framework.process.tools import run_tool
 from gamma_framework.registry.plugins import CONTAINMENT, EXECUTORS, HARNESSES, Registry, require
-from gamma_framework.schedule.oracle import Group, Oracle
+from gamma_framework.workspace.files import remove
 
-_LISTING_SECONDS = 600
-
-
-@frozen
-class _Build:
-    root: Path
-    binaries: Sequence[Binary]
-    test_args: Sequence[str]
-
-    def capture(self, launch: Launch) -> str:
-        done = run_tool(launch.argv, launch.cwd, launch.env, _LISTING_SECONDS)
-        return done.checked(f"`{Path(launch.argv[0]).name} {' '.join(launch.argv[1:])}` failed")
+_USUAL_HARNESS = "libtest"
 
 
 @frozen
 class Laboratory:
     containment: str
-    _harnesses: Sequence[Harness]
-    _executor: Executor
-    _capacity: int
-    _test_args: Sequence[str]
-
-    def oracle(self, root: Path, binaries: Sequence[Binary]) -> Oracle:
-        build = _Build(root, binaries, self._test_args)
-        groups = [Group(s, harness) for harness in self._harnesses for s in harness.suites(build)]
-        return Oracle(groups, self._executor, self._capacity)
+    harnesses: dict[str, Harness]
+    executor: Executor
+    capacity: int
 
 
 @contextlib.contextmanager
-def open_laboratory(
-    registry: Registry, plugins: Plugins, tests: Tests, cache: Path
-) -> Iterator[Laboratory]:
-    harnesses = [registry.create(HARNESSES, plugins.harness or "libtest")]
-    name, containment = _containment(registry, plugins.containment)
+def open_laboratory(registry: Registry, settings: Settings, cache: Path) -> Iterator[Laboratory]:
+    plugins = settings.plugins
+    harnesses = choose_harnesses(registry, plugins.harness, settings.tests.nextest)
+    name, containment = choose_containment(registry, plugins.containment)
     executor = registry.create(EXECUTORS, plugins.executor)
-    folder = cache / "trials"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    runner = TrialRunner(containment, folder)
     with contextlib.ExitStack() as stack:
+        folder = cache / "trials"
+        _clear(folder)
+        folder.mkdir()
+        # Not in the cache: the path of a socket must be short, and tests expect no project above.
+        temporary = Path(tempfile.mkdtemp(prefix="gamma-"))
+        (folder / "temporary").write_text(str(temporary), errors="surrogateescape")
+        if not settings.cache.leak_dirs:
+            stack.callback(_clear, folder)
+        runner = TrialRunner(containment, folder, temporary)
         stack.callback(runner.close)
-        capacity = executor.start(runner, tests.jobs or cores())
+        capacity = executor.start(runner, settings.tests.jobs or cores())
         stack.callback(executor.close)
         stack.callback(runner.cancel)
-        yield Laboratory(name, harnesses, executor, capacity, tests.cargo_test_args)
+        yield Laboratory(name, harnesses, executor, capacity)
 
 
-def _containment(registry: Registry, wanted: str | None) -> tuple[str, Containment]:
+def _clear(folder: Path) -> None:
+    """Also after a run that was killed."""
+    if (note := folder / "temporary").is_file():
+        temporary = Path(note.read_text(errors="surrogateescape"))
+        if temporary.name.startswith("gamma-"):
+            remove(temporary)
+    remove(folder)
+
+
+def choose_harnesses(registry: Registry, named: str | None, nextest: bool) -> dict[str, Harness]:
+    """The one that runs the test executables, then those that bring tests of their own."""
+    if nextest and named not in (None, "nextest"):
+        raise UsageError(f"`--nextest` and `--harness {named}` contradict each other")
+    main = "nextest" if nextest else named or _USUAL_HARNESS
+    others = (n for n, e in require(HARNESSES).items() if e.plugin.default and n != _USUAL_HARNESS)
+    return {name: registry.create(HARNESSES, name) for name in dict.fromkeys((main, *others))}
+
+
+def choose_containment(registry: Registry, wanted: str | None) -> tuple[str, Containment]:
     names = [wanted] if wanted else require(CONTAINMENT)
     backends = {name: registry.create(CONTAINMENT, name) for name in names}
     support = {name: backend.probe() for name, backend in backends.items()}

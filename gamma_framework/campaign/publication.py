@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gamma_framework.api import LiveSink, Presentation, Sink
+from gamma_framework.campaign import red
 from gamma_framework.campaign.settings import Output, Plugins
 from gamma_framework.formats.atomic import write_atomically
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Ended, Event, Finished
 from gamma_framework.model.report import Report
 from gamma_framework.registry.plugins import SINKS, Registry, require
+from gamma_framework.workspace.files import remove
 
 PREVIOUS = "previous"
 _LISTING = ".gamma-artifacts"
@@ -32,6 +34,7 @@ class Publisher:
 
     def withdraw(self) -> None:
         """Sets the last run's files aside, so that a failed run leaves none looking current."""
+        remove(self.folder / red.FOLDER)
         listing = self.folder / _LISTING
         names = listing.read_text(encoding="utf-8").splitlines() if listing.exists() else []
         for path in (self.folder / Path(name).name for name in names):

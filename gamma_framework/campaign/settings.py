@@ -1,6 +1,7 @@
 """Every option of a campaign: the one source of flags, their help and `gamma.toml` keys."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,11 @@ def option(default: Any, help: str, **details: Any) -> Any:
 def between(low: float, high: float = math.inf) -> Check:
     wanted = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
     return lambda value: None if low <= value <= high and math.isfinite(value) else wanted
+
+
+def _capacities(values: tuple[str, ...]) -> str | None:
+    valid = all(re.fullmatch(r".+=\s*0*[1-9]\d{0,8}", value) for value in values)
+    return None if valid else "NAME=N, with N a whole number above 0"
 
 
 @frozen
@@ -85,10 +91,29 @@ class Features:
 
 @frozen
 class Build:
+    profile: str | None = option(None, "Build with this Cargo profile. Default: test.")
+    cargo_args: tuple[str, ...] = option(
+        (), "An argument for every Cargo build.", flag="--cargo-arg", short="-C"
+    )
+    build_timeout: float | None = option(
+        None, "Seconds that one build may take.", check=between(0.001, 1e6)
+    )
+    build_timeout_multiplier: float | None = option(
+        None, "A later build may take this many times as long as the first.", check=between(1, 1e3)
+    )
+    show_build: bool = option(False, "Show Cargo's output.")
     rollback_rounds: int = option(
         64, "Give up if the mutants still do not compile after this many.", check=between(1)
     )
+
+
+@frozen
+class Cache:
+    cache_dir: Path | None = option(None, "Keep the scratch workspace and the build here.")
     copy_ignored: bool = option(False, "Also copy the files that git ignores.")
+    leak_dirs: bool = option(
+        False, "Say where the scratch workspace is, and keep the trials' files."
+    )
 
 
 @frozen
@@ -102,12 +127,35 @@ class Tests:
     cargo_test_args: tuple[str, ...] = option(
         (), "An argument for the test executables, as after `--`.", flag="--cargo-test-arg"
     )
+    test_packages: tuple[str, ...] = option(
+        (), "Judge with this package's tests, not each package's own.", flag="--test-package"
+    )
+    test_workspace: bool = option(False, "Judge with the tests of every package.")
+    test_lib: bool = option(False, "Judge with the libraries' unit tests only.")
+    include_tests: tuple[str, ...] = option(
+        (), "Judge only with the targets whose name matches this glob.", flag="--include-test"
+    )
+    exclude_tests: tuple[str, ...] = option(
+        (), "Do not judge with the targets whose name matches this glob.", flag="--exclude-test"
+    )
+    no_doctests: bool = option(False, "Do not judge with doctests.")
+    nextest: bool = option(False, "Run the tests through cargo-nextest.")
+    whole_test_binaries: bool = option(False, "Run each test executable whole, not test by test.")
+    resource_concurrency: tuple[str, ...] = option(
+        (), "NAME=N: this many tests may use that resource at once.", check=_capacities
+    )
+    no_baseline: bool = option(False, "Do not run the tests first. Every mutant meets every test.")
     test_timeout_multiplier: float = option(
         5.0, "A mutated test may take this many times as long.", check=between(1, 1e6)
     )
     minimum_test_timeout: float = option(
         20.0, "Seconds that a waiting test gets at the least.", check=between(0)
     )
+
+    @property
+    def capacities(self) -> dict[str, int]:
+        pairs = (entry.rpartition("=") for entry in self.resource_concurrency)
+        return {name.strip(): int(count) for name, _, count in pairs}
 
 
 @frozen
@@ -146,6 +194,7 @@ class Settings:
     select: Select = Select()
     features: Features = Features()
     build: Build = Build()
+    cache: Cache = Cache()
     tests: Tests = Tests()
     control: Control = Control()
     source: Source = Source()

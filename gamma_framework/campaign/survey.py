@@ -3,6 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 
+from gamma_framework.campaign.jury import Jury, packages_named
 from gamma_framework.campaign.scope import Matches, selection_of
 from gamma_framework.campaign.settings import Settings
 from gamma_framework.cargo.features import Features, resolve_features
@@ -11,7 +12,6 @@ from gamma_framework.discovery.modules import ModuleFinder
 from gamma_framework.discovery.mutate import Mutagen
 from gamma_framework.discovery.population import discover
 from gamma_framework.formats.report import REPORT_NAME
-from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Package, Project
 from gamma_framework.registry.catalogue import Catalogue
@@ -27,7 +27,12 @@ class Survey:
         self.project = project
         self.registry = Registry(settings.plugin_options)
         self._select = select = settings.select
-        self.packages = _packages(project, select.packages, select.workspace)
+        named_packages = packages_named(project, select.packages)
+        defaults = packages_named(project, project.default_packages)
+        self.packages = list(project.packages) if select.workspace else named_packages or defaults
+        self.jury = Jury.of(project, self.packages, settings.tests)
+        self.built = [p for p in project.packages if p in self.packages or p in self.jury.packages]
+        self._cargo_args = settings.build.cargo_args
         named = settings.features.features
         self.features = Features(
             tuple(name for entry in named for name in entry.replace(",", " ").split()),
@@ -41,10 +46,10 @@ class Survey:
 
     @cached_property
     def toolchain(self) -> Toolchain:
-        return find_toolchain(self.project.root)
+        return find_toolchain(self.project.root, self._cargo_args)
 
     def population(self) -> Population:
-        features = resolve_features(self.project.packages, self.packages, self.features)
+        features = resolve_features(self.project.packages, self.built, self.features)
 
         def cfg(package: Package) -> Cfg:
             scripted = any(target.kind == "custom-build" for target in package.targets)
@@ -63,13 +68,3 @@ class Survey:
 
 def artifact_folder(project: Project, settings: Settings) -> Path:
     return (settings.output.artifact_dir or project.target_dir / "cargo-gamma").absolute()
-
-
-def _packages(project: Project, names: tuple[str, ...], everything: bool) -> list[Package]:
-    members = {package.name: package for package in project.packages}
-    for name in names:
-        if name not in members:
-            hint = suggestion(name, members) or f"its packages are: {', '.join(members)}"
-            raise UsageError(f"the workspace has no package `{name}`", help=hint)
-    chosen = members if everything else names or project.default_packages
-    return [package for package in project.packages if package.name in chosen]

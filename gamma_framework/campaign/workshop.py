@@ -1,20 +1,25 @@
 """The scratch workspace and the tools that build it, held for the length of a run."""
 
 import contextlib
-import shutil
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from attrs import frozen
 
-from gamma_framework.campaign.settings import Build
+from gamma_framework.campaign.settings import Build, Settings
 from gamma_framework.campaign.survey import Survey
-from gamma_framework.cargo.driver import Driver
+from gamma_framework.cargo.driver import Driver, Recipe
+from gamma_framework.cargo.toolchain import value_of
+from gamma_framework.model.errors import UsageError
+from gamma_framework.model.events import Listener, Relayed, Status
 from gamma_framework.model.mutant import Population
 from gamma_framework.schema.runtime import build_wrapper, runtime_key
-from gamma_framework.workspace.cache import claim, default_cache
+from gamma_framework.workspace.cache import claim
+from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.scratch import Scratch
+
+_OURS = ("--target-dir", "--manifest-path", "--message-format")
 
 
 @frozen
@@ -22,28 +27,62 @@ class Workshop:
     scratch: Scratch
     cache: Path
     _survey: Survey
-    _settings: Build
+    _copy_ignored: bool
+    _recipe: Recipe
     _wrapper: Future[Path]
 
-    def fill(self, population: Population, artifacts: Path) -> Driver:
+    def fill(self, population: Population) -> Driver:
         """Brings the scratch tree up to date, and gives the Cargo that builds it."""
         survey = self._survey
-        excluded = {survey.project.target_dir, artifacts}
-        self.scratch.sync(population.sources, excluded, self._settings.copy_ignored)
+        excluded = {survey.project.target_dir, survey.artifacts}
+        self.scratch.sync(population.sources, excluded, self._copy_ignored)
         wrapper = self._wrapper.result()
-        packages = [f"--package={package.spec}" for package in survey.packages]
-        arguments = (*packages, *survey.features.arguments)
         target_dir = wrapper.parent.with_name("target")
-        return Driver(self.scratch.root, target_dir, survey.toolchain, wrapper, arguments)
+        return Driver(self.scratch.root, target_dir, survey.toolchain, wrapper, self._recipe)
 
 
 @contextlib.contextmanager
-def open_workshop(survey: Survey, settings: Build) -> Iterator[Workshop]:
+def open_workshop(survey: Survey, settings: Settings, emit: Listener) -> Iterator[Workshop]:
     root, toolchain = survey.project.root, survey.toolchain
-    with claim(default_cache(root)) as cache, ThreadPoolExecutor(1) as background:
+    recipe = recipe_of(survey, settings, emit)
+    with claim(root, settings.cache.cache_dir) as cache, ThreadPoolExecutor(1) as background:
         # Cargo does not see the runtime change, so each runtime has a build folder of its own.
         builds = cache / f"build-{runtime_key(toolchain.version)}"
         for stale in set(cache.glob("build-*")) - {builds}:
-            shutil.rmtree(stale)
+            remove(stale)
         wrapper = background.submit(build_wrapper, builds / "tools", toolchain.rustc, root)
-        yield Workshop(Scratch(root, cache), cache, survey, settings, wrapper)
+        scratch = Scratch(root, cache)
+        if settings.cache.leak_dirs:
+            emit(Status("Keeping", str(scratch.root)))
+        yield Workshop(scratch, cache, survey, settings.cache.copy_ignored, recipe, wrapper)
+
+
+def recipe_of(survey: Survey, settings: Settings, emit: Listener) -> Recipe:
+    build = settings.build
+    profile, extra = _profile(build)
+    packages = [f"--package={package.spec}" for package in survey.built]
+    return Recipe(
+        arguments=(*packages, *survey.features.arguments, f"--profile={profile}", *extra),
+        profile=profile,
+        libraries_only=settings.tests.test_lib,
+        plain_libraries=bool(survey.jury.documented()),
+        timeout=build.build_timeout,
+        timeout_multiplier=build.build_timeout_multiplier,
+        relay=(lambda line: emit(Relayed(line))) if build.show_build else None,
+    )
+
+
+def _profile(build: Build) -> tuple[str, list[str]]:
+    """The profile, however it was given, and the other arguments for Cargo."""
+    extra = list(build.cargo_args)
+    for flag in _OURS:
+        if any(word.partition("=")[0] == flag for word in extra):
+            raise UsageError(f"Gamma sets Cargo's `{flag}` itself", help="take it out of `-C`")
+    given = {build.profile, value_of("--profile", extra)} - {None}
+    given |= {"release" for word in extra if word in ("--release", "-r")}
+    if len(given) > 1:
+        raise UsageError(f"more than one profile is given: {', '.join(sorted(map(str, given)))}")
+    if "--profile" in extra:
+        del extra[extra.index("--profile") : extra.index("--profile") + 2]
+    extra = [w for w in extra if w not in ("--release", "-r") and not w.startswith("--profile=")]
+    return next(iter(given), None) or "test", extra

@@ -1,36 +1,56 @@
 """Cargo, run in the scratch workspace."""
 
-import json
 import os
-import tempfile
-from collections.abc import Mapping, Sequence
+import re
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from attrs import frozen
+from attrs import define, frozen
 
 from gamma_framework.cargo.config import read_toml
 from gamma_framework.cargo.messages import BuildOutput, read_build
 from gamma_framework.cargo.metadata import cargo
+from gamma_framework.cargo.recorder import Recorder
 from gamma_framework.cargo.toolchain import Toolchain
+from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.project import Target
 from gamma_framework.model.suite import Binary
-from gamma_framework.model.trial import Launch
-from gamma_framework.process.tools import run_tool
+from gamma_framework.model.trial import Completed, Launch
+from gamma_framework.process.tools import ToolTimeoutError, run_tool
 
-_STACK_FACTOR = 8
+# A first build that Cargo found fresh says nothing about the time of a real one.
+_SHORTEST_DERIVED_TIMEOUT = 60.0
 
 
 @frozen
+class Recipe:
+    """What to build, and how long that may take."""
+
+    arguments: tuple[str, ...]
+    """Packages, features, the profile and whatever else the user passes to Cargo."""
+    profile: str
+    libraries_only: bool = False
+    """Whether only the libraries' unit tests are wanted."""
+    plain_libraries: bool = False
+    """Whether to build the libraries without their tests too, as doctests need them."""
+    timeout: float | None = None
+    timeout_multiplier: float | None = None
+    """Limits later builds to a multiple of the first."""
+    relay: Callable[[str], None] | None = None
+
+
+@define
 class Driver:
     root: Path
     target_dir: Path
     toolchain: Toolchain
     wrapper: Path
-    arguments: tuple[str, ...]
-    """Packages, features and whatever else the user passes to Cargo."""
+    recipe: Recipe
+    _first_seconds: float | None = None
 
-    @property
-    def environment(self) -> dict[str, str]:
+    def cargo(self, *arguments: str) -> Launch:
+        profile = self.recipe.profile.upper().replace("-", "_")
         env = {
             **os.environ,
             "CARGO_TARGET_DIR": str(self.target_dir),
@@ -38,64 +58,88 @@ class Driver:
             "CARGO_TERM_COLOR": "never",
             # Nobody debugs a schema, and one that fails to compile saves no incremental state.
             "CARGO_PROFILE_DEV_DEBUG": "0",
-            "CARGO_PROFILE_TEST_DEBUG": "0",
+            f"CARGO_PROFILE_{profile}_DEBUG": "0",
             "CARGO_INCREMENTAL": "0",
-            # A build script may ask the checkout's repository, but not refresh its index.
-            "GIT_OPTIONAL_LOCKS": "0",
             "RUSTC_WRAPPER": str(self.wrapper),
             "RUSTC": self.toolchain.rustc,
+            "RUSTDOC": str(self.wrapper.with_stem("gamma-rustdoc")),
+            "GAMMA_RUSTDOC": self.toolchain.rustdoc,
             "GAMMA_TREE": str(self.root),
         }
-        # Gamma may itself be running under Gamma.
-        env.pop("GAMMA_SLOT", None)
+        # Gamma may itself be running under Gamma, or in a git hook.
+        for name in ("GAMMA_SLOT", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+            env.pop(name, None)
         if self.toolchain.wrapper:
             env["GAMMA_USER_WRAPPER"] = self.toolchain.wrapper
-        return env
+        return Launch((cargo(), *arguments), str(self.root), env)
 
     def build(self) -> BuildOutput:
         """Builds the tests. A failed build stops where a check would, so no check precedes it."""
-        argv = [cargo(), "build", "--tests", "--profile=test", "--keep-going", *self.arguments]
+        if self.recipe.libraries_only:
+            command = ["test", "--no-run", "--lib"]
+        else:
+            command = ["build", "--tests", "--keep-going", *["--lib"] * self.recipe.plain_libraries]
         # The short form keeps rustc from drawing snippets of very long guarded lines.
-        argv.append("--message-format=json-diagnostic-short")
-        done = run_tool(argv, self.root, self.environment)
+        done = self._timed(*command, "--message-format=json-diagnostic-short")
         return read_build(done.status == 0, done.stdout, done.stderr, self.root)
 
-    def binaries(self, build: BuildOutput, packages: Mapping[Path, str]) -> list[Binary]:
+    def build_examples(self) -> None:
+        """`cargo test` builds them, and the odd test runs one."""
+        self._timed("build", "--examples", "--keep-going")
+
+    def _timed(self, *command: str) -> Completed:
+        recipe, started = self.recipe, time.monotonic()
+        limits = [recipe.timeout] if recipe.timeout is not None else []
+        if recipe.timeout_multiplier and self._first_seconds is not None:
+            derived = recipe.timeout_multiplier * self._first_seconds
+            limits.append(max(derived, _SHORTEST_DERIVED_TIMEOUT))
+        launch, limit = self.cargo(*command, *recipe.arguments), min(limits, default=None)
+        try:
+            done = run_tool(launch.argv, launch.cwd, launch.env, limit, recipe.relay)
+        except ToolTimeoutError:
+            flag = "--build-timeout" if limit == recipe.timeout else "--build-timeout-multiplier"
+            raise CampaignError(
+                f"the build did not end within {limit:.3g} s", help=f"raise `{flag}`"
+            ) from None
+        self._first_seconds = self._first_seconds or time.monotonic() - started
+        return done
+
+    def recorder(self, job: str, folder: Path) -> Recorder:
+        return Recorder.create(self.wrapper, job, folder, self.toolchain)
+
+    def binaries(
+        self, build: BuildOutput, packages: Mapping[Path, str], folder: Path
+    ) -> list[Binary]:
         """The test executables of `packages`, which are named by their scratch manifests."""
-        launches = {launch.argv[len(self.toolchain.runner)]: launch for launch in self._launches()}
+        recorder = self.recorder("record-0", folder)
+        targets = "--lib" if self.recipe.libraries_only else "--tests"
+        test = self.cargo("test", targets, *self.recipe.arguments, *recorder.as_runner)
+        run_tool(test.argv, test.cwd, test.env).checked("Cargo cannot start the tests")
+        skipped = len(self.toolchain.runner)
+        launches = {launch.argv[skipped]: launch for launch in recorder.launches().values()}
         found = [
             Binary(
                 packages[artifact.manifest],
                 artifact.target,
-                launches[artifact.test_executable],
+                executable,
+                launches[executable],
                 libtest=_uses_libtest(artifact.manifest, artifact.target),
             )
             for artifact in build.artifacts
-            if artifact.test_executable in launches and artifact.manifest in packages
+            if (executable := artifact.test_executable or "") in launches
+            and artifact.manifest in packages
         ]
-        return sorted(found, key=lambda b: (b.package, b.target.kind, b.target.name))
+        # Cargo's order, since a test may rely on what an earlier executable left.
+        order = {executable: number for number, executable in enumerate(launches)}
+        return sorted(found, key=lambda binary: order[binary.executable])
 
-    def _launches(self) -> list[Launch]:
-        """Has `cargo test` start a recorder in place of each executable, to learn its launch."""
-        with tempfile.TemporaryDirectory(dir=self.target_dir) as folder:
-            recorder = json.dumps([str(self.wrapper), "--record", folder], ensure_ascii=False)
-            setting = f'target."{self.toolchain.target}".runner={recorder}'
-            argv = [cargo(), "test", "--tests", *self.arguments, "--config", setting]
-            run_tool(argv, self.root, self.environment).checked("Cargo cannot start the tests")
-            records = [path.read_bytes() for path in Path(folder).iterdir()]
-        return [_launch(record, self.toolchain.runner) for record in records]
-
-
-def _launch(record: bytes, runner: Sequence[str]) -> Launch:
-    cwd, count, *rest = map(os.fsdecode, record.split(b"\0")[:-1])
-    argv, pairs = rest[: int(count)], rest[int(count) :]
-    env = dict(zip(pairs[::2], pairs[1::2], strict=True))
-    # Printing a backtrace makes a failing test about fifty times as slow.
-    env["RUST_BACKTRACE"] = "0"
-    # Guards make stack frames larger, and a test must not overflow because of that.
-    stack = env.get("RUST_MIN_STACK", "")
-    env["RUST_MIN_STACK"] = str(_STACK_FACTOR * (int(stack) if stack.isdecimal() else 2 << 20))
-    return Launch((*runner, *argv), cwd, env)
+    def sources_of(self, binary: Binary) -> list[Path]:
+        """Every file that rustc read for it, from the dependency list that lies beside it."""
+        listing = Path(binary.executable).with_suffix(".d")
+        if not listing.is_file():
+            return [binary.target.root]
+        names = re.findall(r"^([^#\n].*):$", listing.read_text(encoding="utf-8"), re.MULTILINE)
+        return [self.root / name.replace("\\ ", " ") for name in names]
 
 
 def _uses_libtest(manifest: Path, target: Target) -> bool:

@@ -66,4 +66,5 @@ def read_target(data: dict[str, Any]) -> Target:
         edition=data["edition"],
         required_features=tuple(data.get("required-features", ())),
         doctest=data["doctest"],
+        test=data["test"],
     )

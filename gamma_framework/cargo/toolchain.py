@@ -15,6 +15,7 @@ from gamma_framework.syntax.cfg import Cfg
 @frozen
 class Toolchain:
     rustc: str
+    rustdoc: str
     version: str
     """All of `rustc -vV`."""
     target: str
@@ -30,7 +31,7 @@ def find_toolchain(root: Path, cargo_args: Sequence[str] = ()) -> Toolchain:
     rustc = os.environ.get("RUSTC") or next(iter(config.command("build", "rustc")), "rustc")
     version = run_tool([rustc, "-vV"], root).checked("the Rust compiler does not run")
     host = version.partition("host: ")[2].split()[0]
-    target = _named_target(cargo_args) or next(iter(config.words("build", "target")), host)
+    target = value_of("--target", cargo_args) or next(iter(config.words("build", "target")), host)
 
     def print_cfg(flags: Sequence[str]) -> frozenset[tuple[str, str | None]]:
         answer = run_tool([rustc, "--print=cfg", "--target", target, *flags], root)
@@ -48,6 +49,8 @@ def find_toolchain(root: Path, cargo_args: Sequence[str] = ()) -> Toolchain:
     configured_wrapper = next(iter(config.command("build", "rustc-wrapper")), None)
     return Toolchain(
         rustc=rustc,
+        rustdoc=os.environ.get("RUSTDOC")
+        or next(iter(config.command("build", "rustdoc")), "rustdoc"),
         version=version,
         target=target,
         cfg=print_cfg(flags) if flags else cfg,
@@ -56,9 +59,9 @@ def find_toolchain(root: Path, cargo_args: Sequence[str] = ()) -> Toolchain:
     )
 
 
-def _named_target(cargo_args: Sequence[str]) -> str | None:
+def value_of(flag: str, cargo_args: Sequence[str]) -> str | None:
     words = [word for arg in cargo_args for word in arg.split("=", 1)]
-    return words[words.index("--target") + 1] if "--target" in words[:-1] else None
+    return words[words.index(flag) + 1] if flag in words[:-1] else None
 
 
 def _rustflags(config: CargoConfig, tables: Sequence[str]) -> list[str]:

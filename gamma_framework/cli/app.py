@@ -7,6 +7,8 @@ from cyclopts import App, CycloptsError, Parameter
 from gamma_framework import __version__
 from gamma_framework.campaign.configuration import GROUPS, configure
 from gamma_framework.campaign.survey import Survey
+from gamma_framework.cli.clean import clean
+from gamma_framework.cli.doctor import doctor
 from gamma_framework.cli.explain import explain
 from gamma_framework.cli.listing import list_things
 from gamma_framework.cli.options import Flags, with_options
@@ -34,7 +36,14 @@ def run(*, flags: Flags) -> None:
         run_campaign(project, settings)
 
 
-COMMANDS = {"run": run, "list": list_things, "explain": explain, "plugins": show_plugins}
+COMMANDS = {
+    "run": run,
+    "list": list_things,
+    "explain": explain,
+    "clean": clean,
+    "doctor": doctor,
+    "plugins": show_plugins,
+}
 
 
 def dispatch(argv: Sequence[str]) -> None:

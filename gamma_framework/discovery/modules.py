@@ -29,6 +29,7 @@ class SourceFile:
     root: Node
     conditions: tuple[str, ...]
     policy: Policy
+    in_proc_macro: bool
 
 
 @frozen
@@ -76,7 +77,13 @@ class ModuleFinder:
                     read_directives(name, root, cfg, self._catalogue), module.directives
                 )
                 file = SourceFile(
-                    name, package.name, target.edition, root, module.conditions, policy
+                    name,
+                    package.name,
+                    target.edition,
+                    root,
+                    module.conditions,
+                    policy,
+                    target.kind == "proc-macro",
                 )
                 yield file
                 waiting += self._declared(file, module, cfg)

@@ -116,7 +116,7 @@ def _directive(written: Written, file: str, line: int, catalogue: Catalogue) -> 
             raise UsageError("`gamma::value` takes one expression")
         directive.argument = inside
     elif name == "resource":
-        directive.argument = _string(inside, "the name of a resource")
+        directive.argument = string_argument(inside, "the name of a resource")
     else:
         _read_arguments(directive, split_arguments(inside), catalogue)
     return directive
@@ -129,7 +129,7 @@ def _read_arguments(directive: Directive, arguments: list[str], catalogue: Catal
         if not argument:
             raise UsageError(f"`gamma::{directive.name}` has a stray comma")
         if key in ("reason", "tag"):
-            setattr(directive, key, _string(value, f"`{key}`"))
+            setattr(directive, key, string_argument(value, f"`{key}`"))
         elif key in (*_MULTIPLIERS, "multiplier") or (not key and _NUMBER.fullmatch(value)):
             if directive.multiplier is not None:
                 raise UsageError("a directive can have only one timeout multiplier")
@@ -153,7 +153,7 @@ def _multiplier(code: str) -> float:
     return value
 
 
-def _string(code: str, what: str) -> str:
+def string_argument(code: str, what: str) -> str:
     value = (node := parse_expression(code)) and literal(node)
     if not value or value.kind != "str":
         raise UsageError(f"{what} must be a string in double quotes")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from gamma_framework.model.suite import CaseId, Facts
-from gamma_framework.model.text import brief, counted
+from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Evidence, Stop
 from gamma_framework.model.verdict import Outcome, Verdict
 
@@ -21,6 +21,14 @@ class Observation:
     facts: Facts
     final: bool = False
     """Whether it had the full limits. Passing the quick ones is only a suspicion."""
+    beside_copy: bool = False
+    """Whether one of its tests also ran in another process at the time."""
+    excused: bool = False
+    """Whether it goes as badly with no mutant."""
+
+    @property
+    def passed(self) -> bool:
+        return self.evidence.stop is None and self.facts.ok
 
     @property
     def failed(self) -> bool:
@@ -34,12 +42,18 @@ class Observation:
         sends SIGKILL to whom it likes. Both are tried again.
         """
         doubtful = len(self.cases) > 1 or (self.evidence.exit_code == _KILLED and not self.final)
-        return self.failed and self.evidence.activated and not doubtful
+        return self.failed and self.evidence.activated and not (doubtful or self.excused)
+
+    @property
+    def runs_away(self) -> bool:
+        stopped = self.final and self.evidence.stop not in (None, Stop.FAULT)
+        return stopped and self.evidence.activated and not self.excused
 
 
 def decide(covered_by: tuple[CaseId, ...], observations: Sequence[Observation]) -> Verdict:
-    if not covered_by:
-        return Verdict(Outcome.UNCOVERED, "no test reaches this code")
+    """`covered_by` are the tests that reached the site with no mutant."""
+    singles = (s.cases[0] for s in observations if s.evidence.activated and len(s.cases) == 1)
+    covered_by = tuple(dict.fromkeys((*covered_by, *singles)))
     for seen in observations:
         if seen.kills:
             return Verdict(Outcome.KILLED, killed_by=seen.cases, covered_by=covered_by)
@@ -50,17 +64,17 @@ def decide(covered_by: tuple[CaseId, ...], observations: Sequence[Observation]) 
 def _undetected(tests: int, observations: Sequence[Observation]) -> tuple[Outcome, str]:
     for seen in observations:
         if seen.evidence.stop is Stop.FAULT:
-            cause = brief(seen.evidence.output.decode(errors="replace").partition(": '")[0], 120)
-            return Outcome.PENDING, f"a test could not be run: {cause}"
-    stopped = [seen for seen in observations if seen.final and seen.evidence.stop]
-    for seen in stopped:
-        if seen.evidence.activated and seen.evidence.stop is Stop.MEMORY:
+            return Outcome.PENDING, f"a test could not be run: {seen.evidence.fault}"
+    runaways = [seen for seen in observations if seen.runs_away]
+    for seen in runaways:
+        if seen.evidence.stop is Stop.MEMORY:
             return Outcome.OUTOFMEM, f"{_name(seen)} passed its memory ceiling"
-    for seen in stopped:
-        if seen.evidence.activated:
-            return Outcome.TIMEOUT, f"{_name(seen)} did not end"
+    if runaways:
+        return Outcome.TIMEOUT, f"{_name(runaways[0])} did not end"
     if any(seen.evidence.activated for seen in observations):
-        return Outcome.SURVIVED, f"{counted(tests, 'test')} ran it, and none noticed"
+        return Outcome.SURVIVED, f"{counted(max(tests, 1), 'test')} ran it, and none noticed"
+    if not tests:
+        return Outcome.UNCOVERED, "no test reaches this code"
     if not any(seen.evidence.steps for seen in observations):
         return Outcome.PENDING, "the guard runtime did not start, so the mutant never ran"
     for seen in observations:

@@ -28,6 +28,13 @@ class Caution(Event):
 
 
 @frozen
+class Relayed(Event):
+    """A line that a tool printed, which the user asked to see."""
+
+    line: str
+
+
+@frozen
 class Progress(Event):
     verb: str
     done: int

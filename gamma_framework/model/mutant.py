@@ -51,6 +51,7 @@ class Mutant:
     expectation: str | None = None
     """`killed` or `survived`, if a directive expects it."""
     timeout_multiplier: float = 1.0
+    in_proc_macro: bool = False
 
     @property
     def place(self) -> str:

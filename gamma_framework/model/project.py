@@ -17,6 +17,7 @@ class Target:
     edition: str
     required_features: tuple[str, ...] = ()
     doctest: bool = False
+    test: bool = True
 
     @property
     def is_library(self) -> bool:

@@ -1,6 +1,8 @@
 """Tests, as harnesses describe them to the kernel."""
 
-from attrs import frozen
+from collections.abc import Mapping
+
+from attrs import Factory, frozen
 
 from gamma_framework.model.project import Target
 from gamma_framework.model.trial import Launch
@@ -12,14 +14,28 @@ class Binary:
 
     package: str
     target: Target
+    executable: str
     launch: Launch
     libtest: bool = True
     """False when the manifest says `harness = false`."""
 
+    @property
+    def name(self) -> str:
+        """The usual name of its suite."""
+        return "lib" if self.target.is_library else f"{self.target.kind}/{self.target.name}"
+
+
+@frozen
+class Resource:
+    """Something that only `capacity` tests may use at once."""
+
+    name: str
+    capacity: int = 1
+
 
 @frozen
 class Suite:
-    """Cases that one process can run together."""
+    """Cases that are launched in the same way. It is plain data, so it can be stored and sent."""
 
     package: str
     name: str
@@ -29,6 +45,16 @@ class Suite:
     launch: Launch
     cases: tuple[str, ...]
     """Empty when the suite can only run whole."""
+    separate: bool = False
+    """Whether each launch runs just one case, so that the suite never runs whole."""
+    resources: Mapping[str, tuple[Resource, ...]] = Factory(dict)
+    """By case. The empty name stands for every case."""
+    solitary: tuple[str, ...] = ()
+    """The cases beside which nothing else may run."""
+    broken: Mapping[str, str] = Factory(dict)
+    """Tests that failed before they could be launched, with their output."""
+    details: Mapping[str, tuple[str, ...]] = Factory(dict)
+    """Whatever else the harness needs to launch and read it."""
 
 
 @frozen
@@ -41,6 +67,12 @@ class Facts:
     failed: tuple[str, ...] = ()
     running: str | None = None
     """The case that had started and not ended."""
+    cut_short: bool = False
+    """Whether the process ended before it had run all its cases."""
+    timed_out: bool = False
+    """Whether the harness's own time limit ended a case."""
+    fault: str = ""
+    """What went wrong in the harness itself, which says nothing about the tests."""
 
 
 @frozen(order=True)

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from enum import StrEnum
 
-from attrs import frozen
+from attrs import evolve, frozen
+
+from gamma_framework.model.errors import CampaignError
 
 
 @frozen
@@ -12,6 +14,27 @@ class Launch:
     cwd: str
     env: Mapping[str, str]
     """The whole environment."""
+
+    def extended(self, *words: str) -> "Launch":
+        return Launch((*self.argv, *words), self.cwd, self.env)
+
+    def with_env(self, **variables: str) -> "Launch":
+        return evolve(self, env={**self.env, **variables})
+
+
+@frozen
+class Completed:
+    """How a trusted tool ended."""
+
+    status: int
+    stdout: str
+    stderr: str
+
+    def checked(self, failure: str, help: str = "") -> str:
+        """Stdout, or a `CampaignError` that says `failure` and quotes stderr."""
+        if self.status != 0:
+            raise CampaignError(failure, detail=self.stderr.strip(), help=help)
+        return self.stdout
 
 
 @frozen
@@ -64,7 +87,7 @@ class Evidence:
     exit_code: int | None
     stop: Stop | None = None
     output: bytes = b""
-    """The end of stdout and stderr together, or the cause of a fault."""
+    """The end of stdout and stderr together."""
     activated: bool = False
     """Whether the selected arm ran."""
     steps: int = 0
@@ -73,3 +96,5 @@ class Evidence:
     wall: float = 0.0
     usage: Usage = Usage()
     """Total CPU time and peak memory."""
+    fault: str = ""
+    """The cause of `Stop.FAULT`. It is published, so it holds no path and no test's output."""

@@ -1,6 +1,7 @@
 """Runs one trial: selects its mutant, starts it contained, and holds it to its limits."""
 
 import itertools
+import os
 import threading
 import time
 from pathlib import Path
@@ -11,8 +12,11 @@ from gamma_framework.api import Containment, Tree
 from gamma_framework.model.trial import Evidence, Limits, Stop, Trial, Usage
 from gamma_framework.process import slot
 from gamma_framework.process.capture import Capture
+from gamma_framework.process.environment import for_tests
+from gamma_framework.workspace.files import make_folder, remove
 
 _SAMPLE_SECONDS = 0.01
+_TEMPORARY = "TMP" if os.name == "nt" else "TMPDIR"
 
 
 @frozen
@@ -21,10 +25,13 @@ class _Station:
 
     slot: slot.Slot
     capture: Capture
+    temporary: Path
+    """Its own `TMPDIR`, so that a file with a fixed name meets no other trial's."""
 
 
 class TrialRunner:
-    def __init__(self, containment: Containment, folder: Path) -> None:
+    def __init__(self, containment: Containment, folder: Path, temporary: Path) -> None:
+        self._temporary = temporary
         self._containment = containment
         self._folder = folder
         self._idle: list[_Station] = []
@@ -39,7 +46,9 @@ class TrialRunner:
             finally:
                 self._idle.append(station)
         except OSError as error:
-            return Evidence(None, Stop.FAULT, str(error).encode())
+            return Evidence(
+                None, Stop.FAULT, str(error).encode(), fault=error.strerror or "no launch"
+            )
 
     def cancel(self) -> None:
         """Ends the trials that run, and any that start later."""
@@ -55,11 +64,15 @@ class TrialRunner:
             return self._idle.pop()
         except IndexError:
             stem = self._folder / str(next(self._numbers))
-            return _Station(slot.Slot(stem.with_suffix(".slot")), Capture(stem.with_suffix(".out")))
+            files = slot.Slot(stem.with_suffix(".slot")), Capture(stem.with_suffix(".out"))
+            return _Station(*files, self._temporary / stem.name)
 
     def _run(self, trial: Trial, station: _Station) -> Evidence:
         station.slot.load(trial)
-        env = {**trial.launch.env, slot.VARIABLE: str(station.slot.path)}
+        _empty(station.temporary)
+        env = for_tests(trial.launch.env)
+        env[slot.VARIABLE] = str(station.slot.path)
+        env[_TEMPORARY] = str(station.temporary)
         started = time.monotonic()
         tree = self._containment.spawn(
             evolve(trial.launch, env=env), station.capture.descriptor, [station.slot.descriptor]
@@ -69,11 +82,11 @@ class TrialRunner:
         finally:
             total = tree.close()
         counters = station.slot.counters()
-        output = station.capture.take()
+        output, fault = station.capture.take(), ""
         if counters.exhausted:
             exit_code, stop = None, Stop.STEPS
         elif exit_code == slot.UNREADABLE and not counters.steps:
-            exit_code, stop, output = None, Stop.FAULT, b"the guard runtime found no selection"
+            exit_code, stop, fault = None, Stop.FAULT, "the guard runtime found no selection"
         return Evidence(
             exit_code,
             stop,
@@ -83,6 +96,7 @@ class TrialRunner:
             reach=station.slot.marks(trial.census),
             wall=time.monotonic() - started,
             usage=Usage(total.cpu, max(peak, total.memory)),
+            fault=fault,
         )
 
     def _watch(
@@ -109,3 +123,9 @@ def _exceeded(limits: Limits, usage: Usage, wall: float) -> Stop | None:
         if limit is not None and used > limit:
             return stop
     return None
+
+
+def _empty(folder: Path) -> None:
+    make_folder(folder)
+    for entry in folder.iterdir():
+        remove(entry)

@@ -2,48 +2,64 @@
 
 import contextlib
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+import tempfile
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from attrs import frozen
-
 from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.trial import Completed
 
 
-@frozen
-class Completed:
-    status: int
-    stdout: str
-    stderr: str
-
-    def checked(self, failure: str) -> str:
-        """Stdout, or a `CampaignError` that says `failure` and quotes stderr."""
-        if self.status != 0:
-            raise CampaignError(failure, detail=self.stderr.strip())
-        return self.stdout
+class ToolTimeoutError(CampaignError):
+    pass
 
 
-class Tool:
-    def __init__(self, process: "subprocess.Popen[str]") -> None:
-        self._process = process
+def run_tool(
+    argv: Sequence[str | Path],
+    cwd: str | Path,
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+    relay: Callable[[str], None] | None = None,
+) -> Completed:
+    """`relay` gets each line of stderr as it comes. An interrupt ends all that the tool started."""
+    with tempfile.TemporaryFile() as stdout, _start(argv, cwd, env, stdout.fileno()) as process:
+        expired = threading.Event()
 
-    def finish(self, timeout: float | None = None) -> Completed:
-        stdout, stderr = self._process.communicate(timeout=timeout)
-        return Completed(self._process.returncode, stdout, stderr)
+        def expire() -> None:
+            expired.set()
+            _end_tree(process.pid)
+
+        timer = threading.Timer(timeout or 0, expire)
+        lines = []
+        try:
+            if timeout is not None:
+                timer.start()
+            for line in process.stderr or ():
+                lines.append(line)
+                if relay:
+                    relay(line.rstrip("\n"))
+            process.wait()
+        finally:
+            timer.cancel()
+            if process.poll() is None:
+                _end_tree(process.pid)
+        if expired.is_set():
+            raise ToolTimeoutError(f"`{Path(argv[0]).name}` did not end within {timeout:.3g} s")
+        stdout.seek(0)
+        return Completed(process.returncode, stdout.read().decode(errors="replace"), "".join(lines))
 
 
-@contextlib.contextmanager
-def start_tool(
-    argv: Sequence[str | Path], cwd: str | Path, env: Mapping[str, str] | None = None
-) -> Iterator[Tool]:
-    """Starts a program. Leaving the block early ends it and all that it started."""
+def _start(
+    argv: Sequence[str | Path], cwd: str | Path, env: Mapping[str, str] | None, stdout: int
+) -> "subprocess.Popen[str]":
     try:
-        process = subprocess.Popen(
+        return subprocess.Popen(
             argv,
             cwd=cwd,
             env=env,
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
+            stdout=stdout,
             stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
@@ -53,25 +69,6 @@ def start_tool(
             f"cannot run `{argv[0]}`: {error.strerror}",
             help="check that it is installed and on the PATH; Rust comes from https://rustup.rs",
         ) from error
-    with process:
-        try:
-            yield Tool(process)
-        finally:
-            if process.poll() is None:
-                _end_tree(process.pid)
-
-
-def run_tool(
-    argv: Sequence[str | Path],
-    cwd: str | Path,
-    env: Mapping[str, str] | None = None,
-    timeout: float | None = None,
-) -> Completed:
-    with start_tool(argv, cwd, env) as tool:
-        try:
-            return tool.finish(timeout)
-        except subprocess.TimeoutExpired:
-            raise CampaignError(f"`{argv[0]}` did not end within {timeout:g} s") from None
 
 
 def _end_tree(pid: int) -> None:

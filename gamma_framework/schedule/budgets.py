@@ -15,6 +15,7 @@ _QUICK_WALL_FACTOR = 10
 _QUICK_WALL = 2.0
 # A test that ends within a second of CPU is never a timeout; the rest pays for the guards.
 _FINAL_CPU = 1.2
+_UNMEASURED_MEMORY = 2 << 30
 
 
 @frozen
@@ -27,6 +28,8 @@ class Budgets:
 
     def quick(self, cases: Sequence[Case]) -> Limits:
         """Finds a likely hang in milliseconds. Passing these makes a suspect, not a verdict."""
+        if not cases[0].measured:
+            return self.final(cases[0])
         return Limits(
             steps=_STEP_FLOOR + _STEP_FACTOR * sum(case.steps for case in cases),
             cpu=_QUICK_CPU + _QUICK_CPU_FACTOR * sum(case.cpu for case in cases),
@@ -36,6 +39,8 @@ class Budgets:
 
     def final(self, case: Case) -> Limits:
         """Busy code is held to CPU time, which a loaded host does not stretch."""
+        if not case.measured:
+            return Limits(wall=self.minimum_timeout * self.patience, memory=_UNMEASURED_MEMORY)
         cpu = _FINAL_CPU + self.timeout_multiplier * case.cpu
         wall = max(self.minimum_timeout, self.timeout_multiplier * case.wall, 4 * cpu)
         return Limits(

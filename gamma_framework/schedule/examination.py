@@ -1,40 +1,82 @@
-"""The trials of one mutant, each chosen in the light of the last. Pure."""
+"""The trials of one mutant, each chosen in the light of the last. It does no I/O."""
 
 from collections import deque
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+
+from attrs import define, evolve, field
 
 from gamma_framework.judge.verdict import Observation
-from gamma_framework.model.trial import Limits, Stop
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.trial import Activation, Limits, Stop
 from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.budgets import Budgets
-from gamma_framework.schedule.oracle import Request
+from gamma_framework.schedule.neighbours import Neighbours
+from gamma_framework.schedule.oracle import Company, Inquiry, Request
 
-Examination = Generator[Request, Observation, None]
-
-
-def examine(batches: Iterable[Sequence[Case]], budgets: Budgets) -> Examination:
-    """Every test gets its chance to kill before any time is spent on confirming a hang."""
-    waiting = deque(batches)
-    suspects: list[Case] = []
-    while waiting:
-        batch = waiting.popleft()
-        seen = yield _request(batch, budgets.quick(batch))
-        if seen.kills:
-            return
-        if seen.failed or seen.evidence.stop:
-            stuck, rest = _split(batch, seen)
-            suspects += stuck
-            waiting.extendleft(reversed(rest))
-    # Cheapest first by count and not by time, so that the order is the same on every run.
-    for case in sorted(suspects, key=lambda case: (case.steps, case.id)):
-        seen = yield _request([case], budgets.final(case), final=True)
-        if seen.kills or (seen.evidence.activated and seen.evidence.stop not in (None, Stop.FAULT)):
-            return
+_TRIES_TO_REACH = 6
 
 
-def _request(batch: Sequence[Case], limits: Limits, final: bool = False) -> Request:
-    names = tuple(case.id.name for case in batch)
-    return Request(batch[0].group, None if names == ("",) else names, limits, final)
+@define
+class Examination:
+    activation: Activation
+    budgets: Budgets
+    neighbours: Neighbours
+    controls: dict[CaseId, bool]
+    """Whether a case that the baseline did not run passes with no mutant. Shared by all."""
+    observations: list[Observation] = field(factory=list)
+
+    def run(self, batches: Iterable[Sequence[Case]], reaching: Sequence[Case]) -> Inquiry[None]:
+        """`reaching` are the cases that were seen to reach the site, if only on some runs."""
+        yield from self._meet(batches)
+        for _ in range(_TRIES_TO_REACH):
+            if any(seen.evidence.activated or not seen.passed for seen in self.observations):
+                return
+            yield from self._meet([case] for case in reaching)
+
+    def _meet(self, batches: Iterable[Sequence[Case]]) -> Inquiry[None]:
+        """Every test gets its chance to kill before any time is spent on confirming a hang."""
+        waiting = deque(batches)
+        suspects: list[Case] = []
+        while waiting:
+            batch = waiting.popleft()
+            seen = yield from self._try(batch, self.budgets.quick(batch))
+            if seen.kills:
+                return
+            if not seen.passed or seen.facts.cut_short:
+                stuck, rest = _split(batch, seen)
+                suspects += stuck
+                waiting.extendleft(reversed(rest))
+        # Cheapest first by count and not by time, so that the order is the same on every run.
+        for case in sorted(suspects, key=lambda case: (case.steps, not case.id.name, case.id)):
+            seen = yield from self._try([case], self.budgets.final(case), final=True)
+            if seen.kills or seen.runs_away:
+                return
+
+    def _try(
+        self, batch: Sequence[Case], limits: Limits, final: bool = False
+    ) -> Inquiry[Observation]:
+        case, names = batch[0], tuple(case.id.name for case in batch)
+        request = Request(
+            case.group, None if names == ("",) else names, limits, final, self.activation
+        )
+        seen = yield request
+        if seen.kills and self.neighbours.doubts(seen):
+            why = "beside a copy of itself" if seen.beside_copy else "now and then"
+            seen = yield evolve(request, company=Company.OTHERS)
+            if seen.kills:
+                self.neighbours.confirm(case.id)
+            elif seen.passed:
+                self.neighbours.distrust(case.id, f"fails {why}")
+        if (seen.kills or seen.runs_away) and not case.green:
+            if case.id not in self.controls:
+                control = Request(case.group, request.names, self.budgets.final(case), final=True)
+                self.controls[case.id] = (yield evolve(control, company=Company.OTHERS)).passed
+            if not self.controls[case.id]:
+                seen = evolve(seen, excused=True)
+                if not case.measured:
+                    self.neighbours.note(f"{case.id} is red with no mutant, so it kills nothing")
+        self.observations.append(seen)
+        return seen
 
 
 def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[list[Case]]]:
@@ -42,13 +84,17 @@ def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[l
 
     Only a case that fails alone kills, so each that was seen to fail here runs again.
     """
-    if len(batch) == 1:
-        return list(batch), []
     facts = seen.facts
+    if len(batch) == 1:
+        # In a whole suite, one test that hangs or exits can hide another that fails.
+        parts = [] if seen.evidence.stop is Stop.FAULT else batch[0].parts()
+        stuck = [] if seen.passed or seen.excused else list(batch)
+        return stuck, [parts] if parts else []
     unsettled = [case for case in batch if case.id.name not in facts.passed] or list(batch)
-    stuck = [case for case in unsettled if case.id.name == facts.running]
-    failed = [case for case in unsettled if case.id.name in facts.failed and case not in stuck]
-    if not stuck and not failed:
+    running = [case for case in unsettled if case.id.name == facts.running]
+    failed = [case for case in unsettled if case.id.name in facts.failed and case not in running]
+    if not running and not failed:
         return [], [[case] for case in unsettled]
-    unseen = [case for case in unsettled if case not in stuck and case not in failed]
-    return stuck, [[case] for case in failed] + ([unseen] if unseen else [])
+    unseen = [case for case in unsettled if case not in running and case not in failed]
+    stuck, again = (running, failed) if seen.evidence.stop else ([], running + failed)
+    return stuck, [[case] for case in again] + ([unseen] if unseen else [])

@@ -1,14 +1,17 @@
-"""The tests that judge, and the means of running them."""
+"""The tests that judge, and what can be asked of them."""
 
-from collections.abc import Sequence
-from concurrent.futures import Future
+from collections.abc import Generator
+from enum import IntEnum
+from typing import TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from gamma_framework.api import Executor, Harness
+from gamma_framework.api import Harness
 from gamma_framework.judge.verdict import Observation
 from gamma_framework.model.suite import CaseId, Suite
 from gamma_framework.model.trial import Activation, Evidence, Limits, Stop, Trial
+
+T = TypeVar("T")
 
 
 @frozen(eq=False)
@@ -17,9 +20,19 @@ class Group:
 
     suite: Suite
     harness: Harness
+    harness_name: str
 
     def case(self, name: str) -> CaseId:
         return CaseId(self.suite.package, self.suite.name, name)
+
+
+class Company(IntEnum):
+    """What may run beside a trial."""
+
+    ANY = 0
+    OTHERS = 1
+    """Anything but a copy of one of its own tests."""
+    NONE = 2
 
 
 @frozen
@@ -29,29 +42,26 @@ class Request:
     """`None` runs the suite whole."""
     limits: Limits
     final: bool = False
+    activation: Activation | None = None
+    census: int = 0
+    company: Company = Company.ANY
+    paired: bool = False
+    """Whether it waits until the next request can start with it."""
+
+    def trial(self, serial: bool) -> Trial:
+        launch = self.group.harness.launch(self.group.suite, self.names, serial)
+        return Trial(launch, self.limits, self.activation, self.census)
+
+    def observe(self, evidence: Evidence, beside_copy: bool = False) -> Observation:
+        group, output = self.group, evidence.output.decode(errors="replace")
+        facts = group.harness.read(group.suite, self.names, evidence.exit_code, output)
+        if evidence.stop is None and facts.fault:
+            evidence = evolve(evidence, stop=Stop.FAULT, fault=facts.fault)
+        elif evidence.stop is None and facts.timed_out:
+            evidence = evolve(evidence, stop=Stop.WALL)
+        cases = tuple(map(group.case, self.names or ("",)))
+        return Observation(cases, evidence, facts, self.final, beside_copy)
 
 
-class Oracle:
-    def __init__(self, groups: Sequence[Group], executor: Executor, capacity: int) -> None:
-        self.groups = groups
-        self.capacity = capacity
-        self.launches = 0
-        self._executor = executor
-
-    def submit(
-        self, request: Request, activation: Activation | None = None, census: int = 0
-    ) -> Future[Evidence]:
-        self.launches += 1
-        launch = request.group.harness.launch(request.group.suite, request.names)
-        return self._executor.submit(Trial(launch, request.limits, activation, census))
-
-    def observe(self, request: Request, future: Future[Evidence]) -> Observation:
-        try:
-            evidence = future.result()
-        except Exception as error:
-            evidence = Evidence(None, Stop.FAULT, f"{type(error).__name__}: {error}".encode())
-        group = request.group
-        output = evidence.output.decode(errors="replace")
-        facts = group.harness.read(group.suite, evidence.exit_code, output)
-        cases = tuple(map(group.case, request.names or ("",)))
-        return Observation(cases, evidence, facts, request.final)
+Inquiry = Generator[Request, Observation, T]
+"""Asks for one trial after another, each in the light of the last, and returns what it learnt."""

@@ -36,7 +36,7 @@ class Ranking:
         cheap: dict[Group, list[Case]] = {}
         dear = []
         for case in rest:
-            if case.id.name and case.wall < _CHEAP_SECONDS:
+            if case.id.name and case.wall < _CHEAP_SECONDS and not case.group.suite.separate:
                 cheap.setdefault(case.group, []).append(case)
             else:
                 dear.append([case])

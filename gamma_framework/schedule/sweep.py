@@ -1,19 +1,20 @@
-"""Keeps the executor busy with the examinations of many mutants."""
+"""Examines many mutants at once, and learns from each."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
-from queue import SimpleQueue
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
 from typing import Generic, TypeVar
 
-from attrs import define, evolve, field, frozen
+from attrs import evolve, frozen
 
-from gamma_framework.judge.verdict import Observation, decide
-from gamma_framework.model.trial import Activation, Evidence
+from gamma_framework.judge.verdict import decide
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.trial import Activation
 from gamma_framework.model.verdict import Verdict
 from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.budgets import Budgets
-from gamma_framework.schedule.examination import Examination, examine
-from gamma_framework.schedule.oracle import Oracle, Request
+from gamma_framework.schedule.dispatch import Dispatcher
+from gamma_framework.schedule.examination import Examination
+from gamma_framework.schedule.oracle import Inquiry
 from gamma_framework.schedule.ranking import Ranking
 
 T = TypeVar("T")
@@ -25,50 +26,45 @@ class Subject(Generic[T]):
     activation: Activation
     cases: Sequence[Case]
     """The tests that reach it and may judge it."""
+    unsteady: Sequence[Case] = ()
+    """Those that may judge it and might reach anything."""
     patience: float = 1.0
     """Multiplies its time limits."""
 
 
-@define
-class _Open(Generic[T]):
-    subject: Subject[T]
-    examination: Examination
-    observations: list[Observation] = field(factory=list)
-
-
 def sweep(
-    subjects: Iterable[Subject[T]], oracle: Oracle, budgets: Budgets
+    subjects: Sequence[Subject[T]], dispatcher: Dispatcher, budgets: Budgets
 ) -> Iterator[tuple[T, Verdict]]:
-    """Verdicts, in the order in which they are reached."""
-    ranking = Ranking()
-    finished: SimpleQueue[tuple[_Open[T], Request, Future[Evidence]]] = SimpleQueue()
+    """Verdicts, in the order in which they are reached. A later one for the same key stands."""
+    neighbours, ranking = dispatcher.neighbours, Ranking()
+    controls: dict[CaseId, bool] = {}
+    on_trust: dict[CaseId, list[Subject[T]]] = {}
 
-    def submit(entry: _Open[T], request: Request) -> None:
-        future = oracle.submit(request, entry.subject.activation)
-        future.add_done_callback(lambda done: finished.put((entry, request, done)))
+    def examine(subject: Subject[T]) -> Inquiry[tuple[T, Verdict]]:
+        own = evolve(budgets, patience=subject.patience)
+        examination = Examination(subject.activation, own, neighbours, controls)
+        others = [case for case in subject.unsteady if case not in subject.cases]
+        batches = [
+            batch
+            for cases in (subject.cases, others)
+            if cases
+            for batch in ranking.batches(subject.activation, cases)
+        ]
+        yield from examination.run(batches, subject.cases)
+        verdict = decide(tuple(case.id for case in subject.cases), examination.observations)
+        ranking.learn(subject.activation, verdict.killed_by)
+        for killer in set(verdict.killed_by) - neighbours.fickle:
+            on_trust.setdefault(killer, []).append(subject)
+        return subject.key, verdict
 
-    waiting = iter(subjects)
-    in_flight = 0
-    while True:
-        # One more than can run, so that a worker need not wait for this thread.
-        while in_flight <= oracle.capacity and (subject := next(waiting, None)):
-            if not subject.cases:
-                yield subject.key, decide((), ())
-                continue
-            examination = examine(
-                ranking.batches(subject.activation, subject.cases),
-                evolve(budgets, patience=subject.patience),
-            )
-            submit(_Open(subject, examination), next(examination))
-            in_flight += 1
-        if not in_flight:
-            return
-        entry, request, future = finished.get()
-        entry.observations.append(oracle.observe(request, future))
-        try:
-            submit(entry, entry.examination.send(entry.observations[-1]))
-        except StopIteration:
-            in_flight -= 1
-            verdict = decide(tuple(case.id for case in entry.subject.cases), entry.observations)
-            ranking.learn(entry.subject.activation, verdict.killed_by)
-            yield entry.subject.key, verdict
+    while subjects:
+        yield from dispatcher.run(map(examine, _interleaved(subjects, 2 * dispatcher.capacity)))
+        # A test that proved fickle may have been so before.
+        subjects = [s for case in sorted(neighbours.fickle) for s in on_trust.pop(case, ())]
+
+
+def _interleaved(subjects: Sequence[Subject[T]], lanes: int) -> Iterator[Subject[T]]:
+    """Neighbours in the source run one after another, so that each learns from the last."""
+    length = -(-len(subjects) // lanes)
+    parts = (subjects[start : start + length] for start in range(0, len(subjects), length))
+    return filter(None, chain.from_iterable(zip_longest(*parts)))

@@ -39,5 +39,6 @@ def build_wrapper(folder: Path, rustc: str, cwd: Path) -> Path:
         flags = ["--edition=2021", "--cap-lints=allow", "-Cstrip=symbols"]
         run_tool([rustc, main, *flags, "-o", partial], cwd).checked(failure)
         run_tool([partial, "--prepare", rustc], cwd).checked(failure)
+        shutil.copy(partial, wrapper.with_stem("gamma-rustdoc"))
         partial.replace(wrapper)
     return wrapper

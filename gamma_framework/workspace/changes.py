@@ -8,7 +8,8 @@ from pathlib import Path
 
 from gamma_framework.formats.diff import FileDiff, comparable, read_diff
 from gamma_framework.model.errors import CampaignError, UsageError
-from gamma_framework.process.tools import Completed, run_tool
+from gamma_framework.model.trial import Completed
+from gamma_framework.process.tools import run_tool
 from gamma_framework.workspace.inventory import REPOSITORIES
 
 MAX_DIFF_BYTES = 256 << 20

@@ -41,7 +41,9 @@ def inventory(
                     continue
                 elif not is_folder:
                     yield path, entry
-                elif not _is_cache(Path(entry.path), excluded):
+                elif os.access(entry.path, os.R_OK | os.X_OK) and not _is_cache(
+                    Path(entry.path), excluded
+                ):
                     yield path, entry
                     waiting.append((f"{path}/", () if entry.name in _ALWAYS else rules))
 

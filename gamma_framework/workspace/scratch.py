@@ -1,13 +1,12 @@
 """A copy of the checkout that is kept in step with it, changing as few files as it can."""
 
-import filecmp
 import os
-import shutil
-import stat
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from gamma_framework.workspace import files
 from gamma_framework.workspace.inventory import REPOSITORIES, inventory
+from gamma_framework.workspace.repository import mirror_repository, tracked_though_ignored
 
 
 class Scratch:
@@ -29,32 +28,32 @@ class Scratch:
         """Copies all but `sources`, which `write` fills, and removes what the checkout lacks."""
         self._link_surroundings()
         expected = {"Cargo.lock"}
-        for path, entry in inventory(self.checkout, sources, {*excluded, self._cache}, ignored):
+        needed = {*sources, *tracked_though_ignored(self.checkout)}
+        for path, entry in inventory(self.checkout, needed, {*excluded, self._cache}, ignored):
             expected.add(path)
             copy = self.root / path
-            if entry.name in REPOSITORIES:
-                _link(copy, Path(entry.path))
+            if entry.name == ".git":
+                mirror_repository(Path(entry.path), copy)
+            elif entry.name in REPOSITORIES:
+                files.link(copy, Path(entry.path))
             elif entry.is_symlink():
-                _link(copy, self._link_target(Path(entry.path)))
+                files.link(copy, self._link_target(Path(entry.path)))
             elif entry.is_dir():
-                _make_folder(copy)
-            elif entry.is_file() and path not in sources:
-                _copy(Path(entry.path), copy)
-        for folder, folders, files in os.walk(self.root):
-            for name in (*folders, *files):
+                files.make_folder(copy)
+            elif entry.is_file() and path not in sources and os.access(entry.path, os.R_OK):
+                files.copy(Path(entry.path), copy)
+        for folder, folders, names in os.walk(self.root):
+            for name in (*folders, *names):
                 if (found := Path(folder, name)).relative_to(self.root).as_posix() not in expected:
-                    _remove(found)
+                    files.remove(found)
+            folders[:] = set(folders) - REPOSITORIES
         # Tests that write into `target/` find it there under plain Cargo.
         if "target" not in expected:
             (self.root / "target").mkdir()
 
     def write(self, sources: Mapping[str, bytes]) -> None:
-        """Leaves a file that is already right untouched, so that Cargo finds it fresh."""
         for path, content in sources.items():
-            copy = self.root / path
-            if copy.is_symlink() or not copy.is_file() or copy.read_bytes() != content:
-                _remove(copy)
-                copy.write_bytes(content)
+            files.write(self.root / path, content)
 
     def _link_target(self, link: Path) -> Path:
         target = link.readlink()
@@ -75,38 +74,13 @@ class Scratch:
             mirrored = self.path_of(above)
             present = _names(mirrored)
             for name in present - names - {inner.name}:
-                _remove(mirrored / name)
-            for name in names - present:
+                files.remove(mirrored / name)
+            if ".git" in names:
+                mirror_repository(above / ".git", mirrored / ".git")
+            for name in names - present - {".git"}:
                 (mirrored / name).symlink_to(above / name)
             inner = above
 
 
 def _names(folder: Path) -> set[str]:
     return {entry.name for entry in folder.iterdir()} if os.access(folder, os.R_OK) else set()
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
-
-
-def _link(link: Path, target: Path) -> None:
-    if not (link.is_symlink() and link.readlink() == target):
-        _remove(link)
-        link.symlink_to(target)
-
-
-def _make_folder(folder: Path) -> None:
-    if folder.is_symlink() or not folder.is_dir():
-        _remove(folder)
-        folder.mkdir()
-
-
-def _copy(original: Path, copy: Path) -> None:
-    """A changed file gets the present time, never the original's, so that Cargo rebuilds it."""
-    if copy.is_symlink() or not copy.is_file() or not filecmp.cmp(original, copy, shallow=False):
-        _remove(copy)
-        shutil.copyfile(original, copy)
-    copy.chmod(stat.S_IMODE(original.stat().st_mode) | stat.S_IWUSR)

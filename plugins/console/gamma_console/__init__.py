@@ -15,6 +15,7 @@ from gamma_framework.api import (
     Plugin,
     Presentation,
     Progress,
+    Relayed,
     Report,
     Status,
 )
@@ -39,6 +40,9 @@ class Console:
                 case Caution(message):
                     line.clear()
                     err.write([[("warning", "warn"), f": {message}"]])
+                case Relayed(text):
+                    line.clear()
+                    err.write([[(f"{'|':>12} ", "faint"), text]])
                 case Finished(report, written):
                     line.clear()
                     out.write(findings(report, presentation))

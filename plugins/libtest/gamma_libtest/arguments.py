@@ -39,3 +39,8 @@ class Arguments:
     @property
     def skips_ignored(self) -> bool:
         return _IGNORED.isdisjoint(self.options)
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The filters that `options` does not repeat."""
+        return tuple(word for word in self.filters if word not in _IGNORED)

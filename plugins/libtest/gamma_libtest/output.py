@@ -14,14 +14,16 @@ def listed(output: str) -> list[str]:
 
 
 def read_run(exit_code: int | None, output: str) -> Facts:
-    if exit_code == 0:
+    ended = "\ntest result: " in output[-400:]
+    if exit_code == 0 and ended:
         return Facts(ok=True)
     started = _STARTED.findall(output)
     summaries = _SUMMARY.findall(output)
     failed = [name for name, result in started if result == "FAILED"]
     unfinished = started and not started[-1][1] and not summaries
     return Facts(
-        ok=False,
+        ok=exit_code == 0,
+        cut_short=not ended,
         passed=tuple(name for name, result in started if result == "ok"),
         failed=tuple(summaries[-1].split() if summaries else failed),
         running=started[-1][0] if unfinished else None,

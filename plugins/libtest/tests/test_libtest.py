@@ -5,7 +5,7 @@ from gamma_libtest.output import read_run
 
 def test_a_stopped_run_names_the_case_that_was_running():
     output = "test a ... ok\ntest b - should panic ... FAILED\ntest c::d ... "
-    assert read_run(None, output) == Facts(False, ("a",), ("b",), "c::d")
+    assert read_run(None, output) == Facts(False, ("a",), ("b",), "c::d", cut_short=True)
 
 
 def test_the_closing_list_of_failures_outranks_what_a_test_printed():

@@ -1,0 +1,22 @@
+"""`gamma clean`."""
+
+from gamma_framework.campaign.configuration import configure
+from gamma_framework.cli.options import Flags, with_options
+from gamma_framework.cli.printing import print_lines
+from gamma_framework.workspace.cache import claim, clear, contents, default_cache
+
+
+@with_options("dir", "manifest_path", "cache_dir", "source")
+def clean(*, flags: Flags) -> None:
+    """Delete this workspace's scratch copy, builds and campaign state. Reports and hints stay."""
+    project, settings = configure(flags)
+    redirected = settings.cache.cache_dir
+    redirected = redirected if redirected and redirected.exists() else None
+    with claim(project.root, redirected) as cache:
+        caches = dict.fromkeys((default_cache(project.root).resolve(), cache))
+        used = [folder for folder in caches if contents(folder)]
+        for folder in used:
+            clear(folder)
+    print_lines(
+        [f"Cleaned {folder}" for folder in used] or ["Nothing is cached for this workspace"]
+    )

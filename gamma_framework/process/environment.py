@@ -1,0 +1,25 @@
+"""What Gamma changes in the environment that Cargo gives a test."""
+
+from collections.abc import Mapping
+
+_STACK_FACTOR = 8
+# Each would make a snapshot test accept whatever a mutant gives it.
+_NO_SNAPSHOT_UPDATES = {"INSTA_UPDATE": "no", "INSTA_FORCE_PASS": "0"}
+_SNAPSHOT_UPDATES = ("INSTA_FORCE_UPDATE", "INSTA_FORCE_UPDATE_SNAPSHOTS", "UPDATE_EXPECT")
+_OVERWRITES = ("TRYBUILD", "TRYCMD", "SNAPSHOTS")
+
+
+def for_tests(inherited: Mapping[str, str]) -> dict[str, str]:
+    """An environment with the few changes that every test run needs."""
+    env = {**inherited, **_NO_SNAPSHOT_UPDATES}
+    for name in _SNAPSHOT_UPDATES:
+        env.pop(name, None)
+    for name in _OVERWRITES:
+        if env.get(name) == "overwrite":
+            del env[name]
+    # Printing a backtrace makes a failing test about fifty times as slow.
+    env["RUST_BACKTRACE"] = "0"
+    # Guards make stack frames larger, and a test must not overflow because of that.
+    stack = env.get("RUST_MIN_STACK", "")
+    env["RUST_MIN_STACK"] = str(_STACK_FACTOR * (int(stack) if stack.isdecimal() else 2 << 20))
+    return env

@@ -1,0 +1,163 @@
+"""Runs the tests with no mutant: do they pass, what does each cost, and what does it reach?"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from attrs import evolve, frozen
+
+from gamma_framework.judge.verdict import Observation
+from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.events import Listener, Progress
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.text import counted
+from gamma_framework.model.trial import Evidence, Limits, Stop
+from gamma_framework.schedule.baseline import Baseline, Case
+from gamma_framework.schedule.dispatch import Dispatcher
+from gamma_framework.schedule.oracle import Company, Group, Inquiry, Request
+
+_MARK = re.compile(b"[^\0]")
+
+
+@frozen
+class Sample:
+    """One run with no mutant."""
+
+    group: Group
+    case: CaseId
+    passed: bool
+    sites: frozenset[int]
+    evidence: Evidence
+    failed: tuple[str, ...]
+    """The tests that it reported as failed."""
+
+
+class Census:
+    def __init__(
+        self, dispatcher: Dispatcher, site_count: int, limits: Limits, emit: Listener
+    ) -> None:
+        self._dispatcher = dispatcher
+        self._neighbours = dispatcher.neighbours
+        self._site_count = site_count
+        self._limits = limits
+        self._emit = emit
+
+    def plain(self, groups: Sequence[Group]) -> list[Sample]:
+        """Runs the tests as Cargo does: each suite whole, and one after another."""
+        wholes = [self._request(group, "") for group in groups if not group.suite.separate]
+        samples = [_sample(request, self._dispatcher.run_plainly(request)) for request in wholes]
+        if not self._dispatcher.tree.is_clean():
+            self._dispatcher.tree.restore()
+        separate = [(g, name) for g in groups if g.suite.separate for name in g.suite.cases]
+        return samples + self.each(separate)
+
+    def each(self, cases: Iterable[tuple[Group, str]]) -> list[Sample]:
+        return list(self._dispatcher.run(self._settled(self._request(*case)) for case in cases))
+
+    def baseline(self, plain: Sequence[Sample], whole_suites: bool) -> Baseline:
+        """`plain` is green. Runs each case twice more, beside a copy of itself."""
+        wholes = {sample.group: sample for sample in plain if not sample.case.name}
+        wanted = [(sample.group, sample.case.name) for sample in plain if sample.case.name]
+        for group in wholes:
+            wanted += [(group, n) for n in (() if whole_suites else group.suite.cases) or ("",)]
+        runs = self._pairs(wanted)
+        tally = _Tally()
+        dependent: dict[Group, CaseId] = {}
+        for group, name in wanted:
+            samples = runs[group.case(name)]
+            if all(sample.passed for sample in samples):
+                whole = wholes.get(group)
+                tally.add(samples + [whole] * (not name) if whole else samples, whole)
+            else:
+                dependent.setdefault(group, samples[0].case)
+        # What no single case accounts for is judged by the suite as a whole.
+        rest = {
+            group: whole.sites - (set() if group in dependent else tally.explained(group))
+            for group, whole in wholes.items()
+        }
+        for sample in self.each((group, "") for group, sites in rest.items() if sites):
+            group = sample.group
+            if not sample.passed:
+                self._neighbours.note(
+                    f"{sample.case} does not pass again in a fresh tree, so it kills nothing"
+                )
+                continue
+            tally.add([evolve(sample, sites=rest[group])], wholes[group])
+            if group in dependent:
+                self._neighbours.note(
+                    f"{dependent[group]} fails when run alone, so its suite runs whole"
+                )
+        if tally.unsteady:
+            first, more = tally.unsteady[0].id, len(tally.unsteady) - 1
+            which = f"{first} and {counted(more, 'other test')}" if more else str(first)
+            self._neighbours.note(
+                f"the reach of {which} varies between runs, so it rules out no mutant"
+            )
+        return Baseline(tuple(tally.cases), tally.reach, tuple(tally.unsteady))
+
+    def _pairs(self, wanted: Sequence[tuple[Group, str]]) -> dict[CaseId, list[Sample]]:
+        inquiries = (
+            self._settled(evolve(self._request(*case), paired=first))
+            for case in wanted
+            for first in (True, False)
+        )
+        runs: dict[CaseId, list[Sample]] = {}
+        for done, sample in enumerate(self._dispatcher.run(inquiries), 1):
+            runs.setdefault(sample.case, []).append(sample)
+            self._emit(Progress("Mapping", done // 2, len(wanted)))
+        return runs
+
+    def _request(self, group: Group, name: str) -> Request:
+        names = (name,) if name else None
+        return Request(group, names, self._limits, final=True, census=self._site_count)
+
+    def _settled(self, request: Request) -> Inquiry[Sample]:
+        """A failure in company is tried again alone."""
+        seen = yield request
+        sample = _sample(request, seen)
+        if not sample.passed:
+            sample = _sample(request, (yield evolve(request, company=Company.NONE)))
+            if sample.passed:
+                why = "beside a copy of itself" if seen.beside_copy else "now and then"
+                self._neighbours.distrust(sample.case, f"fails {why}")
+        return sample
+
+
+def _sample(request: Request, seen: Observation) -> Sample:
+    evidence = seen.evidence
+    if evidence.stop is Stop.FAULT:
+        raise CampaignError(
+            f"cannot run the tests of {seen.cases[0]}: {evidence.fault}",
+            detail=evidence.output.decode(errors="replace").strip()[-4000:],
+        )
+    sites = frozenset(mark.start() for mark in _MARK.finditer(evidence.reach))
+    evidence = evolve(evidence, reach=b"", output=b"" if seen.passed else evidence.output)
+    return Sample(request.group, seen.cases[0], seen.passed, sites, evidence, seen.facts.failed)
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.cases: list[Case] = []
+        self.unsteady: list[Case] = []
+        self.reach: dict[int, list[Case]] = {}
+        self._explained: dict[Group, set[int]] = {}
+
+    def explained(self, group: Group) -> set[int]:
+        return self._explained.setdefault(group, set())
+
+    def add(self, samples: Sequence[Sample], whole: Sample | None) -> None:
+        first, runs = samples[0], [sample.evidence for sample in samples]
+        case = Case(
+            first.case,
+            first.group,
+            steps=max(run.steps for run in runs),
+            cpu=max(run.usage.cpu for run in runs),
+            wall=max(run.wall for run in runs),
+            memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
+        )
+        self.cases.append(case)
+        sites = first.sites.union(*(sample.sites for sample in samples))
+        if any(sample.sites != sites for sample in samples):
+            self.unsteady.append(case)
+        self.explained(first.group).update(sites)
+        for site in sites:
+            self.reach.setdefault(site, []).append(case)

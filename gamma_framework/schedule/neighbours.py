@@ -1,0 +1,66 @@
+"""What is known of how tests get on with each other."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+from attrs import define, field
+
+from gamma_framework.judge.verdict import Observation
+from gamma_framework.model.events import Caution, Listener
+from gamma_framework.model.suite import CaseId, Resource
+from gamma_framework.schedule.oracle import Group, Request
+
+# A test whose kills beside a copy of itself have all held this often is taken at its word.
+_TRUSTED_AFTER = 32
+
+
+@define
+class Neighbours:
+    _emit: Listener
+    _capacities: Mapping[str, int]
+    """The user's, which outrank those that a suite gives."""
+    solitary: set[CaseId] = field(factory=set)
+    """The tests that run with nothing beside them."""
+    fickle: set[CaseId] = field(factory=set)
+    """The tests that were seen both to pass and to fail on the same code."""
+    notes: list[str] = field(factory=list)
+    _confirmed: Counter[CaseId] = field(factory=Counter)
+
+    def meet(self, groups: Iterable[Group]) -> None:
+        self.solitary.update(g.case(name) for g in groups for name in g.suite.solitary)
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+            self._emit(Caution(message))
+
+    def isolate(self, case: CaseId, why: str) -> None:
+        if case not in self.solitary:
+            self.solitary.add(case)
+            self.note(f"{case} {why}, so it runs alone")
+
+    def distrust(self, case: CaseId, why: str) -> None:
+        self.fickle.add(case)
+        self.isolate(case, why)
+
+    def doubts(self, kill: Observation) -> bool:
+        """Whether something other than the mutant could be behind this failure."""
+        (case,) = kill.cases
+        return case in self.fickle or (kill.beside_copy and self._confirmed[case] < _TRUSTED_AFTER)
+
+    def confirm(self, case: CaseId) -> None:
+        self._confirmed[case] += 1
+
+    def runs_alone(self, request: Request) -> bool:
+        if not self.solitary:
+            return False
+        names = request.names or ("", *request.group.suite.cases)
+        return any(request.group.case(name) in self.solitary for name in names)
+
+    def resources(self, request: Request) -> Iterator[Resource]:
+        claims = request.group.suite.resources
+        for name in claims if request.names is None or not claims else ("", *request.names):
+            for resource in claims.get(name, ()):
+                yield Resource(
+                    resource.name, self._capacities.get(resource.name, resource.capacity)
+                )

@@ -1,0 +1,92 @@
+"""Notices when a test changes the scratch tree, and puts it back."""
+
+import os
+import shutil
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import blake3
+
+from gamma_framework.workspace import files
+from gamma_framework.workspace.inventory import REPOSITORIES
+
+
+class Entry(NamedTuple):
+    mode: int
+    size: int
+    modified: int
+
+
+class Watch:
+    """A folder's time changes with its entries, so even a file that is gone again shows."""
+
+    def __init__(self, entries: dict[str, Entry], roots: Sequence[Path], backup: Path) -> None:
+        self.entries = entries
+        self._roots = roots
+        self._backup = backup
+
+    @classmethod
+    def start(cls, roots: Sequence[Path], backup: Path) -> "Watch":
+        """Takes the trees as they are now to be right, and copies their files to `backup`."""
+        watch = cls(_scan(roots), roots, backup)
+        backup.mkdir(exist_ok=True)
+        saved = {}
+        for path, entry in watch.entries.items():
+            if stat.S_ISREG(entry.mode) or stat.S_ISLNK(entry.mode):
+                saved[watch._saved(path)] = path
+        for stale in set(backup.iterdir()) - saved.keys():
+            stale.unlink()
+        for copy, path in saved.items():
+            if _entry(str(copy)) != watch.entries[path]:
+                copy.unlink(missing_ok=True)
+                shutil.copy2(path, copy, follow_symlinks=False)
+        return watch
+
+    def is_clean(self) -> bool:
+        return all(_entry(path) == entry for path, entry in self.entries.items())
+
+    def restore(self) -> None:
+        """Times are put back too, so that Cargo finds its build fresh."""
+        for path, entry in self.entries.items():
+            if stat.S_ISDIR(entry.mode):
+                files.make_folder(Path(path))
+            elif _entry(path) != entry:
+                files.remove(Path(path))
+                shutil.copy2(self._saved(path), path, follow_symlinks=False)
+        for path in _scan(self._roots).keys() - self.entries.keys():
+            if os.path.lexists(path):
+                files.remove(Path(path))
+        for path, entry in self.entries.items():
+            if stat.S_ISDIR(entry.mode):
+                Path(path).chmod(stat.S_IMODE(entry.mode))
+                os.utime(path, ns=(entry.modified, entry.modified))
+
+    def _saved(self, path: str) -> Path:
+        return self._backup / blake3.blake3(os.fsencode(path)).hexdigest(12)
+
+
+def _entry(path: str) -> Entry | None:
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return None
+    return Entry(
+        found.st_mode, 0 if stat.S_ISDIR(found.st_mode) else found.st_size, found.st_mtime_ns
+    )
+
+
+def _scan(roots: Sequence[Path]) -> dict[str, Entry]:
+    """Folders before their contents. A build folder that a test keeps for itself is left alone."""
+    found = {}
+    waiting = list(map(str, roots))
+    while waiting:
+        if (entry := _entry(path := waiting.pop())) is None:
+            continue
+        readable = stat.S_ISDIR(entry.mode) and os.access(path, os.R_OK | os.X_OK)
+        names = {child.name for child in Path(path).iterdir()} if readable else set()
+        if "CACHEDIR.TAG" not in names:
+            found[path] = entry
+            waiting += [f"{path}{os.sep}{name}" for name in names - REPOSITORIES]
+    return found

@@ -1,0 +1,88 @@
+//! Runs rustc and rustdoc so that they find the guard runtime.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::{self, Command};
+use std::{env, fs, io};
+
+/// These fail a plain build by default, so a mutant that trips one is unviable. `deprecated`
+/// carries the runtime's witness.
+const REPORTED_LINTS: [&str; 4] = [
+    "overflowing_literals",
+    "unconditional_panic",
+    "arithmetic_overflow",
+    "deprecated",
+];
+
+pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
+    let mut command = match env::var_os("GAMMA_USER_WRAPPER") {
+        Some(wrapper) => {
+            let mut command = Command::new(wrapper);
+            command.arg(rustc);
+            command
+        }
+        None => Command::new(rustc),
+    };
+    command.args(args);
+    let package = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
+    let tree = env::var_os("GAMMA_TREE");
+    if matches!((package, tree), (Some(package), Some(tree)) if package.starts_with(&tree)) {
+        let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
+        runtime(&rustc, target(args))?;
+        let capped = |arg: &OsString| arg.to_string_lossy().starts_with("--cap-lints");
+        if !args.iter().any(capped) {
+            command.arg("--cap-lints=allow");
+        }
+        // A test that runs Cargo may read its warnings.
+        if env::var_os("GAMMA_SLOT").is_none() {
+            command.args(REPORTED_LINTS.map(|lint| format!("--force-warn={lint}")));
+        }
+    }
+    finish(command, args)
+}
+
+pub fn rustdoc(args: &[OsString]) -> io::Result<i32> {
+    let mut command = Command::new(env::var_os("GAMMA_RUSTDOC").unwrap_or("rustdoc".into()));
+    // Every doctest is kept, and the standard library's debug information is most of its size.
+    command.args(args).arg("-Cstrip=debuginfo");
+    finish(command, args)
+}
+
+/// Any crate that depends on an instrumented one must be able to find the runtime too.
+fn finish(mut command: Command, args: &[OsString]) -> io::Result<i32> {
+    command.arg("-L").arg(runtime_folder(target(args))?);
+    Ok(command.status()?.code().unwrap_or(1))
+}
+
+fn target(args: &[OsString]) -> Option<&OsStr> {
+    let named = args.iter().skip_while(|arg| *arg != "--target").nth(1);
+    named.map(OsString::as_os_str)
+}
+
+fn runtime_folder(target: Option<&OsStr>) -> io::Result<PathBuf> {
+    let name = target.and_then(|target| Path::new(target).file_name());
+    Ok(env::current_exe()?.with_file_name(name.unwrap_or("host".as_ref())))
+}
+
+/// Compiles the runtime for `target`, unless that is done.
+pub fn runtime(rustc: &OsStr, target: Option<&OsStr>) -> io::Result<()> {
+    let folder = runtime_folder(target)?;
+    if folder.exists() {
+        return Ok(());
+    }
+    let partial = folder.with_extension(process::id().to_string());
+    let mut command = Command::new(rustc);
+    command
+        .arg(folder.with_file_name("runtime").join("lib.rs"))
+        .args(["--crate-name=gamma_rt", "--crate-type=rlib"])
+        .args(["--edition=2021", "--cap-lints=allow", "-O", "--out-dir"])
+        .arg(&partial);
+    if let Some(target) = target {
+        command.arg("--target").arg(target);
+    }
+    if !command.status()?.success() {
+        return Err(io::Error::other("the guard runtime does not compile"));
+    }
+    // The rename fails when a wrapper beside this one was quicker.
+    fs::rename(&partial, &folder).or_else(|_| fs::remove_dir_all(&partial))
+}
