@@ -118,4 +118,4 @@ def test_a_test_whose_reach_varies_proves_no_absence(crate):
     """)
     run = subject.run(*ARGS[:-1], "-j1", env={"RUNS": str(subject.home)})
     assert run.outcomes()[1:] == ["killed", "uncovered"]
-    assert "the reach of subject lib varies varies between runs" in run.stderr
+    assert "reach varies between runs for subject lib varies," in run.stderr

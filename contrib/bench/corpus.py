@@ -98,6 +98,7 @@ def fresh_copy(pristine: Path) -> Iterator[Copy]:
             "XDG_CACHE_HOME": str(folder / "cache"),
             "TMPDIR": str(folder / "tmp"),
             "RUSTC_WRAPPER": "",
+            "RUST_BACKTRACE": "0",
             "CARGO_NET_OFFLINE": "true",
         }
         yield Copy(folder / pristine.name, environment)

@@ -79,7 +79,7 @@ def check(
 
 def with_capped_lints(copy: Copy) -> Copy:
     flags = f"{copy.environment.get('RUSTFLAGS', '')} {_RUSTFLAGS}".strip()
-    return evolve(copy, environment={**copy.environment, "RUSTFLAGS": flags, "RUST_BACKTRACE": "0"})
+    return evolve(copy, environment={**copy.environment, "RUSTFLAGS": flags})
 
 
 @functools.cache

@@ -22,6 +22,8 @@ class Case:
     green: bool = True
     """Whether it was seen to pass, in a process of its own."""
     measured: bool = True
+    steady: bool = True
+    """Whether it reached the same code on every run."""
 
     def parts(self) -> list["Case"]:
         """The tests of a whole suite, none of which can cost more than it does."""

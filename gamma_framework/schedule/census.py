@@ -90,7 +90,8 @@ class Census:
             first, more = tally.unsteady[0].id, len(tally.unsteady) - 1
             which = f"{first} and {counted(more, 'other test')}" if more else str(first)
             self._neighbours.note(
-                f"the reach of {which} varies between runs, so it rules out no mutant"
+                f"reach varies between runs for {which}, so every undetected mutant meets "
+                + ("them" if more else "it")
             )
         return Baseline(tuple(tally.cases), tally.reach, tuple(tally.unsteady))
 
@@ -146,6 +147,7 @@ class _Tally:
 
     def add(self, samples: Sequence[Sample], whole: Sample | None) -> None:
         first, runs = samples[0], [sample.evidence for sample in samples]
+        sites = first.sites.union(*(sample.sites for sample in samples))
         case = Case(
             first.case,
             first.group,
@@ -153,10 +155,10 @@ class _Tally:
             cpu=max(run.usage.cpu for run in runs),
             wall=max(run.wall for run in runs),
             memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
+            steady=all(sample.sites == sites for sample in samples),
         )
         self.cases.append(case)
-        sites = first.sites.union(*(sample.sites for sample in samples))
-        if any(sample.sites != sites for sample in samples):
+        if not case.steady:
             self.unsteady.append(case)
         self.explained(first.group).update(sites)
         for site in sites:

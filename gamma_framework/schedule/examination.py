@@ -65,6 +65,9 @@ class Examination:
             seen = yield evolve(request, company=Company.OTHERS)
             if seen.kills:
                 self.neighbours.confirm(case.id)
+            elif not case.steady:
+                # A test with random input kills by chance, and is no worse for company.
+                self.neighbours.unconfirm(case.id)
             elif seen.passed:
                 self.neighbours.distrust(case.id, f"fails {why}")
         if (seen.kills or seen.runs_away) and not case.green:

@@ -51,6 +51,9 @@ class Neighbours:
     def confirm(self, case: CaseId) -> None:
         self._confirmed[case] += 1
 
+    def unconfirm(self, case: CaseId) -> None:
+        self._confirmed[case] = 0
+
     def runs_alone(self, request: Request) -> bool:
         if not self.solitary:
             return False
