@@ -119,3 +119,18 @@ def test_a_test_whose_reach_varies_proves_no_absence(crate):
     run = subject.run(*ARGS[:-1], "-j1", env={"RUNS": str(subject.home)})
     assert run.outcomes()[1:] == ["killed", "uncovered"]
     assert "reach varies between runs for subject lib varies," in run.stderr
+
+
+def test_what_a_test_leaves_in_its_temporary_folder_is_removed_however_deep(crate):
+    run = crate(f"""
+        {WEAK}
+        #[test] fn digs() {{
+            {CALLS}
+            std::env::set_current_dir(std::env::temp_dir()).unwrap();
+            for _ in 0..40 {{
+                std::fs::create_dir("a".repeat(200)).unwrap();
+                std::env::set_current_dir("a".repeat(200)).unwrap();
+            }}
+        }}
+    """).run(*ARGS)
+    assert run.outcomes() == ["survived"] * 6

@@ -92,7 +92,9 @@ def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[l
         # In a whole suite, one test that hangs or exits can hide another that fails.
         parts = [] if seen.evidence.stop is Stop.FAULT else batch[0].parts()
         stuck = [] if seen.passed or seen.excused else list(batch)
-        return stuck, [parts] if parts else []
+        again = [part for part in parts if part.id.name in facts.failed]
+        unseen = [part for part in parts if part.id.name not in (*facts.failed, *facts.passed)]
+        return stuck, _one_by_one(again, unseen)
     unsettled = [case for case in batch if case.id.name not in facts.passed] or list(batch)
     running = [case for case in unsettled if case.id.name == facts.running]
     failed = [case for case in unsettled if case.id.name in facts.failed and case not in running]
@@ -100,4 +102,8 @@ def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[l
         return [], [[case] for case in unsettled]
     unseen = [case for case in unsettled if case not in running and case not in failed]
     stuck, again = (running, failed) if seen.evidence.stop else ([], running + failed)
-    return stuck, [[case] for case in again] + ([unseen] if unseen else [])
+    return stuck, _one_by_one(again, unseen)
+
+
+def _one_by_one(singly: list[Case], together: list[Case]) -> list[list[Case]]:
+    return [[case] for case in singly] + ([together] if together else [])

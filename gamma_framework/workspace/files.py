@@ -7,14 +7,18 @@ from pathlib import Path
 
 
 def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        # A test may leave a folder that even its owner cannot enter.
+    """A test may leave folders that their owner cannot enter, or deeper than a path can name."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
         path.chmod(0o700)
         for entry in list(path.iterdir()):
+            if not entry.is_symlink():
+                entry.chmod(0o700)
             remove(entry)
         path.rmdir()
-    else:
-        path.unlink(missing_ok=True)
 
 
 def link(path: Path, target: Path) -> None:
