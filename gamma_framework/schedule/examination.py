@@ -21,8 +21,8 @@ class Examination:
     activation: Activation
     budgets: Budgets
     neighbours: Neighbours
-    controls: dict[CaseId, bool]
-    """Whether a case that the baseline did not run passes with no mutant. Shared by all."""
+    controls: dict[CaseId, Case | None]
+    """For cases that the baseline did not run: what they cost, or `None` if they are red."""
     observations: list[Observation] = field(factory=list)
 
     def run(self, batches: Iterable[Sequence[Case]], reaching: Sequence[Case]) -> Inquiry[None]:
@@ -38,7 +38,15 @@ class Examination:
         waiting = deque(batches)
         suspects: list[Case] = []
         while waiting:
-            batch = waiting.popleft()
+            batch = []
+            for case in waiting.popleft():
+                # A part of a suite would otherwise get the limits of the whole.
+                known = (
+                    case if case.green or not case.measured else (yield from self._control(case))
+                )
+                batch += [known] if known else []
+            if not batch:
+                continue
             seen = yield from self._try(batch, self.budgets.quick(batch))
             if seen.kills:
                 return
@@ -70,16 +78,23 @@ class Examination:
                 self.neighbours.unconfirm(case.id)
             elif seen.passed:
                 self.neighbours.distrust(case.id, f"fails {why}")
-        if (seen.kills or seen.runs_away) and not case.green:
-            if case.id not in self.controls:
-                control = Request(case.group, request.names, self.budgets.final(case), final=True)
-                self.controls[case.id] = (yield evolve(control, company=Company.OTHERS)).passed
-            if not self.controls[case.id]:
-                seen = evolve(seen, excused=True)
-                if not case.measured:
-                    self.neighbours.note(f"{case.id} is red with no mutant, so it kills nothing")
+        unproven = (seen.kills or seen.runs_away) and not case.green
+        if unproven and not (yield from self._control(case)):
+            seen = evolve(seen, excused=True)
+            self.neighbours.note(f"{case.id} is red with no mutant, so it kills nothing")
         self.observations.append(seen)
         return seen
+
+    def _control(self, case: Case) -> Inquiry[Case | None]:
+        if case.id not in self.controls:
+            names, limits = (case.id.name,) if case.id.name else None, self.budgets.final(case)
+            seen = yield Request(case.group, names, limits, final=True, company=Company.OTHERS)
+            cost = seen.evidence
+            measured = evolve(
+                case, steps=cost.steps, cpu=cost.usage.cpu, wall=cost.wall, green=True
+            )
+            self.controls[case.id] = measured if seen.passed else None
+        return self.controls[case.id]
 
 
 def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[list[Case]]]:

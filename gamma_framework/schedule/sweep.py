@@ -37,7 +37,7 @@ def sweep(
 ) -> Iterator[tuple[T, Verdict]]:
     """Verdicts, in the order in which they are reached. A later one for the same key stands."""
     neighbours, ranking = dispatcher.neighbours, Ranking()
-    controls: dict[CaseId, bool] = {}
+    controls: dict[CaseId, Case | None] = {}
     on_trust: dict[CaseId, list[Subject[T]]] = {}
 
     def examine(subject: Subject[T]) -> Inquiry[tuple[T, Verdict]]:
