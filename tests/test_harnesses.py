@@ -145,6 +145,7 @@ def test_nextest_honours_the_projects_configuration(crate):
                 [test-groups]
                 db = { max-threads = 1 }
                 [profile.own]
+                junit.path = "junit.xml"
                 default-filter = 'not test(red)'
                 slow-timeout = { period = "300ms", terminate-after = 1, grace-period = "0s" }
                 [[profile.own.overrides]]
@@ -253,6 +254,7 @@ def test_the_scope_decides_which_tests_judge(members, args, killed):
         (["--resource-concurrency", "db"], "NAME=N"),
         (["--nextest", "--harness", "libtest"], "contradict"),
         (["--profile", "dev", "-C", "--release"], "more than one profile"),
+        (["-C", "--lib"], "`--test-lib`"),
         (["--", "absent"], "no test matches `absent`"),
     ],
 )

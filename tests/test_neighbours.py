@@ -134,3 +134,20 @@ def test_what_a_test_leaves_in_its_temporary_folder_is_removed_however_deep(crat
         }}
     """).run(*ARGS)
     assert run.outcomes() == ["survived"] * 6
+
+
+def test_tests_that_take_turns_at_a_file_only_within_a_process_kill_nothing(crate):
+    tests = "".join(
+        f"""#[test] fn {name}() {{
+            let _turn = TURN.lock();
+            let path = std::env::var("SHARED").unwrap();
+            std::fs::write(&path, "{name}").unwrap();
+            {CALLS} {PAUSE}
+            assert_eq!(std::fs::read_to_string(&path).unwrap(), "{name}");
+        }}"""
+        for name in ("one", "two")
+    )
+    turn = "#[cfg(test)] static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());"
+    subject = crate(WEAK + turn + tests)
+    run = subject.run(*ARGS[:-1], "-j2", env={"SHARED": str(subject.home / "shared")})
+    assert run.outcomes() == ["survived"] * 6

@@ -14,6 +14,7 @@ from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.budgets import Budgets
 from gamma_framework.schedule.examination import Examination
 from gamma_framework.schedule.neighbours import Neighbours
+from gamma_framework.schedule.oracle import Group
 
 CASE = CaseId("p", "lib", "t")
 
@@ -46,8 +47,11 @@ def test_the_verdict_does_not_depend_on_the_order_of_observations(observations, 
 
 def simulate(batches, behaviour):
     """Runs an examination against tests that pass, fail, hang, or fail after a long time."""
-    cases = {name: Case(CaseId("p", "lib", name), None, 1, 0.0, 0.0, 0) for name in behaviour}
-    examination = Examination(Activation(0, 0, 1), Budgets(5, 20), Neighbours(print, {}), {})
+    cases = {
+        name: Case(CaseId("p", "lib", name), Group(None, None, ""), 1, 0.0, 0.0, 0)
+        for name in behaviour
+    }
+    examination = Examination(Activation(0, 0, 1), Budgets(5, 20), Neighbours(print, {}), {}, print)
     inquiry = examination.run([[cases[name] for name in batch] for batch in batches], [])
     observation = None
     while True:

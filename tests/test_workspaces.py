@@ -254,7 +254,11 @@ def test_a_test_may_run_an_example(crate):
             "tests/example.rs": test,
         }
     )
-    assert killed(subject.run(*ONE)) == ["src/lib.rs"]
+    assert subject.run(*ONE).outcomes() == ["killed"]
+    subject.write(
+        {"src/lib.rs": "".join(f"pub fn {n}(a: i32) -> i32 {{ a + 3 }}" for n in ("new", "add"))}
+    )
+    assert subject.run(*ONE).outcomes() == ["uncovered", "killed"]
 
 
 @pytest.mark.parametrize("args", [["--profile", "release"], ["-C", "--release"]])
@@ -274,3 +278,46 @@ def test_a_build_that_does_not_end_is_stopped(crate):
     subject = crate({"src/lib.rs": ADD, "build.rs": "fn main() { loop { std::thread::park() } }"})
     assert "`--build-timeout`" in subject.gamma("run", "--build-timeout", "2", status=3).stderr
     assert not subject.processes()
+
+
+@posix
+def test_no_road_leads_a_test_back_into_the_checkout(crate):
+    host = crate("").command("rustc", "--print", "host-tuple").stdout.strip()
+    test = """
+        #[path = "../gen/deep/made.rs"] mod made;
+        #[test] fn writes() {
+            assert_eq!(std::env::var("RAN_BY").unwrap(), "runner");
+            for folder in ["target", env!("DATA"), &std::env::var("PWD").unwrap()] {
+                std::fs::write(format!("{folder}/written"), "").unwrap();
+            }
+        }
+    """
+    subject = crate(
+        {
+            "../.cargo/config.toml": f"""
+                env.DATA = {{ value = "checkout/data", relative = true }}
+                target.{host}.runner = "env RAN_BY=runner"
+            """,
+            ".gitignore": "build\\\n/gen/",
+            "gen/deep/made.rs": "",
+            "data/keep": "",
+            "../elsewhere/keep": "",
+            "src/lib.rs": ADD,
+            "tests/writes.rs": test,
+        }
+    )
+    (subject.root / "target").symlink_to(subject.home / "elsewhere")
+    assert killed(subject.run(*ONE, env={"PWD": str(subject.root)})) == ["src/lib.rs"]
+    assert not list(subject.home.glob("[ce][hl]*/**/written"))
+
+
+def test_a_suite_that_needs_an_earlier_one_passes_and_is_named(crate):
+    path = 'std::env::temp_dir().join("handed-on")'
+    subject = crate(
+        {
+            "src/lib.rs": ADD,
+            "tests/a.rs": f'#[test] fn gives() {{ std::fs::write({path}, "").unwrap() }}',
+            "tests/b.rs": f"#[test] fn takes() {{ std::fs::read({path}).unwrap(); }}",
+        }
+    )
+    assert "subject test/b fails without the suites before it" in subject.run(*ONE).stderr

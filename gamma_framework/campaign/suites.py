@@ -24,6 +24,10 @@ from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.scratch import Scratch
 
 _LISTING_SECONDS = 3600
+_COMMENT = re.compile(rb"^\s*//.*", re.MULTILINE)
+_OUTWARD = re.compile(
+    rb"\b(fs|net|File|Command)::|Listener\b|Socket\b|\bserial(_test)?\b|\bMutex<\(\)>"
+)
 _RUNS_CARGO = re.compile(
     rb'\b(trybuild|compiletest(_rs)?|ui_test|escargot|macrotest)::|"CARGO"|new\("cargo"\)'
 )
@@ -89,7 +93,7 @@ class Roll:
         build = _Build(self.driver, self.folder, binaries, libraries, arguments, self.warn)
         by_name = {(binary.package, binary.name): binary for binary in binaries}
         groups = [
-            Group(self._read_source(suite, by_name.get((suite.package, suite.name))), harness, name)
+            self._group(suite, by_name.get((suite.package, suite.name)), name)
             for name, harness in self.harnesses.items()
             for suite in harness.suites(build)
         ]
@@ -98,7 +102,7 @@ class Roll:
         self._check_capacities(groups)
         return groups
 
-    def _read_source(self, suite: Suite, binary: Binary | None) -> Suite:
+    def _group(self, suite: Suite, binary: Binary | None, harness: str) -> Group:
         paths = self.driver.sources_of(binary) if binary else ()
         sources = [
             (os.path.relpath(path, self.scratch.root), path.read_bytes())
@@ -113,7 +117,8 @@ class Roll:
         claims = dict(suite.resources)
         for case, declared in declared_resources(sources, suite.cases).items():
             claims[case] = (*claims.get(case, ()), *declared)
-        return evolve(suite, resources=claims)
+        outward = any(_OUTWARD.search(_COMMENT.sub(b"", source)) for _, source in sources)
+        return Group(evolve(suite, resources=claims), self.harnesses[harness], harness, outward)
 
     def _check_capacities(self, groups: Sequence[Group]) -> None:
         used = {r.name for g in groups for own in g.suite.resources.values() for r in own}

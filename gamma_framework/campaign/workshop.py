@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from gamma_framework.campaign.settings import Build, Settings
 from gamma_framework.campaign.survey import Survey
@@ -20,6 +20,7 @@ from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.scratch import Scratch
 
 _OURS = ("--target-dir", "--manifest-path", "--message-format")
+_TARGETS = ("--lib", "--doc", "--all-targets", "--test", "--tests", "--bin", "--bins")
 
 
 @frozen
@@ -37,8 +38,13 @@ class Workshop:
         excluded = {survey.project.target_dir, survey.artifacts}
         self.scratch.sync(population.sources, excluded, self._copy_ignored)
         wrapper = self._wrapper.result()
+        inside = {
+            n: p for n, p in survey.toolchain.paths.items() if p.is_relative_to(survey.project.root)
+        }
+        variables = {name: str(self.scratch.path_of(path)) for name, path in inside.items()}
+        recipe = evolve(self._recipe, variables=variables)
         target_dir = wrapper.parent.with_name("target")
-        return Driver(self.scratch.root, target_dir, survey.toolchain, wrapper, self._recipe)
+        return Driver(self.scratch.root, target_dir, survey.toolchain, wrapper, recipe)
 
 
 @contextlib.contextmanager
@@ -64,6 +70,7 @@ def recipe_of(survey: Survey, settings: Settings, emit: Listener) -> Recipe:
     return Recipe(
         arguments=(*packages, *survey.features.arguments, f"--profile={profile}", *extra),
         profile=profile,
+        variables={},
         libraries_only=settings.tests.test_lib,
         plain_libraries=bool(survey.jury.documented()),
         timeout=build.build_timeout,
@@ -75,9 +82,12 @@ def recipe_of(survey: Survey, settings: Settings, emit: Listener) -> Recipe:
 def _profile(build: Build) -> tuple[str, list[str]]:
     """The profile, however it was given, and the other arguments for Cargo."""
     extra = list(build.cargo_args)
-    for flag in _OURS:
+    for flag in (*_OURS, *_TARGETS):
         if any(word.partition("=")[0] == flag for word in extra):
-            raise UsageError(f"Gamma sets Cargo's `{flag}` itself", help="take it out of `-C`")
+            instead = "; `--test-lib` and `--include-test` choose the tests" * (flag in _TARGETS)
+            raise UsageError(
+                f"Gamma decides Cargo's `{flag}` itself", help=f"take it out of `-C`{instead}"
+            )
     given = {build.profile, value_of("--profile", extra)} - {None}
     given |= {"release" for word in extra if word in ("--release", "-r")}
     if len(given) > 1:

@@ -56,6 +56,22 @@ class CargoConfig:
             return words
         return []
 
+    def is_text(self, *key: str) -> bool:
+        return any(isinstance(value, str) for _, value in self._values(*key))
+
+    def relative_variables(self) -> dict[str, Path]:
+        """The entries of `[env]` whose value is a path from their own file."""
+        entries = {
+            name: (base, entry)
+            for base, content in reversed(self._files)
+            for name, entry in content.get("env", {}).items()
+        }
+        return {
+            name: Path(os.path.normpath(base / entry["value"]))
+            for name, (base, entry) in entries.items()
+            if isinstance(entry, dict) and entry.get("relative") and "value" in entry
+        }
+
     def target_keys(self) -> list[str]:
         """The triples and `cfg(...)` predicates that have a `[target]` table."""
         return sorted({key for _, content in self._files for key in content.get("target", {})})

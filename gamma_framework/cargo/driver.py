@@ -30,6 +30,8 @@ class Recipe:
     arguments: tuple[str, ...]
     """Packages, features, the profile and whatever else the user passes to Cargo."""
     profile: str
+    variables: Mapping[str, str]
+    """Paths of Cargo's `[env]` table, moved from the checkout to its copy."""
     libraries_only: bool = False
     """Whether only the libraries' unit tests are wanted."""
     plain_libraries: bool = False
@@ -52,7 +54,9 @@ class Driver:
     def cargo(self, *arguments: str) -> Launch:
         profile = self.recipe.profile.upper().replace("-", "_")
         env = {
+            **self.recipe.variables,
             **os.environ,
+            "PWD": str(self.root),
             "CARGO_TARGET_DIR": str(self.target_dir),
             "CARGO_BUILD_BUILD_DIR": str(self.target_dir),
             "CARGO_TERM_COLOR": "never",
@@ -81,10 +85,17 @@ class Driver:
             command = ["build", "--tests", "--keep-going", *["--lib"] * self.recipe.plain_libraries]
         # The short form keeps rustc from drawing snippets of very long guarded lines.
         done = self._timed(*command, "--message-format=json-diagnostic-short")
+        if done.status == 0 and self._examples_needed.exists():
+            self.build_examples()
         return read_build(done.status == 0, done.stdout, done.stderr, self.root)
 
+    @property
+    def _examples_needed(self) -> Path:
+        return self.target_dir / "examples-needed"
+
     def build_examples(self) -> None:
-        """`cargo test` builds them, and the odd test runs one."""
+        """The odd test runs one, since `cargo test` builds them. Once built, they are kept fresh."""
+        self._examples_needed.touch()
         self._timed("build", "--examples", "--keep-going")
 
     def _timed(self, *command: str) -> Completed:

@@ -26,7 +26,8 @@ class Recorder:
 
     @property
     def as_runner(self) -> list[str]:
-        program = json.dumps([self.program], ensure_ascii=False)
+        value = self.program if self._toolchain.runner_is_text else [self.program]
+        program = json.dumps(value, ensure_ascii=False)
         return ["--config", f'target."{self._toolchain.target}".runner={program}']
 
     def launches(self) -> dict[int, Launch]:

@@ -1,7 +1,7 @@
 """The compiler that Cargo will use here, and what it is told."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from attrs import frozen
@@ -24,6 +24,10 @@ class Toolchain:
     """The user's own `RUSTC_WRAPPER`."""
     runner: tuple[str, ...]
     """What Cargo starts test executables with."""
+    runner_is_text: bool
+    """Cargo will not replace a runner that is given as a string with a list."""
+    paths: Mapping[str, Path]
+    """The variables that Cargo sets to a path."""
 
 
 def find_toolchain(root: Path, cargo_args: Sequence[str] = ()) -> Toolchain:
@@ -56,6 +60,8 @@ def find_toolchain(root: Path, cargo_args: Sequence[str] = ()) -> Toolchain:
         cfg=print_cfg(flags) if flags else cfg,
         wrapper=os.environ.get("RUSTC_WRAPPER", configured_wrapper) or None,
         runner=tuple(next(filter(None, runners), ())),
+        runner_is_text=config.is_text("target", target, "runner"),
+        paths=config.relative_variables(),
     )
 
 

@@ -23,6 +23,7 @@ class Observation:
     """Whether it had the full limits. Passing the quick ones is only a suspicion."""
     beside_copy: bool = False
     """Whether one of its tests also ran in another process at the time."""
+    in_company: bool = False
     excused: bool = False
     """Whether it goes as badly with no mutant."""
 

@@ -63,6 +63,8 @@ class Trial:
     activation: Activation | None = None
     census: int = 0
     """The number of sites whose reach is recorded; 0 records none."""
+    carries_on: bool = False
+    """Whether it finds the temporary files of the trial before it, as under one `cargo test`."""
 
 
 class Stop(StrEnum):

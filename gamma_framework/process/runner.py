@@ -13,7 +13,7 @@ from gamma_framework.model.trial import Evidence, Limits, Stop, Trial, Usage
 from gamma_framework.process import slot
 from gamma_framework.process.capture import Capture
 from gamma_framework.process.environment import for_tests
-from gamma_framework.workspace.files import make_folder, remove
+from gamma_framework.workspace.files import remove
 
 _SAMPLE_SECONDS = 0.01
 _TEMPORARY = "TMP" if os.name == "nt" else "TMPDIR"
@@ -69,7 +69,9 @@ class TrialRunner:
 
     def _run(self, trial: Trial, station: _Station) -> Evidence:
         station.slot.load(trial)
-        _empty(station.temporary)
+        if not trial.carries_on:
+            remove(station.temporary)
+        station.temporary.mkdir(exist_ok=True)
         env = for_tests(trial.launch.env)
         env[slot.VARIABLE] = str(station.slot.path)
         env[_TEMPORARY] = str(station.temporary)
@@ -123,9 +125,3 @@ def _exceeded(limits: Limits, usage: Usage, wall: float) -> Stop | None:
         if limit is not None and used > limit:
             return stop
     return None
-
-
-def _empty(folder: Path) -> None:
-    make_folder(folder)
-    for entry in folder.iterdir():
-        remove(entry)

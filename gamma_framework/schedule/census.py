@@ -44,6 +44,7 @@ class Census:
     def plain(self, groups: Sequence[Group]) -> list[Sample]:
         """Runs the tests as Cargo does: each suite whole, and one after another."""
         wholes = [self._request(group, "") for group in groups if not group.suite.separate]
+        wholes[1:] = [evolve(request, carries_on=True) for request in wholes[1:]]
         samples = [_sample(request, self._dispatcher.run_plainly(request)) for request in wholes]
         if not self._dispatcher.tree.is_clean():
             self._dispatcher.tree.restore()
@@ -74,11 +75,11 @@ class Census:
             group: whole.sites - (set() if group in dependent else tally.explained(group))
             for group, whole in wholes.items()
         }
-        for sample in self.each((group, "") for group, sites in rest.items() if sites):
+        for sample in self.each((group, "") for group in rest if rest[group] or group in dependent):
             group = sample.group
             if not sample.passed:
                 self._neighbours.note(
-                    f"{sample.case} does not pass again in a fresh tree, so it kills nothing"
+                    f"{sample.case} fails without the suites before it, so it kills nothing"
                 )
                 continue
             tally.add([evolve(sample, sites=rest[group])], wholes[group])
@@ -118,8 +119,7 @@ class Census:
         if not sample.passed:
             sample = _sample(request, (yield evolve(request, company=Company.NONE)))
             if sample.passed:
-                why = "beside a copy of itself" if seen.beside_copy else "now and then"
-                self._neighbours.distrust(sample.case, f"fails {why}")
+                self._neighbours.distrust(seen)
         return sample
 
 

@@ -37,6 +37,7 @@ class _Turn:
     names: frozenset[str]
     resources: frozenset[Resource]
     beside_copy: bool = False
+    in_company: bool = False
     evidence: Evidence = field(init=False)
 
     def is_copy_of(self, other: "_Turn") -> bool:
@@ -78,7 +79,7 @@ class Dispatcher:
             if not (self._running or self._held):
                 return
             for turn in self._collect():
-                seen = turn.request.observe(turn.evidence, turn.beside_copy)
+                seen = turn.request.observe(turn.evidence, turn.beside_copy, turn.in_company)
                 yield from self._advance(turn.inquiry, seen)
 
     def _advance(self, inquiry: Inquiry[T], seen: Observation | None) -> Iterator[T]:
@@ -130,8 +131,9 @@ class Dispatcher:
         )
 
     def _start(self, turn: _Turn, alone: bool) -> None:
-        turn.beside_copy = False
+        turn.beside_copy = turn.in_company = False
         for other in self._running if self.capacity > 1 else ():
+            turn.in_company = other.in_company = True
             if turn.is_copy_of(other):
                 turn.beside_copy = other.beside_copy = True
         self._running.append(turn)

@@ -1,7 +1,7 @@
 """The trials of one mutant, each chosen in the light of the last. It does no I/O."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from attrs import define, evolve, field
 
@@ -23,6 +23,8 @@ class Examination:
     neighbours: Neighbours
     controls: dict[CaseId, Case | None]
     """For cases that the baseline did not run: what they cost, or `None` if they are red."""
+    learn: Callable[[Activation, Iterable[CaseId]], None]
+    """Hears of a likely killer at once, since its second try may have to wait."""
     observations: list[Observation] = field(factory=list)
 
     def run(self, batches: Iterable[Sequence[Case]], reaching: Sequence[Case]) -> Inquiry[None]:
@@ -68,16 +70,17 @@ class Examination:
             case.group, None if names == ("",) else names, limits, final, self.activation
         )
         seen = yield request
-        if seen.kills and self.neighbours.doubts(seen):
-            why = "beside a copy of itself" if seen.beside_copy else "now and then"
-            seen = yield evolve(request, company=Company.OTHERS)
+        if seen.kills:
+            self.learn(self.activation, seen.cases)
+        if (company := self.neighbours.second_try(case.group, seen)) is not None:
+            first, seen = seen, (yield evolve(request, company=company))
             if seen.kills:
                 self.neighbours.confirm(case.id)
             elif not case.steady:
                 # A test with random input kills by chance, and is no worse for company.
                 self.neighbours.unconfirm(case.id)
             elif seen.passed:
-                self.neighbours.distrust(case.id, f"fails {why}")
+                self.neighbours.distrust(first)
         unproven = (seen.kills or seen.runs_away) and not case.green
         if unproven and not (yield from self._control(case)):
             seen = evolve(seen, excused=True)

@@ -8,9 +8,10 @@ from attrs import define, field
 from gamma_framework.judge.verdict import Observation
 from gamma_framework.model.events import Caution, Listener
 from gamma_framework.model.suite import CaseId, Resource
-from gamma_framework.schedule.oracle import Group, Request
+from gamma_framework.model.trial import Stop
+from gamma_framework.schedule.oracle import Company, Group, Request
 
-# A test whose kills beside a copy of itself have all held this often is taken at its word.
+# A test whose kills in company have all held this often is taken at its word.
 _TRUSTED_AFTER = 32
 
 
@@ -39,14 +40,26 @@ class Neighbours:
             self.solitary.add(case)
             self.note(f"{case} {why}, so it runs alone")
 
-    def distrust(self, case: CaseId, why: str) -> None:
-        self.fickle.add(case)
-        self.isolate(case, why)
+    def distrust(self, failure: Observation) -> None:
+        """The same trial has since passed."""
+        company = "beside other tests" if failure.in_company else "now and then"
+        self.fickle.add(failure.cases[0])
+        self.isolate(
+            failure.cases[0],
+            f"fails {'beside a copy of itself' if failure.beside_copy else company}",
+        )
 
-    def doubts(self, kill: Observation) -> bool:
-        """Whether something other than the mutant could be behind this failure."""
-        (case,) = kill.cases
-        return case in self.fickle or (kill.beside_copy and self._confirmed[case] < _TRUSTED_AFTER)
+    def second_try(self, group: Group, seen: Observation) -> Company | None:
+        """How to repeat a trial whose bad end could be another's doing, if it could be."""
+        case = seen.cases[0]
+        if seen.runs_away:
+            # It may have waited for a lock that a hung copy held.
+            return Company.OTHERS if seen.beside_copy and seen.evidence.stop is Stop.WALL else None
+        if not seen.kills or (self._confirmed[case] >= _TRUSTED_AFTER and case not in self.fickle):
+            return None
+        if case in self.fickle or (group.outward and seen.in_company):
+            return Company.NONE
+        return Company.OTHERS if seen.beside_copy else None
 
     def confirm(self, case: CaseId) -> None:
         self._confirmed[case] += 1

@@ -21,6 +21,8 @@ class Group:
     suite: Suite
     harness: Harness
     harness_name: str
+    outward: bool = False
+    """Whether its tests seem to use files, ports or programs, as any other test may too."""
 
     def case(self, name: str) -> CaseId:
         return CaseId(self.suite.package, self.suite.name, name)
@@ -47,12 +49,15 @@ class Request:
     company: Company = Company.ANY
     paired: bool = False
     """Whether it waits until the next request can start with it."""
+    carries_on: bool = False
 
     def trial(self, serial: bool) -> Trial:
         launch = self.group.harness.launch(self.group.suite, self.names, serial)
-        return Trial(launch, self.limits, self.activation, self.census)
+        return Trial(launch, self.limits, self.activation, self.census, self.carries_on)
 
-    def observe(self, evidence: Evidence, beside_copy: bool = False) -> Observation:
+    def observe(
+        self, evidence: Evidence, beside_copy: bool = False, in_company: bool = False
+    ) -> Observation:
         group, output = self.group, evidence.output.decode(errors="replace")
         facts = group.harness.read(group.suite, self.names, evidence.exit_code, output)
         if evidence.stop is None and facts.fault:
@@ -60,7 +65,7 @@ class Request:
         elif evidence.stop is None and facts.timed_out:
             evidence = evolve(evidence, stop=Stop.WALL)
         cases = tuple(map(group.case, self.names or ("",)))
-        return Observation(cases, evidence, facts, self.final, beside_copy)
+        return Observation(cases, evidence, facts, self.final, beside_copy, in_company)
 
 
 Inquiry = Generator[Request, Observation, T]

@@ -42,7 +42,7 @@ def sweep(
 
     def examine(subject: Subject[T]) -> Inquiry[tuple[T, Verdict]]:
         own = evolve(budgets, patience=subject.patience)
-        examination = Examination(subject.activation, own, neighbours, controls)
+        examination = Examination(subject.activation, own, neighbours, controls, ranking.learn)
         others = [case for case in subject.unsteady if case not in subject.cases]
         batches = [
             batch
@@ -52,7 +52,6 @@ def sweep(
         ]
         yield from examination.run(batches, subject.cases)
         verdict = decide(tuple(case.id for case in subject.cases), examination.observations)
-        ranking.learn(subject.activation, verdict.killed_by)
         for killer in set(verdict.killed_by) - neighbours.fickle:
             on_trust.setdefault(killer, []).append(subject)
         return subject.key, verdict

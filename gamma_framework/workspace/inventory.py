@@ -29,15 +29,21 @@ def inventory(
         ignore_file = root / prefix / ".gitignore"
         if not ignored and ignore_file.is_file():
             lines = ignore_file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-            rules = ((prefix, GitIgnoreSpec.from_lines(lines)), *rules)
+            rules = ((prefix, GitIgnoreSpec.from_lines(filter(_is_pattern, lines))), *rules)
         with os.scandir(root / prefix) as entries:
             for entry in entries:
                 path = prefix + entry.name
                 is_folder = entry.is_dir(follow_symlinks=False)
                 kept = path in wanted or entry.name in _ALWAYS or entry.name.endswith(".rs")
+                unwanted = not kept and _ignored(path + "/" * is_folder, rules)
+                is_output = entry.is_symlink() and (
+                    path == "target" or Path(entry.path) in excluded
+                )
                 if entry.name in REPOSITORIES:
                     yield path, entry
-                elif not kept and _ignored(path + "/" * is_folder, rules):
+                elif is_output or (
+                    unwanted and not (is_folder and _holds_rust(Path(entry.path), excluded))
+                ):
                     continue
                 elif not is_folder:
                     yield path, entry
@@ -57,3 +63,23 @@ def _ignored(path: str, rules: _Rules) -> bool:
 
 def _is_cache(folder: Path, excluded: Collection[Path]) -> bool:
     return folder in excluded or (folder / "CACHEDIR.TAG").exists()
+
+
+def _is_pattern(line: str) -> bool:
+    """Git lets a malformed line match nothing."""
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except ValueError:
+        return False
+    return True
+
+
+def _holds_rust(folder: Path, excluded: Collection[Path]) -> bool:
+    """Generated modules are often ignored. Other tools' folders are too large to look through."""
+    if folder.name.startswith((".", "node_modules")) or not os.access(folder, os.R_OK | os.X_OK):
+        return False
+    return not _is_cache(folder, excluded) and any(
+        entry.suffix == ".rs"
+        or (entry.is_dir() and not entry.is_symlink() and _holds_rust(entry, excluded))
+        for entry in folder.iterdir()
+    )

@@ -29,6 +29,11 @@ def list_suites(build: Build, profile: str | None) -> list[Suite]:
     quiet = {k: v for k, v in nextest.env.items() if not k.startswith("NEXTEST_MESSAGE_FORMAT")}
     nextest = evolve(nextest, env=quiet)
     described = _describe(build, nextest) if any(b.libtest for b in build.binaries) else {}
+    # nextest writes its reports here, which is no test's doing.
+    store = build.root / _configuration(build.root).get("store", {}).get("dir", "target/nextest")
+    if store.resolve().is_relative_to(build.root):
+        store.mkdir(parents=True, exist_ok=True)
+        (store / "CACHEDIR.TAG").touch()
     filters = tuple(_filters(build.test_args))
     suites = []
     for number, binary in enumerate(build.binaries):
