@@ -252,3 +252,13 @@ def test_copies_share_statics_and_guards_leave_room_on_the_stack(crate):
         #[test] fn writes() { std::fs::write("target/out.txt", "").unwrap(); }
     """).run("--mutators", "stmt,arith,relational,cond,literal")
     assert run.outcomes("shared", "stmt") == ["survived", "survived", "killed"]
+
+
+def test_deleting_the_statement_that_gave_a_local_its_type_is_unviable(crate):
+    subject = crate("""
+        pub fn wrap(into: &mut Vec<Result<u8, ()>>) {
+            let wrapped = [1].into_iter().map(Ok).collect::<Vec<_>>();
+            *into = wrapped;
+        }
+    """)
+    assert subject.run("--mutators", "stmt.delete_assign", status=3).outcomes() == ["unviable"]

@@ -94,7 +94,7 @@ class Driver:
         return self.target_dir / "examples-needed"
 
     def build_examples(self) -> None:
-        """The odd test runs one, since `cargo test` builds them. Once built, they are kept fresh."""
+        """`cargo test` builds them, so the odd test runs one. Once built, they are kept fresh."""
         self._examples_needed.touch()
         self._timed("build", "--examples", "--keep-going")
 

@@ -25,7 +25,8 @@ _FORWARDED = re.compile(r"impl\s+(\w+::)*(\w*Iterator|Display|Debug)\b")
 _STATIC_MACRO = re.compile(rb"[\w:]*\b(thread_local|lazy_static)!")
 _OPEN_VALUE = re.compile(
     r"None|vec!\[\]|\[\]|[\w:]+::(new|default)\(\)|[\w:]+::with_capacity\(.*\)"
-    r"|.*\.(collect|into|parse|sum|product)\(\)(\?|\.unwrap\(\))?",
+    r"|.*\.(collect|into|parse|sum|product)\(\)(\?|\.unwrap\(\))?"
+    r"|(Ok|Err)\(.*\)|.*\((Ok|Err|Into::into|From::from)\).*",
     re.DOTALL,
 )
 
