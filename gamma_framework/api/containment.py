@@ -1,7 +1,7 @@
 """The contract of `gamma.containment`: start a process tree, measure it, end it."""
 
 from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
+from typing import Literal, Protocol, runtime_checkable
 
 from attrs import frozen
 
@@ -19,6 +19,10 @@ class Support:
     """Whether no descendant can leave the tree. A sealed backend is chosen over others."""
     remedy: str = ""
     """What the user could do to get a stronger guarantee."""
+    memory: Literal["kernel", "sampled", "none"] = "sampled"
+    """Who holds a tree to its ceiling: the operating system, Gamma by `Tree.usage`, or nobody."""
+    relaunch: tuple[str, ...] = ()
+    """A command under which Gamma would get more from this backend. It is known to work."""
 
 
 class Tree(Protocol):
@@ -29,6 +33,9 @@ class Tree(Protocol):
 
     def usage(self) -> Usage:
         """CPU time so far and memory now. Called about every 10 ms while the tree runs."""
+
+    def members(self) -> Sequence[int]:
+        """The ids of the processes that are alive, or none if the backend cannot list them all."""
 
     def close(self) -> Usage:
         """Ends every process that is left, and gives the total CPU time and any known peak."""
@@ -41,9 +48,14 @@ class Containment(Protocol):
     def probe(self) -> Support:
         """Looks at the host, and leaves it as it was."""
 
-    def spawn(self, launch: Launch, output: int, inherit: Sequence[int]) -> Tree:
-        """Starts `launch`, or raises `OSError`.
+    def spawn(self, launch: Launch, output: int, inherit: Sequence[int], memory: int | None) -> Tree:
+        """Starts `launch`, or raises `OSError`. A sealed backend refuses what it cannot seal.
 
         Stdin is empty, stdout and stderr go to the descriptor `output`, and the descriptors
-        in `inherit` stay open under the same numbers.
+        in `inherit` stay open under the same numbers where the host allows. `memory` is the
+        ceiling in bytes, for a backend that can have the operating system hold it. The tree must
+        not outlive this process, however this process ends.
         """
+
+    def close(self) -> None:
+        """Gives back whatever `spawn` took from the host. Every tree is closed by then."""

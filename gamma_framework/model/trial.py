@@ -82,6 +82,8 @@ class Stop(StrEnum):
 class Usage:
     cpu: float = 0.0
     memory: int = 0
+    exhausted: bool = False
+    """Whether the operating system ended a process, or refused it memory, at the ceiling."""
 
 
 @frozen

@@ -58,6 +58,7 @@ class TrialRunner:
         for station in self._idle:
             station.slot.close()
             station.capture.close()
+        self._containment.close()
 
     def _station(self) -> _Station:
         try:
@@ -77,7 +78,7 @@ class TrialRunner:
         env[_TEMPORARY] = str(station.temporary)
         started = time.monotonic()
         tree = self._containment.spawn(
-            evolve(trial.launch, env=env), station.capture.descriptor, [station.slot.descriptor]
+            evolve(trial.launch, env=env), station.capture.descriptor, [station.slot.descriptor], trial.limits.memory
         )
         try:
             exit_code, stop, peak = self._watch(tree, trial.limits, station.capture, started)
@@ -85,7 +86,9 @@ class TrialRunner:
             total = tree.close()
         counters = station.slot.counters()
         output, fault = station.capture.take(), ""
-        if counters.exhausted:
+        if total.exhausted:
+            exit_code, stop = None, Stop.MEMORY
+        elif counters.exhausted:
             exit_code, stop = None, Stop.STEPS
         elif exit_code == slot.UNREADABLE and not counters.steps:
             exit_code, stop, fault = None, Stop.FAULT, "the guard runtime found no selection"

@@ -12,10 +12,13 @@ class ProcessGroups:
             return Support(available=False, detail="this host has no process groups")
         return Support(available=True, detail="process groups, with memory sampled")
 
-    def spawn(self, launch: Launch, output: int, inherit: Sequence[int]) -> Tree:
+    def spawn(self, launch: Launch, output: int, inherit: Sequence[int], memory: int | None) -> Tree:
         from gamma_pgroup.group import Group
 
         return Group(launch, output, inherit)
+
+    def close(self) -> None:
+        pass
 
 
 PLUGIN = Plugin(ProcessGroups, api=1, summary="A process group for each test; memory is sampled")

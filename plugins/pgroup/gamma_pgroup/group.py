@@ -63,6 +63,9 @@ class Group:
                 self._members.discard(member)
         return Usage(cpu, memory)
 
+    def members(self) -> Sequence[int]:
+        return ()
+
     def close(self) -> Usage:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._pid, signal.SIGKILL)
