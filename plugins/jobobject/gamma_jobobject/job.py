@@ -1,0 +1,132 @@
+"""One job object, and the process tree in it."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Sequence
+from ctypes import byref, c_int32, c_size_t, sizeof
+from ctypes.wintypes import DWORD
+from typing import TypeVar
+
+from gamma_framework.api import Launch, Usage
+from gamma_jobobject import start, win32
+
+assert sys.platform == "win32"
+
+_JOB_MEMORY, _DIE_ON_UNHANDLED_EXCEPTION, _KILL_ON_CLOSE = 0x200, 0x400, 0x2000
+_MEMORY_LIMIT_MESSAGE = 10
+_NO_FILE = -1
+_QUERY_LIMITED_INFORMATION = 0x1000
+_MORE_DATA = 234
+_TICKS_PER_SECOND = 1e7
+_ENDING_SECONDS = 5
+
+_Facts = TypeVar("_Facts", win32.Limits, win32.Accounts)
+
+
+def holds_memory() -> bool:
+    """Wine accepts a limit and ignores it, and then reads it back as 0."""
+    job, limit = win32.create_job(None, None), 1 << 30
+    try:
+        _limit(job, limit)
+        return bool(_query(job, win32.Limits()).job_memory == limit)
+    finally:
+        win32.close(job)
+
+
+class Job:
+    """Only Gamma has its handle, so Windows ends the tree when Gamma ends. Breakaway is refused."""
+
+    def __init__(self, launch: Launch, output: int, memory: int | None) -> None:
+        self._exhausted = False
+        self._port: int | None = None
+        with contextlib.ExitStack() as handles:
+            self._job = win32.create_job(None, None)
+            handles.callback(win32.close, self._job)
+            _limit(self._job, memory)
+            if memory is not None:
+                self._port = win32.create_port(_NO_FILE, None, 0, 1)
+                handles.callback(win32.close, self._port)
+                _set(self._job, win32.Port(None, self._port))
+            self._process = start.start(launch, output, self._job)
+            handles.callback(win32.close, self._process)
+            self._handles = handles.pop_all()
+
+    def wait(self, seconds: float) -> int | None:
+        if win32.wait(self._process, round(seconds * 1000)) != 0:
+            return None
+        # Signed, so that an exception's status is negative, as a signal's is.
+        win32.exit_code(self._process, byref(code := c_int32()))
+        return code.value
+
+    def usage(self) -> Usage:
+        return Usage(
+            self._cpu(), sum(map(_committed, self._listed().ids_in_use())), self._was_refused()
+        )
+
+    def members(self) -> Sequence[int]:
+        listed = self._listed()
+        return listed.ids_in_use() if listed.listed == listed.assigned else ()
+
+    def close(self) -> Usage:
+        with self._handles:
+            win32.end_job(self._job, 1)
+            # A process that is still ending keeps its files locked against the next trial.
+            win32.wait(self._process, _ENDING_SECONDS * 1000)
+            deadline = time.monotonic() + _ENDING_SECONDS
+            while _query(self._job, win32.Accounts()).active and time.monotonic() < deadline:
+                time.sleep(0.001)
+            peak = _query(self._job, win32.Limits()).peak_job_memory
+            return Usage(self._cpu(), peak, self._was_refused())
+
+    def _listed(self) -> win32.Members:
+        members = win32.Members()
+        try:
+            win32.query_job(self._job, members.KIND, byref(members), sizeof(members), None)
+        except OSError as error:
+            if error.winerror != _MORE_DATA:
+                raise
+        return members
+
+    def _cpu(self) -> float:
+        accounts = _query(self._job, win32.Accounts())
+        return int(accounts.user + accounts.kernel) / _TICKS_PER_SECOND
+
+    def _was_refused(self) -> bool:
+        """At the limit Windows only fails the allocation, so the exit code does not tell."""
+        message, key, detail = DWORD(), c_size_t(), c_size_t()
+        while self._port and win32.next_message(
+            self._port, byref(message), byref(key), byref(detail), 0
+        ):
+            self._exhausted |= message.value == _MEMORY_LIMIT_MESSAGE
+        return self._exhausted
+
+
+def _limit(job: int, memory: int | None) -> None:
+    limits = win32.Limits()
+    limits.basic.flags = _KILL_ON_CLOSE | _DIE_ON_UNHANDLED_EXCEPTION
+    if memory is not None:
+        limits.basic.flags |= _JOB_MEMORY
+        limits.job_memory = memory
+    _set(job, limits)
+
+
+def _set(job: int, setting: win32.Limits | win32.Port) -> None:
+    win32.set_job(job, setting.KIND, byref(setting), sizeof(setting))
+
+
+def _query(job: int, facts: _Facts) -> _Facts:
+    win32.query_job(job, facts.KIND, byref(facts), sizeof(facts), None)
+    return facts
+
+
+def _committed(pid: int) -> int:
+    """The measure that a job's limit uses. A process that has just ended has none."""
+    memory = win32.Memory()
+    with contextlib.suppress(OSError):
+        process = win32.open_process(_QUERY_LIMITED_INFORMATION, False, pid)
+        try:
+            win32.process_memory(process, byref(memory), sizeof(memory))
+        finally:
+            win32.close(process)
+    return int(memory.committed)

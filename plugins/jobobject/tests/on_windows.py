@@ -1,0 +1,202 @@
+"""Checks that need Windows's Python. `tests/test_portability.py` runs them all in one Wine start.
+
+Usage: on_windows.py FOLDER. It writes FOLDER/results.json: each check's traceback, or "".
+"""
+
+import _winapi
+import importlib
+import json
+import os
+import pkgutil
+import subprocess
+import sys
+import time
+import tomllib
+import traceback
+from pathlib import Path
+
+import gamma_framework
+from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.trial import Activation, Launch, Limits, Stop, Trial
+from gamma_framework.process.capture import KEPT_BYTES
+from gamma_framework.process.runner import TrialRunner
+from gamma_framework.workspace import files, links, scratch
+from gamma_framework.workspace.cache import claim
+from gamma_framework.workspace.watch import Watch
+from gamma_jobobject import JobObjects
+
+PATIENCE = 60
+SLEEP = f"import time; time.sleep({3 * PATIENCE})"
+# Leaves a detached grandchild, whose id is in the file `pid`.
+DETACH = f"""
+import os, subprocess, sys
+child = subprocess.Popen([sys.executable, "-c", "{SLEEP}"], creationflags=subprocess.DETACHED_PROCESS)
+with open("partial", "w") as file:
+    file.write(str(child.pid))
+os.rename("partial", "pid")
+"""  # noqa: E501
+
+
+def python(folder, code, **env):
+    return Launch((sys.executable, "-c", code), str(folder), {**os.environ, **env})
+
+
+def run(folder, launch, activation=None, census=0, **limits):
+    runner = TrialRunner(JobObjects(), folder, folder)
+    try:
+        return runner.run(Trial(launch, Limits(**{"wall": PATIENCE, **limits}), activation, census))
+    finally:
+        runner.close()
+
+
+def grandchild(folder):
+    deadline = time.monotonic() + PATIENCE
+    while not (folder / "pid").exists() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return int((folder / "pid").read_text())
+
+
+def ends(pid, seconds=PATIENCE):
+    try:
+        process = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid)
+    except OSError:
+        return True
+    return _winapi.WaitForSingleObject(process, seconds * 1000) == 0
+
+
+def check_every_kernel_module_and_plugin_imports(folder):
+    for module in pkgutil.walk_packages(gamma_framework.__path__, "gamma_framework."):
+        if not module.name.endswith("__main__"):
+            importlib.import_module(module.name)
+    available = []
+    for manifest in Path(__file__).parents[2].glob("*/pyproject.toml"):
+        groups = tomllib.loads(manifest.read_text("utf-8"))["project"]["entry-points"]
+        for group, entries in groups.items():
+            for name, reference in entries.items():
+                plugin = pkgutil.resolve_name(reference)
+                if group == "gamma.containment" and plugin.create().probe().available:
+                    available.append(name)
+    assert available == ["jobobject"], available
+
+
+def check_the_probe_sees_that_wine_ignores_memory_limits(folder):
+    support = JobObjects().probe()
+    assert (support.sealed, support.memory) == (True, "sampled"), support
+
+
+def check_exit_code_output_and_environment_arrive(folder):
+    code = """import os, sys
+os.write(1, os.environ["WORD"].encode() + sys.stdin.buffer.read())
+os.write(2, " ".join(sys.argv[1:]).encode())
+sys.exit(3)"""
+    seen = run(folder, python(folder, code, WORD="größe ").extended('a "b"', "c\\"))
+    assert (seen.exit_code, seen.output.decode()) == (3, 'größe a "b" c\\'), seen
+
+
+def check_a_missing_program_is_a_fault(folder):
+    assert run(folder, Launch(("absent",), str(folder), {})).stop == Stop.FAULT
+
+
+def check_a_crash_has_a_negative_code(folder):
+    seen = run(folder, python(folder, "import os; os._exit(-1073741819)"))
+    assert seen.exit_code == 0xC0000005 - 2**32, seen
+
+
+def check_output_is_appended_after_the_capture_is_emptied(folder):
+    runner = TrialRunner(JobObjects(), folder, folder)
+    flood = "import os; [os.write(1, b'x' * 2**20) for _ in range(20)]"
+    first, second = (
+        runner.run(Trial(python(folder, code))).output for code in (flood, "print(end='short')")
+    )
+    runner.close()
+    assert (set(first), len(first), second[:9]) == ({ord("x")}, KEPT_BYTES, b"short")
+
+
+def check_a_grandchild_is_a_member_and_ends_at_close(folder):
+    with (folder / "out").open("wb") as output:
+        tree = JobObjects().spawn(python(folder, DETACH), output.fileno(), [], None)
+    assert tree.wait(PATIENCE) == 0
+    assert grandchild(folder) in tree.members()
+    assert not ends(grandchild(folder), 0)
+    tree.close()
+    assert ends(grandchild(folder))
+
+
+def check_a_grandchild_ends_at_the_time_limit(folder):
+    # On a busy host the limit can come before the grandchild does.
+    for wall in (1, 4, 16, PATIENCE):
+        assert run(folder, python(folder, DETACH + SLEEP), wall=wall).stop == Stop.WALL
+        if (folder / "pid").exists():
+            break
+    assert ends(grandchild(folder))
+
+
+def check_a_childs_memory_counts_towards_the_ceiling(folder):
+    hungry = f"held = b'x' * (200 << 20); {SLEEP}"
+    code = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {hungry!r}])"
+    seen = run(folder, python(folder, code), memory=100 << 20)
+    assert (seen.stop, seen.usage.memory > 100 << 20) == (Stop.MEMORY, True), seen
+    assert run(folder, python(folder, "pass"), memory=100 << 20).exit_code == 0
+
+
+def check_the_tree_ends_when_gamma_is_killed(folder):
+    code = "import on_windows as w; w.run(w.Path.cwd(), w.python('.', w.DETACH + w.SLEEP))"
+    path = os.pathsep.join(sys.path)
+    with subprocess.Popen(
+        [sys.executable, "-c", code], cwd=folder, env={**os.environ, "PYTHONPATH": path}
+    ) as gamma:
+        try:
+            assert not ends(grandchild(folder), 0)
+        finally:
+            gamma.kill()
+    assert ends(grandchild(folder))
+
+
+def check_the_runtime_maps_its_slot(folder):
+    guarded = Launch((str(folder.parent / "guarded.exe"),), str(folder), dict(os.environ))
+    seen = run(folder, guarded, Activation(function=1, site=2, arm=7), census=4)
+    assert (seen.exit_code, seen.activated, seen.steps) == (7, True, 100), seen
+    assert seen.reach == b"\0\0\1\0"
+    assert run(folder, guarded, steps=10).stop == Stop.STEPS
+    assert subprocess.call(guarded.argv) == 0
+    (folder / "other").write_text("not a slot")
+    for slot in ("absent", "x" * 2000, str(folder / "other")):
+        assert subprocess.call(guarded.argv, env={**os.environ, "GAMMA_SLOT": slot}) == 87
+
+
+def check_a_changed_tree_with_read_only_files_is_restored(folder):
+    (folder / "tree/src").mkdir(parents=True)
+    (source := folder / "tree/src/lib.rs").write_text("right")
+    with claim(folder / "tree", folder / "cache") as cache:
+        watch = Watch.start([folder / "tree"], cache / "backup")
+        for path in (source, source.with_name("litter")):
+            path.write_text("changed")
+            path.chmod(0o444)
+        assert not watch.is_clean()
+        watch.restore()
+        assert (watch.is_clean(), source.read_text()) == (True, "right")
+    source.chmod(0o444)
+    files.remove(folder / "tree")
+    assert not (folder / "tree").exists()
+
+
+def check_a_folder_that_cannot_be_linked_is_named(folder):
+    (folder / "checkout").mkdir()
+    try:
+        scratch.Scratch(folder / "checkout", folder / "cache").sync([], [], ignored=False)
+    except CampaignError as error:
+        assert "Developer Mode" in error.help  # noqa: PT017
+    else:
+        assert links.attempt(folder / "link", folder / "checkout", folder)
+
+
+if __name__ == "__main__":
+    top, results = Path(sys.argv[1]).resolve(), {}
+    for name in [name for name in globals() if name.startswith("check_")]:
+        (top / name).mkdir()
+        try:
+            globals()[name](top / name)
+            results[name] = ""
+        except Exception:
+            results[name] = traceback.format_exc()
+    (top / "results.json").write_text(json.dumps(results))
