@@ -1,0 +1,82 @@
+"""One launch: a session of its own, measured by sampling."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+
+import psutil
+
+from gamma_framework.api import Launch, Usage
+from gamma_macos import family
+from gamma_macos.watchdog import Watchdog
+
+assert sys.platform != "win32"
+
+_POLL_SECONDS = 0.001
+
+
+class SampledTree:
+    def __init__(
+        self,
+        launch: Launch,
+        output: int,
+        inherit: Sequence[int],
+        watchdog: Watchdog,
+        footprint: Callable[[int], int],
+    ) -> None:
+        self._watchdog = watchdog
+        self._footprint = footprint
+        strangers = psutil.pids()
+        self._process = subprocess.Popen(
+            launch.argv,
+            cwd=launch.cwd,
+            env={**launch.env, **watchdog.mark},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            pass_fds=inherit,
+            start_new_session=True,
+        )
+        self._leader = self._process.pid
+        watchdog.watch(self._leader, self._leader)
+        self._family = family.Family(self._leader, strangers)
+        # macOS does not tell the time of a live process's dead children, so theirs is kept here.
+        self._sampled_cpu: dict[psutil.Process, float] = {}
+        self._reaped_cpu = 0.0
+
+    def wait(self, seconds: float) -> int | None:
+        deadline = time.monotonic() + seconds
+        while (exit_code := self._reap(os.WNOHANG)) is None and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+        return exit_code
+
+    def usage(self) -> Usage:
+        for member in self._family.search():
+            self._watchdog.watch(self._leader, member.pid)
+        memory = 0
+        for member in self._family.members:
+            with contextlib.suppress(psutil.Error):
+                self._sampled_cpu[member] = sum(member.cpu_times()[:2])
+                memory += self._footprint(member.pid)
+        return Usage(sum(self._sampled_cpu.values()), memory)
+
+    def members(self) -> Sequence[int]:
+        """A daemon can leave between two searches, so no list is known to be whole."""
+        return ()
+
+    def close(self) -> Usage:
+        self._family.end()
+        self._watchdog.forget(self._leader)
+        self._reap(0)
+        return Usage(max(self._reaped_cpu, sum(self._sampled_cpu.values())))
+
+    def _reap(self, flags: int) -> int | None:
+        if self._process.returncode is None:
+            pid, status, used = os.wait4(self._leader, flags)
+            if pid:
+                self._process.returncode = os.waitstatus_to_exitcode(status)
+                self._reaped_cpu = used.ru_utime + used.ru_stime
+        return self._process.returncode

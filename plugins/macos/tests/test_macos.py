@@ -1,0 +1,126 @@
+"""All but libproc works on any POSIX host, so these run there with the resident size for it."""
+
+import contextlib
+import ctypes
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from gamma_framework.api import Launch
+from gamma_macos import Families, libproc
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs sessions")
+
+# The child has neither its parent's session nor its environment, so only parentage finds it.
+ESCAPE = """import subprocess
+child = subprocess.Popen(["/bin/sleep", "120"], start_new_session=True, env={})
+print(child.pid, flush=True)
+child.wait()"""
+DAEMON = """import subprocess
+print(subprocess.Popen(["/bin/sleep", "120"], start_new_session=True).pid)"""
+
+
+def resident(pid):
+    return psutil.Process(pid).memory_info().rss
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+def printed_pid(folder):
+    out = folder / "out"
+    eventually(lambda: out.exists() and out.read_text().endswith("\n"))
+    return int(out.read_text())
+
+
+def is_gone(pid):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@pytest.fixture
+def backend():
+    with contextlib.closing(Families(resident)) as families:
+        yield families
+
+
+def spawn(backend, folder, code):
+    with (folder / "out").open("wb") as output:
+        launch = Launch((sys.executable, "-c", code), str(folder), dict(os.environ))
+        return backend.spawn(launch, output.fileno(), [], None)
+
+
+def test_it_is_available_only_on_macos_and_never_sealed():
+    support = Families().probe()
+    assert (support.available, support.sealed) == (sys.platform == "darwin", False)
+
+
+def test_the_footprint_is_read_where_the_header_puts_it():
+    assert (ctypes.sizeof(libproc._Rusage), libproc._Rusage.phys_footprint.offset) == (96, 72)
+
+
+def test_it_pickles_while_in_use(tmp_path):
+    with contextlib.closing(Families()) as backend:
+        spawn(backend, tmp_path, "").close()
+        pickle.loads(pickle.dumps(backend)).close()
+
+
+def test_closing_ends_an_orphan_in_another_group(backend, tmp_path):
+    code = "import subprocess as s; print(s.Popen(['sleep', '120'], process_group=0).pid); exit(3)"
+    tree = spawn(backend, tmp_path, code)
+    assert tree.wait(60) == 3
+    assert tree.close().cpu > 0
+    assert is_gone(printed_pid(tmp_path))
+
+
+def test_closing_ends_a_child_in_another_session(backend, tmp_path):
+    tree = spawn(backend, tmp_path, ESCAPE)
+    child = printed_pid(tmp_path)
+    tree.close()
+    assert is_gone(child)
+
+
+def test_a_daemon_that_no_search_saw_ends_with_the_campaign(backend, tmp_path):
+    tree = spawn(backend, tmp_path, DAEMON)
+    assert tree.wait(60) == 0
+    tree.close()
+    backend.close()
+    assert is_gone(printed_pid(tmp_path))
+
+
+def test_memory_is_the_sum_of_the_members_footprints(tmp_path):
+    with contextlib.closing(Families(lambda pid: 1000)) as backend:
+        tree = spawn(backend, tmp_path, ESCAPE)
+        printed_pid(tmp_path)
+        assert tree.usage().memory == 2000
+        tree.close()
+
+
+def test_the_watchdog_ends_the_tree_when_gammas_group_is_killed(tmp_path):
+    code = f"""import os, sys, gamma_macos, gamma_framework.api as api
+out = open("out", "wb")
+launch = api.Launch((sys.executable, "-c", {ESCAPE!r}), ".", dict(os.environ))
+gamma_macos.Families().spawn(launch, out.fileno(), [], None).wait(120)"""
+    with subprocess.Popen(
+        [sys.executable, "-c", code], cwd=tmp_path, stdout=subprocess.PIPE, start_new_session=True
+    ) as gamma:
+        try:
+            child = printed_pid(tmp_path)
+            started = [process.pid for process in psutil.Process(gamma.pid).children(True)]
+        finally:
+            os.killpg(gamma.pid, signal.SIGKILL)
+        gamma.communicate(timeout=60)
+    assert child in started
+    eventually(lambda: all(map(is_gone, started)))
