@@ -1,0 +1,116 @@
+"""The program of a launcher: it steps into a leaf, starts a process there, and steps out.
+
+So a process is born in its cgroup. A shell that enters and then execs costs a millisecond or two,
+alters the environment, and reports its own failures as exit codes. Gamma cannot step in itself,
+since all its threads would follow. This runs as a script, and imports nothing of Gamma's.
+"""
+
+import errno
+import fcntl
+import marshal
+import os
+import signal
+import socket
+import struct
+import sys
+
+LENGTH = struct.Struct("=Q")
+"""Comes before each marshalled request, and carries the descriptors."""
+STARTED = struct.Struct("=i")
+"""Zero, or an errno."""
+ENDED = struct.Struct("=iQ")
+"""The exit code, and the peak resident bytes if they are known."""
+
+_MOST_DESCRIPTORS = 253
+_IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
+_ROUNDING = 1 << 20
+
+
+def receive(channel: socket.socket, size: int) -> bytes:
+    """Exactly `size` bytes."""
+    data = b""
+    while len(data) < size:
+        if not (more := channel.recv(size - len(data))):
+            raise ConnectionResetError(errno.ECONNRESET, "the launcher was ended")
+        data += more
+    return data
+
+
+def _enter(cgroup: str) -> None:
+    descriptor = os.open(f"{cgroup}/cgroup.procs", os.O_WRONLY)
+    try:
+        os.write(descriptor, b"0")
+    finally:
+        os.close(descriptor)
+
+
+def _program(name: bytes, env: dict[bytes, bytes]) -> bytes:
+    """`posix_spawnp` would search our PATH rather than the launch's."""
+    if b"/" in name:
+        return name
+    for folder in env.get(b"PATH", os.defpath.encode()).split(b":"):
+        path = (folder or b".") + b"/" + name
+        if os.access(path, os.X_OK) and not os.access(path + b"/", os.F_OK):
+            return path
+    raise OSError(errno.ENOENT, "not on PATH")
+
+
+def _start(request: bytes, received: list[int]) -> int:
+    leaf, argv, cwd, env, inherit = marshal.loads(request)
+    spare: list[int] = []
+    try:
+        # Above every wanted number, so that putting one in place cannot overwrite another.
+        floor = max([2, *inherit]) + 1
+        spare.extend(fcntl.fcntl(number, fcntl.F_DUPFD_CLOEXEC, floor) for number in received)
+        for number in received:
+            os.set_inheritable(number, False)
+        places = [(spare[0], 1), (spare[0], 2), *zip(spare[1:], inherit, strict=True)]
+        os.chdir(cwd)
+        program = _program(argv[0], env)
+        _enter(leaf)
+        return os.posix_spawn(
+            program,
+            argv,
+            env,
+            file_actions=[(os.POSIX_SPAWN_DUP2, *place) for place in places],
+            setsid=True,
+            setsigdef=_IGNORED_BY_PYTHON,
+        )
+    finally:
+        for number in (*received, *spare):
+            os.close(number)
+        os.chdir("/")
+
+
+def _own_peak(status: int) -> int:
+    return int(os.pread(status, 1 << 16, 0).partition(b"VmHWM:")[2].split(None, 1)[0]) << 10
+
+
+def _serve(channel: socket.socket, lobby: str) -> None:
+    status = os.open("/proc/self/status", os.O_RDONLY)
+    while True:
+        header, received, _, _ = socket.recv_fds(channel, LENGTH.size, _MOST_DESCRIPTORS)
+        if not header:
+            return
+        request = receive(channel, *LENGTH.unpack(header))
+        pid = failure = 0
+        try:
+            pid = _start(request, received)
+        except (OSError, ValueError) as error:
+            failure = getattr(error, "errno", None) or errno.EINVAL
+        _enter(lobby)
+        channel.sendall(STARTED.pack(failure))
+        if pid:
+            # A child's peak starts at its parent's, so only a higher one says anything.
+            inherited = _own_peak(status) + _ROUNDING
+            _, ending, used = os.wait4(pid, 0)
+            peak = used.ru_maxrss << 10
+            code = os.waitstatus_to_exitcode(ending)
+            channel.sendall(ENDED.pack(code, peak if peak > inherited else 0))
+
+
+if __name__ == "__main__":
+    # An inherited SIG_IGN would discard every exit code.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    os.set_inheritable(int(sys.argv[1]), False)
+    _serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2])

@@ -1,0 +1,62 @@
+"""Gamma's end of a small process that starts one program at a time inside a cgroup."""
+
+import marshal
+import os
+import select
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from gamma_cgroup import ferry
+from gamma_framework.api import Launch
+
+
+class Launcher:
+    def __init__(self, lobby: str) -> None:
+        """`lobby` is the cgroup in which it waits between launches."""
+        self.idle = True
+        """Whether it owes no answer, and so can serve another launch."""
+        self._channel, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", "-S", ferry.__file__, str(theirs.fileno()), lobby],
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        self._answers = select.poll()
+        self._answers.register(self._channel, select.POLLIN)
+
+    def start(self, leaf: str, launch: Launch, output: int, inherit: Sequence[int]) -> None:
+        argv = [os.fsencode(word) for word in launch.argv]
+        env = {os.fsencode(name): os.fsencode(value) for name, value in launch.env.items()}
+        cwd = os.fsencode(Path(launch.cwd).absolute())
+        request = marshal.dumps((leaf, argv, cwd, env, list(inherit)))
+        self.idle = False
+        message = ferry.LENGTH.pack(len(request)) + request
+        sent = socket.send_fds(self._channel, [message], [output, *inherit])
+        if sent < len(message):
+            self._channel.sendall(message[sent:])
+        (failure,) = ferry.STARTED.unpack(ferry.receive(self._channel, ferry.STARTED.size))
+        if failure:
+            self.idle = True
+            culprit = launch.argv[0] if Path(launch.cwd).is_dir() else launch.cwd
+            raise OSError(failure, os.strerror(failure), culprit)
+
+    def wait(self, seconds: float) -> tuple[int, int] | None:
+        """The exit code and the peak memory, once. `ConnectionError` if the launcher is gone."""
+        if not self._answers.poll(seconds * 1000):
+            return None
+        code, peak = ferry.ENDED.unpack(ferry.receive(self._channel, ferry.ENDED.size))
+        self.idle = True
+        return code, peak
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._channel.close()

@@ -1,0 +1,106 @@
+"""One launch in a cgroup of its own."""
+
+import contextlib
+import mmap
+import os
+import signal
+from collections.abc import Sequence
+
+from gamma_cgroup import teardown
+from gamma_cgroup.branch import Branch
+from gamma_cgroup.teardown import write
+from gamma_framework.api import Launch, Usage
+
+
+class Leaf:
+    def __init__(
+        self, branch: Branch, launch: Launch, output: int, inherit: Sequence[int], limit: int | None
+    ) -> None:
+        self._branch = branch
+        self._code: int | None = None
+        self._peak = 0
+        self._total: Usage | None = None
+        with contextlib.ExitStack() as undo:
+            self._folder = branch.new_leaf()
+            undo.callback(teardown.remove, self._folder)
+            self._launcher = branch.borrow()
+            undo.callback(branch.give_back, self._launcher)
+            if limit is not None and branch.has_memory:
+                self._hold_to(limit)
+            try:
+                self._launcher.start(self._folder, launch, output, inherit)
+            except ConnectionError:
+                # The ceiling can be reached before the launcher has stepped out.
+                if not self._exhausted():
+                    raise
+                self._code = -signal.SIGKILL
+            undo.pop_all()
+
+    def _hold_to(self, limit: int) -> None:
+        write(f"{self._folder}/memory.max", str(limit))
+        write(f"{self._folder}/memory.oom.group", "1")
+        # A kernel that does not account for swap has no such file.
+        with contextlib.suppress(FileNotFoundError):
+            write(f"{self._folder}/memory.swap.max", "0")
+
+    def wait(self, seconds: float) -> int | None:
+        if self._code is None and (ended := self._launcher.wait(seconds)):
+            self._code, self._peak = ended
+        return self._code
+
+    def usage(self) -> Usage:
+        if not self._branch.has_memory:
+            return Usage(self._cpu(), sum(map(_resident, self.members())))
+        # Not `memory.current`, which counts page cache that the kernel would give up.
+        held = self._counters("memory.stat")
+        return Usage(self._cpu(), int(held[b"anon"]) + int(held[b"shmem"]), self._exhausted())
+
+    def members(self) -> Sequence[int]:
+        found: list[int] = []
+        for folder, _, _ in os.walk(self._folder):
+            # A nested cgroup may vanish, and a threaded one lists its processes in its parent.
+            with contextlib.suppress(OSError):
+                found += map(int, _read(f"{folder}/cgroup.procs").split())
+        return found
+
+    def close(self) -> Usage:
+        if self._total is None:
+            try:
+                self._empty()
+                self._total = Usage(self._cpu(), self._peak, self._exhausted())
+            finally:
+                self._branch.give_back(self._launcher)
+                teardown.remove(self._folder)
+        return self._total
+
+    def _empty(self) -> None:
+        for _ in teardown.attempts():
+            if self._counters("cgroup.events")[b"populated"] == b"0":
+                break
+            write(f"{self._folder}/cgroup.kill", "1")
+        self.wait(teardown.PATIENCE_SECONDS)
+
+    def _cpu(self) -> float:
+        return int(self._counters("cpu.stat")[b"usage_usec"]) / 1e6
+
+    def _exhausted(self) -> bool:
+        return self._branch.has_memory and self._counters("memory.events")[b"oom_kill"] != b"0"
+
+    def _counters(self, name: str) -> dict[bytes, bytes]:
+        words = _read(f"{self._folder}/{name}").split()
+        return dict(zip(words[::2], words[1::2], strict=True))
+
+
+def _read(file: str) -> bytes:
+    descriptor = os.open(file, os.O_RDONLY)
+    try:
+        return b"".join(iter(lambda: os.read(descriptor, 1 << 14), b""))
+    finally:
+        os.close(descriptor)
+
+
+def _resident(pid: int) -> int:
+    try:
+        return int(_read(f"/proc/{pid}/statm").split()[1]) * mmap.PAGESIZE
+    except OSError:
+        return 0
