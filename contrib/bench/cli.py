@@ -1,4 +1,4 @@
-"""The commands: `run` measures, and `check`, `provers` and `parity` test what Gamma claims."""
+"""The commands: `run` and `launches` measure, and the others test what Gamma claims."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from attrs import asdict
 
-from bench import contenders, parity, plain, provers, tables
+from bench import contenders, launches, parity, plain, provers, tables
 from bench.corpus import SETS, Crate, crate_named, fetched_copy
 from bench.edits import Edit, draw, edits_of
 from bench.errors import BenchError
@@ -26,7 +26,13 @@ def main(argv: list[str]) -> int:
     # Unwinding is what ends the contender's processes.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        commands = {"run": _run, "check": _check, "provers": _provers, "parity": _parity}
+        commands = {
+            "run": _run,
+            "check": _check,
+            "provers": _provers,
+            "parity": _parity,
+            "launches": _launches,
+        }
         return commands[options.command](options)
     except (BenchError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
@@ -42,6 +48,8 @@ def _parser() -> argparse.ArgumentParser:
     check = commands.add_parser("check", help="compare the verdicts of a run with plain edits")
     proofs = commands.add_parser("provers", help="run the mutants that the provers removed")
     peer = commands.add_parser("parity", help="compare Gamma's mutants with cargo-gamma's")
+    starts = commands.add_parser("launches", help="measure what containment adds to a launch")
+    starts.add_argument("--rounds", type=_positive, default=500, help="of each kind (%(default)s)")
     for command, limit in ((run, 600), (check, 20), (proofs, 600), (peer, 600)):
         add = command.add_argument
         add("--out", type=Path, default=Path("target/bench"), help="results (%(default)s)")
@@ -156,6 +164,11 @@ def _parity(options: argparse.Namespace) -> int:
     print("", *misses, "", parity.headline("all", counts), sep="\n")
     if not options.exact:
         print("Matched mutants were taken to be viable; --exact compiles them too.")
+    return 0
+
+
+def _launches(options: argparse.Namespace) -> int:
+    print(launches.table(launches.measure(options.rounds)))
     return 0
 
 
