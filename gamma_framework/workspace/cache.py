@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import platformdirs
 from gamma_framework.formats.atomic import write_atomically
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.workspace.files import remove
+from gamma_framework.workspace.links import is_link
 
 FORMAT_VERSION = 1
 
@@ -55,12 +57,12 @@ def clear(cache: Path) -> None:
 
 def check_redirected(cache: Path, root: Path) -> None:
     """What is in a cache gets built and run, so nobody else may be able to put anything there."""
-    if cache.is_symlink() or (cache.exists() and not cache.is_dir()):
+    if is_link(cache) or (cache.exists() and not cache.is_dir()):
         raise UsageError(f"`--cache-dir` must be a real folder, and {cache} is not one")
     real = cache.resolve()
     if root.is_relative_to(real):
         raise UsageError(f"`--cache-dir` must not hold the workspace, as {cache} does")
-    if not hasattr(os, "geteuid"):
+    if sys.platform == "win32":
         return
     for folder in (path for path in (real, *real.parents) if path.exists()):
         found = folder.stat()

@@ -5,30 +5,46 @@ import shutil
 import stat
 from pathlib import Path
 
+from gamma_framework.workspace import links
+from gamma_framework.workspace.links import is_link
+
 
 def remove(path: Path) -> None:
     """A test may leave folders that their owner cannot enter, or deeper than a path can name."""
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
+    if is_link(path) or not path.is_dir():
+        _unlink(path)
         return
     shutil.rmtree(path, ignore_errors=True)
     if path.exists():
         path.chmod(0o700)
         for entry in list(path.iterdir()):
-            if not entry.is_symlink():
+            if not is_link(entry):
                 entry.chmod(0o700)
             remove(entry)
         path.rmdir()
 
 
-def link(path: Path, target: Path) -> None:
-    if not (path.is_symlink() and path.readlink() == target):
+def _unlink(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except PermissionError:
+        if is_link(path) or not path.is_file():
+            raise
+        # Windows does not delete a read-only file.
+        path.chmod(stat.S_IMODE(path.stat().st_mode) | stat.S_IWUSR)
+        path.unlink()
+
+
+def link(path: Path, target: Path, like: Path | None = None) -> None:
+    """Windows must know if it leads to a folder. `like` tells, where `target` may not exist yet."""
+    if not (is_link(path) and links.read(path) == target):
         remove(path)
-        path.symlink_to(target)
+        if not links.attempt(path, target, like or path.parent / target):
+            raise links.refused(path, target)
 
 
 def make_folder(folder: Path) -> None:
-    if folder.is_symlink() or not folder.is_dir():
+    if is_link(folder) or not folder.is_dir():
         remove(folder)
         folder.mkdir()
     elif (mode := folder.stat().st_mode) & stat.S_IRWXU != stat.S_IRWXU:
@@ -37,14 +53,14 @@ def make_folder(folder: Path) -> None:
 
 def write(path: Path, content: bytes) -> None:
     """Leaves a file that is already right untouched, so that Cargo finds it fresh."""
-    if path.is_symlink() or not path.is_file() or path.read_bytes() != content:
+    if is_link(path) or not path.is_file() or path.read_bytes() != content:
         remove(path)
         path.write_bytes(content)
 
 
 def copy(original: Path, path: Path) -> None:
     """A changed file gets the present time, never the original's, so that Cargo rebuilds it."""
-    if path.is_symlink() or not path.is_file() or not filecmp.cmp(original, path, shallow=False):
+    if is_link(path) or not path.is_file() or not filecmp.cmp(original, path, shallow=False):
         remove(path)
         shutil.copyfile(original, path)
     path.chmod(stat.S_IMODE(original.stat().st_mode) | stat.S_IWUSR)

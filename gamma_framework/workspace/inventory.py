@@ -6,6 +6,8 @@ from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
+from gamma_framework.workspace.links import is_link
+
 REPOSITORIES = frozenset({".git", ".hg", ".jj", ".svn"})
 # Cargo reads these whatever version control thinks of them.
 _ALWAYS = frozenset({"Cargo.toml", "Cargo.lock", ".cargo", "rust-toolchain", "rust-toolchain.toml"})
@@ -33,12 +35,10 @@ def inventory(
         with os.scandir(root / prefix) as entries:
             for entry in entries:
                 path = prefix + entry.name
-                is_folder = entry.is_dir(follow_symlinks=False)
+                is_folder = entry.is_dir(follow_symlinks=False) and not is_link(entry)
                 kept = path in wanted or entry.name in _ALWAYS or entry.name.endswith(".rs")
                 unwanted = not kept and _ignored(path + "/" * is_folder, rules)
-                is_output = entry.is_symlink() and (
-                    path == "target" or Path(entry.path) in excluded
-                )
+                is_output = is_link(entry) and (path == "target" or Path(entry.path) in excluded)
                 if entry.name in REPOSITORIES:
                     yield path, entry
                 elif is_output or (
@@ -80,6 +80,6 @@ def _holds_rust(folder: Path, excluded: Collection[Path]) -> bool:
         return False
     return not _is_cache(folder, excluded) and any(
         entry.suffix == ".rs"
-        or (entry.is_dir() and not entry.is_symlink() and _holds_rust(entry, excluded))
+        or (entry.is_dir() and not is_link(entry) and _holds_rust(entry, excluded))
         for entry in folder.iterdir()
     )

@@ -35,7 +35,7 @@ def mirror_repository(original: Path, copy: Path) -> None:
     files.make_folder(copy)
     for path in [path for path in copy.rglob("*") if not path.is_dir()]:
         if (name := path.relative_to(copy)) not in wanted and name not in written:
-            path.unlink()
+            files.remove(path)
     for name in (*wanted, *written, Path("refs/heads")):
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
     for name, path in wanted.items():

@@ -1,12 +1,15 @@
 """A copy of the checkout that is kept in step with it, changing as few files as it can."""
 
+import contextlib
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from gamma_framework.workspace import files
+from gamma_framework.workspace import files, links
 from gamma_framework.workspace.inventory import REPOSITORIES, inventory
 from gamma_framework.workspace.repository import mirror_repository, tracked_though_ignored
+
+_LARGEST_COPY = 1 << 20
 
 
 class Scratch:
@@ -36,8 +39,8 @@ class Scratch:
                 mirror_repository(Path(entry.path), copy)
             elif entry.name in REPOSITORIES:
                 files.link(copy, Path(entry.path))
-            elif entry.is_symlink():
-                files.link(copy, self._link_target(Path(entry.path)))
+            elif links.is_link(entry):
+                files.link(copy, self._link_target(Path(entry.path)), like=Path(entry.path))
             elif entry.is_dir():
                 files.make_folder(copy)
             elif entry.is_file() and path not in sources and os.access(entry.path, os.R_OK):
@@ -46,7 +49,11 @@ class Scratch:
             for name in (*folders, *names):
                 if (found := Path(folder, name)).relative_to(self.root).as_posix() not in expected:
                     files.remove(found)
-            folders[:] = set(folders) - REPOSITORIES
+            folders[:] = [
+                name
+                for name in set(folders) - REPOSITORIES
+                if not links.is_link(Path(folder, name))
+            ]
         # Tests that write into `target/` find it there under plain Cargo.
         if "target" not in expected:
             (self.root / "target").mkdir()
@@ -56,7 +63,7 @@ class Scratch:
             files.write(self.root / path, content)
 
     def _link_target(self, link: Path) -> Path:
-        target = link.readlink()
+        target = links.read(link)
         if target.is_absolute() and (resolved := Path(os.path.realpath(target))).is_relative_to(
             self.checkout
         ):
@@ -77,10 +84,27 @@ class Scratch:
                 files.remove(mirrored / name)
             if ".git" in names:
                 mirror_repository(above / ".git", mirrored / ".git")
-            for name in names - present - {".git"}:
-                (mirrored / name).symlink_to(above / name)
+            for name in names - {".git", inner.name}:
+                if name not in present or not links.is_link(mirrored / name):
+                    _stand_in(mirrored / name, above / name)
             inner = above
 
 
 def _names(folder: Path) -> set[str]:
-    return {entry.name for entry in folder.iterdir()} if os.access(folder, os.R_OK) else set()
+    try:
+        return {entry.name for entry in folder.iterdir()}
+    except PermissionError:
+        return set()
+
+
+def _stand_in(path: Path, original: Path) -> None:
+    """A link, or where a file can have none, a copy that each sync refreshes."""
+    if not os.path.lexists(path) and links.attempt(path, original, like=original):
+        return
+    # The system's own files and folders are forbidden, and no build reads them.
+    with contextlib.suppress(OSError):
+        if original.is_file():
+            if original.stat().st_size <= _LARGEST_COPY:
+                files.copy(original, path)
+        elif not os.path.lexists(path) and _names(original):
+            raise links.refused(path, original)

@@ -3,13 +3,15 @@
 import os
 import shutil
 import stat
+import sys
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import blake3
 
-from gamma_framework.workspace import files
+from gamma_framework.workspace import files, links
 from gamma_framework.workspace.inventory import REPOSITORIES
 
 
@@ -24,7 +26,7 @@ class Watch:
 
     def __init__(self, entries: dict[str, Entry], roots: Sequence[Path], backup: Path) -> None:
         self.entries = entries
-        self._roots = roots
+        self.roots = roots
         self._backup = backup
 
     @classmethod
@@ -37,11 +39,10 @@ class Watch:
             if stat.S_ISREG(entry.mode) or stat.S_ISLNK(entry.mode):
                 saved[watch._saved(path)] = path
         for stale in set(backup.iterdir()) - saved.keys():
-            stale.unlink()
+            files.remove(stale)
         for copy, path in saved.items():
             if _entry(str(copy)) != watch.entries[path]:
-                copy.unlink(missing_ok=True)
-                shutil.copy2(path, copy, follow_symlinks=False)
+                _duplicate(Path(path), copy)
         return watch
 
     def is_clean(self) -> bool:
@@ -53,9 +54,8 @@ class Watch:
             if stat.S_ISDIR(entry.mode):
                 files.make_folder(Path(path))
             elif _entry(path) != entry:
-                files.remove(Path(path))
-                shutil.copy2(self._saved(path), path, follow_symlinks=False)
-        for path in _scan(self._roots).keys() - self.entries.keys():
+                _duplicate(self._saved(path), Path(path))
+        for path in _scan(self.roots).keys() - self.entries.keys():
             if os.path.lexists(path):
                 files.remove(Path(path))
         for path, entry in self.entries.items():
@@ -67,9 +67,22 @@ class Watch:
         return self._backup / blake3.blake3(os.fsencode(path)).hexdigest(12)
 
 
+def _duplicate(original: Path, copy: Path) -> None:
+    files.remove(copy)
+    if links.is_link(original):
+        files.link(copy, links.read(original))
+    else:
+        shutil.copy2(original, copy)
+
+
 def _entry(path: str) -> Entry | None:
     try:
         found = os.lstat(path)
+        if stat.S_ISLNK(found.st_mode) or (
+            sys.platform == "win32" and found.st_reparse_tag and links.is_link(Path(path))
+        ):
+            # Windows cannot put a link's time back, so a link is known by where it leads.
+            return Entry(stat.S_IFLNK, zlib.crc32(os.fsencode(links.read(Path(path)))), 0)
     except OSError:
         return None
     return Entry(
