@@ -83,6 +83,20 @@ class Crate:
     def run(self, *args, **how):
         return Run(self.gamma("run", *args, **how), self.root / "target" / "cargo-gamma")
 
+    def last_run(self):
+        return Run(subprocess.CompletedProcess((), 0, "", ""), self.root / "target" / "cargo-gamma")
+
+    def install(self, group, name, code):
+        """Writes a third party's plugin, and gives the environment in which Gamma finds it."""
+        self.write(
+            {
+                "../site/extra.py": code,
+                "../site/gamma_extra-1.2.dist-info/METADATA": "Name: gamma-extra\nVersion: 1.2\n",
+                "../site/gamma_extra-1.2.dist-info/entry_points.txt": f"[gamma.{group}]\n{name} = extra:PLUGIN",
+            }
+        )
+        return {"PYTHONPATH": str(self.home / "site")}
+
     def listed(self, *args, **how):
         return json.loads(self.gamma("list", "mutants", "--json", *args, **how).stdout)
 

@@ -90,16 +90,7 @@ def test_a_usage_error_is_one_message(crate, args, config, message):
 
 
 def with_plugin(subject, name, code):
-    entry_points = f"[gamma.mutators]\n{name} = extra:PLUGIN\n"
-    metadata = "Metadata-Version: 2.1\nName: gamma-extra\nVersion: 1.2\n"
-    subject.write(
-        {
-            "../site/extra.py": "from gamma_framework.api import *\n" + code,
-            "../site/gamma_extra-1.2.dist-info/METADATA": metadata,
-            "../site/gamma_extra-1.2.dist-info/entry_points.txt": entry_points,
-        }
-    )
-    return {"PYTHONPATH": str(subject.home / "site")}
+    return subject.install("mutators", name, "from gamma_framework.api import *\n" + code)
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,9 @@ class Containment(Protocol):
     def probe(self) -> Support:
         """Looks at the host, and leaves it as it was."""
 
-    def spawn(self, launch: Launch, output: int, inherit: Sequence[int], memory: int | None) -> Tree:
+    def spawn(
+        self, launch: Launch, output: int, inherit: Sequence[int], memory: int | None
+    ) -> Tree:
         """Starts `launch`, or raises `OSError`. A sealed backend refuses what it cannot seal.
 
         Stdin is empty, stdout and stderr go to the descriptor `output`, and the descriptors

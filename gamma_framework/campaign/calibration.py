@@ -21,14 +21,14 @@ from gamma_framework.schedule.oracle import Group
 from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.watch import Watch
 
-_LIMITS = Limits(wall=3600)
-
 
 @frozen
 class Calibrated:
     prepared: Prepared
-    dispatcher: Dispatcher
+    groups: Sequence[Group]
     baseline: Baseline
+    watch: Watch
+    launches: int
 
 
 @frozen
@@ -37,6 +37,7 @@ class Calibrator:
     roll: Roll
     laboratory: Laboratory
     neighbours: Neighbours
+    limits: Limits
     backup: Path
     artifacts: Path
     emit: Listener
@@ -48,16 +49,16 @@ class Calibrator:
             t.kind == "example" for p in self.roll.jury.packages for t in p.targets
         )
         while True:
-            groups, dispatcher = self._set_up(prepared.build)
+            groups, watch, dispatcher = self._set_up(prepared.build)
             if tests.no_baseline:
-                return Calibrated(prepared, dispatcher, Baseline.unmeasured(groups))
+                return Calibrated(prepared, groups, Baseline.unmeasured(groups), watch, 0)
             self.emit(Status("Testing", f"{_count(groups)} with no mutant"))
-            census = Census(dispatcher, prepared.site_count, _LIMITS, self.emit)
+            census = Census(dispatcher, prepared.site_count, self.limits, self.emit)
             plain = census.plain(groups)
             failures, sites = _failures(census, groups, plain)
             if not failures:
                 baseline = census.baseline(plain, tests.whole_test_binaries)
-                return Calibrated(prepared, dispatcher, baseline)
+                return Calibrated(prepared, groups, baseline, watch, dispatcher.launches)
             if lacks_examples:
                 driver.build_examples()
                 lacks_examples = False
@@ -70,7 +71,7 @@ class Calibrator:
                 raise red_baseline(failures, True, self.artifacts)
             prepared = self.converger.converge()
 
-    def _set_up(self, build: BuildOutput) -> tuple[list[Group], Dispatcher]:
+    def _set_up(self, build: BuildOutput) -> tuple[list[Group], Watch, Dispatcher]:
         # Cargo offers this folder to integration tests, and never empties it.
         spare = self.roll.driver.target_dir / "tmp"
         remove(spare)
@@ -79,11 +80,15 @@ class Calibrator:
         self.neighbours.meet(groups)
         watch = Watch.start([self.roll.scratch.root, spare], self.backup)
         laboratory = self.laboratory
-        return groups, Dispatcher(laboratory.executor, laboratory.capacity, self.neighbours, watch)
+        return (
+            groups,
+            watch,
+            Dispatcher(laboratory.executor, laboratory.capacity, self.neighbours, watch),
+        )
 
     def _check_original(self) -> None:
-        groups, dispatcher = self._set_up(self.converger.build_original())
-        census = Census(dispatcher, 0, _LIMITS, self.emit)
+        groups, _, dispatcher = self._set_up(self.converger.build_original())
+        census = Census(dispatcher, 0, self.limits, self.emit)
         if failures := _failures(census, groups, census.plain(groups))[0]:
             raise red_baseline(failures, False, self.artifacts)
 

@@ -97,9 +97,9 @@ def _plugins(flags: Mapping[str, Any]) -> _Found:
 def _containment(flags: Mapping[str, Any]) -> _Found:
     settings = _settings(flags)
     registry = Registry(settings.plugin_options)
-    chosen, backend = choose_containment(registry, settings.plugins.containment)
-    yield f"{chosen} will be used: {backend.probe().detail}", backend.probe().remedy
-    for name in require(CONTAINMENT).keys() - {chosen}:
+    chosen, _, support = choose_containment(registry, settings.plugins.containment)
+    yield f"{chosen} will be used: {support.detail}", support.remedy
+    for name in sorted(require(CONTAINMENT).keys() - {chosen}):
         yield f"{name}: {registry.create(CONTAINMENT, name).probe().detail}", ""
 
 

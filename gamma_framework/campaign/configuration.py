@@ -113,7 +113,8 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, object]]]:
         if (entry := entries.get(key)) is None:
             raise UsageError(f"{path}: unknown key `{key}`", help=suggestion(key, entries))
         where = f"{path}: `{key}`"
-        value = entry.checked(structure(raw, entry.type, where), where)
+        is_bytes = entry.group == "memory" and entry.type in (str, str | None) and type(raw) is int
+        value = entry.checked(structure(str(raw) if is_bytes else raw, entry.type, where), where)
         is_path = isinstance(value, Path) and raw != "-"
         values[entry.name] = path.parent / raw if is_path else value
     return values, tables

@@ -1,18 +1,29 @@
-"""Gives every mutant of the population its verdict."""
+"""From a docket to a report: gives every mutant its verdict."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from pathlib import Path
 
-from gamma_framework.campaign.calibration import Calibrated
+from attrs import evolve
+
+from gamma_framework.campaign.checkpoint import Checkpoint
+from gamma_framework.campaign.docket import Docket, Terms
+from gamma_framework.campaign.laboratory import Laboratory
+from gamma_framework.campaign.settings import size_of
 from gamma_framework.model.events import Judged, Listener, Progress
-from gamma_framework.model.mutant import Mutant, Suppression
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.report import Report
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Activation
 from gamma_framework.model.verdict import Outcome, Result, Verdict
 from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.budgets import Budgets
+from gamma_framework.schedule.dispatch import Dispatcher
+from gamma_framework.schedule.neighbours import Neighbours
 from gamma_framework.schedule.sweep import Subject, sweep
+from gamma_framework.workspace.watch import Entry, Watch
 
 _TOLD_APART = Verdict(
     Outcome.NOTBUILT, "a test can tell its copy of the function from the original"
@@ -21,53 +32,93 @@ _AT_EXPANSION = Verdict(Outcome.NOTBUILT, "it runs only while a proc macro expan
 
 
 def judge_all(
-    mutants: Sequence[Mutant],
-    calibrated: Calibrated,
-    budgets: Budgets,
-    shared_jury: bool,
-    emit: Listener,
-) -> tuple[Result, ...]:
-    prepared, baseline = calibrated.prepared, calibrated.baseline
-    verdicts = dict(prepared.settled)
-    verdicts |= {m.id: _ignored(m.suppression) for m in mutants if m.suppression}
-    live = [mutant for mutant in mutants if mutant.id not in verdicts]
+    checkpoint: Checkpoint, laboratory: Laboratory, backup: Path, emit: Listener
+) -> Report:
+    docket, started = checkpoint.docket, time.monotonic()
+    dispatcher = _dispatcher(docket, laboratory, backup, emit)
+    budgets = _budgets(docket.terms)
+    verdicts = {**docket.settled, **checkpoint.verdicts()}
+    settled = len(docket.settled)
+    waiting = [mutant for mutant in docket.mutants if mutant.id not in verdicts]
+    for mutant, found in sweep(_subjects(waiting, docket), dispatcher, budgets):
+        unseen = mutant.in_proc_macro and found.outcome is Outcome.UNCOVERED
+        verdicts[mutant.id] = verdict = _AT_EXPANSION if unseen else found
+        checkpoint.record(mutant.id, verdict)
+        emit(Judged(Result(mutant, verdict)))
+        emit(Progress("Judging", len(verdicts) - settled, len(docket.mutants) - settled))
+    verdicts |= dict.fromkeys(_unearned_kills(verdicts, docket, dispatcher, budgets), _TOLD_APART)
 
+    results = tuple(Result(mutant, verdicts[mutant.id]) for mutant in docket.mutants)
+    before = docket.draft.statistics
+    statistics = evolve(
+        before,
+        phases={**before.phases, "sweep": round(time.monotonic() - started, 3)},
+        launches=before.launches + dispatcher.launches,
+        containment=laboratory.containment,
+        sealed=laboratory.sealed,
+        memory=laboratory.memory,
+    )
+    return evolve(
+        docket.draft,
+        results=results,
+        tests={case.id: case.group.suite.file for case in docket.baseline.every_case()},
+        statistics=statistics,
+        notes=(*docket.draft.notes, *dispatcher.neighbours.notes, *_hints(results, docket)),
+    )
+
+
+def _dispatcher(docket: Docket, laboratory: Laboratory, backup: Path, emit: Listener) -> Dispatcher:
+    entries = {path: Entry(*entry) for path, entry in docket.entries.items()}
+    tree = Watch(entries, list(map(Path, docket.watched)), backup)
+    # A campaign may have been killed while a test was at work on the tree.
+    if not tree.is_clean():
+        tree.restore()
+    capacities = docket.terms.tests.capacities
+    neighbours = Neighbours(emit, capacities, set(docket.solitary), set(docket.fickle))
+    return Dispatcher(laboratory.executor, laboratory.capacity, neighbours, tree)
+
+
+def _budgets(terms: Terms) -> Budgets:
+    tests, memory = terms.tests, terms.memory
+    return Budgets(
+        tests.test_timeout_multiplier,
+        tests.minimum_test_timeout,
+        stall_detection=not tests.no_stall_detection,
+        enforces_memory=memory.enforced,
+        memory_multiplier=memory.memory_multiplier,
+        memory_headroom=size_of(memory.memory_headroom),
+        memory_limit=size_of(memory.memory_limit) if memory.memory_limit else None,
+    )
+
+
+def _subjects(mutants: Sequence[Mutant], docket: Docket) -> list[Subject[Mutant]]:
     @cache
     def judges(site: int | None, package: str) -> list[Case]:
-        cases = baseline.unsteady if site is None else baseline.reach.get(site, ())
-        return [case for case in cases if shared_jury or case.id.package == package]
+        cases = docket.baseline.unsteady if site is None else docket.baseline.reach.get(site, ())
+        return [case for case in cases if docket.shared_jury or case.id.package == package]
 
     def subject(mutant: Mutant) -> Subject[Mutant]:
-        activation = prepared.activations[mutant.id]
+        activation = docket.activations[mutant.id]
         cases, unsteady = judges(activation.site, mutant.package), judges(None, mutant.package)
         return Subject(mutant, activation, cases, unsteady, mutant.timeout_multiplier)
 
-    settled = len(verdicts)
-    for mutant, verdict in sweep(list(map(subject, live)), calibrated.dispatcher, budgets):
-        unseen = mutant.in_proc_macro and verdict.outcome is Outcome.UNCOVERED
-        verdicts[mutant.id] = _AT_EXPANSION if unseen else verdict
-        emit(Judged(Result(mutant, verdicts[mutant.id])))
-        emit(Progress("Judging", len(verdicts) - settled, len(live)))
-    verdicts |= dict.fromkeys(_unearned_kills(verdicts, calibrated, budgets), _TOLD_APART)
-    return tuple(Result(mutant, verdicts[mutant.id]) for mutant in mutants)
+    return list(map(subject, mutants))
 
 
-def left_out(results: Sequence[Result]) -> Iterator[str]:
+def _hints(results: Sequence[Result], docket: Docket) -> Iterator[str]:
     if count := sum(result.verdict == _AT_EXPANSION for result in results):
         yield f"{counted(count, 'mutant')} left out: no test runs them outside a macro's expansion"
-
-
-def _ignored(suppression: Suppression) -> Verdict:
-    return Verdict(Outcome.IGNORED, suppression.reason or f"skipped on line {suppression.line}")
+    doubted = {result.mutant.package for result in results if result.verdict.outcome.undetected}
+    yield from (hint for package, hint in docket.hints.items() if package in doubted)
 
 
 def _unearned_kills(
-    verdicts: Mapping[str, Verdict], calibrated: Calibrated, budgets: Budgets
+    verdicts: Mapping[str, Verdict], docket: Docket, dispatcher: Dispatcher, budgets: Budgets
 ) -> list[str]:
     """The mutants whose killer fails on their copy of the function even without the edit."""
-    cases = {case.id: case for case in calibrated.baseline.every_case()}
+    cases = {case.id: case for case in docket.baseline.every_case()}
     doubted: dict[tuple[Activation, CaseId], list[str]] = {}
-    for name, control in calibrated.prepared.controls.items():
+    for name, control in docket.controls.items():
         for killer in verdicts[name].killed_by:
             doubted.setdefault((control, killer), []).append(name)
     subjects = [
@@ -75,7 +126,7 @@ def _unearned_kills(
     ]
     return [
         name
-        for names, verdict in sweep(subjects, calibrated.dispatcher, budgets)
+        for names, verdict in sweep(subjects, dispatcher, budgets)
         if verdict.outcome is not Outcome.SURVIVED
         for name in names
     ]

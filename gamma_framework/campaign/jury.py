@@ -65,10 +65,10 @@ class Jury:
         return wanted and (target.test or target.doctest)
 
 
-def absent_judges(project: Project, jury: Jury, doubted: Collection[str]) -> Iterator[str]:
-    """A hint for each package in `doubted` that other members use without judging it."""
+def absent_judges(project: Project, jury: Jury) -> Iterator[tuple[str, str]]:
+    """Each package that other members use without judging it, and a hint that says so."""
     sitting = {package.name for package in jury.packages} if jury.shared else set()
-    for name in sorted(doubted):
+    for name in (package.name for package in project.packages):
         users = [
             package.name
             for package in project.packages
@@ -77,7 +77,10 @@ def absent_judges(project: Project, jury: Jury, doubted: Collection[str]) -> Ite
         ]
         if users:
             some = ", ".join(users[:3]) + ", ..." * (len(users) > 3)
-            yield f"{name} is used by {some}, whose tests judge it only with `--test-workspace`"
+            yield (
+                name,
+                f"{name} is used by {some}, whose tests judge it only with `--test-workspace`",
+            )
 
 
 def _matches(name: str, glob: str) -> bool:

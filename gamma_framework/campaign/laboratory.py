@@ -1,14 +1,16 @@
 """The plugins that run tests, put together for one campaign."""
 
 import contextlib
+import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import frozen
 
-from gamma_framework.api import Containment, Executor, Harness
-from gamma_framework.campaign.settings import Settings
+from gamma_framework.api import Containment, Executor, Harness, Support
+from gamma_framework.campaign.settings import Memory, Settings
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.process.runner import TrialRunner
 from gamma_framework.process.spread import cores
@@ -16,11 +18,15 @@ from gamma_framework.registry.plugins import CONTAINMENT, EXECUTORS, HARNESSES, 
 from gamma_framework.workspace.files import remove
 
 _USUAL_HARNESS = "libtest"
+_RELAUNCHED = "GAMMA_RELAUNCHED"
 
 
 @frozen
 class Laboratory:
     containment: str
+    sealed: bool
+    memory: str
+    """As `Statistics.memory`."""
     harnesses: dict[str, Harness]
     executor: Executor
     capacity: int
@@ -30,7 +36,8 @@ class Laboratory:
 def open_laboratory(registry: Registry, settings: Settings, cache: Path) -> Iterator[Laboratory]:
     plugins = settings.plugins
     harnesses = choose_harnesses(registry, plugins.harness, settings.tests.nextest)
-    name, containment = choose_containment(registry, plugins.containment)
+    name, containment, support = choose_containment(registry, plugins.containment)
+    memory = _memory_regime(settings.memory, name, support)
     executor = registry.create(EXECUTORS, plugins.executor)
     with contextlib.ExitStack() as stack:
         folder = cache / "trials"
@@ -46,7 +53,7 @@ def open_laboratory(registry: Registry, settings: Settings, cache: Path) -> Iter
         capacity = executor.start(runner, settings.tests.jobs or cores())
         stack.callback(executor.close)
         stack.callback(runner.cancel)
-        yield Laboratory(name, harnesses, executor, capacity)
+        yield Laboratory(name, support.sealed, memory, harnesses, executor, capacity)
 
 
 def _clear(folder: Path) -> None:
@@ -67,14 +74,51 @@ def choose_harnesses(registry: Registry, named: str | None, nextest: bool) -> di
     return {name: registry.create(HARNESSES, name) for name in dict.fromkeys((main, *others))}
 
 
-def choose_containment(registry: Registry, wanted: str | None) -> tuple[str, Containment]:
-    names = [wanted] if wanted else require(CONTAINMENT)
-    backends = {name: registry.create(CONTAINMENT, name) for name in names}
-    support = {name: backend.probe() for name, backend in backends.items()}
-    best = max(support, key=lambda name: (support[name].available, support[name].sealed))
-    if not support[best].available:
+def choose_containment(registry: Registry, wanted: str | None) -> tuple[str, Containment, Support]:
+    backends = _probed(registry, wanted)
+    # Among equals the first by name, so `macos` comes before `pgroup`.
+    best = max(backends, key=lambda found: (found[2].available, found[2].sealed))
+    if not best[2].available:
         raise CampaignError(
             "no containment backend works on this host",
-            detail="\n".join(f"{name}: {found.detail}" for name, found in support.items()),
+            detail="\n".join(f"{name}: {support.detail}" for name, _, support in backends),
+            help=best[2].remedy,
         )
-    return best, backends[best]
+    return best
+
+
+def relaunch_if_better(registry: Registry, settings: Settings) -> None:
+    """Replaces this process with the same command in a scope that contains tests better."""
+    if settings.memory.no_relaunch or os.environ.pop(_RELAUNCHED, ""):
+        return
+    for _, _, support in _probed(registry, settings.plugins.containment):
+        if support.relaunch:
+            command = [*support.relaunch, sys.executable, *sys.orig_argv[1:]]
+            os.execvpe(command[0], command, {**os.environ, _RELAUNCHED: "1"})
+
+
+def _probed(registry: Registry, wanted: str | None) -> list[tuple[str, Containment, Support]]:
+    backends = {
+        n: registry.create(CONTAINMENT, n) for n in ([wanted] if wanted else require(CONTAINMENT))
+    }
+    return [(name, backend, backend.probe()) for name, backend in backends.items()]
+
+
+def _memory_regime(memory: Memory, name: str, support: Support) -> str:
+    if not memory.enforced and (memory.memory_limit or memory.baseline_memory_limit):
+        raise UsageError(f"a memory limit and `--memory {memory.memory}` contradict each other")
+    if support.memory != "none":
+        return (
+            support.memory
+            if memory.enforced
+            else "measured"
+            if memory.memory == "measure"
+            else "off"
+        )
+    if memory.demanded:
+        raise CampaignError(
+            f"the {name} backend cannot hold a memory ceiling on this host",
+            detail=support.detail,
+            help=support.remedy or "pass `--memory off` to run without one",
+        )
+    return "off"

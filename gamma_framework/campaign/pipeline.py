@@ -1,91 +1,94 @@
 """A campaign, from its settings to its report."""
 
-from gamma_framework.build.converge import Converger
-from gamma_framework.campaign.calibration import Calibrator
+import contextlib
+from pathlib import Path
+
+from attrs import evolve
+
+from gamma_framework.campaign.checkpoint import Checkpoint, Stored, discard
 from gamma_framework.campaign.gates import enforce
-from gamma_framework.campaign.judging import judge_all, left_out
-from gamma_framework.campaign.jury import absent_judges
-from gamma_framework.campaign.laboratory import open_laboratory
-from gamma_framework.campaign.publication import open_publisher
-from gamma_framework.campaign.settings import Settings
+from gamma_framework.campaign.judging import judge_all
+from gamma_framework.campaign.laboratory import Laboratory, open_laboratory, relaunch_if_better
+from gamma_framework.campaign.preparation import BACKUP, prepare
+from gamma_framework.campaign.publication import Publisher, open_publisher
+from gamma_framework.campaign.settings import Control, Settings
 from gamma_framework.campaign.stopwatch import Stopwatch
-from gamma_framework.campaign.suites import Roll
-from gamma_framework.campaign.survey import Survey
+from gamma_framework.campaign.survey import Survey, artifact_folder
 from gamma_framework.campaign.workshop import open_workshop
 from gamma_framework.model.events import Caution, Status
 from gamma_framework.model.project import Project
-from gamma_framework.model.report import Report, Statistics
+from gamma_framework.model.report import Statistics
 from gamma_framework.model.text import counted
-from gamma_framework.schedule.budgets import Budgets
-from gamma_framework.schedule.neighbours import Neighbours
-from gamma_framework.schema.plan import plan_schema
+from gamma_framework.model.verdict import Outcome
+from gamma_framework.process.lifeline import lifeline
+from gamma_framework.registry.plugins import Registry
+from gamma_framework.workspace.cache import claim
 
 
 def run_campaign(project: Project, settings: Settings) -> None:
     watch = Stopwatch()
+    relaunch_if_better(Registry(settings.plugin_options), settings)
     survey = Survey(project, settings)
-    registry, jury, tests = survey.registry, survey.jury, settings.tests
+    registry = survey.registry
     with (
+        lifeline(),
         open_publisher(registry, settings.plugins, settings.output, survey.artifacts) as publisher,
         open_workshop(survey, settings, publisher.emit) as workshop,
         open_laboratory(registry, settings, workshop.cache) as laboratory,
     ):
-        emit, scratch, cache = publisher.emit, workshop.scratch, workshop.cache
+        emit, cache = publisher.emit, workshop.cache
         publisher.withdraw()
 
         population = survey.population()
-        mutants = population.mutants
-        sources = {file: population.sources[file] for file in population.files}
-        emit(
-            Status("Found", f"{counted(len(mutants), 'mutant')} in {counted(len(sources), 'file')}")
-        )
+        found, files = len(population.mutants), len(population.files)
+        emit(Status("Found", f"{counted(found, 'mutant')} in {counted(files, 'file')}"))
         for note in population.notes:
             emit(Caution(note))
         watch.lap("discovery")
-        if not mutants and survey.selection.changed is not None:
+        if not found and survey.selection.changed is not None:
             notes = (*population.notes, "the change touches no code that Gamma mutates")
-            publisher.publish(Report((), {}, statistics=Statistics(watch.phases), notes=notes))
+            draft = survey.draft(population)
+            publisher.publish(evolve(draft, statistics=Statistics(watch.phases), notes=notes))
             return
 
-        plan = plan_schema((m for m in mutants if not m.suppression), population.sources)
-        driver = workshop.fill(population)
-        converger = Converger(plan, scratch, driver, settings.build.rollback_rounds, emit)
-        prepared = converger.converge()
-        watch.lap("build")
+        discard(cache)
+        docket = prepare(survey, population, settings, workshop, laboratory, watch, emit)
+        _conclude(Checkpoint.begin(docket, cache), laboratory, publisher, settings.control, cache)
 
-        neighbours = Neighbours(emit, tests.capacities)
-        sitting = frozenset(
-            (p.name for p in jury.packages) if jury.shared else (m.package for m in mutants)
-        )
-        roll = Roll(
-            laboratory.harnesses,
-            jury,
-            sitting,
-            tests,
-            scratch,
-            driver,
-            cache / "suites",
-            neighbours.note,
-        )
-        calibrated = Calibrator(
-            converger, roll, laboratory, neighbours, cache / "backup", survey.artifacts, emit
-        ).calibrate(prepared)
-        watch.lap("baseline")
 
-        budgets = Budgets(tests.test_timeout_multiplier, tests.minimum_test_timeout)
-        results = judge_all(mutants, calibrated, budgets, jury.shared, emit)
-        watch.lap("sweep")
+def resume_campaign(project: Project, live: Settings) -> None:
+    """Only the outputs and the gates are `live`'s."""
+    registry = Registry(live.plugin_options)
+    relaunch_if_better(registry, live)
+    artifacts = artifact_folder(project, live)
+    with (
+        open_publisher(registry, live.plugins, live.output, artifacts) as publisher,
+        claim(project.root, live.cache.cache_dir) as cache,
+    ):
+        stored = Stored(cache)
+        terms = stored.terms
+        settings = evolve(live, tests=terms.tests, memory=terms.memory, plugins=terms.plugins)
+        with open_laboratory(Registry(terms.plugin_options), settings, cache) as laboratory:
+            checkpoint = stored.reopen(laboratory.harnesses)
+            publisher.withdraw()
+            judged, total = len(checkpoint.verdicts()), len(checkpoint.docket.activations)
+            publisher.emit(
+                Status("Resuming", f"{judged:,} of {counted(total, 'mutant')} are judged")
+            )
+            _conclude(checkpoint, laboratory, publisher, live.control, cache)
 
-        rounds, launches = calibrated.prepared.rounds, calibrated.dispatcher.launches
-        doubted = {r.mutant.package for r in results if r.verdict.outcome.undetected}
-        hints = (*left_out(results), *absent_judges(project, jury, doubted))
-        report = Report(
-            results,
-            sources,
-            tests={case.id: case.group.suite.file for case in calibrated.baseline.every_case()},
-            statistics=Statistics(watch.phases, rounds, launches, laboratory.containment),
-            notes=(*population.notes, *neighbours.notes, *hints),
-            min_score=settings.control.min_score,
-        )
-        publisher.publish(report)
-    enforce(report, settings.control.min_score)
+
+def _conclude(
+    checkpoint: Checkpoint,
+    laboratory: Laboratory,
+    publisher: Publisher,
+    control: Control,
+    cache: Path,
+) -> None:
+    with contextlib.closing(checkpoint):
+        report = judge_all(checkpoint, laboratory, cache / BACKUP, publisher.emit)
+    report = evolve(report, min_score=control.min_score)
+    publisher.publish(report)
+    if not report.score.counts[Outcome.PENDING]:
+        discard(cache)
+    enforce(report, control.min_score)

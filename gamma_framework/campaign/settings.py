@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from attrs import Factory, field, frozen
 
@@ -38,6 +38,19 @@ def between(low: float, high: float = math.inf) -> Check:
 def _capacities(values: tuple[str, ...]) -> str | None:
     valid = all(re.fullmatch(r".+=\s*0*[1-9]\d{0,8}", value) for value in values)
     return None if valid else "NAME=N, with N a whole number above 0"
+
+
+def _size(text: str) -> str | None:
+    valid = re.fullmatch(r"\d{1,15}(\.\d+)?\s*([kmgt]i?)?b?", text.strip(), re.IGNORECASE)
+    return None if valid else "a size such as 512MiB or 2GB"
+
+
+def size_of(text: str) -> int:
+    import humanfriendly
+
+    return int(
+        humanfriendly.parse_size(text, binary="i" in text.lower() or "b" not in text.lower())
+    )
 
 
 @frozen
@@ -144,6 +157,7 @@ class Tests:
     resource_concurrency: tuple[str, ...] = option(
         (), "NAME=N: this many tests may use that resource at once.", check=_capacities
     )
+    no_stall_detection: bool = option(False, "Wait out a test that has stopped making progress.")
     no_baseline: bool = option(False, "Do not run the tests first. Every mutant meets every test.")
     test_timeout_multiplier: float = option(
         5.0, "A mutated test may take this many times as long.", check=between(1, 1e6)
@@ -159,11 +173,37 @@ class Tests:
 
 
 @frozen
+class Memory:
+    memory: Literal["off", "measure", "enforce"] | None = option(
+        None, "Whether to hold each test to a memory ceiling. Default: enforce, where possible."
+    )
+    memory_multiplier: float = option(
+        2.0, "A mutated test may use this many times its baseline peak.", check=between(1, 1e6)
+    )
+    memory_headroom: str = option("128MiB", "And at least this much more.", check=_size)
+    memory_limit: str | None = option(None, "One ceiling for every mutated test.", check=_size)
+    baseline_memory_limit: str | None = option(None, "A ceiling for the baseline.", check=_size)
+    no_relaunch: bool = option(False, "Do not restart in a scope that gives better containment.")
+
+    @property
+    def enforced(self) -> bool:
+        return self.memory in (None, "enforce")
+
+    @property
+    def demanded(self) -> bool:
+        limited = self.memory_limit or self.baseline_memory_limit
+        return self.memory == "enforce" or (self.enforced and bool(limited))
+
+
+@frozen
 class Control:
     min_score: float | None = option(
         None, "Fail if the effective score is below this percentage.", check=between(0, 100)
     )
     dry_run: bool = option(False, "Show what would be judged, and build nothing.")
+    resume_testing: bool = option(
+        False, "Go on with the campaign that was interrupted.", configurable=False
+    )
 
 
 @frozen
@@ -196,6 +236,7 @@ class Settings:
     build: Build = Build()
     cache: Cache = Cache()
     tests: Tests = Tests()
+    memory: Memory = Memory()
     control: Control = Control()
     source: Source = Source()
     output: Output = Output()

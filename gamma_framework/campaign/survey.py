@@ -14,6 +14,7 @@ from gamma_framework.discovery.population import discover
 from gamma_framework.formats.report import REPORT_NAME
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Package, Project
+from gamma_framework.model.report import Report
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import PROVERS, Registry
 from gamma_framework.syntax.cfg import Cfg
@@ -64,6 +65,11 @@ class Survey:
         population = discover(packages, finder, mutagen, self.selection, unused)
         Matches(self.project, population).check(select, self.selection)
         return population
+
+    def draft(self, population: Population) -> Report:
+        """What a report says before any mutant is judged."""
+        sources = {file: population.sources[file] for file in population.files}
+        return Report((), sources, notes=population.notes)
 
 
 def artifact_folder(project: Project, settings: Settings) -> Path:

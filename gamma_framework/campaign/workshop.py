@@ -1,6 +1,7 @@
 """The scratch workspace and the tools that build it, held for the length of a run."""
 
 import contextlib
+import shutil
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -11,7 +12,7 @@ from gamma_framework.campaign.settings import Build, Settings
 from gamma_framework.campaign.survey import Survey
 from gamma_framework.cargo.driver import Driver, Recipe
 from gamma_framework.cargo.toolchain import value_of
-from gamma_framework.model.errors import UsageError
+from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.events import Listener, Relayed, Status
 from gamma_framework.model.mutant import Population
 from gamma_framework.schema.runtime import build_wrapper, runtime_key
@@ -60,7 +61,21 @@ def open_workshop(survey: Survey, settings: Settings, emit: Listener) -> Iterato
         scratch = Scratch(root, cache)
         if settings.cache.leak_dirs:
             emit(Status("Keeping", str(scratch.root)))
-        yield Workshop(scratch, cache, survey, settings.cache.copy_ignored, recipe, wrapper)
+        try:
+            yield Workshop(scratch, cache, survey, settings.cache.copy_ignored, recipe, wrapper)
+        except (CampaignError, OSError) as error:
+            # A compiler or linker that runs out of room has many ways of saying so.
+            if (
+                "No space left" in f"{error} {getattr(error, 'detail', '')}"
+                or shutil.disk_usage(cache).free < 1 << 20
+            ):
+                raise CampaignError(
+                    "the disk is full",
+                    detail=str(error),
+                    help=f"free some space, or move {cache} with `--cache-dir`; "
+                    "`--resume-testing` goes on with a campaign that had begun to judge",
+                ) from error
+            raise
 
 
 def recipe_of(survey: Survey, settings: Settings, emit: Listener) -> Recipe:

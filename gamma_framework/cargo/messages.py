@@ -36,6 +36,8 @@ class Artifact:
     manifest: Path
     target: Target
     test_executable: str | None
+    programs: tuple[str, ...]
+    """Its executable and dynamic libraries, which a test may run or load."""
 
 
 @frozen
@@ -61,7 +63,10 @@ def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOu
             data = json.loads(line)
             executable = data["executable"] if data["profile"]["test"] else None
             manifest = Path(data["manifest_path"])
-            artifacts.append(Artifact(manifest, read_target(data["target"]), executable))
+            target = read_target(data["target"])
+            runs = data["executable"] or any("dylib" in kind for kind in data["target"]["kind"])
+            programs = tuple(name for name in data["filenames"] if runs and Path(name).is_file())
+            artifacts.append(Artifact(manifest, target, executable, programs))
     # A library is compiled with and without its unit tests, and says everything twice.
     return BuildOutput(succeeded, tuple(dict.fromkeys(diagnostics)), tuple(artifacts), stderr)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from gamma_framework import __version__
-from gamma_framework.campaign.configuration import GROUPS, configure
+from gamma_framework.campaign.configuration import ENTRIES, GROUPS, configure
 from gamma_framework.campaign.survey import Survey
 from gamma_framework.cli.clean import clean
 from gamma_framework.cli.doctor import doctor
@@ -17,6 +17,7 @@ from gamma_framework.cli.printing import print_lines, warn
 from gamma_framework.model.errors import UsageError, suggestion
 
 _OWN_FLAGS = ("-h", "--help", "-V", "--version")
+_LIVE = ("control", "source", "output", "cache", "dir", "manifest_path", "sinks", "no_relaunch")
 
 
 @with_options(*GROUPS)
@@ -25,10 +26,17 @@ def run(*, flags: Flags) -> None:
 
     Arguments after `--` go to the test executables.
     """
-    from gamma_framework.campaign.pipeline import run_campaign
+    from gamma_framework.campaign.pipeline import resume_campaign, run_campaign
 
     project, settings = configure(flags)
-    if settings.control.dry_run:
+    if settings.control.resume_testing:
+        if settings.control.dry_run:
+            raise UsageError("`--resume-testing` and `--dry-run` contradict each other")
+        frozen = (ENTRIES[name] for name in flags if name not in _LIVE)
+        if stale := [entry.flag for entry in frozen if entry.group not in _LIVE]:
+            warn([f"a resumed campaign keeps its own settings, and ignores {', '.join(stale)}"])
+        resume_campaign(project, settings)
+    elif settings.control.dry_run:
         population = Survey(project, settings).population()
         warn(population.notes)
         print_lines(mutant.listing for mutant in population.mutants)

@@ -71,7 +71,8 @@ def _undetected(tests: int, observations: Sequence[Observation]) -> tuple[Outcom
         if seen.evidence.stop is Stop.MEMORY:
             return Outcome.OUTOFMEM, f"{_name(seen)} passed its memory ceiling"
     if runaways:
-        return Outcome.TIMEOUT, f"{_name(runaways[0])} did not end"
+        how = "stalled" if runaways[0].evidence.stop is Stop.STALL else "did not end"
+        return Outcome.TIMEOUT, f"{_name(runaways[0])} {how}"
     if any(seen.evidence.activated for seen in observations):
         return Outcome.SURVIVED, f"{counted(max(tests, 1), 'test')} ran it, and none noticed"
     if not tests:

@@ -17,6 +17,12 @@ class Statistics:
     """Compiler runs that the schema took, the successful one included."""
     launches: int = 0
     containment: str = ""
+    sealed: bool = False
+    """Whether no process could leave its trial. If not, containment was best effort."""
+    memory: str = "off"
+    """`kernel` or `sampled` for how ceilings were held, or else `measured` or `off`."""
+    peak_memory: int = 0
+    """Of any test in the baseline, in bytes."""
 
 
 @frozen

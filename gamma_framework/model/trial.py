@@ -53,7 +53,12 @@ class Limits:
     steps: int | None = None
     cpu: float | None = None
     wall: float | None = None
+    """With a CPU limit, time in which the tree is busy does not count."""
     memory: int | None = None
+    stall: float | None = None
+    """Time with no step and no use of the CPU. With this set, a sure deadlock ends at once."""
+    grace: float = 1.0
+    """Multiplies `cpu` for a tree whose memory would reach the ceiling within that time."""
 
 
 @frozen
@@ -73,6 +78,7 @@ class Stop(StrEnum):
     STEPS = "steps"
     CPU = "cpu"
     WALL = "wall"
+    STALL = "stall"
     MEMORY = "memory"
     FAULT = "fault"
     """Gamma or the host failed, which says nothing about the mutant."""

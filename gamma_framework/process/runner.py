@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shutil
 import threading
 import time
 from pathlib import Path
@@ -9,13 +10,16 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from gamma_framework.api import Containment, Tree
-from gamma_framework.model.trial import Evidence, Limits, Stop, Trial, Usage
+from gamma_framework.model.trial import Evidence, Stop, Trial, Usage
 from gamma_framework.process import slot
 from gamma_framework.process.capture import Capture
 from gamma_framework.process.environment import for_tests
+from gamma_framework.process.linux import blocked_for_good
+from gamma_framework.process.meter import Meter
 from gamma_framework.workspace.files import remove
 
 _SAMPLE_SECONDS = 0.01
+_FULL_DISK = 1 << 18
 _TEMPORARY = "TMP" if os.name == "nt" else "TMPDIR"
 
 
@@ -78,10 +82,14 @@ class TrialRunner:
         env[_TEMPORARY] = str(station.temporary)
         started = time.monotonic()
         tree = self._containment.spawn(
-            evolve(trial.launch, env=env), station.capture.descriptor, [station.slot.descriptor], trial.limits.memory
+            evolve(trial.launch, env=env),
+            station.capture.descriptor,
+            [station.slot.descriptor],
+            trial.limits.memory,
         )
+        meter = Meter(trial.limits, lambda: blocked_for_good(tree.members()))
         try:
-            exit_code, stop, peak = self._watch(tree, trial.limits, station.capture, started)
+            exit_code, stop = self._watch(tree, meter, station, started)
         finally:
             total = tree.close()
         counters = station.slot.counters()
@@ -92,6 +100,8 @@ class TrialRunner:
             exit_code, stop = None, Stop.STEPS
         elif exit_code == slot.UNREADABLE and not counters.steps:
             exit_code, stop, fault = None, Stop.FAULT, "the guard runtime found no selection"
+        elif exit_code and (_is_full(self._folder) or _is_full(self._temporary)):
+            exit_code, stop, fault = None, Stop.FAULT, "the disk is full"
         return Evidence(
             exit_code,
             stop,
@@ -100,31 +110,22 @@ class TrialRunner:
             steps=counters.steps,
             reach=station.slot.marks(trial.census),
             wall=time.monotonic() - started,
-            usage=Usage(total.cpu, max(peak, total.memory)),
+            usage=Usage(total.cpu, max(meter.peak, total.memory)),
             fault=fault,
         )
 
     def _watch(
-        self, tree: Tree, limits: Limits, capture: Capture, started: float
-    ) -> tuple[int | None, Stop | None, int]:
-        peak = 0
+        self, tree: Tree, meter: Meter, station: _Station, started: float
+    ) -> tuple[int | None, Stop | None]:
         while (exit_code := tree.wait(_SAMPLE_SECONDS)) is None:
-            usage = tree.usage()
-            peak = max(peak, usage.memory)
-            capture.trim()
+            station.capture.trim()
             if self._cancelled.is_set():
-                return None, Stop.FAULT, peak
-            if stop := _exceeded(limits, usage, time.monotonic() - started):
-                return None, stop, peak
-        return exit_code, None, peak
+                return None, Stop.FAULT
+            steps = station.slot.counters().steps
+            if stop := meter.sample(time.monotonic() - started, tree.usage(), steps):
+                return None, stop
+        return exit_code, None
 
 
-def _exceeded(limits: Limits, usage: Usage, wall: float) -> Stop | None:
-    for stop, used, limit in (
-        (Stop.MEMORY, usage.memory, limits.memory),
-        (Stop.CPU, usage.cpu, limits.cpu),
-        (Stop.WALL, wall, limits.wall),
-    ):
-        if limit is not None and used > limit:
-            return stop
-    return None
+def _is_full(folder: Path) -> bool:
+    return shutil.disk_usage(folder).free < _FULL_DISK

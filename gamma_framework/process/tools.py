@@ -1,6 +1,7 @@
 """Runs a trusted program, such as Cargo, to its end."""
 
 import contextlib
+import os
 import subprocess
 import tempfile
 import threading
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.trial import Completed
+from gamma_framework.process.lifeline import MARKS
 
 
 class ToolTimeoutError(CampaignError):
@@ -57,7 +59,7 @@ def _start(
         return subprocess.Popen(
             argv,
             cwd=cwd,
-            env=env,
+            env={**(os.environ if env is None else env), **MARKS},
             stdin=subprocess.DEVNULL,
             stdout=stdout,
             stderr=subprocess.PIPE,

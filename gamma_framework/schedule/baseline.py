@@ -36,8 +36,11 @@ class Baseline:
     cases: tuple[Case, ...]
     reach: Mapping[int, Sequence[Case]]
     """For each site, the cases that were seen to run it."""
-    unsteady: tuple[Case, ...] = ()
-    """The cases that may run any site."""
+
+    @property
+    def unsteady(self) -> list[Case]:
+        """The cases that may run any site."""
+        return [case for case in self.cases if not case.steady]
 
     def every_case(self) -> list[Case]:
         """With the parts of whole suites, each of which can come to be named as a killer."""
@@ -48,8 +51,8 @@ class Baseline:
     @classmethod
     def unmeasured(cls, groups: Sequence[Group]) -> "Baseline":
         cases = tuple(
-            Case(group.case(name), group, 0, 0.0, 0.0, 0, green=False, measured=False)
+            Case(group.case(name), group, 0, 0.0, 0.0, 0, green=False, measured=False, steady=False)
             for group in groups
             for name in (group.suite.cases if group.suite.separate else ("",))
         )
-        return cls(cases, {}, cases)
+        return cls(cases, {})

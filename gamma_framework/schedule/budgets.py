@@ -15,6 +15,9 @@ _QUICK_WALL_FACTOR = 10
 _QUICK_WALL = 2.0
 # A test that ends within a second of CPU is never a timeout; the rest pays for the guards.
 _FINAL_CPU = 1.2
+_LEAK_GRACE = 8
+_QUICK_STALL_FACTOR = 3
+_QUICK_STALL = 0.3
 _UNMEASURED_MEMORY = 2 << 30
 
 
@@ -22,31 +25,48 @@ _UNMEASURED_MEMORY = 2 << 30
 class Budgets:
     timeout_multiplier: float
     minimum_timeout: float
+    stall_detection: bool = True
+    enforces_memory: bool = True
     memory_multiplier: float = 2.0
     memory_headroom: int = 128 << 20
+    memory_limit: int | None = None
     patience: float = 1.0
 
     def quick(self, cases: Sequence[Case]) -> Limits:
         """Finds a likely hang in milliseconds. Passing these makes a suspect, not a verdict."""
         if not cases[0].measured:
             return self.final(cases[0])
+        wall = sum(case.wall for case in cases)
         return Limits(
             steps=_STEP_FLOOR + _STEP_FACTOR * sum(case.steps for case in cases),
             cpu=_QUICK_CPU + _QUICK_CPU_FACTOR * sum(case.cpu for case in cases),
-            wall=_QUICK_WALL + _QUICK_WALL_FACTOR * sum(case.wall for case in cases),
+            wall=_QUICK_WALL + _QUICK_WALL_FACTOR * wall,
             memory=self._memory(cases),
+            stall=_QUICK_STALL + _QUICK_STALL_FACTOR * wall if self.stall_detection else None,
         )
 
     def final(self, case: Case) -> Limits:
-        """Busy code is held to CPU time, which a loaded host does not stretch."""
+        """Busy code is held to CPU time, which a loaded host does not stretch.
+
+        A test that waits may have a time limit of its own, and fail when that ends. So only a sure
+        deadlock cuts its wall time short.
+        """
+        wall = max(self.minimum_timeout, self.timeout_multiplier * case.wall) * self.patience
         if not case.measured:
-            return Limits(wall=self.minimum_timeout * self.patience, memory=_UNMEASURED_MEMORY)
-        cpu = _FINAL_CPU + self.timeout_multiplier * case.cpu
-        wall = max(self.minimum_timeout, self.timeout_multiplier * case.wall, 4 * cpu)
+            return Limits(wall=wall, memory=self._memory([case]))
+        wall = max(wall, _QUICK_WALL)
         return Limits(
-            cpu=cpu * self.patience, wall=wall * self.patience, memory=self._memory([case])
+            cpu=(_FINAL_CPU + self.timeout_multiplier * case.cpu) * self.patience,
+            wall=wall,
+            memory=self._memory([case]),
+            stall=wall if self.stall_detection else None,
+            grace=_LEAK_GRACE,
         )
 
-    def _memory(self, cases: Sequence[Case]) -> int:
+    def _memory(self, cases: Sequence[Case]) -> int | None:
+        if not self.enforces_memory:
+            return None
+        if self.memory_limit is not None or not cases[0].measured:
+            return self.memory_limit or _UNMEASURED_MEMORY
         peak = max(case.memory for case in cases)
         return max(int(peak * self.memory_multiplier), peak + self.memory_headroom)

@@ -87,14 +87,15 @@ class Census:
                 self._neighbours.note(
                     f"{dependent[group]} fails when run alone, so its suite runs whole"
                 )
-        if tally.unsteady:
-            first, more = tally.unsteady[0].id, len(tally.unsteady) - 1
+        baseline = Baseline(tuple(tally.cases), tally.reach)
+        if unsteady := baseline.unsteady:
+            first, more = unsteady[0].id, len(unsteady) - 1
             which = f"{first} and {counted(more, 'other test')}" if more else str(first)
             self._neighbours.note(
                 f"reach varies between runs for {which}, so every undetected mutant meets "
                 + ("them" if more else "it")
             )
-        return Baseline(tuple(tally.cases), tally.reach, tuple(tally.unsteady))
+        return baseline
 
     def _pairs(self, wanted: Sequence[tuple[Group, str]]) -> dict[CaseId, list[Sample]]:
         inquiries = (
@@ -138,7 +139,6 @@ def _sample(request: Request, seen: Observation) -> Sample:
 class _Tally:
     def __init__(self) -> None:
         self.cases: list[Case] = []
-        self.unsteady: list[Case] = []
         self.reach: dict[int, list[Case]] = {}
         self._explained: dict[Group, set[int]] = {}
 
@@ -158,8 +158,6 @@ class _Tally:
             steady=all(sample.sites == sites for sample in samples),
         )
         self.cases.append(case)
-        if not case.steady:
-            self.unsteady.append(case)
         self.explained(first.group).update(sites)
         for site in sites:
             self.reach.setdefault(site, []).append(case)

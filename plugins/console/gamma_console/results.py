@@ -9,6 +9,7 @@ from gamma_console.diff import small_diff
 from gamma_console.terminal import Line
 from gamma_framework.api import Lines, Outcome, Presentation, Report, Result, counted, percent
 
+_MEMORY = {"kernel": "held by the kernel", "sampled": "held by sampling", "off": "not limited"}
 _STYLES = {
     Outcome.SURVIVED: "bad",
     Outcome.TIMEOUT: "warn",
@@ -80,6 +81,13 @@ def footer(report: Report, written: Sequence[Path]) -> Iterator[Line]:
     ]
     seconds = sum(statistics.phases.values())
     yield _row("Stats", f"{seconds:.1f} s ({phases}), {statistics.launches:,} launches")
+    if statistics.containment:
+        how = "sealed" if statistics.sealed else "best effort"
+        memory = _MEMORY.get(statistics.memory, statistics.memory)
+        peak = f", baseline peak {statistics.peak_memory >> 20} MiB" * (
+            statistics.memory == "measured"
+        )
+        yield _row("Limits", f"{statistics.containment} ({how}); memory {memory}{peak}")
     for note in report.notes:
         yield _row("Note", note)
     here = Path.cwd()

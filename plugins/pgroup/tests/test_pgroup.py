@@ -10,13 +10,24 @@ from gamma_pgroup import ProcessGroups
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs process groups")
 
 
-def test_closing_a_tree_ends_a_child_that_outlives_its_parent(tmp_path):
-    code = "import subprocess as s; print(s.Popen(['sleep', '60']).pid); raise SystemExit(3)"
+def test_a_child_that_leaves_its_session_ends_with_its_tree_and_no_other(tmp_path):
+    code = "import subprocess as s; print(s.Popen(['sleep', '60'], start_new_session=True).pid); exit(3)"
+    backend, env = ProcessGroups(), dict(os.environ)
     with (tmp_path / "out").open("wb") as output:
-        launch = Launch((sys.executable, "-c", code), str(tmp_path), dict(os.environ))
-        tree = ProcessGroups().spawn(launch, output.fileno(), [])
+        other = backend.spawn(Launch(("sleep", "60"), ".", env), output.fileno(), [], None)
+        launch = Launch((sys.executable, "-c", code), str(tmp_path), env)
+        tree = backend.spawn(launch, output.fileno(), [], None)
     assert tree.wait(30) == 3
-    child = psutil.Process(int((tmp_path / "out").read_text()))
     assert tree.close().cpu > 0
-    _, alive = psutil.wait_procs([child], timeout=5)
-    assert [process.status() for process in alive] in ([], [psutil.STATUS_ZOMBIE])
+    assert not psutil.pid_exists(int((tmp_path / "out").read_text()))
+    (sleeper,) = other.members()
+    other.close()
+    assert not psutil.pid_exists(sleeper)
+    backend.close()
+
+
+def test_a_program_that_cannot_start_is_an_error_and_not_an_exit_code():
+    backend = ProcessGroups()
+    with pytest.raises(FileNotFoundError):
+        backend.spawn(Launch(("/absent",), ".", {}), 2, [], None)
+    backend.close()

@@ -1,0 +1,105 @@
+"""From a population to a docket: the schema, its build, and the baseline."""
+
+from attrs import evolve
+
+from gamma_framework.build.converge import Converger
+from gamma_framework.campaign.calibration import Calibrated, Calibrator
+from gamma_framework.campaign.docket import Docket, Terms
+from gamma_framework.campaign.jury import absent_judges
+from gamma_framework.campaign.laboratory import Laboratory
+from gamma_framework.campaign.settings import Settings, size_of
+from gamma_framework.campaign.stopwatch import Stopwatch
+from gamma_framework.campaign.suites import Roll
+from gamma_framework.campaign.survey import Survey
+from gamma_framework.campaign.workshop import Workshop
+from gamma_framework.model.events import Listener
+from gamma_framework.model.mutant import Population, Suppression
+from gamma_framework.model.report import Statistics
+from gamma_framework.model.trial import Limits
+from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.schedule.neighbours import Neighbours
+from gamma_framework.schema.plan import plan_schema
+from gamma_framework.state.documents import fingerprint
+
+BACKUP = "backup"
+_BASELINE_SECONDS = 3600
+
+
+def prepare(
+    survey: Survey,
+    population: Population,
+    settings: Settings,
+    workshop: Workshop,
+    laboratory: Laboratory,
+    watch: Stopwatch,
+    emit: Listener,
+) -> Docket:
+    mutants, jury, tests = population.mutants, survey.jury, settings.tests
+    scratch, cache = workshop.scratch, workshop.cache
+    plan = plan_schema((m for m in mutants if not m.suppression), population.sources)
+    driver = workshop.fill(population)
+    converger = Converger(plan, scratch, driver, settings.build.rollback_rounds, emit)
+    prepared = converger.converge()
+    watch.lap("build")
+
+    neighbours = Neighbours(emit, tests.capacities)
+    sitting = frozenset(
+        [p.name for p in jury.packages] if jury.shared else [m.package for m in mutants]
+    )
+    roll = Roll(
+        laboratory.harnesses,
+        jury,
+        sitting,
+        tests,
+        scratch,
+        driver,
+        cache / "suites",
+        neighbours.note,
+    )
+    ceiling = settings.memory.baseline_memory_limit
+    limits = Limits(wall=_BASELINE_SECONDS, memory=size_of(ceiling) if ceiling else None)
+    calibrated = Calibrator(
+        converger, roll, laboratory, neighbours, limits, cache / BACKUP, survey.artifacts, emit
+    ).calibrate(prepared)
+    executables = _executables(calibrated, roll)
+    watch.lap("baseline")
+
+    prepared, baseline = calibrated.prepared, calibrated.baseline
+    peak = max((case.memory for case in baseline.cases), default=0)
+    statistics = Statistics(
+        watch.phases,
+        prepared.rounds,
+        calibrated.launches,
+        peak_memory=0 if laboratory.memory == "off" else peak,
+    )
+    draft = survey.draft(population)
+    return Docket(
+        terms=Terms(tests, settings.memory, settings.plugins, settings.plugin_options),
+        draft=evolve(draft, statistics=statistics, notes=(*draft.notes, *neighbours.notes)),
+        mutants=mutants,
+        settled={
+            **prepared.settled,
+            **{m.id: _ignored(m.suppression) for m in mutants if m.suppression},
+        },
+        activations=prepared.activations,
+        controls=prepared.controls,
+        groups=tuple(calibrated.groups),
+        baseline=baseline,
+        solitary=tuple(sorted(neighbours.solitary)),
+        fickle=tuple(sorted(neighbours.fickle)),
+        shared_jury=jury.shared,
+        hints=dict(absent_judges(survey.project, jury)),
+        executables=executables,
+        watched=tuple(map(str, calibrated.watch.roots)),
+        entries=calibrated.watch.entries,
+    )
+
+
+def _executables(calibrated: Calibrated, roll: Roll) -> dict[str, str]:
+    built = (path for artifact in calibrated.prepared.build.artifacts for path in artifact.programs)
+    kept = (str(path) for path in roll.folder.rglob("*") if path.is_file())
+    return {path: fingerprint(path) for path in (*built, *kept)}
+
+
+def _ignored(suppression: Suppression) -> Verdict:
+    return Verdict(Outcome.IGNORED, suppression.reason or f"skipped on line {suppression.line}")

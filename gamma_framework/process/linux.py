@@ -1,0 +1,29 @@
+"""What only Linux can tell about a process."""
+
+import platform
+from collections.abc import Sequence
+from pathlib import Path
+
+_FUTEX = {"x86_64": "202", "aarch64": "98", "riscv64": "98"}.get(platform.machine())
+_PRIVATE, _COMMAND = 128, 127
+_WAITS = (0, 9)
+
+
+def blocked_for_good(pids: Sequence[int]) -> frozenset[str] | None:
+    """If every thread waits, with no time limit, for another of its own process: their state.
+
+    Threads are not read at one instant, so it is a deadlock only if the state comes twice.
+    """
+    state = set()
+    try:
+        for thread in (task for pid in pids for task in Path(f"/proc/{pid}/task").iterdir()):
+            number, _, operation, _, timeout, *_ = (thread / "syscall").read_text().split()
+            if number != _FUTEX or int(timeout, 16) or not int(operation, 16) & _PRIVATE:
+                return None
+            if int(operation, 16) & _COMMAND not in _WAITS:
+                return None
+            lines = (thread / "status").read_text(errors="replace").splitlines()
+            state.add(f"{thread}{[line for line in lines if 'ctxt_switches' in line]}")
+    except (OSError, ValueError):
+        return None
+    return frozenset(state) or None

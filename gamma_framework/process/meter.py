@@ -1,0 +1,70 @@
+"""Decides from samples whether a running trial has passed a limit. It does no I/O of its own."""
+
+from collections.abc import Callable
+
+from attrs import define
+
+from gamma_framework.model.trial import Limits, Stop, Usage
+
+_WINDOW_SECONDS = 0.5
+_BUSY_SHARE = 0.02
+_DEADLOCK_SECONDS = 0.03
+
+
+@define
+class Meter:
+    _limits: Limits
+    _blocked: Callable[[], object]
+    """Something that says how the tree is blocked, or `None` if it may yet go on."""
+    peak: int = 0
+    _first_memory: int | None = None
+    _progress: tuple[float, int] = (0.0, 0)
+    _progressed: float = 0.0
+    _looked: float = 0.0
+    _state: object = None
+    _window: tuple[float, float] = (0.0, 0.0)
+    _busy: float = 0.0
+
+    def sample(self, wall: float, usage: Usage, steps: int) -> Stop | None:
+        limits = self._limits
+        self.peak = max(self.peak, usage.memory)
+        if usage.exhausted or (limits.memory is not None and usage.memory > limits.memory):
+            return Stop.MEMORY
+        if self._out_of_cpu(usage.cpu):
+            return Stop.CPU
+        if limits.wall is not None and self._waited(wall, usage.cpu) > limits.wall:
+            return Stop.WALL
+        return Stop.STALL if self._stalled(wall, (usage.cpu, steps)) else None
+
+    def _out_of_cpu(self, cpu: float) -> bool:
+        """A leak gets time to reach its ceiling, so that the host's speed picks no verdict."""
+        limits = self._limits
+        if self._first_memory is None:
+            self._first_memory = self.peak
+        if limits.cpu is None or cpu <= limits.cpu:
+            return False
+        if limits.memory is None or cpu > limits.cpu * limits.grace:
+            return True
+        grown, room = self.peak - self._first_memory, limits.memory - self._first_memory
+        # Collections grow by doubling, so the rate so far may be half the true one.
+        return 2 * grown * limits.cpu * limits.grace < room * cpu
+
+    def _waited(self, wall: float, cpu: float) -> float:
+        """A loaded host stretches busy time, which the CPU limit holds anyway."""
+        since, used = self._window
+        if self._limits.cpu is not None and wall - since >= _WINDOW_SECONDS:
+            self._busy += (wall - since) * (cpu - used > _BUSY_SHARE * (wall - since))
+            self._window = wall, cpu
+        return wall - self._busy
+
+    def _stalled(self, wall: float, progress: tuple[float, int]) -> bool:
+        if self._limits.stall is None:
+            return False
+        if progress != self._progress:
+            self._progress, self._progressed, self._state = progress, wall, None
+        idle = wall - self._progressed
+        if min(idle, wall - self._looked) > max(_DEADLOCK_SECONDS, idle / 4):
+            before, self._state, self._looked = self._state, self._blocked(), wall
+            if before is not None and before == self._state:
+                return True
+        return idle > self._limits.stall

@@ -1,0 +1,1 @@
+"""What a campaign stores, so that an interruption loses nothing."""

@@ -1,0 +1,122 @@
+"""A program that starts one test at a time, and ends all that the test leaves behind.
+
+It is the parent of every orphan, so it knows whose each one is. It ends them too when its socket
+closes, however Gamma died. It runs without `site`, and so imports only the standard library.
+"""
+
+import contextlib
+import fcntl
+import marshal
+import os
+import select
+import signal
+import socket
+import struct
+import sys
+from typing import Any
+
+_LENGTH = struct.Struct("=I")
+_PR_SET_CHILD_SUBREAPER = 36
+_MOST_DESCRIPTORS = 16
+
+
+def send(channel: socket.socket, message: Any, descriptors: tuple[int, ...] = ()) -> None:
+    body = marshal.dumps(message)
+    socket.send_fds(channel, [_LENGTH.pack(len(body))], descriptors)
+    channel.sendall(body)
+
+
+def receive(channel: socket.socket) -> tuple[Any, list[int]]:
+    head, descriptors, _, _ = socket.recv_fds(channel, _LENGTH.size, _MOST_DESCRIPTORS)
+    wanted = _LENGTH.unpack(head)[0] if head else 1
+    body = b""
+    while len(body) < wanted:
+        if not (more := channel.recv(wanted - len(body))):
+            raise ConnectionError("the warden and Gamma have lost each other")
+        body += more
+    return marshal.loads(body), descriptors
+
+
+def _start(order: Any, descriptors: list[int]) -> int:
+    program, argv, cwd, env, numbers = order
+    # Out of the way of the numbers that they are to have.
+    moved = [fcntl.fcntl(d, fcntl.F_DUPFD_CLOEXEC, max([2, *numbers]) + 1) for d in descriptors]
+    for descriptor in descriptors:
+        os.close(descriptor)
+    try:
+        os.chdir(cwd)
+        pairs = zip([moved[0], *moved], [1, 2, *numbers], strict=True)
+        actions = [(os.POSIX_SPAWN_DUP2, *pair) for pair in pairs]
+        defaults = (signal.SIGPIPE, signal.SIGXFSZ)
+        return os.posix_spawn(
+            program, argv, env, file_actions=actions, setsid=True, setsigdef=defaults
+        )
+    finally:
+        for descriptor in moved:
+            os.close(descriptor)
+
+
+def _children() -> list[int]:
+    found = []
+    for name in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208
+        with contextlib.suppress(OSError), open(f"/proc/{name}/stat", "rb") as file:  # noqa: PTH123
+            if int(file.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                found.append(int(name))
+    return found
+
+
+def _guard(leader: int, channel: socket.socket, woken: int) -> tuple[int | None, float]:
+    """Waits for the leader's end or for a word from Gamma, and then until no child is left."""
+    exit_code, cpu, ending = None, 0.0, False
+    while True:
+        try:
+            pid, status, used = os.wait4(-1, os.WNOHANG)
+        except ChildProcessError:
+            with contextlib.suppress(OSError):
+                os.killpg(leader, signal.SIGKILL)
+            return exit_code, cpu
+        if pid:
+            cpu += used.ru_utime + used.ru_stime
+            if pid == leader:
+                exit_code, ending = os.waitstatus_to_exitcode(status), True
+            continue
+        for victim in (
+            [-leader, *(_children() if sys.platform == "linux" else ())] if ending else ()
+        ):
+            with contextlib.suppress(OSError):
+                os.kill(victim, signal.SIGKILL)
+        ready = select.select([woken] if ending else [woken, channel.fileno()], [], [], 0.05)[0]
+        ending = ending or channel.fileno() in ready
+        if woken in ready:
+            os.read(woken, 4096)
+
+
+def main() -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    channel = socket.socket(fileno=os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    while True:
+        order, descriptors = receive(channel)
+        # `None` asks for a stop, and may come when the test has just ended.
+        if order is None:
+            continue
+        try:
+            leader = _start(order, descriptors)
+        except OSError as error:
+            send(channel, error.errno)
+            continue
+        with contextlib.suppress(OSError):
+            send(channel, 0)
+        send(channel, _guard(leader, channel, woken))
+
+
+if __name__ == "__main__":
+    with contextlib.suppress(ConnectionError):
+        main()
