@@ -33,7 +33,7 @@ from gamma_framework.model.events import (
 )
 from gamma_framework.model.mutant import Confidence, Mutant
 from gamma_framework.model.project import Target
-from gamma_framework.model.report import Report, Statistics
+from gamma_framework.model.report import Cost, Report, Statistics
 from gamma_framework.model.score import Score, percent
 from gamma_framework.model.suite import Binary, CaseId, Facts, Resource, Suite
 from gamma_framework.model.text import Position, Span, counted, printable
@@ -65,6 +65,7 @@ __all__ = [
     "Confidence",
     "Containment",
     "Context",
+    "Cost",
     "Edit",
     "Ended",
     "Event",

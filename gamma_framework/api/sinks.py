@@ -19,6 +19,10 @@ class Presentation:
     progress: When = "auto"
     show_killed: bool = False
     show_unviable: bool = False
+    dashboard: bool = False
+    annotations: Literal["auto", "github", "none"] = "auto"
+    sarif_level: Literal["note", "warning", "error"] = "note"
+    diag_names: Literal["hashed", "names", "omitted"] = "hashed"
 
 
 @runtime_checkable

@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from attrs import fields
+
 from gamma_framework.api import LiveSink, Presentation, Sink
 from gamma_framework.campaign import red
 from gamma_framework.campaign.settings import Output, Plugins
@@ -23,7 +25,7 @@ class Publisher:
         self.folder = folder
         self._sinks = sinks
         self._presentation = Presentation(
-            output.color, output.progress, output.show_killed, output.show_unviable
+            **{field.name: getattr(output, field.name) for field in fields(Presentation)}
         )
         live = (sink for sink in sinks.values() if isinstance(sink, LiveSink))
         self._listeners = [sink.listen(self._presentation) for sink in live]

@@ -158,6 +158,7 @@ class Tests:
         (), "NAME=N: this many tests may use that resource at once.", check=_capacities
     )
     no_stall_detection: bool = option(False, "Wait out a test that has stopped making progress.")
+    no_infection: bool = option(False, "Run a mutant even where it cannot change a value.")
     no_baseline: bool = option(False, "Do not run the tests first. Every mutant meets every test.")
     test_timeout_multiplier: float = option(
         5.0, "A mutated test may take this many times as long.", check=between(1, 1e6)
@@ -200,6 +201,10 @@ class Control:
     min_score: float | None = option(
         None, "Fail if the effective score is below this percentage.", check=between(0, 100)
     )
+    max_flaky: int | None = option(
+        None, "Fail if more mutants than this are flaky.", check=between(0)
+    )
+    fail_on_survivors: bool = option(False, "Fail if any mutant is undetected.")
     dry_run: bool = option(False, "Show what would be judged, and build nothing.")
     resume_testing: bool = option(
         False, "Go on with the campaign that was interrupted.", configurable=False
@@ -219,6 +224,14 @@ class Output:
     progress: When = option("auto", "Whether to show a progress bar.")
     show_killed: bool = option(False, "Also list the killed mutants.")
     show_unviable: bool = option(False, "Also list the mutants that do not compile.")
+    dashboard: bool = option(False, "Show a live panel instead of the progress bar.")
+    annotations: Literal["auto", "github", "none"] = option(
+        "auto", "Whether to annotate a CI job. Default: under GitHub Actions."
+    )
+    sarif_level: Literal["note", "warning", "error"] = option("note", "The level of SARIF results.")
+    diag_names: Literal["hashed", "names", "omitted"] = option(
+        "hashed", "How names appear in gamma-diagnostics.json."
+    )
 
 
 @frozen

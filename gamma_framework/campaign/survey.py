@@ -1,7 +1,10 @@
 """The stage that needs no build: from settings to a population."""
 
+import time
 from functools import cached_property
 from pathlib import Path
+
+from attrs import evolve
 
 from gamma_framework.campaign.jury import Jury, packages_named
 from gamma_framework.campaign.scope import Matches, selection_of
@@ -26,6 +29,7 @@ DEFAULT_PROVERS = ("equivalence", "validity", "termination")
 class Survey:
     def __init__(self, project: Project, settings: Settings) -> None:
         self.project = project
+        self._started = time.time_ns() // 1_000_000
         self.registry = Registry(settings.plugin_options)
         self._select = select = settings.select
         named_packages = packages_named(project, select.packages)
@@ -69,7 +73,22 @@ class Survey:
     def draft(self, population: Population) -> Report:
         """What a report says before any mutant is judged."""
         sources = {file: population.sources[file] for file in population.files}
-        return Report((), sources, notes=population.notes)
+        root, selection = self.project.root, self.selection
+        top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+        usual = self.catalogue.select(())
+        narrowed = evolve(selection, shard=None).splits_files or not all(
+            c in self.choices for c in usual
+        )
+        return Report(
+            (),
+            sources,
+            notes=population.notes,
+            project=root.name,
+            prefix="".join(f"{part}/" for part in root.relative_to(top).parts),
+            created=self._started,
+            shard=selection.shard,
+            filtered=narrowed,
+        )
 
 
 def artifact_folder(project: Project, settings: Settings) -> Path:

@@ -23,6 +23,21 @@ class Statistics:
     """`kernel` or `sampled` for how ceilings were held, or else `measured` or `off`."""
     peak_memory: int = 0
     """Of any test in the baseline, in bytes."""
+    jobs: int = 0
+    spent: Mapping[str, float] = Factory(dict)
+    """Seconds of trials, summed over the jobs, by the outcome of their mutant."""
+    spared: int = 0
+    """Mutants that survived with no launch, because they never changed a value."""
+
+
+@frozen
+class Cost:
+    """Of one test, in seconds."""
+
+    baseline: float
+    sweep: float = 0.0
+    """Of all the trials in which it met a mutant. A batch is split by baseline time."""
+    trials: int = 0
 
 
 @frozen
@@ -34,6 +49,17 @@ class Report:
     statistics: Statistics = Statistics()
     notes: tuple[str, ...] = ()
     min_score: float | None = None
+    costs: Mapping[CaseId, Cost] = Factory(dict)
+    project: str = ""
+    """The name of the workspace's folder."""
+    prefix: str = ""
+    """From the top of the repository to the workspace root: empty, or a path that ends in `/`."""
+    created: int = 0
+    """When the source was read, in milliseconds since 1970."""
+    shard: tuple[int, int] | None = None
+    """An index from 0, and a count."""
+    filtered: bool = False
+    """Whether anything but the shard narrowed the mutants of the files in `sources`."""
 
     @property
     def score(self) -> Score:

@@ -32,6 +32,8 @@ class Verdict:
     reason: str = ""
     killed_by: tuple[CaseId, ...] = ()
     covered_by: tuple[CaseId, ...] = ()
+    infected: bool | None = None
+    """Whether its value ever differed from the original's, if a probe could tell."""
 
 
 @frozen
