@@ -1,0 +1,69 @@
+"""Undetected mutants as GitHub workflow commands."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from gamma_framework.api import Outcome, Report, Result, counted, printable
+
+# GitHub drops the rest of a step's annotations without a word.
+MOST_PER_LEVEL = 10
+_MOST_CHARACTERS = 1_000
+_LEVELS = {
+    "warning": ("undetected", (Outcome.SURVIVED, Outcome.TIMEOUT, Outcome.OUTOFMEM)),
+    "notice": ("uncovered", (Outcome.UNCOVERED,)),
+}
+
+
+def annotations(report: Report) -> Iterator[str]:
+    for level, (kind, outcomes) in _LEVELS.items():
+        results = [result for result in report.results if result.verdict.outcome in outcomes]
+        results.sort(key=lambda result: outcomes.index(result.verdict.outcome))
+        for result in _spread(results)[:MOST_PER_LEVEL]:
+            yield _command(level, result, report.prefix)
+        if (more := len(results) - MOST_PER_LEVEL) > 0:
+            yield (
+                f"{counted(more, f'more {kind} mutant')} not annotated: "
+                f"GitHub keeps {MOST_PER_LEVEL} {level}s for each step"
+            )
+
+
+def inert(text: str) -> str:
+    """Text for the middle of a log line. The runner obeys the older `##[` form anywhere."""
+    return printable(text).replace("##[", "##\\[")
+
+
+def _spread(results: Sequence[Result]) -> list[Result]:
+    """Every line's first mutant before any line's second, so that one line cannot take all."""
+    seen: Counter[tuple[str, int]] = Counter()
+
+    def turn(result: Result) -> int:
+        line = result.mutant.file, result.mutant.start.line
+        seen[line] += 1
+        return seen[line]
+
+    return sorted(results, key=turn)
+
+
+def _command(level: str, result: Result, prefix: str) -> str:
+    mutant, verdict = result.mutant, result.verdict
+    start, end = mutant.start, mutant.end
+    properties = {"file": prefix + mutant.file, "line": start.line, "endLine": end.line}
+    # GitHub takes columns only within one line, and its last column is inclusive.
+    if start.line == end.line:
+        properties |= {"col": start.column, "endColumn": max(start.column, end.column - 1)}
+    properties["title"] = f"Mutant {mutant.id} {verdict.outcome} ({mutant.mutator})"
+    head = ",".join(f"{name}={_property(str(value))}" for name, value in properties.items())
+    lines = filter(None, (f"{mutant.change} in {mutant.item_path}", verdict.reason))
+    return f"::{level} {head}::" + "%0A".join(_data(_cut(line)) for line in lines)
+
+
+def _cut(text: str) -> str:
+    return text[:_MOST_CHARACTERS] + "..." * (len(text) > _MOST_CHARACTERS)
+
+
+def _data(text: str) -> str:
+    return inert(text).replace("%", "%25")
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")
