@@ -1,0 +1,107 @@
+"""What to change. Each remedy is given only when a figure calls for it, and quotes that figure."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from gamma_advice.markdown import code, share
+from gamma_framework.api import Outcome, Report, counted
+
+# Nothing that takes less wall time than this is worth a change.
+WORTHWHILE_SECONDS = 10.0
+_LONG_SWEEP_SECONDS = 600.0
+
+
+def remedies(report: Report) -> list[str]:
+    """Those for the longest phase come first."""
+    phases = report.statistics.phases
+    rules = {"build": _build, "baseline": _baseline, "sweep": _sweep}
+    return [
+        remedy
+        for phase in sorted(rules, key=lambda phase: -phases.get(phase, 0))
+        if phases.get(phase, 0) >= max(WORTHWHILE_SECONDS, sum(phases.values()) / 4)
+        for remedy in rules[phase](report, phases[phase])
+    ]
+
+
+def _build(report: Report, seconds: float) -> Iterator[str]:
+    yield (
+        f"**The build took {seconds:,.1f} s.** If it began with an empty cache, as in CI, keep the "
+        "folder that `--cache-dir` names between runs, so that dependencies are built once."
+    )
+    rounds = report.statistics.rounds
+    unviable = Counter(
+        result.mutant.mutator
+        for result in report.results
+        if result.verdict.outcome is Outcome.UNVIABLE
+    )
+    if rounds > 2 and unviable:
+        mutator, count = unviable.most_common(1)[0]
+        yield (
+            f"**The mutants took {rounds} builds to compile.** {code(mutator)} made {count:,} of "
+            f"the {unviable.total():,} that are unviable. `--show-unviable` lists them. A `!` in "
+            "`--mutators` drops a mutator, and its viable mutants with it."
+        )
+
+
+def _baseline(report: Report, seconds: float) -> Iterator[str]:
+    yield (
+        f"**The tests took {seconds:,.1f} s before any mutant ran.** `--exclude-test` leaves out a "
+        "slow test target. Mutants that only it kills then count as undetected."
+    )
+
+
+def _sweep(report: Report, seconds: float) -> Iterator[str]:
+    yield from _outcomes(report)
+    yield from _tests(report)
+    if report.statistics.jobs == 1:
+        yield (
+            f"**One job ran the whole sweep of {seconds:,.1f} s.** If there are cores and memory "
+            "to spare, raise `--jobs`."
+        )
+    if seconds >= _LONG_SWEEP_SECONDS:
+        narrow = "" if report.filtered else " For a branch, `--since` takes only the changed lines."
+        yield (
+            f"**The sweep took {seconds / 60:,.0f} minutes.** Spread it over more machines with "
+            f"`--shard-count` and `--shard-index`; each repeats the build and the baseline.{narrow}"
+        )
+
+
+def _outcomes(report: Report) -> Iterator[str]:
+    spent, counts = report.statistics.spent, report.score.counts
+    total = sum(spent.values())
+
+    def cost(outcome: Outcome) -> str:
+        mutants = counted(counts[outcome], f"{outcome} mutant")
+        return f"**{mutants} took {share(spent[outcome], total)} of the trial time.**"
+
+    if spent.get(Outcome.TIMEOUT, 0) > total / 4:
+        yield (
+            f"{cost(Outcome.TIMEOUT)} Each runs until its limit. Suppress those that can only hang "
+            "with `// gamma::skip`, or lower `--test-timeout-multiplier` (for busy tests) or "
+            "`--minimum-test-timeout` (for waiting ones), at the risk of false timeouts."
+        )
+    if spent.get(Outcome.OUTOFMEM, 0) > total / 4:
+        yield (
+            f"{cost(Outcome.OUTOFMEM)} Each runs until its ceiling. Suppress those that can only "
+            "grow with `// gamma::skip`, or lower `--memory-headroom` or `--memory-multiplier`."
+        )
+    if spent.get(Outcome.SURVIVED, 0) > total / 2:
+        yield (
+            f"{cost(Outcome.SURVIVED)} A survivor meets every test that reaches it, while a kill "
+            "ends the search. As you add tests, `--only-survivors` judges just these again."
+        )
+
+
+def _tests(report: Report) -> Iterator[str]:
+    costs = {case: cost.sweep for case, cost in sorted(report.costs.items()) if cost.sweep}
+    total = sum(costs.values())
+    if not total:
+        return
+    dearest = max(costs, key=costs.__getitem__)
+    # Among a few tests, an even split would pass the first bar.
+    if costs[dearest] > max(total / 4, 1.5 * total / len(costs)):
+        yield (
+            f"**{code(str(dearest))} took {share(costs[dearest], total)} of the trial time.** Make "
+            "it faster, or leave its whole target out with `--exclude-test`. Mutants that only "
+            "that target kills then count as undetected."
+        )

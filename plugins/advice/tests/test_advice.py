@@ -1,0 +1,101 @@
+import re
+import subprocess
+
+import pytest
+from attrs import evolve
+from crates import GAMMA
+
+from gamma_advice import AdviceSink
+from gamma_advice.remedies import remedies
+from gamma_framework.api import (
+    CaseId,
+    Cost,
+    Mutant,
+    Outcome,
+    Position,
+    Presentation,
+    Report,
+    Result,
+    Span,
+    Statistics,
+    Verdict,
+)
+
+MUTANT = Mutant(
+    id="0123456789ab",
+    package="shop",
+    file="src/lib.rs",
+    digest="",
+    span=Span(0, 1),
+    start=Position(2, 5),
+    end=Position(2, 10),
+    mutator="arith.add_to_sub",
+    item_path="total",
+    original="a + b",
+    replacement="a - b",
+)
+
+
+def result(outcome="survived", reason="", **changes):
+    return Result(evolve(MUTANT, **changes), Verdict(Outcome(outcome), reason))
+
+
+def report(phases, costs=(), **statistics):
+    costs = {
+        CaseId("shop", "lib", f"t{n}"): Cost(0.1, seconds, 2) for n, seconds in enumerate(costs)
+    }
+    return Report(
+        tuple(map(result, Outcome)), {}, statistics=Statistics(phases, **statistics), costs=costs
+    )
+
+
+def render(report):
+    return AdviceSink().render(report, Presentation())["gamma-perf-advice.md"].decode()
+
+
+CAUSES = {
+    "--cache-dir": report({"build": 60}),
+    "--mutators": report({"build": 60}, rounds=5),
+    "before any mutant": report({"baseline": 60}),
+    "--jobs": report({"sweep": 60}, jobs=1),
+    "--shard-count": report({"sweep": 900}),
+    "--test-timeout-multiplier": report({"sweep": 60}, spent={"timeout": 30, "killed": 30}),
+    "--memory-headroom": report({"sweep": 60}, spent={"outofmem": 30, "killed": 30}),
+    "--only-survivors": report({"sweep": 60}, spent={"survived": 50, "killed": 10}),
+    "`shop lib t1` took 83%": report({"sweep": 60}, costs=[5, 50, 5]),
+}
+
+
+@pytest.mark.parametrize("remedy", CAUSES)
+def test_a_remedy_follows_from_its_figure_alone(remedy):
+    given = {cause for cause, report in CAUSES.items() if remedy in render(report)}
+    assert given == {remedy} | ({"--mutators"} if remedy == "--cache-dir" else set())
+
+
+def test_every_option_that_is_named_exists():
+    usage = subprocess.run([*GAMMA, "run", "--help"], capture_output=True, check=True).stdout
+    named = set(re.findall(r"`(--[a-z-]+)", "".join(map(render, CAUSES.values()))))
+    assert named <= set(re.findall(r"--[a-z-]+", usage.decode(errors="replace")))
+
+
+def test_a_short_or_even_campaign_gets_no_advice():
+    assert not remedies(report({"build": 3, "sweep": 3}, jobs=1, spent={"timeout": 3}))
+    assert not remedies(report({"build": 12, "sweep": 60}, costs=[30, 30], spent={"killed": 60}))
+
+
+def test_tests_past_the_tenth_are_counted():
+    assert "Not shown: 2 more tests, with 3.00 s." in render(
+        report({"sweep": 1}, costs=range(1, 13))
+    )
+
+
+def test_names_stay_text():
+    costs = {CaseId("p", "lib", "`<b>\n\x1b"): Cost(0)}
+    text = render(evolve(report({"<i>|": 0}), costs=costs))
+    assert r"`` p lib `<b>\n\x1b ``" in text
+    assert "<i>" not in text
+
+
+@pytest.mark.parametrize("results", [(), (result("pending"),), (result(),)])
+def test_a_report_without_timings_says_so(results):
+    assert "holds no timings" in render(Report(results, {}))
