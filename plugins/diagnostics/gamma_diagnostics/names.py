@@ -1,0 +1,24 @@
+"""How the names of a project's packages and tests appear."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+
+Namer = Callable[[str], str | None]
+
+
+def namer(mode: str, sources: Mapping[str, bytes]) -> Namer:
+    if mode == "names":
+        return lambda name: name
+    if mode == "omitted":
+        return lambda name: None
+    # A bare hash of a short name can be guessed. The source is a key that the reader lacks.
+    whole = hashlib.sha256()
+    for file in sorted(sources):
+        whole.update(sources[file])
+    key = whole.digest()
+
+    def hashed(name: str) -> str:
+        text = name.encode(errors="surrogatepass")
+        return hashlib.blake2b(text, key=key, digest_size=6).hexdigest()
+
+    return hashed
