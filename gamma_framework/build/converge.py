@@ -11,6 +11,7 @@ from gamma_framework.cargo.driver import Driver
 from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Listener, Status
+from gamma_framework.model.infection import Sensor
 from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Activation
 from gamma_framework.model.verdict import Outcome, Verdict
@@ -34,6 +35,7 @@ class Prepared:
     """By mutant id, for each that is not."""
     controls: Mapping[str, Activation]
     """By mutant id, for each that is in a copy of its function: the same copy with no edit."""
+    sensors: Mapping[str, Sensor]
     site_count: int
     rounds: int
 
@@ -94,7 +96,7 @@ class Converger:
         by_file: dict[str, list[Function]] = {}
         for function in functions:
             by_file.setdefault(function.file, []).append(function)
-        placement = Placement(self._removed, self._copied)
+        placement = Placement(self._removed, self._copied, self._shaken)
         sources = self._plan.sources
         files = {file: render(sources[file], own, placement) for file, own in by_file.items()}
         self._scratch.write({**sources, **{file: bytes(r.text) for file, r in files.items()}})
@@ -151,4 +153,7 @@ class Converger:
                 activations[mutant.id] = arm.activation
                 if arm.is_copy and mutant.span != arm.function.body.span:
                     copies.setdefault(arm.function, []).append(mutant.id)
-        return Prepared(build, activations, settled, controls, self._plan.site_count, self._rounds)
+        sensors = {name: s for file in files.values() for name, s in file.sensors.items()}
+        return Prepared(
+            build, activations, settled, controls, sensors, self._plan.site_count, self._rounds
+        )

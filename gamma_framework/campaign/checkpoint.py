@@ -40,14 +40,14 @@ class Checkpoint:
             return tuple(self._cases[number] for number in numbers)
 
         return {
-            name: Verdict(Outcome(outcome), reason, cases(killers), cases(covering))
-            for name, outcome, reason, killers, covering in self._journal.records()
+            name: Verdict(Outcome(outcome), reason, cases(killers), cases(covering), infected)
+            for name, outcome, reason, killers, covering, infected in self._journal.records()
             if outcome != Outcome.PENDING
         }
 
     def record(self, name: str, verdict: Verdict) -> None:
         tests = ([self._numbers[c] for c in own] for own in (verdict.killed_by, verdict.covered_by))
-        self._journal.append([name, verdict.outcome, verdict.reason, *tests])
+        self._journal.append([name, verdict.outcome, verdict.reason, *tests, verdict.infected])
 
     def close(self) -> None:
         self._journal.close()
@@ -105,14 +105,22 @@ def _converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
         numbers = {case: number for number, case in enumerate(baseline.cases)}
         return {
             "cases": [
-                [owners[case.group], case.id.name, {key: getattr(case, key) for key in _COSTS}]
+                [
+                    owners[case.group],
+                    case.id.name,
+                    {key: getattr(case, key) for key in _COSTS},
+                    list(case.marks.items()),
+                ]
                 for case in baseline.cases
             ],
             "reach": {site: [numbers[c] for c in cases] for site, cases in baseline.reach.items()},
         }
 
     def baseline_in(data: Any, _: type) -> Baseline:
-        cases = [Case(groups[n].case(name), groups[n], **costs) for n, name, costs in data["cases"]]
+        cases = [
+            Case(groups[n].case(name), groups[n], **costs, marks=dict(marks))
+            for n, name, costs, marks in data["cases"]
+        ]
         reach = {int(site): [cases[n] for n in numbers] for site, numbers in data["reach"].items()}
         return Baseline(tuple(cases), reach)
 

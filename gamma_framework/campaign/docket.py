@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from attrs import frozen
 
 from gamma_framework.campaign.settings import Memory, Plugins, Tests
+from gamma_framework.model.infection import Sensor
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Report
 from gamma_framework.model.suite import CaseId
@@ -34,6 +35,7 @@ class Docket:
     """By id, the verdicts that need no trial."""
     activations: Mapping[str, Activation]
     controls: Mapping[str, Activation]
+    sensors: Mapping[str, Sensor]
     groups: tuple[Group, ...]
     baseline: Baseline
     solitary: tuple[CaseId, ...]

@@ -10,6 +10,7 @@ from attrs import evolve
 from gamma_framework.campaign.checkpoint import Checkpoint
 from gamma_framework.campaign.docket import Docket, Terms
 from gamma_framework.campaign.laboratory import Laboratory
+from gamma_framework.campaign.ledger import Ledger
 from gamma_framework.campaign.settings import size_of
 from gamma_framework.model.events import Judged, Listener, Progress
 from gamma_framework.model.mutant import Mutant
@@ -40,9 +41,12 @@ def judge_all(
     verdicts = {**docket.settled, **checkpoint.verdicts()}
     settled = len(docket.settled)
     waiting = [mutant for mutant in docket.mutants if mutant.id not in verdicts]
-    for mutant, found in sweep(_subjects(waiting, docket), dispatcher, budgets):
-        unseen = mutant.in_proc_macro and found.outcome is Outcome.UNCOVERED
-        verdicts[mutant.id] = verdict = _AT_EXPANSION if unseen else found
+    ledger = Ledger(docket.baseline.every_case())
+    for found in sweep(_subjects(waiting, docket), dispatcher, budgets):
+        mutant, outcome = found.key, found.verdict.outcome
+        unseen = mutant.in_proc_macro and outcome is Outcome.UNCOVERED
+        verdicts[mutant.id] = verdict = _AT_EXPANSION if unseen else found.verdict
+        ledger.enter(outcome, found.observations)
         checkpoint.record(mutant.id, verdict)
         emit(Judged(Result(mutant, verdict)))
         emit(Progress("Judging", len(verdicts) - settled, len(docket.mutants) - settled))
@@ -57,10 +61,14 @@ def judge_all(
         containment=laboratory.containment,
         sealed=laboratory.sealed,
         memory=laboratory.memory,
+        jobs=laboratory.capacity,
+        spent=ledger.spent,
+        spared=ledger.spared,
     )
     return evolve(
         docket.draft,
         results=results,
+        costs=ledger.costs,
         tests={case.id: case.group.suite.file for case in docket.baseline.every_case()},
         statistics=statistics,
         notes=(*docket.draft.notes, *dispatcher.neighbours.notes, *_hints(results, docket)),
@@ -100,7 +108,8 @@ def _subjects(mutants: Sequence[Mutant], docket: Docket) -> list[Subject[Mutant]
     def subject(mutant: Mutant) -> Subject[Mutant]:
         activation = docket.activations[mutant.id]
         cases, unsteady = judges(activation.site, mutant.package), judges(None, mutant.package)
-        return Subject(mutant, activation, cases, unsteady, mutant.timeout_multiplier)
+        sensor = docket.sensors.get(mutant.id)
+        return Subject(mutant, activation, cases, unsteady, mutant.timeout_multiplier, sensor)
 
     return list(map(subject, mutants))
 
@@ -126,7 +135,7 @@ def _unearned_kills(
     ]
     return [
         name
-        for names, verdict in sweep(subjects, dispatcher, budgets)
-        if verdict.outcome is not Outcome.SURVIVED
-        for name in names
+        for found in sweep(subjects, dispatcher, budgets)
+        if found.verdict.outcome is not Outcome.SURVIVED
+        for name in found.key
     ]

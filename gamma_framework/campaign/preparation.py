@@ -36,7 +36,9 @@ def prepare(
 ) -> Docket:
     mutants, jury, tests = population.mutants, survey.jury, settings.tests
     scratch, cache = workshop.scratch, workshop.cache
-    plan = plan_schema((m for m in mutants if not m.suppression), population.sources)
+    plan = plan_schema(
+        (m for m in mutants if not m.suppression), population.sources, not tests.no_infection
+    )
     driver = workshop.fill(population)
     converger = Converger(plan, scratch, driver, settings.build.rollback_rounds, emit)
     prepared = converger.converge()
@@ -83,6 +85,7 @@ def prepare(
         },
         activations=prepared.activations,
         controls=prepared.controls,
+        sensors=prepared.sensors,
         groups=tuple(calibrated.groups),
         baseline=baseline,
         solitary=tuple(sorted(neighbours.solitary)),

@@ -1,6 +1,8 @@
 """`gamma explain`."""
 
+import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -12,15 +14,25 @@ from gamma_framework.cli.printing import print_lines, print_table
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
 
+_ID = re.compile("[0-9a-fA-F]{6,12}")
 
-@with_options("dir", "packages", "workspace", "features", "source")
+
+@with_options("dir", "packages", "workspace", "features", "source", "artifact_dir")
 def explain(
-    subject: Annotated[str, Parameter(help="A mutator, family, alias or @preset.")],
+    subject: Annotated[
+        str, Parameter(help="A mutant's id, or a mutator, family, alias or @preset.")
+    ],
     /,
     *,
+    report: Annotated[Path | None, Parameter(help="Take the mutant from this report.")] = None,
     flags: Flags,
 ) -> None:
-    """Say what a mutator, family or preset does."""
+    """Say what became of a mutant and why, or what a mutator, family or preset does."""
+    if report is not None or _ID.fullmatch(subject.strip()):
+        from gamma_framework.cli.dossier import dossier
+
+        print_lines(dossier(subject.strip().lower(), report, flags))
+        return
     catalogue = Catalogue.load(Registry(configure_anywhere(flags).plugin_options))
     if not catalogue.knows(subject) and subject in catalogue.presets:
         subject = f"@{subject}"

@@ -1,14 +1,18 @@
 """Plain output for the commands that only list things."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Sequence
 
 from gamma_framework.model.text import printable
 
+# GitHub obeys a line that starts with `::`.
+_COMMAND, _ESCAPED = re.compile(r"^(\s*)::"), r"\1\\::"
+
 
 def print_lines(lines: Iterable[str]) -> None:
-    sys.stdout.write("".join(f"{printable(line)}\n" for line in lines))
+    sys.stdout.write("".join(f"{_COMMAND.sub(_ESCAPED, printable(line))}\n" for line in lines))
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

@@ -51,18 +51,52 @@ class Observation:
         return stopped and self.evidence.activated and not self.excused
 
 
-def decide(covered_by: tuple[CaseId, ...], observations: Sequence[Observation]) -> Verdict:
+@frozen
+class Infection:
+    """What the probe at a mutant's site saw of the tests that reach it."""
+
+    infecting: tuple[CaseId, ...] = ()
+    lacking: str = ""
+    """What none of them does, if none infects it and the probe saw them all."""
+    spared: bool = False
+    """Whether any was not run, because the mutant could not change what it does."""
+
+
+def decide(
+    covered_by: tuple[CaseId, ...],
+    observations: Sequence[Observation],
+    infection: Infection | None = None,
+) -> Verdict:
     """`covered_by` are the tests that reached the site with no mutant."""
+    infection = infection or Infection()
     singles = (s.cases[0] for s in observations if s.evidence.activated and len(s.cases) == 1)
     covered_by = tuple(dict.fromkeys((*covered_by, *singles)))
     for seen in observations:
         if seen.kills:
             return Verdict(Outcome.KILLED, killed_by=seen.cases, covered_by=covered_by)
-    outcome, reason = _undetected(len(covered_by), observations)
-    return Verdict(outcome, reason, covered_by=covered_by)
+    outcome, reason = _undetected(len(covered_by), observations, infection)
+    if outcome is not Outcome.SURVIVED:
+        return Verdict(outcome, reason, covered_by=covered_by)
+    if infection.lacking:
+        return Verdict(
+            outcome, f"its value never differed: {infection.lacking}", (), covered_by, False
+        )
+    if infection.infecting:
+        reason = f"its value differed, and {_some(infection.infecting)} did not notice"
+        return Verdict(outcome, reason, (), covered_by, True)
+    return Verdict(outcome, f"{_some(covered_by)} ran it, and did not notice", (), covered_by)
 
 
-def _undetected(tests: int, observations: Sequence[Observation]) -> tuple[Outcome, str]:
+def _some(cases: Sequence[CaseId]) -> str:
+    names = [f"`{case.name or case.suite}`" for case in sorted(cases)[:2]] or ["a test"]
+    if len(cases) > 2:
+        return f"{', '.join(names)} and {counted(len(cases) - 2, 'other test')}"
+    return " and ".join(names)
+
+
+def _undetected(
+    tests: int, observations: Sequence[Observation], infection: Infection
+) -> tuple[Outcome, str]:
     for seen in observations:
         if seen.evidence.stop is Stop.FAULT:
             return Outcome.PENDING, f"a test could not be run: {seen.evidence.fault}"
@@ -73,8 +107,10 @@ def _undetected(tests: int, observations: Sequence[Observation]) -> tuple[Outcom
     if runaways:
         how = "stalled" if runaways[0].evidence.stop is Stop.STALL else "did not end"
         return Outcome.TIMEOUT, f"{_name(runaways[0])} {how}"
-    if any(seen.evidence.activated for seen in observations):
-        return Outcome.SURVIVED, f"{counted(max(tests, 1), 'test')} ran it, and none noticed"
+    if any(seen.evidence.activated for seen in observations) or (
+        infection.spared and not infection.infecting
+    ):
+        return Outcome.SURVIVED, ""
     if not tests:
         return Outcome.UNCOVERED, "no test reaches this code"
     if not any(seen.evidence.steps for seen in observations):

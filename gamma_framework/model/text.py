@@ -34,7 +34,9 @@ class Position:
 
 def printable(text: str) -> str:
     """One line of text that cannot drive a terminal or start a line of a CI log."""
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    line = _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    # CI runners obey `##[` anywhere in a line.
+    return line.replace("##[", "##\\[")
 
 
 def brief(code: str, width: int = 60) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from gamma_framework.model.suite import CaseId
 from gamma_framework.schedule.oracle import Group
@@ -24,6 +24,8 @@ class Case:
     measured: bool = True
     steady: bool = True
     """Whether it reached the same code on every run."""
+    marks: dict[int, int] = Factory(dict)
+    """By site, what its probe saw, where that was the same on every run."""
 
     def parts(self) -> list["Case"]:
         """The tests of a whole suite, none of which can cost more than it does."""

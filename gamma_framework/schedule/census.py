@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
 
 from attrs import evolve, frozen
 
 from gamma_framework.judge.verdict import Observation
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Listener, Progress
+from gamma_framework.model.infection import Mark
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Evidence, Limits, Stop
@@ -26,6 +29,8 @@ class Sample:
     case: CaseId
     passed: bool
     sites: frozenset[int]
+    marks: dict[int, int]
+    """For the sites whose probe saw something."""
     evidence: Evidence
     failed: tuple[str, ...]
     """The tests that it reported as failed."""
@@ -70,6 +75,8 @@ class Census:
                 tally.add(samples + [whole] * (not name) if whole else samples, whole)
             else:
                 dependent.setdefault(group, samples[0].case)
+        for whole in wholes.values():
+            tally.doubt_marks(whole)
         # What no single case accounts for is judged by the suite as a whole.
         rest = {
             group: whole.sites - (set() if group in dependent else tally.explained(group))
@@ -132,8 +139,11 @@ def _sample(request: Request, seen: Observation) -> Sample:
             detail=evidence.output.decode(errors="replace").strip()[-4000:],
         )
     sites = frozenset(mark.start() for mark in _MARK.finditer(evidence.reach))
+    marks = {site: bits for site in sites if (bits := evidence.reach[site]) != Mark.REACHED}
     evidence = evolve(evidence, reach=b"", output=b"" if seen.passed else evidence.output)
-    return Sample(request.group, seen.cases[0], seen.passed, sites, evidence, seen.facts.failed)
+    return Sample(
+        request.group, seen.cases[0], seen.passed, sites, marks, evidence, seen.facts.failed
+    )
 
 
 class _Tally:
@@ -144,6 +154,14 @@ class _Tally:
 
     def explained(self, group: Group) -> set[int]:
         return self._explained.setdefault(group, set())
+
+    def doubt_marks(self, whole: Sample) -> None:
+        """Forgets the values at each site where the suite as a whole saw one that no case did."""
+        for site, bits in whole.marks.items():
+            cases = [case for case in self.reach.get(site, ()) if case.group is whole.group]
+            if bits & ~reduce(or_, (case.marks.get(site, 0) for case in cases), 0):
+                for case in cases:
+                    case.marks.pop(site, None)
 
     def add(self, samples: Sequence[Sample], whole: Sample | None) -> None:
         first, runs = samples[0], [sample.evidence for sample in samples]
@@ -156,6 +174,7 @@ class _Tally:
             wall=max(run.wall for run in runs),
             memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
             steady=all(sample.sites == sites for sample in samples),
+            marks=dict(first.marks) if all(s.marks == first.marks for s in samples) else {},
         )
         self.cases.append(case)
         self.explained(first.group).update(sites)

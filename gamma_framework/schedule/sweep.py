@@ -6,7 +6,8 @@ from typing import Generic, TypeVar
 
 from attrs import evolve, frozen
 
-from gamma_framework.judge.verdict import decide
+from gamma_framework.judge.verdict import Infection, Observation, decide
+from gamma_framework.model.infection import Sensor
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Activation
 from gamma_framework.model.verdict import Verdict
@@ -30,36 +31,61 @@ class Subject(Generic[T]):
     """Those that may judge it and might reach anything."""
     patience: float = 1.0
     """Multiplies its time limits."""
+    sensor: Sensor | None = None
+
+
+@frozen
+class Finding(Generic[T]):
+    key: T
+    verdict: Verdict
+    observations: Sequence[Observation]
 
 
 def sweep(
     subjects: Sequence[Subject[T]], dispatcher: Dispatcher, budgets: Budgets
-) -> Iterator[tuple[T, Verdict]]:
+) -> Iterator[Finding[T]]:
     """Verdicts, in the order in which they are reached. A later one for the same key stands."""
     neighbours, ranking = dispatcher.neighbours, Ranking()
     controls: dict[CaseId, Case | None] = {}
     on_trust: dict[CaseId, list[Subject[T]]] = {}
 
-    def examine(subject: Subject[T]) -> Inquiry[tuple[T, Verdict]]:
+    def examine(subject: Subject[T]) -> Inquiry[Finding[T]]:
         own = evolve(budgets, patience=subject.patience)
         examination = Examination(subject.activation, own, neighbours, controls, ranking.learn)
+        needed, infection = _sensed(subject)
         others = [case for case in subject.unsteady if case not in subject.cases]
         batches = [
             batch
-            for cases in (subject.cases, others)
+            for cases in (needed, others)
             if cases
             for batch in ranking.batches(subject.activation, cases)
         ]
-        yield from examination.run(batches, subject.cases)
-        verdict = decide(tuple(case.id for case in subject.cases), examination.observations)
+        yield from examination.run(batches, needed)
+        verdict = decide(
+            tuple(case.id for case in subject.cases), examination.observations, infection
+        )
         for killer in set(verdict.killed_by) - neighbours.fickle:
             on_trust.setdefault(killer, []).append(subject)
-        return subject.key, verdict
+        return Finding(subject.key, verdict, examination.observations)
 
     while subjects:
         yield from dispatcher.run(map(examine, _interleaved(subjects, 2 * dispatcher.capacity)))
         # A test that proved fickle may have been so before.
         subjects = [s for case in sorted(neighbours.fickle) for s in on_trust.pop(case, ())]
+
+
+def _sensed(subject: Subject[T]) -> tuple[Sequence[Case], Infection]:
+    """The tests that have to run. Under any other, the mutant does what the original did."""
+    if (sensor := subject.sensor) is None:
+        return subject.cases, Infection()
+    site = subject.activation.site
+    read = {c: sensor.reads(c.marks.get(site, 0)) if c.steady else None for c in subject.cases}
+    needed = [case for case in subject.cases if read[case] is not False or not sensor.decides]
+    return needed, Infection(
+        infecting=tuple(case.id for case in subject.cases if read[case]),
+        lacking=sensor.lacking if set(read.values()) == {False} else "",
+        spared=len(needed) < len(subject.cases),
+    )
 
 
 def _interleaved(subjects: Sequence[Subject[T]], lanes: int) -> Iterator[Subject[T]]:

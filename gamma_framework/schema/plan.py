@@ -11,8 +11,9 @@ from gamma_framework.schema.additions import Addition, addition_of
 from gamma_framework.schema.functions import Body, analyse, is_gated
 from gamma_framework.schema.hosts import Shape, host_of, shape_of
 from gamma_framework.schema.inference import may_lose_a_type
+from gamma_framework.schema.probes import Probe, probe_of
 from gamma_framework.syntax.lines import Lines
-from gamma_framework.syntax.tree import parse
+from gamma_framework.syntax.tree import Node, parse
 
 
 @define(eq=False)
@@ -23,6 +24,7 @@ class Site:
     gated: bool
     mutants: list[Mutant] = field(factory=list)
     addition: Addition | None = None
+    probe: Probe | None = None
 
 
 @define(eq=False)
@@ -47,7 +49,9 @@ class Plan:
     sources: Mapping[str, bytes]
 
 
-def plan_schema(mutants: Iterable[Mutant], sources: Mapping[str, bytes]) -> Plan:
+def plan_schema(
+    mutants: Iterable[Mutant], sources: Mapping[str, bytes], probing: bool = True
+) -> Plan:
     by_file: dict[str, list[Mutant]] = {}
     for mutant in mutants:
         by_file.setdefault(mutant.file, []).append(mutant)
@@ -55,16 +59,17 @@ def plan_schema(mutants: Iterable[Mutant], sources: Mapping[str, bytes]) -> Plan
     functions = [
         function
         for file, own in by_file.items()
-        for function in _plan_file(file, sources[file], own, numbers)
+        for function in _plan_file(file, sources[file], own, numbers, probing)
     ]
     return Plan(tuple(functions), next(numbers), sources)
 
 
 def _plan_file(
-    file: str, source: bytes, mutants: list[Mutant], numbers: Iterator[int]
+    file: str, source: bytes, mutants: list[Mutant], numbers: Iterator[int], probing: bool
 ) -> Iterable[Function]:
     root, lines = parse(source), Lines(source)
     functions: dict[int, Function] = {}
+    hosts: dict[Site, Node] = {}
     for mutant in mutants:
         node = root.innermost(mutant.span)
         item = next(above for above in node.ancestors() if above.type == "function_item")
@@ -86,6 +91,8 @@ def _plan_file(
             continue
         if host.span not in function.sites:
             site = Site(next(numbers), host.span, shape_of(host), is_gated(host, body))
-            function.sites[host.span] = site
+            function.sites[host.span], hosts[site] = site, host
         function.sites[host.span].mutants.append(mutant)
+    for site, host in hosts.items() if probing else ():
+        site.probe = probe_of(host, site.mutants)
     return functions.values()

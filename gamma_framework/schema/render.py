@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from attrs import define, field, frozen
 
+from gamma_framework.model.infection import Sensor
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.text import Span
 from gamma_framework.model.trial import Activation
@@ -23,6 +24,8 @@ class Placement:
     removed: Collection[str] = frozenset()
     copied: Collection[str] = frozenset()
     """Moved from their guards into copies of their function's body."""
+    unprobed: Collection[int] = frozenset()
+    """The numbers of the functions in which a probe may have caused an error."""
 
 
 @frozen
@@ -48,6 +51,8 @@ class Rendered:
     functions: list[tuple[Span, Function]] = field(factory=list)
     witnesses: dict[tuple[str, ...], Span] = field(factory=dict)
     """For each set of conditions, code that is compiled only if they hold."""
+    sensors: dict[str, Sensor] = field(factory=dict)
+    """By mutant id, for each whose guard has a probe."""
 
     def arm_at(self, span: Span) -> Arm | None:
         index = bisect_right(self.arms, span.start, key=lambda arm: arm.span.start) - 1
@@ -165,12 +170,36 @@ class _Writer:
         before, after = ("{", "}") if site.shape is Shape.STATEMENT else ("", "")
         # The original comes first, so that it decides the type and a mismatch is the mutant's.
         self._write(f"{opening}match {_choice(site)} {{ 0 => {before}")
-        self.advance(site.span.end)
+        sensors = site.probe.sensors if site.probe else {}
+        sensors = {mutant.id: sensors[mutant.id] for mutant in live if mutant.id in sensors}
+        if site.probe and sensors and function.number not in self._placement.unprobed:
+            self._probed(site, site.probe.operator)
+            self.out.sensors |= sensors
+        else:
+            self.advance(site.span.end)
         for number, mutant in enumerate(live, 1):
             self._write(f"{after}, {'_' if number == len(live) else number} => {before}")
             self._arm(function, site, number, mutant)
         self._write(f"{after}}}{closing}")
         self.out.sites.append((self._since(start), site))
+
+    def _probed(self, site: Site, operator: Span | None) -> None:
+        """The original code, evaluated once and shown to the runtime."""
+        gate = "if __gamma_on" if site.gated else ""
+        if operator is None:
+            self._write("match (")
+            self.advance(site.span.end)
+            probe = f"__gamma::truth({site.number}, __gamma_v)"
+            self._write(f") {{ __gamma_v => {{ {gate} {{ {probe} }}; __gamma_v }} }}")
+            return
+        self._write("match (&(")
+        self.advance(operator.start)
+        self._write("), &(")
+        self._at = operator.end
+        self.advance(site.span.end)
+        probe = f"__gamma::compare({site.number}, __gamma_l, __gamma_r)"
+        value = f"*__gamma_l {self._source[operator.start : operator.end].decode()} *__gamma_r"
+        self._write(f")) {{ (__gamma_l, __gamma_r) => {{ {gate} {{ {probe} }}; {value} }} }}")
 
     def _arm(self, function: Function, site: Site, number: int, mutant: Mutant | None) -> None:
         patches = function.body.patches

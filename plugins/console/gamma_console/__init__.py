@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping
 
-from gamma_console.progress import ProgressLine
+from gamma_console.progress import ProgressView
 from gamma_console.results import findings, footer
 from gamma_console.terminal import Terminal
 from gamma_framework.api import (
@@ -11,6 +11,7 @@ from gamma_framework.api import (
     Ended,
     Event,
     Finished,
+    Judged,
     Listener,
     Plugin,
     Presentation,
@@ -28,25 +29,27 @@ class Console:
     def listen(self, presentation: Presentation) -> Listener:
         out = Terminal(sys.stdout, presentation.color)
         err = Terminal(sys.stderr, presentation.color)
-        line = ProgressLine(err, presentation.progress)
+        line = ProgressView(err, presentation)
 
         def show(event: Event) -> None:
             match event:
                 case Progress():
                     line.update(event)
+                case Judged(result):
+                    line.count(result)
                 case Status(verb, detail):
                     line.clear()
                     err.write([[(verb.rjust(12), "good"), f" {detail}"]])
                 case Caution(message):
                     line.clear()
-                    err.write([[("warning", "warn"), f": {message}"]])
+                    err.write(err.wrapped([("warning", "warn"), ": "], message))
                 case Relayed(text):
                     line.clear()
                     err.write([[(f"{'|':>12} ", "faint"), text]])
                 case Finished(report, written):
                     line.clear()
-                    out.write(findings(report, presentation))
-                    out.write(footer(report, written))
+                    out.write(findings(report, presentation, out))
+                    out.write(footer(report, written, out))
                 case Ended():
                     line.clear()
 

@@ -6,10 +6,13 @@ from gamma_console.terminal import Line
 from gamma_framework.api import Lines, Mutant
 
 _MOST_LINES = 4
-_MOST_CONTEXT = 100
+_GUTTER = 9
+_PIPE_ROOM = 200
 
 
-def small_diff(mutant: Mutant, source: bytes, lines: Lines) -> Iterator[Line]:
+def small_diff(mutant: Mutant, source: bytes, lines: Lines, width: int | None) -> Iterator[Line]:
+    """A line that is too long loses its ends, and keeps the edit."""
+    room = max(20, width - _GUTTER) if width else _PIPE_ROOM
     before = source[lines.start(mutant.start.line) : mutant.span.start].decode()
     after = source[mutant.span.end : lines.start(mutant.end.line + 1)].decode().rstrip()
     old = _rows(before + mutant.original + after)
@@ -23,15 +26,19 @@ def small_diff(mutant: Mutant, source: bytes, lines: Lines) -> Iterator[Line]:
     indent = min((len(row) - len(row.lstrip()) for row in old + new if row.strip()), default=0)
     old, new = [row[indent:] for row in old], [row[indent:] for row in new]
     head, tail = _unchanged(old[0], new[0]) if len(old) == len(new) == 1 else (0, 0)
+    longest = max(map(len, old + new))
+    skipped = max(0, min(longest - room, head - room // 3))
     for sign, style, rows in (("-", "old", old), ("+", "new", new)):
         shown = rows if len(rows) <= _MOST_LINES else rows[: _MOST_LINES - 1]
         for number, row in enumerate(shown, first):
-            start, end = row[:head], row[len(row) - tail :]
+            shown_row = f"...{row[skipped + 3 :]}" if skipped else row
+            shown_row = shown_row if len(shown_row) <= room else f"{shown_row[: room - 3]}..."
+            start, end = head - skipped, len(row) - tail - skipped
             yield [
                 (f"{number:>6} ", "faint"),
-                (f"{sign} {'...' * (len(start) > _MOST_CONTEXT)}{start[-_MOST_CONTEXT:]}", style),
-                (_cut(row[head : len(row) - tail]), f"{style}-part" if head or tail else style),
-                (_cut(end), style),
+                (f"{sign} {shown_row[:start]}", style),
+                (shown_row[start:end], f"{style}-part" if head or tail else style),
+                (shown_row[end:], style),
             ]
         if len(shown) < len(rows):
             yield [(f"{'':6} {sign} ... {len(rows) - len(shown)} more lines", "faint")]
@@ -39,10 +46,6 @@ def small_diff(mutant: Mutant, source: bytes, lines: Lines) -> Iterator[Line]:
 
 def _rows(text: str) -> list[str]:
     return [row.rstrip("\r").expandtabs(4) for row in text.split("\n")]
-
-
-def _cut(text: str) -> str:
-    return text[:_MOST_CONTEXT] + "..." * (len(text) > _MOST_CONTEXT)
 
 
 def _unchanged(old: str, new: str) -> tuple[int, int]:

@@ -2,50 +2,61 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 
 from gamma_console.diff import small_diff
-from gamma_console.terminal import Line
+from gamma_console.terminal import Line, Terminal
 from gamma_framework.api import Lines, Outcome, Presentation, Report, Result, counted, percent
 
-_MEMORY = {"kernel": "held by the kernel", "sampled": "held by sampling", "off": "not limited"}
-_STYLES = {
+STYLES = {
+    Outcome.KILLED: "good",
     Outcome.SURVIVED: "bad",
     Outcome.TIMEOUT: "warn",
     Outcome.OUTOFMEM: "warn",
+    Outcome.UNCOVERED: "warn",
     Outcome.FLAKY: "warn",
     Outcome.PENDING: "warn",
+    Outcome.UNVIABLE: "faint",
 }
+_MEMORY = {"kernel": "held by the kernel", "sampled": "held by sampling", "off": "not limited"}
 
 
-def findings(report: Report, presentation: Presentation) -> Iterator[Line]:
-    styles = dict(_STYLES)
-    if presentation.show_killed:
-        styles[Outcome.KILLED] = "good"
-    if presentation.show_unviable:
-        styles[Outcome.UNVIABLE] = "faint"
-    for file, results in groupby(report.results, lambda result: result.mutant.file):
-        source = report.sources[file]
-        lines = Lines(source)
-        for result in results:
-            if style := styles.get(result.verdict.outcome):
-                yield []
-                yield _heading(result, style)
-                yield from small_diff(result.mutant, source, lines)
-                if reason := _reason(result):
-                    yield [(f"{'':6} = {reason}", "faint")]
-    yield from _uncovered(report.results)
+def findings(report: Report, presentation: Presentation, out: Terminal) -> Iterator[Line]:
+    """No line starts with the user's text, which a CI runner might take for a command."""
+    asked = {Outcome.KILLED: presentation.show_killed, Outcome.UNVIABLE: presentation.show_unviable}
+    shown = {o for o in STYLES if asked.get(o, o is not Outcome.UNCOVERED)}
+    functions: dict[tuple[str, str], list[Result]] = {}
+    for result in report.results:
+        functions.setdefault((result.mutant.file, result.mutant.item_path), []).append(result)
+    lines = {file: Lines(source) for file, source in report.sources.items()}
+    width = out.width if out.interactive else None
+    for (file, item), results in functions.items():
+        if listed := [result for result in results if result.verdict.outcome in shown]:
+            yield []
+            yield from _function(item, results, out)
+        for result in listed:
+            mutant, outcome = result.mutant, result.verdict.outcome
+            head: Line = ["  ", (outcome.upper(), STYLES[outcome]), (f" {mutant.place} ", "strong")]
+            tag = f"[{mutant.mutator}] {mutant.id}"
+            if width and len(f"  {outcome} {mutant.place} {tag}") > width:
+                yield head
+                yield [(f"{'':8} {tag}", "faint")]
+            else:
+                yield [*head, (tag, "faint")]
+            yield from small_diff(mutant, report.sources[file], lines[file], width)
+            if reason := _reason(result):
+                yield from out.wrapped([(f"{'':6} = ", "faint")], reason)
+    yield from _uncovered(functions, out)
 
 
-def _heading(result: Result, style: str) -> Line:
-    mutant = result.mutant
-    return [
-        (result.verdict.outcome.upper(), style),
-        (f" {mutant.place}", "strong"),
-        f" in {mutant.item_path} ",
-        (f"[{mutant.mutator}] {mutant.id}", "faint"),
-    ]
+def _function(item: str, results: Sequence[Result], out: Terminal) -> Iterator[Line]:
+    counts = Counter(result.verdict.outcome for result in results)
+    tally = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome])
+    if out.interactive and len(f"fn {item}: {tally}") > out.width:
+        yield from out.wrapped([("fn ", "busy")], item, "busy")
+        yield from out.wrapped(["   "], tally, "faint")
+    else:
+        yield [(f"fn {item}", "busy"), (f": {tally}", "faint")]
 
 
 def _reason(result: Result) -> str:
@@ -55,45 +66,49 @@ def _reason(result: Result) -> str:
     )
 
 
-def _uncovered(results: Sequence[Result]) -> Iterator[Line]:
+def _uncovered(functions: dict[tuple[str, str], list[Result]], out: Terminal) -> Iterator[Line]:
     """One line for each function: what is missing there is a test, not an assertion."""
-    mutants = [result.mutant for result in results if result.verdict.outcome is Outcome.UNCOVERED]
-    counts = Counter((mutant.file, mutant.item_path) for mutant in mutants)
-    if mutants:
-        yield []
-    for mutant in mutants:
-        if count := counts.pop((mutant.file, mutant.item_path), 0):
-            what = f" in {mutant.item_path}: no test reaches {counted(count, 'mutant')}"
-            yield [("UNCOVERED", "warn"), (f" {mutant.place}", "strong"), what]
+    gap: list[Line] = [[]]
+    for (_, item), results in functions.items():
+        if mutants := [r.mutant for r in results if r.verdict.outcome is Outcome.UNCOVERED]:
+            what = (
+                f"{mutants[0].place} in {item}: no test reaches {counted(len(mutants), 'mutant')}"
+            )
+            yield from (*gap, *out.wrapped([("UNCOVERED", "warn"), " "], what))
+            gap = []
 
 
-def footer(report: Report, written: Sequence[Path]) -> Iterator[Line]:
+def footer(report: Report, written: Sequence[Path], out: Terminal) -> Iterator[Line]:
+    yield []
+    for label, text in _rows(report, written):
+        style = "strong" if label == "Score" else ""
+        yield from out.wrapped([(f"{label}:".ljust(9), "good")], text, style)
+
+
+def _rows(report: Report, written: Sequence[Path]) -> Iterator[tuple[str, str]]:
     score, statistics = report.score, report.statistics
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in score.counts.items() if count)
-    phases = ", ".join(f"{phase} {seconds:.1f}" for phase, seconds in statistics.phases.items())
-    yield []
-    yield _row("Summary", f"{counted(len(report.results), 'mutant')}: {counts}".rstrip(": "))
-    yield [
-        *_row("Score", ""),
-        (f"{percent(score.effective)} effective", "strong"),
-        f" ({score.killed:,} of {score.judged:,}), ",
-        f"{percent(score.tested)} tested ({score.killed:,} of {score.reached:,})",
-    ]
-    seconds = sum(statistics.phases.values())
-    yield _row("Stats", f"{seconds:.1f} s ({phases}), {statistics.launches:,} launches")
+    yield "Summary", f"{counted(len(report.results), 'mutant')}: {counts}".rstrip(": ")
+    effective = f"{percent(score.effective)} effective ({score.killed:,} of {score.judged:,})"
+    yield (
+        "Score",
+        f"{effective}, {percent(score.tested)} tested ({score.killed:,} of {score.reached:,})",
+    )
+    if statistics.phases:
+        phases = ", ".join(f"{name} {seconds:.1f}" for name, seconds in statistics.phases.items())
+        seconds = sum(statistics.phases.values())
+        yield "Stats", f"{seconds:.1f} s ({phases}), {statistics.launches:,} launches"
     if statistics.containment:
         how = "sealed" if statistics.sealed else "best effort"
         memory = _MEMORY.get(statistics.memory, statistics.memory)
-        peak = f", baseline peak {statistics.peak_memory >> 20} MiB" * (
-            statistics.memory == "measured"
-        )
-        yield _row("Limits", f"{statistics.containment} ({how}); memory {memory}{peak}")
-    for note in report.notes:
-        yield _row("Note", note)
+        if statistics.memory == "measured":
+            memory += f", baseline peak {statistics.peak_memory >> 20} MiB"
+        yield "Limits", f"{statistics.containment} ({how}); memory {memory}"
+    yield from (("Note", note) for note in report.notes)
+    for result in report.results:
+        if result.verdict.outcome is Outcome.SURVIVED:
+            yield "Next", f"`gamma explain {result.mutant.id}` says more about a mutant"
+            break
     here = Path.cwd()
     for path in written:
-        yield _row("Wrote", str(path.relative_to(here) if path.is_relative_to(here) else path))
-
-
-def _row(label: str, text: str) -> Line:
-    return [(f"{label}:".ljust(9), "good"), text]
+        yield "Wrote", str(path.relative_to(here) if path.is_relative_to(here) else path)

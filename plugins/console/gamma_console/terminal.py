@@ -1,8 +1,8 @@
 """The only way out to the terminal, so that no user's text can carry an escape."""
 
 import os
-import shutil
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 from gamma_framework.api import printable
@@ -28,26 +28,64 @@ _STYLES = {
 class Terminal:
     def __init__(self, stream: TextIO, color: str) -> None:
         self._stream = stream
+        self._drawn: list[int] = []
         self.interactive = stream.isatty() and os.environ.get("TERM") != "dumb"
         wanted = self.interactive and not os.environ.get("NO_COLOR")
         self._color = color == "always" or (color == "auto" and wanted)
 
     @property
     def width(self) -> int:
-        return shutil.get_terminal_size().columns
+        """Of this stream's own terminal, since the other stream may be a pipe."""
+        columns = os.environ.get("COLUMNS", "")
+        if columns.isdecimal() and int(columns):
+            return int(columns)
+        return (
+            os.get_terminal_size(self._stream.fileno()).columns if self.interactive else 0
+        ) or 80
 
     def write(self, lines: Iterable[Line]) -> None:
         self._stream.writelines(f"{self._text(line)}\n" for line in lines)
         self._stream.flush()
 
-    def overwrite(self, line: Line) -> None:
-        self._stream.write(f"\r{self._text(line)}\x1b[K")
+    def wrapped(self, head: Line, text: str, style: str = "") -> Iterator[Line]:
+        """`text` in a column beside `head`. A pipe gets one line, which a search can find."""
+        indent = _length(head)
+        room = max(20, self.width - indent)
+        rows = (
+            textwrap.wrap(printable(text), room, break_on_hyphens=False) if self.interactive else []
+        )
+        for number, row in enumerate(rows or [text]):
+            yield [*([" " * indent] if number else head), (row, style)]
+
+    def redraw(self, lines: Sequence[Line]) -> None:
+        """Replaces what the last call drew. Each line is cut to the width, so that none wraps."""
+        width = self.width
+        # A window that has narrowed has folded the old lines.
+        rows = sum(max(1, -(-length // width)) for length in self._drawn)
+        cut = [list(_cut(line, width - 1)) for line in lines]
+        back = f"\x1b[{rows - 1}A" if rows > 1 else ""
+        self._stream.write(f"\r{back}\x1b[J" + "\n".join(map(self._text, cut)))
         self._stream.flush()
+        self._drawn = list(map(_length, cut))
 
     def _text(self, line: Line) -> str:
         return "".join(map(self._piece, line))
 
     def _piece(self, piece: Piece) -> str:
-        text, style = (piece, "") if isinstance(piece, str) else piece
+        text, style = _styled(piece)
         text = printable(text)
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._color and style and text else text
+
+
+def _styled(piece: Piece) -> tuple[str, str]:
+    return (piece, "") if isinstance(piece, str) else piece
+
+
+def _length(line: Line) -> int:
+    return sum(len(printable(_styled(piece)[0])) for piece in line)
+
+
+def _cut(line: Line, room: int) -> Iterator[Piece]:
+    for text, style in map(_styled, line):
+        yield (shown := printable(text)[:room]), style
+        room -= len(shown)

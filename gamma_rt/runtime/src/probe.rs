@@ -1,0 +1,53 @@
+//! Records what the original code computed. `gamma_framework/model/infection.py` has the same bits.
+
+use crate::{mark, slot};
+use core::any::type_name;
+use core::cmp::Ordering;
+
+const LESS: u8 = 2;
+const EQUAL: u8 = 4;
+const GREATER: u8 = 8;
+const OPAQUE: u8 = 16;
+const TRUE: u8 = 32;
+const FALSE: u8 = 64;
+
+#[inline(never)]
+pub extern "C" fn truth(site: u32, value: bool) {
+    mark(site, if value { TRUE } else { FALSE });
+}
+
+/// With no bounds, this takes no part in inference, and it calls none of the user's code.
+#[inline(always)]
+pub fn compare<L: ?Sized, R: ?Sized>(site: u32, left: &L, right: &R) {
+    let (left, right) = (
+        left as *const L as *const u8,
+        right as *const R as *const u8,
+    );
+    // SAFETY: each pointer comes from a reference to the type that is named with it.
+    unsafe { compare_named(site, type_name::<L>(), left, type_name::<R>(), right) }
+}
+
+/// No other type can have a primitive's name, since its name has a path.
+#[inline(never)]
+unsafe fn compare_named(site: u32, name: &str, left: *const u8, other: &str, right: *const u8) {
+    if site >= (*slot()).census {
+        return;
+    }
+    macro_rules! order {
+        ($($kind:ident)*) => {
+            match name {
+                _ if name != other => None,
+                $(stringify!($kind) => (*left.cast::<$kind>()).partial_cmp(&*right.cast()),)*
+                _ => None,
+            }
+        };
+    }
+    let order = order!(usize u8 u16 u32 u64 u128 isize i8 i16 i32 i64 i128 char bool f32 f64);
+    let bits = match order {
+        Some(Ordering::Less) => LESS,
+        Some(Ordering::Equal) => EQUAL,
+        Some(Ordering::Greater) => GREATER,
+        None => OPAQUE,
+    };
+    mark(site, bits);
+}
