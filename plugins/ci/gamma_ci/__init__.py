@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from gamma_framework.api import Event, Finished, Listener, Plugin, Presentation, Report
+from gamma_framework.api import Event, Finished, Listener, Plugin, Presentation, Report, printable
 
 # GitHub drops a step's whole summary when it is larger.
 SUMMARY_BYTES = 1 << 20
@@ -27,13 +27,13 @@ class CiSink:
 
 
 def _publish(report: Report) -> None:
-    from gamma_ci.annotations import annotations, inert
+    from gamma_ci.annotations import annotations
 
     sys.stdout.writelines(f"{line}\n" for line in annotations(report))
     sys.stdout.flush()
     if (path := os.getenv("GITHUB_STEP_SUMMARY")) and (fault := _append(report, Path(path))):
         warning = f"warning: no job summary was written to {path} (GITHUB_STEP_SUMMARY): {fault}"
-        print(inert(warning), file=sys.stderr)
+        print(printable(warning), file=sys.stderr)
 
 
 def _append(report: Report, path: Path) -> str | None:

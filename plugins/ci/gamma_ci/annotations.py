@@ -27,11 +27,6 @@ def annotations(report: Report) -> Iterator[str]:
             )
 
 
-def inert(text: str) -> str:
-    """Text for the middle of a log line. The runner obeys the older `##[` form anywhere."""
-    return printable(text).replace("##[", "##\\[")
-
-
 def _spread(results: Sequence[Result]) -> list[Result]:
     """Every line's first mutant before any line's second, so that one line cannot take all."""
     seen: Counter[tuple[str, int]] = Counter()
@@ -62,7 +57,7 @@ def _cut(text: str) -> str:
 
 
 def _data(text: str) -> str:
-    return inert(text).replace("%", "%25")
+    return printable(text).replace("%", "%25")
 
 
 def _property(text: str) -> str:
