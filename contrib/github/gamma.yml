@@ -1,0 +1,127 @@
+# Copy this file to .github/workflows/, and set these repository variables:
+#   GAMMA_SOURCE         what pip installs Gamma from: git+https://HOST/OWNER/gamma@COMMIT
+#   GAMMA_MIN_SCORE      optional: the effective score that the nightly run must reach
+#   GAMMA_CODE_SCANNING  optional: `true` uploads the nightly SARIF to code scanning
+name: Mutation testing
+
+on:
+  pull_request:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: gamma-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+# Expressions reach scripts only through the environment, where a shell cannot run them.
+env:
+  GAMMA_SOURCE: ${{ vars.GAMMA_SOURCE }}
+
+jobs:
+  changed-lines:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          # `--since` needs the merge base.
+          fetch-depth: 0
+          persist-credentials: false
+      - name: Install Gamma
+        run: pipx install "${GAMMA_SOURCE:?set the repository variable GAMMA_SOURCE}"
+      - name: Mutate the changed lines
+        env:
+          BASE: ${{ github.base_ref }}
+        run: gamma run --workspace --since "origin/$BASE" --artifact-dir "$RUNNER_TEMP/gamma"
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() }}
+        with:
+          name: gamma-changed-lines
+          path: ${{ runner.temp }}/gamma/gamma-*
+          if-no-files-found: ignore
+          overwrite: true
+
+  shard:
+    if: github.event_name != 'pull_request'
+    runs-on: ubuntu-latest
+    timeout-minutes: 300
+    strategy:
+      fail-fast: false
+      matrix:
+        # Count from 0. The number of shards is the length of this list.
+        index: [0, 1, 2, 3]
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - name: Install Gamma
+        run: pipx install "${GAMMA_SOURCE:?set the repository variable GAMMA_SOURCE}"
+      - name: Judge one shard
+        env:
+          INDEX: ${{ matrix.index }}
+          COUNT: ${{ strategy.job-total }}
+        run: gamma run --workspace --shard-index "$INDEX" --shard-count "$COUNT" --artifact-dir "$RUNNER_TEMP/gamma"
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() }}
+        with:
+          name: gamma-shard-${{ matrix.index }}
+          path: ${{ runner.temp }}/gamma/gamma-*
+          overwrite: true
+
+  merge:
+    needs: shard
+    # Also after a shard has failed, so that the others' verdicts are published.
+    if: ${{ !cancelled() && needs.shard.result != 'skipped' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - name: Install Gamma
+        run: pipx install "${GAMMA_SOURCE:?set the repository variable GAMMA_SOURCE}"
+      - uses: actions/download-artifact@v7
+        with:
+          pattern: gamma-shard-*
+          path: shards
+      # A lone artifact is unpacked with no folder of its own, hence the `**`.
+      - name: Merge the shards
+        run: shopt -s globstar; gamma merge shards/**/gamma-report.json --json-report gamma-report.json --html-report gamma-report.html
+      - uses: actions/upload-artifact@v6
+        with:
+          name: gamma-merged
+          path: gamma-report.*
+          overwrite: true
+      - name: Check the score
+        env:
+          MIN_SCORE: ${{ vars.GAMMA_MIN_SCORE || '0' }}
+        run: gamma gate gamma-report.json --min-score "$MIN_SCORE"
+
+  # A job of its own, so that the token that can write never meets the project's tests.
+  code-scanning:
+    needs: shard
+    if: vars.GAMMA_CODE_SCANNING == 'true'
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      actions: read
+      contents: read
+      security-events: write
+    strategy:
+      matrix:
+        # The same list as the shards'.
+        index: [0, 1, 2, 3]
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v7
+        with:
+          name: gamma-shard-${{ matrix.index }}
+          path: ${{ runner.temp }}/gamma
+      - uses: github/codeql-action/upload-sarif@v4
+        with:
+          sarif_file: ${{ runner.temp }}/gamma/gamma-report.sarif
+          category: gamma-shard-${{ matrix.index }}
