@@ -79,6 +79,7 @@ class Survey:
         narrowed = evolve(selection, shard=None).splits_files or not all(
             c in self.choices for c in usual
         )
+        everything = len(self.packages) == len(self.project.packages)
         return Report(
             (),
             sources,
@@ -88,6 +89,8 @@ class Survey:
             created=self._started,
             shard=selection.shard,
             filtered=narrowed,
+            diffed=selection.changed is not None,
+            unselected=tuple(sorted(population.sources.keys() - sources)) if everything else None,
         )
 
 

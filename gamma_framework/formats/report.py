@@ -8,7 +8,6 @@ from typing import Any
 from attrs import asdict
 
 from gamma_framework import __version__
-from gamma_framework.model.mutant import ID_SCHEME
 from gamma_framework.model.report import Report
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.verdict import Outcome, Result
@@ -17,7 +16,7 @@ FORMAT_VERSION = 1
 REPORT_NAME = "gamma-report.json"
 
 # The format's own `Timeout` counts as detected, so a hang is written as `Survived`.
-_STATUS = {
+STATUS = {
     Outcome.KILLED: "Killed",
     Outcome.SURVIVED: "Survived",
     Outcome.TIMEOUT: "Survived",
@@ -36,7 +35,8 @@ def encode_report(report: Report) -> bytes:
     test_ids = {case: str(number) for number, case in enumerate(sorted(report.tests))}
     test_files: dict[str, Any] = {}
     for case, test_id in test_ids.items():
-        entry = {"id": test_id, "name": case.name or case.suite, "gamma": asdict(case)}
+        cost = {"cost": asdict(report.costs[case])} if case in report.costs else {}
+        entry = {"id": test_id, "name": case.name or case.suite, "gamma": asdict(case) | cost}
         test_files.setdefault(report.tests[case], {"tests": []})["tests"].append(entry)
     files: dict[str, Any] = {
         # Columns do not count a byte order mark, so the source has none.
@@ -55,29 +55,40 @@ def encode_report(report: Report) -> bytes:
         "framework": {"name": "Gamma", "version": __version__},
         "gamma": {
             "format": FORMAT_VERSION,
-            "idScheme": ID_SCHEME,
+            "idScheme": report.id_scheme,
             "counts": score.counts,
             "effective": None if score.effective is None else float(score.effective),
             "tested": None if score.tested is None else float(score.tested),
             "minScore": report.min_score,
             "statistics": asdict(report.statistics),
             "notes": report.notes,
+            "project": report.project,
+            "prefix": report.prefix,
+            "created": report.created,
+            "shard": report.shard and {"index": report.shard[0], "count": report.shard[1]},
+            "filtered": report.filtered,
+            "diffed": report.diffed,
+            "unselected": report.unselected,
+            "ledger": report.ledger and asdict(report.ledger),
         },
         "files": files,
         "testFiles": test_files,
     }
-    return json.dumps(document, separators=(",", ":")).encode() + b"\n"
+    # A folder's name need not be Unicode, and the reader refuses lone surrogates.
+    text = json.dumps(document, separators=(",", ":"), ensure_ascii=False)
+    return text.encode(errors="replace") + b"\n"
 
 
 def _mutant(result: Result, test_ids: Mapping[CaseId, str]) -> dict[str, Any]:
     mutant, verdict = result.mutant, result.verdict
+    multiplier = mutant.timeout_multiplier
     return {
         "id": mutant.id,
         "mutatorName": mutant.mutator,
         "description": mutant.change,
         "location": {"start": asdict(mutant.start), "end": asdict(mutant.end)},
         "replacement": mutant.replacement,
-        "status": _STATUS[verdict.outcome],
+        "status": STATUS[verdict.outcome],
         "statusReason": verdict.reason,
         "coveredBy": [test_ids[case] for case in verdict.covered_by],
         "killedBy": [test_ids[case] for case in verdict.killed_by],
@@ -90,5 +101,9 @@ def _mutant(result: Result, test_ids: Mapping[CaseId, str]) -> dict[str, Any]:
             "digest": mutant.digest,
             **({"suppression": asdict(mutant.suppression)} if mutant.suppression else {}),
             **({"expectation": mutant.expectation} if mutant.expectation else {}),
+            **({"conditions": mutant.conditions} if mutant.conditions else {}),
+            **({"timeoutMultiplier": multiplier} if multiplier != 1 else {}),
+            **({"inProcMacro": True} if mutant.in_proc_macro else {}),
+            **({} if verdict.infected is None else {"infected": verdict.infected}),
         },
     }

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from attrs import Factory, frozen
 
+from gamma_framework.model.mutant import ID_SCHEME
 from gamma_framework.model.score import Score
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.verdict import Result
@@ -40,6 +41,50 @@ class Cost:
     trials: int = 0
 
 
+@frozen(order=True)
+class Slice:
+    """A shard that went into a merge."""
+
+    index: int
+    count: int
+    filtered: bool
+
+
+@frozen
+class Stamp:
+    """When a report last held a mutant, and when it last got a verdict, if it ever did."""
+
+    seen: int
+    judged: int | None
+
+
+@frozen
+class Run:
+    """A campaign that gave a merged report some of its verdicts."""
+
+    created: int
+    statistics: Statistics
+    notes: tuple[str, ...]
+
+
+@frozen
+class Ledger:
+    """What a merged report keeps of its inputs, to be gated or merged again. Times are in ms."""
+
+    stamps: Mapping[str, Stamp]
+    """By mutant id."""
+    read: Mapping[str, int]
+    """By file, when the text in `sources` was last read."""
+    listed: Mapping[str, int]
+    """By file, when all its mutants were last listed; 0 if they never were."""
+    swept: int = 0
+    """The same for every other file: when it was last known not to exist."""
+    shards: tuple[Slice, ...] = ()
+    excluded: tuple[str, ...] = ()
+    """The inputs that were left out because of their id scheme."""
+    runs: tuple[Run, ...] = ()
+
+
 @frozen
 class Report:
     results: tuple[Result, ...]
@@ -60,6 +105,13 @@ class Report:
     """An index from 0, and a count."""
     filtered: bool = False
     """Whether anything but the shard narrowed the mutants of the files in `sources`."""
+    diffed: bool = False
+    """Whether a diff chose the mutants, so that having none is no failure."""
+    unselected: tuple[str, ...] | None = None
+    """The workspace's source files that are not in `sources`, if every package was read."""
+    id_scheme: str = ID_SCHEME
+    ledger: Ledger | None = None
+    """Only a merged report has one."""
 
     @property
     def score(self) -> Score:
