@@ -91,4 +91,4 @@ def _conclude(
     publisher.publish(report)
     if not report.score.counts[Outcome.PENDING]:
         discard(cache)
-    enforce(report, control.min_score)
+    enforce(report, control)

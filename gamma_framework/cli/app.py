@@ -1,6 +1,6 @@
 """The commands, and the reading of the command line."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -8,9 +8,12 @@ from gamma_framework import __version__
 from gamma_framework.campaign.configuration import ENTRIES, GROUPS, configure
 from gamma_framework.campaign.survey import Survey
 from gamma_framework.cli.clean import clean
+from gamma_framework.cli.completions import completions
 from gamma_framework.cli.doctor import doctor
 from gamma_framework.cli.explain import explain
+from gamma_framework.cli.gate import gate
 from gamma_framework.cli.listing import list_things
+from gamma_framework.cli.merge import merge
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.plugins import show_plugins
 from gamma_framework.cli.printing import print_lines, warn
@@ -44,17 +47,20 @@ def run(*, flags: Flags) -> None:
         run_campaign(project, settings)
 
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "run": run,
     "list": list_things,
     "explain": explain,
+    "merge": merge,
+    "gate": gate,
     "clean": clean,
     "doctor": doctor,
     "plugins": show_plugins,
+    "completions": completions,
 }
 
 
-def dispatch(argv: Sequence[str]) -> None:
+def application() -> App:
     app = App(
         name="gamma",
         help="A mutation tester for Rust. With no command, `run` is implied.",
@@ -66,9 +72,13 @@ def dispatch(argv: Sequence[str]) -> None:
     )
     for name, command in COMMANDS.items():
         app.command(command, name=name)
+    return app
+
+
+def dispatch(argv: Sequence[str]) -> None:
     words = _normalised(argv)
     try:
-        app(words, exit_on_error=False, print_error=False)
+        application()(words, exit_on_error=False, print_error=False)
     except CycloptsError as error:
         raise UsageError(str(error), help=f"see `gamma {words[0]} --help`") from None
 

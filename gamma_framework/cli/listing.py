@@ -1,15 +1,21 @@
 """`gamma list`."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from attrs import asdict
+from attrs import asdict, evolve
 from cyclopts import Parameter
 
 from gamma_framework.campaign.configuration import configure, configure_anywhere
 from gamma_framework.campaign.survey import Survey
+from gamma_framework.cli.merge import check_outputs
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_json, print_lines, print_table, warn
+from gamma_framework.formats.atomic import write_atomically
+from gamma_framework.formats.report import encode_report
+from gamma_framework.model.errors import UsageError
 from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.verdict import Outcome, Result, Verdict
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
 
@@ -23,9 +29,15 @@ def list_things(
     *,
     json: Annotated[bool, Parameter(help="Print a JSON array.")] = False,
     proved: Annotated[bool, Parameter(help="List what the provers removed, and why.")] = False,
+    json_report: Annotated[
+        Path | None, Parameter(help="Also write the mutants here, as a report with no verdicts.")
+    ] = None,
     flags: Flags,
 ) -> None:
     """List mutants, files, mutators or presets, with no build."""
+    if json_report and (what != "mutants" or proved):
+        raise UsageError("`--json-report` goes only with `gamma list mutants`, without `--proved`")
+    check_outputs([json_report] if json_report else [])
     if what in ("mutators", "presets"):
         settings = configure_anywhere(flags)
         catalogue = Catalogue.load(Registry(settings.plugin_options))
@@ -37,8 +49,13 @@ def list_things(
             mark = "@" * (what == "presets")
             print_table([("*" * r["enabled"], mark + r["name"], r["description"]) for r in rows])
         return
-    population = Survey(*configure(flags)).population()
+    survey = Survey(*configure(flags))
+    population = survey.population()
     warn(population.notes)
+    if json_report:
+        results = tuple(map(_unjudged, population.mutants))
+        report = evolve(survey.draft(population), results=results)
+        write_atomically(json_report, encode_report(report))
     if what == "files":
         (print_json if json else print_lines)(list(population.files))
     elif proved and json:
@@ -54,6 +71,13 @@ def list_things(
         print_json([_record(mutant) for mutant in population.mutants])
     else:
         print_lines(mutant.listing for mutant in population.mutants)
+
+
+def _unjudged(mutant: Mutant) -> Result:
+    if skip := mutant.suppression:
+        reason = skip.reason or f"skipped on line {skip.line}"
+        return Result(mutant, Verdict(Outcome.IGNORED, reason))
+    return Result(mutant, Verdict(Outcome.PENDING))
 
 
 def _mutators(catalogue: Catalogue, enabled: set[str]) -> list[dict[str, Any]]:

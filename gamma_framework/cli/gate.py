@@ -1,0 +1,75 @@
+"""`gamma gate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from gamma_framework.campaign.settings import between
+from gamma_framework.cli.printing import print_lines
+from gamma_framework.model.errors import UsageError
+from gamma_framework.model.score import percent
+from gamma_framework.model.text import counted
+
+MinScore = Annotated[
+    float | None, Parameter(help="Fail if the effective score is below this percentage.")
+]
+MaxFlaky = Annotated[int | None, Parameter(help="Fail if more mutants than this are flaky.")]
+
+
+def gate(
+    report: Annotated[Path, Parameter(help="A report from `run` or `merge`.")],
+    /,
+    *,
+    min_score: MinScore = None,
+    min_tested: Annotated[
+        float | None, Parameter(help="Fail if the tested score is below this percentage.")
+    ] = None,
+    max_survivors: Annotated[
+        int | None, Parameter(help="Fail if more mutants than this are undetected.")
+    ] = None,
+    max_flaky: MaxFlaky = None,
+    baseline: Annotated[Path | None, Parameter(help="An earlier report to compare with.")] = None,
+    max_new_survivors: Annotated[
+        int | None, Parameter(help="Fail if more than this many did not survive in the baseline.")
+    ] = None,
+    max_drop: Annotated[
+        float | None, Parameter(help="Fail if the effective score fell by more points than this.")
+    ] = None,
+) -> None:
+    """Hold a saved report to limits. An incomplete report fails."""
+    from gamma_framework.campaign.gates import Gates, enforce, survivors
+    from gamma_framework.formats.report_reader import read_report
+
+    check_range(100, min_score=min_score, min_tested=min_tested, max_drop=max_drop)
+    check_range(
+        max_survivors=max_survivors, max_flaky=max_flaky, max_new_survivors=max_new_survivors
+    )
+    compares = max_new_survivors is not None or max_drop is not None
+    if compares and baseline is None:
+        raise UsageError("`--max-new-survivors` and `--max-drop` need `--baseline REPORT`")
+    if baseline and not compares:
+        raise UsageError("`--baseline` needs `--max-new-survivors` or `--max-drop`")
+    found = read_report(report)
+    gates = Gates(
+        min_score=min_score,
+        min_tested=min_tested,
+        max_survivors=max_survivors,
+        max_flaky=max_flaky,
+        baseline=read_report(baseline) if baseline else None,
+        max_new_survivors=max_new_survivors,
+        max_drop=max_drop,
+        whole=True,
+    )
+    enforce(found, gates)
+    score = found.score
+    figures = f"{percent(score.effective)} effective, {percent(score.tested)} tested"
+    summary = f"{figures}, {counted(len(survivors(found)), 'survivor')}"
+    print_lines([f"Passed: {summary if found.results else 'the change selects no mutant'}"])
+
+
+def check_range(highest: float = float("inf"), /, **flags: float | None) -> None:
+    for name, value in flags.items():
+        # A whole number can be too large to become a float.
+        if value is not None and (wanted := between(0, highest)(min(value, 1e300))):
+            raise UsageError(f"`--{name.replace('_', '-')}` must be {wanted}, not {value}")

@@ -1,0 +1,122 @@
+"""Gates name what failed, and fail when the report is incomplete."""
+
+import pytest
+from attrs import evolve
+
+from gamma_framework.campaign.gates import GateError, enforce
+from gamma_framework.campaign.settings import Control
+from gamma_framework.cli.program import run
+from gamma_framework.formats.report import encode_report
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.report import Report
+from gamma_framework.model.text import Position, Span
+from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.postprocess.merge import merge
+
+PLACE = Span(0, 1), Position(1, 1), Position(1, 2)
+MUTANT = Mutant("", "p", "src/lib.rs", "", *PLACE, "arith.swap", "f", "a", "b")
+
+
+def report(outcomes, **fields):
+    results = (
+        Result(evolve(MUTANT, id=f"m{number}"), Verdict(Outcome(outcome)))
+        for number, outcome in enumerate(outcomes.split())
+    )
+    return Report(tuple(results), {"src/lib.rs": b"a"}, **fields)
+
+
+MIXED = report("killed killed killed killed survived timeout outofmem uncovered flaky")
+
+
+@pytest.fixture
+def gate(tmp_path, capsys):
+    def check(found, flags="", baseline=None):
+        (path := tmp_path / "r.json").write_bytes(encode_report(found))
+        words = ["gate", str(path), *flags.split()]
+        if baseline:
+            (path := tmp_path / "b.json").write_bytes(encode_report(baseline))
+            words += ["--baseline", str(path)]
+        return run(words), "".join(capsys.readouterr())
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("flag", "met", "missed", "words"),
+    [
+        ("--min-score", 50, 50.01, "the effective score, 50.0%, is below"),
+        ("--min-tested", 57.1, 57.2, "the tested score, 57.1%, is below"),
+        ("--max-survivors", 4, 3, "m7 uncovered src/lib.rs:1:1"),
+        ("--max-flaky", 1, 0, "1 flaky mutant, above"),
+    ],
+)
+def test_each_limit_holds_at_its_edge(gate, flag, met, missed, words):
+    assert gate(MIXED, f"{flag} {met}")[0] == 0
+    status, said = gate(MIXED, f"{flag} {missed}")
+    assert status == 2
+    assert words in said
+
+
+def test_every_failure_is_named(gate):
+    said = gate(MIXED, "--min-score 90 --max-survivors 0")[1]
+    assert all(words in said for words in ("2 checks failed", "--min-score 90", "4 survivors"))
+
+
+def test_a_baseline_excuses_only_its_own_survivors(gate):
+    before = report("killed killed survived killed")
+    after = report("killed timeout uncovered killed survived")
+    assert gate(after, "--max-new-survivors 2 --max-drop 35", before)[0] == 0
+    status, said = gate(after, "--max-new-survivors 1 --max-drop 34.9", before)
+    assert status == 2
+    assert [name for name in ("m1", "m2", "m4") if name in said] == ["m1", "m4"]
+    assert "fell from 75.0% to 40.0%" in said
+
+
+@pytest.mark.parametrize(
+    ("found", "words"),
+    [
+        (report("killed pending"), "got no verdict"),
+        (report(""), "no mutant was judged"),
+        (report("unviable ignored", diffed=True), "no mutant was judged"),
+        (report("killed", shard=(1, 2)), "only shard 1 of 2"),
+        (merge({"a": report("killed", shard=(1, 3))}).report, "shards 0, 2 of 3 are missing"),
+        (merge({"a": report("", shard=(1, 2), diffed=True)}).report, "shard 0 of 2 is missing"),
+    ],
+)
+def test_an_incomplete_report_or_baseline_fails(gate, found, words):
+    for status, said in (gate(found), gate(report("killed"), "--max-drop 100", found)):
+        assert status == 2
+        assert words in said
+
+
+def test_a_baseline_with_other_ids_fails(gate):
+    assert "id scheme" in gate(MIXED, "--max-drop 9", evolve(MIXED, id_scheme="other-0"))[1]
+
+
+def test_a_tested_score_that_does_not_exist_meets_no_limit(gate):
+    assert gate(report("uncovered"), "--min-tested 0")[0] == 2
+
+
+def test_an_empty_change_passes(gate):
+    assert gate(report("", diffed=True), "--min-score 100 --max-drop 0", MIXED)[0] == 0
+
+
+def test_flags_that_gate_nothing_or_are_out_of_range_are_refused(gate):
+    for flags in ("--max-drop 1", "--min-score 101", "--min-tested nan", "--max-survivors -1"):
+        assert gate(MIXED, flags)[0] == 1
+    assert gate(MIXED, baseline=MIXED)[0] == 1
+
+
+def test_a_campaign_is_gated_on_its_own_shard():
+    shard = report("killed flaky", shard=(0, 2))
+    enforce(shard, Control(min_score=100, max_flaky=1, fail_on_survivors=True))
+    with pytest.raises(GateError, match="--max-flaky 0"):
+        enforce(shard, Control(max_flaky=0))
+
+
+def test_run_fails_on_survivors_and_its_empty_change_passes_the_gate(crate):
+    subject = crate("pub fn f(a: i32) -> i32 { a + 3 }")
+    options = ["--mutators", "arith", "--no-doctests", "--fail-on-survivors"]
+    assert "`--fail-on-survivors` is set" in subject.run(*options, status=2).stderr
+    empty = subject.run(*options, "--in-diff", "-", stdin="")
+    subject.gamma("gate", empty.artifacts / "gamma-report.json", "--min-score", "100")
