@@ -1,0 +1,102 @@
+"""The report as plain data for the page's script.
+
+Mutants are columns, and whatever repeats is stored once, so that a large report parses quickly.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from gamma_framework.api import CaseId, Outcome, Report, Result, Score, percent
+
+T = TypeVar("T", bound=Hashable)
+
+
+def payload(report: Report) -> dict[str, Any]:
+    results = sorted(report.results, key=_place)
+    mutants = [result.mutant for result in results]
+    verdicts = [result.verdict for result in results]
+    paths = sorted({*report.sources, *(mutant.file for mutant in mutants)}, key=_tree_order)
+    files = {path: number for number, path in enumerate(paths)}
+    outcomes = {outcome: number for number, outcome in enumerate(Outcome)}
+    words: dict[str, int] = {}
+    groups = _Groups(sorted(report.tests))
+    columns = {
+        "id": [m.id for m in mutants],
+        "file": [files[m.file] for m in mutants],
+        "span": [
+            n for m in mutants for n in (m.start.line, m.start.column, m.end.line, m.end.column)
+        ],
+        "mutator": _numbered((m.mutator for m in mutants), words),
+        "item": _numbered((m.item_path for m in mutants), words),
+        "replacement": _numbered((m.replacement for m in mutants), words),
+        "outcome": [outcomes[v.outcome] for v in verdicts],
+        "reason": _numbered((v.reason for v in verdicts), words),
+        "infected": [-1 if v.infected is None else int(v.infected) for v in verdicts],
+        "killers": [groups.number(v.killed_by) for v in verdicts],
+        "reachers": [groups.number(v.covered_by) for v in verdicts],
+        # The page cuts every other original out of its source.
+        "original": {n: m.original for n, m in enumerate(mutants) if m.file not in report.sources},
+    }
+    return {
+        "outcomes": [{"name": o.value, "undetected": o.undetected} for o in Outcome],
+        "total": _summary(report.score),
+        "scores": _scores(results),
+        "files": [{"path": path, "text": _text(report.sources.get(path))} for path in paths],
+        "mutants": columns,
+        "words": list(words),
+        "groups": list(groups.members),
+        "tests": [
+            {"name": case.name, "suite": f"{case.package} {case.suite}"} for case in groups.cases
+        ],
+    }
+
+
+class _Groups:
+    """Numbers the distinct lists of tests."""
+
+    def __init__(self, cases: Iterable[CaseId]) -> None:
+        self.cases = {case: number for number, case in enumerate(cases)}
+        self.members: dict[tuple[int, ...], int] = {}
+        self._seen: dict[tuple[int, ...], int] = {}
+
+    def number(self, cases: Sequence[CaseId]) -> int:
+        # Hashing a case runs Python code, and there can be millions. Their addresses are a
+        # shortcut only: the numbers depend on values alone.
+        addresses = tuple(map(id, cases))
+        if addresses not in self._seen:
+            members = tuple(_numbered(cases, self.cases))
+            self._seen[addresses] = self.members.setdefault(members, len(self.members))
+        return self._seen[addresses]
+
+
+def _numbered(values: Iterable[T], numbers: dict[T, int]) -> list[int]:
+    return [numbers.setdefault(value, len(numbers)) for value in values]
+
+
+def _tree_order(path: str) -> list[str]:
+    return path.split("/")
+
+
+def _place(result: Result) -> tuple[list[str], int, int, str]:
+    mutant = result.mutant
+    return _tree_order(mutant.file), mutant.span.start, -mutant.span.end, mutant.id
+
+
+def _text(source: bytes | None) -> str | None:
+    # Columns do not count a byte order mark.
+    return None if source is None else source.decode("utf-8-sig", "replace")
+
+
+def _summary(score: Score) -> dict[str, Any]:
+    return {"counts": [score.counts[o] for o in Outcome], "score": percent(score.effective)}
+
+
+def _scores(results: Iterable[Result]) -> list[tuple[str, dict[str, Any]]]:
+    """Of each file, and of each folder, whose path ends in a slash."""
+    tallies: defaultdict[str, Counter[Outcome]] = defaultdict(Counter)
+    for (path, outcome), n in Counter((r.mutant.file, r.verdict.outcome) for r in results).items():
+        folders = (path[: at + 1] for at, letter in enumerate(path) if letter == "/")
+        for key in (*folders, path):
+            tallies[key][outcome] += n
+    return [(path, _summary(Score(counts))) for path, counts in tallies.items()]
