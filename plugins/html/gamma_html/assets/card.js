@@ -33,6 +33,7 @@ function change(mutant, context = 40) {
     null,
     ending(oneLine(head), context),
     removed && el("del", null, beginning(oneLine(removed), 1.5 * context)),
+    removed && added && el("span.arrow", null, "→"),
     added && el("ins", null, beginning(oneLine(added), 1.5 * context)),
     beginning(oneLine(tail), context),
   );
