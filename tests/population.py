@@ -20,6 +20,6 @@ def catalogue():
 def mutants_of(source, selectors="all", cfg=None):
     root = parse(source.encode())
     policy = Policy(read_directives("src/lib.rs", root, Cfg(), catalogue()), ())
-    file = SourceFile("src/lib.rs", "subject", "2021", root, (), policy)
+    file = SourceFile("src/lib.rs", "subject", "2021", root, (), policy, False)
     mutagen = Mutagen(catalogue().select([selectors]), {})
     return mutagen.apply(file, cfg or Cfg(), PackageFacts([root])).mutants

@@ -31,7 +31,8 @@ DOCUMENTED = """
     /// assert_eq!(subject::never(5), 8);
     /// ```
     /// ```compile_fail
-    /// subject::never();
+    /// #![deny(unused_variables)]
+    /// let unused = 1;
     /// ```
     pub fn never(a: i32) -> i32 { a + 3 }
 """

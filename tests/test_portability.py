@@ -29,6 +29,13 @@ GUARDED = """
 fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }
 #[no_mangle]
 extern "C" fn __CxxFrameHandler3() {}
+#[no_mangle]
+static _fltused: i32 = 0;
+#[no_mangle]
+unsafe extern "C" fn memcmp(a: *const u8, b: *const u8, length: usize) -> i32 {
+    let difference = |at| a.add(at).read_volatile() as i32 - b.add(at).read_volatile() as i32;
+    (0..length).map(difference).find(|found| *found != 0).unwrap_or(0)
+}
 extern "system" { fn ExitProcess(status: u32) -> !; }
 #[no_mangle]
 extern "C" fn mainCRTStartup() {

@@ -29,10 +29,7 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
     if matches!((package, tree), (Some(package), Some(tree)) if package.starts_with(&tree)) {
         let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
         runtime(&rustc, target(args))?;
-        let capped = |arg: &OsString| arg.to_string_lossy().starts_with("--cap-lints");
-        if !args.iter().any(capped) {
-            command.arg("--cap-lints=allow");
-        }
+        cap_lints(&mut command, args);
         // A test that runs Cargo may read its warnings.
         if env::var_os("GAMMA_SLOT").is_none() {
             command.args(REPORTED_LINTS.map(|lint| format!("--force-warn={lint}")));
@@ -45,7 +42,16 @@ pub fn rustdoc(args: &[OsString]) -> io::Result<i32> {
     let mut command = Command::new(env::var_os("GAMMA_RUSTDOC").unwrap_or("rustdoc".into()));
     // Every doctest is kept, and the standard library's debug information is most of its size.
     command.args(args).arg("-Cstrip=debuginfo");
+    // This is for the instrumented crate. rustdoc does not pass it on to the doctests.
+    cap_lints(&mut command, args);
     finish(command, args)
+}
+
+fn cap_lints(command: &mut Command, args: &[OsString]) {
+    let capped = |arg: &OsString| arg.to_string_lossy().starts_with("--cap-lints");
+    if !args.iter().any(capped) {
+        command.arg("--cap-lints=allow");
+    }
 }
 
 /// Any crate that depends on an instrumented one must be able to find the runtime too.
