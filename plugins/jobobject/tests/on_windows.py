@@ -34,7 +34,7 @@ child = subprocess.Popen([sys.executable, "-c", "{SLEEP}"], creationflags=subpro
 with open("partial", "w") as file:
     file.write(str(child.pid))
 os.rename("partial", "pid")
-"""  # noqa: E501
+"""
 
 
 def python(folder, code, **env):
