@@ -16,7 +16,7 @@ from gamma_framework.api.mutators import (
     swap_operator,
 )
 from gamma_framework.api.plugin import API_VERSION, Plugin
-from gamma_framework.api.provers import Proof, Prover
+from gamma_framework.api.provers import BuildProver, Proof, Prover, Workbench
 from gamma_framework.api.sinks import LiveSink, Presentation, Sink
 from gamma_framework.formats.report import encode_report
 from gamma_framework.model.errors import CampaignError, UsageError
@@ -32,7 +32,7 @@ from gamma_framework.model.events import (
     Status,
 )
 from gamma_framework.model.mutant import Confidence, Mutant
-from gamma_framework.model.project import Target
+from gamma_framework.model.project import Package, Target
 from gamma_framework.model.report import Cost, Report, Statistics
 from gamma_framework.model.score import Score, percent
 from gamma_framework.model.suite import Binary, CaseId, Facts, Resource, Suite
@@ -58,6 +58,7 @@ __all__ = [
     "API_VERSION",
     "Binary",
     "Build",
+    "BuildProver",
     "CampaignError",
     "CaseId",
     "Caution",
@@ -86,6 +87,7 @@ __all__ = [
     "Node",
     "Origin",
     "Outcome",
+    "Package",
     "PackageFacts",
     "Plugin",
     "Position",
@@ -114,6 +116,7 @@ __all__ = [
     "Usage",
     "UsageError",
     "Verdict",
+    "Workbench",
     "counted",
     "delete",
     "encode_report",

@@ -1,10 +1,15 @@
 """The contract of `gamma.provers`: an edit in, a proof or nothing out."""
 
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from attrs import frozen
 
 from gamma_framework.api.mutators import Context, Edit
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.project import Package
+from gamma_framework.model.trial import Completed, Launch
 
 
 @frozen
@@ -22,3 +27,33 @@ class Prover(Protocol):
 
     def prove(self, edit: Edit, ctx: Context) -> Proof | None:
         """A proof removes the mutant. `None`, or an exception, keeps it."""
+
+
+class Workbench(Protocol):
+    """A plain copy of the workspace, with no guard in it. A prover may edit it, and puts it back."""
+
+    @property
+    def root(self) -> Path:
+        """The root of the copy. Each file is as the campaign read it."""
+
+    @property
+    def packages(self) -> Sequence[Package]:
+        """Those that the campaign built, with their paths in the checkout."""
+
+    @property
+    def cargo_args(self) -> Sequence[str]:
+        """The campaign's `--package=`, feature and `--profile=` arguments, and the user's own."""
+
+    def cargo(self, *arguments: str) -> Launch:
+        """Cargo, in the copy and with a target folder of its own. Lints are capped."""
+
+    def run(self, launch: Launch) -> Completed:
+        """Runs a command to its end."""
+
+
+@runtime_checkable
+class BuildProver(Prover, Protocol):
+    """A prover that needs the compiler, and so sees only the survivors, after the sweep."""
+
+    def prove_survivors(self, mutants: Sequence[Mutant], bench: Workbench) -> Mapping[str, Proof]:
+        """By mutant id. A proof makes the mutant `ignored`; an exception keeps them all."""
