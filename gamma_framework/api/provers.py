@@ -30,7 +30,7 @@ class Prover(Protocol):
 
 
 class Workbench(Protocol):
-    """A plain copy of the workspace, with no guard in it. A prover may edit it, and puts it back."""
+    """A copy of the workspace with no guard in it. A prover that edits it puts it back."""
 
     @property
     def root(self) -> Path:

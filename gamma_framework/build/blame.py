@@ -1,5 +1,6 @@
 """Decides, from one build's diagnostics, which mutants to remove and which to isolate."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from attrs import define, field
@@ -18,6 +19,7 @@ _INTRINSIC = frozenset(
 # Defining something twice is what a copy does, and not what its mutant does.
 _DUPLICATION = frozenset({"E0034", "E0119", "E0201", "E0428", "E0592"})
 _MISMATCH = frozenset({"E0271", "E0308"})
+_ALLOWED = re.compile(rb"\b(?:allow|warn|expect)\(([\w\s:,]*)")
 DENIED_LINTS = frozenset({"overflowing_literals", "unconditional_panic", "arithmetic_overflow"})
 UNGUARDABLE = Verdict(Outcome.NOTBUILT, "it cannot share a build with the original code")
 
@@ -49,7 +51,7 @@ def blame(
         elif arm.is_copy:
             found.removed.setdefault(arm.mutant.id, _verdict_of_copy(error, arm))
         elif error.code in _INTRINSIC and arm.function not in outside:
-            found.removed.setdefault(arm.mutant.id, _unviable(error))
+            found.removed.setdefault(arm.mutant.id, unviable(error))
         else:
             found.suspects.add(arm.mutant.id)
     for function, own in outside.items():
@@ -65,12 +67,18 @@ def blame(
     return found
 
 
+def allowed_lints(sources: Iterable[bytes]) -> set[str]:
+    """The wrapper forces the denied lints on, so only the source shows that one is allowed."""
+    lists = b" ".join(b" ".join(_ALLOWED.findall(text)) for text in sources)
+    return {lint for lint in DENIED_LINTS if lint.encode() in lists}
+
+
 def linted(
     warnings: Iterable[Diagnostic], files: Mapping[str, Rendered], allowed: Collection[str]
 ) -> dict[str, Verdict]:
     """Mutants that build here, but whose plain edit trips a lint that is an error by default."""
     return {
-        arm.mutant.id: _unviable(warning)
+        arm.mutant.id: unviable(warning)
         for warning in warnings
         if warning.code in DENIED_LINTS and warning.code not in allowed
         if (arm := _arm_at(warning, files)) and arm.mutant
@@ -119,10 +127,10 @@ def _verdict_of_copy(error: Diagnostic, arm: Arm) -> Verdict:
     body = arm.function.body
     if error.code in _DUPLICATION or (body.opaque and error.code in _MISMATCH):
         return UNGUARDABLE
-    return _unviable(error)
+    return unviable(error)
 
 
-def _unviable(diagnostic: Diagnostic) -> Verdict:
+def unviable(diagnostic: Diagnostic) -> Verdict:
     reason = f"{diagnostic.code}: {diagnostic.message}".removeprefix(": ")
     return Verdict(Outcome.UNVIABLE, brief(reason, 160))
 

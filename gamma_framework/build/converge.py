@@ -1,12 +1,11 @@
 """Builds the schema again and again, each time without what the compiler rejected."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence, Set
 
 from attrs import frozen
 
-from gamma_framework.build.blame import DENIED_LINTS, UNGUARDABLE, Blame, blame, linted, witnessed
+from gamma_framework.build.blame import UNGUARDABLE, Blame, allowed_lints, blame, linted, witnessed
 from gamma_framework.cargo.driver import Driver
 from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.model.errors import CampaignError
@@ -22,7 +21,6 @@ from gamma_framework.workspace.scratch import Scratch
 MAX_COPY_BYTES = 4 << 20
 """For all the copies of one function's body."""
 
-_ALLOWED = re.compile(rb"\b(?:allow|warn|expect)\(([\w\s:,]*)")
 _NOT_COMPILED = Verdict(Outcome.NOTBUILT, "its `cfg` is false in this build")
 
 
@@ -136,9 +134,7 @@ class Converger:
         return [mutant.id for mutant in function.mutants if mutant.id not in self._removed]
 
     def _prepared(self, files: Mapping[str, Rendered], build: BuildOutput) -> Prepared:
-        # The wrapper forces these lints on, so only the source shows that one is allowed.
-        lists = b" ".join(b" ".join(_ALLOWED.findall(text)) for text in self._plan.sources.values())
-        allowed = {lint for lint in DENIED_LINTS if lint.encode() in lists}
+        allowed = allowed_lints(self._plan.sources.values())
         settled = self._removed | linted(build.diagnostics, files, allowed)
         compiled = witnessed(build.diagnostics, files)
         activations: dict[str, Activation] = {}

@@ -77,6 +77,7 @@ class Calibrator:
         remove(spare)
         spare.mkdir()
         groups = self.roll.call(build)
+        self.roll.check(groups)
         self.neighbours.meet(groups)
         watch = Watch.start([self.roll.scratch.root, spare], self.backup)
         laboratory = self.laboratory

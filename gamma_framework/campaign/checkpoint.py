@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import cattrs
+from attrs import astuple
 
 from gamma_framework.api import Harness
 from gamma_framework.campaign.docket import Docket, Terms
@@ -128,6 +129,15 @@ def _converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
     converter.register_structure_hook(Group, group_in)
     converter.register_unstructure_hook(Baseline, baseline_out)
     converter.register_structure_hook(Baseline, baseline_in)
+    # JSON has no key but a string.
+    tests = Mapping[CaseId, str]
+    converter.register_unstructure_hook_func(
+        lambda kind: kind == tests,
+        lambda files: [[astuple(case), file] for case, file in files.items()],
+    )
+    converter.register_structure_hook_func(
+        lambda kind: kind == tests, lambda pairs, _: {CaseId(*case): file for case, file in pairs}
+    )
     converter.register_unstructure_hook(bytes, bytes.decode)
     converter.register_structure_hook(bytes, lambda text, _: text.encode())
     converter.register_structure_hook_func(lambda kind: kind is object, lambda value, _: value)

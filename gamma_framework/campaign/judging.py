@@ -1,5 +1,6 @@
 """From a docket to a report: gives every mutant its verdict."""
 
+import contextlib
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
@@ -8,10 +9,10 @@ from pathlib import Path
 from attrs import evolve
 
 from gamma_framework.campaign.checkpoint import Checkpoint
-from gamma_framework.campaign.docket import Docket, Terms
-from gamma_framework.campaign.laboratory import Laboratory
+from gamma_framework.campaign.control import check_control
+from gamma_framework.campaign.docket import Docket
+from gamma_framework.campaign.laboratory import Laboratory, budgets_of
 from gamma_framework.campaign.ledger import Ledger
-from gamma_framework.campaign.settings import size_of
 from gamma_framework.model.events import Judged, Listener, Progress
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Report
@@ -35,14 +36,22 @@ _AT_EXPANSION = Verdict(Outcome.NOTBUILT, "it runs only while a proc macro expan
 def judge_all(
     checkpoint: Checkpoint, laboratory: Laboratory, backup: Path, emit: Listener
 ) -> Report:
+    with contextlib.closing(checkpoint):
+        return _judge(checkpoint, laboratory, backup, emit)
+
+
+def _judge(checkpoint: Checkpoint, laboratory: Laboratory, backup: Path, emit: Listener) -> Report:
     docket, started = checkpoint.docket, time.monotonic()
     dispatcher = _dispatcher(docket, laboratory, backup, emit)
-    budgets = _budgets(docket.terms)
+    budgets = budgets_of(docket.terms.tests, docket.terms.memory)
     verdicts = {**docket.settled, **checkpoint.verdicts()}
     settled = len(docket.settled)
     waiting = [mutant for mutant in docket.mutants if mutant.id not in verdicts]
+    subjects = _subjects(waiting, docket)
+    if subjects:
+        check_control(subjects, docket.groups, dispatcher)
     ledger = Ledger(docket.baseline.every_case())
-    for found in sweep(_subjects(waiting, docket), dispatcher, budgets):
+    for found in sweep(subjects, dispatcher, budgets):
         mutant, outcome = found.key, found.verdict.outcome
         unseen = mutant.in_proc_macro and outcome is Outcome.UNCOVERED
         verdicts[mutant.id] = verdict = _AT_EXPANSION if unseen else found.verdict
@@ -69,7 +78,10 @@ def judge_all(
         docket.draft,
         results=results,
         costs=ledger.costs,
-        tests={case.id: case.group.suite.file for case in docket.baseline.every_case()},
+        tests={
+            **docket.draft.tests,
+            **{case.id: case.group.suite.file for case in docket.baseline.every_case()},
+        },
         statistics=statistics,
         notes=(*docket.draft.notes, *dispatcher.neighbours.notes, *_hints(results, docket)),
     )
@@ -84,19 +96,6 @@ def _dispatcher(docket: Docket, laboratory: Laboratory, backup: Path, emit: List
     capacities = docket.terms.tests.capacities
     neighbours = Neighbours(emit, capacities, set(docket.solitary), set(docket.fickle))
     return Dispatcher(laboratory.executor, laboratory.capacity, neighbours, tree)
-
-
-def _budgets(terms: Terms) -> Budgets:
-    tests, memory = terms.tests, terms.memory
-    return Budgets(
-        tests.test_timeout_multiplier,
-        tests.minimum_test_timeout,
-        stall_detection=not tests.no_stall_detection,
-        enforces_memory=memory.enforced,
-        memory_multiplier=memory.memory_multiplier,
-        memory_headroom=size_of(memory.memory_headroom),
-        memory_limit=size_of(memory.memory_limit) if memory.memory_limit else None,
-    )
 
 
 def _subjects(mutants: Sequence[Mutant], docket: Docket) -> list[Subject[Mutant]]:
@@ -116,7 +115,7 @@ def _subjects(mutants: Sequence[Mutant], docket: Docket) -> list[Subject[Mutant]
 
 def _hints(results: Sequence[Result], docket: Docket) -> Iterator[str]:
     if count := sum(result.verdict == _AT_EXPANSION for result in results):
-        yield f"{counted(count, 'mutant')} left out: no test runs them outside a macro's expansion"
+        yield f"{counted(count, 'mutant')} left out of proc macros; `--rebuild-lane` judges them"
     doubted = {result.mutant.package for result in results if result.verdict.outcome.undetected}
     yield from (hint for package, hint in docket.hints.items() if package in doubted)
 

@@ -7,6 +7,7 @@ from attrs import frozen
 
 from gamma_framework.campaign.settings import Tests
 from gamma_framework.model.errors import UsageError, suggestion
+from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.project import Package, Project, Target
 
 
@@ -40,6 +41,12 @@ class Jury:
                 hint = suggestion(glob, names) or f"the test targets are: {', '.join(names)}"
                 raise UsageError(f"no test target matches `{glob}`", help=hint)
         return jury
+
+    def sitting_on(self, mutants: Sequence[Mutant]) -> frozenset[str]:
+        """The packages that have one of `mutants` to judge."""
+        return frozenset(
+            [p.name for p in self.packages] if self.shared else [m.package for m in mutants]
+        )
 
     def admits(self, target: Target) -> bool:
         included, excluded = self._tests.include_tests or ("*",), self._tests.exclude_tests

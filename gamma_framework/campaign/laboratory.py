@@ -10,11 +10,12 @@ from pathlib import Path
 from attrs import frozen
 
 from gamma_framework.api import Containment, Executor, Harness, Support
-from gamma_framework.campaign.settings import Memory, Settings
+from gamma_framework.campaign.settings import Memory, Settings, Tests, size_of
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.process.runner import TrialRunner
 from gamma_framework.process.spread import cores
 from gamma_framework.registry.plugins import CONTAINMENT, EXECUTORS, HARNESSES, Registry, require
+from gamma_framework.schedule.budgets import Budgets
 from gamma_framework.workspace.files import remove
 
 _USUAL_HARNESS = "libtest"
@@ -122,3 +123,15 @@ def _memory_regime(memory: Memory, name: str, support: Support) -> str:
             help=support.remedy or "pass `--memory off` to run without one",
         )
     return "off"
+
+
+def budgets_of(tests: Tests, memory: Memory) -> Budgets:
+    return Budgets(
+        tests.test_timeout_multiplier,
+        tests.minimum_test_timeout,
+        stall_detection=not tests.no_stall_detection,
+        enforces_memory=memory.enforced,
+        memory_multiplier=memory.memory_multiplier,
+        memory_headroom=size_of(memory.memory_headroom),
+        memory_limit=size_of(memory.memory_limit) if memory.memory_limit else None,
+    )

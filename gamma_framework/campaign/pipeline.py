@@ -1,6 +1,5 @@
 """A campaign, from its settings to its report."""
 
-import contextlib
 from pathlib import Path
 
 from attrs import evolve
@@ -8,16 +7,17 @@ from attrs import evolve
 from gamma_framework.campaign.checkpoint import Checkpoint, Stored, discard
 from gamma_framework.campaign.gates import enforce
 from gamma_framework.campaign.judging import judge_all
-from gamma_framework.campaign.laboratory import Laboratory, open_laboratory, relaunch_if_better
+from gamma_framework.campaign.laboratory import open_laboratory, relaunch_if_better
 from gamma_framework.campaign.preparation import BACKUP, prepare
 from gamma_framework.campaign.publication import Publisher, open_publisher
+from gamma_framework.campaign.rebuilding import Rebuilder
 from gamma_framework.campaign.settings import Control, Settings
 from gamma_framework.campaign.stopwatch import Stopwatch
 from gamma_framework.campaign.survey import Survey, artifact_folder
 from gamma_framework.campaign.workshop import open_workshop
 from gamma_framework.model.events import Caution, Status
 from gamma_framework.model.project import Project
-from gamma_framework.model.report import Statistics
+from gamma_framework.model.report import Report, Statistics
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.process.lifeline import lifeline
@@ -52,8 +52,10 @@ def run_campaign(project: Project, settings: Settings) -> None:
             return
 
         discard(cache)
-        docket = prepare(survey, population, settings, workshop, laboratory, watch, emit)
-        _conclude(Checkpoint.begin(docket, cache), laboratory, publisher, settings.control, cache)
+        rebuilder = Rebuilder(survey, settings, workshop, laboratory, population.sources, emit)
+        checkpoint = Checkpoint.begin(prepare(population, rebuilder, watch), cache)
+        report = judge_all(checkpoint, laboratory, cache / BACKUP, emit)
+        _conclude(rebuilder.prove(report), publisher, settings.control, cache)
 
 
 def resume_campaign(project: Project, live: Settings) -> None:
@@ -75,18 +77,11 @@ def resume_campaign(project: Project, live: Settings) -> None:
             publisher.emit(
                 Status("Resuming", f"{judged:,} of {counted(total, 'mutant')} are judged")
             )
-            _conclude(checkpoint, laboratory, publisher, live.control, cache)
+            report = judge_all(checkpoint, laboratory, cache / BACKUP, publisher.emit)
+            _conclude(report, publisher, live.control, cache)
 
 
-def _conclude(
-    checkpoint: Checkpoint,
-    laboratory: Laboratory,
-    publisher: Publisher,
-    control: Control,
-    cache: Path,
-) -> None:
-    with contextlib.closing(checkpoint):
-        report = judge_all(checkpoint, laboratory, cache / BACKUP, publisher.emit)
+def _conclude(report: Report, publisher: Publisher, control: Control, cache: Path) -> None:
     report = evolve(report, min_score=control.min_score)
     publisher.publish(report)
     if not report.score.counts[Outcome.PENDING]:

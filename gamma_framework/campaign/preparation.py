@@ -6,13 +6,10 @@ from gamma_framework.build.converge import Converger
 from gamma_framework.campaign.calibration import Calibrated, Calibrator
 from gamma_framework.campaign.docket import Docket, Terms
 from gamma_framework.campaign.jury import absent_judges
-from gamma_framework.campaign.laboratory import Laboratory
-from gamma_framework.campaign.settings import Settings, size_of
+from gamma_framework.campaign.rebuilding import Rebuilder
+from gamma_framework.campaign.settings import size_of
 from gamma_framework.campaign.stopwatch import Stopwatch
 from gamma_framework.campaign.suites import Roll
-from gamma_framework.campaign.survey import Survey
-from gamma_framework.campaign.workshop import Workshop
-from gamma_framework.model.events import Listener
 from gamma_framework.model.mutant import Population, Suppression
 from gamma_framework.model.report import Statistics
 from gamma_framework.model.trial import Limits
@@ -25,19 +22,19 @@ BACKUP = "backup"
 _BASELINE_SECONDS = 3600
 
 
-def prepare(
-    survey: Survey,
-    population: Population,
-    settings: Settings,
-    workshop: Workshop,
-    laboratory: Laboratory,
-    watch: Stopwatch,
-    emit: Listener,
-) -> Docket:
+def prepare(population: Population, rebuilder: Rebuilder, watch: Stopwatch) -> Docket:
+    survey, settings, emit = rebuilder.survey, rebuilder.settings, rebuilder.emit
+    workshop, laboratory = rebuilder.workshop, rebuilder.laboratory
     mutants, jury, tests = population.mutants, survey.jury, settings.tests
     scratch, cache = workshop.scratch, workshop.cache
+    live = [mutant for mutant in mutants if not mutant.suppression]
+    lane = settings.build.rebuild_lane
+    unguarded = [m for m in live if m.compile_time or (lane and m.in_proc_macro)]
+    rebuilt, lane_tests = rebuilder.judge(unguarded)
+    if unguarded:
+        watch.lap("lane")
     plan = plan_schema(
-        (m for m in mutants if not m.suppression), population.sources, not tests.no_infection
+        (m for m in live if m.id not in rebuilt), population.sources, not tests.no_infection
     )
     driver = workshop.fill(population)
     converger = Converger(plan, scratch, driver, settings.build.rollback_rounds, emit)
@@ -45,9 +42,7 @@ def prepare(
     watch.lap("build")
 
     neighbours = Neighbours(emit, tests.capacities)
-    sitting = frozenset(
-        [p.name for p in jury.packages] if jury.shared else [m.package for m in mutants]
-    )
+    sitting = jury.sitting_on(mutants)
     roll = Roll(
         laboratory.harnesses,
         jury,
@@ -77,10 +72,13 @@ def prepare(
     draft = survey.draft(population)
     return Docket(
         terms=Terms(tests, settings.memory, settings.plugins, settings.plugin_options),
-        draft=evolve(draft, statistics=statistics, notes=(*draft.notes, *neighbours.notes)),
+        draft=evolve(
+            draft, tests=lane_tests, statistics=statistics, notes=(*draft.notes, *neighbours.notes)
+        ),
         mutants=mutants,
         settled={
             **prepared.settled,
+            **rebuilt,
             **{m.id: _ignored(m.suppression) for m in mutants if m.suppression},
         },
         activations=prepared.activations,

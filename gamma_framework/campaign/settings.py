@@ -114,6 +114,9 @@ class Build:
     build_timeout_multiplier: float | None = option(
         None, "A later build may take this many times as long as the first.", check=between(1, 1e3)
     )
+    rebuild_lane: bool = option(
+        False, "Also judge const code and proc macros, with one build for each mutant."
+    )
     show_build: bool = option(False, "Show Cargo's output.")
     rollback_rounds: int = option(
         64, "Give up if the mutants still do not compile after this many.", check=between(1)

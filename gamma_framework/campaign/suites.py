@@ -92,15 +92,17 @@ class Roll:
         arguments = self.tests.cargo_test_args
         build = _Build(self.driver, self.folder, binaries, libraries, arguments, self.warn)
         by_name = {(binary.package, binary.name): binary for binary in binaries}
-        groups = [
+        return [
             self._group(suite, by_name.get((suite.package, suite.name)), name)
             for name, harness in self.harnesses.items()
             for suite in harness.suites(build)
         ]
-        if arguments and not groups:
+
+    def check(self, groups: Sequence[Group]) -> None:
+        """Whether the user's filters and capacities name anything."""
+        if (arguments := self.tests.cargo_test_args) and not groups:
             raise UsageError(f"no test matches `{' '.join(arguments)}`")
         self._check_capacities(groups)
-        return groups
 
     def _group(self, suite: Suite, binary: Binary | None, harness: str) -> Group:
         paths = self.driver.sources_of(binary) if binary else ()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from gamma_framework.api import Prover
 from gamma_framework.campaign.jury import Jury, packages_named
 from gamma_framework.campaign.scope import Matches, selection_of
 from gamma_framework.campaign.settings import Settings
@@ -18,6 +19,7 @@ from gamma_framework.formats.report import REPORT_NAME
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Package, Project
 from gamma_framework.model.report import Report
+from gamma_framework.model.text import counted
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import PROVERS, Registry
 from gamma_framework.syntax.cfg import Cfg
@@ -37,6 +39,7 @@ class Survey:
         self.packages = list(project.packages) if select.workspace else named_packages or defaults
         self.jury = Jury.of(project, self.packages, settings.tests)
         self.built = [p for p in project.packages if p in self.packages or p in self.jury.packages]
+        self._rebuild_lane = settings.build.rebuild_lane
         self._cargo_args = settings.build.cargo_args
         named = settings.features.features
         self.features = Features(
@@ -53,6 +56,10 @@ class Survey:
     def toolchain(self) -> Toolchain:
         return find_toolchain(self.project.root, self._cargo_args)
 
+    @cached_property
+    def provers(self) -> dict[str, Prover]:
+        return self.registry.choose(PROVERS, self._select.provers, DEFAULT_PROVERS)
+
     def population(self) -> Population:
         features = resolve_features(self.project.packages, self.built, self.features)
 
@@ -61,17 +68,20 @@ class Survey:
             return Cfg(self.toolchain.cfg, features[package.name], scripted)
 
         select = self._select
-        provers = self.registry.choose(PROVERS, select.provers, DEFAULT_PROVERS)
         packages = [(package, cfg(package)) for package in self.packages]
-        mutagen = Mutagen(self.choices, provers, select.errors, select.exclude_trait_impls)
+        mutagen = Mutagen(self.choices, self.provers, select.errors, select.exclude_trait_impls)
         unused = set(self.catalogue.expand("@default")) - {c.mutator.name for c in self.choices}
         finder = ModuleFinder(self.project.root, self.catalogue)
         population = discover(packages, finder, mutagen, self.selection, unused)
+        if not self._rebuild_lane:
+            population = _without_compile_time(population)
         Matches(self.project, population).check(select, self.selection)
         return population
 
     def draft(self, population: Population) -> Report:
         """What a report says before any mutant is judged."""
+        count = counted(population.left_out, "mutant")
+        left_out = f"{count} left out of const and static code; `--rebuild-lane` judges them"
         sources = {file: population.sources[file] for file in population.files}
         root, selection = self.project.root, self.selection
         top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
@@ -83,7 +93,7 @@ class Survey:
         return Report(
             (),
             sources,
-            notes=population.notes,
+            notes=(*population.notes, *[left_out] * bool(population.left_out)),
             project=root.name,
             prefix="".join(f"{part}/" for part in root.relative_to(top).parts),
             created=self._started,
@@ -92,6 +102,15 @@ class Survey:
             diffed=selection.changed is not None,
             unselected=tuple(sorted(population.sources.keys() - sources)) if everything else None,
         )
+
+
+def _without_compile_time(population: Population) -> Population:
+    return evolve(
+        population,
+        mutants=tuple(mutant for mutant in population.mutants if not mutant.compile_time),
+        proved=tuple(entry for entry in population.proved if not entry.mutant.compile_time),
+        left_out=sum(m.compile_time and not m.suppression for m in population.mutants),
+    )
 
 
 def artifact_folder(project: Project, settings: Settings) -> Path:

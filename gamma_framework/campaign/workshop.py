@@ -2,7 +2,7 @@
 
 import contextlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -35,17 +35,30 @@ class Workshop:
 
     def fill(self, population: Population) -> Driver:
         """Brings the scratch tree up to date, and gives the Cargo that builds it."""
+        return self._filled(self.scratch, population.sources, "target", self._recipe)
+
+    def fill_plain(self, sources: Mapping[str, bytes]) -> tuple[Scratch, Driver]:
+        """A second copy, which never holds a guard and has a target folder of its own."""
+        scratch = Scratch(self.scratch.checkout, self.cache / "lane")
+        driver = self._filled(scratch, sources, "lane", evolve(self._recipe, incremental=True))
+        scratch.write(sources)
+        return scratch, driver
+
+    def _filled(
+        self, scratch: Scratch, sources: Collection[str], target: str, recipe: Recipe
+    ) -> Driver:
         survey = self._survey
-        excluded = {survey.project.target_dir, survey.artifacts}
-        self.scratch.sync(population.sources, excluded, self._copy_ignored)
+        scratch.sync(sources, {survey.project.target_dir, survey.artifacts}, self._copy_ignored)
         wrapper = self._wrapper.result()
-        inside = {
-            n: p for n, p in survey.toolchain.paths.items() if p.is_relative_to(survey.project.root)
+        variables = {
+            name: str(scratch.path_of(path))
+            for name, path in survey.toolchain.paths.items()
+            if path.is_relative_to(survey.project.root)
         }
-        variables = {name: str(self.scratch.path_of(path)) for name, path in inside.items()}
-        recipe = evolve(self._recipe, variables=variables)
-        target_dir = wrapper.parent.with_name("target")
-        return Driver(self.scratch.root, target_dir, survey.toolchain, wrapper, recipe)
+        recipe = evolve(recipe, variables=variables)
+        return Driver(
+            scratch.root, wrapper.parent.with_name(target), survey.toolchain, wrapper, recipe
+        )
 
 
 @contextlib.contextmanager

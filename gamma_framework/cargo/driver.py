@@ -36,6 +36,7 @@ class Recipe:
     """Whether only the libraries' unit tests are wanted."""
     plain_libraries: bool = False
     """Whether to build the libraries without their tests too, as doctests need them."""
+    incremental: bool = False
     timeout: float | None = None
     timeout_multiplier: float | None = None
     """Limits later builds to a multiple of the first."""
@@ -63,7 +64,7 @@ class Driver:
             # Nobody debugs a schema, and one that fails to compile saves no incremental state.
             "CARGO_PROFILE_DEV_DEBUG": "0",
             f"CARGO_PROFILE_{profile}_DEBUG": "0",
-            "CARGO_INCREMENTAL": "0",
+            "CARGO_INCREMENTAL": str(int(self.recipe.incremental)),
             "RUSTC_WRAPPER": str(self.wrapper),
             "RUSTC": self.toolchain.rustc,
             "RUSTDOC": str(self.wrapper.with_stem("gamma-rustdoc")),
@@ -77,14 +78,16 @@ class Driver:
             env["GAMMA_USER_WRAPPER"] = self.toolchain.wrapper
         return Launch((cargo(), *arguments), str(self.root), env)
 
+    @property
+    def build_command(self) -> list[str]:
+        if self.recipe.libraries_only:
+            return ["test", "--no-run", "--lib"]
+        return ["build", "--tests", "--keep-going", *["--lib"] * self.recipe.plain_libraries]
+
     def build(self) -> BuildOutput:
         """Builds the tests. A failed build stops where a check would, so no check precedes it."""
-        if self.recipe.libraries_only:
-            command = ["test", "--no-run", "--lib"]
-        else:
-            command = ["build", "--tests", "--keep-going", *["--lib"] * self.recipe.plain_libraries]
         # The short form keeps rustc from drawing snippets of very long guarded lines.
-        done = self._timed(*command, "--message-format=json-diagnostic-short")
+        done = self._timed(*self.build_command, "--message-format=json-diagnostic-short")
         if done.status == 0 and self._examples_needed.exists():
             self.build_examples()
         return read_build(done.status == 0, done.stdout, done.stderr, self.root)

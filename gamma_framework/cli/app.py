@@ -15,8 +15,10 @@ from gamma_framework.cli.gate import gate
 from gamma_framework.cli.listing import list_things
 from gamma_framework.cli.merge import merge
 from gamma_framework.cli.options import Flags, with_options
+from gamma_framework.cli.plant import plant
 from gamma_framework.cli.plugins import show_plugins
 from gamma_framework.cli.printing import print_lines, warn
+from gamma_framework.cli.recheck import audit, reproduce
 from gamma_framework.model.errors import UsageError, suggestion
 
 _OWN_FLAGS = ("-h", "--help", "-V", "--version")
@@ -51,6 +53,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "run": run,
     "list": list_things,
     "explain": explain,
+    "reproduce": reproduce,
+    "audit": audit,
+    "plant": plant,
     "merge": merge,
     "gate": gate,
     "clean": clean,
@@ -91,7 +96,7 @@ def _normalised(argv: Sequence[str]) -> list[str]:
     if words[0] not in (*COMMANDS, *_OWN_FLAGS):
         hint = suggestion(words[0], COMMANDS) or "see `gamma --help`"
         raise UsageError(f"unknown command `{words[0]}`", help=hint)
-    if words[0] == "run" and "--" in words:
+    if words[0] in ("run", "audit", "reproduce") and "--" in words:
         at = words.index("--")
         words[at:] = [f"--cargo-test-arg={word}" for word in words[at + 1 :]]
     return words

@@ -40,21 +40,21 @@ def dossier(name: str, path: Path | None, flags: Flags) -> Iterator[str]:
         return found
     population = Survey(project, settings).population()
     unjudged = Verdict(Outcome.PENDING, "no report holds it")
-    if result := _named(name, [Result(mutant, unjudged) for mutant in population.mutants]):
+    if result := named(name, [Result(mutant, unjudged) for mutant in population.mutants]):
         return _lines(result, population.sources[result.mutant.file], stale=False)
     return _unknown(name, "the last report or the selected code")
 
 
 def _from_report(name: str, path: Path, root: Path | None = None) -> Iterator[str] | None:
     report = read_report(path)
-    if (result := _named(name, report.results)) is None:
+    if (result := named(name, report.results)) is None:
         return None
     source, now = report.sources[result.mutant.file], root and root / result.mutant.file
     stale = now is not None and not (now.is_file() and now.read_bytes() == source)
     return _lines(result, source, stale)
 
 
-def _named(name: str, results: Sequence[Result]) -> Result | None:
+def named(name: str, results: Sequence[Result]) -> Result | None:
     found = [result for result in results if result.mutant.id.startswith(name)]
     if len(found) > 1:
         raise UsageError(f"{len(found)} ids start with `{name}`", help="give all 12 digits")
@@ -82,6 +82,7 @@ def _lines(result: Result, source: bytes, stale: bool) -> Iterator[str]:
     yield from _tests("Run by:", sorted(verdict.covered_by))
     yield ""
     yield f"Judge it:  gamma run --mutant {mutant.id}"
+    yield f"See it:    gamma reproduce {mutant.id}"
     yield f"Skip it:   above line {mutant.start.line}, write"
     yield f'           // gamma::skip({mutant.mutator}, reason = "...")'
 

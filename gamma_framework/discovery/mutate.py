@@ -145,6 +145,7 @@ class _Describer:
             suppression=skips[0] if skips else None,
             expectation=next(expectations, "").removeprefix("expect_") or None,
             timeout_multiplier=next((d.multiplier for d in directives if d.multiplier), 1.0),
+            compile_time=scope.compile_time,
             in_proc_macro=self._file.in_proc_macro,
         )
 

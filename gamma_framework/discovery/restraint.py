@@ -25,7 +25,11 @@ def is_left_alone(node: Node) -> bool:
         return node.role != "condition"
     if node.parent is not None and node.parent.type == "macro_arguments":
         return _is_format_string(node, node.parent) or node.type in _COMPILE_TIME
-    return is_compile_time(node) or (node.type == "arguments" and _is_incidental(node))
+    return (
+        node.type == "const_block"
+        or node.role == "length"
+        or (node.type == "arguments" and _is_incidental(node))
+    )
 
 
 def is_compile_time(node: Node) -> bool:
@@ -34,7 +38,7 @@ def is_compile_time(node: Node) -> bool:
         return any(
             part.type == "function_modifiers" and part.has("const") for part in node.children
         )
-    return node.type in _COMPILE_TIME or node.role == "length"
+    return node.type in _COMPILE_TIME
 
 
 def _is_format_string(node: Node, arguments: Node) -> bool:

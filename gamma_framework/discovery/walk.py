@@ -4,7 +4,7 @@ from attrs import define, evolve, field, frozen
 
 from gamma_framework.discovery.conditions import conditions, macro_conditions
 from gamma_framework.discovery.misparses import is_misparsed
-from gamma_framework.discovery.restraint import is_left_alone
+from gamma_framework.discovery.restraint import is_compile_time, is_left_alone
 from gamma_framework.model.text import Span
 from gamma_framework.syntax.attributes import attributes
 from gamma_framework.syntax.cfg import Cfg
@@ -13,7 +13,7 @@ from gamma_framework.syntax.tree import Node
 
 MAX_DEPTH = 500
 
-_NAMED_ITEMS = frozenset({"function_item", "mod_item", "trait_item"})
+_NAMED_ITEMS = frozenset({"function_item", "mod_item", "trait_item", "const_item", "static_item"})
 _ATTRIBUTE_HOLDERS = _NAMED_ITEMS | {"impl_item", "match_arm", "field_initializer"}
 _ATOMS = frozenset({"string_literal", "raw_string_literal", "scoped_identifier", "boolean_literal"})
 
@@ -25,6 +25,7 @@ class Scope:
     function: Node | None = None
     traits: tuple[str, ...] = ()
     """The last segment of each trait whose `impl` this is in."""
+    compile_time: bool = False
 
 
 @define
@@ -55,7 +56,7 @@ def walk(root: Node, under: tuple[str, ...], cfg: Cfg) -> Walk:
             found.unread.append((node.start, "Gamma cannot parse it"))
             continue
         scope = _inside(node, evolve(scope, conditions=scope.conditions + own) if own else scope)
-        if scope.function is not None and not _is_named_argument(node):
+        if (scope.function is not None or scope.compile_time) and not _is_named_argument(node):
             found.nodes.append((node, scope))
         if node.type not in _ATOMS and node.raw.named_child_count:
             stack += [(c, scope, depth + 1) for c in reversed(node.children) if c.raw.is_named]
@@ -92,7 +93,8 @@ def _inside(node: Node, scope: Scope) -> Scope:
     else:
         return scope
     path = f"{scope.item_path}::{name}".removeprefix("::")
-    return Scope(scope.conditions, path, node if node.type == "function_item" else None, traits)
+    function = node if node.type == "function_item" else None
+    return Scope(scope.conditions, path, function, traits, is_compile_time(node))
 
 
 def _spelling(type_node: Node) -> str:

@@ -60,6 +60,8 @@ class Infection:
     """What none of them does, if none infects it and the probe saw them all."""
     spared: bool = False
     """Whether any was not run, because the mutant could not change what it does."""
+    dependable: bool = False
+    """Whether any that was run had reached the site on every run."""
 
 
 def decide(
@@ -118,6 +120,11 @@ def _undetected(
     for seen in observations:
         if seen.failed or (seen.final and seen.evidence.stop):
             return Outcome.FLAKY, f"{_name(seen)} failed before it reached the mutant"
+    if infection.dependable:
+        return (
+            Outcome.PENDING,
+            "its guard never ran, though these tests reach it on every other run",
+        )
     return Outcome.UNCOVERED, "tests reach this code only on some runs"
 
 

@@ -52,6 +52,8 @@ class Mutant:
     """`killed` or `survived`, if a directive expects it."""
     timeout_multiplier: float = 1.0
     in_proc_macro: bool = False
+    compile_time: bool = False
+    """Whether the compiler may evaluate it, so that it can have no guard."""
 
     @property
     def place(self) -> str:
@@ -91,3 +93,5 @@ class Population:
     """Those that are selected."""
     proved: tuple[Proved, ...] = ()
     notes: tuple[str, ...] = ()
+    left_out: int = 0
+    """Mutants that only the rebuild lane could judge."""

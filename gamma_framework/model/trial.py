@@ -46,6 +46,10 @@ class Activation:
     arm: int
 
 
+FORCED = 2**32 - 2
+"""As an arm, fails the process at the site. As the site too, fails it when it starts."""
+
+
 @frozen
 class Limits:
     """`None` is no limit. Times are in seconds and memory is in bytes."""

@@ -77,7 +77,7 @@ def sweep(
 def _sensed(subject: Subject[T]) -> tuple[Sequence[Case], Infection]:
     """The tests that have to run. Under any other, the mutant does what the original did."""
     if (sensor := subject.sensor) is None:
-        return subject.cases, Infection()
+        return subject.cases, Infection(dependable=any(case.steady for case in subject.cases))
     site = subject.activation.site
     read = {c: sensor.reads(c.marks.get(site, 0)) if c.steady else None for c in subject.cases}
     needed = [case for case in subject.cases if read[case] is not False or not sensor.decides]
@@ -85,6 +85,7 @@ def _sensed(subject: Subject[T]) -> tuple[Sequence[Case], Infection]:
         infecting=tuple(case.id for case in subject.cases if read[case]),
         lacking=sensor.lacking if set(read.values()) == {False} else "",
         spared=len(needed) < len(subject.cases),
+        dependable=any(case.steady for case in needed),
     )
 
 

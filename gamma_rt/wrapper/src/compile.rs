@@ -31,7 +31,7 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
         runtime(&rustc, target(args))?;
         cap_lints(&mut command, args);
         // A test that runs Cargo may read its warnings.
-        if env::var_os("GAMMA_SLOT").is_none() {
+        if env::var_os("GAMMA_SLOT").is_none() || env::var_os("GAMMA_BUILDING").is_some() {
             command.args(REPORTED_LINTS.map(|lint| format!("--force-warn={lint}")));
         }
     }

@@ -90,10 +90,11 @@ def _rows(report: Report, written: Sequence[Path]) -> Iterator[tuple[str, str]]:
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in score.counts.items() if count)
     yield "Summary", f"{counted(len(report.results), 'mutant')}: {counts}".rstrip(": ")
     effective = f"{percent(score.effective)} effective ({score.killed:,} of {score.judged:,})"
-    yield (
-        "Score",
-        f"{effective}, {percent(score.tested)} tested ({score.killed:,} of {score.reached:,})",
+    tested = f"{percent(score.tested)} tested ({score.killed:,} of {score.reached:,})"
+    withheld = (
+        f"withheld, because {counted(score.counts[Outcome.PENDING], 'mutant')} got no verdict"
     )
+    yield "Score", withheld if score.counts[Outcome.PENDING] else f"{effective}, {tested}"
     if statistics.phases:
         phases = ", ".join(f"{name} {seconds:.1f}" for name, seconds in statistics.phases.items())
         seconds = sum(statistics.phases.values())

@@ -1,0 +1,162 @@
+"""`gamma audit` and `gamma reproduce`."""
+
+import contextlib
+import difflib
+import re
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from attrs import evolve
+from cyclopts import Parameter
+
+from gamma_framework.campaign.configuration import configure
+from gamma_framework.campaign.settings import Select, Settings
+from gamma_framework.campaign.survey import Survey, artifact_folder
+from gamma_framework.cli.options import Flags, with_options
+from gamma_framework.cli.printing import print_lines
+from gamma_framework.formats.report import REPORT_NAME
+from gamma_framework.model.errors import CampaignError, UsageError
+from gamma_framework.model.events import Event, Relayed, Status
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.project import Project
+from gamma_framework.model.text import counted, printable
+from gamma_framework.model.verdict import Outcome, Result, Verdict
+
+_OPTIONS = (
+    *("dir", "manifest_path", "packages", "workspace", "features", "build", "cache", "tests"),
+    *("memory", "source", "artifact_dir", "harness", "containment"),
+)
+_Report = Annotated[Path | None, Parameter(help="Default: the last run's report.")]
+_SHOWN_LINES = 20
+
+
+@with_options(*_OPTIONS)
+def audit(
+    *,
+    sample: Annotated[int, Parameter(help="How many verdicts to check.")] = 20,
+    seed: Annotated[int, Parameter(help="Picks the sample.")] = 0,
+    report: _Report = None,
+    flags: Flags,
+) -> None:
+    """Check a sample of a report's verdicts, each by a plain edit and a build of its own.
+
+    Give the build and test options that the run had.
+    """
+    from gamma_framework.campaign.auditing import rejudge
+    from gamma_framework.formats.report_reader import read_report
+    from gamma_framework.postprocess.audit import BORNE_OUT_BY, draw
+
+    if sample < 1:
+        raise UsageError(f"`--sample` must be at least 1, not {sample}")
+    project, settings = configure(flags)
+    judged = read_report(report or artifact_folder(project, settings) / REPORT_NAME)
+    if not (chosen := draw(judged.results, sample, seed)):
+        raise CampaignError("the report holds no verdict to check")
+    disagreed = 0
+    rulings = rejudge(chosen, judged, project, _covering(chosen, settings, project), _show)
+    with contextlib.closing(rulings):
+        for result, ruling in rulings:
+            mutant, claimed, found = result.mutant, result.verdict.outcome, ruling.verdict
+            claim = f"{mutant.id} {mutant.place} [{mutant.mutator}] {claimed}"
+            if found.outcome in BORNE_OUT_BY[claimed]:
+                print_lines([f"agrees    {claim}"])
+            else:
+                disagreed += 1
+                print_lines([f"DISAGREES {claim}, but the plain edit: {_said(found)}"])
+                lines = [
+                    *_patch(mutant, project).splitlines(),
+                    *ruling.output.splitlines()[-_SHOWN_LINES:],
+                ]
+                print_lines(f"  | {line}" for line in lines)
+            sys.stdout.flush()
+    tally = Counter(result.verdict.outcome for result in chosen)
+    kinds = ", ".join(f"{tally[outcome]} {outcome}" for outcome in Outcome if tally[outcome])
+    print_lines(
+        ["", f"{len(chosen) - disagreed} of {len(chosen)} verdicts agree ({kinds}; seed {seed})"]
+    )
+    if disagreed:
+        raise CampaignError(
+            f"plain edits contradict {counted(disagreed, 'verdict')}",
+            help="if the tests and options are the run's, and no test is random, please report this",
+        )
+
+
+@with_options(*_OPTIONS)
+def reproduce(
+    name: Annotated[str, Parameter(name="ID", help="The mutant's id.")],
+    /,
+    *,
+    diff: Annotated[bool, Parameter(help="Only print the patch.")] = False,
+    report: _Report = None,
+    flags: Flags,
+) -> None:
+    """Make one mutant as a plain edit in a copy, and show what the tests say."""
+    from gamma_framework.campaign.auditing import check_anchors, rejudge
+    from gamma_framework.cli.dossier import named
+    from gamma_framework.formats.report_reader import read_report
+
+    project, settings = configure(flags)
+    path = report or artifact_folder(project, settings) / REPORT_NAME
+    judged = read_report(path) if report or path.exists() else None
+    if (result := named(name.lower(), judged.results if judged else ())) is None and not report:
+        everything = evolve(settings, build=evolve(settings.build, rebuild_lane=True))
+        mutants, judged = Survey(project, everything).population().mutants, None
+        result = named(name.lower(), [Result(m, Verdict(Outcome.PENDING)) for m in mutants])
+    if result is None:
+        raise UsageError(f"no mutant has the id `{name}`", help="`gamma list --json` shows the ids")
+    check_anchors([result], project)
+    patch = _patch(result.mutant, project)
+    if diff and not sys.stdout.isatty():
+        # Exact bytes, for `git apply`.
+        sys.stdout.buffer.write(patch.encode())
+        return
+    print_lines(line.rstrip("\r") for line in patch.removesuffix("\n").split("\n"))
+    if diff:
+        return
+    sys.stdout.flush()
+    ((_, ruling),) = rejudge(
+        [result], judged, project, _covering([result], settings, project), _show
+    )
+    print_lines(["", *(f"  | {line}".rstrip() for line in ruling.output.strip().splitlines()), ""])
+    print_lines([f"Outcome:  {_said(ruling.verdict)}"])
+    print_lines([f"Reported: {result.verdict.outcome}"] * bool(judged))
+    if ruling.verdict.outcome is Outcome.PENDING:
+        raise CampaignError("the mutant got no verdict")
+
+
+def _covering(results: Sequence[Result], settings: Settings, project: Project) -> Settings:
+    """Selects the mutants' packages too. The other selectors have done their work."""
+    select = settings.select
+    packages = {
+        *(select.packages or project.default_packages),
+        *(r.mutant.package for r in results),
+    }
+    return evolve(
+        settings, select=Select(packages=tuple(sorted(packages)), workspace=select.workspace)
+    )
+
+
+def _patch(mutant: Mutant, project: Project) -> str:
+    source = (project.root / mutant.file).read_bytes()
+    old, new = (
+        re.findall(r"[^\n]*\n|[^\n]+", text.decode()) for text in (source, mutant.apply(source))
+    )
+    lines = difflib.unified_diff(old, new, f"a/{mutant.file}", f"b/{mutant.file}")
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _said(verdict: Verdict) -> str:
+    by = "".join(f" by {case}" for case in verdict.killed_by[:1])
+    return f"{verdict.outcome}{by}" + f": {verdict.reason}" * bool(verdict.reason)
+
+
+def _show(event: Event) -> None:
+    if isinstance(event, Status):
+        print(printable(f"{event.verb:>12} {event.detail}"), file=sys.stderr)
+    elif isinstance(event, Relayed):
+        print(printable(f"{'|':>12} {event.line}"), file=sys.stderr)
