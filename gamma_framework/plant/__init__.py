@@ -1,0 +1,1 @@
+"""Hand-written mutations, tried against any test command."""
