@@ -12,12 +12,12 @@ from pathlib import Path
 
 from attrs import asdict
 
-from bench import contenders, launches, parity, plain, provers, tables
+from bench import contenders, launches, parity, provers, tables
 from bench.corpus import SETS, Crate, crate_named, fetched_copy
-from bench.edits import Edit, draw, edits_of
 from bench.errors import BenchError
 from bench.figures import FLOOR, GAMMA
-from bench.limits import Limits
+from bench.limits import Limits, run_limited
+from bench.listings import GAMMA_COMMAND
 from bench.race import ORIGIN, race
 
 
@@ -45,12 +45,12 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="bench")
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="measure Gamma, the floor and any peers")
-    check = commands.add_parser("check", help="compare the verdicts of a run with plain edits")
+    check = commands.add_parser("check", help="run `gamma audit` on the reports of a run")
     proofs = commands.add_parser("provers", help="run the mutants that the provers removed")
     peer = commands.add_parser("parity", help="compare Gamma's mutants with cargo-gamma's")
     starts = commands.add_parser("launches", help="measure what containment adds to a launch")
     starts.add_argument("--rounds", type=_positive, default=500, help="of each kind (%(default)s)")
-    for command, limit in ((run, 600), (check, 20), (proofs, 600), (peer, 600)):
+    for command, limit in ((run, 600), (check, 3600), (proofs, 600), (peer, 600)):
         add = command.add_argument
         add("--out", type=Path, default=Path("target/bench"), help="results (%(default)s)")
         add("--crate", action="append", default=[], help="a name, NAME@VERSION or a folder")
@@ -71,10 +71,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--doctests", action="store_true", help="let doctests judge, as no peer's do")
     add("--gamma-args", type=shlex.split, default=[], help="for example --gamma-args='-j 1'")
     add = check.add_argument
-    add("--sample", type=_positive, default=100, help="mutants to check (%(default)s)")
+    add("--sample", type=_positive, default=100, help="for each crate (%(default)s)")
     add("--seed", type=int, default=0, help="picks the sample (%(default)s)")
-    add("--every-family", action="store_true", help="draw from every family that occurs")
-    add("--doctests", action="store_true", help="also run doctests")
     return parser
 
 
@@ -117,23 +115,21 @@ def _run(options: argparse.Namespace) -> int:
 def _check(options: argparse.Namespace) -> int:
     names = [crate_named(word).name for word in options.crate]
     names = names or sorted(path.parent.name for path in options.out.glob(f"*/{GAMMA}.json"))
-    edits: list[Edit] = []
+    if not names:
+        raise BenchError(f"no report in {options.out}; `bench run` writes them")
+    failed = False
     for name in names:
-        edits += edits_of(name, json.loads((options.out / name / f"{GAMMA}.json").read_bytes()))
-    if not edits:
-        raise BenchError(f"no judged mutant in {options.out}; `bench run` writes the reports")
-    sample = draw(edits, options.sample, options.seed, every_family=options.every_family)
-    agreed = 0
-    for name in sorted({edit.crate for edit in sample}):
-        crate = Crate(name, (options.out / name / ORIGIN).read_text(encoding="utf-8"))
-        chosen = [edit for edit in sample if edit.crate == name]
-        for checked in plain.check(crate, chosen, _limits(options), doctests=options.doctests):
-            print(_describe(checked), flush=True)
-            agreed += checked.agrees
-    print(f"\nOutcomes: {_tally(Counter(edit.outcome for edit in sample))}")
-    print(f"Families: {_tally(Counter(edit.family for edit in sample))}")
-    print(f"{agreed} of {len(sample)} verdicts agree (seed {options.seed})")
-    return int(agreed < len(sample))
+        kept = (options.out / name).resolve()
+        sample = [f"--sample={options.sample}", f"--seed={options.seed}"]
+        command = [*GAMMA_COMMAND, "audit", *sample, f"--report={kept / GAMMA}.json"]
+        with fetched_copy(Crate(name, (kept / ORIGIN).read_text(encoding="utf-8"))) as copy:
+            ended = run_limited(command, copy, _limits(options), kept / "audit.log")
+        lines = (kept / "audit.log").read_text(encoding="utf-8").splitlines()
+        print(
+            name, *(line for line in lines if not line.startswith("agrees")), sep="\n", flush=True
+        )
+        failed |= ended.status != 0
+    return int(failed)
 
 
 def _provers(options: argparse.Namespace) -> int:
@@ -186,16 +182,3 @@ def _kept(options: argparse.Namespace, crate: Crate) -> Path:
 
 def _limits(options: argparse.Namespace) -> Limits:
     return Limits(options.limit, options.memory << 20)
-
-
-def _tally(counts: Counter[str]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in counts.most_common())
-
-
-def _describe(checked: plain.Checked) -> str:
-    edit = checked.edit
-    claim = f"{edit.crate} {edit.id} {edit.file}:{edit.start[0]} [{edit.mutator}] {edit.outcome}"
-    if checked.agrees:
-        return f"agrees    {claim}"
-    tail = "\n".join(f"    {line}" for line in checked.output.splitlines()[-15:])
-    return f"DISAGREES {claim}, but the plain edit {checked.observed}\n{edit.diff}\n{tail}"

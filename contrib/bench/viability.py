@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from bench import patches, plain
+from bench import lints, patches
 from bench.corpus import Copy
 from bench.errors import BenchError
 from bench.limits import Limits, run_limited
@@ -18,7 +18,7 @@ Check = Callable[[Sequence[Patch]], set[Patch] | None]
 def viable(mutants: Sequence[Listed], copy: Copy, limits: Limits) -> set[Listed]:
     """Those whose code is compiled, and still compiles after the edit."""
     sources = {name: (copy.root / name).read_bytes() for name in {m.file for m in mutants}}
-    check = _Checker(plain.with_capped_lints(copy), limits, sources)
+    check = _Checker(lints.with_capped_lints(copy), limits, sources)
     if check([]) is not None:
         raise BenchError(f"{copy.root.name} fails `cargo check` before any edit")
     edits = {mutant: patches.edit(mutant, sources[mutant.file]) for mutant in mutants}
@@ -79,7 +79,7 @@ class _Checker:
         for name in touched:
             (root / name).write_bytes(self._sources[name])
         output = log.read_text(encoding="utf-8", errors="replace")
-        errors = plain.build_errors(output)
+        errors = lints.build_errors(output)
         if status != 0 and not errors:
             raise BenchError(f"`cargo check` ended with no error from rustc:\n{output[-2000:]}")
         places = [place for error in errors for place in _places(error, root)]

@@ -80,7 +80,7 @@ def audit(
     if disagreed:
         raise CampaignError(
             f"plain edits contradict {counted(disagreed, 'verdict')}",
-            help="if the tests and options are the run's, and no test is random, please report this",
+            help="if the tests and options are the run's and no test is random, please report it",
         )
 
 
