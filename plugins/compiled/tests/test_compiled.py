@@ -43,7 +43,7 @@ KEPT = {
     "code only for unit tests": "pub fn a() -> u8 { if cfg!(test) { «1¦2» } else { 0 } }",
     "code not for unit tests": "pub fn a() -> u8 { if cfg!(test) { 0 } else { «1¦2» } }",
     "code behind a feature": 'pub fn a() -> u8 { if cfg!(feature = "on") { «1¦2» } else { 0 } }',
-    "endless recursion": "pub fn a(x: bool) -> u8 { if x { «0¦a(false)» } else { 0 } } pub fn b(x: bool) { if x { b(«false¦true») } }",
+    "endless recursion": "pub fn a(x: bool) { if x { a(«false¦true») } }",
     "an endless loop": "pub fn a(x: u8) { while «false¦x > 0» {} }",
     "a very long loop": "pub fn a() { for _ in 0..«1¦u64::MAX» {} }",
     "an unused allocation": "pub fn a() { let _ = Vec::<u8>::with_capacity(«1¦1 << 40»); }",
@@ -53,6 +53,14 @@ KEPT = {
     "undefined behaviour in a macro": """
         macro_rules! read { ($p:expr) => { unsafe { *$p } } }
         pub fn a(p: *const u8) { let _unused = read!(p.wrapping_add(«0¦1 << 40»)); }""",
+    # These three compile to the same code, so only the marks can keep them.
+    "a read out of bounds that is optimised away": """
+        fn peek(v: &[u8], n: usize) { let _byte = unsafe { std::mem::transmute::<_, &[u8]>([v.as_ptr() as usize, usize::MAX >> 1]) }[n]; }
+        pub fn a(v: &[u8]) { peek(v, «0¦1 << 40») }""",
+    "an equivalent edit beside a macro's unsafe code": """
+        macro_rules! cast { ($x:expr) => { unsafe { std::mem::transmute::<u8, i8>($x) } } }
+        pub fn a(x: u8) -> i8 { if «x > 0¦x != 0» { cast!(x) } else { 1 } }""",
+    "an equivalent edit beside an allocation": "pub fn a(x: u8) -> Box<bool> { Box::new(«x > 0¦x != 0») }",
     "a mutant that does not compile": 'pub fn a() -> u8 { «1¦"one"» }',
 }
 MANIFEST = """
