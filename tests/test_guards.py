@@ -262,3 +262,15 @@ def test_deleting_the_statement_that_gave_a_local_its_type_is_unviable(crate):
         }
     """)
     assert subject.run("--mutators", "stmt.delete_assign", status=3).outcomes() == ["unviable"]
+
+
+def test_an_overflow_that_rustc_sees_through_a_local_is_unviable(crate):
+    run = crate("""
+        pub fn room(n: usize) -> usize {
+            let align = 2;
+            if n > 9 { usize::MAX / 2 - align } else { n / align }
+        }
+        #[test] fn small() { assert_eq!(room(8), 4); }
+    """).run("--mutators", "arith.div_to_rem", "--no-doctests")
+    assert run.outcomes(replacement="usize::MAX % 2") == ["unviable"]
+    assert run.outcomes(replacement="n % align") == ["killed"]

@@ -156,3 +156,12 @@ def test_a_mutant_that_the_runtime_never_selects_withholds_the_score(crate):
     )
     assert run.outcomes() == ["pending"]
     assert "Score:   withheld" in run.stdout
+
+
+def test_the_compiled_prover_sets_an_equivalent_survivor_aside(crate):
+    source = "pub fn same(a: u32) -> u32 { a & a } pub fn weak(a: u32) -> u32 { a & 1 }"
+    subject = crate(source + "#[test] fn runs() { same(1); weak(1); }")
+    args = ("--mutators", "bitwise.and_to_or", "--prover", "!equivalence")
+    run = subject.run(*args, "--no-doctests", "--prover", "compiled")
+    assert run.outcomes("same") == ["ignored"]
+    assert set(run.outcomes("weak")) == {"survived"}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from attrs import frozen
 
 from gamma_framework.model.text import Span
+from gamma_framework.schema.folding import folded_spans
 from gamma_framework.syntax.attributes import attribute_nodes
 from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tokens import tokens
@@ -53,6 +54,8 @@ class Body:
     """Whether the runtime's `Either` can join the types that its copies return."""
     deciding: tuple[tuple[int, str], ...]
     """The first use of each local whose type is left open where it is declared."""
+    folded: tuple[Span, ...]
+    """Where a guard would hide an overflow from the compiler."""
 
 
 def analyse(function: Node, lines: Lines) -> Body:
@@ -69,6 +72,7 @@ def analyse(function: Node, lines: Lines) -> Body:
         opaque=returned is not None and "impl" in tokens(returned.text),
         either=returned is not None and bool(_FORWARDED.match(returned.text)) and not returns,
         deciding=tuple(_deciding_uses(nodes)),
+        folded=tuple(folded_spans(nodes)),
     )
 
 

@@ -24,7 +24,7 @@ _CONSUMERS = frozenset(
     {"arguments", "block", "return_expression", "break_expression", "range_expression"}
     | {"field_initializer", "array_expression", "tuple_expression", "match_arm", "let_chain"}
 )
-_CHECKED_OPERATORS = frozenset({"/", "%", "<<", ">>", "/=", "%=", "<<=", ">>="})
+CHECKED_OPERATORS = frozenset({"/", "%", "<<", ">>", "/=", "%=", "<<=", ">>="})
 _AGGREGATES = frozenset(
     {"array_expression", "tuple_expression", "parenthesized_expression", "unary_expression"}
 )
@@ -127,5 +127,5 @@ def _is_folded(constant: Node, parent: Node) -> bool:
         return True
     if parent.type not in ("binary_expression", "compound_assignment_expr"):
         return False
-    checked = constant.role == "right" and parent["operator"].type in _CHECKED_OPERATORS
+    checked = constant.role == "right" and parent["operator"].type in CHECKED_OPERATORS
     return checked or _is_constant(parent)

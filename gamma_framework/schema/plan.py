@@ -86,7 +86,8 @@ def _plan_file(
             function.sites[mutant.id] = site
             continue
         host = host_of(node, body)
-        if host is body or may_lose_a_type(mutant, node, function.body):
+        folded = any(span.covers(mutant.span) for span in function.body.folded)
+        if host is body or folded or may_lose_a_type(mutant, node, function.body):
             function.entry.mutants.append(mutant)
             continue
         if host.span not in function.sites:
