@@ -23,8 +23,8 @@ def test_the_files_that_rustc_compiles_are_each_mutated_once(crate):
                 macro_rules! keep { ($($i:item)*) => { $($i)* } }
                 macro_rules! discard { ($($i:item)*) => {} }
                 mod plain;
-                #[path = "../shared/twice.rs"] mod first;
-                #[path = "../shared/twice.rs"] mod second;
+                #[path = "../common/twice.rs"] mod first;
+                #[path = "../common/twice.rs"] mod second;
                 #[path = "other"] mod inline { mod nested; #[path = "x.rs"] mod named; }
                 #[cfg_attr(any(), path = "absent.rs")] mod r#type;
                 cfg_if! { if #[cfg(all())] { mod chosen; } else { mod unchosen; } }
@@ -36,7 +36,7 @@ def test_the_files_that_rustc_compiles_are_each_mutated_once(crate):
             "code/plain.rs": '#[path = "beside.rs"] mod beside; mod below;' + adds("plain"),
             **{
                 f"{path}.rs": adds(path.rpartition("/")[2].replace("type", "keyword"))
-                for path in "code/beside code/plain/below shared/twice code/other/nested "
+                for path in "code/beside code/plain/below common/twice code/other/nested "
                 "code/other/x code/type code/chosen code/unchosen code/included code/stray".split()
             },
         }

@@ -1,7 +1,6 @@
 """A campaign's work in the rebuild lane: what no guard reaches, and proofs by compiler."""
 
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
 
 from attrs import evolve, frozen
 
@@ -9,41 +8,25 @@ from gamma_framework.api import BuildProver
 from gamma_framework.campaign.laboratory import Laboratory, budgets_of
 from gamma_framework.campaign.lane import Lane
 from gamma_framework.campaign.settings import Settings
-from gamma_framework.campaign.suites import Roll
+from gamma_framework.campaign.suites import CargoAccess, Roll
 from gamma_framework.campaign.survey import Survey
 from gamma_framework.campaign.workshop import Workshop
-from gamma_framework.cargo.driver import Driver
 from gamma_framework.model.events import Caution, Judged, Listener, Progress, Status
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.project import Package
 from gamma_framework.model.report import Report
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
-from gamma_framework.model.trial import Completed, Launch
+from gamma_framework.model.trial import Launch
 from gamma_framework.model.verdict import Outcome, Result, Verdict
-from gamma_framework.process.tools import run_tool
-
-_PROOF_SECONDS = 3600
 
 
 @frozen
-class _Workbench:
-    _driver: Driver
+class _Workbench(CargoAccess):
     packages: Sequence[Package]
-
-    @property
-    def root(self) -> Path:
-        return self._driver.root
-
-    @property
-    def cargo_args(self) -> Sequence[str]:
-        return self._driver.recipe.arguments
 
     def cargo(self, *arguments: str) -> Launch:
         return self._driver.cargo(*arguments).with_env(CARGO_INCREMENTAL="0")
-
-    def run(self, launch: Launch) -> Completed:
-        return run_tool(launch.argv, launch.cwd, launch.env, _PROOF_SECONDS)
 
 
 @frozen

@@ -23,7 +23,7 @@ from gamma_framework.schedule.oracle import Group
 from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.scratch import Scratch
 
-_LISTING_SECONDS = 3600
+_TOOL_SECONDS = 3600
 _COMMENT = re.compile(rb"^\s*//.*", re.MULTILINE)
 _OUTWARD = re.compile(
     rb"\b(fs|net|File|Command)::|Listener\b|Socket\b|\bserial(_test)?\b|\bMutex<\(\)>"
@@ -34,13 +34,10 @@ _RUNS_CARGO = re.compile(
 
 
 @frozen
-class _Build:
+class CargoAccess:
+    """What plugins may do with a scratch workspace and its Cargo."""
+
     _driver: Driver
-    folder: Path
-    binaries: Sequence[Binary]
-    libraries: Mapping[str, Target]
-    test_args: Sequence[str]
-    warn: Callable[[str], None]
 
     @property
     def root(self) -> Path:
@@ -54,7 +51,16 @@ class _Build:
         return self._driver.cargo(*arguments)
 
     def run(self, launch: Launch) -> Completed:
-        return run_tool(launch.argv, launch.cwd, launch.env, _LISTING_SECONDS)
+        return run_tool(launch.argv, launch.cwd, launch.env, _TOOL_SECONDS)
+
+
+@frozen
+class _Build(CargoAccess):
+    folder: Path
+    binaries: Sequence[Binary]
+    libraries: Mapping[str, Target]
+    test_args: Sequence[str]
+    warn: Callable[[str], None]
 
     def recorder(self, status: int) -> Recorder:
         return self._driver.recorder(f"keep-{status}", self.folder)
