@@ -271,6 +271,7 @@ def test_an_overflow_that_rustc_sees_through_a_local_is_unviable(crate):
             if n > 9 { usize::MAX / 2 - align } else { n / align }
         }
         #[test] fn small() { assert_eq!(room(8), 4); }
-    """).run("--mutators", "arith.div_to_rem", "--no-doctests")
+    """).run("--mutators", "arith.div_to_rem,arith.sub_to_add", "--no-doctests")
     assert run.outcomes(replacement="usize::MAX % 2") == ["unviable"]
+    assert run.outcomes(mutator="arith.sub_to_add") == ["uncovered"]
     assert run.outcomes(replacement="n % align") == ["killed"]

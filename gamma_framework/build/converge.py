@@ -34,6 +34,7 @@ class Prepared:
     controls: Mapping[str, Activation]
     """By mutant id, for each that is in a copy of its function: the same copy with no edit."""
     sensors: Mapping[str, Sensor]
+    reached_at: Mapping[str, int]
     site_count: int
     rounds: int
 
@@ -87,8 +88,10 @@ class Converger:
         ]
         guarded = {m.id for f in chosen for site in f.sites.values() for m in site.mutants}
         guarded -= self._copied | self._removed.keys()
-        self._apply(Blame(suspects=guarded))
-        return bool(guarded)
+        marking = {f.number for f in chosen if any(site.elsewhere for site in f.sites.values())}
+        marking -= self._shaken
+        self._apply(Blame(suspects=guarded, shaken=marking))
+        return bool(guarded or marking)
 
     def _build(self, functions: Iterable[Function]) -> tuple[dict[str, Rendered], BuildOutput]:
         by_file: dict[str, list[Function]] = {}
@@ -149,7 +152,15 @@ class Converger:
                 activations[mutant.id] = arm.activation
                 if arm.is_copy and mutant.span != arm.function.body.span:
                     copies.setdefault(arm.function, []).append(mutant.id)
+        reached_at = {name: at for file in files.values() for name, at in file.reached_at.items()}
         sensors = {name: s for file in files.values() for name, s in file.sensors.items()}
         return Prepared(
-            build, activations, settled, controls, sensors, self._plan.site_count, self._rounds
+            build,
+            activations,
+            settled,
+            controls,
+            sensors,
+            reached_at,
+            self._plan.site_count,
+            self._rounds,
         )

@@ -31,7 +31,7 @@ def check_control(
         )
         for c in cheapest
     ]
-    if groups and not next(dispatcher.run([_is_noticed([*requests, *_at_start(groups)])])):
+    if groups and not next(dispatcher.run([_is_noticed([*_at_start(groups), *requests])])):
         raise CampaignError(
             "the positive control failed: a forced failure did not come back as a kill, "
             "so the score is withheld",
@@ -41,7 +41,7 @@ def check_control(
 
 
 def _at_start(groups: Sequence[Group]) -> Iterator[Request]:
-    """Where no guard can show it, the runtime must at least start."""
+    """These go first, since a test that is ended halfway cannot clean up after itself."""
     for group in groups:
         names = group.suite.cases[:1] or None
         yield Request(group, names, _LIMITS, True, Activation(FORCED, FORCED, FORCED))

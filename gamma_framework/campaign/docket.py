@@ -36,6 +36,7 @@ class Docket:
     activations: Mapping[str, Activation]
     controls: Mapping[str, Activation]
     sensors: Mapping[str, Sensor]
+    reached_at: Mapping[str, int]
     groups: tuple[Group, ...]
     baseline: Baseline
     solitary: tuple[CaseId, ...]

@@ -106,7 +106,8 @@ def _subjects(mutants: Sequence[Mutant], docket: Docket) -> list[Subject[Mutant]
 
     def subject(mutant: Mutant) -> Subject[Mutant]:
         activation = docket.activations[mutant.id]
-        cases, unsteady = judges(activation.site, mutant.package), judges(None, mutant.package)
+        site = docket.reached_at.get(mutant.id, activation.site)
+        cases, unsteady = judges(site, mutant.package), judges(None, mutant.package)
         sensor = docket.sensors.get(mutant.id)
         return Subject(mutant, activation, cases, unsteady, mutant.timeout_multiplier, sensor)
 

@@ -84,6 +84,7 @@ def prepare(population: Population, rebuilder: Rebuilder, watch: Stopwatch) -> D
         activations=prepared.activations,
         controls=prepared.controls,
         sensors=prepared.sensors,
+        reached_at=prepared.reached_at,
         groups=tuple(calibrated.groups),
         baseline=baseline,
         solitary=tuple(sorted(neighbours.solitary)),

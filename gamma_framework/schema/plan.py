@@ -25,6 +25,8 @@ class Site:
     mutants: list[Mutant] = field(factory=list)
     addition: Addition | None = None
     probe: Probe | None = None
+    elsewhere: list[Mutant] = field(factory=list)
+    """Mutants here that run in a copy of the body. The guard only shows who reaches them."""
 
 
 @define(eq=False)
@@ -86,14 +88,17 @@ def _plan_file(
             function.sites[mutant.id] = site
             continue
         host = host_of(node, body)
-        folded = any(span.covers(mutant.span) for span in function.body.folded)
-        if host is body or folded or may_lose_a_type(mutant, node, function.body):
+        if host is body or may_lose_a_type(mutant, node, function.body):
             function.entry.mutants.append(mutant)
             continue
         if host.span not in function.sites:
             site = Site(next(numbers), host.span, shape_of(host), is_gated(host, body))
             function.sites[host.span], hosts[site] = site, host
-        function.sites[host.span].mutants.append(mutant)
+        if any(span.covers(mutant.span) for span in function.body.folded):
+            function.entry.mutants.append(mutant)
+            function.sites[host.span].elsewhere.append(mutant)
+        else:
+            function.sites[host.span].mutants.append(mutant)
     for site, host in hosts.items() if probing else ():
         site.probe = probe_of(host, site.mutants)
     return functions.values()

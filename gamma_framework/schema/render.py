@@ -53,6 +53,8 @@ class Rendered:
     """For each set of conditions, code that is compiled only if they hold."""
     sensors: dict[str, Sensor] = field(factory=dict)
     """By mutant id, for each whose guard has a probe."""
+    reached_at: dict[str, int] = field(factory=dict)
+    """By mutant id, the site that shows its reach, where that is not the one that selects it."""
 
     def arm_at(self, span: Span) -> Arm | None:
         index = bisect_right(self.arms, span.start, key=lambda arm: arm.span.start) - 1
@@ -156,8 +158,11 @@ class _Writer:
 
     def _guard(self, function: Function, site: Site) -> None:
         live = _live(_live(site.mutants, self._placement.removed), self._placement.copied)
-        if not live:
+        trusted = function.number not in self._placement.unprobed
+        elsewhere = _live(site.elsewhere, self._placement.removed) if trusted else []
+        if not (live or elsewhere):
             return
+        self.out.reached_at |= {mutant.id: site.number for mutant in elsewhere}
         start = len(self.out.text)
         if addition := site.addition:
             self._write(f"{addition.before}match {_choice(site)} {{ 0 => {addition.neutral}, _ => ")
@@ -169,10 +174,10 @@ class _Writer:
         opening, closing = _BRACKETS.get(site.shape, (" ", " "))
         before, after = ("{", "}") if site.shape is Shape.STATEMENT else ("", "")
         # The original comes first, so that it decides the type and a mismatch is the mutant's.
-        self._write(f"{opening}match {_choice(site)} {{ 0 => {before}")
+        self._write(f"{opening}match {_choice(site)} {{ {0 if live else '_'} => {before}")
         sensors = site.probe.sensors if site.probe else {}
         sensors = {mutant.id: sensors[mutant.id] for mutant in live if mutant.id in sensors}
-        if site.probe and sensors and function.number not in self._placement.unprobed:
+        if site.probe and sensors and trusted:
             self._probed(site, site.probe.operator)
             self.out.sensors |= sensors
         else:
