@@ -14,7 +14,7 @@ _QUICK_CPU = 0.1
 _QUICK_WALL_FACTOR = 10
 _QUICK_WALL = 2.0
 # A test that ends within a second of CPU is never a timeout; the rest pays for the guards.
-_FINAL_CPU = 1.2
+_FINAL_CPU = 2.0
 _LEAK_GRACE = 8
 _QUICK_STALL_FACTOR = 3
 _QUICK_STALL = 0.3
