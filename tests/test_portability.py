@@ -17,7 +17,7 @@ from gamma_framework.workspace import links, scratch
 
 ROOT = Path(__file__).parent.parent
 PLATFORMS = Path(os.environ.get("GAMMA_PLATFORMS") or os.devnull).absolute()
-CHECKS = ROOT / "plugins/jobobject/tests/on_windows.py"
+CHECKS = ROOT / "tests/platforms/on_windows.py"
 LINK = ("-flavor", "link", "/machine:x64")
 WINDOWS, MACOS = "x86_64-pc-windows-msvc", "aarch64-apple-darwin"
 

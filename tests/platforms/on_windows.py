@@ -69,7 +69,7 @@ def check_every_kernel_module_and_plugin_imports(folder):
         if not module.name.endswith("__main__"):
             importlib.import_module(module.name)
     available = []
-    for manifest in Path(__file__).parents[2].glob("*/pyproject.toml"):
+    for manifest in Path(__file__).parents[2].glob("plugins/*/pyproject.toml"):
         groups = tomllib.loads(manifest.read_text("utf-8"))["project"]["entry-points"]
         for group, entries in groups.items():
             for name, reference in entries.items():
