@@ -11,7 +11,7 @@ from gamma_framework.campaign.laboratory import open_laboratory, relaunch_if_bet
 from gamma_framework.campaign.preparation import BACKUP, prepare
 from gamma_framework.campaign.publication import Publisher, open_publisher
 from gamma_framework.campaign.rebuilding import Rebuilder
-from gamma_framework.campaign.settings import Control, Settings
+from gamma_framework.campaign.settings import Settings
 from gamma_framework.campaign.stopwatch import Stopwatch
 from gamma_framework.campaign.survey import Survey, artifact_folder
 from gamma_framework.campaign.workshop import open_workshop
@@ -22,6 +22,7 @@ from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.process.lifeline import lifeline
 from gamma_framework.registry.plugins import Registry
+from gamma_framework.state.history import read_history, write_history
 from gamma_framework.workspace.cache import claim
 
 
@@ -55,7 +56,7 @@ def run_campaign(project: Project, settings: Settings) -> None:
         rebuilder = Rebuilder(survey, settings, workshop, laboratory, population.sources, emit)
         checkpoint = Checkpoint.begin(prepare(population, rebuilder, watch), cache)
         report = judge_all(checkpoint, laboratory, cache / BACKUP, emit)
-        _conclude(rebuilder.prove(report), publisher, settings.control, cache)
+        _conclude(rebuilder.prove(report), publisher, settings, cache)
 
 
 def resume_campaign(project: Project, live: Settings) -> None:
@@ -78,10 +79,12 @@ def resume_campaign(project: Project, live: Settings) -> None:
                 Status("Resuming", f"{judged:,} of {counted(total, 'mutant')} are judged")
             )
             report = judge_all(checkpoint, laboratory, cache / BACKUP, publisher.emit)
-            _conclude(report, publisher, live.control, cache)
+            _conclude(report, publisher, live, cache)
 
 
-def _conclude(report: Report, publisher: Publisher, control: Control, cache: Path) -> None:
+def _conclude(report: Report, publisher: Publisher, settings: Settings, cache: Path) -> None:
+    control = settings.control
+    write_history(cache, read_history(cache).after(report, settings.generative))
     report = evolve(report, min_score=control.min_score)
     publisher.publish(report)
     if not report.score.counts[Outcome.PENDING]:

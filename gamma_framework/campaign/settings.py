@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from attrs import Factory, field, frozen
+from attrs import Factory, asdict, field, frozen
 
 from gamma_framework.api.sinks import When
 
@@ -209,6 +209,10 @@ class Control:
     )
     fail_on_survivors: bool = option(False, "Fail if any mutant is undetected.")
     dry_run: bool = option(False, "Show what would be judged, and build nothing.")
+    incremental: Literal["no", "build"] = option(
+        "build", "Whether to reuse the schema and what earlier runs learnt. Verdicts never are."
+    )
+    update_hints: bool = option(False, "Write what this run learnt to gamma-hints.yaml.")
     resume_testing: bool = option(
         False, "Go on with the campaign that was interrupted.", configurable=False
     )
@@ -258,3 +262,8 @@ class Settings:
     output: Output = Output()
     plugins: Plugins = Plugins()
     plugin_options: Mapping[str, Mapping[str, object]] = Factory(dict)
+
+    @property
+    def generative(self) -> dict[str, object]:
+        """The options that can bring a mutant into being, by field name."""
+        return {**asdict(self.features), "errors": self.select.errors}
