@@ -119,7 +119,8 @@ class _Describer:
         whole_body = scope.function is not None and edit.span == scope.function["body"].span
         site = "" if whole_body else original
         around = self._file.policy.around(edit.span)
-        directives = [d for d in around if d.mutators is None or mutator in d.mutators]
+        name = self._namer.name(scope.item_path, mutator, site, edit.replacement)
+        directives = [d for d in around if d.takes(mutator, name)]
         self._used.update(directive.place for directive in directives)
         skips = [directive.suppression for directive in directives if directive.name == "skip"]
         skips += [
@@ -129,7 +130,7 @@ class _Describer:
         ]
         expectations = (d.name for d in directives if d.name.startswith("expect_"))
         return Mutant(
-            id=self._namer.name(scope.item_path, mutator, site, edit.replacement),
+            id=name,
             package=self._file.package,
             file=self._file.path,
             digest=self._digest,

@@ -22,6 +22,7 @@ from gamma_framework.syntax.tree import Node, parse_expression
 _MULTIPLIERS = ("test_timeout_multiplier", "timeout_multiplier")
 _NAMES = ("skip", "expect_killed", "expect_survived", "value", "resource", *_MULTIPLIERS)
 _NAMED = re.compile(r"(\w+)\s*=\s*(.*)", re.DOTALL)
+_ID = re.compile(r"[0-9a-f]{12}")
 _NUMBER = re.compile(r"[-+]?\d[\d_]*(\.[\d_]*)?([eE][-+]?\d+)?")
 
 
@@ -34,12 +35,18 @@ class Directive:
     governs: Span
     mutators: frozenset[str] | None = None
     """`None` is all of them."""
+    ids: frozenset[str] = frozenset()
+    """If there are any, it takes no other mutant."""
     reason: str | None = None
     tag: str | None = None
     multiplier: float | None = None
     argument: str = ""
     """The expression of `value`, or the name of `resource`."""
     outer: "Directive | None" = field(default=None, repr=False)
+
+    def takes(self, mutator: str, mutant_id: str) -> bool:
+        named = not self.ids or mutant_id in self.ids
+        return named and (self.mutators is None or mutator in self.mutators)
 
     @property
     def place(self) -> tuple[str, int]:
@@ -130,12 +137,17 @@ def _read_arguments(directive: Directive, arguments: list[str], catalogue: Catal
             raise UsageError(f"`gamma::{directive.name}` has a stray comma")
         if key in ("reason", "tag"):
             setattr(directive, key, string_argument(value, f"`{key}`"))
+        elif key == "id":
+            if not _ID.fullmatch(name := string_argument(value, "`id`")):
+                hint = "an id is 12 hex digits, as in `gamma list --json`"
+                raise UsageError(f"{value} is not a mutant's id", help=hint)
+            directive.ids |= {name}
         elif key in (*_MULTIPLIERS, "multiplier") or (not key and _NUMBER.fullmatch(value)):
             if directive.multiplier is not None:
                 raise UsageError("a directive can have only one timeout multiplier")
             directive.multiplier = _multiplier(value)
         elif key:
-            hint = suggestion(key, ("reason", "tag", *_MULTIPLIERS))
+            hint = suggestion(key, ("id", "reason", "tag", *_MULTIPLIERS))
             raise UsageError(f"unknown argument `{key}`", help=hint)
         else:
             selectors.append("".join(value.strip('"').split()))
