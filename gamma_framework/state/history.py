@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from attrs import Factory, astuple, frozen
 
+from gamma_framework.discovery.identity import digest
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.report import Report
 from gamma_framework.model.suite import CaseId
@@ -33,6 +34,8 @@ class History:
     """Every test that a run has met."""
     flags: Mapping[str, object] = Factory(dict)
     """The last run's options that decide which mutants exist, by their field in `Settings`."""
+    listed: Mapping[str, str] = Factory(dict)
+    """The files whose every mutant is in `records`, with the digest that each had then."""
 
     def after(self, report: Report, flags: Mapping[str, object]) -> "History":
         """A narrowed run says nothing of the mutants that it left out."""
@@ -52,7 +55,10 @@ class History:
         killers = (record.killer for record in records.values() if record.killer)
         suites = {(case.package, case.suite) for case in report.tests}
         others = (case for case in self.tests if (case.package, case.suite) not in suites)
-        return History(records, tuple(dict.fromkeys((*report.tests, *others, *killers))), flags)
+        tests = tuple(dict.fromkeys((*report.tests, *others, *killers)))
+        digests = {f: d for f, d in self.listed.items() if existing is None or f in existing}
+        digests |= {file: digest(report.sources[file]) for file in listed}
+        return History(records, tests, flags, digests)
 
 
 def read_history(cache: Path) -> History:
@@ -71,7 +77,7 @@ def read_history(cache: Path) -> History:
         for name, mutator, outcome, test in mutants
     }
     flags = {k: tuple(v) if isinstance(v, list) else v for k, v in content["flags"].items()}
-    return History(records, tests, flags)
+    return History(records, tests, flags, content.get("listed", {}))
 
 
 def write_history(cache: Path, history: History) -> None:
@@ -81,5 +87,5 @@ def write_history(cache: Path, history: History) -> None:
         entry = name, mutator, outcome, None if killer is None else numbers[killer]
         mutants.setdefault(file, {}).setdefault(item, []).append(entry)
     tests = [astuple(case) for case in history.tests]
-    content = {"flags": history.flags, "tests": tests, "mutants": mutants}
+    content = {"flags": history.flags, "tests": tests, "mutants": mutants, "listed": history.listed}
     write_document(cache / _NAME, FORMAT_VERSION, content)
