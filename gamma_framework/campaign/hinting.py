@@ -45,12 +45,12 @@ def update_hints(
             ) from None
         before, old = None, {}
 
-    files = {entry.file for entry in (*old.values(), *history.records.values())}
+    files = {hint.file for hint in old.values()} | {r.file for r in history.records.values()}
     # Unlike `Path.is_file`, it answers for a name that is too long for this system.
     present = {file for file in files if os.path.isfile(root / file)}  # noqa: PTH113
-    # A file that changed after the run may have new mutants, with hints from someone else.
-    listed = {file for file in present if _is_listed(root, file, history)}
-    new = revise({} if replace else old, history, present, listed)
+    listings = history.listings
+    current = {f for f in present & listings.keys() if _digest(root / f) == listings[f].digest}
+    new = revise({} if replace else old, history, present, current)
 
     if not new and before is None and not replace:
         return f"No hints to write: the cache holds no {'kill' if history.records else 'run'}"
@@ -96,8 +96,8 @@ def _write(path: Path, content: bytes) -> None:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _is_listed(root: Path, file: str, history: History) -> bool:
+def _digest(path: Path) -> str:
     try:
-        return file in history.listed and digest((root / file).read_bytes()) == history.listed[file]
+        return digest(path.read_bytes())
     except OSError:
-        return False
+        return ""

@@ -27,6 +27,7 @@ files:
 """
 _BINARY = "tag:yaml.org,2002:binary"
 _CONFLICT = re.compile(rb"^(?:<{7}|>{7})", re.MULTILINE)
+_IDS = re.compile("[0-9a-f ]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPED = re.compile('["\\\\\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]')
 
@@ -42,7 +43,7 @@ class BadHintsError(Exception):
 
 
 class _Pairs(list[Any]):
-    """A mapping's keys and values in turn. A union merge can repeat a key, and both count."""
+    """A mapping's keys and values in turn. A merge can repeat a key, and both count."""
 
 
 def encode(hints: Mapping[str, Hint]) -> bytes:
@@ -100,7 +101,9 @@ def decode(content: bytes) -> dict[str, Hint]:
 
 
 def _is_row(row: object) -> bool:
-    return type(row) is list and list(map(type, row)) == [str, str, str, str]
+    if type(row) is not list or list(map(type, row)) != [str, str, str, str]:
+        return False
+    return _IDS.fullmatch(row[-1]) is not None
 
 
 def _pairs(value: object, what: str) -> Iterator[tuple[str, Any]]:

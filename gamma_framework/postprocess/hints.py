@@ -11,13 +11,17 @@ _UNJUDGED = (Outcome.PENDING, Outcome.NOTBUILT)
 
 
 def revise(
-    hints: Mapping[str, Hint], history: History, present: Container[str], listed: Container[str]
+    hints: Mapping[str, Hint], history: History, present: Container[str], current: Container[str]
 ) -> dict[str, Hint]:
-    """`present` are the files that exist, and `listed` those whose every mutant `history` has."""
+    """`present` are the files that exist, and `current` those still as `history` listed them.
+
+    A file that has changed since may have new mutants, with hints from someone else.
+    """
     revised = {
         name: hint
         for name, hint in hints.items()
-        if name in history.records or hint.file not in listed
+        if name in history.records
+        or not (hint.file in current and history.listings[hint.file].covers(name))
     }
     for name, record in history.records.items():
         if record.outcome is not Outcome.KILLED:

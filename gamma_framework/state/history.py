@@ -7,6 +7,7 @@ from typing import NamedTuple
 from attrs import Factory, astuple, frozen
 
 from gamma_framework.discovery.identity import digest
+from gamma_framework.discovery.selection import shard_of
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.report import Report
 from gamma_framework.model.suite import CaseId
@@ -26,6 +27,17 @@ class Record(NamedTuple):
     killer: CaseId | None
 
 
+class Listing(NamedTuple):
+    """A run had every mutant of a file that falls in a shard. No sharding is shard 0 of 1."""
+
+    digest: str
+    shard: int
+    shards: int
+
+    def covers(self, mutant_id: str) -> bool:
+        return self.shards == 1 or shard_of(mutant_id, self.shards) == self.shard
+
+
 @frozen
 class History:
     records: Mapping[str, Record] = Factory(dict)
@@ -34,17 +46,20 @@ class History:
     """Every test that a run has met."""
     flags: Mapping[str, object] = Factory(dict)
     """The last run's options that decide which mutants exist, by their field in `Settings`."""
-    listed: Mapping[str, str] = Factory(dict)
-    """The files whose every mutant is in `records`, with the digest that each had then."""
+    listings: Mapping[str, Listing] = Factory(dict)
+    """The latest of each file. A mutant that it covers and `records` lacks did not exist."""
 
     def after(self, report: Report, flags: Mapping[str, object]) -> "History":
         """A narrowed run says nothing of the mutants that it left out."""
-        listed = () if report.filtered or report.shard else report.sources
+        whole = {} if report.filtered else report.sources
+        shard = report.shard or (0, 1)
+        listed = {file: Listing(digest(source), *shard) for file, source in whole.items()}
         existing = None if report.unselected is None else {*report.sources, *report.unselected}
         records = {
             name: record
             for name, record in self.records.items()
-            if record.file not in listed and (existing is None or record.file in existing)
+            if not (record.file in listed and listed[record.file].covers(name))
+            and (existing is None or record.file in existing)
         }
         for result in report.results:
             mutant, verdict = result.mutant, result.verdict
@@ -56,9 +71,8 @@ class History:
         suites = {(case.package, case.suite) for case in report.tests}
         others = (case for case in self.tests if (case.package, case.suite) not in suites)
         tests = tuple(dict.fromkeys((*report.tests, *others, *killers)))
-        digests = {f: d for f, d in self.listed.items() if existing is None or f in existing}
-        digests |= {file: digest(report.sources[file]) for file in listed}
-        return History(records, tests, flags, digests)
+        kept = {f: old for f, old in self.listings.items() if existing is None or f in existing}
+        return History(records, tests, flags, kept | listed)
 
 
 def read_history(cache: Path) -> History:
@@ -77,7 +91,8 @@ def read_history(cache: Path) -> History:
         for name, mutator, outcome, test in mutants
     }
     flags = {k: tuple(v) if isinstance(v, list) else v for k, v in content["flags"].items()}
-    return History(records, tests, flags, content.get("listed", {}))
+    listings = {file: Listing(*fields) for file, fields in content.get("listings", {}).items()}
+    return History(records, tests, flags, listings)
 
 
 def write_history(cache: Path, history: History) -> None:
@@ -87,5 +102,5 @@ def write_history(cache: Path, history: History) -> None:
         entry = name, mutator, outcome, None if killer is None else numbers[killer]
         mutants.setdefault(file, {}).setdefault(item, []).append(entry)
     tests = [astuple(case) for case in history.tests]
-    content = {"flags": history.flags, "tests": tests, "mutants": mutants, "listed": history.listed}
-    write_document(cache / _NAME, FORMAT_VERSION, content)
+    content = {"flags": history.flags, "tests": tests, "mutants": mutants}
+    write_document(cache / _NAME, FORMAT_VERSION, {**content, "listings": history.listings})
