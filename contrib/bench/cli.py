@@ -1,4 +1,4 @@
-"""The commands: `run` and `launches` measure, and the others test what Gamma claims."""
+"""The commands: `run`, `warm` and `launches` measure, and the others test what Gamma claims."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from attrs import asdict
 
-from bench import contenders, launches, parity, provers, tables
+from bench import contenders, launches, parity, provers, tables, warm
 from bench.corpus import SETS, Crate, crate_named, fetched_copy
 from bench.errors import BenchError
 from bench.figures import FLOOR, GAMMA
@@ -28,6 +28,7 @@ def main(argv: list[str]) -> int:
     try:
         commands = {
             "run": _run,
+            "warm": _warm,
             "check": _check,
             "provers": _provers,
             "parity": _parity,
@@ -45,12 +46,15 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="bench")
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="measure Gamma, the floor and any peers")
+    loop = commands.add_parser("warm", help="measure a warm run after a small edit")
+    loop.add_argument("--rounds", type=_positive, default=7, help="of each edit (%(default)s)")
+    loop.add_argument("--seed", type=int, default=0, help="picks the edits (%(default)s)")
     check = commands.add_parser("check", help="run `gamma audit` on the reports of a run")
     proofs = commands.add_parser("provers", help="run the mutants that the provers removed")
     peer = commands.add_parser("parity", help="compare Gamma's mutants with cargo-gamma's")
     starts = commands.add_parser("launches", help="measure what containment adds to a launch")
     starts.add_argument("--rounds", type=_positive, default=500, help="of each kind (%(default)s)")
-    for command, limit in ((run, 600), (check, 3600), (proofs, 600), (peer, 600)):
+    for command, limit in ((run, 600), (loop, 600), (check, 3600), (proofs, 600), (peer, 600)):
         add = command.add_argument
         add("--out", type=Path, default=Path("target/bench"), help="results (%(default)s)")
         add("--crate", action="append", default=[], help="a name, NAME@VERSION or a folder")
@@ -110,6 +114,15 @@ def _run(options: argparse.Namespace) -> int:
     print(f"\n{tables.summary(measurements)}")
     ours = [measured for measured in measurements if measured.contender in (FLOOR, GAMMA)]
     return int(any(measured.failure or measured.stopped for measured in ours))
+
+
+def _warm(options: argparse.Namespace) -> int:
+    for crate in _crates(options):
+        log = _kept(options, crate) / "warm.log"
+        with fetched_copy(crate) as copy:
+            laps = list(warm.laps(copy, options.rounds, options.seed, _limits(options), log))
+        print(*warm.describe(crate.name, laps), sep="\n", flush=True)
+    return 0
 
 
 def _check(options: argparse.Namespace) -> int:

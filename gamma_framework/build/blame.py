@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from attrs import define, field
 
 from gamma_framework.cargo.messages import Diagnostic, Place
-from gamma_framework.model.text import brief
+from gamma_framework.model.text import Span, brief
 from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.schema.plan import Function
 from gamma_framework.schema.render import Arm, Rendered
@@ -31,6 +31,11 @@ class Blame:
     """Mutants that move to a copy of the body, where an error can only be their own."""
     shaken: set[int] = field(factory=set)
     """Functions with an error outside every arm."""
+    jettisoned: set[tuple[str, Span]] = field(factory=set)
+    """Ballast with an error, by its place in the source."""
+
+    def __bool__(self) -> bool:
+        return bool(self.removed or self.suspects or self.jettisoned)
 
 
 def blame(
@@ -44,6 +49,13 @@ def blame(
             in_arms.append((error, arm))
         elif function := _function_at(error, files):
             outside.setdefault(function, []).append(error)
+        else:
+            found.jettisoned.update(
+                (place.file, original)
+                for place, rendered in _within(error.primary, files)
+                for span, original in rendered.ballast
+                if span.covers(place.span)
+            )
     found.shaken = {function.number for function in outside}
     for error, arm in in_arms:
         if arm.mutant is None:
@@ -94,8 +106,7 @@ def witnessed(
         for warning in warnings
         if warning.code == "deprecated"
         for place, rendered in _within(warning.primary, files)
-        for conditions, span in rendered.witnesses.items()
-        if span.covers(place.span)
+        if (conditions := rendered.witness_at(place.span))
     }
 
 

@@ -57,7 +57,9 @@ class Calibrator:
             plain = census.plain(groups)
             failures, sites = _failures(census, groups, plain)
             if not failures:
-                baseline = census.baseline(plain, tests.whole_test_binaries)
+                baseline = census.baseline(
+                    plain, tests.whole_test_binaries, len(prepared.activations)
+                )
                 return Calibrated(prepared, groups, baseline, watch, dispatcher.launches)
             if lacks_examples:
                 driver.build_examples()

@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 """Of the docket and of the journal, whose checksums tie it to one docket."""
 
 _DOCKET, _JOURNAL = "campaign.json", "verdicts.journal"
-_COSTS = ("steps", "cpu", "wall", "memory", "green", "measured", "steady")
+_COSTS = ("steps", "cpu", "wall", "memory", "green", "measured", "steady", "coarse")
 
 
 class Checkpoint:
@@ -50,7 +50,10 @@ class Checkpoint:
         tests = ([self._numbers[c] for c in own] for own in (verdict.killed_by, verdict.covered_by))
         self._journal.append([name, verdict.outcome, verdict.reason, *tests, verdict.infected])
 
-    def close(self) -> None:
+    def __enter__(self) -> "Checkpoint":
+        return self
+
+    def __exit__(self, *_: object) -> None:
         self._journal.close()
 
 

@@ -1,6 +1,5 @@
 """From a docket to a report: gives every mutant its verdict."""
 
-import contextlib
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
@@ -23,6 +22,7 @@ from gamma_framework.model.verdict import Outcome, Result, Verdict
 from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.budgets import Budgets
 from gamma_framework.schedule.dispatch import Dispatcher
+from gamma_framework.schedule.leads import Leads
 from gamma_framework.schedule.neighbours import Neighbours
 from gamma_framework.schedule.sweep import Subject, sweep
 from gamma_framework.workspace.watch import Entry, Watch
@@ -34,20 +34,16 @@ _AT_EXPANSION = Verdict(Outcome.NOTBUILT, "it runs only while a proc macro expan
 
 
 def judge_all(
-    checkpoint: Checkpoint, laboratory: Laboratory, backup: Path, emit: Listener
+    checkpoint: Checkpoint, laboratory: Laboratory, leads: Leads, backup: Path, emit: Listener
 ) -> Report:
-    with contextlib.closing(checkpoint):
-        return _judge(checkpoint, laboratory, backup, emit)
-
-
-def _judge(checkpoint: Checkpoint, laboratory: Laboratory, backup: Path, emit: Listener) -> Report:
     docket, started = checkpoint.docket, time.monotonic()
     dispatcher = _dispatcher(docket, laboratory, backup, emit)
     budgets = budgets_of(docket.terms.tests, docket.terms.memory)
     verdicts = {**docket.settled, **checkpoint.verdicts()}
     settled = len(docket.settled)
     waiting = [mutant for mutant in docket.mutants if mutant.id not in verdicts]
-    subjects = _subjects(waiting, docket)
+    leads.meet(case.id for case in docket.baseline.every_case())
+    subjects = _subjects(waiting, docket, leads)
     if subjects:
         check_control(subjects, docket.groups, dispatcher)
     ledger = Ledger(docket.baseline.every_case())
@@ -98,7 +94,7 @@ def _dispatcher(docket: Docket, laboratory: Laboratory, backup: Path, emit: List
     return Dispatcher(laboratory.executor, laboratory.capacity, neighbours, tree)
 
 
-def _subjects(mutants: Sequence[Mutant], docket: Docket) -> list[Subject[Mutant]]:
+def _subjects(mutants: Sequence[Mutant], docket: Docket, leads: Leads) -> list[Subject[Mutant]]:
     @cache
     def judges(site: int | None, package: str) -> list[Case]:
         cases = docket.baseline.unsteady if site is None else docket.baseline.reach.get(site, ())
@@ -109,7 +105,8 @@ def _subjects(mutants: Sequence[Mutant], docket: Docket) -> list[Subject[Mutant]
         site = docket.reached_at.get(mutant.id, activation.site)
         cases, unsteady = judges(site, mutant.package), judges(None, mutant.package)
         sensor = docket.sensors.get(mutant.id)
-        return Subject(mutant, activation, cases, unsteady, mutant.timeout_multiplier, sensor)
+        patience = mutant.timeout_multiplier
+        return Subject(mutant, activation, cases, unsteady, patience, sensor, leads.of(mutant))
 
     return list(map(subject, mutants))
 

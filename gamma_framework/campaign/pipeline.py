@@ -5,13 +5,14 @@ from pathlib import Path
 from attrs import evolve
 
 from gamma_framework.campaign.checkpoint import Checkpoint, Stored, discard
+from gamma_framework.campaign.experience import Experience
 from gamma_framework.campaign.gates import enforce
 from gamma_framework.campaign.judging import judge_all
 from gamma_framework.campaign.laboratory import open_laboratory, relaunch_if_better
 from gamma_framework.campaign.preparation import BACKUP, prepare
 from gamma_framework.campaign.publication import Publisher, open_publisher
 from gamma_framework.campaign.rebuilding import Rebuilder
-from gamma_framework.campaign.settings import Settings
+from gamma_framework.campaign.settings import Control, Settings
 from gamma_framework.campaign.stopwatch import Stopwatch
 from gamma_framework.campaign.survey import Survey, artifact_folder
 from gamma_framework.campaign.workshop import open_workshop
@@ -21,8 +22,8 @@ from gamma_framework.model.report import Report, Statistics
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.process.lifeline import lifeline
+from gamma_framework.process.spread import in_background
 from gamma_framework.registry.plugins import Registry
-from gamma_framework.state.history import read_history, write_history
 from gamma_framework.workspace.cache import claim
 
 
@@ -40,7 +41,8 @@ def run_campaign(project: Project, settings: Settings) -> None:
         emit, cache = publisher.emit, workshop.cache
         publisher.withdraw()
 
-        population = survey.population()
+        experience = Experience(project.root, cache, settings, emit)
+        population = survey.population(experience.history)
         found, files = len(population.mutants), len(population.files)
         emit(Status("Found", f"{counted(found, 'mutant')} in {counted(files, 'file')}"))
         for note in population.notes:
@@ -53,10 +55,11 @@ def run_campaign(project: Project, settings: Settings) -> None:
             return
 
         discard(cache)
+        in_background(registry.preload)
         rebuilder = Rebuilder(survey, settings, workshop, laboratory, population.sources, emit)
-        checkpoint = Checkpoint.begin(prepare(population, rebuilder, watch), cache)
-        report = judge_all(checkpoint, laboratory, cache / BACKUP, emit)
-        _conclude(rebuilder.prove(report), publisher, settings, cache)
+        with Checkpoint.begin(prepare(population, rebuilder, watch), cache) as checkpoint:
+            report = judge_all(checkpoint, laboratory, experience.leads(), cache / BACKUP, emit)
+        _conclude(rebuilder.prove(report), publisher, experience, settings.control, cache)
 
 
 def resume_campaign(project: Project, live: Settings) -> None:
@@ -68,25 +71,30 @@ def resume_campaign(project: Project, live: Settings) -> None:
         open_publisher(registry, live.plugins, live.output, artifacts) as publisher,
         claim(project.root, live.cache.cache_dir) as cache,
     ):
-        stored = Stored(cache)
+        stored, emit = Stored(cache), publisher.emit
         terms = stored.terms
         settings = evolve(live, tests=terms.tests, memory=terms.memory, plugins=terms.plugins)
-        with open_laboratory(Registry(terms.plugin_options), settings, cache) as laboratory:
-            checkpoint = stored.reopen(laboratory.harnesses)
+        experience = Experience(project.root, cache, live, emit)
+        with (
+            open_laboratory(Registry(terms.plugin_options), settings, cache) as laboratory,
+            stored.reopen(laboratory.harnesses) as checkpoint,
+        ):
             publisher.withdraw()
             judged, total = len(checkpoint.verdicts()), len(checkpoint.docket.activations)
-            publisher.emit(
-                Status("Resuming", f"{judged:,} of {counted(total, 'mutant')} are judged")
-            )
-            report = judge_all(checkpoint, laboratory, cache / BACKUP, publisher.emit)
-            _conclude(report, publisher, live, cache)
+            emit(Status("Resuming", f"{judged:,} of {counted(total, 'mutant')} are judged"))
+            report = judge_all(checkpoint, laboratory, experience.leads(), cache / BACKUP, emit)
+        _conclude(report, publisher, experience, live.control, cache)
 
 
-def _conclude(report: Report, publisher: Publisher, settings: Settings, cache: Path) -> None:
-    control = settings.control
-    write_history(cache, read_history(cache).after(report, settings.generative))
+def _conclude(
+    report: Report, publisher: Publisher, experience: Experience, control: Control, cache: Path
+) -> None:
     report = evolve(report, min_score=control.min_score)
     publisher.publish(report)
+    experience.record(report)
     if not report.score.counts[Outcome.PENDING]:
         discard(cache)
-    enforce(report, control)
+    try:
+        experience.promote()
+    finally:
+        enforce(report, control)

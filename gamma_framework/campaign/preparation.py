@@ -3,6 +3,7 @@
 from attrs import evolve
 
 from gamma_framework.build.converge import Converger
+from gamma_framework.build.lessons import Lessons
 from gamma_framework.campaign.calibration import Calibrated, Calibrator
 from gamma_framework.campaign.docket import Docket, Terms
 from gamma_framework.campaign.jury import absent_judges
@@ -33,11 +34,13 @@ def prepare(population: Population, rebuilder: Rebuilder, watch: Stopwatch) -> D
     rebuilt, lane_tests = rebuilder.judge(unguarded)
     if unguarded:
         watch.lap("lane")
-    plan = plan_schema(
-        (m for m in live if m.id not in rebuilt), population.sources, not tests.no_infection
-    )
+    retained = workshop.retained()
+    guarded = [mutant for mutant in live if mutant.id not in rebuilt]
+    probing = not tests.no_infection
+    plan = plan_schema(guarded, population.sources, probing, retained, population.vicinity)
     driver = workshop.fill(population)
-    converger = Converger(plan, scratch, driver, settings.build.rollback_rounds, emit)
+    rounds = settings.build.rollback_rounds
+    converger = Converger(Lessons.recall(plan, retained), scratch, driver, rounds, emit)
     prepared = converger.converge()
     watch.lap("build")
 
@@ -58,6 +61,7 @@ def prepare(population: Population, rebuilder: Rebuilder, watch: Stopwatch) -> D
     calibrated = Calibrator(
         converger, roll, laboratory, neighbours, limits, cache / BACKUP, survey.artifacts, emit
     ).calibrate(prepared)
+    workshop.retain(calibrated.prepared.retained)
     executables = _executables(calibrated, roll)
     watch.lap("baseline")
 

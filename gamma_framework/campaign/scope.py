@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
+from attrs import evolve
+
 from gamma_framework.campaign.publication import PREVIOUS
 from gamma_framework.campaign.settings import Select
 from gamma_framework.discovery.selection import Glob, Selection, patterns
@@ -14,6 +16,7 @@ from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Project
 from gamma_framework.model.verdict import Outcome
+from gamma_framework.state.history import Record
 from gamma_framework.syntax.tree import parse_expression
 from gamma_framework.workspace.inventory import inventory
 
@@ -42,6 +45,16 @@ def selection_of(select: Select, project: Project, report: Path) -> Selection:
         ids=ids,
         shard=_shard(select.shard_index, select.shard_count),
     )
+
+
+def located(selection: Selection, records: Mapping[str, Record]) -> Selection:
+    """Spares discovery the functions that cannot hold the selected ids."""
+    if selection.ids is None or not selection.ids <= records.keys():
+        return selection
+    items: dict[str, set[str]] = {}
+    for name in selection.ids:
+        items.setdefault(records[name].file, set()).add(records[name].item_path)
+    return evolve(selection, items=items)
 
 
 def _changed(select: Select, root: Path) -> Mapping[str, frozenset[int]] | None:

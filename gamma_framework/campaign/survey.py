@@ -8,7 +8,7 @@ from attrs import evolve
 
 from gamma_framework.api import Prover
 from gamma_framework.campaign.jury import Jury, packages_named
-from gamma_framework.campaign.scope import Matches, selection_of
+from gamma_framework.campaign.scope import Matches, located, selection_of
 from gamma_framework.campaign.settings import Settings
 from gamma_framework.cargo.features import Features, resolve_features
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
@@ -20,8 +20,10 @@ from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Package, Project
 from gamma_framework.model.report import Report
 from gamma_framework.model.text import counted
+from gamma_framework.process.spread import in_background
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import PROVERS, Registry
+from gamma_framework.state.history import History
 from gamma_framework.syntax.cfg import Cfg
 
 # Any other prover runs only when named, since it shrinks the denominator.
@@ -32,6 +34,7 @@ class Survey:
     def __init__(self, project: Project, settings: Settings) -> None:
         self.project = project
         self._started = time.time_ns() // 1_000_000
+        self._toolchain = in_background(find_toolchain, project.root, settings.build.cargo_args)
         self.registry = Registry(settings.plugin_options)
         self._select = select = settings.select
         named_packages = packages_named(project, select.packages)
@@ -40,7 +43,6 @@ class Survey:
         self.jury = Jury.of(project, self.packages, settings.tests)
         self.built = [p for p in project.packages if p in self.packages or p in self.jury.packages]
         self._rebuild_lane = settings.build.rebuild_lane
-        self._cargo_args = settings.build.cargo_args
         named = settings.features.features
         self.features = Features(
             tuple(name for entry in named for name in entry.replace(",", " ").split()),
@@ -52,15 +54,16 @@ class Survey:
         self.artifacts = artifact_folder(project, settings)
         self.selection = selection_of(select, project, self.artifacts / REPORT_NAME)
 
-    @cached_property
+    @property
     def toolchain(self) -> Toolchain:
-        return find_toolchain(self.project.root, self._cargo_args)
+        return self._toolchain.result()
 
     @cached_property
     def provers(self) -> dict[str, Prover]:
         return self.registry.choose(PROVERS, self._select.provers, DEFAULT_PROVERS)
 
-    def population(self) -> Population:
+    def population(self, history: History | None = None) -> Population:
+        """An id is a digest of its mutant's file and item, so `history` cannot misplace one."""
         features = resolve_features(self.project.packages, self.built, self.features)
 
         def cfg(package: Package) -> Cfg:
@@ -72,7 +75,8 @@ class Survey:
         mutagen = Mutagen(self.choices, self.provers, select.errors, select.exclude_trait_impls)
         unused = set(self.catalogue.expand("@default")) - {c.mutator.name for c in self.choices}
         finder = ModuleFinder(self.project.root, self.catalogue)
-        population = discover(packages, finder, mutagen, self.selection, unused)
+        selection = located(self.selection, history.records) if history else self.selection
+        population = discover(packages, finder, mutagen, selection, unused)
         if not self._rebuild_lane:
             population = _without_compile_time(population)
         Matches(self.project, population).check(select, self.selection)

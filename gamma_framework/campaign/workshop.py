@@ -8,6 +8,7 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
+from gamma_framework import __version__
 from gamma_framework.campaign.settings import Build, Settings
 from gamma_framework.campaign.survey import Survey
 from gamma_framework.cargo.driver import Driver, Recipe
@@ -15,7 +16,9 @@ from gamma_framework.cargo.toolchain import value_of
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.events import Listener, Relayed, Status
 from gamma_framework.model.mutant import Population
+from gamma_framework.schema.retained import Retained
 from gamma_framework.schema.runtime import build_wrapper, runtime_key
+from gamma_framework.state.schemas import read_retained, write_retained
 from gamma_framework.workspace.cache import claim
 from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.scratch import Scratch
@@ -32,6 +35,13 @@ class Workshop:
     _copy_ignored: bool
     _recipe: Recipe
     _wrapper: Future[Path]
+    _schema: Path
+
+    def retained(self) -> Retained:
+        return read_retained(self._schema) if self._recipe.incremental else Retained()
+
+    def retain(self, retained: Retained) -> None:
+        write_retained(self._schema, retained)
 
     def fill(self, population: Population) -> Driver:
         """Brings the scratch tree up to date, and gives the Cargo that builds it."""
@@ -75,7 +85,8 @@ def open_workshop(survey: Survey, settings: Settings, emit: Listener) -> Iterato
         if settings.cache.leak_dirs:
             emit(Status("Keeping", str(scratch.root)))
         try:
-            yield Workshop(scratch, cache, survey, settings.cache.copy_ignored, recipe, wrapper)
+            ignored, schema = settings.cache.copy_ignored, builds / f"schema-{__version__}.json"
+            yield Workshop(scratch, cache, survey, ignored, recipe, wrapper, schema)
         except (CampaignError, OSError) as error:
             # A compiler or linker that runs out of room has many ways of saying so.
             if (
@@ -101,6 +112,7 @@ def recipe_of(survey: Survey, settings: Settings, emit: Listener) -> Recipe:
         variables={},
         libraries_only=settings.tests.test_lib,
         plain_libraries=bool(survey.jury.documented()),
+        incremental=settings.control.incremental == "build",
         timeout=build.build_timeout,
         timeout_multiplier=build.build_timeout_multiplier,
         relay=(lambda line: emit(Relayed(line))) if build.show_build else None,

@@ -37,6 +37,7 @@ class Recipe:
     plain_libraries: bool = False
     """Whether to build the libraries without their tests too, as doctests need them."""
     incremental: bool = False
+    """Whether the profile may have incremental compilation."""
     timeout: float | None = None
     timeout_multiplier: float | None = None
     """Limits later builds to a multiple of the first."""
@@ -61,10 +62,10 @@ class Driver:
             "CARGO_TARGET_DIR": str(self.target_dir),
             "CARGO_BUILD_BUILD_DIR": str(self.target_dir),
             "CARGO_TERM_COLOR": "never",
-            # Nobody debugs a schema, and one that fails to compile saves no incremental state.
+            # Nobody debugs a schema.
             "CARGO_PROFILE_DEV_DEBUG": "0",
             f"CARGO_PROFILE_{profile}_DEBUG": "0",
-            "CARGO_INCREMENTAL": str(int(self.recipe.incremental)),
+            **({} if self.recipe.incremental else {"CARGO_INCREMENTAL": "0"}),
             "RUSTC_WRAPPER": str(self.wrapper),
             "RUSTC": self.toolchain.rustc,
             "RUSTDOC": str(self.wrapper.with_stem("gamma-rustdoc")),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import blake3
 from attrs import frozen
 
 from gamma_framework.cargo.metadata import read_target
@@ -38,6 +39,7 @@ class Artifact:
     test_executable: str | None
     programs: tuple[str, ...]
     """Its executable and dynamic libraries, which a test may run or load."""
+    files: tuple[str, ...] = ()
 
 
 @frozen
@@ -50,6 +52,12 @@ class BuildOutput:
     @property
     def errors(self) -> list[Diagnostic]:
         return [diagnostic for diagnostic in self.diagnostics if diagnostic.is_error]
+
+    def stamp(self) -> str:
+        """The same for two builds only if Cargo found no input changed, and so wrote nothing."""
+        names = sorted(name for artifact in self.artifacts for name in artifact.files)
+        times = [(path, path.exists() and path.stat().st_mtime_ns) for path in map(Path, names)]
+        return blake3.blake3(ascii(times).encode()).hexdigest(12)
 
 
 def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOutput:
@@ -66,7 +74,9 @@ def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOu
             target = read_target(data["target"])
             runs = data["executable"] or any("dylib" in kind for kind in data["target"]["kind"])
             programs = tuple(name for name in data["filenames"] if runs and Path(name).is_file())
-            artifacts.append(Artifact(manifest, target, executable, programs))
+            artifacts.append(
+                Artifact(manifest, target, executable, programs, (*data["filenames"],))
+            )
     # A library is compiled with and without its unit tests, and says everything twice.
     return BuildOutput(succeeded, tuple(dict.fromkeys(diagnostics)), tuple(artifacts), stderr)
 

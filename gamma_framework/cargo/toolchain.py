@@ -7,6 +7,8 @@ from pathlib import Path
 from attrs import frozen
 
 from gamma_framework.cargo.config import CargoConfig
+from gamma_framework.model.trial import Completed
+from gamma_framework.process.spread import in_background
 from gamma_framework.process.tools import run_tool
 from gamma_framework.syntax.attributes import parse_meta
 from gamma_framework.syntax.cfg import Cfg
@@ -33,16 +35,15 @@ class Toolchain:
 def find_toolchain(root: Path, cargo_args: Sequence[str] = ()) -> Toolchain:
     config = CargoConfig.load(root)
     rustc = os.environ.get("RUSTC") or next(iter(config.command("build", "rustc")), "rustc")
+    named = value_of("--target", cargo_args) or next(iter(config.words("build", "target")), None)
+
+    def print_cfg(flags: Sequence[str]) -> Completed:
+        return run_tool([rustc, "--print=cfg", *[f"--target={named}"] * bool(named), *flags], root)
+
+    plain = in_background(print_cfg, [])
     version = run_tool([rustc, "-vV"], root).checked("the Rust compiler does not run")
-    host = version.partition("host: ")[2].split()[0]
-    target = value_of("--target", cargo_args) or next(iter(config.words("build", "target")), host)
-
-    def print_cfg(flags: Sequence[str]) -> frozenset[tuple[str, str | None]]:
-        answer = run_tool([rustc, "--print=cfg", "--target", target, *flags], root)
-        options = map(parse_meta, answer.checked("rustc rejects its flags").splitlines())
-        return frozenset((option.path, option.string) for option in options)
-
-    cfg = print_cfg([])
+    cfg = _options(plain.result())
+    target = named or version.partition("host: ")[2].split()[0]
     tables = [target] + [
         key
         for key in config.target_keys()
@@ -57,12 +58,17 @@ def find_toolchain(root: Path, cargo_args: Sequence[str] = ()) -> Toolchain:
         or next(iter(config.command("build", "rustdoc")), "rustdoc"),
         version=version,
         target=target,
-        cfg=print_cfg(flags) if flags else cfg,
+        cfg=_options(print_cfg(flags)) if flags else cfg,
         wrapper=os.environ.get("RUSTC_WRAPPER", configured_wrapper) or None,
         runner=tuple(next(filter(None, runners), ())),
         runner_is_text=config.is_text("target", target, "runner"),
         paths=config.relative_variables(),
     )
+
+
+def _options(printed: Completed) -> frozenset[tuple[str, str | None]]:
+    options = map(parse_meta, printed.checked("rustc rejects its flags").splitlines())
+    return frozenset((option.path, option.string) for option in options)
 
 
 def value_of(flag: str, cargo_args: Sequence[str]) -> str | None:

@@ -47,12 +47,15 @@ class Mutagen:
             for kind in choice.mutator.kinds:
                 self._by_kind.setdefault(kind, []).append(choice)
 
-    def apply(self, file: SourceFile, cfg: Cfg, facts: PackageFacts) -> Findings:
+    def apply(
+        self, file: SourceFile, cfg: Cfg, facts: PackageFacts, only: Collection[str] | None = None
+    ) -> Findings:
+        """With `only`, functions that have nothing to do with those item paths are left out."""
         findings = Findings()
         describe = _Describer(file, self._excluded_traits, findings.used)
-        found = walk(file.root, file.conditions, cfg)
+        found = walk(file.root, file.conditions, cfg, only)
         findings.notes += _unread_notes(found.unread, describe)
-        for span in found.inactive:
+        for span in (*found.inactive, *(span for span, _ in found.passed_over)):
             # A directive for another platform's code, or around it, is not idle.
             findings.used.update(
                 d.place for d in (*file.policy.around(span), *file.policy.within(span))

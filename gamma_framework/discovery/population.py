@@ -1,16 +1,18 @@
 """Discovery, from packages to their population."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from functools import partial
 
 from gamma_framework.discovery.modules import ModuleFinder, SourceFile
 from gamma_framework.discovery.mutate import Findings, Mutagen
 from gamma_framework.discovery.selection import Selection
+from gamma_framework.discovery.walk import walk
 from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.project import Package
 from gamma_framework.process.spread import spread
 from gamma_framework.syntax.cfg import Cfg
 from gamma_framework.syntax.facts import PackageFacts
+from gamma_framework.syntax.lines import Lines
 
 _FUNCTIONS_WORTH_SPREADING = 400
 
@@ -25,6 +27,7 @@ def discover(
     """`unused_mutators` are the default ones that this run leaves out."""
     sources: dict[str, bytes] = {}
     tasks: dict[SourceFile, Callable[[], Findings]] = {}
+    sizes: dict[SourceFile, int] = {}
     used: set[tuple[str, int]] = set()
     for package, cfg in packages:
         files = finder.files(package, cfg)
@@ -33,17 +36,17 @@ def discover(
         for file in files:
             sources[file.path] = file.root.source
             if selection.takes_file(file.path):
-                tasks[file] = partial(mutagen.apply, file, cfg, facts)
+                only = _items(file, cfg, selection)
+                tasks[file] = partial(mutagen.apply, file, cfg, facts, only)
+                sizes[file] = file.root.source.count(b"fn ") if only is None else len(only)
             else:
                 used.update(directive.place for directive in file.policy.inherited)
-    functions = {file: file.root.source.count(b"fn ") for file in tasks}
-    ordered = [tasks[file] for file in sorted(tasks, key=functions.__getitem__, reverse=True)]
-    repays = sum(functions.values()) > _FUNCTIONS_WORTH_SPREADING
+    ordered = [tasks[file] for file in sorted(tasks, key=sizes.__getitem__, reverse=True)]
+    repays = sum(sizes.values()) > _FUNCTIONS_WORTH_SPREADING
     found = spread(ordered) if repays else [task() for task in ordered]
     used.update(*(findings.used for findings in found))
-    mutants = [
-        mutant for findings in found for mutant in findings.mutants if selection.takes(mutant)
-    ]
+    vicinity = sorted((m for findings in found for m in findings.mutants), key=_source_order)
+    mutants = tuple(filter(selection.takes, vicinity))
     proved = [
         entry for findings in found for entry in findings.proved if selection.takes(entry.mutant)
     ]
@@ -55,12 +58,29 @@ def discover(
         else filter(selection.takes_file, sources)
     )
     return Population(
-        mutants=tuple(sorted(mutants, key=_source_order)),
+        mutants=mutants,
         sources=dict(sorted(sources.items())),
         files=tuple(sorted(chosen)),
         proved=tuple(sorted(proved, key=lambda entry: _source_order(entry.mutant))),
         notes=tuple(dict.fromkeys(notes)),
+        vicinity=tuple(vicinity) if selection.picks else None,
     )
+
+
+def _items(file: SourceFile, cfg: Cfg, selection: Selection) -> Collection[str] | None:
+    """The paths of the only functions in which the selection can take a mutant."""
+    if selection.items is not None:
+        return selection.items[file.path]
+    if selection.changed is None:
+        return None
+    lines, changed = Lines(file.root.source), selection.changed[file.path]
+    return {
+        path
+        for span, path in walk(file.root, file.conditions, cfg, ()).passed_over
+        if not changed.isdisjoint(
+            range(lines.position(span.start).line, lines.position(span.end).line + 1)
+        )
+    }
 
 
 def _idle(

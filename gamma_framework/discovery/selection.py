@@ -1,7 +1,7 @@
 """Which files and mutants the user asked for."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from attrs import frozen
 from pathspec import GitIgnoreSpec
@@ -58,13 +58,21 @@ class Selection:
     ids: frozenset[str] | None = None
     shard: tuple[int, int] | None = None
     """An index and a count."""
+    items: Mapping[str, Collection[str]] | None = None
+    """By file, the paths of the items that hold `ids`, if they are all known."""
 
     def takes_file(self, path: str) -> bool:
         return (
             (self.changed is None or path in self.changed)
+            and (self.items is None or path in self.items)
             and (not self.files or any(glob.matches(path) for glob in self.files))
             and not any(glob.matches(path) for glob in self.excluded_files)
         )
+
+    @property
+    def picks(self) -> bool:
+        """Whether it goes back to a few mutants, as the daily loop does."""
+        return bool(self.names) or (self.changed, self.ids) != (None, None)
 
     @property
     def splits_files(self) -> bool:

@@ -1,5 +1,8 @@
 """The one walk over a file: every node that is in scope, and what surrounds it."""
 
+from collections.abc import Collection
+from itertools import accumulate
+
 from attrs import define, evolve, field, frozen
 
 from gamma_framework.discovery.conditions import conditions, macro_conditions
@@ -26,6 +29,8 @@ class Scope:
     traits: tuple[str, ...] = ()
     """The last segment of each trait whose `impl` this is in."""
     compile_time: bool = False
+    nested: bool = False
+    """Whether it lies in a function, at any depth."""
 
 
 @define
@@ -36,9 +41,13 @@ class Walk:
     """Where code was left out, and why."""
     inactive: list[Span] = field(factory=list)
     """Code that this build does not compile into the product."""
+    passed_over: list[tuple[Span, str]] = field(factory=list)
+    """The outermost functions that are not wanted, with their paths."""
 
 
-def walk(root: Node, under: tuple[str, ...], cfg: Cfg) -> Walk:
+def walk(root: Node, under: tuple[str, ...], cfg: Cfg, only: Collection[str] | None = None) -> Walk:
+    """`only` has item paths. All their namesakes are walked, since ids count occurrences."""
+    above = {outer for path in only or () for outer in _lineage(path)}
     found = Walk()
     too_deep: dict[Node, None] = {}
     stack = [(root, Scope(under), 0)]
@@ -55,7 +64,13 @@ def walk(root: Node, under: tuple[str, ...], cfg: Cfg) -> Walk:
         if is_misparsed(node):
             found.unread.append((node.start, "Gamma cannot parse it"))
             continue
+        outer = scope
         scope = _inside(node, evolve(scope, conditions=scope.conditions + own) if own else scope)
+        if only is not None and scope.function is node and not outer.nested:
+            path = scope.item_path
+            if path not in above and _lineage(path).isdisjoint(only):
+                found.passed_over.append((node.span, path))
+                continue
         if (scope.function is not None or scope.compile_time) and not _is_named_argument(node):
             found.nodes.append((node, scope))
         if node.type not in _ATOMS and node.raw.named_child_count:
@@ -64,6 +79,10 @@ def walk(root: Node, under: tuple[str, ...], cfg: Cfg) -> Walk:
         found.nodes = [entry for entry in found.nodes if entry[1].function not in too_deep]
         found.unread += [(node.start, f"it nests more than {MAX_DEPTH} deep") for node in too_deep]
     return found
+
+
+def _lineage(path: str) -> set[str]:
+    return set(accumulate(path.split("::"), "{}::{}".format))
 
 
 def _own_conditions(node: Node, cfg: Cfg) -> tuple[str, ...] | None:
@@ -94,7 +113,8 @@ def _inside(node: Node, scope: Scope) -> Scope:
         return scope
     path = f"{scope.item_path}::{name}".removeprefix("::")
     function = node if node.type == "function_item" else None
-    return Scope(scope.conditions, path, function, traits, is_compile_time(node))
+    nested = scope.nested or function is not None
+    return Scope(scope.conditions, path, function, traits, is_compile_time(node), nested)
 
 
 def _spelling(type_node: Node) -> str:

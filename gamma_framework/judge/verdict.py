@@ -26,6 +26,8 @@ class Observation:
     in_company: bool = False
     excused: bool = False
     """Whether it goes as badly with no mutant."""
+    provisional: bool = False
+    """Whether it ran a whole suite only to find the tests that are worth running alone."""
 
     @property
     def passed(self) -> bool:
@@ -42,7 +44,8 @@ class Observation:
         The baseline never ran this batch as a batch, and a host that is short of memory
         sends SIGKILL to whom it likes. Both are tried again.
         """
-        doubtful = len(self.cases) > 1 or (self.evidence.exit_code == _KILLED and not self.final)
+        batched = len(self.cases) > 1 or self.provisional
+        doubtful = batched or (self.evidence.exit_code == _KILLED and not self.final)
         return self.failed and self.evidence.activated and not (doubtful or self.excused)
 
     @property

@@ -95,3 +95,5 @@ class Population:
     notes: tuple[str, ...] = ()
     left_out: int = 0
     """Mutants that only the rebuild lane could judge."""
+    vicinity: tuple[Mutant, ...] | None = None
+    """If a run picks single mutants: those, with at least all the others in their functions."""

@@ -1,8 +1,9 @@
-"""Spreads pure Python work over the cores."""
+"""Spreads work over the cores."""
 
 import os
 import sys
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -14,6 +15,14 @@ _tasks: Sequence[Callable[[], Any]] = ()
 def cores() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
     return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def in_background(task: Callable[..., T], *arguments: object) -> Future[T]:
+    """For a task that mostly waits, or that runs while this thread does."""
+    thread = ThreadPoolExecutor(1)
+    future = thread.submit(task, *arguments)
+    thread.shutdown(wait=False)
+    return future
 
 
 def spread(tasks: Sequence[Callable[[], T]]) -> list[T]:

@@ -1,8 +1,10 @@
 """Entry points, loaded through stevedore and checked before anything relies on them."""
 
+import contextlib
+import importlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import Distribution, EntryPoint, entry_points
 from typing import Any, Generic, NoReturn, TypeVar
 
 from attrs import frozen
@@ -57,8 +59,9 @@ class _Manager(ExtensionManager[Any]):
         return [entry for entry in _entry_points() if entry.group == self.namespace]
 
 
-def _distribution(entry: EntryPoint) -> str:
-    return f"{entry.dist.name} {entry.dist.version}" if entry.dist else "an unknown distribution"
+@cache
+def _distribution(found: Distribution | None) -> str:
+    return "{Name} {Version}".format_map(found.metadata) if found else "an unknown distribution"
 
 
 def _broken(which: object, fault: str) -> UsageError:
@@ -66,7 +69,7 @@ def _broken(which: object, fault: str) -> UsageError:
 
 
 def _refuse(_: object, entry: EntryPoint, error: BaseException) -> NoReturn:
-    which = f"plugin `{entry.name}` from {_distribution(entry)}"
+    which = f"plugin `{entry.name}` from {_distribution(entry.dist)}"
     raise _broken(which, f"does not load: {type(error).__name__}: {error}")
 
 
@@ -76,7 +79,8 @@ def installed(kind: Kind[Any]) -> Mapping[str, Installed]:
     found: dict[str, Installed] = {}
     manager = _Manager(kind.group, on_load_failure_callback=_refuse)
     for extension in sorted(manager, key=lambda extension: extension.name):
-        entry = Installed(extension.name, _distribution(extension.entry_point), extension.plugin)  # type: ignore[arg-type]
+        origin = _distribution(extension.entry_point.dist)
+        entry = Installed(extension.name, origin, extension.plugin)  # type: ignore[arg-type]
         if not isinstance(extension.plugin, api.Plugin):
             raise _broken(entry, "is not a `gamma_framework.api.Plugin`")
         if entry.plugin.api != api.API_VERSION:
@@ -91,6 +95,7 @@ class Registry:
     def __init__(self, options: Mapping[str, Mapping[str, object]]) -> None:
         """`options` holds the `[plugins.NAME]` tables."""
         self._options = options
+        self._preloads: list[str] = []
         for name in options:
             self._check_table(name)
 
@@ -124,7 +129,14 @@ class Registry:
             raise _broken(entry, f"does not start: {type(error).__name__}: {error}") from error
         if not isinstance(made, kind.contract):
             raise _broken(entry, f"does not make a `{kind.contract.__name__}`")
+        self._preloads += entry.plugin.preload
         return made
+
+    def preload(self) -> None:
+        """For the plugins made so far. An import that fails will fail again where it matters."""
+        for module in self._preloads:
+            with contextlib.suppress(Exception):
+                importlib.import_module(module)
 
     def choose(
         self, kind: Kind[T], choices: Sequence[str] = (), defaults: Iterable[str] | None = None

@@ -26,11 +26,13 @@ class Case:
     """Whether it reached the same code on every run."""
     marks: dict[int, int] = Factory(dict)
     """By site, what its probe saw, where that was the same on every run."""
+    coarse: bool = False
+    """Whether it is a suite that ran only once, because mapping its tests would not pay."""
 
     def parts(self) -> list["Case"]:
         """The tests of a whole suite, none of which can cost more than it does."""
         names = () if self.id.name else self.group.suite.cases
-        return [evolve(self, id=self.group.case(name), green=False) for name in names]
+        return [evolve(self, id=self.group.case(n), green=False, coarse=False) for n in names]
 
 
 @frozen

@@ -19,6 +19,8 @@ from gamma_framework.schedule.dispatch import Dispatcher
 from gamma_framework.schedule.oracle import Company, Group, Inquiry, Request
 
 _MARK = re.compile(b"[^\0]")
+_LAUNCH_SECONDS = 0.003
+_UNNOTICED_SECONDS = 0.05
 
 
 @frozen
@@ -59,14 +61,16 @@ class Census:
     def each(self, cases: Iterable[tuple[Group, str]]) -> list[Sample]:
         return list(self._dispatcher.run(self._settled(self._request(*case)) for case in cases))
 
-    def baseline(self, plain: Sequence[Sample], whole_suites: bool) -> Baseline:
+    def baseline(self, plain: Sequence[Sample], whole_suites: bool, mutants: int) -> Baseline:
         """`plain` is green. Runs each case twice more, beside a copy of itself."""
+        tally = _Tally()
         wholes = {sample.group: sample for sample in plain if not sample.case.name}
+        for group in [g for g in wholes if not self._repays(wholes[g], mutants)]:
+            tally.add([wholes.pop(group)], None, coarse=True)
         wanted = [(sample.group, sample.case.name) for sample in plain if sample.case.name]
         for group in wholes:
             wanted += [(group, n) for n in (() if whole_suites else group.suite.cases) or ("",)]
         runs = self._pairs(wanted)
-        tally = _Tally()
         dependent: dict[Group, CaseId] = {}
         for group, name in wanted:
             samples = runs[group.case(name)]
@@ -95,7 +99,7 @@ class Census:
                     f"{dependent[group]} fails when run alone, so its suite runs whole"
                 )
         baseline = Baseline(tuple(tally.cases), tally.reach)
-        if unsteady := baseline.unsteady:
+        if unsteady := [case for case in baseline.unsteady if not case.coarse]:
             first, more = unsteady[0].id, len(unsteady) - 1
             which = f"{first} and {counted(more, 'other test')}" if more else str(first)
             self._neighbours.note(
@@ -103,6 +107,12 @@ class Census:
                 + ("them" if more else "it")
             )
         return baseline
+
+    def _repays(self, whole: Sample, mutants: int) -> bool:
+        """Whether mapping a suite is quick, or quicker than running it whole for every mutant."""
+        launches, jobs = len(whole.group.suite.cases) * _LAUNCH_SECONDS, self._dispatcher.capacity
+        mapping = 2 * (launches + whole.evidence.usage.cpu) / jobs
+        return mapping < _UNNOTICED_SECONDS + mutants * whole.evidence.wall
 
     def _pairs(self, wanted: Sequence[tuple[Group, str]]) -> dict[CaseId, list[Sample]]:
         inquiries = (
@@ -163,7 +173,7 @@ class _Tally:
                 for case in cases:
                     case.marks.pop(site, None)
 
-    def add(self, samples: Sequence[Sample], whole: Sample | None) -> None:
+    def add(self, samples: Sequence[Sample], whole: Sample | None, coarse: bool = False) -> None:
         first, runs = samples[0], [sample.evidence for sample in samples]
         sites = first.sites.union(*(sample.sites for sample in samples))
         case = Case(
@@ -173,7 +183,9 @@ class _Tally:
             cpu=max(run.usage.cpu for run in runs),
             wall=max(run.wall for run in runs),
             memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
-            steady=all(sample.sites == sites for sample in samples),
+            green=not coarse,
+            coarse=coarse,
+            steady=not coarse and all(sample.sites == sites for sample in samples),
             marks=dict(first.marks) if all(s.marks == first.marks for s in samples) else {},
         )
         self.cases.append(case)

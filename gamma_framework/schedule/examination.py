@@ -43,9 +43,8 @@ class Examination:
             batch = []
             for case in waiting.popleft():
                 # A part of a suite would otherwise get the limits of the whole.
-                known = (
-                    case if case.green or not case.measured else (yield from self._control(case))
-                )
+                is_part = case.measured and not (case.green or case.coarse)
+                known = (yield from self._control(case)) if is_part else case
                 batch += [known] if known else []
             if not batch:
                 continue
@@ -70,6 +69,8 @@ class Examination:
             case.group, None if names == ("",) else names, limits, final, self.activation
         )
         seen = yield request
+        if case.coarse and not final:
+            seen = evolve(seen, provisional=True)
         if seen.kills:
             self.learn(self.activation, seen.cases)
         if (company := self.neighbours.second_try(case.group, seen)) is not None:

@@ -1,11 +1,12 @@
 """The order in which a mutant meets its tests. It decides the cost, and never the verdict."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Activation
 from gamma_framework.schedule.baseline import Case
+from gamma_framework.schedule.leads import LIKELY
 from gamma_framework.schedule.oracle import Group
 
 _CHEAP_SECONDS = 0.01
@@ -24,14 +25,18 @@ class Ranking:
             self._by_site[activation.site, killer] += 1
             self._by_function[activation.function, killer] += 1
 
-    def batches(self, activation: Activation, cases: Sequence[Case]) -> list[list[Case]]:
+    def batches(
+        self, activation: Activation, cases: Sequence[Case], leads: Mapping[CaseId, float]
+    ) -> list[list[Case]]:
         """The likeliest killer alone, then the cheap cases together, then the rest one by one."""
 
         def promise(case: Case) -> float:
             near = self._by_site.get((activation.site, case.id), 0)
             further = self._by_function.get((activation.function, case.id), 0)
-            return (1 + 8 * near + further) / (_CHEAP_SECONDS + case.wall)
+            return (1 + 8 * near + further + leads.get(case.id, 0)) / (_CHEAP_SECONDS + case.wall)
 
+        parts = (part for case in cases if case.coarse and leads for part in case.parts())
+        likely = [[part] for part in parts if leads.get(part.id, 0) >= LIKELY]
         first, *rest = sorted(cases, key=promise, reverse=True)
         cheap: dict[Group, list[Case]] = {}
         dear = []
@@ -45,4 +50,4 @@ class Ranking:
             for own in cheap.values()
             for start in range(0, len(own), _BATCH_CASES)
         ]
-        return [[first], *together, *dear]
+        return [*likely, [first], *together, *dear]

@@ -1,10 +1,10 @@
 """Examines many mutants at once, and learns from each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import Generic, TypeVar
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from gamma_framework.judge.verdict import Infection, Observation, decide
 from gamma_framework.model.infection import Sensor
@@ -32,6 +32,7 @@ class Subject(Generic[T]):
     patience: float = 1.0
     """Multiplies its time limits."""
     sensor: Sensor | None = None
+    leads: Mapping[CaseId, float] = Factory(dict)
 
 
 @frozen
@@ -58,7 +59,7 @@ def sweep(
             batch
             for cases in (needed, others)
             if cases
-            for batch in ranking.batches(subject.activation, cases)
+            for batch in ranking.batches(subject.activation, cases, subject.leads)
         ]
         yield from examination.run(batches, needed)
         verdict = decide(
@@ -79,8 +80,11 @@ def _sensed(subject: Subject[T]) -> tuple[Sequence[Case], Infection]:
     if (sensor := subject.sensor) is None:
         return subject.cases, Infection(dependable=any(case.steady for case in subject.cases))
     site = subject.activation.site
-    read = {c: sensor.reads(c.marks.get(site, 0)) if c.steady else None for c in subject.cases}
-    needed = [case for case in subject.cases if read[case] is not False or not sensor.decides]
+    read = {
+        case: sensor.reads(case.marks.get(site, 0)) if case.steady or case.coarse else None
+        for case in subject.cases
+    }
+    needed = [c for c in subject.cases if read[c] is not False or c.coarse or not sensor.decides]
     return needed, Infection(
         infecting=tuple(case.id for case in subject.cases if read[case]),
         lacking=sensor.lacking if set(read.values()) == {False} else "",

@@ -1,7 +1,9 @@
-"""Where each mutant's guard goes. Numbered once, so that a file changes only with its mutants."""
+"""Where each guard goes. A function keeps its numbers for as long as it is unchanged."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import define, field, frozen
 
@@ -12,6 +14,7 @@ from gamma_framework.schema.functions import Body, analyse, is_gated
 from gamma_framework.schema.hosts import Shape, host_of, shape_of
 from gamma_framework.schema.inference import may_lose_a_type
 from gamma_framework.schema.probes import Probe, probe_of
+from gamma_framework.schema.retained import Retained, Unit, free_numbers
 from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tree import Node, parse
 
@@ -34,6 +37,8 @@ class Function:
     number: int
     file: str
     span: Span
+    outermost: Span
+    """Its own span, or that of the function in which it is nested."""
     body: Body
     entry: Site
     """The guard at the top, each of whose arms is a whole body."""
@@ -43,43 +48,84 @@ class Function:
     def mutants(self) -> list[Mutant]:
         return [mutant for site in (self.entry, *self.sites.values()) for mutant in site.mutants]
 
+    @property
+    def numbers(self) -> list[int]:
+        return [site.number for site in (self.entry, *self.sites.values())]
+
 
 @frozen
 class Plan:
     functions: tuple[Function, ...]
     site_count: int
     sources: Mapping[str, bytes]
+    wanted: frozenset[str]
+    """The ids of the mutants to judge. The others only keep a function's text as it was."""
+    units: Mapping[str, Mapping[Span, Unit]]
+    """By file, what is left of the last schema."""
+    ballast: Mapping[str, Mapping[Span, Unit]]
+    """Those of `units` that stay in the build with no mutant to judge."""
 
 
 def plan_schema(
-    mutants: Iterable[Mutant], sources: Mapping[str, bytes], probing: bool = True
+    mutants: Sequence[Mutant],
+    sources: Mapping[str, bytes],
+    probing: bool = True,
+    retained: Retained | None = None,
+    vicinity: Sequence[Mutant] | None = None,
 ) -> Plan:
+    """With a `vicinity`, which has all the mutants of their functions, the last schema is kept."""
+    retained = retained or Retained()
+    wanted = frozenset(mutant.id for mutant in mutants)
     by_file: dict[str, list[Mutant]] = {}
-    for mutant in mutants:
+    for mutant in mutants if vicinity is None else vicinity:
         by_file.setdefault(mutant.file, []).append(mutant)
-    numbers = itertools.count()
-    functions = [
-        function
-        for file, own in by_file.items()
-        for function in _plan_file(file, sources[file], own, numbers, probing)
-    ]
-    return Plan(tuple(functions), next(numbers), sources)
+    files = {*by_file, *(() if vicinity is None else retained.units.keys() & sources.keys())}
+    roots = {file: parse(sources[file]) for file in sorted(files)}
+    units = {file: retained.locate(file, root) for file, root in roots.items()}
+    free = free_numbers(unit for own in units.values() for unit in own.values())
+    functions: list[Function] = []
+    ballast: dict[str, dict[Span, Unit]] = {}
+    for file, root in roots.items():
+        own = by_file.get(file, [])
+        active = _holding(units[file], (mutant for mutant in own if mutant.id in wanted))
+        kept = wanted.union(*(unit.mutants for unit in active.values()))
+        numbers = {
+            span: itertools.chain(sorted(unit.numbers), free) for span, unit in active.items()
+        }
+        own = [mutant for mutant in own if mutant.id in kept]
+        functions += _plan_file(file, root, own, defaultdict(lambda: free, numbers), probing)
+        if vicinity is not None:
+            ballast[file] = {s: unit for s, unit in units[file].items() if s not in active}
+    used = [number for function in functions for number in function.numbers]
+    used += [max(unit.numbers) for own in ballast.values() for unit in own.values()]
+    return Plan(tuple(functions), max(used, default=0) + 1, sources, wanted, units, ballast)
+
+
+def _holding(units: Mapping[Span, Unit], mutants: Iterable[Mutant]) -> dict[Span, Unit]:
+    spans = list(units)
+    found = ((bisect_right(spans, m.span.start, key=lambda s: s.start), m.span) for m in mutants)
+    return {spans[n - 1]: units[spans[n - 1]] for n, at in found if n and spans[n - 1].covers(at)}
 
 
 def _plan_file(
-    file: str, source: bytes, mutants: list[Mutant], numbers: Iterator[int], probing: bool
+    file: str,
+    root: Node,
+    mutants: list[Mutant],
+    numbering: Mapping[Span, Iterator[int]],
+    probing: bool,
 ) -> Iterable[Function]:
-    root, lines = parse(source), Lines(source)
+    lines = Lines(root.source)
     functions: dict[int, Function] = {}
     hosts: dict[Site, Node] = {}
     for mutant in mutants:
         node = root.innermost(mutant.span)
-        item = next(above for above in node.ancestors() if above.type == "function_item")
-        body = item["body"]
+        items = [above for above in node.ancestors() if above.type == "function_item"]
+        item, outermost = items[0], items[-1].span
+        body, numbers = item["body"], numbering[outermost]
         if item.start not in functions:
             entry = Site(next(numbers), body.span, Shape.BLOCK, gated=True)
             functions[item.start] = Function(
-                entry.number, file, item.span, analyse(item, lines), entry
+                entry.number, file, item.span, outermost, analyse(item, lines), entry
             )
         function = functions[item.start]
         if addition := addition_of(mutant, node, function.body):

@@ -1,7 +1,7 @@
 """Splices guards into a file. The original code keeps its lines; each arm is on one line."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from attrs import define, field, frozen
 
@@ -12,6 +12,7 @@ from gamma_framework.model.trial import Activation
 from gamma_framework.schema.functions import Patch
 from gamma_framework.schema.hosts import Shape
 from gamma_framework.schema.plan import Function, Site
+from gamma_framework.schema.retained import Unit
 from gamma_framework.syntax.tokens import one_line
 
 _BRACKETS = {Shape.OPERAND: ("(", ")"), Shape.BLOCK: ("{", "}")}
@@ -49,8 +50,10 @@ class Rendered:
     arms: list[Arm] = field(factory=list)
     sites: list[tuple[Span, Site]] = field(factory=list)
     functions: list[tuple[Span, Function]] = field(factory=list)
-    witnesses: dict[tuple[str, ...], Span] = field(factory=dict)
-    """For each set of conditions, code that is compiled only if they hold."""
+    ballast: list[tuple[Span, Span]] = field(factory=list)
+    """Each function that is kept from the last schema, and its span in the source."""
+    witnesses: list[tuple[Span, tuple[str, ...]]] = field(factory=list)
+    """Code that is compiled only if its conditions hold."""
     sensors: dict[str, Sensor] = field(factory=dict)
     """By mutant id, for each whose guard has a probe."""
     reached_at: dict[str, int] = field(factory=dict)
@@ -60,17 +63,27 @@ class Rendered:
         index = bisect_right(self.arms, span.start, key=lambda arm: arm.span.start) - 1
         return self.arms[index] if index >= 0 and self.arms[index].span.covers(span) else None
 
+    def witness_at(self, span: Span) -> tuple[str, ...] | None:
+        index = bisect_right(self.witnesses, span.start, key=lambda entry: entry[0].start) - 1
+        found = index >= 0 and self.witnesses[index][0].covers(span)
+        return self.witnesses[index][1] if found else None
 
-_Piece = tuple[Span, Function, Function | Site | Patch]
+
+_Piece = tuple[Span, Function | tuple[Function, Site] | Patch | Unit]
 
 
-def render(source: bytes, functions: Iterable[Function], placement: Placement) -> Rendered:
-    pieces: list[_Piece] = []
+def render(
+    source: bytes,
+    functions: Iterable[Function],
+    placement: Placement,
+    ballast: Mapping[Span, Unit] | None = None,
+) -> Rendered:
+    pieces: list[_Piece] = list((ballast or {}).items())
     for function in functions:
         if _live(function.mutants, placement.removed):
-            pieces.append((function.span, function, function))
-            pieces += [(site.span, function, site) for site in function.sites.values()]
-            pieces += [(patch.span, function, patch) for patch in function.body.patches]
+            pieces.append((function.span, function))
+            pieces += [(site.span, (function, site)) for site in function.sites.values()]
+            pieces += [(patch.span, patch) for patch in function.body.patches]
     # Parents come before what they hold, and an insertion before what starts at its place.
     pieces.sort(key=lambda p: (p[0].start, p[0].end > p[0].start, -p[0].end), reverse=True)
     writer = _Writer(source, pieces, placement)
@@ -105,15 +118,18 @@ class _Writer:
     def advance(self, end: int) -> None:
         """Writes the source up to `end`, with all the pieces that start before it."""
         while self._pieces and self._pieces[-1][0].start < end:
-            span, function, piece = self._pieces.pop()
+            span, piece = self._pieces.pop()
             self._copy(span.start)
             if isinstance(piece, Patch):
                 self._write(piece.text)
                 self._at = span.end
-            elif isinstance(piece, Site):
-                self._guard(function, piece)
+            elif isinstance(piece, Unit):
+                self.out.ballast.append((self._write(piece.text), span))
+                self._at = span.end
+            elif isinstance(piece, Function):
+                self._function(piece)
             else:
-                self._function(function)
+                self._guard(*piece)
         self._copy(end)
 
     def _function(self, function: Function) -> None:
@@ -122,9 +138,9 @@ class _Writer:
         self._write("extern crate gamma_rt as __gamma;")
         self._write(f"let __gamma_on = __gamma::enter({function.number});")
         live = _live(function.mutants, self._placement.removed)
-        for conditions in sorted({m.conditions for m in live} - {()} - self.out.witnesses.keys()):
+        for conditions in sorted({m.conditions for m in live} - {()}):
             witness = f"#[cfg(all({', '.join(conditions)}))] let _ = __gamma::WITNESS;"
-            self.out.witnesses[conditions] = self._write(witness)
+            self.out.witnesses.append((self._write(witness), conditions))
         own = {mutant.id for mutant in function.entry.mutants}
         copies: list[Mutant | None] = [
             mutant for mutant in live if mutant.id in own or mutant.id in self._placement.copied

@@ -13,4 +13,6 @@ class HtmlSink:
         return {"gamma-report.html": page(report)}
 
 
-PLUGIN = Plugin(HtmlSink, api=1, summary="gamma-report.html, one offline page")
+PLUGIN = Plugin(
+    HtmlSink, api=1, summary="gamma-report.html, one offline page", preload=("gamma_html.page",)
+)

@@ -5,7 +5,7 @@ import hashlib
 import json
 from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 
 from gamma_framework.api import Outcome, Report, counted, percent, printable
 from gamma_html.payload import payload
@@ -23,14 +23,7 @@ def page(report: Report) -> bytes:
     script = '"use strict";\n' + "".join(_asset(f"{name}.js") for name in SCRIPTS)
     # With no `<` in it, the data can neither end its element nor open a comment.
     data = json.dumps(payload(report), separators=(",", ":")).replace("<", "\\u003c")
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters.update(
-        counted=counted, percent=percent, printable=printable, grouped="{:,}".format
-    )
-    template = environment.from_string(_asset("page.html.jinja"))
-    return template.render(
+    return _TEMPLATE.render(
         report=report,
         score=report.score,
         outcomes=Outcome,
@@ -45,6 +38,16 @@ def _asset(name: str) -> str:
     return files("gamma_html").joinpath("assets").joinpath(name).read_text(encoding="utf-8")
 
 
+def _template() -> Template:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(
+        counted=counted, percent=percent, printable=printable, grouped="{:,}".format
+    )
+    return environment.from_string(_asset("page.html.jinja"))
+
+
 def _policy(style: str, script: str) -> str:
     """Allows our own style and script, and no request of any kind."""
     return (
@@ -55,3 +58,6 @@ def _policy(style: str, script: str) -> str:
 
 def _hashed(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+_TEMPLATE = _template()

@@ -13,4 +13,9 @@ class SarifSink:
         return {"gamma-report.sarif": encode_log(report, presentation.sarif_level)}
 
 
-PLUGIN = Plugin(SarifSink, api=1, summary="gamma-report.sarif, with the undetected mutants")
+PLUGIN = Plugin(
+    SarifSink,
+    api=1,
+    summary="gamma-report.sarif, with the undetected mutants",
+    preload=("gamma_sarif.log",),
+)

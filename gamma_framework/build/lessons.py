@@ -1,0 +1,115 @@
+"""What the compiler has taught of a schema, and how much of that a later run may assume."""
+
+from collections.abc import Iterator, Mapping
+
+from attrs import define, field
+
+from gamma_framework.build.blame import UNGUARDABLE, Blame
+from gamma_framework.model.text import Span
+from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.schema.plan import Function, Plan
+from gamma_framework.schema.render import Placement, Rendered
+from gamma_framework.schema.retained import Retained, Unit, digest_of, key_of
+
+MAX_COPY_BYTES = 4 << 20
+"""For all the copies of one function's body."""
+
+
+@define
+class Lessons:
+    """A lesson that bears on a wanted mutant stands only if the build is the one that taught it."""
+
+    plan: Plan
+    ballast: dict[str, dict[Span, Unit]]
+    removed: dict[str, Verdict] = field(factory=dict)
+    copied: set[str] = field(factory=set)
+    shaken: set[int] = field(factory=set)
+    _inherited: set[Unit] = field(factory=set)
+    _assumed: set[Unit] = field(factory=set)
+    """Those of `_inherited` that bear on a wanted mutant."""
+
+    @classmethod
+    def recall(cls, plan: Plan, retained: Retained) -> "Lessons":
+        lessons = cls(plan, {file: dict(units) for file, units in plan.ballast.items()})
+        # Only Cargo can confirm that nothing has changed, but a changed source settles it early.
+        stamp = retained.stamp if retained.sources == digest_of(plan.sources) else None
+        planned = {(function.file, function.outermost) for function in plan.functions}
+        for unit in filter(None, (plan.units[file].get(span) for file, span in planned)):
+            bears = unit.shaken or not plan.wanted.isdisjoint((*unit.removed, *unit.copied))
+            if (unit.removed or unit.copied or unit.shaken) and (not bears or unit.stamp == stamp):
+                lessons._inherit(unit, assumed=bool(bears))
+        lessons.learn(Blame())
+        return lessons
+
+    def _inherit(self, unit: Unit, assumed: bool) -> None:
+        self.removed |= {name: Verdict(Outcome(o), why) for name, (o, why) in unit.removed.items()}
+        self.copied.update(unit.copied)
+        self.shaken.update(unit.shaken)
+        self._inherited.add(unit)
+        self._assumed.update([unit] * assumed)
+
+    @property
+    def placement(self) -> Placement:
+        return Placement(self.removed, self.copied, self.shaken)
+
+    def learn(self, found: Blame) -> None:
+        self.removed |= found.removed
+        self.copied |= found.suspects
+        self.shaken |= found.shaken
+        for file, span in found.jettisoned:
+            del self.ballast[file][span]
+        for function in self.plan.functions:
+            copies = [m.id for m in function.entry.mutants if m.span != function.body.span]
+            copies += [m.id for m in function.mutants if m.id in self.copied]
+            room = MAX_COPY_BYTES // (function.span.end - function.span.start)
+            for name in copies[room:]:
+                self.removed.setdefault(name, UNGUARDABLE)
+
+    def jettison(self) -> bool:
+        """Drops all the ballast, and says whether there was any."""
+        dropped, self.ballast = any(self.ballast.values()), {}
+        return dropped
+
+    def forget_outdated(self, stamp: str) -> bool:
+        """Says whether anything was assumed of a build other than this one."""
+        outdated = {unit for unit in self._assumed if unit.stamp != stamp}
+        for unit in outdated:
+            for name in unit.removed:
+                del self.removed[name]
+            self.copied.difference_update(unit.copied)
+            self.shaken.difference_update(unit.shaken)
+        self._assumed -= outdated
+        self._inherited -= outdated
+        self.learn(Blame())
+        return bool(outdated)
+
+    def retain(self, files: Mapping[str, Rendered], stamp: str) -> Retained:
+        units = {file: dict(own) for file, own in self.ballast.items()}
+        for file, span, unit in self._units(files, stamp):
+            units.setdefault(file, {})[span] = unit
+        ordered = {file: [own[span] for span in sorted(own)] for file, own in units.items()}
+        return Retained(ordered, digest_of(self.plan.sources), stamp)
+
+    def _units(self, files: Mapping[str, Rendered], stamp: str) -> Iterator[tuple[str, Span, Unit]]:
+        written = {function: at for own in files.values() for at, function in own.functions}
+        nests: dict[tuple[str, Span], list[Function]] = {}
+        for function in self.plan.functions:
+            nests.setdefault((function.file, function.outermost), []).append(function)
+        for (file, span), functions in nests.items():
+            source = self.plan.sources[file]
+            at = next((written[f] for f in functions if f.span == span and f in written), None)
+            text = files[file].text[at.start : at.end] if at else source[span.start : span.end]
+            names = [mutant.id for function in functions for mutant in function.mutants]
+            removed = ((name, self.removed[name]) for name in names if name in self.removed)
+            earlier = self.plan.units[file].get(span)
+            unit = Unit(
+                key_of(source, span),
+                text.decode(),
+                [number for function in functions for number in function.numbers],
+                names,
+                {name: (verdict.outcome, verdict.reason) for name, verdict in removed},
+                [name for name in names if name in self.copied],
+                [function.number for function in functions if function.number in self.shaken],
+                earlier.stamp if earlier and earlier in self._inherited else stamp,
+            )
+            yield file, span, unit
