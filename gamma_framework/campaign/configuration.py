@@ -14,6 +14,9 @@ from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.project import Project
 
 MAX_BYTES = 1 << 20
+MUTANTS_TOML = ".cargo/mutants.toml"
+
+_Tables = dict[str, dict[str, object]]
 
 
 @attrs.frozen
@@ -73,6 +76,17 @@ def configure_anywhere(flags: Mapping[str, Any]) -> Settings:
     return _settings(flags, Path.cwd())
 
 
+def unmigrated(flags: Mapping[str, Any], root: Path) -> bool:
+    """Whether the only configuration is one that Gamma does not read."""
+    chosen = flags.keys() & {"config", "no_config"} or (root / "gamma.toml").exists()
+    return not chosen and (root / MUTANTS_TOML).is_file()
+
+
+def settings_in(document: Mapping[str, Any], path: Path) -> Settings:
+    """What `document` would give if it were saved at `path`."""
+    return _grouped(*_read(dict(document), path))
+
+
 def _settings(flags: Mapping[str, Any], root: Path) -> Settings:
     given = {
         name: ENTRIES[name].checked(value, f"`{ENTRIES[name].flag}`")
@@ -82,10 +96,14 @@ def _settings(flags: Mapping[str, Any], root: Path) -> Settings:
         raise UsageError("`--config` and `--no-config` contradict each other")
     path = flags.get("config", root / "gamma.toml")
     wanted = "config" in flags or (path.exists() and "no_config" not in flags)
-    values, plugin_options = _read(path) if wanted else ({}, {})
+    values, plugin_options = _read(parse_toml(path), path) if wanted else ({}, {})
     for name, value in given.items():
         extends = isinstance(value, tuple) and not ENTRIES[name].option.replaces
         values[name] = values.get(name, ()) + value if extends else value
+    return _grouped(values, plugin_options)
+
+
+def _grouped(values: Mapping[str, Any], plugin_options: _Tables) -> Settings:
     groups = {
         group: kind(
             **{name: value for name, value in values.items() if ENTRIES[name].group == group}
@@ -95,10 +113,9 @@ def _settings(flags: Mapping[str, Any], root: Path) -> Settings:
     return Settings(**groups, plugin_options=plugin_options)
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, object]]]:
+def _read(document: dict[str, Any], path: Path) -> tuple[dict[str, Any], _Tables]:
     from gamma_framework.formats.strict import structure
 
-    document = _parse(path)
     tables = document.pop("plugins", {})
     if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
         raise UsageError(f"{path}: `plugins` holds one table for each plugin, as `[plugins.NAME]`")
@@ -120,7 +137,7 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, object]]]:
     return values, tables
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def parse_toml(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)

@@ -1,0 +1,1 @@
+"""Translates cargo-mutants' configuration into `gamma.toml`. No I/O."""

@@ -1,0 +1,50 @@
+"""`gamma run`."""
+
+import os
+
+from gamma_framework.campaign.configuration import (
+    ENTRIES,
+    GROUPS,
+    MUTANTS_TOML,
+    configure,
+    unmigrated,
+)
+from gamma_framework.cli.options import Flags, with_options
+from gamma_framework.cli.printing import print_lines, warn
+from gamma_framework.model.errors import UsageError
+from gamma_framework.process.spread import in_background
+
+_LIVE = ("control", "source", "output", "cache", "dir", "manifest_path", "sinks", "no_relaunch")
+
+
+@with_options(*GROUPS)
+def run(*, flags: Flags) -> None:
+    """Plant mutants, and report those that no test notices.
+
+    Arguments after `--` go to the test executables.
+    """
+    # Cargo reads the workspace while Python imports the engine.
+    configured = in_background(configure, flags)
+    from gamma_framework.campaign.laboratory import _RELAUNCHED
+    from gamma_framework.campaign.pipeline import resume_campaign, run_campaign
+    from gamma_framework.campaign.survey import Survey
+
+    project, settings = configured.result()
+    # A run that restarts itself for better containment has said this already.
+    if unmigrated(flags, project.root) and _RELAUNCHED not in os.environ:
+        warn([f"Gamma does not read {MUTANTS_TOML}; `gamma migrate` turns it into gamma.toml"])
+    if settings.control.dry_run and "update_hints" in flags:
+        raise UsageError("`--update-hints` and `--dry-run` contradict each other")
+    if settings.control.resume_testing:
+        if settings.control.dry_run:
+            raise UsageError("`--resume-testing` and `--dry-run` contradict each other")
+        frozen = (ENTRIES[name] for name in flags if name not in _LIVE)
+        if stale := [entry.flag for entry in frozen if entry.group not in _LIVE]:
+            warn([f"a resumed campaign keeps its own settings, and ignores {', '.join(stale)}"])
+        resume_campaign(project, settings)
+    elif settings.control.dry_run:
+        population = Survey(project, settings).population()
+        warn(population.notes)
+        print_lines(mutant.listing for mutant in population.mutants)
+    else:
+        run_campaign(project, settings)
