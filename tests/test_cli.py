@@ -144,3 +144,12 @@ def test_an_interrupt_leaves_no_process_and_a_second_run_is_refused(crate, numbe
         assert process.wait(30) == 130
         assert "Traceback" not in process.stderr.read()
     eventually(lambda: not subject.processes(), 5)
+
+
+def test_a_cargo_gamma_users_spellings_work(crate):
+    subject = crate("pub fn f(n: u8) -> bool { n < 3 }")
+    listing = subject.gamma("list").stdout
+    assert subject.gamma("--color", "never", "list").stdout == listing
+    assert subject.gamma("list", "--color=never").stdout == listing
+    assert subject.gamma("list", "--re", r": (?<item>\p{L}): [[:alpha:]]{6,7} ").stdout == listing
+    assert subject.gamma("help", "list").stdout == subject.gamma("list", "--help").stdout

@@ -88,11 +88,11 @@ def choose_containment(registry: Registry, wanted: str | None) -> tuple[str, Con
     return best
 
 
-def relaunch_if_better(registry: Registry, settings: Settings) -> None:
+def relaunch_if_better(settings: Settings) -> None:
     """Replaces this process with the same command in a scope that contains tests better."""
     if settings.memory.no_relaunch or os.environ.pop(_RELAUNCHED, ""):
         return
-    for _, _, support in _probed(registry, settings.plugins.containment):
+    for _, _, support in _probed(Registry(settings.plugin_options), settings.plugins.containment):
         if support.relaunch:
             command = [*support.relaunch, sys.executable, *sys.orig_argv[1:]]
             os.execvpe(command[0], command, {**os.environ, _RELAUNCHED: "1"})
@@ -106,7 +106,8 @@ def _probed(registry: Registry, wanted: str | None) -> list[tuple[str, Containme
 
 
 def _memory_regime(memory: Memory, name: str, support: Support) -> str:
-    if not memory.enforced and (memory.memory_limit or memory.baseline_memory_limit):
+    limited = memory.memory_limit or (memory.baseline_memory_limit and memory.memory == "off")
+    if limited and not memory.enforced:
         raise UsageError(f"a memory limit and `--memory {memory.memory}` contradict each other")
     if support.memory != "none":
         return (

@@ -8,7 +8,7 @@ from gamma_framework.campaign.checkpoint import Checkpoint, Stored, discard
 from gamma_framework.campaign.experience import Experience
 from gamma_framework.campaign.gates import enforce
 from gamma_framework.campaign.judging import judge_all
-from gamma_framework.campaign.laboratory import open_laboratory, relaunch_if_better
+from gamma_framework.campaign.laboratory import open_laboratory
 from gamma_framework.campaign.preparation import BACKUP, prepare
 from gamma_framework.campaign.publication import Publisher, open_publisher
 from gamma_framework.campaign.rebuilding import Rebuilder
@@ -29,7 +29,6 @@ from gamma_framework.workspace.cache import claim
 
 def run_campaign(project: Project, settings: Settings) -> None:
     watch = Stopwatch()
-    relaunch_if_better(Registry(settings.plugin_options), settings)
     survey = Survey(project, settings)
     registry = survey.registry
     with (
@@ -65,7 +64,6 @@ def run_campaign(project: Project, settings: Settings) -> None:
 def resume_campaign(project: Project, live: Settings) -> None:
     """Only the outputs and the gates are `live`'s."""
     registry = Registry(live.plugin_options)
-    relaunch_if_better(registry, live)
     artifacts = artifact_folder(project, live)
     with (
         open_publisher(registry, live.plugins, live.output, artifacts) as publisher,

@@ -11,7 +11,6 @@ from attrs import evolve
 from gamma_framework.campaign.publication import PREVIOUS
 from gamma_framework.campaign.settings import Select
 from gamma_framework.discovery.selection import Glob, Selection, patterns
-from gamma_framework.formats.report_reader import read_report
 from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Project
@@ -29,6 +28,8 @@ def selection_of(select: Select, project: Project, report: Path) -> Selection:
             raise UsageError(f"`--error` takes a Rust expression, not `{code}`")
     ids = frozenset(select.mutants) if select.mutants else None
     if select.only_survivors:
+        from gamma_framework.formats.report_reader import read_report
+
         # A run that failed has set the last report aside.
         earlier = report.parent / PREVIOUS / report.name
         results = read_report(

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import tomlkit
 from attrs import frozen
 
 
@@ -15,6 +14,8 @@ def cargo_home() -> Path:
 
 def read_toml(path: Path) -> dict[str, Any]:
     """A file that Cargo has already accepted. It allows more than Python's `tomllib` does."""
+    import tomlkit
+
     return tomlkit.parse(path.read_text(encoding="utf-8-sig")).unwrap()
 
 

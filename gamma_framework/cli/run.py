@@ -1,7 +1,5 @@
 """`gamma run`."""
 
-import os
-
 from gamma_framework.campaign.configuration import (
     ENTRIES,
     GROUPS,
@@ -25,13 +23,14 @@ def run(*, flags: Flags) -> None:
     """
     # Cargo reads the workspace while Python imports the engine.
     configured = in_background(configure, flags)
-    from gamma_framework.campaign.laboratory import _RELAUNCHED
+    from gamma_framework.campaign.laboratory import relaunch_if_better
     from gamma_framework.campaign.pipeline import resume_campaign, run_campaign
     from gamma_framework.campaign.survey import Survey
 
     project, settings = configured.result()
-    # A run that restarts itself for better containment has said this already.
-    if unmigrated(flags, project.root) and _RELAUNCHED not in os.environ:
+    if not settings.control.dry_run:
+        relaunch_if_better(settings)
+    if unmigrated(flags, project.root):
         warn([f"Gamma does not read {MUTANTS_TOML}; `gamma migrate` turns it into gamma.toml"])
     if settings.control.dry_run and "update_hints" in flags:
         raise UsageError("`--update-hints` and `--dry-run` contradict each other")

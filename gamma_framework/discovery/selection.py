@@ -1,7 +1,7 @@
 """Which files and mutants the user asked for."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from attrs import frozen
 from pathspec import GitIgnoreSpec
@@ -29,13 +29,17 @@ class Glob:
         return self._spec.match_file(path)
 
 
-def patterns(expressions: Iterable[str], flag: str) -> tuple[re.Pattern[str], ...]:
-    try:
-        return tuple(map(re.compile, expressions))
-    except re.error as error:
-        raise UsageError(
-            f"`{flag} {error.pattern!r}` is not a regular expression: {error}"
-        ) from None
+def patterns(expressions: Sequence[str], flag: str) -> list[Callable[[str], object]]:
+    """Unlike `re`, `regex` reads `\\p{L}`, `[[:alpha:]]` and `(?<name>..)` as Rust does."""
+    found: list[Callable[[str], object]] = []
+    for text in expressions:
+        import regex
+
+        try:
+            found.append(regex.compile(text).search)
+        except regex.error as error:
+            raise UsageError(f"`{flag} {text!r}` is not a regular expression: {error}") from None
+    return found
 
 
 def shard_of(mutant_id: str, count: int) -> int:
@@ -52,8 +56,8 @@ def shard_of(mutant_id: str, count: int) -> int:
 class Selection:
     files: Sequence[Glob] = ()
     excluded_files: Sequence[Glob] = ()
-    names: Sequence[re.Pattern[str]] = ()
-    excluded_names: Sequence[re.Pattern[str]] = ()
+    names: Sequence[Callable[[str], object]] = ()
+    excluded_names: Sequence[Callable[[str], object]] = ()
     changed: Mapping[str, frozenset[int]] | None = None
     ids: frozenset[str] | None = None
     shard: tuple[int, int] | None = None
@@ -88,8 +92,8 @@ class Selection:
             return False
         if self.names or self.excluded_names:
             line = printable(mutant.listing)
-            if self.names and not any(pattern.search(line) for pattern in self.names):
+            if self.names and not any(matches(line) for matches in self.names):
                 return False
-            if any(pattern.search(line) for pattern in self.excluded_names):
+            if any(matches(line) for matches in self.excluded_names):
                 return False
         return self.shard is None or shard_of(mutant.id, self.shard[1]) == self.shard[0]

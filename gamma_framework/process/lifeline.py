@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import secrets
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ MARKS: dict[str, str] = {}
 
 @contextlib.contextmanager
 def lifeline() -> Iterator[None]:
-    mark = f"GAMMA_RUN_{secrets.token_hex(8).upper()}"
+    mark = f"GAMMA_RUN_{os.urandom(8).hex().upper()}"
     with subprocess.Popen(
         [sys.executable, "-P", __file__, mark],
         stdin=subprocess.PIPE,

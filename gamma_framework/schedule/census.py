@@ -112,7 +112,8 @@ class Census:
         """Whether mapping a suite is quick, or quicker than running it whole for every mutant."""
         launches, jobs = len(whole.group.suite.cases) * _LAUNCH_SECONDS, self._dispatcher.capacity
         mapping = 2 * (launches + whole.evidence.usage.cpu) / jobs
-        return mapping < _UNNOTICED_SECONDS + mutants * whole.evidence.wall
+        # Even then a mutant meets some of the tests, so a map saves only part of each run.
+        return mapping < _UNNOTICED_SECONDS + mutants * whole.evidence.wall / 2
 
     def _pairs(self, wanted: Sequence[tuple[Group, str]]) -> dict[CaseId, list[Sample]]:
         inquiries = (
