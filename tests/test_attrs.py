@@ -15,7 +15,7 @@ ANNOTATED = """
 #![deny(warnings)]
 
 #[gamma::skip]
-#[gamma::skip()]
+#[gamma::skip()] #[gamma::skip(arith, id = "f33ab2a9c454", id = "000000000000")]
 #[gamma::skip(arith, relational.lt_to_le, @default, !literal, reason = "a, b", tag = r#"c"#)]
 #[gamma::expect_killed(arith, timeout_multiplier = 2)]
 #[gamma::expect_survived(reason = "")]
@@ -73,6 +73,8 @@ MALFORMED = {
     'skip(reason = b"bytes")': "`reason` must be a string",
     'skip(reason = "a" tag = "b")': "`reason` must be a string",
     "expect_survived(tag = 'a')": "`tag` must be a string",
+    "skip(id = 3)": "`id` must be a string",
+    'skip(id = "f33a")': "`id` must be 12 hex digits",
     "skip(reason)": "`reason` needs a value",
     "skip(arith, reason =)": "`reason` needs a value",
     'skip(arith reason = "a")': "is a comma missing?",

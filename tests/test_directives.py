@@ -79,6 +79,13 @@ def test_comments_govern_statements_arms_and_the_widest_construct_on_their_line(
     assert suppressed(source) == [2, 3, 4, 5, 6, 8, 10, 11]
 
 
+def test_ids_narrow_a_skip_to_those_mutants():
+    source = "fn f() { a + 1; a + 2; a + 3; }"
+    first, _, last = (mutant.id for mutant in mutants_of(source, "arith.add_to_sub"))
+    assert suppressed(f'// gamma::skip(id = "{first}", id = "{last}")\n{source}') == [1, 3]
+    assert suppressed(f'// gamma::skip(literal, id = "{first}")\n{source}') == []
+
+
 def test_an_inner_attribute_governs_its_module():
     assert suppressed("mod m { #![gamma::skip]\n fn f() { a + 1; } } fn g() { a + 2; }") == [1]
 
@@ -93,6 +100,7 @@ def test_an_inner_attribute_governs_its_module():
         ("// gamma::skip(arith", "parentheses"),
         ("// gamma::skip(reason = why)", "must be a string"),
         ('// gamma::skip(reasn = "")', "unknown argument `reasn`"),
+        ('// gamma::skip(id = "f33a")', "not a mutant's id"),
         ("// gamma::test_timeout_multiplier", "needs a number"),
         ("// gamma::timeout_multiplier(0)", "positive number"),
         ("// gamma::skip(2, test_timeout_multiplier = 3)", "only one"),

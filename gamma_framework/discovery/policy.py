@@ -84,6 +84,10 @@ def _covering(directive: Directive | None, span: Span) -> Iterator[Directive]:
         directive = directive.outer
 
 
+def idle_note(file: str, line: int) -> str:
+    return f"{file}:{line}: this `skip` governs no mutant"
+
+
 def read_directives(file: str, root: Node, cfg: Cfg, catalogue: Catalogue) -> list[Directive]:
     found = []
     lines = None

@@ -25,6 +25,8 @@ class Written:
     """All after the name: nothing, or arguments in parentheses, unless it is malformed."""
     premises: tuple[Meta, ...]
     """The predicates of the `cfg_attr`s around it."""
+    alone: bool
+    """Whether its comment or attribute holds nothing else."""
     channel: str
     """`attribute` or `comment`."""
     bracketed: bool
@@ -66,14 +68,17 @@ def _in_comment(root: Node, span: Span, lines: Lines) -> Iterator[Written]:
         yield Written(*call, "comment", bracketed, span, governs)
 
 
-def _calls(code: str, premises: tuple[Meta, ...]) -> Iterator[tuple[str, str, tuple[Meta, ...]]]:
+def _calls(
+    code: str, premises: tuple[Meta, ...], alone: bool = True
+) -> Iterator[tuple[str, str, tuple[Meta, ...], bool]]:
     if not (found := _CALL.fullmatch(code.strip())):
         return
     if found[1] != "cfg_attr":
-        yield "".join(found[1].split()), found[2], premises
+        yield "".join(found[1].split()), found[2], premises, alone
     elif parts := split_arguments(found[2][1:-1]):
+        alone = alone and not any(parts[2:])
         for part in parts[1:]:
-            yield from _calls(part, (*premises, parse_meta(parts[0])))
+            yield from _calls(part, (*premises, parse_meta(parts[0])), alone)
 
 
 def _holder(attribute: Node) -> Node | None:

@@ -59,7 +59,7 @@ fn count_multipliers(args: TokenStream) -> Result<usize, Malformed> {
 /// Checks one argument, which is not empty, and gives its value if it states a multiplier.
 fn multiplier_in(argument: &[TokenTree]) -> Result<Option<&[TokenTree]>, Malformed> {
     let (key, span) = (argument[0].to_string(), argument[0].span());
-    let is_text = key == "reason" || key == "tag";
+    let is_text = key == "reason" || key == "tag" || key == "id";
     let value = match argument.iter().position(|token| is_punct(token, '=')) {
         Some(1) => &argument[2..],
         Some(at) => {
@@ -79,6 +79,9 @@ fn multiplier_in(argument: &[TokenTree]) -> Result<Option<&[TokenTree]>, Malform
         None => malformed(span, format!("`{key}` needs a value, after `=`")),
         Some(first) if is_text && string(value).is_none() => {
             malformed(first.span(), format!("`{key}` must be a string"))
+        }
+        Some(first) if key == "id" && !string(value).is_some_and(|text| is_id(&text)) => {
+            malformed(first.span(), "`id` must be 12 hex digits")
         }
         Some(_) => Ok(key.ends_with("multiplier").then_some(value)),
     }
@@ -117,6 +120,10 @@ fn string(tokens: &[TokenTree]) -> Option<String> {
     let text = literal.to_string();
     let quoted = text.trim_start_matches('r').trim_matches('#');
     Some(quoted.strip_prefix('"')?.strip_suffix('"')?.to_owned())
+}
+
+fn is_id(text: &str) -> bool {
+    text.len() == 12 && text.bytes().all(|c| matches!(c, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 fn is_positive(tokens: &[TokenTree]) -> bool {

@@ -11,7 +11,7 @@ mod arguments;
 use arguments::Malformed;
 use proc_macro::{Delimiter, Group, Ident, Literal, Punct, Spacing, TokenStream, TokenTree};
 
-/// Leaves out the item's mutants: all of them, or those that the selectors name.
+/// Leaves out the item's mutants: all of them, or those that the selectors and any `id = ".."` name.
 ///
 /// ```
 /// #[gamma::skip(arith, reason = "any mixing will do", tag = "hash")]

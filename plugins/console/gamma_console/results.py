@@ -110,6 +110,9 @@ def _rows(report: Report, written: Sequence[Path]) -> Iterator[tuple[str, str]]:
         if result.verdict.outcome is Outcome.SURVIVED:
             yield "Next", f"`gamma explain {result.mutant.id}` says more about a mutant"
             break
+    if runaways := score.counts[Outcome.TIMEOUT] + score.counts[Outcome.OUTOFMEM]:
+        what = f"{counted(runaways, 'mutant')} that ran out of time or memory"
+        yield "Next", f"`gamma suppress` previews skips for the {what}"
     here = Path.cwd()
     for path in written:
         yield "Wrote", str(path.relative_to(here) if path.is_relative_to(here) else path)

@@ -1,0 +1,82 @@
+"""Changes files of the checkout, all or none."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from gamma_framework.model.errors import CampaignError
+from gamma_framework.process.tools import run_tool
+
+
+@frozen
+class Change:
+    file: str
+    before: bytes
+    after: bytes
+
+
+def is_committed(path: Path) -> bool:
+    """Compares content, since `git status` says nothing of ignored or assumed-unchanged files."""
+    if not shutil.which("git"):
+        return False
+    # Hooks get a lone GIT_DIR, with which git takes any folder for the top of the tree.
+    env = {k: v for k, v in os.environ.items() if k != "GIT_DIR" or "GIT_WORK_TREE" in os.environ}
+
+    def git(*args: str) -> str | None:
+        done = run_tool(["git", *args], path.parent, env)
+        return done.stdout if done.status == 0 else None
+
+    blob = git("rev-parse", "--verify", "--quiet", f"HEAD:./{path.name}")
+    hashes = (git("hash-object", *how, "--", path.name) for how in ([], ["--no-filters"]))
+    return blob is not None and blob in hashes
+
+
+@contextlib.contextmanager
+def edited(root: Path, changes: Sequence[Change]) -> Iterator[None]:
+    """The changes stay only if the block ends normally."""
+    begun = []
+    try:
+        for change in changes:
+            if (root / change.file).read_bytes() != change.before:
+                raise CampaignError(f"{change.file} changed while Gamma read it", help="try again")
+            begun.append(change)
+            _replace(root / change.file, change.after)
+        yield
+    except BaseException as error:
+        if left := [change.file for change in begun if not _reverted(root, change)]:
+            raise CampaignError(
+                "the edit failed, and these files have changed since or cannot be written",
+                detail="\n".join(left),
+                help="they may still hold the edit; see `git diff`",
+            ) from error
+        raise
+
+
+def _reverted(root: Path, change: Change) -> bool:
+    path = root / change.file
+    try:
+        # Anything else is somebody's newer work.
+        if path.read_bytes() == change.after:
+            _replace(path, change.before)
+        return path.read_bytes() == change.before
+    except OSError:
+        return False
+
+
+def _replace(path: Path, content: bytes) -> None:
+    with tempfile.TemporaryDirectory(prefix=".gamma-", dir=path.parent) as folder:
+        partial = Path(folder, "partial")
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if hasattr(os, "chown"):
+            with contextlib.suppress(PermissionError):
+                os.chown(partial, path.stat().st_uid, path.stat().st_gid)
+        shutil.copymode(path, partial)
+        partial.replace(path)
