@@ -12,6 +12,7 @@ from attrs import frozen
 from gamma_framework.api import Containment, Executor, Harness, Support
 from gamma_framework.campaign.settings import Memory, Settings, Tests, size_of
 from gamma_framework.model.errors import CampaignError, UsageError
+from gamma_framework.model.trial import Launch, Limits, Trial
 from gamma_framework.process.runner import TrialRunner
 from gamma_framework.process.spread import cores
 from gamma_framework.registry.plugins import CONTAINMENT, EXECUTORS, HARNESSES, Registry, require
@@ -31,6 +32,11 @@ class Laboratory:
     harnesses: dict[str, Harness]
     executor: Executor
     capacity: int
+
+    def warm_up(self, idle: Launch) -> None:
+        """A backend starts its helpers on first use, which may as well be during the build."""
+        for _ in range(min(self.capacity, cores())):
+            self.executor.submit(Trial(idle, Limits(wall=10)))
 
 
 @contextlib.contextmanager

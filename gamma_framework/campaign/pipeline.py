@@ -22,7 +22,6 @@ from gamma_framework.model.report import Report, Statistics
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.process.lifeline import lifeline
-from gamma_framework.process.spread import in_background
 from gamma_framework.registry.plugins import Registry
 from gamma_framework.workspace.cache import claim
 
@@ -54,7 +53,6 @@ def run_campaign(project: Project, settings: Settings) -> None:
             return
 
         discard(cache)
-        in_background(registry.preload)
         rebuilder = Rebuilder(survey, settings, workshop, laboratory, population.sources, emit)
         with Checkpoint.begin(prepare(population, rebuilder, watch), cache) as checkpoint:
             report = judge_all(checkpoint, laboratory, experience.leads(), cache / BACKUP, emit)

@@ -13,8 +13,9 @@ from gamma_framework.campaign.stopwatch import Stopwatch
 from gamma_framework.campaign.suites import Roll
 from gamma_framework.model.mutant import Population, Suppression
 from gamma_framework.model.report import Statistics
-from gamma_framework.model.trial import Limits
+from gamma_framework.model.trial import Launch, Limits
 from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.process.spread import in_background
 from gamma_framework.schedule.neighbours import Neighbours
 from gamma_framework.schema.plan import plan_schema
 from gamma_framework.state.documents import fingerprint
@@ -41,6 +42,8 @@ def prepare(population: Population, rebuilder: Rebuilder, watch: Stopwatch) -> D
     driver = workshop.fill(population)
     rounds = settings.build.rollback_rounds
     converger = Converger(Lessons.recall(plan, retained), scratch, driver, rounds, emit)
+    laboratory.warm_up(Launch((str(driver.wrapper),), str(cache), {}))
+    in_background(survey.registry.preload)
     prepared = converger.converge()
     watch.lap("build")
 

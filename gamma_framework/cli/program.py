@@ -18,6 +18,8 @@ _RECURSION_LIMIT = 10_000
 def main() -> NoReturn:
     # Syntax trees are many small objects that all stay alive, so frequent collections find nothing.
     gc.set_threshold(2_000_000)
+    # A thread that returns from a system call should not wait 5 ms for one that computes.
+    sys.setswitchinterval(0.0005)
     sys.setrecursionlimit(_RECURSION_LIMIT)
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
