@@ -1,7 +1,7 @@
 """Everything that a plugin may import."""
 
 from gamma_framework.api.containment import Containment, Support, Tree
-from gamma_framework.api.executors import Executor, Runner
+from gamma_framework.api.executors import Executor, Outpost, RemoteExecutor, Runner, Shipment
 from gamma_framework.api.harnesses import Build, Harness, Recorder
 from gamma_framework.api.mutators import (
     Context,
@@ -87,6 +87,7 @@ __all__ = [
     "Node",
     "Origin",
     "Outcome",
+    "Outpost",
     "Package",
     "PackageFacts",
     "Plugin",
@@ -98,11 +99,13 @@ __all__ = [
     "Prover",
     "Recorder",
     "Relayed",
+    "RemoteExecutor",
     "Report",
     "Resource",
     "Result",
     "Runner",
     "Score",
+    "Shipment",
     "Sink",
     "Span",
     "Statistics",

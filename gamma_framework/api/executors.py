@@ -1,8 +1,11 @@
 """The contract of `gamma.executors`: decide where trials run, and nothing else."""
 
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+from gamma_framework.api.containment import Support
 from gamma_framework.model.trial import Evidence, Trial
 
 
@@ -25,3 +28,58 @@ class Executor(Protocol):
 
     def close(self) -> None:
         """Drops the trials that have not started, and waits for the others."""
+
+
+class Outpost(Protocol):
+    """A copy of the build on another host, under that host's containment. One thread runs it."""
+
+    @property
+    def support(self) -> Support:
+        """What its containment guarantees."""
+
+    def run(self, trials: Sequence[Trial]) -> Sequence[Evidence | None]:
+        """`None` for a trial that this host cannot judge, which must go to the `Runner`.
+
+        Before a test may settle a verdict here, it runs with no mutant to show that it passes
+        and what it costs.
+        """
+
+    def cancel(self) -> None:
+        """Ends the trial that runs, and any that start later. Any thread may call it."""
+
+    def close(self) -> None:
+        """Removes its folder."""
+
+
+class Shipment(Protocol):
+    """The test executables and the files that they read. It pickles, without their content."""
+
+    @property
+    def digests(self) -> Collection[str]:
+        """One for each different content: BLAKE3, in hexadecimal."""
+
+    def source(self, digest: str) -> Path:
+        """Where that content is, on the host of the campaign."""
+
+    def unpack(self, store: Path, folder: Path) -> Outpost:
+        """On a worker. `store` holds a file named for each digest, and `folder` is empty."""
+
+
+@runtime_checkable
+class RemoteExecutor(Executor, Protocol):
+    """An executor with workers. Until `ship`, and with no activation, trials go to the `Runner`."""
+
+    def ship(self, shipment: Shipment) -> None:
+        """Called once, when the baseline has ended."""
+
+    @property
+    def jobs(self) -> int:
+        """How many trials can run at once now."""
+
+    @property
+    def capacity(self) -> int:
+        """How many trials to keep in flight now, so that they can travel in batches."""
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """What the user and the report should know of the workers. Read after the sweep."""

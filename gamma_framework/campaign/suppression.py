@@ -172,12 +172,6 @@ def propose_removals(project: Project, settings: Settings, errors: Sequence[str]
     return Proposal(pool, changes, {}, count, notes)
 
 
-def recorded_at(cache: Path) -> float:
-    """When the last run ended."""
-    path = cache / "history.json"
-    return path.stat().st_mtime if path.exists() else 0
-
-
 def _view(settings: Settings, files: Iterable[str], **chosen: Any) -> Settings:
     """Whole files, or with none the whole packages, const code included."""
     select = Select(

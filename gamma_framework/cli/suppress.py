@@ -13,7 +13,6 @@ from gamma_framework.campaign.suppression import (
     Proposal,
     propose_removals,
     propose_skips,
-    recorded_at,
 )
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines, warn
@@ -22,7 +21,7 @@ from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.postprocess.skips import patch
 from gamma_framework.registry.catalogue import split_selectors
-from gamma_framework.state.history import History, read_history
+from gamma_framework.state.history import History, read_history, recorded_at
 from gamma_framework.workspace.cache import claim
 
 _USUAL = (Outcome.TIMEOUT, Outcome.OUTOFMEM)

@@ -5,6 +5,7 @@ from functools import partial
 
 from gamma_framework.discovery.modules import ModuleFinder, SourceFile
 from gamma_framework.discovery.mutate import Findings, Mutagen
+from gamma_framework.discovery.policy import idle_note
 from gamma_framework.discovery.selection import Selection
 from gamma_framework.discovery.walk import walk
 from gamma_framework.model.mutant import Mutant, Population
@@ -89,7 +90,7 @@ def _idle(
     for directive in (directive for file in files for directive in file.policy.directives):
         had_its_chance = unused_mutators.isdisjoint(directive.mutators or unused_mutators)
         if directive.name == "skip" and directive.place not in used and had_its_chance:
-            yield f"{directive.file}:{directive.line}: this `skip` governs no mutant"
+            yield idle_note(*directive.place)
 
 
 def _source_order(mutant: Mutant) -> tuple[str, int, int, str]:

@@ -104,3 +104,9 @@ def write_history(cache: Path, history: History) -> None:
     tests = [astuple(case) for case in history.tests]
     content = {"flags": history.flags, "tests": tests, "mutants": mutants}
     write_document(cache / _NAME, FORMAT_VERSION, {**content, "listings": history.listings})
+
+
+def recorded_at(cache: Path) -> float:
+    """When the last run ended."""
+    path = cache / _NAME
+    return path.stat().st_mtime if path.exists() else 0
