@@ -1,5 +1,23 @@
-"""What a plugin's tests may import besides `gamma_framework.api`."""
+"""What a plugin's tests may import besides `gamma_framework.api`.
+
+There is one `check_` function for each kind of plugin. It takes the `api.Plugin`, needs no test
+framework, and raises an `AssertionError` that names the broken rule and what to do about it.
+Each first checks the API version, the summary, `preload`, the options class and the protocol.
+"""
+
+from gamma_framework.testing.mutators import check_mutators
+from gamma_framework.testing.reports import sample_report, sample_result
+from gamma_framework.testing.sinks import check_sink
 
 from gamma_framework.testing.snippets import Snippet, check_examples, mutations, prove
 
-__all__ = ["Snippet", "check_examples", "mutations", "prove"]
+__all__ = [
+    "Snippet",
+    "check_examples",
+    "check_mutators",
+    "check_sink",
+    "mutations",
+    "prove",
+    "sample_report",
+    "sample_result",
+]
