@@ -58,6 +58,9 @@ class PluginMetadata(MetadataHookInterface):
     def update(self, metadata: dict[str, Any]) -> None:
         projects = bundled_plugins(Path(self.root)).values()
         provided = {canonicalize_name(project["name"]) for project in (metadata, *projects)}
+        # A plugin's heavy dependencies can be left to an extra.
+        extras = metadata.get("optional-dependencies", {})
+        optional = {needed for name in extras.keys() - {"dev"} for needed in extras[name]}
         dependencies = set(self.config["dependencies"])
         groups: dict[str, dict[str, str]] = {}
         for project in projects:
@@ -65,6 +68,7 @@ class PluginMetadata(MetadataHookInterface):
                 requirement
                 for requirement in project.get("dependencies", ())
                 if canonicalize_name(Requirement(requirement).name) not in provided
+                and requirement not in optional
             )
             for group, entries in project.get("entry-points", {}).items():
                 merged = groups.setdefault(group, {})

@@ -1,4 +1,4 @@
-"""The commands: `run`, `warm` and `launches` measure, and the others test what Gamma claims."""
+"""The commands: some measure, and the others test what Gamma claims."""
 
 import argparse
 import json
@@ -7,12 +7,13 @@ import shlex
 import shutil
 import signal
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
 from attrs import asdict
 
-from bench import contenders, launches, parity, provers, tables, warm
+from bench import contenders, coordinator, launches, parity, provers, tables, warm
 from bench.corpus import SETS, Crate, crate_named, fetched_copy
 from bench.errors import BenchError
 from bench.figures import FLOOR, GAMMA
@@ -29,6 +30,7 @@ def main(argv: list[str]) -> int:
         commands = {
             "run": _run,
             "warm": _warm,
+            "coordinator": _coordinator,
             "check": _check,
             "provers": _provers,
             "parity": _parity,
@@ -49,18 +51,28 @@ def _parser() -> argparse.ArgumentParser:
     loop = commands.add_parser("warm", help="measure a warm run after a small edit")
     loop.add_argument("--rounds", type=_positive, default=7, help="of each edit (%(default)s)")
     loop.add_argument("--seed", type=int, default=0, help="picks the edits (%(default)s)")
+    hub = commands.add_parser("coordinator", help="measure the coordinator of a cluster")
+    hub.add_argument("--mutants", type=_positive, default=100_000, help="at least (%(default)s)")
     check = commands.add_parser("check", help="run `gamma audit` on the reports of a run")
     proofs = commands.add_parser("provers", help="run the mutants that the provers removed")
     peer = commands.add_parser("parity", help="compare Gamma's mutants with cargo-gamma's")
     starts = commands.add_parser("launches", help="measure what containment adds to a launch")
     starts.add_argument("--rounds", type=_positive, default=500, help="of each kind (%(default)s)")
-    for command, limit in ((run, 600), (loop, 600), (check, 3600), (proofs, 600), (peer, 600)):
+    for command, limit in (
+        (run, 600),
+        (loop, 600),
+        (hub, 3600),
+        (check, 3600),
+        (proofs, 600),
+        (peer, 600),
+    ):
         add = command.add_argument
         add("--out", type=Path, default=Path("target/bench"), help="results (%(default)s)")
-        add("--crate", action="append", default=[], help="a name, NAME@VERSION or a folder")
         add("--limit", type=_positive, default=limit, help="seconds for one run (%(default)s)")
         add("--memory", type=_positive, default=2048, help="MiB for one process (%(default)s)")
-        if command is not check:
+        if command is not hub:
+            add("--crate", action="append", default=[], help="a name, NAME@VERSION or a folder")
+        if command not in (check, hub):
             add("--set", action="append", default=[], choices=SETS, help="corpus part (core)")
     proofs.add_argument("--mutators", help="passed to Gamma")
     add = peer.add_argument
@@ -122,6 +134,14 @@ def _warm(options: argparse.Namespace) -> int:
         with fetched_copy(crate) as copy:
             laps = list(warm.laps(copy, options.rounds, options.seed, _limits(options), log))
         print(*warm.describe(crate.name, laps), sep="\n", flush=True)
+    return 0
+
+
+def _coordinator(options: argparse.Namespace) -> int:
+    options.out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="gamma-bench-") as folder:
+        log = options.out / "coordinator.log"
+        print(coordinator.measure(Path(folder), options.mutants, _limits(options), log))
     return 0
 
 

@@ -87,3 +87,8 @@ def _kill(processes: Sequence[psutil.Process]) -> None:
     for process in processes:
         with contextlib.suppress(psutil.NoSuchProcess):
             process.kill()
+
+
+def capped(command: Sequence[str], limits: Limits) -> list[str]:
+    """For a command that is watched in another way. It keeps its process id."""
+    return ["prlimit", f"--data={limits.memory}", *command]

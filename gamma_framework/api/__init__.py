@@ -1,5 +1,6 @@
 """Everything that a plugin may import."""
 
+from gamma_framework.api.calls import MethodCall, method_call
 from gamma_framework.api.containment import Containment, Support, Tree
 from gamma_framework.api.executors import Executor, Outpost, RemoteExecutor, Runner, Shipment
 from gamma_framework.api.harnesses import Build, Harness, Recorder
@@ -7,6 +8,7 @@ from gamma_framework.api.mutators import (
     Context,
     Edit,
     Family,
+    Mutate,
     Mutator,
     Preset,
     delete,
@@ -17,9 +19,9 @@ from gamma_framework.api.mutators import (
 )
 from gamma_framework.api.plugin import API_VERSION, Plugin
 from gamma_framework.api.provers import BuildProver, Proof, Prover, Workbench
-from gamma_framework.api.sinks import LiveSink, Presentation, Sink
+from gamma_framework.api.sinks import LiveSink, Presentation, Sink, When
 from gamma_framework.formats.report import encode_report
-from gamma_framework.model.errors import CampaignError, UsageError
+from gamma_framework.model.errors import CampaignError, GammaError, UsageError
 from gamma_framework.model.events import (
     Caution,
     Ended,
@@ -31,13 +33,23 @@ from gamma_framework.model.events import (
     Relayed,
     Status,
 )
-from gamma_framework.model.mutant import Confidence, Mutant
-from gamma_framework.model.project import Package, Target
-from gamma_framework.model.report import Cost, Report, Statistics
+from gamma_framework.model.mutant import Confidence, Mutant, Suppression
+from gamma_framework.model.project import Dependency, Package, Target
+from gamma_framework.model.report import Cost, Ledger, Report, Run, Slice, Stamp, Statistics
 from gamma_framework.model.score import Score, percent
 from gamma_framework.model.suite import Binary, CaseId, Facts, Resource, Suite
 from gamma_framework.model.text import Position, Span, counted, printable
-from gamma_framework.model.trial import Completed, Evidence, Launch, Trial, Usage
+from gamma_framework.model.trial import (
+    Activation,
+    Completed,
+    Evidence,
+    Expected,
+    Launch,
+    Limits,
+    Stop,
+    Trial,
+    Usage,
+)
 from gamma_framework.model.verdict import Outcome, Result, Verdict
 from gamma_framework.syntax.expressions import (
     Literal,
@@ -56,6 +68,7 @@ from gamma_framework.syntax.types import Origin, Type
 
 __all__ = [
     "API_VERSION",
+    "Activation",
     "Binary",
     "Build",
     "BuildProver",
@@ -67,22 +80,29 @@ __all__ = [
     "Containment",
     "Context",
     "Cost",
+    "Dependency",
     "Edit",
     "Ended",
     "Event",
     "Evidence",
     "Executor",
+    "Expected",
     "Facts",
     "Family",
     "Finished",
+    "GammaError",
     "Harness",
     "Judged",
     "Launch",
+    "Ledger",
+    "Limits",
     "Lines",
     "Listener",
     "Literal",
     "LiveSink",
+    "MethodCall",
     "Mutant",
+    "Mutate",
     "Mutator",
     "Node",
     "Origin",
@@ -103,15 +123,20 @@ __all__ = [
     "Report",
     "Resource",
     "Result",
+    "Run",
     "Runner",
     "Score",
     "Shipment",
     "Sink",
+    "Slice",
     "Span",
+    "Stamp",
     "Statistics",
     "Status",
+    "Stop",
     "Suite",
     "Support",
+    "Suppression",
     "Target",
     "Tree",
     "Trial",
@@ -119,12 +144,14 @@ __all__ = [
     "Usage",
     "UsageError",
     "Verdict",
+    "When",
     "Workbench",
     "counted",
     "delete",
     "encode_report",
     "is_returned",
     "literal",
+    "method_call",
     "mutator",
     "negated",
     "operator",

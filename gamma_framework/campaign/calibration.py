@@ -86,7 +86,7 @@ class Calibrator:
         return (
             groups,
             watch,
-            Dispatcher(laboratory.executor, laboratory.capacity, self.neighbours, watch),
+            Dispatcher(laboratory.executor, laboratory.jobs, self.neighbours, watch),
         )
 
     def _check_original(self) -> None:

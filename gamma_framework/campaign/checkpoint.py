@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 """Of the docket and of the journal, whose checksums tie it to one docket."""
 
 _DOCKET, _JOURNAL = "campaign.json", "verdicts.journal"
-_COSTS = ("steps", "cpu", "wall", "memory", "green", "measured", "steady", "coarse")
+_COSTS = ("steps", "cpu", "wall", "memory", "green", "measured", "steady", "coarse", "exit_code")
 
 
 class Checkpoint:

@@ -14,6 +14,9 @@ from gamma_framework.model.verdict import Verdict
 from gamma_framework.schedule.baseline import Baseline
 from gamma_framework.schedule.oracle import Group
 
+BACKUP = "backup"
+"""The folder of the cache with a copy of each of `Docket.entries`."""
+
 
 @frozen
 class Terms:

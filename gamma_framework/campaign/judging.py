@@ -7,12 +7,14 @@ from pathlib import Path
 
 from attrs import evolve
 
+from gamma_framework.api import RemoteExecutor
 from gamma_framework.campaign.checkpoint import Checkpoint
 from gamma_framework.campaign.control import check_control
-from gamma_framework.campaign.docket import Docket
+from gamma_framework.campaign.docket import BACKUP, Docket
 from gamma_framework.campaign.laboratory import Laboratory, budgets_of
 from gamma_framework.campaign.ledger import Ledger
-from gamma_framework.model.events import Judged, Listener, Progress
+from gamma_framework.campaign.shipment import Shipment
+from gamma_framework.model.events import Judged, Listener, Progress, Status
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Report
 from gamma_framework.model.suite import CaseId
@@ -34,17 +36,24 @@ _AT_EXPANSION = Verdict(Outcome.NOTBUILT, "it runs only while a proc macro expan
 
 
 def judge_all(
-    checkpoint: Checkpoint, laboratory: Laboratory, leads: Leads, backup: Path, emit: Listener
+    checkpoint: Checkpoint, laboratory: Laboratory, leads: Leads, home: Path, emit: Listener
 ) -> Report:
     docket, started = checkpoint.docket, time.monotonic()
-    dispatcher = _dispatcher(docket, laboratory, backup, emit)
+    tree = _tree(docket, home / BACKUP)
+    capacities = docket.terms.tests.capacities
+    neighbours = Neighbours(emit, capacities, set(docket.solitary), set(docket.fickle))
+    dispatcher = Dispatcher(laboratory.executor, laboratory.jobs, neighbours, tree)
     budgets = budgets_of(docket.terms.tests, docket.terms.memory)
     verdicts = {**docket.settled, **checkpoint.verdicts()}
     settled = len(docket.settled)
     waiting = [mutant for mutant in docket.mutants if mutant.id not in verdicts]
     leads.meet(case.id for case in docket.baseline.every_case())
     subjects = _subjects(waiting, docket, leads)
+    remote = laboratory.executor if isinstance(laboratory.executor, RemoteExecutor) else None
     if subjects:
+        if remote:
+            emit(Status("Shipping", "the build to the workers"))
+            remote.ship(Shipment.of(home, tree, docket.executables, budgets))
         check_control(subjects, docket.groups, dispatcher)
     ledger = Ledger(docket.baseline.every_case())
     for found in sweep(subjects, dispatcher, budgets):
@@ -57,6 +66,9 @@ def judge_all(
         emit(Progress("Judging", len(verdicts) - settled, len(docket.mutants) - settled))
     verdicts |= dict.fromkeys(_unearned_kills(verdicts, docket, dispatcher, budgets), _TOLD_APART)
 
+    for note in remote.notes if remote else ():
+        neighbours.note(note)
+
     results = tuple(Result(mutant, verdicts[mutant.id]) for mutant in docket.mutants)
     before = docket.draft.statistics
     statistics = evolve(
@@ -66,7 +78,7 @@ def judge_all(
         containment=laboratory.containment,
         sealed=laboratory.sealed,
         memory=laboratory.memory,
-        jobs=laboratory.capacity,
+        jobs=(remote or laboratory).jobs,
         spent=ledger.spent,
         spared=ledger.spared,
     )
@@ -79,19 +91,17 @@ def judge_all(
             **{case.id: case.group.suite.file for case in docket.baseline.every_case()},
         },
         statistics=statistics,
-        notes=(*docket.draft.notes, *dispatcher.neighbours.notes, *_hints(results, docket)),
+        notes=(*docket.draft.notes, *neighbours.notes, *_hints(results, docket)),
     )
 
 
-def _dispatcher(docket: Docket, laboratory: Laboratory, backup: Path, emit: Listener) -> Dispatcher:
+def _tree(docket: Docket, backup: Path) -> Watch:
     entries = {path: Entry(*entry) for path, entry in docket.entries.items()}
     tree = Watch(entries, list(map(Path, docket.watched)), backup)
     # A campaign may have been killed while a test was at work on the tree.
     if not tree.is_clean():
         tree.restore()
-    capacities = docket.terms.tests.capacities
-    neighbours = Neighbours(emit, capacities, set(docket.solitary), set(docket.fickle))
-    return Dispatcher(laboratory.executor, laboratory.capacity, neighbours, tree)
+    return tree
 
 
 def _subjects(mutants: Sequence[Mutant], docket: Docket, leads: Leads) -> list[Subject[Mutant]]:

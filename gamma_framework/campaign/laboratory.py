@@ -31,11 +31,12 @@ class Laboratory:
     """As `Statistics.memory`."""
     harnesses: dict[str, Harness]
     executor: Executor
-    capacity: int
+    jobs: int
+    """On this host."""
 
     def warm_up(self, idle: Launch) -> None:
         """A backend starts its helpers on first use, which may as well be during the build."""
-        for _ in range(min(self.capacity, cores())):
+        for _ in range(min(self.jobs, cores())):
             self.executor.submit(Trial(idle, Limits(wall=10)))
 
 
@@ -57,10 +58,10 @@ def open_laboratory(registry: Registry, settings: Settings, cache: Path) -> Iter
             stack.callback(_clear, folder)
         runner = TrialRunner(containment, folder, temporary)
         stack.callback(runner.close)
-        capacity = executor.start(runner, settings.tests.jobs or cores())
+        jobs = executor.start(runner, settings.tests.jobs or cores())
         stack.callback(executor.close)
         stack.callback(runner.cancel)
-        yield Laboratory(name, support.sealed, memory, harnesses, executor, capacity)
+        yield Laboratory(name, support.sealed, memory, harnesses, executor, jobs)
 
 
 def _clear(folder: Path) -> None:

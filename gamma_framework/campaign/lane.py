@@ -159,7 +159,7 @@ class Lane:
             try:
                 yield (
                     groups,
-                    Dispatcher(laboratory.executor, laboratory.capacity, self._neighbours, tree),
+                    Dispatcher(laboratory.executor, laboratory.jobs, self._neighbours, tree),
                 )
             finally:
                 tree.restore()

@@ -9,7 +9,7 @@ from gamma_framework.campaign.experience import Experience
 from gamma_framework.campaign.gates import enforce
 from gamma_framework.campaign.judging import judge_all
 from gamma_framework.campaign.laboratory import open_laboratory
-from gamma_framework.campaign.preparation import BACKUP, prepare
+from gamma_framework.campaign.preparation import prepare
 from gamma_framework.campaign.publication import Publisher, open_publisher
 from gamma_framework.campaign.rebuilding import Rebuilder
 from gamma_framework.campaign.settings import Control, Settings
@@ -55,7 +55,7 @@ def run_campaign(project: Project, settings: Settings) -> None:
         discard(cache)
         rebuilder = Rebuilder(survey, settings, workshop, laboratory, population.sources, emit)
         with Checkpoint.begin(prepare(population, rebuilder, watch), cache) as checkpoint:
-            report = judge_all(checkpoint, laboratory, experience.leads(), cache / BACKUP, emit)
+            report = judge_all(checkpoint, laboratory, experience.leads(), cache, emit)
         _conclude(rebuilder.prove(report), publisher, experience, settings.control, cache)
 
 
@@ -78,7 +78,7 @@ def resume_campaign(project: Project, live: Settings) -> None:
             publisher.withdraw()
             judged, total = len(checkpoint.verdicts()), len(checkpoint.docket.activations)
             emit(Status("Resuming", f"{judged:,} of {counted(total, 'mutant')} are judged"))
-            report = judge_all(checkpoint, laboratory, experience.leads(), cache / BACKUP, emit)
+            report = judge_all(checkpoint, laboratory, experience.leads(), cache, emit)
         _conclude(report, publisher, experience, live.control, cache)
 
 

@@ -5,7 +5,7 @@ from attrs import evolve
 from gamma_framework.build.converge import Converger
 from gamma_framework.build.lessons import Lessons
 from gamma_framework.campaign.calibration import Calibrated, Calibrator
-from gamma_framework.campaign.docket import Docket, Terms
+from gamma_framework.campaign.docket import BACKUP, Docket, Terms
 from gamma_framework.campaign.jury import absent_judges
 from gamma_framework.campaign.rebuilding import Rebuilder
 from gamma_framework.campaign.settings import size_of
@@ -20,7 +20,6 @@ from gamma_framework.schedule.neighbours import Neighbours
 from gamma_framework.schema.plan import plan_schema
 from gamma_framework.state.documents import fingerprint
 
-BACKUP = "backup"
 _BASELINE_SECONDS = 3600
 
 

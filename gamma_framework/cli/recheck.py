@@ -1,8 +1,6 @@
 """`gamma audit` and `gamma reproduce`."""
 
 import contextlib
-import difflib
-import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -140,14 +138,10 @@ def _covering(results: Sequence[Result], settings: Settings, project: Project) -
 
 
 def _patch(mutant: Mutant, project: Project) -> str:
+    from gamma_framework.postprocess.skips import patch
+
     source = (project.root / mutant.file).read_bytes()
-    old, new = (
-        re.findall(r"[^\n]*\n|[^\n]+", text.decode()) for text in (source, mutant.apply(source))
-    )
-    lines = difflib.unified_diff(old, new, f"a/{mutant.file}", f"b/{mutant.file}")
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )
+    return patch(mutant.file, source, mutant.apply(source))
 
 
 def _said(verdict: Verdict) -> str:

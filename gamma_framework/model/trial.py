@@ -66,7 +66,20 @@ class Limits:
 
 
 @frozen
+class Expected:
+    """What the tests of a trial did with no mutant, on the host of the campaign."""
+
+    exit_code: int | None
+    """`None` for a batch, which never ran as one and cannot settle a kill."""
+    cpu: float
+    wall: float
+    memory: int
+
+
+@frozen
 class Trial:
+    """One process to start, with the mutant to select in it and the limits to hold it to."""
+
     launch: Launch
     limits: Limits = Limits()
     activation: Activation | None = None
@@ -74,6 +87,7 @@ class Trial:
     """The number of sites whose reach is recorded; 0 records none."""
     carries_on: bool = False
     """Whether it finds the temporary files of the trial before it, as under one `cargo test`."""
+    expected: Expected | None = None
 
 
 class Stop(StrEnum):

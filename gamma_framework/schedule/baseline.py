@@ -28,6 +28,7 @@ class Case:
     """By site, what its probe saw, where that was the same on every run."""
     coarse: bool = False
     """Whether it is a suite that ran only once, because mapping its tests would not pay."""
+    exit_code: int = 0
 
     def parts(self) -> list["Case"]:
         """The tests of a whole suite, none of which can cost more than it does."""

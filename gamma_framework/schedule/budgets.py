@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from gamma_framework.model.trial import Limits
+from gamma_framework.model.trial import Evidence, Expected, Limits
 from gamma_framework.schedule.baseline import Case
 
 _STEP_FACTOR = 100
@@ -61,6 +61,19 @@ class Budgets:
             memory=self._memory([case]),
             stall=wall if self.stall_detection else None,
             grace=_LEAK_GRACE,
+        )
+
+    def widened(self, limits: Limits, expected: Expected, own: Evidence) -> Limits:
+        """For a host on which the test, with no mutant, uses more than the limits assumed."""
+        cpu = self.timeout_multiplier * max(0, own.usage.cpu - expected.cpu)
+        wall = self.timeout_multiplier * max(0, own.wall - expected.wall)
+        more = 0 if self.memory_limit else max(0, own.usage.memory - expected.memory)
+        return evolve(
+            limits,
+            cpu=limits.cpu and limits.cpu + cpu,
+            wall=limits.wall and limits.wall + wall,
+            stall=limits.stall and limits.stall + wall,
+            memory=limits.memory and limits.memory + int(self.memory_multiplier * more),
         )
 
     def _memory(self, cases: Sequence[Case]) -> int | None:

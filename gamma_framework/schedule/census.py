@@ -110,7 +110,7 @@ class Census:
 
     def _repays(self, whole: Sample, mutants: int) -> bool:
         """Whether mapping a suite is quick, or quicker than running it whole for every mutant."""
-        launches, jobs = len(whole.group.suite.cases) * _LAUNCH_SECONDS, self._dispatcher.capacity
+        launches, jobs = len(whole.group.suite.cases) * _LAUNCH_SECONDS, self._dispatcher.jobs
         mapping = 2 * (launches + whole.evidence.usage.cpu) / jobs
         # Even then a mutant meets some of the tests, so a map saves only part of each run.
         return mapping < _UNNOTICED_SECONDS + mutants * whole.evidence.wall / 2
@@ -184,6 +184,7 @@ class _Tally:
             cpu=max(run.usage.cpu for run in runs),
             wall=max(run.wall for run in runs),
             memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
+            exit_code=first.evidence.exit_code or 0,
             green=not coarse,
             coarse=coarse,
             steady=not coarse and all(sample.sites == sites for sample in samples),

@@ -5,16 +5,16 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from queue import Empty, SimpleQueue
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
-from attrs import define, evolve, field
+from attrs import evolve
 
-from gamma_framework.api import Executor
+from gamma_framework.api import Executor, RemoteExecutor
 from gamma_framework.judge.verdict import Observation
-from gamma_framework.model.suite import Resource
 from gamma_framework.model.trial import Evidence, Stop
 from gamma_framework.schedule.neighbours import Neighbours
 from gamma_framework.schedule.oracle import Company, Inquiry, Request
+from gamma_framework.schedule.traffic import Test, Traffic, Turn
 
 T = TypeVar("T")
 
@@ -28,39 +28,28 @@ class Tree(Protocol):
     def restore(self) -> None: ...
 
 
-@define(eq=False)
-class _Turn:
-    """One request of an inquiry."""
-
-    inquiry: Inquiry[Any]
-    request: Request
-    names: frozenset[str]
-    resources: frozenset[Resource]
-    beside_copy: bool = False
-    in_company: bool = False
-    evidence: Evidence = field(init=False)
-
-    def is_copy_of(self, other: "_Turn") -> bool:
-        return self.request.group is other.request.group and not self.names.isdisjoint(other.names)
-
-
 class Dispatcher:
     """No inquiry sees a trial's result until the tree is known to have been clean throughout."""
 
-    def __init__(
-        self, executor: Executor, capacity: int, neighbours: Neighbours, tree: Tree
-    ) -> None:
-        self.capacity = capacity
+    def __init__(self, executor: Executor, jobs: int, neighbours: Neighbours, tree: Tree) -> None:
+        self.jobs = jobs
         self.neighbours = neighbours
         self.tree = tree
         self.launches = 0
         self._executor = executor
-        self._waiting: deque[_Turn] = deque()
-        self._running: list[_Turn] = []
-        self._held: list[_Turn] = []
-        self._finished: SimpleQueue[_Turn] = SimpleQueue()
+        self._waiting: deque[Turn] = deque()
+        self._passed_over: list[Turn] = []
+        self._awaited: set[Test] = set()
+        self._remote = executor if isinstance(executor, RemoteExecutor) else None
+        self._running = Traffic()
+        self._held: list[Turn] = []
+        self._finished: SimpleQueue[Turn] = SimpleQueue()
         self._alone = False
         self._next_look = 0.0
+
+    @property
+    def capacity(self) -> int:
+        return self._remote.capacity if self._remote else self.jobs
 
     def run_plainly(self, request: Request) -> Observation:
         """Runs one trial while nothing else does, and leaves the tree as that trial leaves it."""
@@ -70,13 +59,14 @@ class Dispatcher:
         """What each returns, in the order in which they end."""
         unopened = iter(inquiries)
         while True:
+            self._reconsider()
             open_more = self._start_waiting()
-            while open_more and self._has_room() and len(self._waiting) < _MOST_WAITING:
+            while open_more and self._has_room() and len(self._passed_over) < _MOST_WAITING:
                 if (inquiry := next(unopened, None)) is None:
                     break
                 yield from self._advance(inquiry, None)
                 open_more = self._start_waiting()
-            if not (self._running or self._held):
+            if not (self._running.count or self._held):
                 return
             for turn in self._collect():
                 seen = turn.request.observe(turn.evidence, turn.beside_copy, turn.in_company)
@@ -88,55 +78,44 @@ class Dispatcher:
         except StopIteration as end:
             yield end.value
         else:
-            names = frozenset(request.names or ("", *request.group.suite.cases))
+            names = request.names or ("", *request.group.suite.cases)
+            tests = frozenset((request.group, name) for name in names)
             resources = frozenset(self.neighbours.resources(request))
-            self._waiting.append(_Turn(inquiry, request, names, resources))
+            self._waiting.append(Turn(inquiry, request, tests, resources))
 
     def _has_room(self) -> bool:
         # One more than can run, so that a worker need not wait for this thread.
-        return len(self._running) <= self.capacity and not self._alone
+        return self._running.count <= self.capacity and not self._alone
 
     def _start_waiting(self) -> bool:
-        """Starts what may start. Says whether later requests may overtake those that are left."""
-        passed_over: list[_Turn] = []
-        overtaking = True
-        while self._waiting and self._has_room() and overtaking:
-            turn = self._waiting.popleft()
+        """Starts what may start. Says whether later requests may overtake those that are left.
+
+        What was passed over is not looked at again until a trial has ended.
+        """
+        while self._waiting and self._has_room():
+            turn = self._waiting[0]
             alone = turn.request.company is Company.NONE or self.neighbours.runs_alone(turn.request)
             if alone:
-                may_start = not (self._running or self._held)
-            elif turn.request.paired and len(self._running) > max(0, self.capacity - 2):
-                may_start = overtaking = False
+                may_start = not (self._running.count or self._held)
+            elif turn.request.paired and self._running.count > max(0, self.capacity - 2):
+                return False
             else:
-                may_start = self._admits(turn, passed_over)
+                may_start = self._running.admits(turn, self._awaited)
+            self._waiting.popleft()
             if may_start:
                 self._start(turn, alone)
             else:
-                passed_over.append(turn)
-        self._waiting.extendleft(reversed(passed_over))
-        return overtaking
+                self._passed_over.append(turn)
+                self._awaited.update(turn.tests if turn.apart else ())
+        return True
 
-    def _admits(self, turn: _Turn, ahead: list[_Turn]) -> bool:
-        for resource in turn.resources:
-            if sum(resource in other.resources for other in self._running) >= resource.capacity:
-                return False
-        apart = turn.request.company is Company.OTHERS
-        if any(
-            (apart or other.request.company is Company.OTHERS) and turn.is_copy_of(other)
-            for other in self._running
-        ):
-            return False
-        return apart or not any(
-            other.request.company is Company.OTHERS and turn.is_copy_of(other) for other in ahead
-        )
+    def _reconsider(self) -> None:
+        self._waiting.extendleft(reversed(self._passed_over))
+        self._passed_over.clear()
+        self._awaited.clear()
 
-    def _start(self, turn: _Turn, alone: bool) -> None:
-        turn.beside_copy = turn.in_company = False
-        for other in self._running if self.capacity > 1 else ():
-            turn.in_company = other.in_company = True
-            if turn.is_copy_of(other):
-                turn.beside_copy = other.beside_copy = True
-        self._running.append(turn)
+    def _start(self, turn: Turn, alone: bool) -> None:
+        self._running.enter(turn, parallel=self.capacity > 1)
         self._alone = alone
 
         def finish(future: Future[Evidence]) -> None:
@@ -150,17 +129,17 @@ class Dispatcher:
         serial = request.names is not None or any(self.neighbours.resources(request))
         return self._executor.submit(request.trial(serial))
 
-    def _collect(self) -> list[_Turn]:
+    def _collect(self) -> list[Turn]:
         """Waits for something to happen, and gives the trials that can now be believed."""
         patience = max(0.0, self._next_look - time.monotonic()) if self._held else None
         try:
-            while self._running:
+            while self._running.count:
                 self._land(self._finished.get(timeout=patience))
                 patience = 0
         except Empty:
             pass
         started = time.monotonic()
-        if not self._held or (self._running and started < self._next_look):
+        if not self._held or (self._running.count and started < self._next_look):
             return []
         clean = self.tree.is_clean()
         self._next_look = started + (time.monotonic() - started) / _WATCH_SHARE
@@ -170,13 +149,13 @@ class Dispatcher:
         believed, self._held = self._held, []
         return believed
 
-    def _land(self, turn: _Turn) -> None:
-        self._running.remove(turn)
+    def _land(self, turn: Turn) -> None:
+        self._running.leave(turn)
         self._held.append(turn)
 
     def _clean_up(self) -> None:
         """Any trial that ran meanwhile may have done it, or suffered from it."""
-        while self._running:
+        while self._running.count:
             self._land(self._finished.get())
         self.tree.restore()
         if len(self._held) > 1:

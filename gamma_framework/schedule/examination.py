@@ -7,7 +7,7 @@ from attrs import define, evolve, field
 
 from gamma_framework.judge.verdict import Observation
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Activation, Limits, Stop
+from gamma_framework.model.trial import Activation, Expected, Limits, Stop
 from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.budgets import Budgets
 from gamma_framework.schedule.neighbours import Neighbours
@@ -65,9 +65,14 @@ class Examination:
         self, batch: Sequence[Case], limits: Limits, final: bool = False
     ) -> Inquiry[Observation]:
         case, names = batch[0], tuple(case.id.name for case in batch)
-        request = Request(
-            case.group, None if names == ("",) else names, limits, final, self.activation
+        expected = Expected(
+            case.exit_code if len(batch) == 1 else None,
+            sum(case.cpu for case in batch),
+            sum(case.wall for case in batch),
+            max(case.memory for case in batch),
         )
+        chosen = None if names == ("",) else names
+        request = Request(case.group, chosen, limits, final, self.activation, expected=expected)
         seen = yield request
         if case.coarse and not final:
             seen = evolve(seen, provisional=True)

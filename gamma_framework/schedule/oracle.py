@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from gamma_framework.api import Harness
 from gamma_framework.judge.verdict import Observation
 from gamma_framework.model.suite import CaseId, Suite
-from gamma_framework.model.trial import Activation, Evidence, Limits, Stop, Trial
+from gamma_framework.model.trial import Activation, Evidence, Expected, Limits, Stop, Trial
 
 T = TypeVar("T")
 
@@ -50,10 +50,13 @@ class Request:
     paired: bool = False
     """Whether it waits until the next request can start with it."""
     carries_on: bool = False
+    expected: Expected | None = None
 
     def trial(self, serial: bool) -> Trial:
         launch = self.group.harness.launch(self.group.suite, self.names, serial)
-        return Trial(launch, self.limits, self.activation, self.census, self.carries_on)
+        return Trial(
+            launch, self.limits, self.activation, self.census, self.carries_on, self.expected
+        )
 
     def observe(
         self, evidence: Evidence, beside_copy: bool = False, in_company: bool = False

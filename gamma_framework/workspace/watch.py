@@ -37,7 +37,7 @@ class Watch:
         saved = {}
         for path, entry in watch.entries.items():
             if stat.S_ISREG(entry.mode) or stat.S_ISLNK(entry.mode):
-                saved[watch._saved(path)] = path
+                saved[watch.saved(path)] = path
         for stale in set(backup.iterdir()) - saved.keys():
             files.remove(stale)
         for copy, path in saved.items():
@@ -54,7 +54,7 @@ class Watch:
             if stat.S_ISDIR(entry.mode):
                 files.make_folder(Path(path))
             elif _entry(path) != entry:
-                _duplicate(self._saved(path), Path(path))
+                _duplicate(self.saved(path), Path(path))
         for path in _scan(self.roots).keys() - self.entries.keys():
             if os.path.lexists(path):
                 files.remove(Path(path))
@@ -63,7 +63,8 @@ class Watch:
                 Path(path).chmod(stat.S_IMODE(entry.mode))
                 os.utime(path, ns=(entry.modified, entry.modified))
 
-    def _saved(self, path: str) -> Path:
+    def saved(self, path: str) -> Path:
+        """The copy of a file or link, which no test has touched."""
         return self._backup / blake3.blake3(os.fsencode(path)).hexdigest(12)
 
 

@@ -1,0 +1,71 @@
+"""The trials in flight, and who may join them. No step depends on how many there are."""
+
+from collections import Counter
+from collections.abc import Set
+from typing import Any
+
+from attrs import define, field
+
+from gamma_framework.model.suite import Resource
+from gamma_framework.model.trial import Evidence
+from gamma_framework.schedule.oracle import Company, Group, Inquiry, Request
+
+Test = tuple[Group, str]
+
+
+@define(eq=False)
+class Turn:
+    """One request of an inquiry."""
+
+    inquiry: Inquiry[Any]
+    request: Request
+    tests: frozenset[Test]
+    resources: frozenset[Resource]
+    started: int = 0
+    beside_copy: bool = False
+    in_company: bool = False
+    evidence: Evidence = field(init=False)
+
+    @property
+    def apart(self) -> bool:
+        return self.request.company is Company.OTHERS
+
+
+class Traffic:
+    def __init__(self) -> None:
+        self.count = 0
+        self._clock = 0
+        self._tests: Counter[Test] = Counter()
+        self._reserved: set[Test] = set()
+        self._resources: Counter[Resource] = Counter()
+        self._last_crowd = 0
+        self._last_overlap: dict[Test, int] = {}
+
+    def admits(self, turn: Turn, awaited: Set[Test]) -> bool:
+        """`awaited` are the tests that an earlier turn waits to have to itself."""
+        if any(self._resources[resource] >= resource.capacity for resource in turn.resources):
+            return False
+        if turn.apart:
+            return not any(map(self._tests.get, turn.tests))
+        return self._reserved.isdisjoint(turn.tests) and awaited.isdisjoint(turn.tests)
+
+    def enter(self, turn: Turn, parallel: bool) -> None:
+        """If trials are not `parallel`, one only queues behind another."""
+        turn.started = self._clock = self._clock + 1
+        if parallel and self.count:
+            self._last_crowd = self._clock
+            self._last_overlap |= dict.fromkeys(filter(self._tests.get, turn.tests), self._clock)
+        self.count += 1
+        self._tests.update(turn.tests)
+        self._resources.update(turn.resources)
+        if turn.apart:
+            self._reserved |= turn.tests
+
+    def leave(self, turn: Turn) -> None:
+        turn.in_company = self._last_crowd >= turn.started
+        turn.beside_copy = any(self._last_overlap.get(t, 0) >= turn.started for t in turn.tests)
+        self.count -= 1
+        self._tests.subtract(turn.tests)
+        self._resources.subtract(turn.resources)
+        if turn.apart:
+            self._reserved -= turn.tests

@@ -1,0 +1,163 @@
+"""Follows the workers as they come and go, supplies each, and keeps it busy."""
+
+import asyncio
+import contextlib
+import pickle
+import time
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from gamma_dask import worker
+from gamma_dask.mailbag import Mailbag, Parcel
+from gamma_framework.api import CampaignError, Shipment
+
+_ROLL_CALL_SECONDS = 0.25
+_MESSAGE_BYTES = 8 << 20
+_MOST_FAILURES = 3
+_FAREWELL_SECONDS = 10
+
+
+class Fleet:
+    """Each batch is pinned to a worker, so that Gamma and not Dask decides what is run again."""
+
+    def __init__(
+        self,
+        client: Any,
+        shipment: Shipment,
+        bag: Mailbag,
+        patience: float,
+        keep: Callable[[Parcel], None],
+    ) -> None:
+        """`keep` gets each trial that a worker cannot judge."""
+        self._client = client
+        self._shipment = shipment
+        self._bag = bag
+        self._patience = patience
+        self._keep = keep
+        self._campaign = uuid.uuid4().hex
+        self._served: dict[str, asyncio.Task[None]] = {}
+        self._failures: Counter[str] = Counter()
+        self._ready = asyncio.Event()
+        self._last_ready = time.monotonic()
+        self.threads = self.most_threads = 0
+        self.notes: dict[str, None] = {}
+
+    async def muster(self) -> None:
+        self._roll_calls = asyncio.create_task(self._call_the_roll())
+        await self._ready.wait()
+        if self._bag.refusing:
+            raise CampaignError(
+                f"no Dask worker was ready within {self._patience:g} s",
+                detail="\n".join(self.notes),
+                help="start workers with this version of Gamma, then pass `--resume-testing`",
+            )
+
+    async def disband(self) -> None:
+        tasks = [self._roll_calls, *self._served.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        with contextlib.suppress(Exception):
+            farewell = self._client.run(worker.finish, self._campaign, on_error="ignore")
+            await asyncio.wait_for(farewell, _FAREWELL_SECONDS)
+
+    async def _call_the_roll(self) -> None:
+        while True:
+            try:
+                present = await asyncio.wait_for(self._client.nthreads(), self._patience)
+            except Exception:
+                present = {}
+            for address, task in list(self._served.items()):
+                if address not in present:
+                    task.cancel()
+                    self.notes["a worker was lost, and its trials were sent again"] = None
+                if address not in present or task.done():
+                    del self._served[address]
+            for address in present.keys() - self._served.keys():
+                if self._failures[address] < _MOST_FAILURES:
+                    serving = self._serve(address, present[address])
+                    self._served[address] = asyncio.create_task(serving)
+            if self.threads or any(not self._failures[address] for address in self._served):
+                self._last_ready = time.monotonic()
+            self._bag.refusing = time.monotonic() - self._last_ready > self._patience
+            if self._bag.refusing:
+                self._bag.fail_all()
+                self._ready.set()
+            await asyncio.sleep(_ROLL_CALL_SECONDS)
+
+    async def _serve(self, address: str, threads: int) -> None:
+        try:
+            await self._supply(address)
+            self.threads += threads
+            self.most_threads = max(self.most_threads, self.threads)
+            self._ready.set()
+            try:
+                async with asyncio.TaskGroup() as lanes:
+                    # The second batch travels while the first runs.
+                    for _ in range(2 * threads):
+                        lanes.create_task(self._lane(address))
+            finally:
+                self.threads -= threads
+        except Exception as error:
+            self._failures[address] += 1
+            cause = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
+            self.notes[f"a worker failed: {type(cause).__name__}: {cause}"] = None
+
+    async def _supply(self, address: str) -> None:
+        async def call(function: Callable[..., object], *arguments: object) -> Any:
+            return (await self._client.run(function, *arguments, workers=[address]))[address]
+
+        shipment = pickle.dumps(self._shipment)
+        lacking = await call(worker.begin, self._campaign, worker.gamma_version(), shipment)
+        for message in _messages(self._shipment, lacking):
+            await call(worker.receive, pickle.dumps(message))
+        if weakness := await call(worker.unpack, self._campaign):
+            self.notes[f"a worker's containment is best effort: {weakness}"] = None
+
+    async def _lane(self, address: str) -> None:
+        while True:
+            batch = await self._bag.take(self.threads)
+            try:
+                trials = pickle.dumps([parcel.trial for parcel in batch])
+                found = pickle.loads(await self._task(address, trials))
+            except BaseException:
+                self._bag.lose(batch)
+                raise
+            for parcel, evidence in zip(batch, found, strict=True):
+                if evidence is None:
+                    self._keep(parcel)
+                else:
+                    parcel.future.set_result(evidence)
+
+    async def _task(self, address: str, trials: bytes) -> bytes:
+        key = f"gamma-{uuid.uuid4().hex}"
+        task = self._client.submit(worker.judge, self._campaign, trials, key=key, workers=[address])
+        try:
+            return bytes(await task)
+        except asyncio.CancelledError:
+            # Dask says so too when the task, and not this lane, was cancelled.
+            if (lane := asyncio.current_task()) and not lane.cancelling():
+                raise ConnectionError("the scheduler dropped a batch") from None
+            raise
+        finally:
+            task.release()
+
+
+def _messages(shipment: Shipment, digests: Iterable[str]) -> Iterator[list[worker.Piece]]:
+    """Small files travel together, and large ones in parts."""
+    message: list[worker.Piece] = []
+    room = _MESSAGE_BYTES
+    for digest in digests:
+        with shipment.source(digest).open("rb") as file:
+            last = False
+            while not last:
+                offset, content = file.tell(), file.read(room)
+                last, room = len(content) < room, room - len(content)
+                message.append((digest, offset, content))
+                if not room:
+                    yield message
+                    message, room = [], _MESSAGE_BYTES
+    if message:
+        yield message
