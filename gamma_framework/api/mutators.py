@@ -20,6 +20,7 @@ class Edit:
     span: Span
     replacement: str
     confidence: Confidence = Confidence.PROVEN
+    """`@default` leaves out an `OPTIMISTIC` edit."""
 
 
 @frozen
@@ -82,13 +83,14 @@ class Preset:
 
 @frozen
 class Family:
-    """What a `gamma.mutators` plugin creates."""
+    """What a `gamma.mutators` plugin creates. Its mutators may have different prefixes."""
 
     mutators: tuple[Mutator, ...] = field(converter=tuple[Mutator, ...])
     presets: tuple[Preset, ...] = ()
 
 
 Mutate = Callable[[Node, Context], Iterable[Edit]]
+"""What `mutator` decorates."""
 
 
 @frozen(eq=False)
@@ -130,6 +132,7 @@ def replace(node: Node, code: str, confidence: Confidence = Confidence.PROVEN) -
 
 
 def delete(statement: Node, confidence: Confidence = Confidence.PROVEN) -> Edit:
+    """Removes a whole statement."""
     return Edit(statement, statement.span, "", confidence)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 from attrs import field, frozen
 
 API_VERSION = 1
+"""Changes only when a plugin that was written for the last number could break."""
 
 T_co = TypeVar("T_co", covariant=True)
 

@@ -14,6 +14,8 @@ from gamma_framework.model.trial import Completed, Launch
 
 @frozen
 class Proof:
+    """A prover's word that a mutant is pointless."""
+
     reason: str
     """Why no test could, or should, tell this edit from the original."""
 

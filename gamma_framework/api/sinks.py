@@ -9,6 +9,7 @@ from gamma_framework.model.events import Listener
 from gamma_framework.model.report import Report
 
 When = Literal["auto", "always", "never"]
+"""With `auto`, the sink decides by whether it writes to a terminal."""
 
 
 @frozen

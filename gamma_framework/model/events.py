@@ -11,7 +11,7 @@ from gamma_framework.model.verdict import Result
 
 @frozen
 class Event:
-    pass
+    """The base of every event."""
 
 
 @frozen
@@ -24,6 +24,8 @@ class Status(Event):
 
 @frozen
 class Caution(Event):
+    """A warning for the user."""
+
     message: str
 
 
@@ -36,6 +38,8 @@ class Relayed(Event):
 
 @frozen
 class Progress(Event):
+    """How far a step has come."""
+
     verb: str
     done: int
     total: int
@@ -43,11 +47,15 @@ class Progress(Event):
 
 @frozen
 class Judged(Event):
+    """A mutant has its verdict."""
+
     result: Result
 
 
 @frozen
 class Finished(Event):
+    """The report, and the files that the sinks wrote."""
+
     report: Report
     written: tuple[Path, ...]
 

@@ -20,6 +20,8 @@ class Confidence(StrEnum):
 
 @frozen
 class Suppression:
+    """The directive or setting that keeps a mutant from being judged."""
+
     channel: str
     """`attribute`, `comment` or `config`."""
     reason: str | None = None

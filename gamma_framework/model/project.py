@@ -10,6 +10,8 @@ _LIBRARY_KINDS = frozenset({"lib", "rlib", "dylib", "cdylib", "staticlib", "proc
 
 @frozen
 class Target:
+    """One crate of a package."""
+
     name: str
     kind: str
     """Cargo's word: `lib`, `proc-macro`, `bin`, `test`, `example`, `bench`, ..."""
@@ -31,6 +33,8 @@ class Target:
 
 @frozen
 class Dependency:
+    """What a package's manifest asks of another package."""
+
     package: str
     alias: str
     """The name that the dependent's feature table uses."""
@@ -40,6 +44,8 @@ class Dependency:
 
 @frozen
 class Package:
+    """A member of the workspace."""
+
     name: str
     version: str
     manifest: Path

@@ -12,6 +12,8 @@ from gamma_framework.model.verdict import Result
 
 @frozen
 class Statistics:
+    """How a campaign ran, and what it cost."""
+
     phases: Mapping[str, float] = Factory(dict)
     """Wall seconds, in the order in which the phases ran."""
     rounds: int = 0
@@ -87,6 +89,8 @@ class Ledger:
 
 @frozen
 class Report:
+    """Every mutant's verdict, with the source files by path."""
+
     results: tuple[Result, ...]
     sources: Mapping[str, bytes]
     tests: Mapping[CaseId, str] = Factory(dict)

@@ -12,6 +12,8 @@ from gamma_framework.model.verdict import Outcome
 
 @frozen
 class Score:
+    """How many mutants had each outcome."""
+
     counts: Mapping[Outcome, int]
 
     @classmethod

@@ -46,4 +46,5 @@ def brief(code: str, width: int = 60) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Such as `1 test` or `1,200 tests`."""
     return f"{number:,} {noun}" + ("" if number == 1 else "s")

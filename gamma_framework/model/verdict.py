@@ -9,6 +9,8 @@ from gamma_framework.model.suite import CaseId
 
 
 class Outcome(StrEnum):
+    """The word for what became of a mutant."""
+
     KILLED = "killed"
     SURVIVED = "survived"
     TIMEOUT = "timeout"
@@ -28,6 +30,8 @@ class Outcome(StrEnum):
 
 @frozen
 class Verdict:
+    """An outcome, with the reason and the tests behind it."""
+
     outcome: Outcome
     reason: str = ""
     killed_by: tuple[CaseId, ...] = ()
@@ -38,5 +42,7 @@ class Verdict:
 
 @frozen
 class Result:
+    """A mutant and its verdict."""
+
     mutant: Mutant
     verdict: Verdict

@@ -60,6 +60,7 @@ def _unescaped(found: re.Match[str]) -> str:
 
 
 def unparenthesized(node: Node) -> Node:
+    """The expression inside any parentheses."""
     while node.type == "parenthesized_expression" and node.named:
         node = node.named[0]
     return node

@@ -8,6 +8,8 @@ from gamma_framework.model.text import Position
 
 
 class Lines:
+    """An index of one file's lines."""
+
     def __init__(self, source: bytes) -> None:
         self._source = source
         self._ascii = source.isascii()

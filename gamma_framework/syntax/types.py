@@ -32,6 +32,8 @@ KNOWN = PRELUDE | ALWAYS_DEFAULT | (DEFAULT_IF_CONTENTS_ARE - {"tuple"}) | NON_Z
 
 
 class Origin(StrEnum):
+    """Where a type is defined."""
+
     STD = "std"
     """The language or its standard library."""
     LOCAL = "local"

@@ -6,16 +6,18 @@ from gamma_framework.api import (
     Confidence,
     Context,
     Edit,
+    MethodCall,
     Node,
     Origin,
     literal,
+    method_call,
     mutator,
     operator,
     tokens,
     unparenthesized,
 )
 from gamma_library.family import example, family
-from gamma_library.methods import MethodCall, method_call, own_impl, rewritten
+from gamma_library.methods import own_impl, rewritten
 from gamma_library.places import default, settled, variant
 
 _OPTION = "fn f(a: Option<i32>) -> i32 { a.@ }"

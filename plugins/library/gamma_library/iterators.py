@@ -6,15 +6,17 @@ from gamma_framework.api import (
     Confidence,
     Context,
     Edit,
+    MethodCall,
     Node,
     Origin,
     delete,
+    method_call,
     mutator,
     replace,
     unparenthesized,
 )
 from gamma_library.family import example, family
-from gamma_library.methods import MethodCall, inverse, method_call, opposite, own_impl
+from gamma_library.methods import inverse, opposite, own_impl
 from gamma_library.places import settled
 
 _SOURCES = frozenset(

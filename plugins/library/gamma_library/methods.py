@@ -1,31 +1,20 @@
-"""Method calls, and mutators that call a method's opposite."""
+"""Edits to method calls, and mutators that call a method's opposite."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
 
-from gamma_framework.api import Confidence, Context, Edit, Mutator, Node, Origin, mutator, tokens
+from gamma_framework.api import (
+    Confidence,
+    Context,
+    Edit,
+    MethodCall,
+    Mutator,
+    Node,
+    Origin,
+    method_call,
+    mutator,
+    tokens,
+)
 from gamma_library.family import example
-
-
-class MethodCall(NamedTuple):
-    node: Node
-    receiver: Node
-    method: Node
-    arguments: list[Node]
-
-    @property
-    def name(self) -> str:
-        return self.method.text
-
-
-def method_call(node: Node) -> MethodCall | None:
-    if node.type != "call_expression":
-        return None
-    target = node["function"]
-    target = target["function"] if target.type == "generic_function" else target
-    if target.type != "field_expression":
-        return None
-    return MethodCall(node, target["value"], target["field"], node["arguments"].named)
 
 
 def rewritten(
