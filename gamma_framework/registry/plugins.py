@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import Distribution, EntryPoint, entry_points
@@ -22,17 +23,20 @@ class Kind(Generic[T]):
     noun: str
     contract: type
     example: str
-    """A distribution to install when there is none of this kind."""
+    """A folder of `plugins/` to install when there is none of this kind."""
 
 
-MUTATORS: Kind[api.Family] = Kind("gamma.mutators", "mutator", api.Family, "gamma-operators")
-PROVERS: Kind[api.Prover] = Kind("gamma.provers", "prover", api.Prover, "gamma-equivalence")
-HARNESSES: Kind[api.Harness] = Kind("gamma.harnesses", "harness", api.Harness, "gamma-libtest")
+MUTATORS: Kind[api.Family] = Kind("gamma.mutators", "mutator", api.Family, "operators")
+PROVERS: Kind[api.Prover] = Kind("gamma.provers", "prover", api.Prover, "equivalence")
+HARNESSES: Kind[api.Harness] = Kind("gamma.harnesses", "harness", api.Harness, "libtest")
 CONTAINMENT: Kind[api.Containment] = Kind(
-    "gamma.containment", "containment", api.Containment, "gamma-pgroup"
+    "gamma.containment",
+    "containment",
+    api.Containment,
+    "jobobject" if os.name == "nt" else "pgroup",
 )
-SINKS: Kind[api.Sink] = Kind("gamma.sinks", "sink", api.Sink, "gamma-console")
-EXECUTORS: Kind[api.Executor] = Kind("gamma.executors", "executor", api.Executor, "gamma-local")
+SINKS: Kind[api.Sink] = Kind("gamma.sinks", "sink", api.Sink, "console")
+EXECUTORS: Kind[api.Executor] = Kind("gamma.executors", "executor", api.Executor, "local")
 KINDS: tuple[Kind[Any], ...] = (MUTATORS, PROVERS, HARNESSES, CONTAINMENT, SINKS, EXECUTORS)
 
 
@@ -152,12 +156,17 @@ class Registry:
         return {name: self.create(kind, name) for name in sorted(names)}
 
 
+def _how_to_install(folder: str) -> str:
+    # By path: the plugins are on no index, where their names could be anyone's.
+    return f"run `pip install ./plugins/{folder}` in a clone of Gamma"
+
+
 def require(kind: Kind[Any]) -> Mapping[str, Installed]:
     if not installed(kind):
         raise UsageError(
             f"no {kind.noun} plugin is installed",
-            help=f"install one, such as {kind.example}; "
-            "`pip install --target` hides the plugins that come with Gamma",
+            help=f"{_how_to_install(kind.example)}, or install Gamma again "
+            "without `GAMMA_PLUGINS` and without `--target`, which hides the bundled plugins",
         )
     return installed(kind)
 
@@ -165,6 +174,9 @@ def require(kind: Kind[Any]) -> Mapping[str, Installed]:
 def _find(kind: Kind[Any], name: str) -> Installed:
     available = require(kind)
     if name not in available:
-        hint = suggestion(name, available) or f"installed: {', '.join(available)}"
+        hint = suggestion(name, available) or (
+            f"installed: {', '.join(available)}; "
+            f"if it is one of Gamma's own, {_how_to_install(name)}"
+        )
         raise UsageError(f"no {kind.noun} plugin is named `{name}`", help=hint)
     return available[name]
