@@ -1,8 +1,11 @@
-"""A varied body of Rust, for mutators and provers to meet. It parses, and need not compile."""
+"""Sample Rust: a manifest, and a varied body of code for mutators and provers to meet."""
 
 from gamma_framework.api import Node
 from gamma_framework.testing.snippets import Snippet
 
+MANIFEST = '[package]\nname = "kit"\nversion = "0.1.0"\nedition = "2021"\n\n[workspace]\n'
+
+# It parses, and need not compile.
 CORPUS = (
     """\
 fn arithmetic(a: i32, b: u64, x: f64, wide: u128) -> i32 {

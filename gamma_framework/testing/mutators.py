@@ -3,12 +3,11 @@
 import re
 from collections.abc import Collection
 
-from gamma_framework.testing.corpus import CORPUS, in_scope
-from gamma_framework.testing.rules import BrokenRuleError, factory, is_one_line, require, unfailing
-
 from gamma_framework.api import Edit, Family, Mutator, Node, Plugin, Preset, tokens
 from gamma_framework.model.text import brief
 from gamma_framework.syntax.tree import parse
+from gamma_framework.testing.corpus import CORPUS, in_scope
+from gamma_framework.testing.rules import BrokenRuleError, factory, is_one_line, require, unfailing
 from gamma_framework.testing.snippets import Snippet, check_examples
 
 _NAME = re.compile(r"[a-z][a-z0-9_]*\.[a-z0-9_]+")

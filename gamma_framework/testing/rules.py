@@ -2,6 +2,7 @@
 
 import contextlib
 import pickle
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -12,6 +13,9 @@ import attrs
 from gamma_framework.api import API_VERSION, Plugin
 
 T = TypeVar("T")
+
+PATIENCE = 20.0
+"""Seconds to wait for what should come at once. Only a broken plugin waits this long."""
 
 
 class BrokenRuleError(AssertionError):
@@ -104,3 +108,13 @@ def _create(plugin: Plugin[T], contract: type, arguments: tuple[object, ...]) ->
         f"return an `api.{contract.__name__}`, which has {', '.join(members)}",
     )
     return made
+
+
+def eventually(holds: Callable[[], object], seconds: float | None = None) -> bool:
+    """Whether it comes to hold within `seconds`, or else `PATIENCE`."""
+    deadline = time.monotonic() + (seconds or PATIENCE)
+    while not holds():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
 
 from attrs import evolve, frozen
-from gamma_framework.testing.reports import full_report, sample_report, sample_result
-from gamma_framework.testing.rules import factory, require, unfailing
 
 from gamma_framework import api
 from gamma_framework.api import Event, LiveSink, Plugin, Presentation, Report, Sink
+from gamma_framework.testing.reports import full_report, sample_report, sample_result
+from gamma_framework.testing.rules import factory, require, unfailing
 
 # A sink may print escapes of its own, so each of these is one that no sink has a use for.
 _CONTROLS = ("\x1b]0;kit", "\x9bkit", "\u202ekit", "\rkit", "\n::kit::", "##[kit]")
