@@ -10,34 +10,12 @@ from gamma_advice.remedies import remedies
 from gamma_framework.api import (
     CaseId,
     Cost,
-    Mutant,
     Outcome,
-    Position,
     Presentation,
     Report,
-    Result,
-    Span,
     Statistics,
-    Verdict,
 )
-
-MUTANT = Mutant(
-    id="0123456789ab",
-    package="shop",
-    file="src/lib.rs",
-    digest="",
-    span=Span(0, 1),
-    start=Position(2, 5),
-    end=Position(2, 10),
-    mutator="arith.add_to_sub",
-    item_path="total",
-    original="a + b",
-    replacement="a - b",
-)
-
-
-def result(outcome="survived", reason="", **changes):
-    return Result(evolve(MUTANT, **changes), Verdict(Outcome(outcome), reason))
+from gamma_framework.testing import sample_result
 
 
 def report(phases, costs=(), **statistics):
@@ -45,7 +23,10 @@ def report(phases, costs=(), **statistics):
         CaseId("shop", "lib", f"t{n}"): Cost(0.1, seconds, 2) for n, seconds in enumerate(costs)
     }
     return Report(
-        tuple(map(result, Outcome)), {}, statistics=Statistics(phases, **statistics), costs=costs
+        tuple(map(sample_result, Outcome)),
+        {},
+        statistics=Statistics(phases, **statistics),
+        costs=costs,
     )
 
 
@@ -96,6 +77,6 @@ def test_names_stay_text():
     assert "<i>" not in text
 
 
-@pytest.mark.parametrize("results", [(), (result("pending"),), (result(),)])
+@pytest.mark.parametrize("results", [(), (sample_result("pending"),), (sample_result(),)])
 def test_a_report_without_timings_says_so(results):
     assert "holds no timings" in render(Report(results, {}))

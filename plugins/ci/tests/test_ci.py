@@ -1,5 +1,4 @@
 import pytest
-from attrs import evolve
 from markdown_it import MarkdownIt
 
 from gamma_ci import SUMMARY_BYTES, CiSink
@@ -7,33 +6,11 @@ from gamma_ci.annotations import annotations
 from gamma_ci.summary import summary
 from gamma_framework.api import (
     Finished,
-    Mutant,
-    Outcome,
     Position,
     Presentation,
     Report,
-    Result,
-    Span,
-    Verdict,
 )
-
-MUTANT = Mutant(
-    id="0123456789ab",
-    package="shop",
-    file="src/lib.rs",
-    digest="",
-    span=Span(0, 1),
-    start=Position(2, 5),
-    end=Position(2, 10),
-    mutator="arith.add_to_sub",
-    item_path="total",
-    original="a + b",
-    replacement="a - b",
-)
-
-
-def result(outcome="survived", reason="", **changes):
-    return Result(evolve(MUTANT, **changes), Verdict(Outcome(outcome), reason))
+from gamma_framework.testing import sample_result
 
 
 def report(*results, **fields):
@@ -58,12 +35,12 @@ def test_it_speaks_only_when_asked_or_under_actions(
     when, actions, active, monkeypatch, capsys, page
 ):
     monkeypatch.setenv("GITHUB_ACTIONS", actions)
-    finish(report(result()), when)
+    finish(report(sample_result()), when)
     assert bool(capsys.readouterr().out) == page.exists() == active
 
 
 def test_an_annotation_is_one_command_whatever_the_text():
-    hostile = result(reason="%0A\n::error::x ##[error]\x1b", file="a,b::c.rs")
+    hostile = sample_result(reason="%0A\n::error::x ##[error]\x1b", file="a,b::c.rs")
     assert list(annotations(report(hostile, prefix="rust/"))) == [
         (
             "::warning file=rust/a%2Cb%3A%3Ac.rs,line=2,endLine=2,col=5,endColumn=9,"
@@ -74,12 +51,18 @@ def test_an_annotation_is_one_command_whatever_the_text():
 
 
 def test_a_span_of_several_lines_has_no_columns():
-    assert "col" not in next(annotations(report(result(end=Position(4, 1)))))
+    assert "col" not in next(annotations(report(sample_result(end=Position(4, 1)))))
 
 
 def test_each_level_gets_ten_spread_over_lines_and_the_rest_are_counted():
     lines = list(
-        annotations(report(*[result()] * 12, result(file="last.rs"), *[result("uncovered")] * 10))
+        annotations(
+            report(
+                *[sample_result()] * 12,
+                sample_result(file="last.rs"),
+                *[sample_result("uncovered")] * 10,
+            )
+        )
     )
     assert [line.split()[0] for line in lines] == ["::warning"] * 10 + ["3"] + ["::notice"] * 10
     assert "last.rs" in lines[1]
@@ -90,7 +73,7 @@ def test_each_level_gets_ten_spread_over_lines_and_the_rest_are_counted():
 )
 def test_markup_in_the_summary_stays_text(text):
     def tags(text):
-        hostile = result(reason=text, file=text, item_path=text, original=text)
+        hostile = sample_result(reason=text, file=text, item_path=text, original=text)
         blocks = MarkdownIt("js-default", {"html": True}).parse(
             summary(report(hostile, notes=(text,)), 9999).decode()
         )
@@ -101,7 +84,7 @@ def test_markup_in_the_summary_stays_text(text):
 
 def test_the_summary_is_appended_within_the_room_that_is_left(page):
     page.write_bytes(b"x" * (SUMMARY_BYTES - 1000))
-    finish(report(*[result()] * 500))
+    finish(report(*[sample_result()] * 500))
     text = page.read_text()
     assert SUMMARY_BYTES - 1000 < len(text) <= SUMMARY_BYTES
     assert f"- {500 - text.count('**survived**')} more not shown" in text
@@ -112,13 +95,13 @@ def test_the_summary_is_appended_within_the_room_that_is_left(page):
 )
 def test_a_summary_that_cannot_be_written_is_a_warning(spoil, page, capsys):
     spoil(page)
-    finish(report(result()))
+    finish(report(sample_result()))
     assert capsys.readouterr().err.startswith("warning: no job summary")
 
 
 def test_empty_and_pending_reports_have_no_score(page, capsys):
     finish(report())
-    finish(report(result("pending")))
+    finish(report(sample_result("pending")))
     assert not capsys.readouterr().out
     assert page.read_text().count("n/a effective") == 2
     assert page.read_text().count("Incomplete") == 1

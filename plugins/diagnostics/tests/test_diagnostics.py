@@ -7,40 +7,19 @@ from gamma_diagnostics import DiagnosticsSink
 from gamma_framework.api import (
     CaseId,
     Cost,
-    Mutant,
-    Outcome,
-    Position,
     Presentation,
     Report,
-    Result,
-    Span,
     Statistics,
-    Verdict,
 )
-
-MUTANT = Mutant(
-    id="0123456789ab",
-    package="shop",
-    file="src/lib.rs",
-    digest="",
-    span=Span(0, 1),
-    start=Position(2, 5),
-    end=Position(2, 10),
-    mutator="arith.add_to_sub",
-    item_path="total",
-    original="a + b",
-    replacement="a - b",
-)
-
-
-def result(outcome="survived", reason="", **changes):
-    return Result(evolve(MUTANT, **changes), Verdict(Outcome(outcome), reason))
-
+from gamma_framework.testing import sample_result
 
 CASE = CaseId("secret", "test/secret", "secret")
 PRIVATE = dict.fromkeys(("package", "file", "item_path", "original", "replacement"), "secret")
 REPORT = Report(
-    tuple(result("unviable", reason, **PRIVATE) for reason in ("E0308: secret", "secret: E0308:")),
+    tuple(
+        sample_result("unviable", reason, **PRIVATE)
+        for reason in ("E0308: secret", "secret: E0308:")
+    ),
     {"secret": b"secret"},
     {CASE: "secret"},
     Statistics({"build": 1.0}),
@@ -90,7 +69,7 @@ def test_tests_that_are_not_listed_are_counted():
     )
 
 
-@pytest.mark.parametrize("results", [(), (result("pending"),), (result(),)])
+@pytest.mark.parametrize("results", [(), (sample_result("pending"),), (sample_result(),)])
 def test_a_report_without_timings_names_no_host(results):
     document = render(Report(results, {}))
     assert (document["format"], document["host"]) == (1, None)
