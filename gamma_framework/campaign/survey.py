@@ -26,9 +26,6 @@ from gamma_framework.registry.plugins import PROVERS, Registry
 from gamma_framework.state.history import History
 from gamma_framework.syntax.cfg import Cfg
 
-# Any other prover runs only when named, since it shrinks the denominator.
-DEFAULT_PROVERS = ("equivalence", "validity", "termination")
-
 
 class Survey:
     def __init__(self, project: Project, settings: Settings) -> None:
@@ -60,7 +57,7 @@ class Survey:
 
     @cached_property
     def provers(self) -> dict[str, Prover]:
-        return self.registry.choose(PROVERS, self._select.provers, DEFAULT_PROVERS)
+        return self.registry.choose(PROVERS, self._select.provers)
 
     def population(self, history: History | None = None) -> Population:
         """An id is a digest of its mutant's file and item, so `history` cannot misplace one."""

@@ -10,6 +10,8 @@ from gamma_framework.model.errors import CampaignError
 
 @frozen
 class Launch:
+    """A command, with all that is needed to start it."""
+
     argv: tuple[str, ...]
     cwd: str
     env: Mapping[str, str]
@@ -104,6 +106,8 @@ class Stop(StrEnum):
 
 @frozen
 class Usage:
+    """Of a process tree: CPU time in seconds, and memory in bytes."""
+
     cpu: float = 0.0
     memory: int = 0
     exhausted: bool = False
@@ -112,6 +116,8 @@ class Usage:
 
 @frozen
 class Evidence:
+    """What was seen of one trial."""
+
     exit_code: int | None
     stop: Stop | None = None
     output: bytes = b""
