@@ -27,7 +27,7 @@ class Executor(Protocol):
         """Does not block. A future that fails leaves its mutant `pending`."""
 
     def close(self) -> None:
-        """Drops the trials that have not started, and waits for the others."""
+        """Cancels the futures of the trials that have not started, and waits for the others."""
 
 
 class Outpost(Protocol):

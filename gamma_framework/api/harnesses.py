@@ -83,4 +83,4 @@ class Harness(Protocol):
     def read(
         self, suite: Suite, cases: Sequence[str] | None, exit_code: int | None, output: str
     ) -> Facts:
-        """Reads the end of a launch's output. `exit_code` is `None` if it was stopped."""
+        """Reads the end of the output. `exit_code` is `None` if it was stopped: never `ok`."""

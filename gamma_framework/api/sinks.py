@@ -31,7 +31,10 @@ class Sink(Protocol):
     """A projection of the report. Source, paths and test names in it are untrusted text."""
 
     def render(self, report: Report, presentation: Presentation) -> Mapping[str, bytes]:
-        """File names and contents, which the kernel writes to the artifact folder."""
+        """File names and contents, which the kernel writes to the artifact folder.
+
+        The same report gives the same bytes.
+        """
 
 
 @runtime_checkable

@@ -55,7 +55,7 @@ class CargoAccess:
 
 
 @frozen
-class _Build(CargoAccess):
+class FinishedBuild(CargoAccess):
     folder: Path
     binaries: Sequence[Binary]
     libraries: Mapping[str, Target]
@@ -96,7 +96,7 @@ class Roll:
             if name in self.sitting
         }
         arguments = self.tests.cargo_test_args
-        build = _Build(self.driver, self.folder, binaries, libraries, arguments, self.warn)
+        build = FinishedBuild(self.driver, self.folder, binaries, libraries, arguments, self.warn)
         by_name = {(binary.package, binary.name): binary for binary in binaries}
         return [
             self._group(suite, by_name.get((suite.package, suite.name)), name)

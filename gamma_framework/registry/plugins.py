@@ -3,7 +3,7 @@
 import contextlib
 import importlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import Distribution, EntryPoint, entry_points
 from typing import Any, Generic, NoReturn, TypeVar
@@ -142,9 +142,14 @@ class Registry:
             with contextlib.suppress(Exception):
                 importlib.import_module(module)
 
-    def choose(self, kind: Kind[T], choices: Sequence[str] = ()) -> dict[str, T]:
+    def choose(
+        self, kind: Kind[T], choices: Sequence[str] = (), defaults: Iterable[str] | None = None
+    ) -> dict[str, T]:
         """The installed defaults, plus each `NAME` and less each `!NAME` in `choices`."""
-        names = {name for name, entry in installed(kind).items() if entry.plugin.default}
+        available = installed(kind)
+        if defaults is None:
+            defaults = (name for name, entry in available.items() if entry.plugin.default)
+        names = set(defaults) & set(available)
         for choice in choices:
             name = _find(kind, choice.removeprefix("!")).name
             names = names - {name} if choice.startswith("!") else names | {name}

@@ -11,7 +11,7 @@ from pathlib import Path
 from attrs import frozen
 
 from gamma_framework.api import Build, Package
-from gamma_framework.campaign.suites import CargoAccess, _Build
+from gamma_framework.campaign.suites import CargoAccess, FinishedBuild
 from gamma_framework.cargo.driver import Driver, Recipe
 from gamma_framework.cargo.metadata import load_project
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
@@ -30,7 +30,7 @@ class SampleProject(CargoAccess):
         folder = Path(tempfile.mkdtemp(dir=self.root.parent))
         binaries = driver.binaries(driver.build(), {package.manifest: package.name}, folder)
         libraries = {p.name: t for p in self.packages for t in p.targets if t.doctest}
-        return _Build(driver, folder, binaries, libraries, (), lambda message: None)
+        return FinishedBuild(driver, folder, binaries, libraries, (), lambda message: None)
 
 
 @cache

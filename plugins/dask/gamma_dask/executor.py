@@ -34,14 +34,19 @@ class DaskExecutor:
         self._held = contextlib.AsyncExitStack()
         self._bag = Mailbag(self._loop, self._options.batch, self._options.retries)
         try:
-            self._client = self._await(self._held.enter_async_context(connect(self._options, jobs)))
+            # A wrong address is better found before the build.
+            self._client = self._connect() if self._options.scheduler else None
         except BaseException:
             self.close()
             raise
         return jobs
 
+    def _connect(self) -> Any:
+        return self._await(self._held.enter_async_context(connect(self._options, self._jobs)))
+
     def ship(self, shipment: Shipment) -> None:
-        fleet = Fleet(self._client, shipment, self._bag, self._options.patience, self._keep)
+        client = self._client or self._connect()
+        fleet = Fleet(client, shipment, self._bag, self._options.patience, self._keep)
         self._held.push_async_callback(fleet.disband)
         self._await(fleet.muster())
         self._fleet = fleet
@@ -69,21 +74,24 @@ class DaskExecutor:
         return parcel.future
 
     def close(self) -> None:
+        self._here.shutdown(wait=False, cancel_futures=True)
         self._await(self._held.aclose())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._bag.fail_all()
-        self._here.shutdown(cancel_futures=True)
+        self._here.shutdown()
 
     def _keep(self, parcel: Parcel) -> None:
-        def run() -> None:
-            try:
-                parcel.future.set_result(self._runner.run(parcel.trial))
-            except Exception as error:
+        def relay(done: Future[Evidence]) -> None:
+            if done.cancelled():
+                parcel.future.cancel()
+            elif error := done.exception():
                 parcel.future.set_exception(error)
+            else:
+                parcel.future.set_result(done.result())
 
         self._kept += 1
-        self._here.submit(run)
+        self._here.submit(self._runner.run, parcel.trial).add_done_callback(relay)
 
     def _await(self, work: Coroutine[Any, Any, T]) -> T:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
