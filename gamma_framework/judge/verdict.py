@@ -10,6 +10,7 @@ from gamma_framework.model.trial import Evidence, Stop
 from gamma_framework.model.verdict import Outcome, Verdict
 
 _KILLED = -9
+_HANGS: dict[Stop | None, str] = {Stop.STALL: "stalled", Stop.CYCLE: "is in an endless loop"}
 
 
 @frozen
@@ -50,7 +51,8 @@ class Observation:
 
     @property
     def runs_away(self) -> bool:
-        stopped = self.final and self.evidence.stop not in (None, Stop.FAULT)
+        stop = self.evidence.stop
+        stopped = stop is Stop.CYCLE or (self.final and stop not in (None, Stop.FAULT))
         return stopped and self.evidence.activated and not self.excused
 
 
@@ -110,7 +112,7 @@ def _undetected(
         if seen.evidence.stop is Stop.MEMORY:
             return Outcome.OUTOFMEM, f"{_name(seen)} passed its memory ceiling"
     if runaways:
-        how = "stalled" if runaways[0].evidence.stop is Stop.STALL else "did not end"
+        how = _HANGS.get(runaways[0].evidence.stop, "did not end")
         return Outcome.TIMEOUT, f"{_name(runaways[0])} {how}"
     if any(seen.evidence.activated for seen in observations) or (
         infection.spared and not infection.infecting

@@ -65,6 +65,8 @@ class Limits:
     """Time with no step and no use of the CPU. With this set, a sure deadlock ends at once."""
     grace: float = 1.0
     """Multiplies `cpu` for a tree whose memory would reach the ceiling within that time."""
+    seeks_cycle: bool = False
+    """Whether a process that is out of steps first tries to show that it would never end."""
 
 
 @frozen
@@ -96,6 +98,8 @@ class Stop(StrEnum):
     """Why a process did not end by itself."""
 
     STEPS = "steps"
+    CYCLE = "cycle"
+    """It came back to exactly the same state, with no input in between."""
     CPU = "cpu"
     WALL = "wall"
     STALL = "stall"

@@ -96,8 +96,8 @@ class TrialRunner:
         output, fault = station.capture.take(), ""
         if total.exhausted:
             exit_code, stop = None, Stop.MEMORY
-        elif counters.exhausted:
-            exit_code, stop = None, Stop.STEPS
+        elif counters.stop:
+            exit_code, stop = None, counters.stop
         elif exit_code == slot.UNREADABLE and not counters.steps:
             exit_code, stop, fault = None, Stop.FAULT, "the guard runtime found no selection"
         elif exit_code and (_is_full(self._folder) or _is_full(self._temporary)):

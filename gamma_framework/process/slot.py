@@ -6,16 +6,17 @@ from pathlib import Path
 
 from attrs import frozen
 
-from gamma_framework.model.trial import Activation, Trial
+from gamma_framework.model.trial import Activation, Stop, Trial
 
 VARIABLE = "GAMMA_SLOT"
 UNREADABLE = 87
 """The runtime's exit code when it cannot map the slot."""
 
 _MAGIC = b"gamma\0\0\x01"
-_ORDERS = struct.Struct("=8sIIIIQ32x")
+_ORDERS = struct.Struct("=8sIIIIQI28x")
 _COUNTERS = struct.Struct("=QII")
 _HEADER_SIZE = _ORDERS.size + _COUNTERS.size
+_STOPS = {1: Stop.STEPS, 2: Stop.CYCLE}
 _NOTHING = Activation(function=2**32 - 1, site=2**32 - 1, arm=0)
 
 
@@ -23,7 +24,8 @@ _NOTHING = Activation(function=2**32 - 1, site=2**32 - 1, arm=0)
 class Counters:
     steps: int
     activated: bool
-    exhausted: bool
+    stop: Stop | None
+    """Why the runtime ended the process, if it did."""
 
 
 class Slot:
@@ -48,13 +50,19 @@ class Slot:
         active = trial.activation or _NOTHING
         budget = 2**64 - 1 if trial.limits.steps is None else trial.limits.steps
         orders = _ORDERS.pack(
-            _MAGIC, trial.census, active.function, active.site, active.arm, budget
+            _MAGIC,
+            trial.census,
+            active.function,
+            active.site,
+            active.arm,
+            budget,
+            trial.limits.seeks_cycle,
         )
         self._map[:size] = orders.ljust(size, b"\0")
 
     def counters(self) -> Counters:
         steps, activated, exhausted = _COUNTERS.unpack_from(self._map, _ORDERS.size)
-        return Counters(steps, bool(activated), bool(exhausted))
+        return Counters(steps, bool(activated), _STOPS.get(exhausted))
 
     def marks(self, count: int) -> bytes:
         return self._map[_HEADER_SIZE : _HEADER_SIZE + count]

@@ -9,6 +9,7 @@ from gamma_framework.schedule.baseline import Case
 
 _STEP_FACTOR = 100
 _STEP_FLOOR = 50_000
+_PROOF_FACTOR = 2
 _QUICK_CPU_FACTOR = 2
 _QUICK_CPU = 0.1
 _QUICK_WALL_FACTOR = 10
@@ -44,6 +45,11 @@ class Budgets:
             memory=self._memory(cases),
             stall=_QUICK_STALL + _QUICK_STALL_FACTOR * wall if self.stall_detection else None,
         )
+
+    def proving(self, case: Case) -> Limits:
+        """Enough steps to be well inside an endless loop, where the search for a cycle begins."""
+        steps = _STEP_FLOOR + _PROOF_FACTOR * case.steps
+        return evolve(self.quick([case]), steps=steps, seeks_cycle=True)
 
     def final(self, case: Case) -> Limits:
         """Busy code is held to CPU time, which a loaded host does not stretch.

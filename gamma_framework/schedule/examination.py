@@ -38,7 +38,7 @@ class Examination:
     def _meet(self, batches: Iterable[Sequence[Case]]) -> Inquiry[None]:
         """Every test gets its chance to kill before any time is spent on confirming a hang."""
         waiting = deque(batches)
-        suspects: list[Case] = []
+        suspects: dict[Case, Stop | None] = {}
         while waiting:
             batch = []
             for case in waiting.popleft():
@@ -53,10 +53,14 @@ class Examination:
                 return
             if not seen.passed or seen.facts.cut_short:
                 stuck, rest = _split(batch, seen)
-                suspects += stuck
+                suspects |= dict.fromkeys(stuck, seen.evidence.stop)
                 waiting.extendleft(reversed(rest))
         # Cheapest first by count and not by time, so that the order is the same on every run.
         for case in sorted(suspects, key=lambda case: (case.steps, not case.id.name, case.id)):
+            if case.measured and suspects[case] in (Stop.STEPS, Stop.CPU):
+                seen = yield from self._try([case], self.budgets.proving(case))
+                if seen.kills or seen.runs_away:
+                    return
             seen = yield from self._try([case], self.budgets.final(case), final=True)
             if seen.kills or seen.runs_away:
                 return

@@ -12,11 +12,11 @@ const LAST_DESCRIPTOR: c_int = 1023;
 
 extern "C" {
     fn getenv(name: *const c_char) -> *const c_char;
-    fn open(path: *const c_char, flags: c_int, ...) -> c_int;
-    fn close(file: c_int) -> c_int;
+    pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    pub fn close(file: c_int) -> c_int;
     fn pread(file: c_int, into: *mut c_void, count: usize, offset: c_long) -> isize;
     fn lseek(file: c_int, offset: c_long, whence: c_int) -> c_long;
-    fn mmap(
+    pub fn mmap(
         at: *mut c_void,
         length: usize,
         protection: c_int,

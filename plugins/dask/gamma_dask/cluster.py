@@ -18,7 +18,10 @@ _LocalCluster: Any = distributed.LocalCluster
 
 _LOOPBACK = "127.0.0.1"
 # Its HTTP ports cannot be closed and take no certificate, so they serve nothing.
-_LOCAL: dict[str, Any] = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
+_LOCAL: dict[str, Any] = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+}
 
 
 @contextlib.asynccontextmanager

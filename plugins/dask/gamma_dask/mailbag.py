@@ -57,7 +57,9 @@ class Mailbag:
         size = min(self._size, -(-len(self._parcels) // threads))
         batch = [self._parcels.popleft()]
         seconds = batch[0].seconds
-        while len(batch) < size and (seconds := seconds + self._parcels[0].seconds) <= _BATCH_SECONDS:
+        while (
+            len(batch) < size and (seconds := seconds + self._parcels[0].seconds) <= _BATCH_SECONDS
+        ):
             batch.append(self._parcels.popleft())
         return batch
 
