@@ -48,6 +48,11 @@ class Activation:
     arm: int
 
 
+def gate_of(site: int) -> int:
+    """The bit that opens a site's guard. Sites may share one, which only costs them a call."""
+    return 1 << site % 63
+
+
 FORCED = 2**32 - 2
 """As an arm, fails the process at the site. As the site too, fails it when it starts."""
 

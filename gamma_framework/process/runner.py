@@ -3,14 +3,15 @@
 import itertools
 import os
 import shutil
+import stat
 import threading
 import time
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from gamma_framework.api import Containment, Tree
-from gamma_framework.model.trial import Evidence, Stop, Trial, Usage
+from gamma_framework.model.trial import Evidence, Launch, Stop, Trial, Usage
 from gamma_framework.process import slot
 from gamma_framework.process.capture import Capture
 from gamma_framework.process.environment import for_tests
@@ -20,6 +21,7 @@ from gamma_framework.workspace.files import remove
 
 _SAMPLE_SECONDS = 0.01
 _FULL_DISK = 1 << 18
+_OWN_FOLDER = stat.S_IFDIR | stat.S_IRWXU
 _TEMPORARY = "TMP" if os.name == "nt" else "TMPDIR"
 
 
@@ -74,15 +76,16 @@ class TrialRunner:
 
     def _run(self, trial: Trial, station: _Station) -> Evidence:
         station.slot.load(trial)
-        if not trial.carries_on:
-            remove(station.temporary)
-        station.temporary.mkdir(exist_ok=True)
+        if not _is_empty(station.temporary):
+            if not trial.carries_on:
+                remove(station.temporary)
+            station.temporary.mkdir(exist_ok=True)
         env = for_tests(trial.launch.env)
         env[slot.VARIABLE] = str(station.slot.path)
         env[_TEMPORARY] = str(station.temporary)
         started = time.monotonic()
         tree = self._containment.spawn(
-            evolve(trial.launch, env=env),
+            Launch(trial.launch.argv, trial.launch.cwd, env),
             station.capture.descriptor,
             [station.slot.descriptor],
             trial.limits.memory,
@@ -125,6 +128,15 @@ class TrialRunner:
             if stop := meter.sample(time.monotonic() - started, tree.usage(), steps):
                 return None, stop
         return exit_code, None
+
+
+def _is_empty(folder: Path) -> bool:
+    """And fit for use: a test may have replaced it, or taken away its rights."""
+    try:
+        usable = folder.lstat().st_mode & _OWN_FOLDER == _OWN_FOLDER
+        return usable and not os.listdir(folder)  # noqa: PTH208
+    except OSError:
+        return False
 
 
 def _is_full(folder: Path) -> bool:

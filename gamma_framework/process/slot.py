@@ -6,14 +6,14 @@ from pathlib import Path
 
 from attrs import frozen
 
-from gamma_framework.model.trial import Activation, Stop, Trial
+from gamma_framework.model.trial import Activation, Stop, Trial, gate_of
 
 VARIABLE = "GAMMA_SLOT"
 UNREADABLE = 87
 """The runtime's exit code when it cannot map the slot."""
 
 _MAGIC = b"gamma\0\0\x01"
-_ORDERS = struct.Struct("=8sIIIIQI28x")
+_ORDERS = struct.Struct("=8sIIIIQQI20x")
 _COUNTERS = struct.Struct("=QII")
 _HEADER_SIZE = _ORDERS.size + _COUNTERS.size
 _STOPS = {1: Stop.STEPS, 2: Stop.CYCLE}
@@ -49,14 +49,9 @@ class Slot:
             self._map = mmap.mmap(self.descriptor, size)
         active = trial.activation or _NOTHING
         budget = 2**64 - 1 if trial.limits.steps is None else trial.limits.steps
+        selection = active.function, active.site, active.arm
         orders = _ORDERS.pack(
-            _MAGIC,
-            trial.census,
-            active.function,
-            active.site,
-            active.arm,
-            budget,
-            trial.limits.seeks_cycle,
+            _MAGIC, trial.census, *selection, budget, gate_of(active.site), trial.limits.seeks_cycle
         )
         self._map[:size] = orders.ljust(size, b"\0")
 

@@ -9,7 +9,6 @@ from gamma_framework.schedule.baseline import Case
 
 _STEP_FACTOR = 100
 _STEP_FLOOR = 50_000
-_PROOF_FACTOR = 2
 _QUICK_CPU_FACTOR = 2
 _QUICK_CPU = 0.1
 _QUICK_WALL_FACTOR = 10
@@ -48,7 +47,7 @@ class Budgets:
 
     def proving(self, case: Case) -> Limits:
         """Enough steps to be well inside an endless loop, where the search for a cycle begins."""
-        steps = _STEP_FLOOR + _PROOF_FACTOR * case.steps
+        steps = _STEP_FLOOR + case.steps
         return evolve(self.quick([case]), steps=steps, seeks_cycle=True)
 
     def final(self, case: Case) -> Limits:

@@ -14,6 +14,7 @@ from gamma_framework.schedule.neighbours import Neighbours
 from gamma_framework.schedule.oracle import Company, Inquiry, Request
 
 _TRIES_TO_REACH = 6
+_BUSY = (Stop.STEPS, Stop.CPU)
 
 
 @define
@@ -57,7 +58,7 @@ class Examination:
                 waiting.extendleft(reversed(rest))
         # Cheapest first by count and not by time, so that the order is the same on every run.
         for case in sorted(suspects, key=lambda case: (case.steps, not case.id.name, case.id)):
-            if case.measured and suspects[case] in (Stop.STEPS, Stop.CPU):
+            if case.measured and suspects[case] in _BUSY:
                 seen = yield from self._try([case], self.budgets.proving(case))
                 if seen.kills or seen.runs_away:
                     return
@@ -130,6 +131,9 @@ def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[l
         return [], [[case] for case in unsettled]
     unseen = [case for case in unsettled if case not in running and case not in failed]
     stuck, again = (running, failed) if seen.evidence.stop else ([], running + failed)
+    if seen.evidence.stop in _BUSY:
+        # The others are likely to hang too, and each would use up the limits of the whole batch.
+        return stuck, _one_by_one(again + unseen, [])
     return stuck, _one_by_one(again, unseen)
 
 

@@ -8,13 +8,14 @@ from attrs import define, field, frozen
 from gamma_framework.model.infection import Sensor
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.text import Span
-from gamma_framework.model.trial import Activation
+from gamma_framework.model.trial import Activation, gate_of
 from gamma_framework.schema.functions import Patch
 from gamma_framework.schema.hosts import Shape
 from gamma_framework.schema.plan import Function, Site
 from gamma_framework.schema.retained import Unit
 from gamma_framework.syntax.tokens import one_line
 
+_PROBE_GATE = f"if __gamma_on & {1 << 63:#x}u64 != 0u64"
 _BRACKETS = {Shape.OPERAND: ("(", ")"), Shape.BLOCK: ("{", "}")}
 
 
@@ -150,7 +151,9 @@ class _Writer:
         if copies and body.either:
             self._joined_copies(function, copies)
         elif copies:
-            self._write(f"if __gamma_on {{ match __gamma::pick({function.entry.number}) {{")
+            self._write(
+                f"{_gate(function.entry)} {{ match __gamma::pick({function.entry.number}) {{"
+            )
             for number, mutant in enumerate(copies, 1):
                 self._write(f"{number} => return ")
                 self._arm(function, function.entry, number, mutant)
@@ -206,7 +209,7 @@ class _Writer:
 
     def _probed(self, site: Site, operator: Span | None) -> None:
         """The original code, evaluated once and shown to the runtime."""
-        gate = "if __gamma_on" if site.gated else ""
+        gate = _PROBE_GATE if site.gated else ""
         if operator is None:
             self._write("match (")
             self.advance(site.span.end)
@@ -238,9 +241,13 @@ class _Writer:
         self.out.arms.append(Arm(mutant, function, activation, self._write(code)))
 
 
+def _gate(site: Site) -> str:
+    return f"if __gamma_on & {gate_of(site.number):#x}u64 != 0u64"
+
+
 def _choice(site: Site) -> str:
     if site.gated:
-        return f"if __gamma_on {{ __gamma::pick({site.number}) }} else {{ 0 }}"
+        return f"{_gate(site)} {{ __gamma::pick({site.number}) }} else {{ 0 }}"
     return f"__gamma::pick_ungated({site.number})"
 
 

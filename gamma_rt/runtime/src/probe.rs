@@ -13,7 +13,7 @@ const FALSE: u8 = 64;
 
 #[inline(never)]
 pub extern "C" fn truth(site: u32, value: bool) {
-    mark(site, if value { TRUE } else { FALSE });
+    mark(slot(), site, if value { TRUE } else { FALSE });
 }
 
 /// With no bounds, this takes no part in inference, and it calls none of the user's code.
@@ -49,5 +49,5 @@ unsafe fn compare_named(site: u32, name: &str, left: *const u8, other: &str, rig
         Some(Ordering::Greater) => GREATER,
         None => OPAQUE,
     };
-    mark(site, bits);
+    mark(slot(), site, bits);
 }

@@ -53,7 +53,7 @@ class Branch:
     def new_leaf(self) -> str:
         """Never a used one, since a cgroup's counters cannot be reset."""
         leaf = f"{self._folder}/{next(self._numbers)}"
-        Path(leaf).mkdir()
+        os.mkdir(leaf)  # noqa: PTH102
         return leaf
 
     def borrow(self) -> Launcher:

@@ -44,13 +44,13 @@ def _enter(cgroup: str) -> None:
         os.close(descriptor)
 
 
-def _program(name: bytes, env: dict[bytes, bytes]) -> bytes:
+def _program(name: str, env: dict[str, str]) -> str:
     """`posix_spawnp` would search our PATH rather than the launch's."""
-    if b"/" in name:
+    if "/" in name:
         return name
-    for folder in env.get(b"PATH", os.defpath.encode()).split(b":"):
-        path = (folder or b".") + b"/" + name
-        if os.access(path, os.X_OK) and not os.access(path + b"/", os.F_OK):
+    for folder in env.get("PATH", os.defpath).split(":"):
+        path = f"{folder or '.'}/{name}"
+        if os.access(path, os.X_OK) and not os.access(path + "/", os.F_OK):
             return path
     raise OSError(errno.ENOENT, "not on PATH")
 

@@ -21,7 +21,15 @@ class Launcher:
         self._channel, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", ferry.__file__, str(theirs.fileno()), lobby],
+                [
+                    sys.executable,
+                    "-I",
+                    "-S",
+                    f"-Xutf8={sys.flags.utf8_mode}",
+                    ferry.__file__,
+                    str(theirs.fileno()),
+                    lobby,
+                ],
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -33,10 +41,8 @@ class Launcher:
         self._answers.register(self._channel, select.POLLIN)
 
     def start(self, leaf: str, launch: Launch, output: int, inherit: Sequence[int]) -> None:
-        argv = [os.fsencode(word) for word in launch.argv]
-        env = {os.fsencode(name): os.fsencode(value) for name, value in launch.env.items()}
-        cwd = os.fsencode(Path(launch.cwd).absolute())
-        request = marshal.dumps((leaf, argv, cwd, env, list(inherit)))
+        cwd = os.path.abspath(launch.cwd)  # noqa: PTH100 - a `Path` costs as much as the rest of this
+        request = marshal.dumps((leaf, launch.argv, cwd, dict(launch.env), tuple(inherit)))
         self.idle = False
         message = ferry.LENGTH.pack(len(request)) + request
         sent = socket.send_fds(self._channel, [message], [output, *inherit])

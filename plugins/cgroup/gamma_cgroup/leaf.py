@@ -57,7 +57,9 @@ class Leaf:
 
     def members(self) -> Sequence[int]:
         found: list[int] = []
-        for folder, _, _ in os.walk(self._folder):
+        # A folder has a link from each that it holds, and walking costs more than a whole sample.
+        nested = os.stat(self._folder).st_nlink > 2  # noqa: PTH116
+        for folder in (top for top, _, _ in os.walk(self._folder)) if nested else [self._folder]:
             # A nested cgroup may vanish, and a threaded one lists its processes in its parent.
             with contextlib.suppress(OSError):
                 found += map(int, _read(f"{folder}/cgroup.procs").split())

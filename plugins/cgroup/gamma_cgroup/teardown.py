@@ -47,7 +47,7 @@ def remove(folder: str) -> None:
 
 def _removed(folder: str) -> bool:
     try:
-        Path(folder).rmdir()
+        os.rmdir(folder)  # noqa: PTH106
     except OSError as error:
         if error.errno not in (errno.EBUSY, errno.ENOENT):
             raise
