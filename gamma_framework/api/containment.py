@@ -32,7 +32,7 @@ class Tree(Protocol):
         """The first process's exit code, negative for a signal; `None` if it still runs."""
 
     def usage(self) -> Usage:
-        """CPU time so far and memory now. Called about every 10 ms while the tree runs."""
+        """CPU time so far and memory now. Called every 10 to 40 ms while the tree runs."""
 
     def members(self) -> Sequence[int]:
         """The ids of the processes that are alive, or none if the backend cannot list them all."""

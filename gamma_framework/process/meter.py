@@ -6,6 +6,9 @@ from attrs import define
 
 from gamma_framework.model.trial import Limits, Stop, Usage
 
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.01, 0.04
+_FASTEST_GROWTH = 4 << 30
+"""Bytes a second."""
 _WINDOW_SECONDS = 0.5
 _BUSY_SHARE = 0.02
 _DEADLOCK_SECONDS = 0.03
@@ -35,6 +38,12 @@ class Meter:
         if limits.wall is not None and self._waited(wall, usage.cpu) > limits.wall:
             return Stop.WALL
         return Stop.STALL if self._stalled(wall, (usage.cpu, steps)) else None
+
+    def pause(self, wall: float) -> float:
+        """Until the next sample. A long trial that is far from its ceiling needs fewer."""
+        ceiling = self._limits.memory
+        safe = _LONGEST_PAUSE if ceiling is None else (ceiling - self.peak) / _FASTEST_GROWTH
+        return max(_SHORTEST_PAUSE, min(safe, wall / 10, _LONGEST_PAUSE))
 
     def _out_of_cpu(self, cpu: float) -> bool:
         """A leak gets time to reach its ceiling, so that the host's speed picks no verdict."""

@@ -19,7 +19,6 @@ from gamma_framework.process.linux import blocked_for_good
 from gamma_framework.process.meter import Meter
 from gamma_framework.workspace.files import remove
 
-_SAMPLE_SECONDS = 0.01
 _FULL_DISK = 1 << 18
 _OWN_FOLDER = stat.S_IFDIR | stat.S_IRWXU
 _TEMPORARY = "TMP" if os.name == "nt" else "TMPDIR"
@@ -120,7 +119,7 @@ class TrialRunner:
     def _watch(
         self, tree: Tree, meter: Meter, station: _Station, started: float
     ) -> tuple[int | None, Stop | None]:
-        while (exit_code := tree.wait(_SAMPLE_SECONDS)) is None:
+        while (exit_code := tree.wait(meter.pause(time.monotonic() - started))) is None:
             station.capture.trim()
             if self._cancelled.is_set():
                 return None, Stop.FAULT

@@ -6,9 +6,12 @@ from pathlib import Path
 
 import blake3
 
+from gamma_framework.process.spread import in_background
 from gamma_framework.process.tools import run_tool
 
 _PACKAGE = Path(__file__).parent.parent
+_FLAGS = ("--edition=2021", "--cap-lints=allow", "-Ccodegen-units=1")
+_RUNTIME_FLAGS = (*_FLAGS, "--crate-name=gamma_rt", "--crate-type=rlib", "-O")
 
 
 def runtime_sources() -> Path:
@@ -34,11 +37,14 @@ def build_wrapper(folder: Path, rustc: str, cwd: Path) -> Path:
         (folder / "runtime").mkdir(parents=True)
         for path in (sources / "runtime" / "src").iterdir():
             shutil.copyfile(path, folder / "runtime" / path.name)
+        # The wrapper uses the same file, to compile the runtime for any other target.
+        (flags := folder / "runtime" / "flags").write_text("\n".join(_RUNTIME_FLAGS))
+        library = [rustc, folder / "runtime" / "lib.rs", f"@{flags}", "--out-dir", folder / "host"]
+        runtime = in_background(run_tool, library, cwd)
         partial = folder / f"partial{wrapper.suffix}"
         main = sources / "wrapper" / "src" / "main.rs"
-        flags = ["--edition=2021", "--cap-lints=allow", "-Cstrip=symbols"]
-        run_tool([rustc, main, *flags, "-o", partial], cwd).checked(failure)
-        run_tool([partial, "--prepare", rustc], cwd).checked(failure)
+        run_tool([rustc, main, *_FLAGS, "-Cstrip=symbols", "-o", partial], cwd).checked(failure)
+        runtime.result().checked(failure)
         shutil.copy(partial, wrapper.with_stem("gamma-rustdoc"))
         partial.replace(wrapper)
     return wrapper

@@ -71,18 +71,18 @@ fn runtime_folder(target: Option<&OsStr>) -> io::Result<PathBuf> {
 }
 
 /// Compiles the runtime for `target`, unless that is done.
-pub fn runtime(rustc: &OsStr, target: Option<&OsStr>) -> io::Result<()> {
+fn runtime(rustc: &OsStr, target: Option<&OsStr>) -> io::Result<()> {
     let folder = runtime_folder(target)?;
     if folder.exists() {
         return Ok(());
     }
     let partial = folder.with_extension(process::id().to_string());
+    let sources = folder.with_file_name("runtime");
+    let mut flags = OsString::from("@");
+    flags.push(sources.join("flags"));
     let mut command = Command::new(rustc);
-    command
-        .arg(folder.with_file_name("runtime").join("lib.rs"))
-        .args(["--crate-name=gamma_rt", "--crate-type=rlib"])
-        .args(["--edition=2021", "--cap-lints=allow", "-O", "--out-dir"])
-        .arg(&partial);
+    command.arg(sources.join("lib.rs")).arg(flags);
+    command.arg("--out-dir").arg(&partial);
     if let Some(target) = target {
         command.arg("--target").arg(target);
     }

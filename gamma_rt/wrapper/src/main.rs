@@ -2,7 +2,6 @@
 //!
 //! - `gamma-wrapper RUSTC ARGS...`, as `RUSTC_WRAPPER`, puts the runtime on the search path and
 //!   caps lints in the scratch tree. No manifest or lock file changes.
-//! - `gamma-wrapper --prepare RUSTC` only compiles the runtime.
 //! - `gamma-rustdoc ARGS...`, as `RUSTDOC`, does the same for doctests.
 //! - `record-STATUS ARGS...` and `keep-STATUS ARGS...` write down a launch instead of making it.
 
@@ -29,7 +28,6 @@ fn run() -> io::Result<i32> {
             status.parse().map_err(io::Error::other)
         }
         (Some((_, "rustdoc")), _) => compile::rustdoc(&args),
-        (_, [mode, rustc]) if mode == "--prepare" => compile::runtime(rustc, None).map(|()| 0),
         (_, [rustc, rest @ ..]) => compile::rustc(rustc, rest),
         _ => Err(io::ErrorKind::InvalidInput.into()),
     }
