@@ -142,7 +142,9 @@ def test_an_interrupt_leaves_no_process_and_a_second_run_is_refused(crate, numbe
         finally:
             process.send_signal(number)
         assert process.wait(30) == 130
-        assert "Traceback" not in process.stderr.read()
+        stderr = process.stderr.read()
+        assert "Traceback" not in stderr
+        assert stderr.endswith("interrupted\n")
     eventually(lambda: not subject.processes(), 5)
 
 

@@ -2,6 +2,7 @@
 
 import random
 import re
+import signal
 import subprocess
 import sys
 
@@ -35,6 +36,15 @@ def interrupted(subject, records=5):
         )
         process.kill()
     eventually(lambda: not subject.processes(), 10)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_an_interrupt_during_the_sweep_says_how_to_go_on(crate):
+    subject = crate(SOURCE)
+    with subject.start("run", *ARGS) as process:
+        eventually(lambda: journal_of(subject))
+        process.send_signal(signal.SIGTERM)
+        assert "interrupted\nhelp: `gamma run --resume-testing`" in process.communicate()[1]
 
 
 def test_twenty_kills_at_random_moments_end_with_the_same_verdicts(crate):

@@ -41,6 +41,7 @@ def application(names: Iterable[str] = COMMANDS) -> App:
         help_format="plaintext",
         default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
     for name in names:
         app.command(resolve_name(f"{__package__}.{COMMANDS[name]}"), name=name)

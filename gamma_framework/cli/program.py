@@ -39,8 +39,8 @@ def run(argv: Sequence[str]) -> Exit:
         sys.stdout.flush()
     except GammaError as error:
         return _explain(error)
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        print("interrupted", *getattr(interrupt, "__notes__", ()), sep="\n", file=sys.stderr)
         return Exit.INTERRUPTED
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again when it exits.

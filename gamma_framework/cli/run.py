@@ -1,5 +1,9 @@
 """`gamma run`."""
 
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
 from gamma_framework.campaign.configuration import (
     ENTRIES,
     GROUPS,
@@ -9,7 +13,7 @@ from gamma_framework.campaign.configuration import (
 )
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines, warn
-from gamma_framework.model.errors import UsageError
+from gamma_framework.model.errors import GammaError, UsageError
 from gamma_framework.process.spread import in_background
 
 _LIVE = ("control", "source", "output", "cache", "dir", "manifest_path", "sinks", "no_relaunch")
@@ -40,10 +44,27 @@ def run(*, flags: Flags) -> None:
         frozen = (ENTRIES[name] for name in flags if name not in _LIVE)
         if stale := [entry.flag for entry in frozen if entry.group not in _LIVE]:
             warn([f"a resumed campaign keeps its own settings, and ignores {', '.join(stale)}"])
-        resume_campaign(project, settings)
+        with _offering_to_resume(project.root, settings.cache.cache_dir):
+            resume_campaign(project, settings)
     elif settings.control.dry_run:
         population = Survey(project, settings).population()
         warn(population.notes)
         print_lines(mutant.listing for mutant in population.mutants)
     else:
-        run_campaign(project, settings)
+        with _offering_to_resume(project.root, settings.cache.cache_dir):
+            run_campaign(project, settings)
+
+
+@contextlib.contextmanager
+def _offering_to_resume(root: Path, cache_dir: Path | None) -> Iterator[None]:
+    from gamma_framework.campaign.checkpoint import Stored
+    from gamma_framework.workspace.cache import default_cache
+
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        with contextlib.suppress(GammaError, OSError):
+            Stored(cache_dir or default_cache(root))
+            where = ", with the same `--cache-dir`," if cache_dir else ""
+            interrupt.add_note(f"help: `gamma run --resume-testing`{where} goes on from here")
+        raise
