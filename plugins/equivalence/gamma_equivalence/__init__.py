@@ -3,6 +3,7 @@
 import re
 
 from gamma_equivalence.defaults import Defaults
+from gamma_equivalence.forwarding import forwards
 from gamma_equivalence.spelling import same, skeleton
 from gamma_framework.api import (
     Context,
@@ -63,8 +64,12 @@ def _default(edit: Edit, original: str, ctx: Context) -> str | None:
     if ";" in _signs(original):
         return None
     new = parse_expression(edit.replacement)
-    respelled = new is not None and Defaults(edit.node, ctx.facts).respells(new)
-    return "the original is already that default value" if respelled else None
+    if new is None:
+        return None
+    if Defaults(edit.node, ctx.facts).respells(new):
+        return "the original is already that default value"
+    forwarded = forwards(edit.node, new, ctx.facts)
+    return "one of `new` and `default` only calls the other" if forwarded else None
 
 
 def _identity(edit: Edit, ctx: Context) -> str | None:

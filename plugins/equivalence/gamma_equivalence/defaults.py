@@ -102,7 +102,7 @@ class Defaults:
         if call.source is not self._site.source or not self._facts.has_default(type_):
             return False
         if (function := self._facts.callee(call)) is None:
-            return all(map(_derives_default, type_.declarations))
+            return all(map(derives_default, type_.declarations))
         trait = next(n for n in function.ancestors() if n.type == "impl_item").get("trait")
         return trait is not None and self._facts.resolve(trait).std == "Default"
 
@@ -155,7 +155,7 @@ def _path(node: Node) -> list[str]:
     return [node.text]
 
 
-def _derives_default(item: Node) -> bool:
+def derives_default(item: Node) -> bool:
     for before in reversed(item.parent.children[: item.index] if item.parent else []):
         if before.type != "attribute_item":
             break

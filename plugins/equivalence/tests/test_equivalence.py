@@ -160,3 +160,29 @@ def test_defaulting_a_result_is_equivalent_only_for_unit(code, replacement, equi
 def test_a_unit_call_whose_temporary_would_drop_sooner_is_kept():
     code = "fn g(a: &Guard) {} fn f() { h(g(&lock()), 2); }"
     assert not prove(Equivalence(), code, "g(&lock())", "{ g(&lock()); () }")
+
+
+NEW = "impl S { #[inline] fn new() -> Self { Self::default() } }"
+OWN_NEW = "struct S(u8); impl S { fn new() -> S { S(3) } }"
+BY_NEW = "impl Default for S { fn default() -> Self { Self::new() } }"
+
+
+@pytest.mark.parametrize(
+    ("items", "equivalent"),
+    [
+        (DERIVED + NEW, True),
+        (WRITTEN + NEW.replace("Self::", "Default::"), True),
+        (OWN_NEW + BY_NEW, True),
+        ("#[derive(Default)]" + OWN_NEW, False),
+        (OWN_NEW + BY_NEW.replace("Self::new()", "g(); Self::new()"), False),
+        (OWN_NEW + BY_NEW + "impl S { fn default() -> S { S(2) } }", False),
+        (OWN_NEW + "#[cfg(unix)]" + BY_NEW, False),
+        (DERIVED + NEW.replace("inline", "traced"), False),
+        (DERIVED + NEW.replace("fn new", "async fn new"), False),
+        (DERIVED + NEW.replace("Self::", "Default::") + "impl S { fn default() -> S { S(2) } }", False),
+        ("#[derive(Default)] struct S<T>(T);" + NEW.replace("impl S", "impl S<u8>"), False),
+    ],
+)  # fmt: skip
+def test_new_is_the_default_only_where_one_just_calls_the_other(items, equivalent):
+    code = f"fn f() {{ S::new().go(); }} {items}"
+    assert bool(prove(Equivalence(), code, "S::new()", "S::default()")) == equivalent
