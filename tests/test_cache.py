@@ -56,6 +56,8 @@ def test_doctor_passes_a_healthy_workspace(crate):
     rows = [line.split() for line in crate(ADD).gamma("doctor").stdout.splitlines()]
     areas = {"toolchain", "plugins", "containment", "workspace", "configuration"}
     assert {row[1] for row in rows if row[0] in ("ok", "warning")} == areas
+    # No host has the containment of both Windows and macOS.
+    assert {row[1] for row in rows if row[0] == "n/a"} == {"containment"}
 
 
 def test_doctor_goes_on_after_a_fault_and_gives_each_its_remedy(crate):

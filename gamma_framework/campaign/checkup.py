@@ -37,14 +37,14 @@ _LOW_DISK = 1 << 30
 @frozen
 class Finding:
     area: str
-    level: Literal["ok", "warning", "error"]
+    level: Literal["ok", "n/a", "warning", "error"]
     message: str
     remedy: str = ""
     detail: str = ""
     status: int = 0
 
 
-_Found = Iterator[tuple[str, str]]
+_Found = Iterator[tuple[str, str] | Finding]
 """What was found and, if it is not as it should be, the remedy."""
 
 
@@ -58,8 +58,12 @@ def check_up(flags: Mapping[str, Any]) -> Iterator[Finding]:
     }
     for area, check in checks.items():
         try:
-            for message, remedy in check(flags):
-                yield Finding(area, "warning" if remedy else "ok", message, remedy)
+            for found in check(flags):
+                if isinstance(found, Finding):
+                    yield found
+                else:
+                    message, remedy = found
+                    yield Finding(area, "warning" if remedy else "ok", message, remedy)
         except GammaError as error:
             remedy = error.help or "correct that, and run `gamma doctor` again"
             yield Finding(area, "error", error.message, remedy, error.detail, error.status)
@@ -100,7 +104,8 @@ def _containment(flags: Mapping[str, Any]) -> _Found:
     chosen, _, support = choose_containment(registry, settings.plugins.containment)
     yield f"{chosen} will be used: {support.detail}", support.remedy
     for name in sorted(require(CONTAINMENT).keys() - {chosen}):
-        yield f"{name}: {registry.create(CONTAINMENT, name).probe().detail}", ""
+        other = registry.create(CONTAINMENT, name).probe()
+        yield Finding("containment", "ok" if other.available else "n/a", f"{name}: {other.detail}")
 
 
 def _workspace(flags: Mapping[str, Any]) -> _Found:

@@ -80,12 +80,21 @@ def _uncovered(functions: dict[tuple[str, str], list[Result]], out: Terminal) ->
 
 def footer(report: Report, written: Sequence[Path], out: Terminal) -> Iterator[Line]:
     yield []
-    for label, text in _rows(report, written):
+    for label, text in _rows(report):
         style = "strong" if label == "Score" else ""
         yield from out.wrapped([(f"{label}:".ljust(9), "good")], text, style)
+    if written:
+        # Never wrapped, so that a terminal can follow the path.
+        yield [("Wrote:".ljust(9), "good"), _files(written)]
 
 
-def _rows(report: Report, written: Sequence[Path]) -> Iterator[tuple[str, str]]:
+def _files(written: Sequence[Path]) -> str:
+    page, here = next((p for p in written if p.suffix == ".html"), written[0]), Path.cwd()
+    others = f" and {counted(len(written) - 1, 'file')} beside it" if written[1:] else ""
+    return f"{page.relative_to(here) if page.is_relative_to(here) else page}{others}"
+
+
+def _rows(report: Report) -> Iterator[tuple[str, str]]:
     score, statistics = report.score, report.statistics
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in score.counts.items() if count)
     yield "Summary", f"{counted(len(report.results), 'mutant')}: {counts}".rstrip(": ")
@@ -113,6 +122,3 @@ def _rows(report: Report, written: Sequence[Path]) -> Iterator[tuple[str, str]]:
     if runaways := score.counts[Outcome.TIMEOUT] + score.counts[Outcome.OUTOFMEM]:
         what = f"{counted(runaways, 'mutant')} that ran out of time or memory"
         yield "Next", f"`gamma suppress` previews skips for the {what}"
-    here = Path.cwd()
-    for path in written:
-        yield "Wrote", str(path.relative_to(here) if path.is_relative_to(here) else path)

@@ -1,5 +1,6 @@
 import io
 import re
+from pathlib import Path
 
 import pytest
 from attrs import evolve
@@ -86,3 +87,10 @@ def test_the_users_text_stays_text(shown):
         [Finished(Report((result,), {evil: LINE.encode()}, notes=(evil,)), ())], stream=io.StringIO
     )
     assert not re.search(r"^\s*::|\x1b|##\[", text, re.MULTILINE)
+
+
+def test_the_files_take_one_line_that_keeps_the_pages_path_whole(shown):
+    folder = Path("deep" * 30)
+    text = shown([Finished(REPORT, (folder / "a.json", folder / "a.html", folder / "a.md"))])
+    assert text.count("Wrote") == 1
+    assert f"{folder / 'a.html'} and 2 files beside it" in text
