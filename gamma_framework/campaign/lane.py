@@ -170,9 +170,16 @@ class Lane:
             _request(group, name, _UNMUTATED) for name in (suite.cases if suite.separate else ("",))
         ]
         seen = list(map(dispatcher.run_plainly, plain))
-        red = [*map(group.case, suite.broken), *(s.cases[0] for s in seen if not s.passed)]
+        red = list(map(group.case, suite.broken))
+        for one in (one for one in seen if not one.passed):
+            red += one.cases if suite.separate else map(group.case, one.facts.failed or ("",))
         if red:
-            raise CampaignError(f"{red[0]} fails with no mutant", help="make `cargo test` pass")
+            raise CampaignError(
+                "the tests fail, even with no mutant",
+                detail="\n".join(sorted(map(str, red))),
+                help="repeat the options and test arguments that the run had, such as "
+                "`-- --skip NAME`, or make `cargo test` pass",
+            )
         alone = () if suite.separate else suite.cases
         seen += dispatcher.run(_once(_request(group, name, _UNMUTATED)) for name in alone)
         peak = max((one.evidence.usage.memory for one in seen), default=0)
@@ -221,7 +228,7 @@ def _plant(path: Path, content: bytes) -> None:
 def _runaway(stop: Stop, what: str) -> Verdict:
     if stop is Stop.FAULT:
         return Verdict(Outcome.PENDING, f"{what} could not be run")
-    if stop is Stop.MEMORY:
+    if stop in (Stop.MEMORY, Stop.LEAK):
         return Verdict(Outcome.OUTOFMEM, f"{what} passed its memory ceiling")
     return Verdict(Outcome.TIMEOUT, f"{what} did not end")
 

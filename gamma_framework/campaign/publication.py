@@ -10,6 +10,7 @@ from gamma_framework.api import LiveSink, Presentation, Sink
 from gamma_framework.campaign import red
 from gamma_framework.campaign.settings import Output, Plugins
 from gamma_framework.formats.atomic import write_atomically
+from gamma_framework.formats.report import REPORT_NAME
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Ended, Event, Finished
 from gamma_framework.model.report import Report
@@ -18,6 +19,12 @@ from gamma_framework.workspace.files import remove
 
 PREVIOUS = "previous"
 _LISTING = ".gamma-artifacts"
+
+
+def last_report(folder: Path) -> Path:
+    """That of the last run that ended, which a later one may have set aside. It may not exist."""
+    current, previous = folder / REPORT_NAME, folder / PREVIOUS / REPORT_NAME
+    return previous if previous.is_file() and not current.is_file() else current
 
 
 class Publisher:

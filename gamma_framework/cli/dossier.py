@@ -1,22 +1,25 @@
 """`gamma explain ID`: all that is known of one mutant."""
 
+import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from gamma_framework.campaign.configuration import configure, locate
-from gamma_framework.campaign.publication import PREVIOUS
+from gamma_framework.campaign.publication import last_report
 from gamma_framework.campaign.survey import Survey, artifact_folder
 from gamma_framework.cargo.metadata import in_project
 from gamma_framework.cli.options import Flags
-from gamma_framework.formats.report import REPORT_NAME
 from gamma_framework.formats.report_reader import read_report
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.state.history import Record, read_history
 from gamma_framework.syntax.lines import Lines
+from gamma_framework.workspace.cache import default_cache
 
+_PLACE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?")
 _CONTEXT = 2
 _MOST_LINES = 30
 _MOST_TESTS = 20
@@ -28,30 +31,67 @@ _NEXT = {
 
 
 def dossier(name: str, path: Path | None, flags: Flags) -> Iterator[str]:
-    """A report needs no source. Only a mutant that is in none is looked for in the workspace."""
+    """A report needs no source. Only what it may lack is looked for in the workspace."""
     if path is not None:
-        return _from_report(name, path) or _unknown(name, str(path))
+        given = read_report(path)
+        found = [(r, given.sources[r.mutant.file]) for r in given.results if _is(r.mutant, name)]
+        return _told(name, found, str(path))
     if not in_project(locate(flags).resolve()):
         raise UsageError("there is no Cargo project here", help="name a report with `--report`")
     project, settings = configure(flags)
-    folder = artifact_folder(project, settings)
-    saved = [p for p in (folder / REPORT_NAME, folder / PREVIOUS / REPORT_NAME) if p.is_file()]
-    if saved and (found := _from_report(name, saved[0], project.root)):
-        return found
-    population = Survey(project, settings).population()
-    unjudged = Verdict(Outcome.PENDING, "no report holds it")
-    if result := named(name, [Result(mutant, unjudged) for mutant in population.mutants]):
-        return _lines(result, population.sources[result.mutant.file], stale=False)
-    return _unknown(name, "the last report or the selected code")
+    found, partial = [], False
+    if (saved := last_report(artifact_folder(project, settings))).is_file():
+        last = read_report(saved)
+        found = [(r, last.sources[r.mutant.file]) for r in last.results if _is(r.mutant, name)]
+        partial = bool(last.filtered or last.shard) and all(r.mutant.id != name for r, _ in found)
+    if partial or not found:
+        population = Survey(project, settings).population()
+        records = read_history(settings.cache.cache_dir or default_cache(project.root)).records
+        reported = {result.mutant.id for result, _ in found}
+        found += [
+            (Result(mutant, _recalled(records.get(mutant.id))), population.sources[mutant.file])
+            for mutant in population.mutants
+            if _is(mutant, name) and mutant.id not in reported
+        ]
+    return _told(name, found, "the last report or the selected code", project.root)
 
 
-def _from_report(name: str, path: Path, root: Path | None = None) -> Iterator[str] | None:
-    report = read_report(path)
-    if (result := named(name, report.results)) is None:
-        return None
-    source, now = report.sources[result.mutant.file], root and root / result.mutant.file
+def _is(mutant: Mutant, name: str) -> bool:
+    """`name` is the start of an id, or a place. Its column is ignored."""
+    if (place := _PLACE.fullmatch(name)) is None:
+        return mutant.id.startswith(name.lower())
+    if mutant.start.line != int(place[2]):
+        return False
+    return f"/{mutant.file}".endswith(f"/{PurePath(place[1]).as_posix()}")
+
+
+def _recalled(record: Record | None) -> Verdict:
+    if record is None:
+        return Verdict(Outcome.PENDING, "no report holds it")
+    return Verdict(record.outcome, "in an earlier run", (record.killer,) if record.killer else ())
+
+
+def _told(
+    name: str, found: Sequence[tuple[Result, bytes]], where: str, root: Path | None = None
+) -> Iterator[str]:
+    if not found:
+        what = f"starts at {name}" if _PLACE.fullmatch(name) else f"has the id `{name}`"
+        raise UsageError(
+            f"no mutant {what} in {where}",
+            help="`gamma list --json` shows the present ids and places",
+        )
+    if len(found) > 1:
+        return _choices([result for result, _ in found])
+    ((result, source),) = found
+    now = root and root / result.mutant.file
     stale = now is not None and not (now.is_file() and now.read_bytes() == source)
     return _lines(result, source, stale)
+
+
+def _choices(results: Sequence[Result]) -> Iterator[str]:
+    for result in sorted(results, key=lambda r: (r.mutant.file, r.mutant.span.start)):
+        yield f"{result.mutant.id} {result.verdict.outcome:9} {result.mutant.listing}"
+    yield from ("", "`gamma explain ID` says more about one of these.")
 
 
 def named(name: str, results: Sequence[Result]) -> Result | None:
@@ -59,13 +99,6 @@ def named(name: str, results: Sequence[Result]) -> Result | None:
     if len(found) > 1:
         raise UsageError(f"{len(found)} ids start with `{name}`", help="give all 12 digits")
     return found[0] if found else None
-
-
-def _unknown(name: str, where: str) -> Iterator[str]:
-    raise UsageError(
-        f"no mutant has the id `{name}` in {where}",
-        help="`gamma list --json` shows the present ids",
-    )
 
 
 def _lines(result: Result, source: bytes, stale: bool) -> Iterator[str]:
@@ -81,8 +114,12 @@ def _lines(result: Result, source: bytes, stale: bool) -> Iterator[str]:
     yield from _tests("Killed by:", verdict.killed_by)
     yield from _tests("Run by:", sorted(verdict.covered_by))
     yield ""
+    see = f"See it:    gamma reproduce {mutant.id}"
+    if verdict.outcome is Outcome.UNVIABLE:
+        yield see
+        return
     yield f"Judge it:  gamma run --mutant {mutant.id}"
-    yield f"See it:    gamma reproduce {mutant.id}"
+    yield see
     yield f"Skip it:   above line {mutant.start.line}, write"
     yield f'           // gamma::skip({mutant.mutator}, reason = "...")'
 
@@ -92,7 +129,8 @@ def _advice(verdict: Verdict) -> str:
         return _NEXT.get(verdict.outcome, "")
     if verdict.infected is False:
         return "Write a test with that input."
-    return "Make one of these tests check what this code changes."
+    which = "one of these tests" if verdict.covered_by else "a test"
+    return f"Make {which} check what this code changes."
 
 
 def _tests(label: str, cases: Sequence[CaseId]) -> Iterator[str]:

@@ -14,13 +14,14 @@ from gamma_framework.cli.printing import print_lines, print_table
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
 
-_ID = re.compile("[0-9a-fA-F]{6,12}")
+_ID = re.compile("[0-9a-fA-F]{1,12}")
+_SURELY_ID = 6
 
 
-@with_options("dir", "packages", "workspace", "features", "source", "artifact_dir")
+@with_options("dir", "packages", "workspace", "features", "source", "artifact_dir", "cache_dir")
 def explain(
     subject: Annotated[
-        str, Parameter(help="A mutant's id, or a mutator, family, alias or @preset.")
+        str, Parameter(help="A mutant's id or FILE:LINE, or a mutator, family, alias or @preset.")
     ],
     /,
     *,
@@ -28,12 +29,15 @@ def explain(
     flags: Flags,
 ) -> None:
     """Say what became of a mutant and why, or what a mutator, family or preset does."""
-    if report is not None or _ID.fullmatch(subject.strip()):
-        from gamma_framework.cli.dossier import dossier
-
-        print_lines(dossier(subject.strip().lower(), report, flags))
+    subject = subject.strip()
+    hexadecimal = _ID.fullmatch(subject)
+    if report is not None or ":" in subject or (hexadecimal and len(subject) >= _SURELY_ID):
+        _mutants(subject, report, flags)
         return
     catalogue = Catalogue.load(Registry(configure_anywhere(flags).plugin_options))
+    if hexadecimal and not catalogue.knows(subject) and subject not in catalogue.presets:
+        _mutants(subject, report, flags)
+        return
     if not catalogue.knows(subject) and subject in catalogue.presets:
         subject = f"@{subject}"
     mutators = [catalogue.mutators[name] for name in catalogue.expand(subject)]
@@ -44,6 +48,12 @@ def explain(
     print_lines([f"{subject}: {preset.description}" if preset else subject, ""])
     print_table([("", mutator.name, mutator.description) for mutator in mutators])
     print_lines(["", *_usage(subject)])
+
+
+def _mutants(subject: str, report: Path | None, flags: Flags) -> None:
+    from gamma_framework.cli.dossier import dossier
+
+    print_lines(dossier(subject, report, flags))
 
 
 def _mutator(mutator: Mutator, catalogue: Catalogue) -> Iterator[str]:

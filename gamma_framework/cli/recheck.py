@@ -15,7 +15,6 @@ from gamma_framework.campaign.settings import Select, Settings
 from gamma_framework.campaign.survey import Survey, artifact_folder
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines
-from gamma_framework.formats.report import REPORT_NAME
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.events import Event, Relayed, Status
 from gamma_framework.model.mutant import Mutant
@@ -44,13 +43,14 @@ def audit(
     Give the build and test options that the run had.
     """
     from gamma_framework.campaign.auditing import rejudge
+    from gamma_framework.campaign.publication import last_report
     from gamma_framework.formats.report_reader import read_report
     from gamma_framework.postprocess.audit import BORNE_OUT_BY, draw
 
     if sample < 1:
         raise UsageError(f"`--sample` must be at least 1, not {sample}")
     project, settings = configure(flags)
-    judged = read_report(report or artifact_folder(project, settings) / REPORT_NAME)
+    judged = read_report(report or last_report(artifact_folder(project, settings)))
     if not (chosen := draw(judged.results, sample, seed)):
         raise CampaignError("the report holds no verdict to check")
     disagreed = 0
@@ -93,11 +93,12 @@ def reproduce(
 ) -> None:
     """Make one mutant as a plain edit in a copy, and show what the tests say."""
     from gamma_framework.campaign.auditing import check_anchors, rejudge
+    from gamma_framework.campaign.publication import last_report
     from gamma_framework.cli.dossier import named
     from gamma_framework.formats.report_reader import read_report
 
     project, settings = configure(flags)
-    path = report or artifact_folder(project, settings) / REPORT_NAME
+    path = report or last_report(artifact_folder(project, settings))
     judged = read_report(path) if report or path.exists() else None
     if (result := named(name.lower(), judged.results if judged else ())) is None and not report:
         everything = evolve(settings, build=evolve(settings.build, rebuild_lane=True))

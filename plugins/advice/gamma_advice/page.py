@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gamma_advice.markdown import code, share, word
-from gamma_advice.remedies import remedies
+from gamma_advice.remedies import remedies, trial_seconds
 from gamma_framework.api import Report, counted, percent
 
 MOST_TESTS = 10
@@ -58,9 +58,9 @@ def _tests(report: Report) -> Iterator[str]:
     costs = report.costs
     if not costs:
         return
-    total = sum(cost.sweep for cost in costs.values())
+    total = trial_seconds(report)
     dearest = sorted(costs, key=lambda case: (-costs[case].sweep, -costs[case].baseline, case))
-    yield from ("", "## Dearest tests", "")
+    yield from ("", "## Dearest tests", "", "A runaway mutant's time counts against no test.", "")
     for rank, case in enumerate(dearest[:MOST_TESTS], 1):
         cost = costs[case]
         yield (

@@ -23,6 +23,12 @@ def remedies(report: Report) -> list[str]:
     ]
 
 
+def trial_seconds(report: Report) -> float:
+    """The time of runaway mutants is in no test's cost, and is part of the whole."""
+    charged = sum(cost.sweep for cost in report.costs.values())
+    return max(charged, sum(report.statistics.spent.values()))
+
+
 def _build(report: Report, seconds: float) -> Iterator[str]:
     yield (
         f"**The build took {seconds:,.1f} s.** If it began with an empty cache, as in CI, keep the "
@@ -94,12 +100,12 @@ def _outcomes(report: Report) -> Iterator[str]:
 
 def _tests(report: Report) -> Iterator[str]:
     costs = {case: cost.sweep for case, cost in sorted(report.costs.items()) if cost.sweep}
-    total = sum(costs.values())
-    if not total:
+    if not costs:
         return
+    total, even = trial_seconds(report), sum(costs.values()) / len(costs)
     dearest = max(costs, key=costs.__getitem__)
     # Among a few tests, an even split would pass the first bar.
-    if costs[dearest] > max(total / 4, 1.5 * total / len(costs)):
+    if costs[dearest] > max(total / 4, 1.5 * even):
         yield (
             f"**{code(str(dearest))} took {share(costs[dearest], total)} of the trial time.** Make "
             "it faster, or leave its whole target out with `--exclude-test`. Mutants that only "

@@ -80,3 +80,8 @@ def test_names_stay_text():
 @pytest.mark.parametrize("results", [(), (sample_result("pending"),), (sample_result(),)])
 def test_a_report_without_timings_says_so(results):
     assert "holds no timings" in render(Report(results, {}))
+
+
+def test_a_test_is_not_blamed_for_the_time_of_runaways():
+    slow = report({"sweep": 60}, costs=[0.1, 2, 0.1], spent={"timeout": 57.8, "killed": 2.2})
+    assert "shop lib t1" not in "".join(remedies(slow))
