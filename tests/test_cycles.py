@@ -12,7 +12,7 @@ pytestmark = pytest.mark.skipif(
 PRELUDE = """
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
-extern "C" { fn time(at: *mut i64) -> i64; fn alarm(seconds: u32) -> u32; }
+extern "C" { fn time(at: *mut i64) -> i64; fn alarm(seconds: u32) -> u32; fn setitimer(which: i32, new: *const [i64; 4], old: usize) -> i32; }
 static DONE: AtomicBool = AtomicBool::new(false);
 static COUNT: AtomicU32 = AtomicU32::new(0);
 """
@@ -29,6 +29,7 @@ ENDING = {
     "watches_the_clock": "let now = || unsafe { time(std::ptr::null_mut()) }; let start = now(); while now() == start {}",
     "awaits_a_thread": "std::thread::spawn(|| { std::thread::sleep(Duration::from_millis(300)); DONE.store(true, SeqCst) }); while !DONE.load(SeqCst) {}",
     "awaits_an_alarm": "unsafe { alarm(1) }; loop {}",
+    "awaits_a_cpu_timer": "unsafe { setitimer(1, &[0, 0, 0, 500_000], 0) }; loop {}",
     "awaits_a_child": 'let _ = std::process::Command::new("sh").args(["-c", "sleep 0.3; kill -ABRT $PPID"]).spawn(); loop {}',
     "awaits_a_file": 'let f = std::env::temp_dir().join("f"); std::process::Command::new("sh").args(["-c", "(sleep 0.5; touch $0) &"]).arg(&f).status().unwrap(); let mut i = 0; while i < 60_000 { i += 1 } while !f.exists() {}',
 }

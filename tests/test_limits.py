@@ -231,9 +231,10 @@ def stop_of(limits, samples):
     return next(filter(None, stops), None)
 
 
-def test_a_slow_leak_reaches_its_ceiling_whatever_the_hosts_speed():
-    limits = Limits(cpu=1, wall=2, memory=100, grace=8)
-    for rate in (200, 100, 30):
-        assert stop_of(limits, [(t, t / 10, rate * t // 10) for t in range(99)]) is Stop.MEMORY
+def test_a_slow_leak_is_a_leak_whatever_the_hosts_speed():
+    limits = Limits(cpu=1, wall=2, memory=100, foresight=16)
+    for rate, stop in ((200, Stop.MEMORY), (90, Stop.LEAK), (10, Stop.LEAK)):
+        assert stop_of(limits, [(t, t / 10, rate * t // 10) for t in range(99)]) is stop
+    assert stop_of(limits, [(t, t / 10, min(90, 30 * t)) for t in range(99)]) is Stop.CPU
     assert stop_of(limits, [(t, t / 10, 5) for t in range(99)]) is Stop.CPU
     assert stop_of(limits, [(t, 0, 5) for t in range(99)]) is Stop.WALL

@@ -111,11 +111,13 @@ def test_going_back_to_survivors_compiles_nothing_but_a_new_test(crate):
     subject = crate(files(START))
     (survivor,) = subject.run(*MUTATORS).where("small", "relational.lt_to_le")
     built = executables(subject)
-    assert set(subject.run(*MUTATORS, "--only-survivors").verdicts.values()) == {"survived"}
+    survivors = subject.run(*MUTATORS, "--only-survivors").verdicts
+    assert (set(survivors.values()), len(left := set(survivors)) > 1) == ({"survived"}, True)
     edit(subject, START, tests=(0, 2, 3))
     again = subject.run(*MUTATORS, "--mutant", survivor["id"])
     assert (survivor["outcome"], again.verdicts) == ("survived", {survivor["id"]: "killed"})
     assert executables(subject) == built != {}
+    assert subject.run(*MUTATORS, "--only-survivors").verdicts.keys() == left - {survivor["id"]}
 
 
 def test_an_exclusion_is_reused_until_a_crate_outside_the_workspace_changes(crate):
@@ -214,3 +216,27 @@ def test_a_foreign_hints_file_is_ignored_and_left_as_it_is(crate):
     assert "--replace" in subject.run(*MUTATORS, "--update-hints", status=1).stderr
     subject.run(*MUTATORS, "--update-hints", "--min-score=100", status=2)
     assert (subject.root / "gamma-hints.yaml").read_text() == "version: 3\n"
+
+
+def test_an_exclusion_does_not_pass_to_a_twin_of_its_function(crate):
+    twin = "pub fn f(a: crate::N, b: crate::N) -> crate::N { a + b }"
+    impl = "impl std::ops::{0} for N {{ type Output = N; fn {1}(self, _: N) -> N {{ N }} }}\n"
+    code = f"pub struct N;\npub mod one {{ {twin} }}\npub mod two {{ {twin} }}\n"
+    code += "#[test] fn t() { one::f(N, N); two::f(N, N); }\n" + impl.format("Add", "add")
+    subject = crate(code)
+    options = ("--no-doctests", "--mutators=arith.add_to_sub", "--prover=!validity", "--re")
+    assert subject.run(*options, "two::f", status=3).outcomes() == ["unviable"]
+    subject.write({"src/lib.rs": code + impl.format("Sub", "sub")})
+    for item in ("one::f", "two::f"):
+        assert subject.run(*options, item).outcomes() == ["survived"]
+
+
+def test_a_compiler_that_crashes_once_costs_no_mutant(crate):
+    subject = crate({"src/lib.rs": "pub fn f(n: u8) -> u8 { n + 1 }\n#[test] fn t() { f(2); }"})
+    script = (
+        f'#!/bin/sh\ncase "$*" in *--test*) mkdir {subject.home}/once && exit 137;; esac\nexec "$@"'
+    )
+    (wrapper := subject.home / "wrapper").write_text(script)
+    wrapper.chmod(0o755)
+    run = subject.run("--no-doctests", "--mutators=arith", env={"RUSTC_WRAPPER": str(wrapper)})
+    assert (set(run.verdicts.values()), (subject.home / "once").exists()) == ({"survived"}, True)

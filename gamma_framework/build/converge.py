@@ -124,7 +124,8 @@ class Converger:
             files, build = self._build(functions[:count], {})
             return not (build.succeeded or blame(build.errors, files, self._lessons.shaken))
 
-        if not functions:
+        # The compiler may only have crashed, or been killed.
+        if not functions or not breaks(len(functions)):
             return Blame()
         culprit = functions[bisect_left(range(1, len(functions)), True, key=breaks)]
         return Blame(removed=dict.fromkeys(self._live(culprit), UNGUARDABLE))

@@ -9,7 +9,7 @@ from gamma_framework.model.text import Span
 from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.schema.plan import Function, Plan
 from gamma_framework.schema.render import Placement, Rendered
-from gamma_framework.schema.retained import Retained, Unit, digest_of, key_of
+from gamma_framework.schema.retained import Retained, Unit, digest_of
 
 MAX_COPY_BYTES = 4 << 20
 """For all the copies of one function's body."""
@@ -33,11 +33,15 @@ class Lessons:
         lessons = cls(plan, {file: dict(units) for file, units in plan.ballast.items()})
         # Only Cargo can confirm that nothing has changed, but a changed source settles it early.
         stamp = retained.stamp if retained.sources == digest_of(plan.sources) else None
-        planned = {(function.file, function.outermost) for function in plan.functions}
-        for unit in filter(None, (plan.units[file].get(span) for file, span in planned)):
-            bears = unit.shaken or not plan.wanted.isdisjoint((*unit.removed, *unit.copied))
-            if (unit.removed or unit.copied or unit.shaken) and (not bears or unit.stamp == stamp):
-                lessons._inherit(unit, assumed=bool(bears))
+        for (file, span), functions in _nests(plan).items():
+            unit = plan.units[file].get(span)
+            if unit is None or not (taught := {*unit.removed, *unit.copied}) | {*unit.shaken}:
+                continue
+            # The same text in another item has other mutants, and may mean something else.
+            own = {mutant.id for function in functions for mutant in function.mutants}
+            bears = bool(unit.shaken) or not plan.wanted.isdisjoint(taught)
+            if taught <= own and (not bears or unit.stamp == stamp):
+                lessons._inherit(unit, assumed=bears)
         lessons.learn(Blame())
         return lessons
 
@@ -92,10 +96,7 @@ class Lessons:
 
     def _units(self, files: Mapping[str, Rendered], stamp: str) -> Iterator[tuple[str, Span, Unit]]:
         written = {function: at for own in files.values() for at, function in own.functions}
-        nests: dict[tuple[str, Span], list[Function]] = {}
-        for function in self.plan.functions:
-            nests.setdefault((function.file, function.outermost), []).append(function)
-        for (file, span), functions in nests.items():
+        for (file, span), functions in _nests(self.plan).items():
             source = self.plan.sources[file]
             at = next((written[f] for f in functions if f.span == span and f in written), None)
             text = files[file].text[at.start : at.end] if at else source[span.start : span.end]
@@ -103,7 +104,7 @@ class Lessons:
             removed = ((name, self.removed[name]) for name in names if name in self.removed)
             earlier = self.plan.units[file].get(span)
             unit = Unit(
-                key_of(source, span),
+                self.plan.keys[file].get(span, ""),
                 text.decode(),
                 [number for function in functions for number in function.numbers],
                 names,
@@ -113,3 +114,11 @@ class Lessons:
                 earlier.stamp if earlier and earlier in self._inherited else stamp,
             )
             yield file, span, unit
+
+
+def _nests(plan: Plan) -> dict[tuple[str, Span], list[Function]]:
+    """The planned functions, by the outermost one that holds them."""
+    nests: dict[tuple[str, Span], list[Function]] = {}
+    for function in plan.functions:
+        nests.setdefault((function.file, function.outermost), []).append(function)
+    return nests

@@ -48,7 +48,13 @@ def _at_start(groups: Sequence[Group]) -> Iterator[Request]:
 
 
 def _is_noticed(requests: Sequence[Request]) -> Inquiry[bool]:
+    faults = []
     for request in requests:
-        if (yield request).kills:
+        if (seen := (yield request)).kills:
             return True
+        faults.append(seen.evidence.fault)
+    if all(faults):
+        raise CampaignError(
+            f"no test could be run: {faults[0]}", help="`--resume-testing` tries again"
+        )
     return False

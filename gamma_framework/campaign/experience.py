@@ -18,19 +18,16 @@ class Experience:
         self._emit = emit
         self._stored = read_history(cache)
 
-    @property
-    def history(self) -> History:
-        return self._stored if self._settings.control.incremental == "build" else History()
-
     def leads(self) -> Leads:
         """This machine's own runs are more recent than the hints file."""
         hints = read_hints(self._root, lambda message: self._emit(Caution(message)))
+        history = self._stored if self._settings.control.incremental == "build" else History()
         own = {
             name: (record.file, record.item_path, record.killer)
-            for name, record in self.history.records.items()
+            for name, record in history.records.items()
             if record.killer
         }
-        return Leads({**hints, **own}, self.history.tests)
+        return Leads({**hints, **own}, history.tests)
 
     def record(self, report: Report) -> None:
         self._stored = self._stored.after(report, self._settings.generative)

@@ -64,7 +64,7 @@ def judge_all(
         checkpoint.record(mutant.id, verdict)
         emit(Judged(Result(mutant, verdict)))
         emit(Progress("Judging", len(verdicts) - settled, len(docket.mutants) - settled))
-    verdicts |= dict.fromkeys(_unearned_kills(verdicts, docket, dispatcher, budgets), _TOLD_APART)
+    verdicts |= _unearned_kills(verdicts, docket, dispatcher, budgets)
 
     for note in remote.notes if remote else ():
         neighbours.note(note)
@@ -130,7 +130,7 @@ def _hints(results: Sequence[Result], docket: Docket) -> Iterator[str]:
 
 def _unearned_kills(
     verdicts: Mapping[str, Verdict], docket: Docket, dispatcher: Dispatcher, budgets: Budgets
-) -> list[str]:
+) -> dict[str, Verdict]:
     """The mutants whose killer fails on their copy of the function even without the edit."""
     cases = {case.id: case for case in docket.baseline.every_case()}
     doubted: dict[tuple[Activation, CaseId], list[str]] = {}
@@ -140,9 +140,9 @@ def _unearned_kills(
     subjects = [
         Subject(names, control, [cases[killer]]) for (control, killer), names in doubted.items()
     ]
-    return [
-        name
+    return {
+        name: found.verdict if found.verdict.outcome is Outcome.PENDING else _TOLD_APART
         for found in sweep(subjects, dispatcher, budgets)
         if found.verdict.outcome is not Outcome.SURVIVED
         for name in found.key
-    ]
+    }

@@ -16,6 +16,7 @@ from gamma_framework.campaign.settings import Control, Settings
 from gamma_framework.campaign.stopwatch import Stopwatch
 from gamma_framework.campaign.survey import Survey, artifact_folder
 from gamma_framework.campaign.workshop import open_workshop
+from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Caution, Status
 from gamma_framework.model.project import Project
 from gamma_framework.model.report import Report, Statistics
@@ -40,7 +41,7 @@ def run_campaign(project: Project, settings: Settings) -> None:
         publisher.withdraw()
 
         experience = Experience(project.root, cache, settings, emit)
-        population = survey.population(experience.history)
+        population = survey.population()
         found, files = len(population.mutants), len(population.files)
         emit(Status("Found", f"{counted(found, 'mutant')} in {counted(files, 'file')}"))
         for note in population.notes:
@@ -51,6 +52,9 @@ def run_campaign(project: Project, settings: Settings) -> None:
             draft = survey.draft(population)
             publisher.publish(evolve(draft, statistics=Statistics(watch.phases), notes=notes))
             return
+
+        if not found and settings.select.only_survivors:
+            raise CampaignError("no survivor is left to judge", help="`gamma run` judges them all")
 
         discard(cache)
         rebuilder = Rebuilder(survey, settings, workshop, laboratory, population.sources, emit)

@@ -6,36 +6,28 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from attrs import evolve
-
-from gamma_framework.campaign.publication import PREVIOUS
+from gamma_framework.campaign.publication import last_report
 from gamma_framework.campaign.settings import Select
 from gamma_framework.discovery.selection import Glob, Selection, patterns
 from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Project
 from gamma_framework.model.verdict import Outcome
-from gamma_framework.state.history import Record
+from gamma_framework.state.history import Record, read_history
 from gamma_framework.syntax.tree import parse_expression
 from gamma_framework.workspace.inventory import inventory
 
 _IMPLEMENTED = re.compile(rb"\b(\w+)\s*(?:<[^{;]{0,500}?>)?\s+for\b")
 
 
-def selection_of(select: Select, project: Project, report: Path) -> Selection:
+def selection_of(select: Select, project: Project, artifacts: Path, cache: Path) -> Selection:
     for code in select.errors:
         if parse_expression(code) is None:
             raise UsageError(f"`--error` takes a Rust expression, not `{code}`")
     ids = frozenset(select.mutants) if select.mutants else None
+    records = read_history(cache).records if ids or select.only_survivors else {}
     if select.only_survivors:
-        from gamma_framework.formats.report_reader import read_report
-
-        # A run that failed has set the last report aside.
-        earlier = report.parent / PREVIOUS / report.name
-        results = read_report(
-            earlier if earlier.exists() and not report.exists() else report
-        ).results
-        survivors = frozenset(r.mutant.id for r in results if r.verdict.outcome is Outcome.SURVIVED)
+        survivors = _survivors(artifacts, records)
         ids = survivors if ids is None else ids & survivors
     return Selection(
         files=[Glob.parse(text) for text in select.files],
@@ -44,18 +36,29 @@ def selection_of(select: Select, project: Project, report: Path) -> Selection:
         excluded_names=patterns(select.exclude_re, "--exclude-re"),
         changed=_changed(select, project.root),
         ids=ids,
+        items=None if ids is None else _items(ids, records),
         shard=_shard(select.shard_index, select.shard_count),
     )
 
 
-def located(selection: Selection, records: Mapping[str, Record]) -> Selection:
-    """Spares discovery the functions that cannot hold the selected ids."""
-    if selection.ids is None or not selection.ids <= records.keys():
-        return selection
+def _survivors(artifacts: Path, records: Mapping[str, Record]) -> frozenset[str]:
+    """The last report may hold just one mutant, and the history has the others."""
+    from gamma_framework.formats.report_reader import read_report
+
+    results = read_report(last_report(artifacts)).results
+    outcomes = {name: record.outcome for name, record in records.items()}
+    outcomes |= {result.mutant.id: result.verdict.outcome for result in results}
+    return frozenset(name for name, outcome in outcomes.items() if outcome is Outcome.SURVIVED)
+
+
+def _items(ids: frozenset[str], records: Mapping[str, Record]) -> dict[str, set[str]] | None:
+    """An id is a digest of its mutant's file and item, so no history can misplace one."""
+    if not ids <= records.keys():
+        return None
     items: dict[str, set[str]] = {}
-    for name in selection.ids:
+    for name in ids:
         items.setdefault(records[name].file, set()).add(records[name].item_path)
-    return evolve(selection, items=items)
+    return items
 
 
 def _changed(select: Select, root: Path) -> Mapping[str, frozenset[int]] | None:

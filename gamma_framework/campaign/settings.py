@@ -88,7 +88,7 @@ class Select:
     mutants: tuple[str, ...] = option(
         (), "Take only the mutant with this id.", flag="--mutant", configurable=False
     )
-    only_survivors: bool = option(False, "Take only the survivors of the last report.")
+    only_survivors: bool = option(False, "Take only those that survived when last judged.")
     exclude_trait_impls: tuple[str, ...] = option(
         (), "Ignore the mutants in every `impl` of these traits.", flag=""
     )

@@ -8,14 +8,13 @@ from attrs import evolve
 
 from gamma_framework.api import Prover
 from gamma_framework.campaign.jury import Jury, packages_named
-from gamma_framework.campaign.scope import Matches, located, selection_of
+from gamma_framework.campaign.scope import Matches, selection_of
 from gamma_framework.campaign.settings import Settings
 from gamma_framework.cargo.features import Features, resolve_features
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
 from gamma_framework.discovery.modules import ModuleFinder
 from gamma_framework.discovery.mutate import Mutagen
 from gamma_framework.discovery.population import discover
-from gamma_framework.formats.report import REPORT_NAME
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Package, Project
 from gamma_framework.model.report import Report
@@ -23,8 +22,8 @@ from gamma_framework.model.text import counted
 from gamma_framework.process.spread import in_background
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import PROVERS, Registry
-from gamma_framework.state.history import History
 from gamma_framework.syntax.cfg import Cfg
+from gamma_framework.workspace.cache import default_cache
 
 
 class Survey:
@@ -49,7 +48,8 @@ class Survey:
         self.catalogue = Catalogue.load(self.registry)
         self.choices = self.catalogue.select(select.mutators)
         self.artifacts = artifact_folder(project, settings)
-        self.selection = selection_of(select, project, self.artifacts / REPORT_NAME)
+        cache = settings.cache.cache_dir or default_cache(project.root)
+        self.selection = selection_of(select, project, self.artifacts, cache)
 
     @property
     def toolchain(self) -> Toolchain:
@@ -59,8 +59,7 @@ class Survey:
     def provers(self) -> dict[str, Prover]:
         return self.registry.choose(PROVERS, self._select.provers)
 
-    def population(self, history: History | None = None) -> Population:
-        """An id is a digest of its mutant's file and item, so `history` cannot misplace one."""
+    def population(self) -> Population:
         features = resolve_features(self.project.packages, self.built, self.features)
 
         def cfg(package: Package) -> Cfg:
@@ -69,11 +68,16 @@ class Survey:
 
         select = self._select
         packages = [(package, cfg(package)) for package in self.packages]
-        mutagen = Mutagen(self.choices, self.provers, select.errors, select.exclude_trait_impls)
+        mutagen = Mutagen(
+            self.choices,
+            self.provers,
+            select.errors,
+            select.exclude_trait_impls,
+            self._rebuild_lane,
+        )
         unused = set(self.catalogue.expand("@default")) - {c.mutator.name for c in self.choices}
         finder = ModuleFinder(self.project.root, self.catalogue)
-        selection = located(self.selection, history.records) if history else self.selection
-        population = discover(packages, finder, mutagen, selection, unused)
+        population = discover(packages, finder, mutagen, self.selection, unused)
         if not self._rebuild_lane:
             population = _without_compile_time(population)
         Matches(self.project, population).check(select, self.selection)
@@ -81,7 +85,8 @@ class Survey:
 
     def draft(self, population: Population) -> Report:
         """What a report says before any mutant is judged."""
-        count = counted(population.left_out, "mutant")
+        counts = ((population.left_out, "mutant"), (population.tables, "whole table"))
+        count = " and ".join(counted(*each) for each in counts if each[0])
         left_out = f"{count} left out of const and static code; `--rebuild-lane` judges them"
         sources = {file: population.sources[file] for file in population.files}
         root, selection = self.project.root, self.selection
@@ -94,7 +99,7 @@ class Survey:
         return Report(
             (),
             sources,
-            notes=(*population.notes, *[left_out] * bool(population.left_out)),
+            notes=(*population.notes, *[left_out] * bool(count)),
             project=root.name,
             prefix="".join(f"{part}/" for part in root.relative_to(top).parts),
             created=self._started,

@@ -27,6 +27,7 @@ class Findings:
     mutants: list[Mutant] = field(factory=list)
     proved: list[Proved] = field(factory=list)
     notes: list[str] = field(factory=list)
+    tables: int = 0
     used: set[tuple[str, int]] = field(factory=set)
     """The file and line of each directive that governs something."""
 
@@ -38,7 +39,9 @@ class Mutagen:
         provers: Mapping[str, Prover],
         errors: Sequence[str] = (),
         excluded_traits: Collection[str] = (),
+        tables: bool = True,
     ) -> None:
+        self.tables = tables
         self._provers = provers
         self._errors = tuple(errors)
         self._excluded_traits = excluded_traits
@@ -53,9 +56,10 @@ class Mutagen:
         """With `only`, functions that have nothing to do with those item paths are left out."""
         findings = Findings()
         describe = _Describer(file, self._excluded_traits, findings.used)
-        found = walk(file.root, file.conditions, cfg, only)
+        found = walk(file.root, file.conditions, cfg, only, self.tables)
+        findings.tables = len(found.tables)
         findings.notes += _unread_notes(found.unread, describe)
-        for span in (*found.inactive, *(span for span, _ in found.passed_over)):
+        for span in (*found.inactive, *found.tables, *(span for span, _ in found.passed_over)):
             # A directive for another platform's code, or around it, is not idle.
             findings.used.update(
                 d.place for d in (*file.policy.around(span), *file.policy.within(span))

@@ -64,6 +64,7 @@ def discover(
         files=tuple(sorted(chosen)),
         proved=tuple(sorted(proved, key=lambda entry: _source_order(entry.mutant))),
         notes=tuple(dict.fromkeys(notes)),
+        tables=0 if selection.ids is not None else sum(findings.tables for findings in found),
         vicinity=tuple(vicinity) if selection.picks else None,
     )
 
@@ -77,7 +78,7 @@ def _items(file: SourceFile, cfg: Cfg, selection: Selection) -> Collection[str] 
     lines, changed = Lines(file.root.source), selection.changed[file.path]
     return {
         path
-        for span, path in walk(file.root, file.conditions, cfg, ()).passed_over
+        for span, path in walk(file.root, file.conditions, cfg, (), False).passed_over
         if not changed.isdisjoint(
             range(lines.position(span.start).line, lines.position(span.end).line + 1)
         )

@@ -16,6 +16,8 @@ from gamma_framework.syntax.tree import Node
 
 MAX_DEPTH = 500
 
+_TABLE_BYTES = 512
+_DATA = frozenset({"const_item", "static_item"})
 _NAMED_ITEMS = frozenset({"function_item", "mod_item", "trait_item", "const_item", "static_item"})
 _ATTRIBUTE_HOLDERS = _NAMED_ITEMS | {"impl_item", "match_arm", "field_initializer"}
 _ATOMS = frozenset({"string_literal", "raw_string_literal", "scoped_identifier", "boolean_literal"})
@@ -41,11 +43,19 @@ class Walk:
     """Where code was left out, and why."""
     inactive: list[Span] = field(factory=list)
     """Code that this build does not compile into the product."""
+    tables: list[Span] = field(factory=list)
+    """Large constants that were not walked. One can hold more mutants than all the code."""
     passed_over: list[tuple[Span, str]] = field(factory=list)
     """The outermost functions that are not wanted, with their paths."""
 
 
-def walk(root: Node, under: tuple[str, ...], cfg: Cfg, only: Collection[str] | None = None) -> Walk:
+def walk(
+    root: Node,
+    under: tuple[str, ...],
+    cfg: Cfg,
+    only: Collection[str] | None = None,
+    tables: bool = True,
+) -> Walk:
     """`only` has item paths. All their namesakes are walked, since ids count occurrences."""
     above = {outer for path in only or () for outer in _lineage(path)}
     found = Walk()
@@ -64,6 +74,9 @@ def walk(root: Node, under: tuple[str, ...], cfg: Cfg, only: Collection[str] | N
         if is_misparsed(node):
             found.unread.append((node.start, "Gamma cannot parse it"))
             continue
+        if not tables and node.type in _DATA and _is_table(node):
+            found.tables.append(node.span)
+            continue
         outer = scope
         scope = _inside(node, evolve(scope, conditions=scope.conditions + own) if own else scope)
         if only is not None and scope.function is node and not outer.nested:
@@ -79,6 +92,11 @@ def walk(root: Node, under: tuple[str, ...], cfg: Cfg, only: Collection[str] | N
         found.nodes = [entry for entry in found.nodes if entry[1].function not in too_deep]
         found.unread += [(node.start, f"it nests more than {MAX_DEPTH} deep") for node in too_deep]
     return found
+
+
+def _is_table(item: Node) -> bool:
+    text = item.source[item.start : item.end]
+    return len(text) > _TABLE_BYTES and b"fn " not in text
 
 
 def _lineage(path: str) -> set[str]:

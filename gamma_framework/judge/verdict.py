@@ -95,9 +95,12 @@ def decide(
 
 
 def _some(cases: Sequence[CaseId]) -> str:
-    names = [f"`{case.name or case.suite}`" for case in sorted(cases)[:2]] or ["a test"]
-    if len(cases) > 2:
-        return f"{', '.join(names)} and {counted(len(cases) - 2, 'other test')}"
+    tests = sorted((case for case in cases if case.name), key=lambda case: (len(case.name), case))
+    if not tests:
+        return f"the suite `{min(cases).suite}`" if cases else "a test"
+    names = [f"`{case.name}`" for case in tests[:2]]
+    if len(tests) > 2:
+        return f"{', '.join(names)} and {counted(len(tests) - 2, 'other test')}"
     return " and ".join(names)
 
 
@@ -111,6 +114,8 @@ def _undetected(
     for seen in runaways:
         if seen.evidence.stop is Stop.MEMORY:
             return Outcome.OUTOFMEM, f"{_name(seen)} passed its memory ceiling"
+        if seen.evidence.stop is Stop.LEAK:
+            return Outcome.OUTOFMEM, f"{_name(seen)} did not end, and its memory kept growing"
     if runaways:
         how = _HANGS.get(runaways[0].evidence.stop, "did not end")
         return Outcome.TIMEOUT, f"{_name(runaways[0])} {how}"

@@ -39,7 +39,7 @@ class Cost:
 
     baseline: float
     sweep: float = 0.0
-    """Of all the trials in which it met a mutant. A batch is split by baseline time."""
+    """Of all the trials in which it met a mutant that ended. A batch is split by baseline time."""
     trials: int = 0
 
 

@@ -68,8 +68,8 @@ class Limits:
     memory: int | None = None
     stall: float | None = None
     """Time with no step and no use of the CPU. With this set, a sure deadlock ends at once."""
-    grace: float = 1.0
-    """Multiplies `cpu` for a tree whose memory would reach the ceiling within that time."""
+    foresight: float = 0.0
+    """A tree that is out of CPU leaks if it would pass its ceiling in this many times as long."""
     seeks_cycle: bool = False
     """Whether a process that is out of steps first tries to show that it would never end."""
 
@@ -109,6 +109,8 @@ class Stop(StrEnum):
     WALL = "wall"
     STALL = "stall"
     MEMORY = "memory"
+    LEAK = "leak"
+    """It was out of CPU time, and on its way to the memory ceiling."""
     FAULT = "fault"
     """Gamma or the host failed, which says nothing about the mutant."""
 

@@ -20,7 +20,7 @@ class Meter:
     _blocked: Callable[[], object]
     """Something that says how the tree is blocked, or `None` if it may yet go on."""
     peak: int = 0
-    _first_memory: int | None = None
+    _halfway: tuple[float, int] = (0.0, 0)
     _progress: tuple[float, int] = (0.0, 0)
     _progressed: float = 0.0
     _looked: float = 0.0
@@ -33,8 +33,10 @@ class Meter:
         self.peak = max(self.peak, usage.memory)
         if usage.exhausted or (limits.memory is not None and usage.memory > limits.memory):
             return Stop.MEMORY
-        if self._out_of_cpu(usage.cpu):
-            return Stop.CPU
+        if limits.cpu is not None and usage.cpu <= limits.cpu / 2:
+            self._halfway = usage.cpu, self.peak
+        elif limits.cpu is not None and usage.cpu > limits.cpu:
+            return Stop.LEAK if self._is_leaking(usage.cpu, limits.cpu) else Stop.CPU
         if limits.wall is not None and self._waited(wall, usage.cpu) > limits.wall:
             return Stop.WALL
         return Stop.STALL if self._stalled(wall, (usage.cpu, steps)) else None
@@ -45,18 +47,13 @@ class Meter:
         safe = _LONGEST_PAUSE if ceiling is None else (ceiling - self.peak) / _FASTEST_GROWTH
         return max(_SHORTEST_PAUSE, min(safe, wall / 10, _LONGEST_PAUSE))
 
-    def _out_of_cpu(self, cpu: float) -> bool:
-        """A leak gets time to reach its ceiling, so that the host's speed picks no verdict."""
-        limits = self._limits
-        if self._first_memory is None:
-            self._first_memory = self.peak
-        if limits.cpu is None or cpu <= limits.cpu:
+    def _is_leaking(self, cpu: float, limit: float) -> bool:
+        """Looks well ahead, so that the host's speed does not pick the verdict."""
+        (since, held), ceiling = self._halfway, self._limits.memory
+        if ceiling is None or not self._limits.foresight:
             return False
-        if limits.memory is None or cpu > limits.cpu * limits.grace:
-            return True
-        grown, room = self.peak - self._first_memory, limits.memory - self._first_memory
-        # Collections grow by doubling, so the rate so far may be half the true one.
-        return 2 * grown * limits.cpu * limits.grace < room * cpu
+        rate = (self.peak - held) / (cpu - since)
+        return self.peak + rate * limit * self._limits.foresight > ceiling
 
     def _waited(self, wall: float, cpu: float) -> float:
         """A loaded host stretches busy time, which the CPU limit holds anyway."""

@@ -14,7 +14,7 @@ UNREADABLE = 87
 
 _MAGIC = b"gamma\0\0\x01"
 _ORDERS = struct.Struct("=8sIIIIQQI20x")
-_COUNTERS = struct.Struct("=QII")
+_COUNTERS = struct.Struct("=QII8x")
 _HEADER_SIZE = _ORDERS.size + _COUNTERS.size
 _STOPS = {1: Stop.STEPS, 2: Stop.CYCLE}
 _NOTHING = Activation(function=2**32 - 1, site=2**32 - 1, arm=0)

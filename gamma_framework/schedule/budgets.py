@@ -15,7 +15,7 @@ _QUICK_WALL_FACTOR = 10
 _QUICK_WALL = 2.0
 # A test that ends within a second of CPU is never a timeout; the rest pays for the guards.
 _FINAL_CPU = 2.0
-_LEAK_GRACE = 8
+_LEAK_FORESIGHT = 16
 _QUICK_STALL_FACTOR = 3
 _QUICK_STALL = 0.3
 _UNMEASURED_MEMORY = 2 << 30
@@ -65,7 +65,7 @@ class Budgets:
             wall=wall,
             memory=self._memory([case]),
             stall=wall if self.stall_detection else None,
-            grace=_LEAK_GRACE,
+            foresight=_LEAK_FORESIGHT,
         )
 
     def widened(self, limits: Limits, expected: Expected, own: Evidence) -> Limits:

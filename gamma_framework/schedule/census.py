@@ -65,7 +65,7 @@ class Census:
         """`plain` is green. Runs each case twice more, beside a copy of itself."""
         tally = _Tally()
         wholes = {sample.group: sample for sample in plain if not sample.case.name}
-        for group in [g for g in wholes if not self._repays(wholes[g], mutants)]:
+        for group in [g for g in wholes if not _repays(wholes[g], mutants)]:
             tally.add([wholes.pop(group)], None, coarse=True)
         wanted = [(sample.group, sample.case.name) for sample in plain if sample.case.name]
         for group in wholes:
@@ -108,13 +108,6 @@ class Census:
             )
         return baseline
 
-    def _repays(self, whole: Sample, mutants: int) -> bool:
-        """Whether mapping a suite is quick, or quicker than running it whole for every mutant."""
-        launches, jobs = len(whole.group.suite.cases) * _LAUNCH_SECONDS, self._dispatcher.jobs
-        mapping = 2 * (launches + whole.evidence.usage.cpu) / jobs
-        # Even then a mutant meets some of the tests, so a map saves only part of each run.
-        return mapping < _UNNOTICED_SECONDS + mutants * whole.evidence.wall / 2
-
     def _pairs(self, wanted: Sequence[tuple[Group, str]]) -> dict[CaseId, list[Sample]]:
         inquiries = (
             self._settled(evolve(self._request(*case), paired=first))
@@ -140,6 +133,14 @@ class Census:
             if sample.passed:
                 self._neighbours.distrust(seen)
         return sample
+
+
+def _repays(whole: Sample, mutants: int) -> bool:
+    """Whether mapping a suite is quick, or quicker than running it whole for every mutant."""
+    # The two runs of each test go side by side.
+    mapping = len(whole.group.suite.cases) * _LAUNCH_SECONDS + whole.evidence.usage.cpu
+    # Even then a mutant meets some of the tests, so a map saves only part of each run.
+    return mapping < _UNNOTICED_SECONDS + mutants * whole.evidence.wall / 2
 
 
 def _sample(request: Request, seen: Observation) -> Sample:

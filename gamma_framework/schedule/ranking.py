@@ -10,7 +10,8 @@ from gamma_framework.schedule.leads import LIKELY
 from gamma_framework.schedule.oracle import Group
 
 _CHEAP_SECONDS = 0.01
-_BATCH_CASES = 200
+# A batch saves launches, but runs on after a failure.
+_BATCH_SIZES = ((_CHEAP_SECONDS, 200), (0.03, 8))
 
 
 class Ranking:
@@ -38,16 +39,17 @@ class Ranking:
         parts = (part for case in cases if case.coarse and leads for part in case.parts())
         likely = [[part] for part in parts if leads.get(part.id, 0) >= LIKELY]
         first, *rest = sorted(cases, key=promise, reverse=True)
-        cheap: dict[Group, list[Case]] = {}
+        tiers: dict[tuple[int, Group], list[Case]] = {}
         dear = []
         for case in rest:
-            if case.id.name and case.wall < _CHEAP_SECONDS and not case.group.suite.separate:
-                cheap.setdefault(case.group, []).append(case)
+            sizes = (size for seconds, size in _BATCH_SIZES if case.wall < seconds)
+            if case.id.name and not case.group.suite.separate and (size := next(sizes, 0)):
+                tiers.setdefault((size, case.group), []).append(case)
             else:
                 dear.append([case])
         together = [
-            own[start : start + _BATCH_CASES]
-            for own in cheap.values()
-            for start in range(0, len(own), _BATCH_CASES)
+            own[start : start + size]
+            for (size, _), own in sorted(tiers.items(), key=lambda tier: -tier[0][0])
+            for start in range(0, len(own), size)
         ]
         return [*likely, [first], *together, *dear]

@@ -14,7 +14,7 @@ from gamma_framework.schema.functions import Body, analyse, is_gated
 from gamma_framework.schema.hosts import Shape, host_of, shape_of
 from gamma_framework.schema.inference import may_lose_a_type
 from gamma_framework.schema.probes import Probe, probe_of
-from gamma_framework.schema.retained import Retained, Unit, free_numbers
+from gamma_framework.schema.retained import Retained, Unit, free_numbers, keys_of
 from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tree import Node, parse
 
@@ -60,6 +60,7 @@ class Plan:
     sources: Mapping[str, bytes]
     wanted: frozenset[str]
     """The ids of the mutants to judge. The others only keep a function's text as it was."""
+    keys: Mapping[str, Mapping[Span, str]]
     units: Mapping[str, Mapping[Span, Unit]]
     """By file, what is left of the last schema."""
     ballast: Mapping[str, Mapping[Span, Unit]]
@@ -81,30 +82,33 @@ def plan_schema(
         by_file.setdefault(mutant.file, []).append(mutant)
     files = {*by_file, *(() if vicinity is None else retained.units.keys() & sources.keys())}
     roots = {file: parse(sources[file]) for file in sorted(files)}
-    units = {file: retained.locate(file, root) for file, root in roots.items()}
+    keys = {file: keys_of(root) for file, root in roots.items()}
+    units = {file: retained.locate(file, keys[file]) for file in roots}
     free = free_numbers(unit for own in units.values() for unit in own.values())
     functions: list[Function] = []
     ballast: dict[str, dict[Span, Unit]] = {}
     for file, root in roots.items():
-        own = by_file.get(file, [])
-        active = _holding(units[file], (mutant for mutant in own if mutant.id in wanted))
-        kept = wanted.union(*(unit.mutants for unit in active.values()))
+        holders = _holders(units[file], by_file.get(file, ()))
+        active = {at: units[file][at] for name, at in holders.items() if name in wanted}
+        built = {(at, name) for at, unit in active.items() for name in unit.mutants}
+        own = [
+            m for m in by_file.get(file, ()) if m.id in wanted or (holders.get(m.id), m.id) in built
+        ]
         numbers = {
             span: itertools.chain(sorted(unit.numbers), free) for span, unit in active.items()
         }
-        own = [mutant for mutant in own if mutant.id in kept]
         functions += _plan_file(file, root, own, defaultdict(lambda: free, numbers), probing)
         if vicinity is not None:
             ballast[file] = {s: unit for s, unit in units[file].items() if s not in active}
     used = [number for function in functions for number in function.numbers]
     used += [max(unit.numbers) for own in ballast.values() for unit in own.values()]
-    return Plan(tuple(functions), max(used, default=0) + 1, sources, wanted, units, ballast)
+    return Plan(tuple(functions), max(used, default=0) + 1, sources, wanted, keys, units, ballast)
 
 
-def _holding(units: Mapping[Span, Unit], mutants: Iterable[Mutant]) -> dict[Span, Unit]:
-    spans = list(units)
-    found = ((bisect_right(spans, m.span.start, key=lambda s: s.start), m.span) for m in mutants)
-    return {spans[n - 1]: units[spans[n - 1]] for n, at in found if n and spans[n - 1].covers(at)}
+def _holders(functions: Iterable[Span], mutants: Iterable[Mutant]) -> dict[str, Span]:
+    spans = list(functions)
+    found = ((bisect_right(spans, m.span.start, key=lambda s: s.start), m) for m in mutants)
+    return {m.id: spans[n - 1] for n, m in found if n and spans[n - 1].covers(m.span)}
 
 
 def _plan_file(

@@ -6,16 +6,19 @@ original arm.
 """
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import blake3
 from attrs import Factory, frozen
 
 from gamma_framework.model.text import Span
+from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tree import Node
 
-_NO_FUNCTIONS = frozenset({"function_item", "use_declaration", "attribute_item", "token_tree"})
-_ONLY_DATA = frozenset({"const_item", "static_item", "struct_item", "enum_item"})
+_NO_FUNCTIONS = frozenset(
+    {"function_item", "use_declaration", "attribute_item", "token_tree", "array_expression"}
+)
 
 
 @frozen(eq=False)
@@ -42,27 +45,24 @@ class Retained:
     """A digest of all the source that it was made from."""
     stamp: str = ""
 
-    def locate(self, file: str, root: Node) -> dict[Span, Unit]:
+    def locate(self, file: str, keys: Mapping[Span, str]) -> dict[Span, Unit]:
         """Where the units of a file are now. One whose function has changed is gone."""
-        waiting: dict[str, list[Unit]] = {}
-        for unit in reversed(self.units.get(file, ())):
-            waiting.setdefault(unit.key, []).append(unit)
-        nodes = root.walk(stop=_NO_FUNCTIONS | _ONLY_DATA) if waiting else ()
-        return {
-            node.span: same.pop()
-            for node in nodes
-            if node.type == "function_item"
-            and (same := waiting.get(key_of(root.source, node.span)))
-        }
+        units = {unit.key: unit for unit in self.units.get(file, ())}
+        return {span: units[key] for span, key in keys.items() if key in units}
 
 
-def key_of(source: bytes, function: Span) -> str:
-    text = source[function.start : function.end]
-    if b"line!" in text or b"column!" in text:
-        # The schema spells out their values.
-        line = source.count(b"\n", 0, function.start)
-        text += b"%d:%s" % (line, source[: function.start].rpartition(b"\n")[2])
-    return blake3.blake3(text).hexdigest(12)
+def keys_of(root: Node) -> dict[Span, str]:
+    """For each outermost function, in source order: its text, and which of its twins it is."""
+    lines, seen, keys = Lines(root.source), Counter[bytes](), {}
+    for node in root.walk(stop=_NO_FUNCTIONS):
+        if node.type == "function_item":
+            text = root.source[node.start : node.end]
+            if b"line!" in text or b"column!" in text:
+                # The schema spells out their values.
+                text += repr(lines.position(node.start)).encode()
+            seen[text] += 1
+            keys[node.span] = f"{blake3.blake3(text).hexdigest(12)}-{seen[text]}"
+    return keys
 
 
 def digest_of(sources: Mapping[str, bytes]) -> str:

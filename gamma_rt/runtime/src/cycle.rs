@@ -3,6 +3,7 @@
 //! Every way in is closed first. A system call or a look at a clock ends the process, and no other
 //! thread, child, timer or shared memory may be there to change it. So this runs only once a trial
 //! is out of steps, when all that the process could still do is exit. Any doubt is no proof.
+//! The one input that cannot be closed is the processor's `rdrand`.
 
 use crate::os::{self, close, mmap, open};
 use crate::{Slot, OUT_OF_STEPS};
@@ -25,7 +26,7 @@ extern "C" {
     fn syscall(number: c_long, ...) -> c_long;
     fn getpid() -> c_int;
     fn getsid(process: c_int) -> c_int;
-    fn alarm(seconds: c_uint) -> c_uint;
+    fn getitimer(which: c_int, into: *mut [u64; 4]) -> c_int;
     fn usleep(microseconds: c_uint) -> c_int;
     fn waitid(kind: c_int, id: c_uint, info: *mut c_void, options: c_int) -> c_int;
 }
@@ -135,7 +136,7 @@ unsafe fn begin(slot: &Slot) -> Option<*mut Search> {
     );
     let search = (at as isize != -1).then(|| &mut *at.cast::<Search>())?;
     search.slot = slot;
-    is_alone(&mut search.text)?.then_some(())?;
+    (slot.processes.load(Relaxed) == 1 && is_alone(&mut search.text)?).then_some(())?;
     survey(search)?;
     seal().then_some(search)
 }
@@ -145,7 +146,11 @@ unsafe fn is_alone(text: &mut [u8]) -> Option<bool> {
     const ANY_CHILD_NOW: c_int = 0x4100_0005;
     const GET_THREAD_ID: c_long = 186;
     let childless = waitid(0, 0, [0u64; 16].as_mut_ptr().cast(), ANY_CHILD_NOW) == -1;
-    let untimed = alarm(0) == 0 && contents(b"/proc/self/timers\0", text)?.is_empty();
+    let is_off = |which| {
+        let mut timer = [0; 4];
+        getitimer(which, &mut timer) == 0 && timer == [0; 4]
+    };
+    let untimed = (0..3).all(is_off) && contents(b"/proc/self/timers\0", text)?.is_empty();
     let is_main = syscall(GET_THREAD_ID) == c_long::from(getpid());
     if !(getsid(0) == getpid() && childless && untimed) {
         return Some(false);

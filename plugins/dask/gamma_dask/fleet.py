@@ -17,6 +17,7 @@ _ROLL_CALL_SECONDS = 0.25
 _MESSAGE_BYTES = 8 << 20
 _MOST_FAILURES = 3
 _FAREWELL_SECONDS = 10
+_SUPPLY_SECONDS = 300
 
 
 class Fleet:
@@ -41,6 +42,7 @@ class Fleet:
         self._failures: Counter[str] = Counter()
         self._ready = asyncio.Event()
         self._last_ready = time.monotonic()
+        self._most_messages = 0
         self.threads = self.most_threads = 0
         self.notes: dict[str, None] = {}
 
@@ -79,7 +81,7 @@ class Fleet:
                 if self._failures[address] < _MOST_FAILURES:
                     serving = self._serve(address, present[address])
                     self._served[address] = asyncio.create_task(serving)
-            if self.threads or any(not self._failures[address] for address in self._served):
+            if self.threads:
                 self._last_ready = time.monotonic()
             self._bag.refusing = time.monotonic() - self._last_ready > self._patience
             if self._bag.refusing:
@@ -107,12 +109,16 @@ class Fleet:
 
     async def _supply(self, address: str) -> None:
         async def call(function: Callable[..., object], *arguments: object) -> Any:
-            return (await self._client.run(function, *arguments, workers=[address]))[address]
+            async with asyncio.timeout(self._patience + _SUPPLY_SECONDS):
+                return (await self._client.run(function, *arguments, workers=[address]))[address]
 
         shipment = pickle.dumps(self._shipment)
         lacking = await call(worker.begin, self._campaign, worker.gamma_version(), shipment)
-        for message in _messages(self._shipment, lacking):
+        for number, message in enumerate(_messages(self._shipment, lacking), 1):
             await call(worker.receive, pickle.dumps(message))
+            # A slow transfer is worth waiting for, but not one that keeps starting again.
+            if number > self._most_messages:
+                self._most_messages, self._last_ready = number, time.monotonic()
         if weakness := await call(worker.unpack, self._campaign):
             self.notes[f"a worker's containment is best effort: {weakness}"] = None
 
@@ -121,7 +127,8 @@ class Fleet:
             batch = await self._bag.take(self.threads)
             try:
                 trials = pickle.dumps([parcel.trial for parcel in batch])
-                found = pickle.loads(await self._task(address, trials))
+                async with asyncio.timeout(self._patience + self._bag.longest):
+                    found = pickle.loads(await self._task(address, trials))
             except BaseException:
                 self._bag.lose(batch)
                 raise

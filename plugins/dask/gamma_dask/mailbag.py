@@ -10,6 +10,8 @@ from attrs import define, field
 from gamma_framework.api import Evidence, Trial
 
 _BATCH_SECONDS = 0.25
+# A worker may be slow, run a test unmutated first, and repeat a batch that changed its files.
+_OVERDUE_FACTOR = 8
 
 
 class LostWorkerError(Exception):
@@ -38,6 +40,8 @@ class Mailbag:
         self._retries = retries
         self._parcels: deque[Parcel] = deque()
         self._filled = asyncio.Event()
+        self.longest = 0.0
+        """Seconds after which any batch so far is overdue, even behind another."""
         self.refusing = False
         """Whether there has been no worker for too long."""
 
@@ -61,6 +65,8 @@ class Mailbag:
             len(batch) < size and (seconds := seconds + self._parcels[0].seconds) <= _BATCH_SECONDS
         ):
             batch.append(self._parcels.popleft())
+        allowed = sum((p.trial.limits.wall or 0) + (p.trial.limits.cpu or 0) for p in batch)
+        self.longest = max(self.longest, _OVERDUE_FACTOR * allowed)
         return batch
 
     def lose(self, batch: Sequence[Parcel]) -> None:
