@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-from gamma_framework.campaign.settings import Build, Settings
-from gamma_framework.campaign.survey import Survey
-from gamma_framework.campaign.workshop import recipe_of
+from gamma_framework.campaign.equipment.workshop import recipe_of
+from gamma_framework.campaign.population.survey import Survey
+from gamma_framework.campaign.settings.options import Build, Settings
 from gamma_framework.cargo import driver
 from gamma_framework.cargo.metadata import load_project
 from gamma_framework.model.errors import CampaignError

@@ -8,8 +8,8 @@ import attrs
 import pytest
 from crates import manifest
 
-from gamma_framework.campaign.configuration import ENTRIES, GROUPS, configure
-from gamma_framework.campaign.settings import Settings
+from gamma_framework.campaign.settings.configuration import ENTRIES, GROUPS, configure
+from gamma_framework.campaign.settings.options import Settings
 from gamma_framework.cli.program import run
 
 KEYS = """

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from population import mutants_of
 
-from gamma_framework.campaign.ledger import Ledger
+from gamma_framework.campaign.verdicts.ledger import Ledger
 from gamma_framework.judge.verdict import Observation, _some
 from gamma_framework.model.suite import CaseId, Facts
 from gamma_framework.model.trial import Evidence, Stop

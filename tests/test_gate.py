@@ -3,8 +3,8 @@
 import pytest
 from attrs import evolve
 
-from gamma_framework.campaign.gates import GateError, enforce
-from gamma_framework.campaign.settings import Control
+from gamma_framework.campaign.report.gates import GateError, enforce
+from gamma_framework.campaign.settings.options import Control
 from gamma_framework.cli.program import run
 from gamma_framework.formats.report import encode_report
 from gamma_framework.model.mutant import Mutant

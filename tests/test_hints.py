@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gamma_framework.campaign.hinting import NAME, read_hints, update_hints
+from gamma_framework.campaign.upkeep.hinting import NAME, read_hints, update_hints
 from gamma_framework.formats.hints import MAX_BYTES, Hint, decode, encode
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.suite import CaseId

@@ -7,9 +7,9 @@ import tomllib
 import pytest
 from crates import manifest, snapshot
 
-from gamma_framework.campaign.configuration import configure
-from gamma_framework.campaign.migration.keys import TYPES
-from gamma_framework.campaign.survey import Survey
+from gamma_framework.campaign.population.survey import Survey
+from gamma_framework.campaign.settings.configuration import configure
+from gamma_framework.campaign.settings.migration.keys import TYPES
 from gamma_framework.cli.program import run
 
 OLD = ".cargo/mutants.toml"

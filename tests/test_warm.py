@@ -6,7 +6,7 @@ import shutil
 import pytest
 from crates import manifest
 
-from gamma_framework.campaign.hinting import read_hints
+from gamma_framework.campaign.upkeep.hinting import read_hints
 from gamma_framework.formats.hints import encode
 
 MUTATORS = ("--no-doctests", "--mutators", "arith,relational,fn_value")

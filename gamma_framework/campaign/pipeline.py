@@ -4,18 +4,18 @@ from pathlib import Path
 
 from attrs import evolve
 
-from gamma_framework.campaign.checkpoint import Checkpoint, Stored, discard
-from gamma_framework.campaign.experience import Experience
-from gamma_framework.campaign.gates import enforce
-from gamma_framework.campaign.judging import judge_all
-from gamma_framework.campaign.laboratory import open_laboratory
-from gamma_framework.campaign.preparation import prepare
-from gamma_framework.campaign.publication import Publisher, open_publisher
-from gamma_framework.campaign.rebuilding import Rebuilder
-from gamma_framework.campaign.settings import Control, Settings
+from gamma_framework.campaign.baseline.checkpoint import Checkpoint, Stored, discard
+from gamma_framework.campaign.baseline.preparation import prepare
+from gamma_framework.campaign.equipment.laboratory import open_laboratory
+from gamma_framework.campaign.equipment.workshop import open_workshop
+from gamma_framework.campaign.population.survey import Survey, artifact_folder
+from gamma_framework.campaign.rebuild.rebuilding import Rebuilder
+from gamma_framework.campaign.report.gates import enforce
+from gamma_framework.campaign.report.publication import Publisher, open_publisher
+from gamma_framework.campaign.settings.options import Control, Settings
 from gamma_framework.campaign.stopwatch import Stopwatch
-from gamma_framework.campaign.survey import Survey, artifact_folder
-from gamma_framework.campaign.workshop import open_workshop
+from gamma_framework.campaign.upkeep.experience import Experience
+from gamma_framework.campaign.verdicts.judging import judge_all
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Caution, Status
 from gamma_framework.model.project import Project

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
-from gamma_framework.campaign.configuration import configure, locate
-from gamma_framework.campaign.publication import last_report
-from gamma_framework.campaign.survey import Survey, artifact_folder
+from gamma_framework.campaign.population.survey import Survey, artifact_folder
+from gamma_framework.campaign.report.publication import last_report
+from gamma_framework.campaign.settings.configuration import configure, locate
 from gamma_framework.cargo.metadata import in_project
 from gamma_framework.cli.options import Flags
 from gamma_framework.formats.report_reader import read_report

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gamma_framework.campaign.settings import between
+from gamma_framework.campaign.settings.options import between
 from gamma_framework.cli.printing import print_lines
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.score import percent
@@ -38,7 +38,7 @@ def gate(
     ] = None,
 ) -> None:
     """Hold a saved report to limits. An incomplete report fails."""
-    from gamma_framework.campaign.gates import Gates, enforce, survivors
+    from gamma_framework.campaign.report.gates import Gates, enforce, survivors
     from gamma_framework.formats.report_reader import read_report
 
     check_range(100, min_score=min_score, min_tested=min_tested, max_drop=max_drop)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gamma_framework.campaign.configuration import configure
+from gamma_framework.campaign.settings.configuration import configure
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines
 from gamma_framework.model.errors import UsageError
@@ -21,7 +21,7 @@ def hints(
     flags: Flags,
 ) -> None:
     """Save which test killed each mutant to gamma-hints.yaml, for machines with no cache."""
-    from gamma_framework.campaign.hinting import update_hints
+    from gamma_framework.campaign.upkeep.hinting import update_hints
     from gamma_framework.state.history import read_history
 
     project, settings = configure(flags)

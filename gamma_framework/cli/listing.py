@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from attrs import asdict, evolve
 from cyclopts import Parameter
 
-from gamma_framework.campaign.configuration import configure, configure_anywhere
-from gamma_framework.campaign.survey import Survey
+from gamma_framework.campaign.population.survey import Survey
+from gamma_framework.campaign.settings.configuration import configure, configure_anywhere
 from gamma_framework.cli.merge import check_outputs
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_json, print_lines, print_table, warn

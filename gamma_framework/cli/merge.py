@@ -9,8 +9,8 @@ from attrs import evolve
 from cyclopts import Parameter
 
 from gamma_framework.api import Presentation
-from gamma_framework.campaign.publication import PREVIOUS, Publisher
-from gamma_framework.campaign.settings import Output
+from gamma_framework.campaign.report.publication import PREVIOUS, Publisher
+from gamma_framework.campaign.settings.options import Output
 from gamma_framework.cli.gate import MaxFlaky, MinScore, check_range
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import warn
@@ -41,7 +41,7 @@ def merge(
     flags: Flags,
 ) -> None:
     """Join the reports of shards, or of several runs, into one."""
-    from gamma_framework.campaign.gates import Gates, enforce
+    from gamma_framework.campaign.report.gates import Gates, enforce
     from gamma_framework.postprocess.merge import merge as merge_reports
 
     check_range(100, min_score=min_score)

@@ -9,9 +9,14 @@ from typing import Annotated
 from attrs import evolve
 from cyclopts import Parameter
 
-from gamma_framework.campaign.configuration import MUTANTS_TOML, locate, parse_toml, settings_in
-from gamma_framework.campaign.settings import Build, Features, Select, Settings
-from gamma_framework.campaign.survey import Survey
+from gamma_framework.campaign.population.survey import Survey
+from gamma_framework.campaign.settings.configuration import (
+    MUTANTS_TOML,
+    locate,
+    parse_toml,
+    settings_in,
+)
+from gamma_framework.campaign.settings.options import Build, Features, Select, Settings
 from gamma_framework.cargo.metadata import load_project
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines, warn
@@ -26,7 +31,7 @@ def migrate(
     flags: Flags,
 ) -> None:
     """Translate .cargo/mutants.toml into gamma.toml, and say what became of each key."""
-    from gamma_framework.campaign.migration.keys import translate
+    from gamma_framework.campaign.settings.migration.keys import translate
 
     project = load_project(locate(flags))
     source, target = project.root / MUTANTS_TOML, project.root / "gamma.toml"
@@ -56,7 +61,7 @@ def migrate(
 
 
 def _verify(text: str, path: Path, project: Project) -> None:
-    from gamma_framework.campaign.workshop import recipe_of
+    from gamma_framework.campaign.equipment.workshop import recipe_of
 
     try:
         settings = settings_in(tomllib.loads(text), path)

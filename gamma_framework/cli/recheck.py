@@ -10,9 +10,9 @@ from typing import Annotated
 from attrs import evolve
 from cyclopts import Parameter
 
-from gamma_framework.campaign.configuration import configure
-from gamma_framework.campaign.settings import Select, Settings
-from gamma_framework.campaign.survey import Survey, artifact_folder
+from gamma_framework.campaign.population.survey import Survey, artifact_folder
+from gamma_framework.campaign.settings.configuration import configure
+from gamma_framework.campaign.settings.options import Select, Settings
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines
 from gamma_framework.model.errors import CampaignError, UsageError
@@ -42,8 +42,8 @@ def audit(
 
     Give the build and test options that the run had.
     """
-    from gamma_framework.campaign.auditing import rejudge
-    from gamma_framework.campaign.publication import last_report
+    from gamma_framework.campaign.rebuild.auditing import rejudge
+    from gamma_framework.campaign.report.publication import last_report
     from gamma_framework.formats.report_reader import read_report
     from gamma_framework.postprocess.audit import BORNE_OUT_BY, draw
 
@@ -92,8 +92,8 @@ def reproduce(
     flags: Flags,
 ) -> None:
     """Make one mutant as a plain edit in a copy, and show what the tests say."""
-    from gamma_framework.campaign.auditing import check_anchors, rejudge
-    from gamma_framework.campaign.publication import last_report
+    from gamma_framework.campaign.rebuild.auditing import check_anchors, rejudge
+    from gamma_framework.campaign.report.publication import last_report
     from gamma_framework.cli.dossier import named
     from gamma_framework.formats.report_reader import read_report
 

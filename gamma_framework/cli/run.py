@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from gamma_framework.campaign.configuration import (
+from gamma_framework.campaign.settings.configuration import (
     ENTRIES,
     GROUPS,
     MUTANTS_TOML,
@@ -27,9 +27,9 @@ def run(*, flags: Flags) -> None:
     """
     # Cargo reads the workspace while Python imports the engine.
     configured = in_background(configure, flags)
-    from gamma_framework.campaign.laboratory import relaunch_if_better
+    from gamma_framework.campaign.equipment.laboratory import relaunch_if_better
     from gamma_framework.campaign.pipeline import resume_campaign, run_campaign
-    from gamma_framework.campaign.survey import Survey
+    from gamma_framework.campaign.population.survey import Survey
 
     project, settings = configured.result()
     if not settings.control.dry_run:
@@ -57,7 +57,7 @@ def run(*, flags: Flags) -> None:
 
 @contextlib.contextmanager
 def _offering_to_resume(root: Path, cache_dir: Path | None) -> Iterator[None]:
-    from gamma_framework.campaign.checkpoint import Stored
+    from gamma_framework.campaign.baseline.checkpoint import Stored
     from gamma_framework.workspace.cache import default_cache
 
     try:

@@ -6,10 +6,10 @@ from typing import Annotated, cast
 from attrs import evolve, fields_dict
 from cyclopts import Parameter
 
-from gamma_framework.campaign.configuration import configure
-from gamma_framework.campaign.editing import is_committed
-from gamma_framework.campaign.settings import Features, Settings
-from gamma_framework.campaign.suppression import (
+from gamma_framework.campaign.settings.configuration import configure
+from gamma_framework.campaign.settings.options import Features, Settings
+from gamma_framework.campaign.upkeep.editing import is_committed
+from gamma_framework.campaign.upkeep.suppression import (
     Proposal,
     propose_removals,
     propose_skips,

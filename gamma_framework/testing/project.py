@@ -11,7 +11,7 @@ from pathlib import Path
 from attrs import frozen
 
 from gamma_framework.api import Build, Package
-from gamma_framework.campaign.suites import CargoAccess, FinishedBuild
+from gamma_framework.campaign.equipment.suites import CargoAccess, FinishedBuild
 from gamma_framework.cargo.driver import Driver, Recipe
 from gamma_framework.cargo.metadata import load_project
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain

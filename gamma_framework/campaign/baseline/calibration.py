@@ -1,0 +1,124 @@
+"""Gets a green baseline from the schema, or finds out whose fault a red one is."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from gamma_framework.build.converge import Converger, Prepared
+from gamma_framework.campaign.equipment.laboratory import Laboratory
+from gamma_framework.campaign.equipment.suites import Roll
+from gamma_framework.campaign.report.red import Failure, red_baseline
+from gamma_framework.cargo.messages import BuildOutput
+from gamma_framework.model.events import Listener, Status
+from gamma_framework.model.text import counted
+from gamma_framework.model.trial import Evidence, Limits
+from gamma_framework.schedule.baseline import Baseline
+from gamma_framework.schedule.census import Census, Sample
+from gamma_framework.schedule.dispatch import Dispatcher
+from gamma_framework.schedule.neighbours import Neighbours
+from gamma_framework.schedule.oracle import Group
+from gamma_framework.workspace.files import remove
+from gamma_framework.workspace.watch import Watch
+
+
+@frozen
+class Calibrated:
+    prepared: Prepared
+    groups: Sequence[Group]
+    baseline: Baseline
+    watch: Watch
+    launches: int
+
+
+@frozen
+class Calibrator:
+    converger: Converger
+    roll: Roll
+    laboratory: Laboratory
+    neighbours: Neighbours
+    limits: Limits
+    backup: Path
+    artifacts: Path
+    emit: Listener
+
+    def calibrate(self, prepared: Prepared) -> Calibrated:
+        tests, driver = self.roll.tests, self.roll.driver
+        original_passes = False
+        lacks_examples = any(
+            t.kind == "example" for p in self.roll.jury.packages for t in p.targets
+        )
+        while True:
+            groups, watch, dispatcher = self._set_up(prepared.build)
+            if tests.no_baseline:
+                return Calibrated(prepared, groups, Baseline.unmeasured(groups), watch, 0)
+            self.emit(Status("Testing", f"{_count(groups)} with no mutant"))
+            census = Census(dispatcher, prepared.site_count, self.limits, self.emit)
+            plain = census.plain(groups)
+            failures, sites = _failures(census, groups, plain)
+            if not failures:
+                baseline = census.baseline(
+                    plain, tests.whole_test_binaries, len(prepared.activations)
+                )
+                return Calibrated(prepared, groups, baseline, watch, dispatcher.launches)
+            if lacks_examples:
+                driver.build_examples()
+                lacks_examples = False
+                continue
+            if not original_passes:
+                self._check_original()
+                original_passes = True
+            # A guard ends its temporaries early and shifts columns, and a test can see both.
+            if not self.converger.isolate(sites):
+                raise red_baseline(failures, True, self.artifacts)
+            prepared = self.converger.converge()
+
+    def _set_up(self, build: BuildOutput) -> tuple[list[Group], Watch, Dispatcher]:
+        # Cargo offers this folder to integration tests, and never empties it.
+        spare = self.roll.driver.target_dir / "tmp"
+        remove(spare)
+        spare.mkdir()
+        groups = self.roll.call(build)
+        self.roll.check(groups)
+        self.neighbours.meet(groups)
+        watch = Watch.start([self.roll.scratch.root, spare], self.backup)
+        laboratory = self.laboratory
+        return (
+            groups,
+            watch,
+            Dispatcher(laboratory.executor, laboratory.jobs, self.neighbours, watch),
+        )
+
+    def _check_original(self) -> None:
+        groups, _, dispatcher = self._set_up(self.converger.build_original())
+        census = Census(dispatcher, 0, self.limits, self.emit)
+        if failures := _failures(census, groups, census.plain(groups))[0]:
+            raise red_baseline(failures, False, self.artifacts)
+
+
+def _count(groups: Sequence[Group]) -> str:
+    tests = sum(len(group.suite.cases) or 1 for group in groups)
+    return f"{counted(tests, 'test')} in {counted(len(groups), 'suite')}"
+
+
+def _failures(
+    census: Census, groups: Sequence[Group], plain: Sequence[Sample]
+) -> tuple[list[Failure], set[int]]:
+    """Every test that fails, and the sites that they reach."""
+    red: list[Sample] = []
+    failures = [
+        Failure(group.case(name), Evidence(None, output=output.encode()))
+        for group in groups
+        for name, output in group.suite.broken.items()
+    ]
+    for whole in (sample for sample in plain if not sample.passed):
+        group = whole.group
+        named = [name for name in whole.failed if name in group.suite.cases]
+        # A test that aborts takes the names of the others with it.
+        suspects = () if whole.case.name or whole.evidence.stop else group.suite.cases
+        crashed = not named or (whole.evidence.exit_code or 0) < 0
+        alone = census.each((group, name) for name in suspects if crashed or name in named)
+        own = [sample for sample in alone if not sample.passed or sample.case.name in named]
+        red += own or [whole]
+        failures += [Failure(s.case, (whole if s.passed else s).evidence) for s in own or [whole]]
+    return sorted(failures, key=lambda f: f.case), {site for s in red for site in s.sites}

@@ -1,0 +1,53 @@
+"""All that the sweep needs, frozen when the baseline ends. `--resume-testing` starts from it."""
+
+from collections.abc import Mapping
+
+from attrs import frozen
+
+from gamma_framework.campaign.settings.options import Memory, Plugins, Tests
+from gamma_framework.model.infection import Sensor
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.report import Report
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.trial import Activation
+from gamma_framework.model.verdict import Verdict
+from gamma_framework.schedule.baseline import Baseline
+from gamma_framework.schedule.oracle import Group
+
+BACKUP = "backup"
+"""The folder of the cache with a copy of each of `Docket.entries`."""
+
+
+@frozen
+class Terms:
+    """The settings that can change a verdict."""
+
+    tests: Tests
+    memory: Memory
+    plugins: Plugins
+    plugin_options: Mapping[str, Mapping[str, object]]
+
+
+@frozen
+class Docket:
+    terms: Terms
+    draft: Report
+    """The report so far. It has no results."""
+    mutants: tuple[Mutant, ...]
+    settled: Mapping[str, Verdict]
+    """By id, the verdicts that need no trial."""
+    activations: Mapping[str, Activation]
+    controls: Mapping[str, Activation]
+    sensors: Mapping[str, Sensor]
+    reached_at: Mapping[str, int]
+    groups: tuple[Group, ...]
+    baseline: Baseline
+    solitary: tuple[CaseId, ...]
+    fickle: tuple[CaseId, ...]
+    shared_jury: bool
+    hints: Mapping[str, str]
+    """By package, what to say if it has undetected mutants."""
+    executables: Mapping[str, str]
+    """The fingerprint of each file that trials run or load."""
+    watched: tuple[str, ...]
+    entries: Mapping[str, tuple[int, int, int]]

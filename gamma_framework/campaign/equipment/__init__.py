@@ -1,0 +1,1 @@
+"""What builds and what runs tests, held for the length of a run."""

@@ -1,0 +1,137 @@
+"""Asks the harnesses for the suites of a finished build."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from gamma_framework.api import Harness
+from gamma_framework.campaign.population.jury import Jury
+from gamma_framework.campaign.settings.options import Tests
+from gamma_framework.cargo.driver import Driver
+from gamma_framework.cargo.messages import BuildOutput
+from gamma_framework.cargo.recorder import Recorder
+from gamma_framework.discovery.resources import declared_resources
+from gamma_framework.model.errors import UsageError, suggestion
+from gamma_framework.model.project import Target
+from gamma_framework.model.suite import Binary, Suite
+from gamma_framework.model.trial import Completed, Launch
+from gamma_framework.process.tools import run_tool
+from gamma_framework.schedule.oracle import Group
+from gamma_framework.workspace.files import remove
+from gamma_framework.workspace.scratch import Scratch
+
+_TOOL_SECONDS = 3600
+_COMMENT = re.compile(rb"^\s*//.*", re.MULTILINE)
+_OUTWARD = re.compile(
+    rb"\b(fs|net|File|Command)::|Listener\b|Socket\b|\bserial(_test)?\b|\bMutex<\(\)>"
+)
+_RUNS_CARGO = re.compile(
+    rb'\b(trybuild|compiletest(_rs)?|ui_test|escargot|macrotest)::|"CARGO"|new\("cargo"\)'
+)
+
+
+@frozen
+class CargoAccess:
+    """What plugins may do with a scratch workspace and its Cargo."""
+
+    _driver: Driver
+
+    @property
+    def root(self) -> Path:
+        return self._driver.root
+
+    @property
+    def cargo_args(self) -> Sequence[str]:
+        return self._driver.recipe.arguments
+
+    def cargo(self, *arguments: str) -> Launch:
+        return self._driver.cargo(*arguments)
+
+    def run(self, launch: Launch) -> Completed:
+        return run_tool(launch.argv, launch.cwd, launch.env, _TOOL_SECONDS)
+
+
+@frozen
+class FinishedBuild(CargoAccess):
+    folder: Path
+    binaries: Sequence[Binary]
+    libraries: Mapping[str, Target]
+    test_args: Sequence[str]
+    warn: Callable[[str], None]
+
+    def recorder(self, status: int) -> Recorder:
+        return self._driver.recorder(f"keep-{status}", self.folder)
+
+    def file_of(self, target: Target) -> str:
+        return Path(os.path.relpath(target.root, self.root)).as_posix()
+
+
+@frozen
+class Roll:
+    """Calls the roll of tests, anew for each build."""
+
+    harnesses: Mapping[str, Harness]
+    jury: Jury
+    sitting: frozenset[str]
+    """The packages of the jury that have something to judge."""
+    tests: Tests
+    scratch: Scratch
+    driver: Driver
+    folder: Path
+    warn: Callable[[str], None]
+
+    def call(self, output: BuildOutput) -> list[Group]:
+        remove(self.folder)
+        self.folder.mkdir()
+        moved = self.scratch.path_of
+        packages = {moved(p.manifest): p.name for p in self.jury.packages if p.name in self.sitting}
+        binaries = self.driver.binaries(output, packages, self.folder)
+        binaries = [binary for binary in binaries if self.jury.admits(binary.target)]
+        libraries = {
+            name: evolve(target, root=moved(target.root))
+            for name, target in self.jury.documented().items()
+            if name in self.sitting
+        }
+        arguments = self.tests.cargo_test_args
+        build = FinishedBuild(self.driver, self.folder, binaries, libraries, arguments, self.warn)
+        by_name = {(binary.package, binary.name): binary for binary in binaries}
+        return [
+            self._group(suite, by_name.get((suite.package, suite.name)), name)
+            for name, harness in self.harnesses.items()
+            for suite in harness.suites(build)
+        ]
+
+    def check(self, groups: Sequence[Group]) -> None:
+        """Whether the user's filters and capacities name anything."""
+        if (arguments := self.tests.cargo_test_args) and not groups:
+            raise UsageError(f"no test matches `{' '.join(arguments)}`")
+        self._check_capacities(groups)
+
+    def _group(self, suite: Suite, binary: Binary | None, harness: str) -> Group:
+        paths = self.driver.sources_of(binary) if binary else ()
+        sources = [
+            (os.path.relpath(path, self.scratch.root), path.read_bytes())
+            for path in paths
+            if path.suffix == ".rs" and path.is_file()
+        ]
+        if any(_RUNS_CARGO.search(source) for _, source in sources):
+            self.warn(
+                f"{suite.package} {suite.name} seems to run Cargo, which is slow for each mutant "
+                "that it reaches; `--exclude-test` leaves a target out"
+            )
+        claims = dict(suite.resources)
+        for case, declared in declared_resources(sources, suite.cases).items():
+            claims[case] = (*claims.get(case, ()), *declared)
+        outward = any(_OUTWARD.search(_COMMENT.sub(b"", source)) for _, source in sources)
+        return Group(evolve(suite, resources=claims), self.harnesses[harness], harness, outward)
+
+    def _check_capacities(self, groups: Sequence[Group]) -> None:
+        used = {r.name for g in groups for own in g.suite.resources.values() for r in own}
+        for name in self.tests.capacities.keys() - used:
+            hint = suggestion(name, used)
+            self.warn(
+                f"no test in this run declares the resource `{name}`" + f"; {hint}" * bool(hint)
+            )

@@ -1,0 +1,138 @@
+"""The scratch workspace and the tools that build it, held for the length of a run."""
+
+import contextlib
+import shutil
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from gamma_framework import __version__
+from gamma_framework.campaign.population.survey import Survey
+from gamma_framework.campaign.settings.options import Build, Settings
+from gamma_framework.cargo.driver import Driver, Recipe
+from gamma_framework.cargo.toolchain import value_of
+from gamma_framework.model.errors import CampaignError, UsageError
+from gamma_framework.model.events import Listener, Relayed, Status
+from gamma_framework.model.mutant import Population
+from gamma_framework.schema.retained import Retained
+from gamma_framework.schema.runtime import build_wrapper, runtime_key
+from gamma_framework.state.schemas import read_retained, write_retained
+from gamma_framework.workspace.cache import claim
+from gamma_framework.workspace.files import remove
+from gamma_framework.workspace.scratch import Scratch
+
+_OURS = ("--target-dir", "--manifest-path", "--message-format")
+_TARGETS = ("--lib", "--doc", "--all-targets", "--test", "--tests", "--bin", "--bins")
+
+
+@frozen
+class Workshop:
+    scratch: Scratch
+    cache: Path
+    _survey: Survey
+    _copy_ignored: bool
+    _recipe: Recipe
+    _wrapper: Future[Path]
+    _schema: Path
+
+    def retained(self) -> Retained:
+        return read_retained(self._schema) if self._recipe.incremental else Retained()
+
+    def retain(self, retained: Retained) -> None:
+        write_retained(self._schema, retained)
+
+    def fill(self, population: Population) -> Driver:
+        """Brings the scratch tree up to date, and gives the Cargo that builds it."""
+        return self._filled(self.scratch, population.sources, "target", self._recipe)
+
+    def fill_plain(self, sources: Mapping[str, bytes]) -> tuple[Scratch, Driver]:
+        """A second copy, which never holds a guard and has a target folder of its own."""
+        scratch = Scratch(self.scratch.checkout, self.cache / "lane")
+        driver = self._filled(scratch, sources, "lane", evolve(self._recipe, incremental=True))
+        scratch.write(sources)
+        return scratch, driver
+
+    def _filled(
+        self, scratch: Scratch, sources: Collection[str], target: str, recipe: Recipe
+    ) -> Driver:
+        survey = self._survey
+        scratch.sync(sources, {survey.project.target_dir, survey.artifacts}, self._copy_ignored)
+        wrapper = self._wrapper.result()
+        variables = {
+            name: str(scratch.path_of(path))
+            for name, path in survey.toolchain.paths.items()
+            if path.is_relative_to(survey.project.root)
+        }
+        recipe = evolve(recipe, variables=variables)
+        return Driver(
+            scratch.root, wrapper.parent.with_name(target), survey.toolchain, wrapper, recipe
+        )
+
+
+@contextlib.contextmanager
+def open_workshop(survey: Survey, settings: Settings, emit: Listener) -> Iterator[Workshop]:
+    root, toolchain = survey.project.root, survey.toolchain
+    recipe = recipe_of(survey, settings, emit)
+    with claim(root, settings.cache.cache_dir) as cache, ThreadPoolExecutor(1) as background:
+        # Cargo does not see the runtime change, so each runtime has a build folder of its own.
+        builds = cache / f"build-{runtime_key(toolchain.version)}"
+        for stale in set(cache.glob("build-*")) - {builds}:
+            remove(stale)
+        wrapper = background.submit(build_wrapper, builds / "tools", toolchain.rustc, root)
+        scratch = Scratch(root, cache)
+        if settings.cache.leak_dirs:
+            emit(Status("Keeping", str(scratch.root)))
+        try:
+            ignored, schema = settings.cache.copy_ignored, builds / f"schema-{__version__}.json"
+            yield Workshop(scratch, cache, survey, ignored, recipe, wrapper, schema)
+        except (CampaignError, OSError) as error:
+            # A compiler or linker that runs out of room has many ways of saying so.
+            if (
+                "No space left" in f"{error} {getattr(error, 'detail', '')}"
+                or shutil.disk_usage(cache).free < 1 << 20
+            ):
+                raise CampaignError(
+                    "the disk is full",
+                    detail=str(error),
+                    help=f"free some space, or move {cache} with `--cache-dir`; "
+                    "`--resume-testing` goes on with a campaign that had begun to judge",
+                ) from error
+            raise
+
+
+def recipe_of(survey: Survey, settings: Settings, emit: Listener) -> Recipe:
+    build = settings.build
+    profile, extra = _profile(build)
+    packages = [f"--package={package.spec}" for package in survey.built]
+    return Recipe(
+        arguments=(*packages, *survey.features.arguments, f"--profile={profile}", *extra),
+        profile=profile,
+        variables={},
+        libraries_only=settings.tests.test_lib,
+        plain_libraries=bool(survey.jury.documented()),
+        incremental=settings.control.incremental == "build",
+        timeout=build.build_timeout,
+        timeout_multiplier=build.build_timeout_multiplier,
+        relay=(lambda line: emit(Relayed(line))) if build.show_build else None,
+    )
+
+
+def _profile(build: Build) -> tuple[str, list[str]]:
+    """The profile, however it was given, and the other arguments for Cargo."""
+    extra = list(build.cargo_args)
+    for flag in (*_OURS, *_TARGETS):
+        if any(word.partition("=")[0] == flag for word in extra):
+            instead = "; `--test-lib` and `--include-test` choose the tests" * (flag in _TARGETS)
+            raise UsageError(
+                f"Gamma decides Cargo's `{flag}` itself", help=f"take it out of `-C`{instead}"
+            )
+    given = {build.profile, value_of("--profile", extra)} - {None}
+    given |= {"release" for word in extra if word in ("--release", "-r")}
+    if len(given) > 1:
+        raise UsageError(f"more than one profile is given: {', '.join(sorted(map(str, given)))}")
+    if "--profile" in extra:
+        del extra[extra.index("--profile") : extra.index("--profile") + 2]
+    extra = [w for w in extra if w not in ("--release", "-r") and not w.startswith("--profile=")]
+    return next(iter(given), None) or "test", extra

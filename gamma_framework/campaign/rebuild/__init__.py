@@ -1,0 +1,1 @@
+"""The rebuild lane: one plain edit and one build for each mutant."""

@@ -1,0 +1,48 @@
+"""Judges mutants of a finished campaign again, in the rebuild lane."""
+
+from collections.abc import Generator, Sequence
+
+from gamma_framework.campaign.equipment.laboratory import open_laboratory
+from gamma_framework.campaign.equipment.workshop import open_workshop
+from gamma_framework.campaign.population.survey import Survey
+from gamma_framework.campaign.rebuild.lane import Ruling, stale_anchor
+from gamma_framework.campaign.rebuild.rebuilding import Rebuilder
+from gamma_framework.campaign.settings.options import Settings
+from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.events import Listener
+from gamma_framework.model.project import Project
+from gamma_framework.model.report import Report
+from gamma_framework.model.verdict import Result
+from gamma_framework.process.lifeline import lifeline
+
+
+def check_anchors(results: Sequence[Result], project: Project) -> None:
+    reasons = {stale_anchor(result.mutant, project.root) for result in results}
+    if stale := sorted(filter(None, reasons)):
+        raise CampaignError(
+            "the report no longer fits the source",
+            detail="\n".join(stale),
+            help="`gamma run` writes a new one",
+        )
+
+
+def rejudge(
+    results: Sequence[Result],
+    report: Report | None,
+    project: Project,
+    settings: Settings,
+    emit: Listener,
+) -> Generator[tuple[Result, Ruling], None, None]:
+    """Only the suites that judged `report` judge again."""
+    check_anchors(results, project)
+    survey = Survey(project, settings)
+    suites = report and {(case.package, case.suite) for case in report.tests}
+    with (
+        lifeline(),
+        open_workshop(survey, settings, emit) as workshop,
+        open_laboratory(survey.registry, settings, workshop.cache) as laboratory,
+    ):
+        rebuilder = Rebuilder(survey, settings, workshop, laboratory, {}, emit)
+        lane = rebuilder.lane([result.mutant for result in results], suites or None)
+        for result in results:
+            yield result, lane.judge(result.mutant, result.verdict.killed_by)

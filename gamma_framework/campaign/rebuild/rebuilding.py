@@ -1,0 +1,92 @@
+"""A campaign's work in the rebuild lane: what no guard reaches, and proofs by compiler."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from attrs import evolve, frozen
+
+from gamma_framework.api import BuildProver
+from gamma_framework.campaign.equipment.laboratory import Laboratory, budgets_of
+from gamma_framework.campaign.equipment.suites import CargoAccess, Roll
+from gamma_framework.campaign.equipment.workshop import Workshop
+from gamma_framework.campaign.population.survey import Survey
+from gamma_framework.campaign.rebuild.lane import Lane
+from gamma_framework.campaign.settings.options import Settings
+from gamma_framework.model.events import Caution, Judged, Listener, Progress, Status
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.project import Package
+from gamma_framework.model.report import Report
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.text import counted
+from gamma_framework.model.trial import Launch
+from gamma_framework.model.verdict import Outcome, Result, Verdict
+
+
+@frozen
+class _Workbench(CargoAccess):
+    packages: Sequence[Package]
+
+    def cargo(self, *arguments: str) -> Launch:
+        return self._driver.cargo(*arguments).with_env(CARGO_INCREMENTAL="0")
+
+
+@frozen
+class Rebuilder:
+    survey: Survey
+    settings: Settings
+    workshop: Workshop
+    laboratory: Laboratory
+    sources: Mapping[str, bytes]
+    """These replace the checkout's, which may have changed since they were read."""
+    emit: Listener
+
+    def lane(
+        self, mutants: Sequence[Mutant], suites: Collection[tuple[str, str]] | None = None
+    ) -> Lane:
+        self.emit(Status("Building", "the original code, for the rebuild lane"))
+        scratch, driver = self.workshop.fill_plain(self.sources)
+        jury, tests = self.survey.jury, self.settings.tests
+        folder = self.workshop.cache / "lane" / "suites"
+        sitting = jury.sitting_on(mutants)
+        roll = Roll(
+            self.laboratory.harnesses, jury, sitting, tests, scratch, driver, folder, lambda _: None
+        )
+        return Lane(roll, self.laboratory, budgets_of(tests, self.settings.memory), suites)
+
+    def judge(self, mutants: Sequence[Mutant]) -> tuple[dict[str, Verdict], Mapping[CaseId, str]]:
+        """The verdicts by id, and the tests that gave them."""
+        if not mutants:
+            return {}, {}
+        lane, verdicts = self.lane(mutants), {}
+        for done, mutant in enumerate(mutants, 1):
+            verdict = lane.judge(mutant).verdict
+            killers = tuple(case for case in verdict.killed_by if case in lane.tests)
+            verdicts[mutant.id] = evolve(verdict, killed_by=killers, covered_by=killers)
+            self.emit(Judged(Result(mutant, verdicts[mutant.id])))
+            self.emit(Progress("Rebuilding", done, len(mutants)))
+        return verdicts, lane.tests
+
+    def prove(self, report: Report) -> Report:
+        """Sets aside the survivors that a prover with a compiler finds equivalent."""
+        for name, prover in self.survey.provers.items():
+            survivors = [r.mutant for r in report.results if r.verdict.outcome is Outcome.SURVIVED]
+            if not (survivors and isinstance(prover, BuildProver)):
+                continue
+            self.emit(Status("Proving", f"{counted(len(survivors), 'survivor')} with {name}"))
+            bench = _Workbench(self.workshop.fill_plain(self.sources)[1], self.survey.built)
+            try:
+                proofs = prover.prove_survivors(survivors, bench)
+            except Exception as error:
+                self.emit(Caution(f"the {name} prover failed, so its mutants stay: {error}"))
+                continue
+            proved = {
+                m.id: f"equivalent: {proofs[m.id].reason}" for m in survivors if m.id in proofs
+            }
+            results = tuple(
+                Result(r.mutant, Verdict(Outcome.IGNORED, proved[r.mutant.id]))
+                if r.mutant.id in proved
+                else r
+                for r in report.results
+            )
+            note = f"the {name} prover set aside {len(proved):,} of {len(survivors):,} survivors"
+            report = evolve(report, results=results, notes=(*report.notes, note))
+        return report

@@ -1,0 +1,1 @@
+"""What a campaign ends with: its files and its exit status."""

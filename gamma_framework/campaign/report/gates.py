@@ -1,0 +1,155 @@
+"""Whether a report passes. Doubt fails."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from attrs import frozen
+
+from gamma_framework.campaign.settings.options import Control
+from gamma_framework.model.errors import CampaignError, Exit, GammaError
+from gamma_framework.model.report import Report
+from gamma_framework.model.score import percent
+from gamma_framework.model.text import counted, printable
+from gamma_framework.model.verdict import Outcome, Result
+from gamma_framework.postprocess.completeness import gaps
+
+_NAMED = 20
+
+
+class GateError(GammaError):
+    status = Exit.GATE
+
+
+@frozen
+class Gates:
+    min_score: float | None = None
+    min_tested: float | None = None
+    max_survivors: int | None = None
+    max_flaky: int | None = None
+    fail_on_survivors: bool = False
+    baseline: Report | None = None
+    max_new_survivors: int | None = None
+    max_drop: float | None = None
+    """In points of the effective score."""
+    whole: bool = False
+    """Whether one shard is too little. A campaign is gated on the slice that it was given."""
+
+
+@frozen
+class _Failure:
+    message: str
+    lines: Sequence[str] = ()
+    help: str = ""
+
+
+def enforce(report: Report, gates: Gates | Control) -> None:
+    """Raises one error that names all that failed."""
+    if isinstance(gates, Control):
+        gates = Gates(
+            gates.min_score, max_flaky=gates.max_flaky, fail_on_survivors=gates.fail_on_survivors
+        )
+    if report.diffed and not report.results and not (report.ledger and any(gaps(report.ledger))):
+        return
+    broken = list(_expectations(report))
+    doubts = [*_doubts(report, gates.whole), *_baseline_doubts(report, gates.baseline)]
+    # A figure from part of the population is not worth comparing with a limit.
+    failures = [*broken, *(doubts or [*_limits(report, gates), *_regressions(report, gates)])]
+    if not failures:
+        return
+    kind = GateError if broken or gates != Gates() else CampaignError
+    advice = next((failure.help for failure in failures if failure.help), "")
+    if len(failures) == 1:
+        message, lines = failures[0].message, failures[0].lines
+    else:
+        message = f"{len(failures)} checks failed"
+        lines = [line for f in failures for line in (f.message, *(f"  {x}" for x in f.lines))]
+    raise kind(message, detail="\n".join(map(printable, lines)), help=advice)
+
+
+def survivors(report: Report) -> list[Result]:
+    return [result for result in report.results if result.verdict.outcome.undetected]
+
+
+def _expectations(report: Report) -> Iterator[_Failure]:
+    if broken := [line for result in report.results if (line := _disappointment(result))]:
+        yield _Failure(f"{counted(len(broken), 'expectation')} failed", broken)
+
+
+def _disappointment(result: Result) -> str | None:
+    """A mutant that was not judged proves nothing either way."""
+    expected, outcome = result.mutant.expectation, result.verdict.outcome
+    failed = outcome.undetected if expected == "killed" else outcome is Outcome.KILLED
+    return (
+        f"{result.mutant.listing}: expected {expected}, was {outcome}"
+        if expected and failed
+        else None
+    )
+
+
+def _doubts(report: Report, whole: bool) -> Iterator[_Failure]:
+    score = report.score
+    if whole and report.shard and report.shard[1] > 1:
+        yield _Failure(
+            f"the report holds only shard {report.shard[0]} of {report.shard[1]}",
+            help="join all the shards with `gamma merge`",
+        )
+    for gap in gaps(report.ledger) if report.ledger else ():
+        yield _Failure(gap, help="merge every shard of one rotation, from one version of Gamma")
+    if pending := score.counts[Outcome.PENDING]:
+        yield _Failure(f"{counted(pending, 'mutant')} got no verdict, so the score is incomplete")
+    elif score.effective is None:
+        yield _Failure(
+            "no mutant was judged, so there is no score",
+            help="`gamma list` shows what is selected",
+        )
+
+
+def _baseline_doubts(report: Report, baseline: Report | None) -> Iterator[_Failure]:
+    if baseline is None:
+        return
+    if baseline.id_scheme != report.id_scheme:
+        yield _Failure(
+            f"the baseline has the id scheme `{baseline.id_scheme}`, not `{report.id_scheme}`",
+            help="make the baseline again with this version of Gamma",
+        )
+    for doubt in _doubts(baseline, whole=True):
+        yield _Failure(f"in the baseline, {doubt.message}", help=doubt.help)
+
+
+def _limits(report: Report, gates: Gates) -> Iterator[_Failure]:
+    score, undetected = report.score, survivors(report)
+    for name, value, flag, least in (
+        ("effective", score.effective, "--min-score", gates.min_score),
+        ("tested", score.tested, "--min-tested", gates.min_tested),
+    ):
+        if least is not None and value is None:
+            yield _Failure(f"no test reaches any mutant, so there is no score for `{flag}`")
+        elif least is not None and value is not None and value < Fraction(str(least)):
+            yield _Failure(f"the {name} score, {percent(value)}, is below `{flag} {least:g}`")
+    if gates.fail_on_survivors and undetected:
+        # The campaign has just listed them.
+        yield _Failure(f"{counted(len(undetected), 'survivor')}, and `--fail-on-survivors` is set")
+    flaky = [result for result in report.results if result.verdict.outcome is Outcome.FLAKY]
+    yield from _budget(undetected, "survivor", "--max-survivors", gates.max_survivors)
+    yield from _budget(flaky, "flaky mutant", "--max-flaky", gates.max_flaky)
+
+
+def _regressions(report: Report, gates: Gates) -> Iterator[_Failure]:
+    if gates.baseline is None:
+        return
+    known = {result.mutant.id for result in survivors(gates.baseline)}
+    new = [result for result in survivors(report) if result.mutant.id not in known]
+    yield from _budget(new, "new survivor", "--max-new-survivors", gates.max_new_survivors)
+    before, after = gates.baseline.score.effective, report.score.effective
+    if gates.max_drop is not None and (before or 0) - (after or 0) > Fraction(str(gates.max_drop)):
+        yield _Failure(
+            f"the effective score fell from {percent(before)} to {percent(after)}, "
+            f"by more than `--max-drop {gates.max_drop:g}`"
+        )
+
+
+def _budget(found: Sequence[Result], noun: str, flag: str, most: int | None) -> Iterator[_Failure]:
+    if most is not None and len(found) > most:
+        lines = [f"{r.mutant.id} {r.verdict.outcome} {r.mutant.listing}" for r in found[:_NAMED]]
+        lines += [f"and {len(found) - _NAMED:,} more"] * (len(found) > _NAMED)
+        yield _Failure(f"{counted(len(found), noun)}, above `{flag} {most}`", lines)

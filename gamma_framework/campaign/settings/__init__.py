@@ -1,0 +1,1 @@
+"""From flags and `gamma.toml` to `Settings`."""

@@ -1,0 +1,1 @@
+"""Between campaigns: hints, suppressions and the check of a host."""

@@ -1,0 +1,1 @@
+"""From a docket to a verdict for each mutant, on this host or on workers."""
