@@ -39,15 +39,7 @@ def list_things(
         raise UsageError("`--json-report` goes only with `gamma list mutants`, without `--proved`")
     check_outputs([json_report] if json_report else [])
     if what in ("mutators", "presets"):
-        settings = configure_anywhere(flags)
-        catalogue = Catalogue.load(Registry(settings.plugin_options))
-        enabled = {choice.mutator.name for choice in catalogue.select(settings.select.mutators)}
-        rows = (_mutators if what == "mutators" else _presets)(catalogue, enabled)
-        if json:
-            print_json(rows)
-        else:
-            mark = "@" * (what == "presets")
-            print_table([("*" * r["enabled"], mark + r["name"], r["description"]) for r in rows])
+        _list_catalogue(what, json, flags)
         return
     survey = Survey(*configure(flags))
     population = survey.population()
@@ -71,6 +63,18 @@ def list_things(
         print_json([_record(mutant) for mutant in population.mutants])
     else:
         print_lines(mutant.listing for mutant in population.mutants)
+
+
+def _list_catalogue(what: str, json: bool, flags: Flags) -> None:
+    settings = configure_anywhere(flags)
+    catalogue = Catalogue.load(Registry(settings.plugin_options))
+    enabled = {choice.mutator.name for choice in catalogue.select(settings.select.mutators)}
+    rows = (_mutators if what == "mutators" else _presets)(catalogue, enabled)
+    if json:
+        print_json(rows)
+    else:
+        mark = "@" * (what == "presets")
+        print_table([("*" * r["enabled"], mark + r["name"], r["description"]) for r in rows])
 
 
 def _unjudged(mutant: Mutant) -> Result:

@@ -139,7 +139,7 @@ def _covering(results: Sequence[Result], settings: Settings, project: Project) -
 
 
 def _patch(mutant: Mutant, project: Project) -> str:
-    from gamma_framework.postprocess.skips import patch
+    from gamma_framework.formats.patch import patch
 
     source = (project.root / mutant.file).read_bytes()
     return patch(mutant.file, source, mutant.apply(source))

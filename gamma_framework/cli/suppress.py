@@ -16,10 +16,10 @@ from gamma_framework.campaign.upkeep.suppression import (
 )
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines, warn
+from gamma_framework.formats.patch import patch
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome
-from gamma_framework.postprocess.skips import patch
 from gamma_framework.registry.catalogue import split_selectors
 from gamma_framework.state.history import History, read_history, recorded_at
 from gamma_framework.workspace.cache import claim

@@ -1,6 +1,5 @@
 """Where `skip` directives go, and how they come out again. Source in, source out."""
 
-import difflib
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -127,12 +126,3 @@ def _skip(mutant: Mutant) -> object:
 
 def _terms(mutant: Mutant) -> object:
     return mutant.expectation, mutant.timeout_multiplier
-
-
-def patch(file: str, before: bytes, after: bytes) -> str:
-    """A unified diff that `git apply` takes."""
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text.decode()) for text in (before, after))
-    lines = difflib.unified_diff(old, new, f"a/{file}", f"b/{file}")
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )

@@ -4,14 +4,12 @@ from collections.abc import Iterable
 
 from gamma_framework.syntax.inference import Inference
 from gamma_framework.syntax.members import Members
-from gamma_framework.syntax.names import STD_ROOTS, TYPE_ITEMS, VALUE_ITEMS, Names
+from gamma_framework.syntax.names import ITEMS, STD_ROOTS, Names
 from gamma_framework.syntax.numbers import Kind, likely_kind
 from gamma_framework.syntax.resolution import Resolver
 from gamma_framework.syntax.spelling import spelled
 from gamma_framework.syntax.tree import Node
 from gamma_framework.syntax.types import UNKNOWN, Type
-
-_ANY_ITEM = TYPE_ITEMS | VALUE_ITEMS | {"mod_item"}
 
 
 class PackageFacts:
@@ -83,7 +81,7 @@ class PackageFacts:
 
     def is_shadowed(self, name: str, at: Node) -> bool:
         """Whether a standard name, such as `Some` or `core`, may mean something else here."""
-        path, items = self._names.resolve((name,), at, _ANY_ITEM)
+        path, items = self._names.resolve((name,), at, ITEMS)
         return bool(items) or path[-1] != name or (len(path) > 1 and path[0] not in STD_ROOTS)
 
 

@@ -12,7 +12,7 @@ Path = tuple[str, ...]
 
 TYPE_ITEMS = frozenset({"struct_item", "enum_item", "union_item", "type_item", "trait_item"})
 VALUE_ITEMS = frozenset({"function_item", "const_item", "static_item"})
-_ITEMS = TYPE_ITEMS | VALUE_ITEMS | {"mod_item"}
+ITEMS = TYPE_ITEMS | VALUE_ITEMS | {"mod_item"}
 STD_ROOTS = frozenset({"std", "core", "alloc"})
 _OWN_ROOTS = frozenset({"crate", "self", "super"})
 _MACRO_WRAPPERS = frozenset({"macro_items", "macro_invocation", "expression_statement"})
@@ -66,7 +66,7 @@ class Scope:
     def of(cls, body: Node) -> "Scope":
         scope = cls()
         for item in _contents(body):
-            if item.type in _ITEMS and (name := item.get("name")):
+            if item.type in ITEMS and (name := item.get("name")):
                 scope.items.setdefault(name.text, []).append(item)
             elif item.type == "impl_item":
                 scope.impls.append(item)

@@ -62,12 +62,10 @@ class Lane:
         suites: Collection[tuple[str, str]] | None,
     ) -> None:
         """Builds and tests the unedited copy. Only `suites` judge, by package and name."""
-        self._roll, self._laboratory, self._budgets, self._suites = (
-            roll,
-            laboratory,
-            budgets,
-            suites,
-        )
+        self._roll = roll
+        self._laboratory = laboratory
+        self._budgets = budgets
+        self._suites = suites
         self._neighbours = Neighbours(lambda _: None, roll.tests.capacities)
         started = time.monotonic()
         build = roll.driver.build()

@@ -75,21 +75,9 @@ def propose_skips(
     reason: str | None,
 ) -> Proposal:
     records = {name: r for name, r in history.records.items() if r.outcome in eligible}
-    pool = Pool(project)
     if not records and not named:
-        return Proposal(pool, (), {}, 0, ())
-    known = {name: history.records[name] for name in (*records, *named) if name in history.records}
-    files = {r.file for r in known.values()} if known.keys() >= set(named) else set()
-    files = {file for file in files if (project.root / file).is_file()}
-    usual = pool.add(_view(settings, files, workspace=True, mutators=settings.select.mutators))
-    pool.add(_view(settings, files, workspace=True, mutators=("all",)))
-    # A run of one package, or of a few mutators, may have met mutants that those two do not.
-    missing = [record for name, record in known.items() if name not in pool.mutants]
-    owners = {mutant.file: mutant.package for mutant in pool.mutants.values()}
-    installed = Survey(project, pool.views[0]).catalogue.mutators if missing else {}
-    for package in sorted({owners[r.file] for r in missing if r.file in owners}):
-        if mutators := tuple(sorted({r.mutator for r in missing} & installed.keys())):
-            pool.add(_view(settings, files, packages=(package,), mutators=mutators))
+        return Proposal(Pool(project), (), {}, 0, ())
+    pool, usual = _rediscover(project, settings, history, (*records, *named))
     for name in named:
         if name not in pool.mutants:
             raise UsageError(
@@ -121,6 +109,26 @@ def propose_skips(
         source = pool.sources[file]
         changes.append(Change(file, source, with_skips(source, mutants, reasons)))
     return Proposal(pool, changes, reasons, len(reasons), notes)
+
+
+def _rediscover(
+    project: Project, settings: Settings, history: History, wanted: Collection[str]
+) -> tuple[Pool, Population]:
+    """A pool with each wanted mutant that still exists, and what the usual mutators find."""
+    known = {name: history.records[name] for name in wanted if name in history.records}
+    files = {r.file for r in known.values()} if known.keys() >= set(wanted) else set()
+    files = {file for file in files if (project.root / file).is_file()}
+    pool = Pool(project)
+    usual = pool.add(_view(settings, files, workspace=True, mutators=settings.select.mutators))
+    pool.add(_view(settings, files, workspace=True, mutators=("all",)))
+    # A run of one package, or of a few mutators, may have met mutants that those two do not.
+    missing = [record for name, record in known.items() if name not in pool.mutants]
+    owners = {mutant.file: mutant.package for mutant in pool.mutants.values()}
+    installed = Survey(project, pool.views[0]).catalogue.mutators if missing else {}
+    for package in sorted({owners[r.file] for r in missing if r.file in owners}):
+        if mutators := tuple(sorted({r.mutator for r in missing} & installed.keys())):
+            pool.add(_view(settings, files, packages=(package,), mutators=mutators))
+    return pool, usual
 
 
 def _may_be_renumbered(
