@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from population import mutants_of
 
-from gamma_framework.campaign.verdicts.ledger import Ledger
+from gamma_framework.campaign.verdicts.timesheet import Timesheet
 from gamma_framework.judge.verdict import Observation, _some
 from gamma_framework.model.suite import CaseId, Facts
 from gamma_framework.model.trial import Evidence, Stop
@@ -70,12 +70,12 @@ def test_a_reason_names_short_tests_first_and_counts_no_suite():
 
 def test_a_runaway_is_charged_to_its_outcome_and_to_no_test():
     case = CaseId("p", "lib", "t")
-    ledger = Ledger([SimpleNamespace(id=case, wall=0.01)])
+    timesheet = Timesheet([SimpleNamespace(id=case, wall=0.01)])
     hang = Evidence(None, Stop.CYCLE, wall=9)
-    ledger.enter(Outcome.TIMEOUT, [Observation((case,), hang, Facts(False))])
-    ledger.enter(Outcome.KILLED, [Observation((case,), Evidence(1, wall=1), Facts(False))])
-    assert ledger.spent == {"killed": 1, "timeout": 9}
-    assert ledger.costs[case].sweep == 1
+    timesheet.enter(Outcome.TIMEOUT, [Observation((case,), hang, Facts(False))])
+    timesheet.enter(Outcome.KILLED, [Observation((case,), Evidence(1, wall=1), Facts(False))])
+    assert timesheet.spent == {"killed": 1, "timeout": 9}
+    assert timesheet.costs[case].sweep == 1
 
 
 @pytest.mark.parametrize(

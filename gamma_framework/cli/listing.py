@@ -15,7 +15,7 @@ from gamma_framework.formats.atomic import write_atomically
 from gamma_framework.formats.report import encode_report
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.model.verdict import Outcome, Result, Verdict, ignored
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
 
@@ -78,10 +78,8 @@ def _list_catalogue(what: str, json: bool, flags: Flags) -> None:
 
 
 def _unjudged(mutant: Mutant) -> Result:
-    if skip := mutant.suppression:
-        reason = skip.reason or f"skipped on line {skip.line}"
-        return Result(mutant, Verdict(Outcome.IGNORED, reason))
-    return Result(mutant, Verdict(Outcome.PENDING))
+    skip = mutant.suppression
+    return Result(mutant, ignored(skip) if skip else Verdict(Outcome.PENDING))
 
 
 def _mutators(catalogue: Catalogue, enabled: set[str]) -> list[dict[str, Any]]:

@@ -27,7 +27,7 @@ def run(*, flags: Flags) -> None:
     """
     # Cargo reads the workspace while Python imports the engine.
     configured = in_background(configure, flags)
-    from gamma_framework.campaign.equipment.laboratory import relaunch_if_better
+    from gamma_framework.campaign.equipment.backends import relaunch_if_better
     from gamma_framework.campaign.pipeline import resume_campaign, run_campaign
     from gamma_framework.campaign.population.survey import Survey
 

@@ -12,7 +12,7 @@ from typing import TypeVar
 import psutil
 from attrs import frozen
 
-from gamma_framework.campaign.equipment.laboratory import choose_containment
+from gamma_framework.campaign.equipment.backends import choose_containment
 from gamma_framework.model.errors import Exit, GammaError
 from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Evidence, Limits

@@ -1,5 +1,7 @@
 """From a population to a docket: the schema, its build, and the baseline."""
 
+from collections.abc import Sequence
+
 from attrs import evolve
 
 from gamma_framework.build.converge import Converger
@@ -11,10 +13,11 @@ from gamma_framework.campaign.population.jury import absent_judges
 from gamma_framework.campaign.rebuild.rebuilding import Rebuilder
 from gamma_framework.campaign.settings.options import size_of
 from gamma_framework.campaign.stopwatch import Stopwatch
-from gamma_framework.model.mutant import Population, Suppression
+from gamma_framework.cargo.driver import Driver
+from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.report import Statistics
 from gamma_framework.model.trial import Launch, Limits
-from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.model.verdict import ignored
 from gamma_framework.process.spread import in_background
 from gamma_framework.schedule.neighbours import Neighbours
 from gamma_framework.schema.plan import plan_schema
@@ -24,49 +27,67 @@ _BASELINE_SECONDS = 3600
 
 
 def prepare(population: Population, rebuilder: Rebuilder, watch: Stopwatch) -> Docket:
-    survey, settings, emit = rebuilder.survey, rebuilder.settings, rebuilder.emit
-    workshop, laboratory = rebuilder.workshop, rebuilder.laboratory
-    mutants, jury, tests = population.mutants, survey.jury, settings.tests
-    scratch, cache = workshop.scratch, workshop.cache
-    live = [mutant for mutant in mutants if not mutant.suppression]
-    lane = settings.build.rebuild_lane
+    live = [mutant for mutant in population.mutants if not mutant.suppression]
+    lane = rebuilder.settings.build.rebuild_lane
     unguarded = [m for m in live if m.compile_time or (lane and m.in_proc_macro)]
     rebuilt, lane_tests = rebuilder.judge(unguarded)
     if unguarded:
         watch.lap("lane")
-    retained = workshop.retained()
+
     guarded = [mutant for mutant in live if mutant.id not in rebuilt]
-    probing = not tests.no_infection
-    plan = plan_schema(guarded, population.sources, probing, retained, population.vicinity)
-    driver = workshop.fill(population)
-    rounds = settings.build.rollback_rounds
-    converger = Converger(Lessons.recall(plan, retained), scratch, driver, rounds, emit)
-    laboratory.warm_up(Launch((str(driver.wrapper),), str(cache), {}))
-    in_background(survey.registry.preload)
+    driver = rebuilder.workshop.fill(population)
+    converger = _converger(guarded, population, driver, rebuilder)
+    rebuilder.laboratory.warm_up(Launch((str(driver.wrapper),), str(driver.root), {}))
+    in_background(rebuilder.survey.registry.preload)
     prepared = converger.converge()
     watch.lap("build")
 
-    neighbours = Neighbours(emit, tests.capacities)
-    sitting = jury.sitting_on(mutants)
-    roll = Roll(
-        laboratory.harnesses,
-        jury,
-        sitting,
-        tests,
-        scratch,
-        driver,
-        cache / "suites",
-        neighbours.note,
-    )
-    ceiling = settings.memory.baseline_memory_limit
-    limits = Limits(wall=_BASELINE_SECONDS, memory=size_of(ceiling) if ceiling else None)
-    calibrated = Calibrator(
-        converger, roll, laboratory, neighbours, limits, cache / BACKUP, survey.artifacts, emit
-    ).calibrate(prepared)
-    workshop.retain(calibrated.prepared.retained)
-    executables = _executables(calibrated, roll)
+    calibrator = _calibrator(converger, population, driver, rebuilder)
+    calibrated = calibrator.calibrate(prepared)
+    rebuilder.workshop.retain(calibrated.prepared.retained)
     watch.lap("baseline")
 
+    docket = _docket(population, calibrator, calibrated, rebuilder, watch)
+    draft = evolve(docket.draft, tests=lane_tests)
+    return evolve(docket, draft=draft, settled={**docket.settled, **rebuilt})
+
+
+def _converger(
+    mutants: Sequence[Mutant], population: Population, driver: Driver, rebuilder: Rebuilder
+) -> Converger:
+    settings, workshop = rebuilder.settings, rebuilder.workshop
+    retained, probing = workshop.retained(), not settings.tests.no_infection
+    plan = plan_schema(mutants, population.sources, probing, retained, population.vicinity)
+    lessons, rounds = Lessons.recall(plan, retained), settings.build.rollback_rounds
+    return Converger(lessons, workshop.scratch, driver, rounds, rebuilder.emit)
+
+
+def _calibrator(
+    converger: Converger, population: Population, driver: Driver, rebuilder: Rebuilder
+) -> Calibrator:
+    survey, tests, emit = rebuilder.survey, rebuilder.settings.tests, rebuilder.emit
+    laboratory, workshop = rebuilder.laboratory, rebuilder.workshop
+    scratch, cache = workshop.scratch, workshop.cache
+    neighbours = Neighbours(emit, tests.capacities)
+    sitting = survey.jury.sitting_on(population.mutants)
+    folder, warn = cache / "suites", neighbours.note
+    roll = Roll(laboratory.harnesses, survey.jury, sitting, tests, scratch, driver, folder, warn)
+    ceiling = rebuilder.settings.memory.baseline_memory_limit
+    limits = Limits(wall=_BASELINE_SECONDS, memory=size_of(ceiling) if ceiling else None)
+    return Calibrator(
+        converger, roll, laboratory, neighbours, limits, cache / BACKUP, survey.artifacts, emit
+    )
+
+
+def _docket(
+    population: Population,
+    calibrator: Calibrator,
+    calibrated: Calibrated,
+    rebuilder: Rebuilder,
+    watch: Stopwatch,
+) -> Docket:
+    survey, settings, mutants = rebuilder.survey, rebuilder.settings, population.mutants
+    laboratory, neighbours, jury = calibrator.laboratory, calibrator.neighbours, survey.jury
     prepared, baseline = calibrated.prepared, calibrated.baseline
     peak = max((case.memory for case in baseline.cases), default=0)
     statistics = Statistics(
@@ -77,15 +98,12 @@ def prepare(population: Population, rebuilder: Rebuilder, watch: Stopwatch) -> D
     )
     draft = survey.draft(population)
     return Docket(
-        terms=Terms(tests, settings.memory, settings.plugins, settings.plugin_options),
-        draft=evolve(
-            draft, tests=lane_tests, statistics=statistics, notes=(*draft.notes, *neighbours.notes)
-        ),
+        terms=Terms(settings.tests, settings.memory, settings.plugins, settings.plugin_options),
+        draft=evolve(draft, statistics=statistics, notes=(*draft.notes, *neighbours.notes)),
         mutants=mutants,
         settled={
             **prepared.settled,
-            **rebuilt,
-            **{m.id: _ignored(m.suppression) for m in mutants if m.suppression},
+            **{m.id: ignored(m.suppression) for m in mutants if m.suppression},
         },
         activations=prepared.activations,
         controls=prepared.controls,
@@ -97,7 +115,7 @@ def prepare(population: Population, rebuilder: Rebuilder, watch: Stopwatch) -> D
         fickle=tuple(sorted(neighbours.fickle)),
         shared_jury=jury.shared,
         hints=dict(absent_judges(survey.project, jury)),
-        executables=executables,
+        executables=_executables(calibrated, calibrator.roll),
         watched=tuple(map(str, calibrated.watch.roots)),
         entries=calibrated.watch.entries,
     )
@@ -107,7 +125,3 @@ def _executables(calibrated: Calibrated, roll: Roll) -> dict[str, str]:
     built = (path for artifact in calibrated.prepared.build.artifacts for path in artifact.programs)
     kept = (str(path) for path in roll.folder.rglob("*") if path.is_file())
     return {path: fingerprint(path) for path in (*built, *kept)}
-
-
-def _ignored(suppression: Suppression) -> Verdict:
-    return Verdict(Outcome.IGNORED, suppression.reason or f"skipped on line {suppression.line}")

@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from attrs import frozen
 
-from gamma_framework.campaign.equipment.laboratory import choose_containment, choose_harnesses
+from gamma_framework.campaign.equipment.backends import choose_containment
+from gamma_framework.campaign.equipment.laboratory import choose_harnesses
 from gamma_framework.campaign.population.survey import Survey
 from gamma_framework.campaign.settings.configuration import configure, locate
 from gamma_framework.campaign.settings.options import Settings

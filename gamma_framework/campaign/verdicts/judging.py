@@ -12,8 +12,8 @@ from gamma_framework.campaign.baseline.checkpoint import Checkpoint
 from gamma_framework.campaign.baseline.docket import BACKUP, Docket
 from gamma_framework.campaign.equipment.laboratory import Laboratory, budgets_of
 from gamma_framework.campaign.verdicts.control import check_control
-from gamma_framework.campaign.verdicts.ledger import Ledger
 from gamma_framework.campaign.verdicts.shipment import Shipment
+from gamma_framework.campaign.verdicts.timesheet import Timesheet
 from gamma_framework.model.events import Judged, Listener, Progress, Status
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Report
@@ -55,12 +55,12 @@ def judge_all(
             emit(Status("Shipping", "the build to the workers"))
             remote.ship(Shipment.of(home, tree, docket.executables, budgets))
         check_control(subjects, docket.groups, dispatcher)
-    ledger = Ledger(docket.baseline.every_case())
+    timesheet = Timesheet(docket.baseline.every_case())
     for found in sweep(subjects, dispatcher, budgets):
         mutant, outcome = found.key, found.verdict.outcome
         unseen = mutant.in_proc_macro and outcome is Outcome.UNCOVERED
         verdicts[mutant.id] = verdict = _AT_EXPANSION if unseen else found.verdict
-        ledger.enter(outcome, found.observations)
+        timesheet.enter(outcome, found.observations)
         checkpoint.record(mutant.id, verdict)
         emit(Judged(Result(mutant, verdict)))
         emit(Progress("Judging", len(verdicts) - settled, len(docket.mutants) - settled))
@@ -79,13 +79,13 @@ def judge_all(
         sealed=laboratory.sealed,
         memory=laboratory.memory,
         jobs=(remote or laboratory).jobs,
-        spent=ledger.spent,
-        spared=ledger.spared,
+        spent=timesheet.spent,
+        spared=timesheet.spared,
     )
     return evolve(
         docket.draft,
         results=results,
-        costs=ledger.costs,
+        costs=timesheet.costs,
         tests={
             **docket.draft.tests,
             **{case.id: case.group.suite.file for case in docket.baseline.every_case()},

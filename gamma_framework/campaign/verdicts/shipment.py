@@ -9,7 +9,7 @@ from pathlib import Path
 import blake3
 from attrs import frozen
 
-from gamma_framework.campaign.equipment.laboratory import choose_containment
+from gamma_framework.campaign.equipment.backends import choose_containment
 from gamma_framework.campaign.verdicts.outpost import Outpost
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.registry.plugins import Registry

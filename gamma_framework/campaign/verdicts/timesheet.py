@@ -10,7 +10,7 @@ from gamma_framework.model.verdict import Outcome
 from gamma_framework.schedule.baseline import Case
 
 
-class Ledger:
+class Timesheet:
     def __init__(self, cases: Sequence[Case]) -> None:
         self._baseline = {case.id: max(case.wall, 1e-4) for case in cases}
         self._seconds: defaultdict[CaseId, float] = defaultdict(float)

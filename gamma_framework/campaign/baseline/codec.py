@@ -1,0 +1,74 @@
+"""A docket as JSON, and back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import cattrs
+from attrs import astuple
+
+from gamma_framework.api import Harness
+from gamma_framework.model.errors import UsageError
+from gamma_framework.model.suite import CaseId, Suite
+from gamma_framework.schedule.baseline import Baseline, Case
+from gamma_framework.schedule.oracle import Group
+
+_COSTS = ("steps", "cpu", "wall", "memory", "green", "measured", "steady", "coarse", "exit_code")
+
+
+def docket_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
+    """Cases share their groups, and sites their cases, so those are stored once and numbered."""
+    converter = cattrs.Converter(detailed_validation=False)
+    groups: list[Group] = []
+
+    def group_out(group: Group) -> Any:
+        groups.append(group)
+        return [converter.unstructure(group.suite), group.harness_name, group.outward]
+
+    def group_in(data: Any, _: type) -> Group:
+        suite, name, outward = data
+        if name not in harnesses:
+            raise UsageError(f"the campaign needs the harness `{name}`, which is not installed")
+        groups.append(Group(converter.structure(suite, Suite), harnesses[name], name, outward))
+        return groups[-1]
+
+    def baseline_out(baseline: Baseline) -> Any:
+        owners = {group: number for number, group in enumerate(groups)}
+        numbers = {case: number for number, case in enumerate(baseline.cases)}
+        return {
+            "cases": [
+                [
+                    owners[case.group],
+                    case.id.name,
+                    {key: getattr(case, key) for key in _COSTS},
+                    list(case.marks.items()),
+                ]
+                for case in baseline.cases
+            ],
+            "reach": {site: [numbers[c] for c in cases] for site, cases in baseline.reach.items()},
+        }
+
+    def baseline_in(data: Any, _: type) -> Baseline:
+        cases = [
+            Case(groups[n].case(name), groups[n], **costs, marks=dict(marks))
+            for n, name, costs, marks in data["cases"]
+        ]
+        reach = {int(site): [cases[n] for n in numbers] for site, numbers in data["reach"].items()}
+        return Baseline(tuple(cases), reach)
+
+    converter.register_unstructure_hook(Group, group_out)
+    converter.register_structure_hook(Group, group_in)
+    converter.register_unstructure_hook(Baseline, baseline_out)
+    converter.register_structure_hook(Baseline, baseline_in)
+    # JSON has no key but a string.
+    tests = Mapping[CaseId, str]
+    converter.register_unstructure_hook_func(
+        lambda kind: kind == tests,
+        lambda files: [[astuple(case), file] for case, file in files.items()],
+    )
+    converter.register_structure_hook_func(
+        lambda kind: kind == tests, lambda pairs, _: {CaseId(*case): file for case, file in pairs}
+    )
+    converter.register_unstructure_hook(bytes, bytes.decode)
+    converter.register_structure_hook(bytes, lambda text, _: text.encode())
+    converter.register_structure_hook_func(lambda kind: kind is object, lambda value, _: value)
+    return converter
