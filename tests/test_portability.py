@@ -40,7 +40,7 @@ extern "system" { fn ExitProcess(status: u32) -> !; }
 #[no_mangle]
 extern "C" fn mainCRTStartup() {
     for _ in 0..99 { gamma_rt::tick(); }
-    unsafe { ExitProcess(if gamma_rt::enter(1) { gamma_rt::pick(2) } else { 0 }) }
+    unsafe { ExitProcess(if gamma_rt::enter(1) != 0 { gamma_rt::pick(2) } else { 0 }) }
 }
 """
 

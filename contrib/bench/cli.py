@@ -11,7 +11,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from attrs import asdict
+from attrs import asdict, evolve
 
 from bench import contenders, coordinator, launches, parity, provers, tables, warm
 from bench.corpus import SETS, Crate, crate_named, fetched_copy
@@ -82,6 +82,8 @@ def _parser() -> argparse.ArgumentParser:
     add = run.add_argument
     add("--cargo-gamma", type=_program, metavar="PATH", help="also measure cargo-gamma")
     add("--tuned", choices=("no", "also", "only"), default="no", help="its 1 s timeout variant")
+    add("--peer-limit", type=_positive, help="seconds for cargo-gamma, if not --limit")
+    add("--tuned-limit", type=_positive, help="the same for its variant")
     add("--cargo-mutants", type=_program, metavar="PATH", help="also measure cargo-mutants")
     add("--mutators", help="passed to Gamma and to cargo-gamma")
     add("--doctests", action="store_true", help="let doctests judge, as no peer's do")
@@ -113,7 +115,10 @@ def _run(options: argparse.Namespace) -> int:
     field = [contenders.floor(), contenders.gamma([*selection, *doctests, *options.gamma_args])]
     if options.cargo_gamma:
         field += [
-            contenders.cargo_gamma(options.cargo_gamma, selection, tuned=tuned)
+            evolve(
+                contenders.cargo_gamma(options.cargo_gamma, selection, tuned=tuned),
+                seconds=options.tuned_limit if tuned else options.peer_limit,
+            )
             for tuned in {"no": [False], "also": [False, True], "only": [True]}[options.tuned]
         ]
     if options.cargo_mutants:

@@ -24,6 +24,8 @@ class Contender:
     """The JSON file that it writes under the crate, and its reader."""
     statuses: tuple[int, ...] = (0,)
     """The exit statuses of a finished run."""
+    seconds: float | None = None
+    """A time limit of its own."""
 
 
 def floor() -> Contender:

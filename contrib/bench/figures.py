@@ -65,3 +65,10 @@ def mean(figures: Sequence[Figure]) -> Figure:
 
 def gamma_on(crate: str, measurements: Iterable[Measurement]) -> Measurement | None:
     return next((m for m in measurements if (m.crate, m.contender) == (crate, GAMMA)), None)
+
+
+def over_floor(measurements: Sequence[Measurement]) -> list[Figure]:
+    """Gamma's wall time over the floor's, for each crate on which both ended."""
+    ended = [m for m in measurements if not (m.failure or m.stopped)]
+    floors = (m for m in ended if m.contender == FLOOR)
+    return [Figure(g.seconds / m.seconds) for m in floors if (g := gamma_on(m.crate, ended))]

@@ -39,6 +39,7 @@ def race(
 def _measure(contender: Contender, pristine: Path, limits: Limits, kept: Path) -> Measurement:
     log, saved = kept / f"{contender.name}.log", kept / f"{contender.name}.json"
     saved.unlink(missing_ok=True)
+    limits = evolve(limits, seconds=contender.seconds or limits.seconds)
     try:
         command = contender.command(pristine)
     except BenchError as error:

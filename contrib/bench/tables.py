@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bench.figures import FLOOR, GAMMA, Figure, Measurement, cost, gamma_on, mean, ratio
+from bench.figures import FLOOR, GAMMA, Figure, Measurement, cost, gamma_on, mean, over_floor, ratio
 
 _HEADINGS = (
     *("Crate", "Contender", "Wall, s", "Rounds", "Launches"),
@@ -52,6 +52,8 @@ def _means(measurements: Sequence[Measurement]) -> list[str]:
                 f"{peer} costs {_figure(mean(ratios), '.1f')} times as much as Gamma "
                 f"(geometric mean over {len(ratios)} of {len(runs)} crates)"
             )
+    if multiples := over_floor(measurements):
+        lines.append(f"Gamma takes {mean(multiples).value:.1f} times as long as the floor")
     return lines
 
 

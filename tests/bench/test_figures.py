@@ -1,7 +1,7 @@
 import pytest
 
 from bench import findings, tables
-from bench.figures import Figure, Findings, Measurement, cost, ratio
+from bench.figures import Figure, Findings, Measurement, cost, over_floor, ratio
 
 
 def measured(contender, seconds, crate="a", **outcomes):
@@ -64,3 +64,9 @@ def test_cargo_gammas_outcomes_get_our_names():
     found = findings.of_cargo_gamma(diagnostics)
     assert found.outcomes == {"killed": 2, "outofmem": 1, "notbuilt": 4}
     assert (found.judged, found.rounds, found.launches) == (3, 2, 15)
+
+
+def test_gamma_is_set_against_the_floor_only_where_both_ended():
+    runs = [Measurement("a", "floor", 2, 0), Measurement("a", "gamma", 9, 0)]
+    runs += [Measurement("b", "floor", 1, 0), Measurement("b", "gamma", 600, 0, stopped=True)]
+    assert over_floor(runs) == [Figure(4.5)]
