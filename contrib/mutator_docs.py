@@ -37,7 +37,7 @@ _LEFT_ALONE = """\
 
 - Test code, attributes, types and patterns.
 - Code that the compiler evaluates: `const` and `static` items, `const fn` and array lengths.
-- Panic, assertion and `expect` messages, logging macros, and capacity hints.
+- Panic, assertion and `expect` messages, logging macros, and the sizes in capacity hints.
 - The arguments of macros other than `vec!` and the `format!`, `write!` and `print!` families.
 - Edits that need `Default`, where the source does not show that the type has it.
 - A crate's own namesakes of `Some`, `None`, `Ok` and `Err`.

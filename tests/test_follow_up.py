@@ -3,7 +3,6 @@
 from types import SimpleNamespace
 
 import pytest
-from population import mutants_of
 
 from gamma_framework.campaign.verdicts.timesheet import Timesheet
 from gamma_framework.judge.verdict import Observation, _some
@@ -78,14 +77,8 @@ def test_a_runaway_is_charged_to_its_outcome_and_to_no_test():
     assert timesheet.costs[case].sweep == 1
 
 
-@pytest.mark.parametrize(
-    ("type_", "size", "deleted"),
-    [
-        ("Vec<u8>", "s.len() + 2", False),
-        ("Vec<u8>", "advance(s)", True),
-        ("Seats", "2", True),
-    ],
-)
-def test_only_a_mere_capacity_hint_is_never_deleted(type_, size, deleted):
-    code = f"fn f(out: &mut {type_}, s: &str) {{ out.reserve({size}); }}"
-    assert bool(mutants_of(code, "stmt.delete_call")) == deleted
+def test_a_reserve_may_be_deleted_since_unsafe_code_can_rely_on_it(crate):
+    subject = crate("pub fn f(out: &mut Vec<u8>, n: usize) { out.reserve(n + 1); out.push(1); }")
+    changed = {mutant["original"] for mutant in subject.listed()}
+    assert "out.reserve(n + 1);" in changed
+    assert "n + 1" not in changed

@@ -1,6 +1,5 @@
 """Code that no mutator sees, because changing it says nothing about the tests."""
 
-from gamma_framework.syntax.facts import PackageFacts
 from gamma_framework.syntax.tree import Node
 
 _NOT_CODE = frozenset(
@@ -15,12 +14,6 @@ _COMPILE_TIME = frozenset({"const_item", "static_item", "const_block"})
 _COLLECTIONS = frozenset(
     {"Vec", "VecDeque", "String", "HashMap", "HashSet", "BinaryHeap", "OsString", "PathBuf"}
 )
-_RESERVES = ("reserve", "reserve_exact")
-_INERT = frozenset(
-    {"identifier", "self", "field_identifier", "field_expression", "integer_literal", "arguments"}
-    | {"binary_expression", "parenthesized_expression", "type_cast_expression", "primitive_type"}
-)
-_SIZES = frozenset({"len", "size_hint", "capacity", "min", "max", *_RESERVES})
 
 
 def is_left_alone(node: Node) -> bool:
@@ -36,7 +29,6 @@ def is_left_alone(node: Node) -> bool:
         node.type == "const_block"
         or node.role == "length"
         or (node.type == "arguments" and _is_incidental(node))
-        or (node.type == "expression_statement" and _only_reserves(node))
     )
 
 
@@ -64,25 +56,6 @@ def _is_incidental(arguments: Node) -> bool:
         name, argument = callee["field"].text, arguments.named[0]
         if name in ("expect", "expect_err"):
             return argument.type.endswith("string_literal") or argument.text.startswith("&format!")
-        return name in _RESERVES
+        return name in ("reserve", "reserve_exact")
     path = [part for part in callee.text.split("::") if part.isidentifier()]
     return len(path) > 1 and path[-1] == "with_capacity" and path[-2] in _COLLECTIONS
-
-
-def _only_reserves(statement: Node) -> bool:
-    """Whether this is a capacity hint to a standard collection, and does nothing else."""
-    if statement.source.find(b".reserve", statement.start, statement.end) < 0:
-        return False
-    call = statement.children[0]
-    if _method(call) not in _RESERVES:
-        return False
-    if not all(n.type in _INERT or _method(n) in _SIZES for n in call.walk() if n.raw.is_named):
-        return False
-    *_, root = statement.ancestors()
-    receiver = PackageFacts([root]).type_of(call["function"]["value"])
-    return receiver is not None and receiver.referent.std in _COLLECTIONS
-
-
-def _method(node: Node) -> str | None:
-    called = node["function"] if node.type == "call_expression" else None
-    return called["field"].text if called and called.type == "field_expression" else None
