@@ -33,8 +33,11 @@ class Laboratory:
     """On this host."""
 
     def warm_up(self, idle: Launch) -> None:
-        """A backend starts its helpers on first use, which may as well be during the build."""
-        for _ in range(min(self.jobs, cores())):
+        """A backend starts its helpers on first use, which may as well be during the build.
+
+        Every job gets one: the baseline's two copies of a test must start together to collide.
+        """
+        for _ in range(self.jobs):
             self.executor.submit(Trial(idle, Limits(wall=10)))
 
 
