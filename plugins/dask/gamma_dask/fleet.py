@@ -6,7 +6,7 @@ import pickle
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from typing import Any
 
 from gamma_dask import worker
@@ -109,7 +109,7 @@ class Fleet:
 
     async def _supply(self, address: str) -> None:
         async def call(function: Callable[..., object], *arguments: object) -> Any:
-            async with asyncio.timeout(self._patience + _SUPPLY_SECONDS):
+            async with _deadline(self._patience + _SUPPLY_SECONDS, "it did not take the build"):
                 return (await self._client.run(function, *arguments, workers=[address]))[address]
 
         shipment = pickle.dumps(self._shipment)
@@ -127,7 +127,8 @@ class Fleet:
             batch = await self._bag.take(self.threads)
             try:
                 trials = pickle.dumps([parcel.trial for parcel in batch])
-                async with asyncio.timeout(self._patience + self._bag.longest):
+                seconds = self._patience + self._bag.longest
+                async with _deadline(seconds, "it held a batch far past its limits"):
                     found = pickle.loads(await self._task(address, trials))
             except BaseException:
                 self._bag.lose(batch)
@@ -150,6 +151,15 @@ class Fleet:
             raise
         finally:
             task.release()
+
+
+@contextlib.asynccontextmanager
+async def _deadline(seconds: float, complaint: str) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise TimeoutError(complaint) from None
 
 
 def _messages(shipment: Shipment, digests: Iterable[str]) -> Iterator[list[worker.Piece]]:
