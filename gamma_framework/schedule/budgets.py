@@ -9,6 +9,9 @@ from gamma_framework.schedule.baseline import Case
 
 _STEP_FACTOR = 100
 _STEP_FLOOR = 50_000
+# A long test seldom grows a hundredfold and ends, and waiting to see is dear.
+_LONG_STEP_FACTOR = 2
+_LONG_STEP_FLOOR = 2_000_000
 _QUICK_CPU_FACTOR = 2
 _QUICK_CPU = 0.1
 _QUICK_WALL_FACTOR = 10
@@ -37,8 +40,11 @@ class Budgets:
         if not cases[0].measured:
             return self.final(cases[0])
         wall = sum(case.wall for case in cases)
+        steps = sum(case.steps for case in cases)
         return Limits(
-            steps=_STEP_FLOOR + _STEP_FACTOR * sum(case.steps for case in cases),
+            steps=min(
+                _STEP_FLOOR + _STEP_FACTOR * steps, _LONG_STEP_FLOOR + _LONG_STEP_FACTOR * steps
+            ),
             cpu=_QUICK_CPU + _QUICK_CPU_FACTOR * sum(case.cpu for case in cases),
             wall=_QUICK_WALL + _QUICK_WALL_FACTOR * wall,
             memory=self._memory(cases),
