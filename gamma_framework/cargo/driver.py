@@ -17,10 +17,12 @@ from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.project import Target
 from gamma_framework.model.suite import Binary
 from gamma_framework.model.trial import Completed, Launch
+from gamma_framework.process.environment import SPARED
 from gamma_framework.process.tools import ToolTimeoutError, run_tool
 
 # A first build that Cargo found fresh says nothing about the time of a real one.
 _SHORTEST_DERIVED_TIMEOUT = 60.0
+_UNREADABLE_CRATE = ("E0463", "E0786")
 
 
 @frozen
@@ -38,6 +40,8 @@ class Recipe:
     """Whether to build the libraries without their tests too, as doctests need them."""
     incremental: bool = False
     """Whether the profile may have incremental compilation."""
+    spared: tuple[str, ...] = ()
+    """Packages that no test seems to use. Empty files stand in for them until one does."""
     timeout: float | None = None
     timeout_multiplier: float | None = None
     """Limits later builds to a multiple of the first."""
@@ -73,8 +77,10 @@ class Driver:
             "GAMMA_TREE": str(self.root),
         }
         # Gamma may itself be running under Gamma, or in a git hook.
-        for name in ("GAMMA_SLOT", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+        for name in ("GAMMA_SLOT", SPARED, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
             env.pop(name, None)
+        if self._spares:
+            env[SPARED] = " ".join(self.recipe.spared)
         if self.toolchain.wrapper:
             env["GAMMA_USER_WRAPPER"] = self.toolchain.wrapper
         return Launch((cargo(), *arguments), str(self.root), env)
@@ -89,9 +95,30 @@ class Driver:
         """Builds the tests. A failed build stops where a check would, so no check precedes it."""
         # The short form keeps rustc from drawing snippets of very long guarded lines.
         done = self._timed(*self.build_command, "--message-format=json-diagnostic-short")
-        if done.status == 0 and self._examples_needed.exists():
+        built = read_build(done.status == 0, done.stdout, done.stderr, self.root)
+        if not built.succeeded and _may_lack_a_crate(built) and self.stop_sparing():
+            return self.build()
+        if built.succeeded and self._examples_needed.exists():
             self.build_examples()
-        return read_build(done.status == 0, done.stdout, done.stderr, self.root)
+        return built
+
+    @property
+    def _everything_needed(self) -> Path:
+        return self.target_dir / "dependencies-needed"
+
+    @property
+    def _spares(self) -> bool:
+        needed = self._everything_needed.exists() or self._examples_needed.exists()
+        return bool(self.recipe.spared) and not needed
+
+    def stop_sparing(self) -> bool:
+        """From now on every dependency is built. Says whether one was not."""
+        if not self._spares:
+            return False
+        self.target_dir.mkdir(parents=True, exist_ok=True)
+        self._everything_needed.touch()
+        self._first_seconds = None
+        return True
 
     @property
     def _examples_needed(self) -> Path:
@@ -155,6 +182,12 @@ class Driver:
             return [binary.target.root]
         names = re.findall(r"^([^#\n].*):$", listing.read_text(encoding="utf-8"), re.MULTILINE)
         return [self.root / name.replace("\\ ", " ") for name in names]
+
+
+def _may_lack_a_crate(failed: BuildOutput) -> bool:
+    """A linker's error has no place, and may come of a build script that never ran."""
+    errors = failed.errors
+    return any(e.code in _UNREADABLE_CRATE for e in errors) or not any(e.primary for e in errors)
 
 
 def _uses_libtest(manifest: Path, target: Target) -> bool:

@@ -40,6 +40,8 @@ class Dependency:
     """The name that the dependent's feature table uses."""
     features: tuple[str, ...]
     default_features: bool
+    development: bool = False
+    """Whether only tests, examples and benches may use it."""
 
 
 @frozen

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+SPARED = "GAMMA_SPARED"
+"""Tells the rustc wrapper which packages not to build."""
 _STACK_FACTOR = 8
 # Each would make a snapshot test accept whatever a mutant gives it.
 _NO_SNAPSHOT_UPDATES = {"INSTA_UPDATE": "no", "INSTA_FORCE_PASS": "0"}
@@ -14,6 +16,8 @@ def for_tests(inherited: Mapping[str, str]) -> dict[str, str]:
     env = {**inherited, **_NO_SNAPSHOT_UPDATES}
     for name in _SNAPSHOT_UPDATES:
         env.pop(name, None)
+    # A test that runs Cargo may use any dependency.
+    env.pop(SPARED, None)
     for name in _OVERWRITES:
         if env.get(name) == "overwrite":
             del env[name]

@@ -61,6 +61,9 @@ class Calibrator:
                     plain, tests.whole_test_binaries, len(prepared.activations)
                 )
                 return Calibrated(prepared, groups, baseline, watch, dispatcher.launches)
+            if driver.stop_sparing():
+                prepared = self.converger.converge()
+                continue
             if lacks_examples:
                 driver.build_examples()
                 lacks_examples = False

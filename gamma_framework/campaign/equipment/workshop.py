@@ -13,6 +13,7 @@ from gamma_framework.campaign.population.survey import Survey
 from gamma_framework.campaign.settings.options import Build, Settings
 from gamma_framework.cargo.driver import Driver, Recipe
 from gamma_framework.cargo.toolchain import value_of
+from gamma_framework.cargo.unused import unused_packages
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.events import Listener, Relayed, Status
 from gamma_framework.model.mutant import Population
@@ -45,7 +46,8 @@ class Workshop:
 
     def fill(self, population: Population) -> Driver:
         """Brings the scratch tree up to date, and gives the Cargo that builds it."""
-        return self._filled(self.scratch, population.sources, "target", self._recipe)
+        recipe = evolve(self._recipe, spared=unused_packages(self._survey.project))
+        return self._filled(self.scratch, population.sources, "target", recipe)
 
     def fill_plain(self, sources: Mapping[str, bytes]) -> tuple[Scratch, Driver]:
         """A second copy, which never holds a guard and has a target folder of its own."""

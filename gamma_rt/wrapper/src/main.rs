@@ -4,9 +4,11 @@
 //!   caps lints in the scratch tree. No manifest or lock file changes.
 //! - `gamma-rustdoc ARGS...`, as `RUSTDOC`, does the same for doctests.
 //! - `record-STATUS ARGS...` and `keep-STATUS ARGS...` write down a launch instead of making it.
+//! - `build-script-NAME` is the build script of a package that is not built, and does nothing.
 
 mod compile;
 mod record;
+mod spare;
 
 use std::ffi::OsString;
 use std::{env, io, process};
@@ -28,6 +30,8 @@ fn run() -> io::Result<i32> {
             status.parse().map_err(io::Error::other)
         }
         (Some((_, "rustdoc")), _) => compile::rustdoc(&args),
+        _ if name.starts_with("build") => Ok(0),
+        (_, [_, rest @ ..]) if spare::stand_in(rest)? => Ok(0),
         (_, [rustc, rest @ ..]) => compile::rustc(rustc, rest),
         _ => Err(io::ErrorKind::InvalidInput.into()),
     }
