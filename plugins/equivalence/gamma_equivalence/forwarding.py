@@ -21,6 +21,9 @@ def forwards(site: Node, replacement: Node, facts: PackageFacts) -> bool:
         # There may be several namesakes, so `new` must use the very path that the edit does.
         same_path = _owner(core(new["body"]), "default", facts) == owner
         return same_path and derives_default(owner.declarations[0])
+    if default in site.ancestors():
+        # There, the edit makes `default` call itself.
+        return False
     trait = next(n for n in default.ancestors() if n.type == "impl_item").get("trait")
     if trait is None or facts.resolve(trait).std != "Default" or not _is_plain(default):
         return False

@@ -186,3 +186,7 @@ BY_NEW = "impl Default for S { fn default() -> Self { Self::new() } }"
 def test_new_is_the_default_only_where_one_just_calls_the_other(items, equivalent):
     code = f"fn f() {{ S::new().go(); }} {items}"
     assert bool(prove(Equivalence(), code, "S::new()", "S::default()")) == equivalent
+
+
+def test_the_call_by_which_default_forwards_is_kept_since_the_edit_would_recurse():
+    assert not prove(Equivalence(), OWN_NEW + BY_NEW, "Self::new()", "S::default()")

@@ -83,6 +83,8 @@ class Effects:
                 kind = self.run(node.named[0])
                 return _UNIT if node.has(";") else kind
             case "let_declaration" if node["pattern"].type == "identifier" and node.get("value"):
+                if node.get("alternative"):
+                    raise UnsureError
                 self.run(node["value"])
                 return _UNIT
             case "if_expression":

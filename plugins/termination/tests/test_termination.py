@@ -42,6 +42,7 @@ def test_a_stalled_loop_that_appends_fills_memory():
     [
         "if x > 2 { break; }",
         "if x > 2 { return; }",
+        "let ZERO = x else { break };",
         "if x > 2 { continue 'outer; }",
         "g()?;",
         "g();",

@@ -1,6 +1,7 @@
 """A prover for edits that the source shows cannot type-check."""
 
 import re
+from collections.abc import Iterable
 
 from gamma_framework.api import (
     Context,
@@ -21,6 +22,9 @@ _OPERATIONS = ("binary_expression", "compound_assignment_expr")
 _HAS_OPERATOR = re.compile(r"[-+*/%^]|<<|>>|(?<!&)&(?!&)|(?<!\|)\|(?!\|)")
 _OPENS_WITH_SIGN = re.compile(r"[(\s]*[-!]")
 _IMPORTS_DURATION = re.compile(rb"\b(?:std|core)::[^;]*\btime::[^;]*\bDuration\b")
+_CONDITIONAL_LET = re.compile(r"#\[cfg[^;{#]*\]\s*let\b")
+_CONDITIONAL_USE = re.compile(rb"#\[cfg[^;{#]*\buse\s+(?!std::|core::|alloc::)([^;]*)")
+_WORD = re.compile(rb"\w+")
 _LITERALS = {"int": Type("{integer}"), "float": Type("{float}")}
 
 
@@ -40,8 +44,21 @@ class Validity:
             return None
         new = unparenthesized(new)
         if new.type == "unary_expression":
-            return _unary(new, old, known, ctx)
-        return _binary(new, known) if new.type in _OPERATIONS else None
+            proof = _unary(new, old, known, ctx)
+        else:
+            proof = _binary(new, known) if new.type in _OPERATIONS else None
+        return None if proof is None or _depends_on_cfg(old, known.values()) else proof
+
+
+def _depends_on_cfg(site: Node, types: Iterable[Type]) -> bool:
+    """Facts follow one of several bindings or imports, which may not be the one that is built."""
+    function = next((n for n in site.ancestors() if n.type == "function_item"), site)
+    if _CONDITIONAL_LET.search(function.text):
+        return True
+    imported = {
+        word for use in _CONDITIONAL_USE.findall(site.source) for word in _WORD.findall(use)
+    }
+    return any(type_.referent.name.encode() in imported for type_ in types)
 
 
 def _type(node: Node, ctx: Context) -> Type | None:

@@ -67,6 +67,16 @@ def test_a_negative_literal_is_proved_only_where_it_must_be_unsigned(body, inval
     assert bool(prove(Validity(), code, "0", "-1")) == invalid
 
 
+def test_an_operator_that_another_cfgs_import_may_have_is_kept():
+    items = "#[cfg(a)] use time::Duration; #[cfg(not(a))] use std::time::Duration;"
+    assert not proof("a: Duration, b: Duration", "a - b", "a / b", items)
+
+
+def test_an_operator_that_another_cfgs_binding_may_have_is_kept():
+    lets = "#[cfg(a)] let t: u64 = g(); #[cfg(not(a))] let t: Instant = g();"
+    assert not prove(Validity(), f"{IMPORTS} fn f() {{ {lets} t - t; }}", "t - t", "t + t")
+
+
 def test_rustc_rejects_every_operator_that_is_proved_missing(tmp_path):
     changes = [f"a {symbol} b" for symbol in "+ - * / % & | ^ << >>".split()]
     pairs = [f"a: {left}, b: {right}" for left in TYPES for right in TYPES]
