@@ -19,6 +19,7 @@ from gamma_framework.schedule.traffic import Test, Traffic, Turn
 T = TypeVar("T")
 
 _MOST_WAITING = 256
+_MOST_SHY = 2
 # A large tree is slow to look over, and gets at most this share of the time.
 _WATCH_SHARE = 0.1
 
@@ -39,6 +40,7 @@ class Dispatcher:
         self._executor = executor
         self._waiting: deque[Turn] = deque()
         self._passed_over: list[Turn] = []
+        self._shy: list[Turn] = []
         self._awaited: set[Test] = set()
         self._remote = executor if isinstance(executor, RemoteExecutor) else None
         self._running = Traffic()
@@ -66,6 +68,9 @@ class Dispatcher:
                     break
                 yield from self._advance(inquiry, None)
                 open_more = self._start_waiting()
+            if self._shy and self._running.count < self.capacity:
+                self._reconsider()
+                self._start_waiting(choosy=False)
             if not (self._running.count or self._held):
                 return
             for turn in self._collect():
@@ -81,16 +86,18 @@ class Dispatcher:
             names = request.names or ("", *request.group.suite.cases)
             tests = frozenset((request.group, name) for name in names)
             resources = frozenset(self.neighbours.resources(request))
-            self._waiting.append(Turn(inquiry, request, tests, resources))
+            delicate = self.capacity > 1 and self.neighbours.minds_a_copy(request)
+            self._waiting.append(Turn(inquiry, request, tests, resources, delicate))
 
     def _has_room(self) -> bool:
         # One more than can run, so that a worker need not wait for this thread.
         return self._running.count <= self.capacity and not self._alone
 
-    def _start_waiting(self) -> bool:
+    def _start_waiting(self, choosy: bool = True) -> bool:
         """Starts what may start. Says whether later requests may overtake those that are left.
 
-        What was passed over is not looked at again until a trial has ended.
+        What was passed over is not looked at again until a trial has ended. If `choosy`, a few
+        trials step aside for others, so as not to meet a copy of their test.
         """
         while self._waiting and self._has_room():
             turn = self._waiting[0]
@@ -102,15 +109,18 @@ class Dispatcher:
             else:
                 may_start = self._running.admits(turn, self._awaited)
             self._waiting.popleft()
-            if may_start:
+            if may_start and choosy and self._running.casts_doubt(turn):
+                self._shy.append(turn)
+            elif may_start:
                 self._start(turn, alone)
             else:
                 self._passed_over.append(turn)
                 self._awaited.update(turn.tests if turn.apart else ())
-        return True
+        return len(self._shy) < _MOST_SHY * self.capacity
 
     def _reconsider(self) -> None:
-        self._waiting.extendleft(reversed(self._passed_over))
+        self._waiting.extendleft(reversed(self._passed_over + self._shy))
+        self._shy.clear()
         self._passed_over.clear()
         self._awaited.clear()
 

@@ -21,6 +21,8 @@ class Turn:
     request: Request
     tests: frozenset[Test]
     resources: frozenset[Resource]
+    delicate: bool = False
+    """Whether a kill would have to be repeated, were a copy of its test to run beside it."""
     started: int = 0
     beside_copy: bool = False
     in_company: bool = False
@@ -37,6 +39,7 @@ class Traffic:
         self._clock = 0
         self._tests: Counter[Test] = Counter()
         self._reserved: set[Test] = set()
+        self._delicate: Counter[Test] = Counter()
         self._resources: Counter[Resource] = Counter()
         self._last_crowd = 0
         self._last_overlap: dict[Test, int] = {}
@@ -49,6 +52,10 @@ class Traffic:
             return not any(map(self._tests.get, turn.tests))
         return self._reserved.isdisjoint(turn.tests) and awaited.isdisjoint(turn.tests)
 
+    def casts_doubt(self, turn: Turn) -> bool:
+        """Whether starting it now could cost a second try, of its own or of another's."""
+        return any(map((self._tests if turn.delicate else self._delicate).get, turn.tests))
+
     def enter(self, turn: Turn, parallel: bool) -> None:
         """If trials are not `parallel`, one only queues behind another."""
         turn.started = self._clock = self._clock + 1
@@ -57,6 +64,7 @@ class Traffic:
             self._last_overlap |= dict.fromkeys(filter(self._tests.get, turn.tests), self._clock)
         self.count += 1
         self._tests.update(turn.tests)
+        self._delicate.update(turn.tests if turn.delicate else ())
         self._resources.update(turn.resources)
         if turn.apart:
             self._reserved |= turn.tests
@@ -66,6 +74,7 @@ class Traffic:
         turn.beside_copy = any(self._last_overlap.get(t, 0) >= turn.started for t in turn.tests)
         self.count -= 1
         self._tests.subtract(turn.tests)
+        self._delicate.subtract(turn.tests if turn.delicate else ())
         self._resources.subtract(turn.resources)
         if turn.apart:
             self._reserved -= turn.tests
