@@ -275,3 +275,16 @@ def test_an_overflow_that_rustc_sees_through_a_local_is_unviable(crate):
     assert run.outcomes(replacement="usize::MAX % 2") == ["unviable"]
     assert run.outcomes(mutator="arith.sub_to_add") == ["uncovered"]
     assert run.outcomes(replacement="n % align") == ["killed"]
+
+
+def test_an_edit_that_changes_an_iterators_type_costs_no_round(crate):
+    run = crate(
+        """
+        fn total(all: impl Iterator<Item = u8>) -> u8 { all.sum() }
+        pub fn tail(v: &[u8]) -> u8 { total(v.iter().skip(1).copied()) }
+        pub fn back(v: &[u8]) -> u8 { if v.is_empty() { total(v.iter().copied().rev()) } else { 0 } }
+        #[test] fn sums() { assert_eq!(tail(&[1, 2]) + back(&[1]), 2) }
+        """
+    ).run("--mutators", "iter")
+    assert (run.outcomes("tail"), run.outcomes("back")) == (["killed"], ["uncovered"])
+    assert run.statistics["rounds"] == 1

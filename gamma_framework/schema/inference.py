@@ -1,7 +1,7 @@
-"""Edits that may compile under a guard and not by hand.
+"""Edits that may compile under a guard and not by hand, or the other way round.
 
-A guard's original arm keeps telling the compiler what the edit no longer does. In a body of its
-own, such a mutant compiles exactly if its plain edit does.
+A guard's original arm keeps telling the compiler what the edit no longer does, and its arms must
+have one type. In a body of its own, such a mutant compiles exactly if its plain edit does.
 """
 
 import re
@@ -16,6 +16,19 @@ _HANDS_ON = frozenset(
     {"parenthesized_expression", "tuple_expression", "reference_expression", "unsafe_block"}
     | {"block", "closure_expression", "try_expression"}
 )
+_ADAPTERS = (
+    "rev|skip|take|filter|step_by|skip_while|take_while|chain|zip|enumerate|peekable"
+    "|copied|cloned|map|filter_map|flat_map|flatten"
+)
+_ADAPTER = re.compile(rf"\.\s*({_ADAPTERS})\s*\(")
+
+
+def changes_an_iterators_type(mutant: Mutant, node: Node, host: Node) -> bool:
+    """Whether it swaps or drops an adapter in a chain that is handed on unconsumed."""
+    method = host["function"].get("field") if host.type == "call_expression" else None
+    if method is None or mutant.span != node.span or not _ADAPTER.match(f".{method.text}("):
+        return False
+    return _ADAPTER.findall(node.text) != _ADAPTER.findall(mutant.replacement)
 
 
 def may_lose_a_type(mutant: Mutant, node: Node, body: Body) -> bool:

@@ -12,7 +12,7 @@ from gamma_framework.model.text import Span
 from gamma_framework.schema.additions import Addition, addition_of
 from gamma_framework.schema.functions import Body, analyse, is_gated
 from gamma_framework.schema.hosts import Shape, host_of, shape_of
-from gamma_framework.schema.inference import may_lose_a_type
+from gamma_framework.schema.inference import changes_an_iterators_type, may_lose_a_type
 from gamma_framework.schema.probes import Probe, probe_of
 from gamma_framework.schema.retained import Retained, Unit, free_numbers, keys_of
 from gamma_framework.syntax.lines import Lines
@@ -144,7 +144,8 @@ def _plan_file(
         if host.span not in function.sites:
             site = Site(next(numbers), host.span, shape_of(host), is_gated(host, body))
             function.sites[host.span], hosts[site] = site, host
-        if any(span.covers(mutant.span) for span in function.body.folded):
+        folded = any(span.covers(mutant.span) for span in function.body.folded)
+        if folded or changes_an_iterators_type(mutant, node, host):
             function.entry.mutants.append(mutant)
             function.sites[host.span].elsewhere.append(mutant)
         else:
