@@ -3,6 +3,7 @@
 import pytest
 from crates import manifest
 
+from gamma_framework.cargo.features import Features
 from gamma_framework.cargo.metadata import load_project
 from gamma_framework.cargo.unused import unused_packages
 
@@ -51,8 +52,8 @@ def subject(crate, tmp_path):
     return make
 
 
-def unused(crate):
-    return unused_packages(load_project(crate.root))
+def unused(crate, *features):
+    return unused_packages(load_project(crate.root), Features(features))
 
 
 def was_built(crate):
@@ -126,6 +127,19 @@ def test_what_a_member_needs_is_kept_though_no_test_names_the_member(subject):
     inner = manifest("inner", extra='[dependencies]\nderive.path = "../../derive"')
     files = {"Cargo.toml": manifest(extra=extra), "inner/Cargo.toml": inner, "inner/src/lib.rs": ""}
     assert unused(subject(CODE, **files)) == ("heavy-kit@0.1.0",)
+
+
+def test_an_optional_dependency_is_kept_if_a_feature_turns_it_on(subject):
+    extra = """
+        [dependencies]
+        derive = { path = "../derive", optional = true }
+        [features]
+        inner = ["dep:derive"]
+        outer = ["inner"]
+    """
+    crate = subject(CODE, **{"Cargo.toml": manifest(extra=extra + DEPENDENCIES)})
+    assert unused(crate) == ("derive@0.1.0", "heavy-kit@0.1.0")
+    assert unused(crate, "outer") == ("heavy-kit@0.1.0",)
 
 
 @pytest.mark.parametrize("lock", [None, "", "[[package", "package = 3", "[[package]]\nname = 1"])

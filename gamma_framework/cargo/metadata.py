@@ -52,6 +52,7 @@ def _package(data: dict[str, Any]) -> Package:
                 alias=dependency["rename"] or dependency["name"],
                 features=tuple(dependency["features"]),
                 default_features=dependency["uses_default_features"],
+                optional=dependency["optional"],
                 development=dependency["kind"] == "dev",
             )
             for dependency in data["dependencies"]

@@ -9,23 +9,26 @@ import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from gamma_framework.model.project import Package, Project
+from gamma_framework.cargo.features import Features, resolve_features
+from gamma_framework.model.project import Dependency, Package, Project
 
 _NOT_TESTS = ("bench", "example", "custom-build")
 
 
-def unused_packages(project: Project) -> tuple[str, ...]:
+def unused_packages(project: Project, options: Features) -> tuple[str, ...]:
     """`NAME@VERSION` of each. They do not depend on the selection, so a warm build stays fresh."""
     unnamed = {package.spec: _unnamed(package) for package in project.packages}
     if not any(unnamed.values()):
         return ()
+    features = resolve_features(project.packages, project.packages, options)
+    idle = {p.spec: _idle(p, unnamed[p.spec], features[p.name]) for p in project.packages}
     graph = _locked(project.root / "Cargo.lock")
-    needed, frontier = set(unnamed), list(unnamed)
+    needed, frontier = set(idle), list(idle)
     if not needed <= graph.keys():
         return ()
     while frontier:
         spec = frontier.pop()
-        reached = {d for d in graph[spec] if d.partition("@")[0] not in unnamed.get(spec, ())}
+        reached = {d for d in graph[spec] if d.partition("@")[0] not in idle.get(spec, ())}
         frontier += reached - needed
         needed |= reached
     return tuple(sorted(graph.keys() - needed))
@@ -47,7 +50,18 @@ def _locked(path: Path) -> Mapping[str, set[str]]:
     return graph if all(needs <= graph.keys() for needs in graph.values()) else {}
 
 
-def _unnamed(package: Package) -> set[str]:
+def _idle(
+    package: Package, unnamed: set[Dependency], features: Mapping[str, bool | None]
+) -> set[str]:
+    """The packages that it lists and does not use. A lock file has the optional ones too."""
+    lists = (package.features[name] for name, state in features.items() if state is not False)
+    enabled = {entry.removeprefix("dep:").partition("/")[0] for own in lists for entry in own}
+    listed = set(package.dependencies)
+    used = {d for d in listed - unnamed if d.alias in enabled or not d.optional}
+    return {d.package for d in listed} - {d.package for d in used}
+
+
+def _unnamed(package: Package) -> set[Dependency]:
     """Its development dependencies that no test, doctest or library code seems to name."""
     left = {d for d in package.dependencies if d.development}
     for path in _texts(package) if left else ():
@@ -55,7 +69,7 @@ def _unnamed(package: Package) -> set[str]:
         left = {d for d in left if not _names(text, d.alias.replace("-", "_").encode())}
         if not left:
             break
-    return {d.package for d in left} - {d.package for d in package.dependencies if d not in left}
+    return left
 
 
 def _names(text: bytes, crate: bytes) -> bool:

@@ -40,6 +40,7 @@ class Dependency:
     """The name that the dependent's feature table uses."""
     features: tuple[str, ...]
     default_features: bool
+    optional: bool = False
     development: bool = False
     """Whether only tests, examples and benches may use it."""
 

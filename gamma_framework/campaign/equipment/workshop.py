@@ -46,7 +46,8 @@ class Workshop:
 
     def fill(self, population: Population) -> Driver:
         """Brings the scratch tree up to date, and gives the Cargo that builds it."""
-        recipe = evolve(self._recipe, spared=unused_packages(self._survey.project))
+        spared = unused_packages(self._survey.project, self._survey.features)
+        recipe = evolve(self._recipe, spared=spared)
         return self._filled(self.scratch, population.sources, "target", recipe)
 
     def fill_plain(self, sources: Mapping[str, bytes]) -> tuple[Scratch, Driver]:
