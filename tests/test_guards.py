@@ -1,5 +1,7 @@
 """Guards are invisible: to the type checker, to the borrow checker and to tests."""
 
+import re
+
 import pytest
 
 FAMILIES = "fn_value,relational,arith,shift,logical,cond,unary,literal,stmt"
@@ -129,6 +131,7 @@ def test_a_copied_body_does_not_repeat_an_impl(types):
 
 def test_convergence_takes_at_most_four_rounds(types):
     assert 2 <= types.statistics["rounds"] <= 4
+    assert re.search(r"\(round 2, after \d+ compile errors\)", types.stderr)
 
 
 OBSERVED = """

@@ -50,6 +50,7 @@ class Converger:
         self._max_rounds = max_rounds
         self._emit = emit
         self._rounds = 0
+        self._errors = 0
 
     def converge(self) -> Prepared:
         lessons = self._lessons
@@ -110,8 +111,11 @@ class Converger:
         arms = (arm.mutant for rendered in files.values() for arm in rendered.arms)
         count = sum(mutant.id in self._plan.wanted for mutant in arms if mutant)
         what = counted(count, "mutant") if count else "the original code"
-        self._emit(Status("Building", what + f" (round {self._rounds})" * (self._rounds > 1)))
-        return files, self._driver.build()
+        why = f", after {counted(self._errors, 'compile error')}" * bool(self._errors)
+        self._emit(Status("Building", what + f" (round {self._rounds}{why})" * (self._rounds > 1)))
+        build = self._driver.build()
+        self._errors = sum(bool(error.primary) for error in build.errors)
+        return files, build
 
     def _bisect(self) -> Blame:
         """The last resort, for errors in no instrumented function: finds one that causes them."""
