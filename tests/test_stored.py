@@ -1,0 +1,43 @@
+"""What each format version left on users' disks still opens. Never write these samples again."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gamma_framework.formats.hints import decode
+from gamma_framework.formats.report_reader import read_report
+from gamma_framework.state.history import read_history
+
+FIRST = Path(__file__).parent / "stored" / "1"
+MUTATORS = ("--mutators", "arith.add_to_sub,relational.gt_to_ge,fn_value.zero")
+
+
+@pytest.fixture(scope="module")
+def today(shared_crate):
+    return shared_crate((FIRST / "lib.rs").read_text()).run(*MUTATORS, "--no-doctests")
+
+
+@pytest.mark.parametrize("name", ["gamma-report.json", "merged.json"])
+def test_a_report_has_the_ids_and_verdicts_of_a_run_today(today, name):
+    report = read_report(FIRST / name)
+    assert {r.mutant.id: r.verdict.outcome for r in report.results} == today.verdicts
+    assert set(today.verdicts.values()) == {"killed", "survived", "uncovered", "ignored"}
+
+
+def test_the_history_keeps_every_outcome(today):
+    records = read_history(FIRST).records
+    assert {name: record.outcome for name, record in records.items()} == today.verdicts
+
+
+def test_the_hints_keep_every_killer(today):
+    hints = decode((FIRST / "gamma-hints.yaml").read_bytes())
+    killed = [name for name, outcome in today.verdicts.items() if outcome == "killed"]
+    assert {name: hint.killer.name for name, hint in hints.items()} == dict.fromkeys(killed, "adds")
+
+
+def test_an_old_report_serves_as_the_baseline_of_a_gate(today, crate):
+    subject = crate("")
+    shutil.copy(today.artifacts / "gamma-report.json", subject.root)
+    limits = ("--baseline", FIRST / "gamma-report.json", "--max-new-survivors=0", "--max-drop=0")
+    assert "Passed" in subject.gamma("gate", "gamma-report.json", *limits).stdout
