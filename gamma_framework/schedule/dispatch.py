@@ -86,7 +86,8 @@ class Dispatcher:
             names = request.names or ("", *request.group.suite.cases)
             tests = frozenset((request.group, name) for name in names)
             resources = frozenset(self.neighbours.resources(request))
-            delicate = self.capacity > 1 and self.neighbours.minds_a_copy(request)
+            # A cluster's queues are so long that copies meet whatever the order.
+            delicate = self.jobs > 1 and not self._remote and self.neighbours.minds_a_copy(request)
             self._waiting.append(Turn(inquiry, request, tests, resources, delicate))
 
     def _has_room(self) -> bool:
