@@ -1,12 +1,11 @@
 """Runs the test command in one copy, contained and held to its limits."""
 
 import contextlib
-import shutil
 import threading
 import time
 from pathlib import Path
 
-from gamma_framework.api import Containment, Tree
+from gamma_framework.api import Containment
 from gamma_framework.model.trial import Evidence, Limits, Stop, Usage
 from gamma_framework.plant.environment import launch_for, temporary
 from gamma_framework.plant.spec import Mutation, Spec
@@ -14,10 +13,8 @@ from gamma_framework.plant.tree import Copy, NotPlantedError
 from gamma_framework.plant.verdicts import Result, Verdict, judge
 from gamma_framework.process.capture import Capture
 from gamma_framework.process.meter import Meter
+from gamma_framework.process.supervision import is_full, supervise
 from gamma_framework.workspace.files import remove
-
-_SAMPLE_SECONDS = 0.02
-_FULL_DISK = 1 << 18
 
 
 class Worker:
@@ -60,25 +57,14 @@ class Worker:
         meter, started = Meter(limits, lambda: None), time.monotonic()
         tree = self._containment.spawn(self._launch, capture.descriptor, (), limits.memory)
         try:
-            exit_code, stop = self._watch(tree, meter, capture, started)
+            exit_code, stop = supervise(tree, meter, capture, started, self._cancelled)
         finally:
             total = tree.close()
         fault = ""
         if total.exhausted:
             exit_code, stop = None, Stop.MEMORY
-        elif exit_code and shutil.disk_usage(self._folder).free < _FULL_DISK:
+        elif exit_code and is_full(self._folder):
             exit_code, stop, fault = None, Stop.FAULT, "the disk is full"
         usage = Usage(total.cpu, max(meter.peak, total.memory))
         wall = time.monotonic() - started
         return Evidence(exit_code, stop, capture.take(), wall=wall, usage=usage, fault=fault)
-
-    def _watch(
-        self, tree: Tree, meter: Meter, capture: Capture, started: float
-    ) -> tuple[int | None, Stop | None]:
-        while (exit_code := tree.wait(_SAMPLE_SECONDS)) is None:
-            capture.trim()
-            if self._cancelled.is_set():
-                return None, Stop.FAULT
-            if stop := meter.sample(time.monotonic() - started, tree.usage(), 0):
-                return None, stop
-        return exit_code, None

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import shutil
 import stat
 import threading
 import time
@@ -10,16 +9,16 @@ from pathlib import Path
 
 from attrs import frozen
 
-from gamma_framework.api import Containment, Tree
+from gamma_framework.api import Containment
 from gamma_framework.model.trial import Evidence, Launch, Stop, Trial, Usage
 from gamma_framework.process import slot
 from gamma_framework.process.capture import Capture
 from gamma_framework.process.environment import for_tests
 from gamma_framework.process.linux import blocked_for_good
 from gamma_framework.process.meter import Meter
+from gamma_framework.process.supervision import is_full, supervise
 from gamma_framework.workspace.files import remove
 
-_FULL_DISK = 1 << 18
 _OWN_FOLDER = stat.S_IFDIR | stat.S_IRWXU
 _TEMPORARY = "TMP" if os.name == "nt" else "TMPDIR"
 
@@ -91,7 +90,9 @@ class TrialRunner:
         )
         meter = Meter(trial.limits, lambda: blocked_for_good(tree.members()))
         try:
-            exit_code, stop = self._watch(tree, meter, station, started)
+            exit_code, stop = supervise(
+                tree, meter, station.capture, started, self._cancelled, station.slot.steps
+            )
         finally:
             total = tree.close()
         counters = station.slot.counters()
@@ -102,7 +103,7 @@ class TrialRunner:
             exit_code, stop = None, counters.stop
         elif exit_code == slot.UNREADABLE and not counters.steps:
             exit_code, stop, fault = None, Stop.FAULT, "the guard runtime found no selection"
-        elif exit_code and (_is_full(self._folder) or _is_full(self._temporary)):
+        elif exit_code and (is_full(self._folder) or is_full(self._temporary)):
             exit_code, stop, fault = None, Stop.FAULT, "the disk is full"
         return Evidence(
             exit_code,
@@ -116,18 +117,6 @@ class TrialRunner:
             fault=fault,
         )
 
-    def _watch(
-        self, tree: Tree, meter: Meter, station: _Station, started: float
-    ) -> tuple[int | None, Stop | None]:
-        while (exit_code := tree.wait(meter.pause(time.monotonic() - started))) is None:
-            station.capture.trim()
-            if self._cancelled.is_set():
-                return None, Stop.FAULT
-            steps = station.slot.counters().steps
-            if stop := meter.sample(time.monotonic() - started, tree.usage(), steps):
-                return None, stop
-        return exit_code, None
-
 
 def _is_empty(folder: Path) -> bool:
     """And fit for use: a test may have replaced it, or taken away its rights."""
@@ -136,7 +125,3 @@ def _is_empty(folder: Path) -> bool:
         return usable and not os.listdir(folder)  # noqa: PTH208
     except OSError:
         return False
-
-
-def _is_full(folder: Path) -> bool:
-    return shutil.disk_usage(folder).free < _FULL_DISK

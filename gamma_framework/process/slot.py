@@ -59,6 +59,9 @@ class Slot:
         steps, activated, exhausted = _COUNTERS.unpack_from(self._map, _ORDERS.size)
         return Counters(steps, bool(activated), _STOPS.get(exhausted))
 
+    def steps(self) -> int:
+        return self.counters().steps
+
     def marks(self, count: int) -> bytes:
         return self._map[_HEADER_SIZE : _HEADER_SIZE + count]
 
