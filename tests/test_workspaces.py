@@ -321,3 +321,11 @@ def test_a_suite_that_needs_an_earlier_one_passes_and_is_named(crate):
         }
     )
     assert "subject test/b fails without the suites before it" in subject.run(*ONE).stderr
+
+
+def test_a_file_added_by_force_is_copied_from_inside_a_git_hook(crate):
+    source = 'pub const D: &str = include_str!("forced.dat");' + ADD
+    subject = crate({".gitignore": "*.dat", "src/lib.rs": source, "src/forced.dat": ""})
+    subject.git("init", "-q", cwd="..")
+    subject.git("add", "--force", "src/forced.dat")
+    assert killed(subject.run(*ONE, env={"GIT_DIR": str(subject.home / ".git")})) == ["src/lib.rs"]

@@ -8,7 +8,6 @@ from cyclopts import Parameter
 
 from gamma_framework.campaign.settings.configuration import configure
 from gamma_framework.campaign.settings.options import Features, Settings
-from gamma_framework.campaign.upkeep.editing import is_committed
 from gamma_framework.campaign.upkeep.suppression import (
     Proposal,
     propose_removals,
@@ -23,6 +22,7 @@ from gamma_framework.model.verdict import Outcome
 from gamma_framework.registry.catalogue import split_selectors
 from gamma_framework.state.history import History, read_history, recorded_at
 from gamma_framework.workspace.cache import claim
+from gamma_framework.workspace.git import is_committed
 
 _USUAL = (Outcome.TIMEOUT, Outcome.OUTOFMEM)
 _ELIGIBLE = (*_USUAL, Outcome.UNVIABLE)

@@ -1,7 +1,6 @@
 """Which lines of the workspace's Rust files a diff, or the work since a git ref, changed."""
 
 import functools
-import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from gamma_framework.formats.diff import FileDiff, comparable, read_diff
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.trial import Completed
-from gamma_framework.process.tools import run_tool
+from gamma_framework.workspace.git import git
 from gamma_framework.workspace.inventory import REPOSITORIES
 
 MAX_DIFF_BYTES = 256 << 20
@@ -172,12 +171,8 @@ def _diff_from(commit: str, root: Path) -> bytes:
 
 
 def _git(root: Path, *args: str) -> Completed:
-    env = {name: value for name, value in os.environ.items() if not name.endswith("_PATHSPECS")}
-    if "GIT_WORK_TREE" not in env:
-        # Hooks get a lone GIT_DIR, with which git takes any folder for the top of the tree.
-        env.pop("GIT_DIR", None)
     try:
-        return run_tool(["git", "-c", "core.fsmonitor=", *args], root, env)
+        return git(root, *args)
     except CampaignError as error:
         raise UsageError(
             f"`--since` needs git: {error.message}",

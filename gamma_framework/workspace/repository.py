@@ -2,10 +2,8 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
-from gamma_framework.process.tools import run_tool
 from gamma_framework.workspace import files
 
 _SHARED = ("packed-refs", "shallow", "refs", "reftable", "info")
@@ -42,14 +40,6 @@ def mirror_repository(original: Path, copy: Path) -> None:
         files.copy(path, copy / name)
     for name, content in written.items():
         files.write(copy / name, content)
-
-
-def tracked_though_ignored(root: Path) -> list[str]:
-    """Files that were added by force. Every clone has them, so tests may rely on them."""
-    if not shutil.which("git") or not any((p / ".git").exists() for p in (root, *root.parents)):
-        return []
-    listing = ["ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore"]
-    return run_tool(["git", "-c", "core.fsmonitor=", *listing], root).stdout.split("\0")[:-1]
 
 
 def _line(path: Path) -> str:

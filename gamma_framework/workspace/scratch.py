@@ -6,8 +6,9 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from gamma_framework.workspace import files, links
+from gamma_framework.workspace.git import tracked_though_ignored
 from gamma_framework.workspace.inventory import REPOSITORIES, inventory
-from gamma_framework.workspace.repository import mirror_repository, tracked_though_ignored
+from gamma_framework.workspace.repository import mirror_repository
 
 _LARGEST_COPY = 1 << 20
 

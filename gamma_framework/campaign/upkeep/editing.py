@@ -10,7 +10,6 @@ from pathlib import Path
 from attrs import frozen
 
 from gamma_framework.model.errors import CampaignError
-from gamma_framework.process.tools import run_tool
 
 
 @frozen
@@ -18,22 +17,6 @@ class Change:
     file: str
     before: bytes
     after: bytes
-
-
-def is_committed(path: Path) -> bool:
-    """Compares content, since `git status` says nothing of ignored or assumed-unchanged files."""
-    if not shutil.which("git"):
-        return False
-    # Hooks get a lone GIT_DIR, with which git takes any folder for the top of the tree.
-    env = {k: v for k, v in os.environ.items() if k != "GIT_DIR" or "GIT_WORK_TREE" in os.environ}
-
-    def git(*args: str) -> str | None:
-        done = run_tool(["git", *args], path.parent, env)
-        return done.stdout if done.status == 0 else None
-
-    blob = git("rev-parse", "--verify", "--quiet", f"HEAD:./{path.name}")
-    hashes = (git("hash-object", *how, "--", path.name) for how in ([], ["--no-filters"]))
-    return blob is not None and blob in hashes
 
 
 @contextlib.contextmanager

@@ -1,0 +1,34 @@
+"""Asks git about the checkout, also from inside one of its hooks."""
+
+import os
+import shutil
+from pathlib import Path
+
+from gamma_framework.model.trial import Completed
+from gamma_framework.process.tools import run_tool
+
+
+def git(folder: Path, *args: str) -> Completed:
+    env = {name: value for name, value in os.environ.items() if not name.endswith("_PATHSPECS")}
+    if "GIT_WORK_TREE" not in env:
+        # Hooks get a lone GIT_DIR, with which git takes any folder for the top of the tree.
+        env.pop("GIT_DIR", None)
+    return run_tool(["git", "-c", "core.fsmonitor=", *args], folder, env)
+
+
+def tracked_though_ignored(root: Path) -> list[str]:
+    """Files that were added by force. Every clone has them, so tests may rely on them."""
+    if not shutil.which("git") or not any((p / ".git").exists() for p in (root, *root.parents)):
+        return []
+    listing = ["ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore"]
+    return git(root, *listing).stdout.split("\0")[:-1]
+
+
+def is_committed(path: Path) -> bool:
+    """Compares content, since `git status` says nothing of ignored or assumed-unchanged files."""
+    if not shutil.which("git"):
+        return False
+    blob = git(path.parent, "rev-parse", "--verify", "--quiet", f"HEAD:./{path.name}")
+    ways = ((), ("--no-filters",))
+    hashes = (git(path.parent, "hash-object", *how, "--", path.name).stdout for how in ways)
+    return blob.status == 0 and blob.stdout in hashes
