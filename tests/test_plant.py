@@ -271,3 +271,10 @@ def test_a_bad_shard_is_refused(tmp_path, shard):
 def test_broken_json_is_a_usage_error(python):
     python.write({"spec.json": "{"})
     assert "not valid JSON" in python.gamma("plant", "spec.json", status=1).stderr
+
+
+@pytest.mark.parametrize("command", [("plant", "spec.json"), ("run",)])
+@pytest.mark.parametrize("size", ["0", "lots", "9000000TiB"])
+def test_a_bad_ceiling_is_refused_as_in_a_campaign(crate, command, size):
+    refused = crate("").gamma(*command, "--memory-limit", size, status=1)
+    assert "`--memory-limit` must be" in refused.stderr

@@ -18,7 +18,16 @@ _ID = re.compile("[0-9a-fA-F]{1,12}")
 _SURELY_ID = 6
 
 
-@with_options("dir", "packages", "workspace", "features", "source", "artifact_dir", "cache_dir")
+@with_options(
+    "dir",
+    "manifest_path",
+    "packages",
+    "workspace",
+    "features",
+    "source",
+    "artifact_dir",
+    "cache_dir",
+)
 def explain(
     subject: Annotated[
         str, Parameter(help="A mutant's id or FILE:LINE, or a mutator, family, alias or @preset.")

@@ -5,16 +5,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gamma_framework.campaign.settings.options import between
+from gamma_framework.cli.arguments import MaxFlaky, MinScore, check_range
 from gamma_framework.cli.printing import print_lines
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.score import percent
 from gamma_framework.model.text import counted
-
-MinScore = Annotated[
-    float | None, Parameter(help="Fail if the effective score is below this percentage.")
-]
-MaxFlaky = Annotated[int | None, Parameter(help="Fail if more mutants than this are flaky.")]
 
 
 def gate(
@@ -66,10 +61,3 @@ def gate(
     figures = f"{percent(score.effective)} effective, {percent(score.tested)} tested"
     summary = f"{figures}, {counted(len(survivors(found)), 'survivor')}"
     print_lines([f"Passed: {summary if found.results else 'the change selects no mutant'}"])
-
-
-def check_range(highest: float = float("inf"), /, **flags: float | None) -> None:
-    for name, value in flags.items():
-        # A whole number can be too large to become a float.
-        if value is not None and (wanted := between(0, highest)(min(value, 1e300))):
-            raise UsageError(f"`--{name.replace('_', '-')}` must be {wanted}, not {value}")

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from gamma_framework.campaign.population.survey import Survey
 from gamma_framework.campaign.settings.configuration import configure, configure_anywhere
-from gamma_framework.cli.merge import check_outputs
+from gamma_framework.cli.arguments import check_outputs
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_json, print_lines, print_table, warn
 from gamma_framework.formats.atomic import write_atomically

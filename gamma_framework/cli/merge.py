@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from gamma_framework.api import Presentation
 from gamma_framework.campaign.report.publication import PREVIOUS, Publisher
 from gamma_framework.campaign.settings.options import Output
-from gamma_framework.cli.gate import MaxFlaky, MinScore, check_range
+from gamma_framework.cli.arguments import MaxFlaky, MinScore, check_outputs, check_range
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import warn
 from gamma_framework.formats.atomic import write_atomically
@@ -73,15 +73,6 @@ def merge(
     publisher.emit(Finished(report, tuple(path.absolute() for path in outputs)))
     publisher.emit(Ended())
     enforce(report, Gates(min_score, max_flaky=max_flaky))
-
-
-def check_outputs(paths: Sequence[Path]) -> None:
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise UsageError("`--json-report` and `--html-report` name the same file")
-    for path in paths:
-        # Output replaces its path by renaming, which must not happen to a device or a pipe.
-        if path.exists() and not path.is_file():
-            raise UsageError(f"cannot write a report to {path}", help="name an ordinary file")
 
 
 def _read_all(paths: Sequence[Path], outputs: Set[Path]) -> Iterator[tuple[str, Report]]:

@@ -7,7 +7,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gamma_framework.cli.gate import check_range
+from gamma_framework.campaign.settings.configuration import ENTRIES
+from gamma_framework.campaign.settings.options import size_of
+from gamma_framework.cli.arguments import check_range
 from gamma_framework.cli.printing import print_lines, warn
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.text import counted
@@ -47,7 +49,9 @@ def plant(
     check_range(jobs=jobs)
     if timeout is not None and not 0 < timeout <= _LONGEST_TIMEOUT:
         raise UsageError(f"`--timeout` must be a number of seconds above 0, not {timeout}")
-    memory = None if memory_limit is None else _size(memory_limit)
+    if memory_limit is not None:
+        ENTRIES["memory_limit"].checked(memory_limit, "`--memory-limit`")
+    memory = size_of(memory_limit) if memory_limit else None
     found, notes = read_spec(spec)
     warn(notes)
     if shard is not None:
@@ -62,18 +66,6 @@ def plant(
             sys.stdout.flush()
     counts = ", ".join(f"{tally[kind]} {kind.lower().replace('_', ' ')}" for kind in Verdict)
     print_lines([f"{counted(len(found.mutations), 'mutation')}: {counts}"])
-
-
-def _size(text: str) -> int:
-    import humanfriendly
-
-    try:
-        size = int(humanfriendly.parse_size(text))
-    except (humanfriendly.InvalidSize, ValueError, OverflowError):
-        size = 0
-    if not 0 < size < 1 << 62:
-        raise UsageError(f"`--memory-limit` must be a size such as 2GiB, not `{text}`")
-    return size
 
 
 def _say(line: str) -> None:

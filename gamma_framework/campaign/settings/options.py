@@ -45,6 +45,10 @@ def _size(text: str) -> str | None:
     return None if valid else "a size such as 512MiB or 2GB"
 
 
+def _ceiling(text: str) -> str | None:
+    return _size(text) or (None if 0 < size_of(text) < 1 << 62 else "above 0 and below 4096PiB")
+
+
 def size_of(text: str) -> int:
     import humanfriendly
 
@@ -185,8 +189,8 @@ class Memory:
         2.0, "A mutated test may use this many times its baseline peak.", check=between(1, 1e6)
     )
     memory_headroom: str = option("128MiB", "And at least this much more.", check=_size)
-    memory_limit: str | None = option(None, "One ceiling for every mutated test.", check=_size)
-    baseline_memory_limit: str | None = option(None, "A ceiling for the baseline.", check=_size)
+    memory_limit: str | None = option(None, "One ceiling for every mutated test.", check=_ceiling)
+    baseline_memory_limit: str | None = option(None, "A ceiling for the baseline.", check=_ceiling)
     no_relaunch: bool = option(False, "Do not restart in a scope that gives better containment.")
 
     @property
