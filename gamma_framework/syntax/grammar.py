@@ -38,6 +38,12 @@ def _language() -> tree_sitter.Language:
     return tree_sitter.Language(tree_sitter_rust.language())
 
 
+def is_kind(kind: str) -> bool:
+    """Whether a named node can be of this kind."""
+    number = _language().id_for_node_kind(kind, True)
+    return bool(number and _language().node_kind_is_visible(number))
+
+
 def parse_ranges(source: bytes, ranges: Sequence[tuple[int, int]] = ()) -> tree_sitter.Node:
     """Parses these byte ranges of `source`, or with none all of it. Offsets stay the file's."""
     # Nothing reads rows or columns, so any increasing ones will do.

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from gamma_framework.api import Edit, Family, Mutator, Node, Plugin, Preset, tokens
 from gamma_framework.model.text import brief
+from gamma_framework.syntax.grammar import is_kind
 from gamma_framework.syntax.tree import parse
 from gamma_framework.testing.corpus import CORPUS, in_scope
 from gamma_framework.testing.rules import BrokenRuleError, factory, is_one_line, require, unfailing
@@ -73,19 +74,10 @@ def _check_description(mutator: Mutator) -> None:
     require(mutator.kinds, f"`{name}` asks for no node kind", "name at least one in `on`")
     for kind in mutator.kinds:
         require(
-            kind in _OWN_KINDS or _is_kind(kind),
+            kind in _OWN_KINDS or is_kind(kind),
             f"`{name}` asks for `{kind}`, which is no kind of node",
             "use a named kind of tree-sitter-rust, such as `binary_expression`",
         )
-
-
-def _is_kind(kind: str) -> bool:
-    import tree_sitter
-    import tree_sitter_rust
-
-    language = tree_sitter.Language(tree_sitter_rust.language())
-    number = language.id_for_node_kind(kind, True)
-    return bool(number and language.node_kind_is_visible(number))
 
 
 def _check_selector(word: str, what: str) -> None:
