@@ -53,6 +53,7 @@ from gamma_framework.model.trial import (
 from gamma_framework.model.verdict import Outcome, Result, Verdict
 from gamma_framework.syntax.expressions import (
     Literal,
+    gives_value,
     is_returned,
     literal,
     operator,
@@ -149,6 +150,7 @@ __all__ = [
     "counted",
     "delete",
     "encode_report",
+    "gives_value",
     "is_returned",
     "literal",
     "method_call",

@@ -110,6 +110,26 @@ def tail(block: Node) -> Node | None:
     return None if declares else last
 
 
+def gives_value(node: Node) -> bool:
+    """Whether the parentheses, block, `if` or `match` around this may take its value from it."""
+    if (parent := node.parent) is None:
+        return False
+    match parent.type:
+        case "parenthesized_expression" | "else_clause" | "match_block" | "unsafe_block":
+            return True
+        case "block":
+            return node.index == len(parent.children) - 2
+        case "expression_statement":
+            return not parent.has(";")
+        case "if_expression":
+            return node.role != "condition"
+        case "match_arm":
+            return node.role == "value"
+        case "match_expression":
+            return node.role == "body"
+    return False
+
+
 def is_returned(node: Node) -> bool:
     """Whether this is the whole value of a `return`, or the last expression of a function."""
     holder = node.parent

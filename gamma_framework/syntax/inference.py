@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from gamma_framework.syntax import precedence
 from gamma_framework.syntax.bindings import Bindings
-from gamma_framework.syntax.expressions import literal, operator, tail, unparenthesized
+from gamma_framework.syntax.expressions import gives_value, literal, operator, tail, unparenthesized
 from gamma_framework.syntax.library import INDEXED, SIZED, method_result
 from gamma_framework.syntax.members import Members
 from gamma_framework.syntax.names import VALUE_ITEMS, Names, container, path_of
@@ -285,20 +285,8 @@ def _branches(node: Node) -> list[Node]:
 def _passes_on(parent: Node, child: Node) -> bool:
     """Whether `parent` may take its type from `child`."""
     match parent.type:
-        case "parenthesized_expression" | "else_clause" | "match_block" | "unsafe_block":
-            return True
         case "unary_expression":
             return operator(parent) != "*"
         case "binary_expression":
             return precedence.BINARY[parent["operator"].type] > precedence.COMPARE
-        case "block":
-            return child.index == len(parent.children) - 2
-        case "expression_statement":
-            return not parent.has(";")
-        case "if_expression":
-            return child.role != "condition"
-        case "match_arm":
-            return child.role == "value"
-        case "match_expression":
-            return child.role == "body"
-    return False
+    return gives_value(child)

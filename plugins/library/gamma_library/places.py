@@ -3,7 +3,7 @@
 A guard keeps the original beside the edit, and would lend a type to an edit that has none by hand.
 """
 
-from gamma_framework.api import Context, Node, Origin, Type, operator
+from gamma_framework.api import Context, Node, Origin, Type, gives_value, operator
 
 UNSEEN = Type("_", origin=Origin.UNKNOWN)
 _PAYLOADS = {"Some": 0, "Ok": 0, "Err": 1}
@@ -24,7 +24,7 @@ def variant(node: Node, ctx: Context) -> str | None:
 
 def settled(node: Node, ctx: Context) -> Type | None:
     """The type that the place asks for: `UNSEEN` if there is one that the source does not show."""
-    while node.parent is not None and _passes_on(node.parent, node):
+    while node.parent is not None and gives_value(node):
         node = node.parent
     if (parent := node.parent) is None:
         return None
@@ -74,23 +74,6 @@ def _like(other: Node, ctx: Context) -> Type | None:
             value = let.get("value")
             return UNSEEN if value and not variant(value, ctx) else None
     return None if variant(other, ctx) or other.text == "_" else UNSEEN
-
-
-def _passes_on(parent: Node, child: Node) -> bool:
-    match parent.type:
-        case "parenthesized_expression" | "else_clause" | "match_block" | "unsafe_block":
-            return True
-        case "block":
-            return child.index == len(parent.children) - 2
-        case "expression_statement":
-            return not parent.has(";")
-        case "if_expression":
-            return child.role != "condition"
-        case "match_arm":
-            return child.role == "value"
-        case "match_expression":
-            return child.role == "body"
-    return False
 
 
 def default(at: Node, ctx: Context) -> str | None:
