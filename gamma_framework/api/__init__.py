@@ -51,6 +51,7 @@ from gamma_framework.model.trial import (
     Usage,
 )
 from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.model.writes import WritePolicy, Writes
 from gamma_framework.syntax.expressions import (
     Literal,
     gives_value,
@@ -147,6 +148,8 @@ __all__ = [
     "Verdict",
     "When",
     "Workbench",
+    "WritePolicy",
+    "Writes",
     "counted",
     "delete",
     "encode_report",

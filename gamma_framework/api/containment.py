@@ -23,6 +23,8 @@ class Support:
     """Who holds a tree to its ceiling: the operating system, Gamma by `Tree.usage`, or nobody."""
     relaunch: tuple[str, ...] = ()
     """A command under which Gamma would get more from this backend. It is known to work."""
+    files: str = ""
+    """What holds a tree to `Launch.policy`, such as `Landlock`. Empty if nothing does."""
 
 
 class Tree(Protocol):

@@ -6,6 +6,7 @@ from enum import StrEnum
 from attrs import evolve, frozen
 
 from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.writes import WritePolicy, Writes
 
 
 @frozen
@@ -16,9 +17,11 @@ class Launch:
     cwd: str
     env: Mapping[str, str]
     """The whole environment."""
+    policy: WritePolicy | None = None
+    """For a containment backend that protects files. With `None`, nothing is watched or refused."""
 
     def extended(self, *words: str) -> "Launch":
-        return Launch((*self.argv, *words), self.cwd, self.env)
+        return evolve(self, argv=(*self.argv, *words))
 
     def with_env(self, **variables: str) -> "Launch":
         return evolve(self, env={**self.env, **variables})
@@ -123,6 +126,8 @@ class Usage:
     memory: int = 0
     exhausted: bool = False
     """Whether the operating system ended a process, or refused it memory, at the ceiling."""
+    writes: Writes = Writes()
+    """Given by `Tree.close`, if the launch had a policy."""
 
 
 @frozen

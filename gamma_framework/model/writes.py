@@ -1,0 +1,32 @@
+"""Where a test may change files, and where it did. Paths are absolute, with links resolved."""
+
+from attrs import frozen
+
+
+@frozen
+class WritePolicy:
+    """Where a process tree may change files. It may also change whatever it has created."""
+
+    trees: tuple[str, ...]
+    """Anything at or below these may change, and is not reported. They need not exist."""
+    enforced: bool = True
+    """If not, other changes are reported and not refused."""
+    known_trees: tuple[str, ...] = ()
+    """Anything at or below these may change, and is reported. They need not exist."""
+    known_paths: tuple[str, ...] = ()
+    """These may change, but not what is below them."""
+    known_folders: tuple[str, ...] = ()
+    """New entries may be created in these."""
+    private: tuple[str, ...] = ()
+    """Paths that were refused before. If the host allows, the tree gets its own copy of them."""
+
+
+@frozen
+class Writes:
+    """What a process tree did outside its policy's `trees`, and outside its private copies."""
+
+    created: tuple[str, ...] = ()
+    """What did not exist before, oldest first. It may be gone again."""
+    changed: tuple[str, ...] = ()
+    """What existed before, and was written to, renamed, removed or given other metadata."""
+    refused: tuple[str, ...] = ()
