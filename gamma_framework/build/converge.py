@@ -95,6 +95,17 @@ class Converger:
         lessons.learn(Blame(suspects=guarded, shaken=marking))
         return bool(guarded or marking)
 
+    def leave_unguarded(self, sites: Set[int]) -> bool:
+        """Puts back the functions that hold `sites` as they were written. Says if any changed."""
+        names = [
+            name
+            for function in self._plan.functions
+            if not sites.isdisjoint(site.number for site in function.sites.values())
+            for name in self._live(function)
+        ]
+        self._lessons.learn(Blame(removed=dict.fromkeys(names, UNGUARDABLE)))
+        return bool(names)
+
     def _build(
         self, functions: Iterable[Function], ballast: Mapping[str, Mapping[Span, Unit]]
     ) -> tuple[dict[str, Rendered], BuildOutput]:

@@ -16,7 +16,7 @@ from gamma_framework.campaign.settings.options import Select, Settings
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines
 from gamma_framework.model.errors import CampaignError, UsageError
-from gamma_framework.model.events import Event, Relayed, Status
+from gamma_framework.model.events import Caution, Event, Relayed, Status
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.project import Project
 from gamma_framework.model.text import counted, printable
@@ -153,5 +153,7 @@ def _said(verdict: Verdict) -> str:
 def _show(event: Event) -> None:
     if isinstance(event, Status):
         print(printable(f"{event.verb:>12} {event.detail}"), file=sys.stderr)
+    elif isinstance(event, Caution):
+        print(printable(f"{'Note':>12} {event.message}"), file=sys.stderr)
     elif isinstance(event, Relayed):
         print(printable(f"{'|':>12} {event.line}"), file=sys.stderr)

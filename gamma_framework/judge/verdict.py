@@ -9,7 +9,11 @@ from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Evidence, Stop
 from gamma_framework.model.verdict import Outcome, Verdict
 
-_KILLED = -9
+NEEDS_PLAIN_STACK = "the guards change how much stack it uses"
+"""The reason of a `notbuilt` verdict that only a build of the plain edit can replace."""
+
+# A user, a supervisor or a host that is short of memory sends these. A shell adds 128.
+_OUTSIDE_SIGNALS = {1: "SIGHUP", 2: "SIGINT", 9: "SIGKILL", 15: "SIGTERM"}
 _HANGS: dict[Stop | None, str] = {Stop.STALL: "stalled", Stop.CYCLE: "is in an endless loop"}
 
 
@@ -29,31 +33,63 @@ class Observation:
     """Whether it goes as badly with no mutant."""
     provisional: bool = False
     """Whether it ran a whole suite only to find the tests that are worth running alone."""
+    failing: tuple[CaseId, ...] = ()
+    """The tests that it reported as failed."""
+    together: bool = False
+    """Whether it ran a whole suite to see what one test leaves for another."""
+    flaky: bool = False
+    """Whether the tests that failed also fail, at times, with no mutant."""
+    stack_matters: bool = False
+    """Whether it might have ended otherwise with the stack frames of the plain edit."""
+
+    @property
+    def outside_signal(self) -> str:
+        """The name of the signal that ended it, if that usually comes from outside."""
+        code = self.evidence.exit_code or 0
+        return _OUTSIDE_SIGNALS.get(self.facts.signal or (-code if code < 0 else code - 128), "")
 
     @property
     def passed(self) -> bool:
-        return self.evidence.stop is None and self.facts.ok
+        return self.evidence.stop is None and self.facts.ok and not self.outside_signal
 
     @property
     def failed(self) -> bool:
-        return self.evidence.stop is None and not self.facts.ok
+        return self.evidence.stop is None and not self.passed
+
+    @property
+    def unanswered(self) -> bool:
+        """Whether Gamma, the host or somebody else kept the tests from giving a result."""
+        return self.evidence.stop is Stop.FAULT or bool(self.outside_signal)
+
+    @property
+    def refused(self) -> bool:
+        """Whether it failed after it was kept from changing a file."""
+        return self.failed and bool(self.evidence.usage.writes.refused)
+
+    @property
+    def explained(self) -> bool:
+        """Whether something other than the mutant can account for a bad end."""
+        doubts = (self.excused, self.flaky, self.stack_matters, self.refused, self.outside_signal)
+        return any(doubts)
+
+    @property
+    def killers(self) -> tuple[CaseId, ...]:
+        return self.failing if self.together and self.failing else self.cases
 
     @property
     def kills(self) -> bool:
         """A failure counts only if the mutated code ran, and nothing else can explain it.
 
-        The baseline never ran this batch as a batch, and a host that is short of memory
-        sends SIGKILL to whom it likes. Both are tried again.
+        The baseline never ran a batch as a batch, so its tests are tried again one by one.
         """
         batched = len(self.cases) > 1 or self.provisional
-        doubtful = batched or (self.evidence.exit_code == _KILLED and not self.final)
-        return self.failed and self.evidence.activated and not (doubtful or self.excused)
+        return self.failed and self.evidence.activated and not (batched or self.explained)
 
     @property
     def runs_away(self) -> bool:
         stop = self.evidence.stop
         stopped = stop is Stop.CYCLE or (self.final and stop not in (None, Stop.FAULT))
-        return stopped and self.evidence.activated and not self.excused
+        return stopped and self.evidence.activated and not self.explained
 
 
 @frozen
@@ -76,14 +112,19 @@ def decide(
 ) -> Verdict:
     """`covered_by` are the tests that reached the site with no mutant."""
     infection = infection or Infection()
-    singles = (s.cases[0] for s in observations if s.evidence.activated and len(s.cases) == 1)
-    covered_by = tuple(dict.fromkeys((*covered_by, *singles)))
+    singles = (s for s in observations if s.evidence.activated and len(s.cases) == 1)
+    reaching = (case for s in singles if s.kills or not s.together for case in s.killers)
+    covered_by = tuple(dict.fromkeys((*covered_by, *reaching)))
     for seen in observations:
         if seen.kills:
-            return Verdict(Outcome.KILLED, killed_by=seen.cases, covered_by=covered_by)
+            return Verdict(Outcome.KILLED, killed_by=seen.killers, covered_by=covered_by)
     outcome, reason = _undetected(len(covered_by), observations, infection)
     if outcome is not Outcome.SURVIVED:
         return Verdict(outcome, reason, covered_by=covered_by)
+    for seen in observations:
+        if seen.refused and len(seen.cases) == 1:
+            reason = f"{_name(seen)} failed after a write outside the scratch space was refused"
+            return Verdict(outcome, reason, (), covered_by)
     if infection.lacking:
         return Verdict(
             outcome, f"its value never differed: {infection.lacking}", (), covered_by, False
@@ -110,6 +151,8 @@ def _undetected(
     for seen in observations:
         if seen.evidence.stop is Stop.FAULT:
             return Outcome.PENDING, f"a test could not be run: {seen.evidence.fault}"
+    if any(seen.stack_matters for seen in observations):
+        return Outcome.NOTBUILT, NEEDS_PLAIN_STACK
     runaways = [seen for seen in observations if seen.runs_away]
     for seen in runaways:
         if seen.evidence.stop is Stop.MEMORY:
@@ -119,6 +162,11 @@ def _undetected(
     if runaways:
         how = _HANGS.get(runaways[0].evidence.stop, "did not end")
         return Outcome.TIMEOUT, f"{_name(runaways[0])} {how}"
+    for seen in observations:
+        if seen.flaky:
+            return Outcome.FLAKY, f"{_name(seen)} failed, as it also does with no mutant"
+        if seen.outside_signal and len(seen.cases) == 1:
+            return Outcome.FLAKY, f"{seen.outside_signal} ended {_name(seen)} on every try"
     if any(seen.evidence.activated for seen in observations) or (
         infection.spared and not infection.infecting
     ):

@@ -31,6 +31,8 @@ class Statistics:
     """Seconds of trials, summed over the jobs, by the outcome of their mutant."""
     spared: int = 0
     """Mutants that survived with no launch, because they never changed a value."""
+    files: str = ""
+    """`protected`, `partly protected` or `unprotected`, for files outside the scratch space."""
 
 
 @frozen

@@ -55,6 +55,8 @@ class Suite:
     """Tests that failed before they could be launched, with their output."""
     details: Mapping[str, tuple[str, ...]] = Factory(dict)
     """Whatever else the harness needs to launch and read it."""
+    process_per_case: bool = False
+    """Whether its cases share no process even when the suite runs whole."""
 
 
 @frozen
@@ -73,6 +75,8 @@ class Facts:
     """Whether the harness's own time limit ended a case."""
     fault: str = ""
     """What went wrong in the harness itself, which says nothing about the tests."""
+    signal: int = 0
+    """The signal that ended a case, for a harness whose own exit code does not show it."""
 
 
 @frozen(order=True)

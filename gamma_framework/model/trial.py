@@ -1,7 +1,7 @@
 """One launch of a test process, and what was seen of it. All of these pickle."""
 
 from collections.abc import Mapping
-from enum import StrEnum
+from enum import Flag, StrEnum, auto
 
 from attrs import evolve, frozen
 
@@ -88,6 +88,28 @@ class Expected:
     memory: int
 
 
+class Need(Flag):
+    """What a test gets only if it fails without it."""
+
+    NOTHING = 0
+    LARGE_STACK = auto()
+    """Guards make stack frames larger."""
+    SHRINKING = auto()
+    """proptest may look for the smallest input that fails, which is otherwise turned off."""
+    ALL_FILES = auto()
+    """Its writes are neither watched nor refused."""
+
+
+class Purpose(StrEnum):
+    """Why a trial runs, which decides where it may change files."""
+
+    BASELINE = "baseline"
+    """With no mutant. It may write anywhere, and mutants may then write there too."""
+    CONTROL = "control"
+    """With no mutant, under the rules for one."""
+    MUTANT = "mutant"
+
+
 @frozen
 class Trial:
     """One process to start, with the mutant to select in it and the limits to hold it to."""
@@ -100,6 +122,9 @@ class Trial:
     carries_on: bool = False
     """Whether it finds the temporary files of the trial before it, as under one `cargo test`."""
     expected: Expected | None = None
+    needs: Need = Need.NOTHING
+    purpose: Purpose = Purpose.BASELINE
+    """A trial with an `activation` has a mutant, whatever this says."""
 
 
 class Stop(StrEnum):
@@ -148,3 +173,5 @@ class Evidence:
     """Total CPU time and peak memory."""
     fault: str = ""
     """The cause of `Stop.FAULT`. It is published, so it holds no path and no test's output."""
+    left_files: bool = False
+    """Whether it left a file that a later test of the same `cargo test` could find."""

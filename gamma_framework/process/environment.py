@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 
+from gamma_framework.model.trial import Need
+
 SPARED = "GAMMA_SPARED"
 """Tells the rustc wrapper which packages not to build."""
-_STACK_FACTOR = 8
+LARGE_STACK = 64 << 20
+"""In bytes, for a test that has `Need.LARGE_STACK`."""
 # Each would make a snapshot test accept whatever a mutant gives it.
 _NO_SNAPSHOT_UPDATES = {"INSTA_UPDATE": "no", "INSTA_FORCE_PASS": "0"}
 _SNAPSHOT_UPDATES = ("INSTA_FORCE_UPDATE", "INSTA_FORCE_UPDATE_SNAPSHOTS", "UPDATE_EXPECT")
 _OVERWRITES = ("TRYBUILD", "TRYCMD", "SNAPSHOTS")
 
 
-def for_tests(inherited: Mapping[str, str]) -> dict[str, str]:
+def for_tests(inherited: Mapping[str, str], needs: Need = Need.NOTHING) -> dict[str, str]:
     """An environment with the few changes that every test run needs."""
     env = {**inherited, **_NO_SNAPSHOT_UPDATES}
     for name in _SNAPSHOT_UPDATES:
@@ -23,7 +26,10 @@ def for_tests(inherited: Mapping[str, str]) -> dict[str, str]:
             del env[name]
     # Printing a backtrace makes a failing test about fifty times as slow.
     env["RUST_BACKTRACE"] = "0"
-    # Guards make stack frames larger, and a test must not overflow because of that.
-    stack = env.get("RUST_MIN_STACK", "")
-    env["RUST_MIN_STACK"] = str(_STACK_FACTOR * (int(stack) if stack.isdecimal() else 2 << 20))
+    if Need.SHRINKING not in needs:
+        # The first failing input decides the test, and shrinking it can take minutes.
+        env["PROPTEST_MAX_SHRINK_ITERS"] = "0"
+    if Need.LARGE_STACK in needs:
+        own = env.get("RUST_MIN_STACK", "")
+        env["RUST_MIN_STACK"] = str(max(LARGE_STACK, 8 * int(own) if own.isdecimal() else 0))
     return env

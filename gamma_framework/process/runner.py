@@ -5,18 +5,21 @@ import os
 import stat
 import threading
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from gamma_framework.api import Containment
-from gamma_framework.model.trial import Evidence, Launch, Stop, Trial, Usage
+from gamma_framework.model.trial import Evidence, Launch, Purpose, Stop, Trial
+from gamma_framework.model.writes import WritePolicy
 from gamma_framework.process import slot
 from gamma_framework.process.capture import Capture
 from gamma_framework.process.environment import for_tests
 from gamma_framework.process.linux import blocked_for_good
 from gamma_framework.process.meter import Meter
 from gamma_framework.process.supervision import is_full, supervise
+from gamma_framework.process.writes import WriteRules, remove_leftovers
 from gamma_framework.workspace.files import remove
 
 _OWN_FOLDER = stat.S_IFDIR | stat.S_IRWXU
@@ -34,7 +37,11 @@ class _Station:
 
 
 class TrialRunner:
-    def __init__(self, containment: Containment, folder: Path, temporary: Path) -> None:
+    def __init__(
+        self, containment: Containment, folder: Path, temporary: Path, writable: Iterable[Path] = ()
+    ) -> None:
+        """A mutant may change files in `folder`, `temporary` and `writable`."""
+        self.rules = WriteRules([folder, temporary, *writable])
         self._temporary = temporary
         self._containment = containment
         self._folder = folder
@@ -46,7 +53,7 @@ class TrialRunner:
         try:
             station = self._station()
             try:
-                return self._run(trial, station)
+                return self._run_by_rules(trial, station)
             finally:
                 self._idle.append(station)
         except OSError as error:
@@ -72,18 +79,35 @@ class TrialRunner:
             files = slot.Slot(stem.with_suffix(".slot")), Capture(stem.with_suffix(".out"))
             return _Station(*files, self._temporary / stem.name)
 
-    def _run(self, trial: Trial, station: _Station) -> Evidence:
+    def _run_by_rules(self, trial: Trial, station: _Station) -> Evidence:
+        purpose = Purpose.MUTANT if trial.activation else trial.purpose
+        evidence = self._run(trial, station, self.rules.policy(purpose, trial.needs))
+        writes = evidence.usage.writes
+        if purpose is Purpose.BASELINE:
+            self.rules.learn(writes)
+        elif purpose is Purpose.MUTANT:
+            evidence = _tidied(evidence)
+            if writes.refused and evidence.stop is None:
+                policy = self.rules.policy(purpose, trial.needs, private=writes.refused)
+                evidence = _tidied(self._run(trial, station, policy))
+        elif writes.refused:
+            # The test writes there with no mutant, though it did not in the baseline.
+            remove_leftovers(writes)
+            return self._run_by_rules(evolve(trial, purpose=Purpose.BASELINE), station)
+        return evidence
+
+    def _run(self, trial: Trial, station: _Station, policy: WritePolicy | None) -> Evidence:
         station.slot.load(trial)
         if not _is_empty(station.temporary):
             if not trial.carries_on:
                 remove(station.temporary)
             station.temporary.mkdir(exist_ok=True)
-        env = for_tests(trial.launch.env)
+        env = for_tests(trial.launch.env, trial.needs)
         env[slot.VARIABLE] = str(station.slot.path)
         env[_TEMPORARY] = str(station.temporary)
         started = time.monotonic()
         tree = self._containment.spawn(
-            Launch(trial.launch.argv, trial.launch.cwd, env),
+            Launch(trial.launch.argv, trial.launch.cwd, env, policy),
             station.capture.descriptor,
             [station.slot.descriptor],
             trial.limits.memory,
@@ -113,9 +137,19 @@ class TrialRunner:
             steps=counters.steps,
             reach=station.slot.marks(trial.census),
             wall=time.monotonic() - started,
-            usage=Usage(total.cpu, max(meter.peak, total.memory)),
+            usage=evolve(total, memory=max(meter.peak, total.memory), exhausted=False),
             fault=fault,
+            left_files=bool(total.writes.changed) or not _is_empty(station.temporary),
         )
+
+
+def _tidied(evidence: Evidence) -> Evidence:
+    """Afterwards its `Writes.created` has only what it had left behind."""
+    if not (writes := evidence.usage.writes).created:
+        return evidence
+    left = remove_leftovers(writes)
+    usage = evolve(evidence.usage, writes=evolve(writes, created=left))
+    return evolve(evidence, usage=usage, left_files=evidence.left_files or bool(left))
 
 
 def _is_empty(folder: Path) -> bool:

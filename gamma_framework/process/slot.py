@@ -6,14 +6,15 @@ from pathlib import Path
 
 from attrs import frozen
 
-from gamma_framework.model.trial import Activation, Stop, Trial, gate_of
+from gamma_framework.model.trial import Activation, Need, Stop, Trial, gate_of
+from gamma_framework.process.environment import LARGE_STACK
 
 VARIABLE = "GAMMA_SLOT"
 UNREADABLE = 87
 """The runtime's exit code when it cannot map the slot."""
 
 _MAGIC = b"gamma\0\0\x01"
-_ORDERS = struct.Struct("=8sIIIIQQI20x")
+_ORDERS = struct.Struct("=8sIIIIQQII16x")
 _COUNTERS = struct.Struct("=QII8x")
 _HEADER_SIZE = _ORDERS.size + _COUNTERS.size
 _STOPS = {1: Stop.STEPS, 2: Stop.CYCLE}
@@ -50,9 +51,9 @@ class Slot:
         active = trial.activation or _NOTHING
         budget = 2**64 - 1 if trial.limits.steps is None else trial.limits.steps
         selection = active.function, active.site, active.arm
-        orders = _ORDERS.pack(
-            _MAGIC, trial.census, *selection, budget, gate_of(active.site), trial.limits.seeks_cycle
-        )
+        stack = LARGE_STACK if Need.LARGE_STACK in trial.needs else 0
+        gate, seeks_cycle = gate_of(active.site), trial.limits.seeks_cycle
+        orders = _ORDERS.pack(_MAGIC, trial.census, *selection, budget, gate, seeks_cycle, stack)
         self._map[:size] = orders.ljust(size, b"\0")
 
     def counters(self) -> Counters:

@@ -29,6 +29,13 @@ class Case:
     coarse: bool = False
     """Whether it is a suite that ran only once, because mapping its tests would not pay."""
     exit_code: int = 0
+    varies: bool = False
+    """Whether its runs took different numbers of steps, as with random input."""
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        """As `Request.names`."""
+        return (self.id.name,) if self.id.name else None
 
     def parts(self) -> list["Case"]:
         """The tests of a whole suite, none of which can cost more than it does."""
@@ -41,6 +48,8 @@ class Baseline:
     cases: tuple[Case, ...]
     reach: Mapping[int, Sequence[Case]]
     """For each site, the cases that were seen to run it."""
+    wholes: tuple[Case, ...] = ()
+    """The suites whose tests are in `cases` one by one."""
 
     @property
     def unsteady(self) -> list[Case]:

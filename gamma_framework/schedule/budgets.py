@@ -19,6 +19,8 @@ _QUICK_WALL = 2.0
 # A test that ends within a second of CPU is never a timeout; the rest pays for the guards.
 _FINAL_CPU = 2.0
 _LEAK_FORESIGHT = 16
+# A property test that has failed runs again and again to find a smaller input.
+_SHRINKING_PATIENCE = 30
 _QUICK_STALL_FACTOR = 3
 _QUICK_STALL = 0.3
 _UNMEASURED_MEMORY = 2 << 30
@@ -73,6 +75,10 @@ class Budgets:
             stall=wall if self.stall_detection else None,
             foresight=_LEAK_FORESIGHT,
         )
+
+    def shrinking(self, case: Case) -> Limits:
+        patient = evolve(self, patience=self.patience * _SHRINKING_PATIENCE).final(case)
+        return evolve(patient, stall=self.final(case).stall)
 
     def widened(self, limits: Limits, expected: Expected, own: Evidence) -> Limits:
         """For a host on which the test, with no mutant, uses more than the limits assumed."""

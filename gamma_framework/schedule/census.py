@@ -13,7 +13,7 @@ from gamma_framework.model.events import Listener, Progress
 from gamma_framework.model.infection import Mark
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
-from gamma_framework.model.trial import Evidence, Limits, Stop
+from gamma_framework.model.trial import Evidence, Limits, Need, Stop
 from gamma_framework.schedule.baseline import Baseline, Case
 from gamma_framework.schedule.dispatch import Dispatcher
 from gamma_framework.schedule.oracle import Company, Group, Inquiry, Request
@@ -21,6 +21,7 @@ from gamma_framework.schedule.oracle import Company, Group, Inquiry, Request
 _MARK = re.compile(b"[^\0]")
 _LAUNCH_SECONDS = 0.003
 _UNNOTICED_SECONDS = 0.05
+_TRIES_AFTER_FAILURE = 2
 
 
 @frozen
@@ -52,11 +53,49 @@ class Census:
         """Runs the tests as Cargo does: each suite whole, and one after another."""
         wholes = [self._request(group, "") for group in groups if not group.suite.separate]
         wholes[1:] = [evolve(request, carries_on=True) for request in wholes[1:]]
-        samples = [_sample(request, self._dispatcher.run_plainly(request)) for request in wholes]
-        if not self._dispatcher.tree.is_clean():
-            self._dispatcher.tree.restore()
+        first = list(map(self._dispatcher.run_plainly, wholes))
+        self._restore()
+        samples = [self._again(*tried) for tried in zip(wholes, first, strict=True)]
         separate = [(g, name) for g in groups if g.suite.separate for name in g.suite.cases]
         return samples + self.each(separate)
+
+    def _again(self, request: Request, first: Observation) -> Sample:
+        """A suite that fails and then passes has a flaky test, and is not red."""
+        for _ in range(_TRIES_AFTER_FAILURE if first.failed else 0):
+            seen = self._dispatcher.run_plainly(evolve(request, carries_on=False))
+            self._restore()
+            if seen.passed:
+                self._neighbours.distrust(request.group, first)
+                return _sample(request, seen)
+        return _sample(request, first)
+
+    def _restore(self) -> None:
+        if not self._dispatcher.tree.is_clean():
+            self._dispatcher.tree.restore()
+
+    def grant_need(self, red: Sample, offered: Need = ~Need.NOTHING) -> bool:
+        """Looks for something that Gamma withholds and a failing test needs, and gives it that."""
+        request, needs = self._request(red.group, red.case.name), self._neighbours.needs
+
+        def passes(need: Need) -> bool:
+            seen = self._dispatcher.run_plainly(evolve(request, needs=need))
+            self._restore()
+            return seen.passed
+
+        if red.evidence.stop or not passes(offered):
+            return False
+        for need in (*offered, offered):
+            if need not in self._neighbours.needs_of(request) and passes(need):
+                if passes(Need.NOTHING):
+                    return False
+                needs[red.case] = needs.get(red.case, Need.NOTHING) | need
+                if Need.ALL_FILES in need:
+                    self._neighbours.note(
+                        f"{red.case} fails when its writes are watched, so its mutants may "
+                        "change any file"
+                    )
+                return True
+        return False
 
     def each(self, cases: Iterable[tuple[Group, str]]) -> list[Sample]:
         return list(self._dispatcher.run(self._settled(self._request(*case)) for case in cases))
@@ -98,7 +137,12 @@ class Census:
                 self._neighbours.note(
                     f"{dependent[group]} fails when run alone, so its suite runs whole"
                 )
-        baseline = Baseline(tuple(tally.cases), tally.reach)
+        known = {case.id for case in tally.cases}
+        mapped = (
+            w for w in wholes.values() if w.case not in known and len(w.group.suite.cases) > 1
+        )
+        together = tuple(evolve(_case([whole], None), green=False) for whole in mapped)
+        baseline = Baseline(tuple(tally.cases), tally.reach, together)
         if unsteady := [case for case in baseline.unsteady if not case.coarse]:
             first, more = unsteady[0].id, len(unsteady) - 1
             which = f"{first} and {counted(more, 'other test')}" if more else str(first)
@@ -127,12 +171,15 @@ class Census:
     def _settled(self, request: Request) -> Inquiry[Sample]:
         """A failure in company is tried again alone."""
         seen = yield request
-        sample = _sample(request, seen)
-        if not sample.passed:
-            sample = _sample(request, (yield evolve(request, company=Company.NONE)))
-            if sample.passed:
-                self._neighbours.distrust(seen)
-        return sample
+        for _ in range(_TRIES_AFTER_FAILURE):
+            if seen.passed or seen.evidence.stop is Stop.FAULT:
+                break
+            failure, seen = seen, (yield evolve(request, company=Company.NONE))
+            if seen.passed:
+                self._neighbours.distrust(request.group, failure)
+            elif seen.evidence.stop:
+                break
+        return _sample(request, seen)
 
 
 def _repays(whole: Sample, mutants: int) -> bool:
@@ -176,16 +223,10 @@ class _Tally:
                     case.marks.pop(site, None)
 
     def add(self, samples: Sequence[Sample], whole: Sample | None, coarse: bool = False) -> None:
-        first, runs = samples[0], [sample.evidence for sample in samples]
+        first = samples[0]
         sites = first.sites.union(*(sample.sites for sample in samples))
-        case = Case(
-            first.case,
-            first.group,
-            steps=max(run.steps for run in runs),
-            cpu=max(run.usage.cpu for run in runs),
-            wall=max(run.wall for run in runs),
-            memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
-            exit_code=first.evidence.exit_code or 0,
+        case = evolve(
+            _case(samples, whole),
             green=not coarse,
             coarse=coarse,
             steady=not coarse and all(sample.sites == sites for sample in samples),
@@ -195,3 +236,17 @@ class _Tally:
         self.explained(first.group).update(sites)
         for site in sites:
             self.reach.setdefault(site, []).append(case)
+
+
+def _case(samples: Sequence[Sample], whole: Sample | None) -> Case:
+    first, runs = samples[0], [sample.evidence for sample in samples]
+    return Case(
+        first.case,
+        first.group,
+        steps=max(run.steps for run in runs),
+        cpu=max(run.usage.cpu for run in runs),
+        wall=max(run.wall for run in runs),
+        memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
+        exit_code=first.evidence.exit_code or 0,
+        varies=len({run.steps for run in runs}) > 1,
+    )

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 _MOST_WAITING = 256
 _MOST_SHY = 2
+_TRIES_AFTER_SIGNAL = 2
 # A large tree is slow to look over, and gets at most this share of the time.
 _WATCH_SHARE = 0.1
 
@@ -55,7 +56,10 @@ class Dispatcher:
 
     def run_plainly(self, request: Request) -> Observation:
         """Runs one trial while nothing else does, and leaves the tree as that trial leaves it."""
-        return request.observe(_evidence(self._submit(request)))
+        for _ in range(1 + _TRIES_AFTER_SIGNAL):
+            if not (seen := request.observe(_evidence(self._submit(request)))).outside_signal:
+                break
+        return seen
 
     def run(self, inquiries: Iterable[Inquiry[T]]) -> Iterator[T]:
         """What each returns, in the order in which they end."""
@@ -75,7 +79,11 @@ class Dispatcher:
                 return
             for turn in self._collect():
                 seen = turn.request.observe(turn.evidence, turn.beside_copy, turn.in_company)
-                yield from self._advance(turn.inquiry, seen)
+                if seen.outside_signal and turn.signals < _TRIES_AFTER_SIGNAL:
+                    turn.signals += 1
+                    self._waiting.append(turn)
+                else:
+                    yield from self._advance(turn.inquiry, seen)
 
     def _advance(self, inquiry: Inquiry[T], seen: Observation | None) -> Iterator[T]:
         try:
@@ -88,7 +96,11 @@ class Dispatcher:
             resources = frozenset(self.neighbours.resources(request))
             # A cluster's queues are so long that copies meet whatever the order.
             delicate = self.jobs > 1 and not self._remote and self.neighbours.minds_a_copy(request)
-            self._waiting.append(Turn(inquiry, request, tests, resources, delicate))
+            turn = Turn(inquiry, request, tests, resources, delicate)
+            if request.follows:
+                self._start(turn, alone=True)
+            else:
+                self._waiting.append(turn)
 
     def _has_room(self) -> bool:
         # One more than can run, so that a worker need not wait for this thread.
@@ -138,7 +150,7 @@ class Dispatcher:
     def _submit(self, request: Request) -> Future[Evidence]:
         self.launches += 1
         serial = request.names is not None or any(self.neighbours.resources(request))
-        return self._executor.submit(request.trial(serial))
+        return self._executor.submit(request.trial(serial, self.neighbours.needs_of(request)))
 
     def _collect(self) -> list[Turn]:
         """Waits for something to happen, and gives the trials that can now be believed."""
@@ -174,8 +186,11 @@ class Dispatcher:
                 turn.request = evolve(turn.request, company=Company.NONE)
                 self._waiting.appendleft(turn)
             self._held = []
-        elif len(names := self._held[0].request.names or ("",)) == 1:
-            case = self._held[0].request.group.case(names[0])
+            return
+        (turn,) = self._held
+        turn.evidence = evolve(turn.evidence, left_files=True)
+        if len(names := turn.request.names or ("",)) == 1:
+            case = turn.request.group.case(names[0])
             self.neighbours.isolate(case, "changes files in the workspace, which are put back")
 
 

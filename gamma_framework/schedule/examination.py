@@ -1,20 +1,27 @@
 """The trials of one mutant, each chosen in the light of the last. It does no I/O."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from attrs import define, evolve, field
 
 from gamma_framework.judge.verdict import Observation
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Activation, Expected, Limits, Stop
+from gamma_framework.model.trial import Activation, Expected, Limits, Need, Purpose, Stop
 from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.budgets import Budgets
+from gamma_framework.schedule.confirmation import without_flakiness
 from gamma_framework.schedule.neighbours import Neighbours
-from gamma_framework.schedule.oracle import Company, Inquiry, Request
+from gamma_framework.schedule.oracle import Company, Group, Inquiry, Request
 
 _TRIES_TO_REACH = 6
 _BUSY = (Stop.STEPS, Stop.CPU)
+# A suite this quick is run whole for every survivor, since a dependency may keep state too.
+_CHEAP_SUITE_SECONDS = 0.025
+_AFFORDABLE_SUITE_SECONDS = 0.25
+_SEGFAULT = 11
+_STEPS_TO_OVERFLOW = 100
+_MORE_STEPS_WITH_ROOM = 4
 
 
 @define
@@ -26,15 +33,22 @@ class Examination:
     """For cases that the baseline did not run: what they cost, or `None` if they are red."""
     learn: Callable[[Activation, Iterable[CaseId]], None]
     """Hears of a likely killer at once, since its second try may have to wait."""
+    wholes: Mapping[Group, Case] = field(factory=dict)
     observations: list[Observation] = field(factory=list)
+    kill: tuple[Case, Request, Observation] | None = None
+    failed_early: list[Case] = field(factory=list)
+    """The tests that failed before they reached the mutant."""
+    _passing: dict[Case, bool] = field(factory=dict)
 
     def run(self, batches: Iterable[Sequence[Case]], reaching: Sequence[Case]) -> Inquiry[None]:
         """`reaching` are the cases that were seen to reach the site, if only on some runs."""
         yield from self._meet(batches)
         for _ in range(_TRIES_TO_REACH):
             if any(seen.evidence.activated or not seen.passed for seen in self.observations):
-                return
+                break
             yield from self._meet([case] for case in reaching)
+        if not any(seen.kills or seen.runs_away for seen in self.observations):
+            yield from self._meet_together()
 
     def _meet(self, batches: Iterable[Sequence[Case]]) -> Inquiry[None]:
         """Every test gets its chance to kill before any time is spent on confirming a hang."""
@@ -62,53 +76,142 @@ class Examination:
                 seen = yield from self._try([case], self.budgets.proving(case))
                 if seen.kills or seen.runs_away:
                     return
-            seen = yield from self._try([case], self.budgets.final(case), final=True)
+            may_shrink = case.group.shrinks and case.varies
+            limits = self.budgets.shrinking(case) if may_shrink else self.budgets.final(case)
+            seen = yield from self._try([case], limits, final=True)
+            if seen.kills or seen.runs_away:
+                return
+
+    def _meet_together(self) -> Inquiry[None]:
+        """Under `cargo test`, a test that never runs the mutant can fail on what another left."""
+        for group, whole in self.wholes.items():
+            ran = [seen for seen in self.observations if seen.evidence.activated]
+            own = [seen for seen in ran if evolve(seen.cases[0], name="") == whole.id]
+            if not own or any(seen.cases == (whole.id,) for seen in own):
+                continue
+            in_one_process = not group.suite.process_per_case
+            may_leak = in_one_process and (group.shares_state or whole.wall < _CHEAP_SUITE_SECONDS)
+            if not (may_leak or any(seen.evidence.left_files for seen in own)):
+                continue
+            seen = yield from self._try([whole], self.budgets.quick([whole]), together=True)
+            if seen.evidence.stop:
+                seen = yield from self._try([whole], self.budgets.final(whole), True, together=True)
             if seen.kills or seen.runs_away:
                 return
 
     def _try(
-        self, batch: Sequence[Case], limits: Limits, final: bool = False
+        self, batch: Sequence[Case], limits: Limits, final: bool = False, together: bool = False
     ) -> Inquiry[Observation]:
-        case, names = batch[0], tuple(case.id.name for case in batch)
+        case, request = batch[0], self._request(batch, limits, final)
+        seen = yield request
+        if case.coarse and not final:
+            seen = evolve(seen, provisional=True)
+        if seen.kills:
+            self.learn(self.activation, seen.cases)
+        seen = yield from self._without_company(case, request, seen)
+        seen = yield from without_flakiness(self.neighbours, request, seen)
+        if (seen.kills or seen.runs_away) and not case.green:
+            seen = yield from self._against_control(case, seen)
+        if len(batch) == 1 and not seen.provisional and not (together and seen.passed):
+            seen = yield from self._with_plain_stack(case, request, seen)
+        if seen.kills and case.id.name and (yield from self._suite_passes(case)):
+            seen = evolve(seen, excused=True)
+        if together:
+            # The tests that reach the mutant have all passed, so a flaky one adds no doubt.
+            seen = evolve(seen, together=True, flaky=False, excused=seen.excused or seen.flaky)
+        self.observations.append(seen)
+        if seen.kills:
+            self.kill = case, request, seen
+        elif seen.failed and case.green and len(batch) == 1 and not seen.evidence.activated:
+            self.failed_early.append(case)
+        return seen
+
+    def _request(self, batch: Sequence[Case], limits: Limits, final: bool) -> Request:
+        case = batch[0]
         expected = Expected(
             case.exit_code if len(batch) == 1 else None,
             sum(case.cpu for case in batch),
             sum(case.wall for case in batch),
             max(case.memory for case in batch),
         )
-        chosen = None if names == ("",) else names
-        request = Request(case.group, chosen, limits, final, self.activation, expected=expected)
-        seen = yield request
-        if case.coarse and not final:
-            seen = evolve(seen, provisional=True)
+        names = case.names and tuple(case.id.name for case in batch)
+        return Request(case.group, names, limits, final, self.activation, expected=expected)
+
+    def _without_company(
+        self, case: Case, request: Request, first: Observation
+    ) -> Inquiry[Observation]:
+        if (company := self.neighbours.second_try(case.group, first)) is None:
+            return first
+        seen = yield evolve(request, company=company)
         if seen.kills:
-            self.learn(self.activation, seen.cases)
-        if (company := self.neighbours.second_try(case.group, seen)) is not None:
-            first, seen = seen, (yield evolve(request, company=company))
-            if seen.kills:
-                self.neighbours.confirm(case.id)
-            elif not case.steady:
-                # A test with random input kills by chance, and is no worse for company.
-                self.neighbours.unconfirm(case.id)
-            elif seen.passed:
-                self.neighbours.distrust(first)
-        unproven = (seen.kills or seen.runs_away) and not case.green
-        if unproven and not (yield from self._control(case)):
-            seen = evolve(seen, excused=True)
-            self.neighbours.note(f"{case.id} is red with no mutant, so it kills nothing")
-        self.observations.append(seen)
+            self.neighbours.confirm(case.id)
+        elif not case.steady:
+            # A test with random input kills by chance, and is no worse for company.
+            self.neighbours.unconfirm(case.id)
+        elif seen.passed and not self.neighbours.is_flaky(first):
+            self.neighbours.distrust(case.group, first)
         return seen
+
+    def _against_control(self, case: Case, seen: Observation) -> Inquiry[Observation]:
+        """For a test that the baseline did not run in this way."""
+        if (yield from self._control(case)):
+            return seen
+        if case.id in self.controls:
+            self.neighbours.note(f"{case.id} is red with no mutant, so it kills nothing")
+        return evolve(seen, excused=True)
+
+    def _with_plain_stack(
+        self, case: Case, request: Request, seen: Observation
+    ) -> Inquiry[Observation]:
+        """Guards make frames larger, so the plain edit may overflow later than this build does."""
+        steps, large = seen.evidence.steps, Need.LARGE_STACK in self.neighbours.needs_of(request)
+        if large:
+            went_further = seen.passed and seen.evidence.activated and steps > case.steps
+            return evolve(seen, stack_matters=True) if went_further else seen
+        overflowed = _overflowed(seen)
+        # A test may keep the output of its child to itself.
+        child_may_have = case.group.outward and steps > case.steps + _STEPS_TO_OVERFLOW
+        if not (seen.kills and (overflowed or child_may_have)):
+            return seen
+        roomy = evolve(request, limits=self.budgets.final(case), needs=Need.LARGE_STACK)
+        again = yield roomy
+        # A thread that sets its own size gets no more, and overflows at the same step.
+        no_room = _overflowed(again) and again.evidence.steps < _MORE_STEPS_WITH_ROOM * steps
+        return seen if again.kills and not no_room else evolve(seen, stack_matters=True)
+
+    def _suite_passes(self, case: Case) -> Inquiry[bool]:
+        """A test that fails alone can pass on the state that another has left."""
+        whole = self.wholes.get(case.group)
+        if not (whole and case.group.shares_state and not case.group.suite.process_per_case):
+            return False
+        if whole.wall > _AFFORDABLE_SUITE_SECONDS and not whole.coarse:
+            return False
+        if whole not in self._passing:
+            seen = yield self._request([whole], self.budgets.quick([whole]), False)
+            self._passing[whole] = seen.passed
+        return self._passing[whole]
 
     def _control(self, case: Case) -> Inquiry[Case | None]:
         if case.id not in self.controls:
-            names, limits = (case.id.name,) if case.id.name else None, self.budgets.final(case)
-            seen = yield Request(case.group, names, limits, final=True, company=Company.OTHERS)
+            limits, purpose = self.budgets.final(case), Purpose.CONTROL
+            request = Request(case.group, case.names, limits, True, purpose=purpose)
+            seen = yield evolve(request, company=Company.OTHERS)
+            if not seen.passed:
+                seen = yield evolve(request, company=Company.NONE)
+            if seen.unanswered:
+                self.observations.append(seen)
+                return None
             cost = seen.evidence
             measured = evolve(
                 case, steps=cost.steps, cpu=cost.usage.cpu, wall=cost.wall, green=True
             )
             self.controls[case.id] = measured if seen.passed else None
         return self.controls[case.id]
+
+
+def _overflowed(seen: Observation) -> bool:
+    segfault = _SEGFAULT in (seen.facts.signal, -(seen.evidence.exit_code or 0))
+    return segfault or b"has overflowed its stack" in seen.evidence.output
 
 
 def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[list[Case]]]:
@@ -120,7 +223,7 @@ def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[l
     if len(batch) == 1:
         # In a whole suite, one test that hangs or exits can hide another that fails.
         parts = [] if seen.evidence.stop is Stop.FAULT else batch[0].parts()
-        stuck = [] if seen.passed or seen.excused else list(batch)
+        stuck = [] if seen.passed or seen.explained else list(batch)
         again = [part for part in parts if part.id.name in facts.failed]
         unseen = [part for part in parts if part.id.name not in (*facts.failed, *facts.passed)]
         return stuck, _one_by_one(again, unseen)

@@ -1,14 +1,14 @@
 """What is known of how tests get on with each other."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from attrs import define, field
 
 from gamma_framework.judge.verdict import Observation
 from gamma_framework.model.events import Caution, Listener
 from gamma_framework.model.suite import CaseId, Resource
-from gamma_framework.model.trial import Stop
+from gamma_framework.model.trial import Need, Stop
 from gamma_framework.schedule.oracle import Company, Group, Request
 
 # A test whose kills in company have all held this often is taken at its word.
@@ -23,7 +23,12 @@ class Neighbours:
     solitary: set[CaseId] = field(factory=set)
     """The tests that run with nothing beside them."""
     fickle: set[CaseId] = field(factory=set)
-    """The tests that were seen both to pass and to fail on the same code."""
+    """The tests that failed beside others and then passed alone."""
+    flaky: set[CaseId] = field(factory=set)
+    """The tests that failed alone with no mutant, and so kill nothing."""
+    needs: dict[CaseId, Need] = field(factory=dict)
+    on_change: Callable[[CaseId, str], None] = lambda *_: None
+    """Hears of each test that joins one of the sets above, with the note that says so."""
     notes: list[str] = field(factory=list)
     _confirmed: Counter[CaseId] = field(factory=Counter)
 
@@ -38,16 +43,44 @@ class Neighbours:
     def isolate(self, case: CaseId, why: str) -> None:
         if case not in self.solitary:
             self.solitary.add(case)
-            self.note(f"{case} {why}, so it runs alone")
+            self._announce(case, f"{case} {why}, so it runs alone")
 
-    def distrust(self, failure: Observation) -> None:
-        """The same trial has since passed."""
-        company = "beside other tests" if failure.in_company else "now and then"
-        self.fickle.add(failure.cases[0])
-        self.isolate(
-            failure.cases[0],
-            f"fails {'beside a copy of itself' if failure.beside_copy else company}",
-        )
+    def distrust(self, group: Group, failure: Observation) -> None:
+        """The mutant, if there was one, did not cause this failure."""
+        whole = not failure.cases[0].name
+        shared = whole and len(group.suite.cases) > 1 and failure.failing
+        for case in failure.failing if whole and failure.failing else failure.cases:
+            if not (failure.in_company or shared):
+                self.disqualify(case)
+            elif case not in self.fickle:
+                self.fickle.add(case)
+                self.solitary.add(case)
+                company = "a copy of itself" if failure.beside_copy else "other tests"
+                self._announce(case, f"{case} fails beside {company}, so it runs alone")
+
+    def disqualify(self, case: CaseId) -> None:
+        if case not in self.flaky:
+            self.flaky.add(case)
+            self._announce(
+                case,
+                f"{case} is flaky: it both passed and failed with no mutant, so it kills nothing",
+            )
+
+    def _announce(self, case: CaseId, message: str) -> None:
+        self.on_change(case, message)
+        self.note(message)
+
+    def is_flaky(self, failure: Observation) -> bool:
+        """Whether each test that failed is known to fail in the same way with no mutant."""
+        if failure.cases[0] in self.flaky or failure.cases[0].name or not failure.failing:
+            return failure.cases[0] in self.flaky
+        return all(case in self.flaky or case in self.fickle for case in failure.failing)
+
+    def needs_of(self, request: Request) -> Need:
+        needs = Need.NOTHING
+        for name in ("", *(request.names or request.group.suite.cases)) if self.needs else ():
+            needs |= self.needs.get(request.group.case(name), Need.NOTHING)
+        return needs
 
     def second_try(self, group: Group, seen: Observation) -> Company | None:
         """How to repeat a trial whose bad end could be another's doing, if it could be."""
@@ -57,7 +90,7 @@ class Neighbours:
             return Company.OTHERS if seen.beside_copy and seen.evidence.stop is Stop.WALL else None
         if not seen.kills or self._is_trusted(case):
             return None
-        if case in self.fickle or (group.outward and seen.in_company):
+        if seen.in_company and (group.outward or case in self.fickle):
             return Company.NONE
         return Company.OTHERS if seen.beside_copy else None
 

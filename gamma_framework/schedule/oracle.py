@@ -9,7 +9,16 @@ from attrs import evolve, frozen
 from gamma_framework.api import Harness
 from gamma_framework.judge.verdict import Observation
 from gamma_framework.model.suite import CaseId, Suite
-from gamma_framework.model.trial import Activation, Evidence, Expected, Limits, Stop, Trial
+from gamma_framework.model.trial import (
+    Activation,
+    Evidence,
+    Expected,
+    Limits,
+    Need,
+    Purpose,
+    Stop,
+    Trial,
+)
 
 T = TypeVar("T")
 
@@ -23,6 +32,12 @@ class Group:
     harness_name: str
     outward: bool = False
     """Whether its tests seem to use files, ports or programs, as any other test may too."""
+    shares_state: bool = False
+    """Whether its tests seem to share statics or the environment when they run in one process."""
+    shrinks: bool = False
+    """Whether it seems to have property tests, which go on for long after they have failed."""
+    executable: str = ""
+    """The test executable, if it has just one."""
 
     def case(self, name: str) -> CaseId:
         return CaseId(self.suite.package, self.suite.name, name)
@@ -51,11 +66,22 @@ class Request:
     """Whether it waits until the next request can start with it."""
     carries_on: bool = False
     expected: Expected | None = None
+    needs: Need = Need.NOTHING
+    """Beside what its tests are known to need."""
+    purpose: Purpose = Purpose.BASELINE
+    follows: bool = False
+    """Whether it runs straight after its inquiry's last request. Both must have no company."""
 
-    def trial(self, serial: bool) -> Trial:
-        launch = self.group.harness.launch(self.group.suite, self.names, serial)
+    def trial(self, serial: bool, needs: Need) -> Trial:
         return Trial(
-            launch, self.limits, self.activation, self.census, self.carries_on, self.expected
+            self.group.harness.launch(self.group.suite, self.names, serial),
+            self.limits,
+            self.activation,
+            self.census,
+            self.carries_on,
+            self.expected,
+            self.needs | needs,
+            self.purpose,
         )
 
     def observe(
@@ -68,7 +94,12 @@ class Request:
         elif evidence.stop is None and facts.timed_out:
             evidence = evolve(evidence, stop=Stop.WALL)
         cases = tuple(map(group.case, self.names or ("",)))
-        return Observation(cases, evidence, facts, self.final, beside_copy, in_company)
+        failing = tuple(group.case(name) for name in facts.failed if name in group.suite.cases)
+        seen = Observation(cases, evidence, facts, self.final, beside_copy, in_company)
+        if self.activation is None and self.purpose is Purpose.MUTANT:
+            # A plain edit has no guard to say that it ran.
+            seen = evolve(seen, evidence=evolve(evidence, activated=True))
+        return evolve(seen, failing=failing) if failing else seen
 
 
 Inquiry = Generator[Request, Observation, T]

@@ -1,7 +1,7 @@
 """The order in which a mutant meets its tests. It decides the cost, and never the verdict."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Activation
@@ -17,7 +17,8 @@ _BATCH_SIZES = ((_CHEAP_SECONDS, 200), (0.03, 8))
 class Ranking:
     """Learns as the sweep goes: a test that killed a mutant is likely to kill its neighbours."""
 
-    def __init__(self) -> None:
+    def __init__(self, unbatched: Container[CaseId] = ()) -> None:
+        self._unbatched = unbatched
         self._by_site: Counter[tuple[int, CaseId]] = Counter()
         self._by_function: Counter[tuple[int, CaseId]] = Counter()
 
@@ -43,7 +44,8 @@ class Ranking:
         dear = []
         for case in rest:
             sizes = (size for seconds, size in _BATCH_SIZES if case.wall < seconds)
-            if case.id.name and not case.group.suite.separate and (size := next(sizes, 0)):
+            batched = case.id.name and not (case.group.suite.separate or case.id in self._unbatched)
+            if batched and (size := next(sizes, 0)):
                 tiers.setdefault((size, case.group), []).append(case)
             else:
                 dear.append([case])

@@ -1,6 +1,7 @@
 """Examines many mutants at once, and learns from each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import Generic, TypeVar
 
@@ -10,15 +11,27 @@ from gamma_framework.judge.verdict import Infection, Observation, decide
 from gamma_framework.model.infection import Sensor
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Activation
-from gamma_framework.model.verdict import Verdict
+from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.budgets import Budgets
+from gamma_framework.schedule.confirmation import (
+    UNCHECKED,
+    Confirmation,
+    Kill,
+    Standing,
+    unconfirmed,
+)
 from gamma_framework.schedule.dispatch import Dispatcher
 from gamma_framework.schedule.examination import Examination
-from gamma_framework.schedule.oracle import Inquiry
+from gamma_framework.schedule.oracle import Inquiry, Request
 from gamma_framework.schedule.ranking import Ranking
 
 T = TypeVar("T")
+
+TOLD_APART = Verdict(Outcome.NOTBUILT, "a test can tell its copy of the function from the original")
+# A kill reaches the journal only when it is confirmed, so an interruption loses the rest.
+_CHECK_EVERY_SECONDS = 2.0
+_CHECK_SHARE = 0.02
 
 
 @frozen
@@ -33,6 +46,9 @@ class Subject(Generic[T]):
     """Multiplies its time limits."""
     sensor: Sensor | None = None
     leads: Mapping[CaseId, float] = Factory(dict)
+    unedited_copy: Activation | None = None
+    """If it is in a copy of its function: the same copy with no edit."""
+    withdrawals: int = 0
 
 
 @frozen
@@ -42,37 +58,152 @@ class Finding(Generic[T]):
     observations: Sequence[Observation]
 
 
-def sweep(
-    subjects: Sequence[Subject[T]], dispatcher: Dispatcher, budgets: Budgets
-) -> Iterator[Finding[T]]:
-    """Verdicts, in the order in which they are reached. A later one for the same key stands."""
-    neighbours, ranking = dispatcher.neighbours, Ranking()
-    controls: dict[CaseId, Case | None] = {}
-    on_trust: dict[CaseId, list[Subject[T]]] = {}
+@frozen
+class _Claim(Generic[T]):
+    subject: Subject[T]
+    finding: Finding[T]
 
-    def examine(subject: Subject[T]) -> Inquiry[Finding[T]]:
-        own = evolve(budgets, patience=subject.patience)
-        examination = Examination(subject.activation, own, neighbours, controls, ranking.learn)
+
+class Sweep(Generic[T]):
+    def __init__(self, dispatcher: Dispatcher, budgets: Budgets, wholes: Iterable[Case]) -> None:
+        self._dispatcher = dispatcher
+        self._neighbours = dispatcher.neighbours
+        self._budgets = budgets
+        self._wholes = {case.group: case for case in wholes}
+        self._ranking = Ranking(unbatched=self._neighbours.needs)
+        self._confirmation = Confirmation[_Claim[T]](self._neighbours, budgets)
+        self._controls: dict[CaseId, Case | None] = {}
+        self._copies: dict[tuple[Activation, CaseId], Verdict | None] = {}
+        self._earned: list[Kill[_Claim[T]]] = []
+        self._again: list[Subject[T]] = []
+
+    def run(
+        self,
+        subjects: Sequence[Subject[T]],
+        earlier: Sequence[tuple[Subject[T], Verdict]] = (),
+        examined: Callable[[T], None] = lambda _: None,
+    ) -> Iterator[Finding[T]]:
+        """Verdicts, in the order in which they are reached. A later one for the same key stands.
+
+        `earlier` are the kills of an interrupted campaign, which can still be withdrawn.
+        `examined` hears of a mutant at once, while its kill may have to wait for confirmation.
+        """
+        while True:
+            for findings in self._dispatcher.run(self._inquiries(subjects, examined)):
+                yield from findings
+            doubted = self._neighbours.flaky | self._neighbours.fickle
+            withdrawn = {kill for kill in self._earned if self._confirmation.discredits(kill)}
+            subjects = [
+                *self._again,
+                *(kill.key.subject for kill in self._earned if kill in withdrawn),
+                *(subject for subject, verdict in earlier if doubted & {*verdict.killed_by}),
+            ]
+            self._again = []
+            self._earned = [kill for kill in self._earned if kill not in withdrawn]
+            earlier = [kill for kill in earlier if doubted.isdisjoint(kill[1].killed_by)]
+            if not (subjects or self._confirmation.waiting):
+                return
+
+    def _inquiries(
+        self, subjects: Sequence[Subject[T]], examined: Callable[[T], None]
+    ) -> Iterator[Inquiry[list[Finding[T]]]]:
+        if not subjects:
+            yield from self._checks()
+            return
+        last = time.monotonic()
+        for subject in _interleaved(subjects, 2 * self._dispatcher.capacity):
+            yield self._examine(subject, examined)
+            if (waited := time.monotonic() - last) < _CHECK_EVERY_SECONDS:
+                continue
+            cost = sum(case.wall for case in self._confirmation.waiting)
+            if cost < _CHECK_SHARE * waited * self._dispatcher.capacity:
+                yield from self._checks()
+                last = time.monotonic()
+
+    def _checks(self) -> Iterator[Inquiry[list[Finding[T]]]]:
+        return map(self._settle, self._confirmation.checks(self._confirmation.waiting))
+
+    def _examine(
+        self, subject: Subject[T], examined: Callable[[T], None]
+    ) -> Inquiry[list[Finding[T]]]:
+        examination = self._examination(subject.activation, subject)
         needed, infection = _sensed(subject)
         others = [case for case in subject.unsteady if case not in subject.cases]
         batches = [
             batch
             for cases in (needed, others)
             if cases
-            for batch in ranking.batches(subject.activation, cases, subject.leads)
+            for batch in self._ranking.batches(subject.activation, cases, subject.leads)
         ]
         yield from examination.run(batches, needed)
-        verdict = decide(
-            tuple(case.id for case in subject.cases), examination.observations, infection
-        )
-        for killer in set(verdict.killed_by) - neighbours.fickle:
-            on_trust.setdefault(killer, []).append(subject)
-        return Finding(subject.key, verdict, examination.observations)
+        examined(subject.key)
+        observations = examination.observations
+        self._note_writes(observations)
+        for case in examination.failed_early:
+            self._confirmation.doubt(case)
+        verdict = decide(tuple(case.id for case in subject.cases), observations, infection)
+        finding = Finding(subject.key, verdict, observations)
+        if examination.kill is None:
+            return [finding]
+        if instead := (yield from self._unedited_copy(subject, examination.kill[0])):
+            return [evolve(finding, verdict=instead)]
+        self._confirmation.hold(Kill(_Claim(subject, _trimmed(finding)), *examination.kill))
+        return []
 
-    while subjects:
-        yield from dispatcher.run(map(examine, _interleaved(subjects, 2 * dispatcher.capacity)))
-        # A test that proved fickle may have been so before.
-        subjects = [s for case in sorted(neighbours.fickle) for s in on_trust.pop(case, ())]
+    def _examination(self, activation: Activation, subject: Subject[T]) -> Examination:
+        budgets, learn = evolve(self._budgets, patience=subject.patience), self._ranking.learn
+        return Examination(
+            activation, budgets, self._neighbours, self._controls, learn, self._wholes
+        )
+
+    def _unedited_copy(self, subject: Subject[T], killer: Case) -> Inquiry[Verdict | None]:
+        """The verdict of a mutant whose killer fails on its copy of the function with no edit."""
+        if (copy := subject.unedited_copy) is None:
+            return None
+        if (copy, killer.id) not in self._copies:
+            limits = self._budgets.final(killer)
+            seen = yield Request(killer.group, killer.names, limits, True, copy)
+            if seen.unanswered:
+                return UNCHECKED
+            self._copies[copy, killer.id] = None if seen.passed else TOLD_APART
+        return self._copies[copy, killer.id]
+
+    def _settle(self, check: Inquiry[list[Kill[_Claim[T]]]]) -> Inquiry[list[Finding[T]]]:
+        findings = []
+        for kill in (yield from check):
+            subject, finding = kill.key.subject, kill.key.finding
+            if kill.standing is Standing.EARNED:
+                kill.seen = _without_output(kill.seen)
+                self._earned.append(kill)
+                findings.append(finding)
+            elif verdict := unconfirmed(kill, subject.withdrawals):
+                covered_by = finding.verdict.covered_by
+                findings.append(evolve(finding, verdict=evolve(verdict, covered_by=covered_by)))
+            else:
+                self._again.append(evolve(subject, withdrawals=subject.withdrawals + 1))
+        return findings
+
+    def _note_writes(self, observations: Sequence[Observation]) -> None:
+        for seen in (seen for seen in observations if len(seen.cases) == 1):
+            if seen.evidence.usage.writes.created:
+                self._neighbours.note(
+                    f"{seen.cases[0]} left files outside the scratch space under a mutant, "
+                    "and they were removed"
+                )
+            if seen.refused:
+                self._neighbours.note(
+                    f"{seen.cases[0]} was kept from writing outside the scratch space under a "
+                    "mutant; `--allow-write` allows a folder"
+                )
+
+
+def _trimmed(finding: Finding[T]) -> Finding[T]:
+    """A kill is kept to the end of the campaign, and what its tests printed is not needed."""
+    return evolve(finding, observations=list(map(_without_output, finding.observations)))
+
+
+def _without_output(seen: Observation) -> Observation:
+    return evolve(seen, evidence=evolve(seen.evidence, output=b""))
 
 
 def _sensed(subject: Subject[T]) -> tuple[Sequence[Case], Infection]:

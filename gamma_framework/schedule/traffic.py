@@ -23,6 +23,8 @@ class Turn:
     resources: frozenset[Resource]
     delicate: bool = False
     """Whether a kill would have to be repeated, were a copy of its test to run beside it."""
+    signals: int = 0
+    """How often a signal from outside has ended it."""
     started: int = 0
     beside_copy: bool = False
     in_company: bool = False

@@ -55,12 +55,14 @@ class Calibrator:
             self.emit(Status("Testing", f"{_count(groups)} with no mutant"))
             census = Census(dispatcher, prepared.site_count, self.limits, self.emit)
             plain = census.plain(groups)
-            failures, sites = _failures(census, groups, plain)
+            failures, red = _failures(census, groups, plain)
             if not failures:
                 baseline = census.baseline(
                     plain, tests.whole_test_binaries, len(prepared.activations)
                 )
                 return Calibrated(prepared, groups, baseline, watch, dispatcher.launches)
+            if sum(map(census.grant_need, red)):
+                continue
             if driver.stop_sparing():
                 prepared = self.converger.converge()
                 continue
@@ -71,8 +73,9 @@ class Calibrator:
             if not original_passes:
                 self._check_original()
                 original_passes = True
-            # A guard ends its temporaries early and shifts columns, and a test can see both.
-            if not self.converger.isolate(sites):
+            # A guard shifts columns and takes room on the stack, and a test can see both.
+            sites = {site for sample in red for site in sample.sites}
+            if not (self.converger.isolate(sites) or self.converger.leave_unguarded(sites)):
                 raise red_baseline(failures, True, self.artifacts)
             prepared = self.converger.converge()
 
@@ -106,8 +109,8 @@ def _count(groups: Sequence[Group]) -> str:
 
 def _failures(
     census: Census, groups: Sequence[Group], plain: Sequence[Sample]
-) -> tuple[list[Failure], set[int]]:
-    """Every test that fails, and the sites that they reach."""
+) -> tuple[list[Failure], list[Sample]]:
+    """Every test that fails, and the run of each that could be launched."""
     red: list[Sample] = []
     failures = [
         Failure(group.case(name), Evidence(None, output=output.encode()))
@@ -124,4 +127,4 @@ def _failures(
         own = [sample for sample in alone if not sample.passed or sample.case.name in named]
         red += own or [whole]
         failures += [Failure(s.case, (whole if s.passed else s).evidence) for s in own or [whole]]
-    return sorted(failures, key=lambda f: f.case), {site for s in red for site in s.sites}
+    return sorted(failures, key=lambda f: f.case), red

@@ -3,17 +3,24 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from attrs import astuple
+
 from gamma_framework.api import Harness
 from gamma_framework.campaign.baseline.codec import docket_converter
 from gamma_framework.campaign.baseline.docket import Docket, Terms
 from gamma_framework.model.errors import CampaignError, UsageError
+from gamma_framework.model.events import Listener
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.schedule.neighbours import Neighbours
 from gamma_framework.state.documents import check_format, fingerprint, read_document, write_document
 from gamma_framework.state.journal import Journal
 
-FORMAT_VERSION = 1
-"""Of the docket and of the journal, whose checksums tie it to one docket."""
+FORMAT_VERSION = 2
+"""Of the docket and of the journal, whose checksums tie it to one docket.
+
+Format 2 only adds to format 1: fields with defaults, and journal records about tests.
+"""
 
 _DOCKET, _JOURNAL = "campaign.json", "verdicts.journal"
 
@@ -23,6 +30,7 @@ class Checkpoint:
         self.docket = docket
         self._journal = Journal(cache / _JOURNAL, int(checksum[:8], 16))
         self._cases = [case.id for case in docket.baseline.every_case()]
+        self._cases += [case.id for case in docket.baseline.wholes]
         self._numbers = {case: number for number, case in enumerate(self._cases)}
 
     @classmethod
@@ -31,17 +39,42 @@ class Checkpoint:
         return cls(docket, cache, write_document(cache / _DOCKET, FORMAT_VERSION, content))
 
     def verdicts(self) -> dict[str, Verdict]:
-        def cases(numbers: list[int]) -> tuple[CaseId, ...]:
-            return tuple(self._cases[number] for number in numbers)
+        """The last record of a mutant stands."""
 
+        def cases(tests: list[int | list[str]]) -> tuple[CaseId, ...]:
+            return tuple(self._cases[t] if isinstance(t, int) else CaseId(*t) for t in tests)
+
+        last = {record[0]: record for record in self._journal.records() if isinstance(record, list)}
         return {
             name: Verdict(Outcome(outcome), reason, cases(killers), cases(covering), infected)
-            for name, outcome, reason, killers, covering, infected in self._journal.records()
+            for name, outcome, reason, killers, covering, infected in last.values()
             if outcome != Outcome.PENDING
         }
 
+    def neighbours(self, emit: Listener) -> Neighbours:
+        """What is known of the tests. What they show from now on is recorded."""
+        docket = self.docket
+        known = Neighbours(emit, docket.terms.tests.capacities, needs=dict(docket.needs))
+        sets = {"solitary": known.solitary, "fickle": known.fickle, "flaky": known.flaky}
+        for name, tests in sets.items():
+            tests.update(getattr(docket, name))
+        for record in (r for r in self._journal.records() if isinstance(r, dict)):
+            for name in record["is"]:
+                sets[name].add(CaseId(*record["test"]))
+            known.note(record["note"])
+
+        def remember(test: CaseId, note: str) -> None:
+            kinds = [name for name, tests in sets.items() if test in tests]
+            self._journal.append({"test": astuple(test), "is": kinds, "note": note})
+
+        known.on_change = remember
+        return known
+
     def record(self, name: str, verdict: Verdict) -> None:
-        tests = ([self._numbers[c] for c in own] for own in (verdict.killed_by, verdict.covered_by))
+        tests = (
+            [self._numbers[c] if c in self._numbers else astuple(c) for c in own]
+            for own in (verdict.killed_by, verdict.covered_by)
+        )
         self._journal.append([name, verdict.outcome, verdict.reason, *tests, verdict.infected])
 
     def __enter__(self) -> "Checkpoint":

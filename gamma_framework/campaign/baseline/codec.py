@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import cattrs
-from attrs import astuple
+from attrs import astuple, fields
 
 from gamma_framework.api import Harness
 from gamma_framework.model.errors import UsageError
@@ -12,7 +12,7 @@ from gamma_framework.model.suite import CaseId, Suite
 from gamma_framework.schedule.baseline import Baseline, Case
 from gamma_framework.schedule.oracle import Group
 
-_COSTS = ("steps", "cpu", "wall", "memory", "green", "measured", "steady", "coarse", "exit_code")
+_COSTS = [field.name for field in fields(Case) if field.name not in ("id", "group", "marks")]
 
 
 def docket_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
@@ -22,38 +22,40 @@ def docket_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
 
     def group_out(group: Group) -> Any:
         groups.append(group)
-        return [converter.unstructure(group.suite), group.harness_name, group.outward]
+        signs = group.outward, group.shares_state, group.shrinks, group.executable
+        return [converter.unstructure(group.suite), group.harness_name, *signs]
 
     def group_in(data: Any, _: type) -> Group:
-        suite, name, outward = data
+        suite, name, *signs = data
         if name not in harnesses:
             raise UsageError(f"the campaign needs the harness `{name}`, which is not installed")
-        groups.append(Group(converter.structure(suite, Suite), harnesses[name], name, outward))
+        groups.append(Group(converter.structure(suite, Suite), harnesses[name], name, *signs))
         return groups[-1]
 
     def baseline_out(baseline: Baseline) -> Any:
         owners = {group: number for number, group in enumerate(groups)}
         numbers = {case: number for number, case in enumerate(baseline.cases)}
+
+        def case_out(case: Case) -> Any:
+            costs = {key: getattr(case, key) for key in _COSTS}
+            return [owners[case.group], case.id.name, costs, list(case.marks.items())]
+
         return {
-            "cases": [
-                [
-                    owners[case.group],
-                    case.id.name,
-                    {key: getattr(case, key) for key in _COSTS},
-                    list(case.marks.items()),
-                ]
-                for case in baseline.cases
-            ],
+            "cases": list(map(case_out, baseline.cases)),
+            "wholes": list(map(case_out, baseline.wholes)),
             "reach": {site: [numbers[c] for c in cases] for site, cases in baseline.reach.items()},
         }
 
     def baseline_in(data: Any, _: type) -> Baseline:
-        cases = [
-            Case(groups[n].case(name), groups[n], **costs, marks=dict(marks))
-            for n, name, costs, marks in data["cases"]
-        ]
+        cases, wholes = (
+            [
+                Case(groups[n].case(name), groups[n], **costs, marks=dict(marks))
+                for n, name, costs, marks in data.get(key, ())
+            ]
+            for key in ("cases", "wholes")
+        )
         reach = {int(site): [cases[n] for n in numbers] for site, numbers in data["reach"].items()}
-        return Baseline(tuple(cases), reach)
+        return Baseline(tuple(cases), reach, tuple(wholes))
 
     converter.register_unstructure_hook(Group, group_out)
     converter.register_structure_hook(Group, group_in)

@@ -4,18 +4,29 @@ from collections.abc import Mapping
 
 from attrs import frozen
 
-from gamma_framework.campaign.settings.options import Memory, Plugins, Tests
+from gamma_framework.campaign.settings.options import Build, Features, Memory, Plugins, Tests
 from gamma_framework.model.infection import Sensor
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Report
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Activation
+from gamma_framework.model.trial import Activation, Need
 from gamma_framework.model.verdict import Verdict
+from gamma_framework.model.writes import Writes
 from gamma_framework.schedule.baseline import Baseline
 from gamma_framework.schedule.oracle import Group
 
 BACKUP = "backup"
 """The folder of the cache with a copy of each of `Docket.entries`."""
+
+
+@frozen
+class BuildTerms:
+    """The settings that the rebuild lane needs to build what the campaign built."""
+
+    packages: tuple[str, ...]
+    features: Features
+    build: Build
+    copy_ignored: bool
 
 
 @frozen
@@ -26,6 +37,8 @@ class Terms:
     memory: Memory
     plugins: Plugins
     plugin_options: Mapping[str, Mapping[str, object]]
+    building: BuildTerms | None = None
+    """Format 1 has none."""
 
 
 @frozen
@@ -51,3 +64,7 @@ class Docket:
     """The fingerprint of each file that trials run or load."""
     watched: tuple[str, ...]
     entries: Mapping[str, tuple[int, int, int]]
+    flaky: tuple[CaseId, ...] = ()
+    needs: tuple[tuple[CaseId, Need], ...] = ()
+    writes: Writes = Writes()
+    """What the baseline changed outside the scratch space."""

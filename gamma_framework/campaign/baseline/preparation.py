@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from gamma_framework.build.blame import UNGUARDABLE
 from gamma_framework.build.converge import Converger
 from gamma_framework.build.lessons import Lessons
 from gamma_framework.campaign.baseline.calibration import Calibrated, Calibrator
-from gamma_framework.campaign.baseline.docket import BACKUP, Docket, Terms
+from gamma_framework.campaign.baseline.docket import BACKUP, BuildTerms, Docket, Terms
+from gamma_framework.campaign.equipment import source_signs
 from gamma_framework.campaign.equipment.suites import Roll
 from gamma_framework.campaign.population.jury import absent_judges
 from gamma_framework.campaign.rebuild.rebuilding import Rebuilder
@@ -29,12 +31,8 @@ _BASELINE_SECONDS = 3600
 def prepare(population: Population, rebuilder: Rebuilder, watch: Stopwatch) -> Docket:
     live = [mutant for mutant in population.mutants if not mutant.suppression]
     lane = rebuilder.settings.build.rebuild_lane
-    unguarded = [m for m in live if m.compile_time or (lane and m.in_proc_macro)]
-    rebuilt, lane_tests = rebuilder.judge(unguarded)
-    if unguarded:
-        watch.lap("lane")
-
-    guarded = [mutant for mutant in live if mutant.id not in rebuilt]
+    unguarded = {m.id: UNGUARDABLE for m in live if m.compile_time or (lane and m.in_proc_macro)}
+    guarded = [mutant for mutant in live if mutant.id not in unguarded]
     driver = rebuilder.workshop.fill(population)
     converger = _converger(guarded, population, driver, rebuilder)
     rebuilder.laboratory.warm_up(Launch((str(driver.wrapper),), str(driver.root), {}))
@@ -48,8 +46,7 @@ def prepare(population: Population, rebuilder: Rebuilder, watch: Stopwatch) -> D
     watch.lap("baseline")
 
     docket = _docket(population, calibrator, calibrated, rebuilder, watch)
-    draft = evolve(docket.draft, tests=lane_tests)
-    return evolve(docket, draft=draft, settled={**docket.settled, **rebuilt})
+    return evolve(docket, settled={**docket.settled, **unguarded})
 
 
 def _converger(
@@ -72,6 +69,8 @@ def _calibrator(
     sitting = survey.jury.sitting_on(population.mutants)
     folder, warn = cache / "suites", neighbours.note
     roll = Roll(laboratory.harnesses, survey.jury, sitting, tests, scratch, driver, folder, warn)
+    code = source_signs.without_comments(population.sources.values())
+    roll = evolve(roll, mutated_code_has_state=source_signs.has_state(code))
     ceiling = rebuilder.settings.memory.baseline_memory_limit
     limits = Limits(wall=_BASELINE_SECONDS, memory=size_of(ceiling) if ceiling else None)
     return Calibrator(
@@ -97,8 +96,13 @@ def _docket(
         peak_memory=0 if laboratory.memory == "off" else peak,
     )
     draft = survey.draft(population)
+    packages = tuple(package.name for package in survey.packages)
+    building = BuildTerms(packages, settings.features, settings.build, settings.cache.copy_ignored)
+    tests = evolve(
+        settings.tests, allow_write=tuple(p.resolve() for p in settings.tests.allow_write)
+    )
     return Docket(
-        terms=Terms(settings.tests, settings.memory, settings.plugins, settings.plugin_options),
+        terms=Terms(tests, settings.memory, settings.plugins, settings.plugin_options, building),
         draft=evolve(draft, statistics=statistics, notes=(*draft.notes, *neighbours.notes)),
         mutants=mutants,
         settled={
@@ -118,6 +122,9 @@ def _docket(
         executables=_executables(calibrated, calibrator.roll),
         watched=tuple(map(str, calibrated.watch.roots)),
         entries=calibrated.watch.entries,
+        flaky=tuple(sorted(neighbours.flaky)),
+        needs=tuple(neighbours.needs.items()),
+        writes=laboratory.write_rules.known,
     )
 
 

@@ -14,6 +14,7 @@ from gamma_framework.model.errors import UsageError
 from gamma_framework.model.trial import Launch, Limits, Trial
 from gamma_framework.process.runner import TrialRunner
 from gamma_framework.process.spread import cores
+from gamma_framework.process.writes import WriteRules
 from gamma_framework.registry.plugins import EXECUTORS, HARNESSES, Registry, require
 from gamma_framework.schedule.budgets import Budgets
 from gamma_framework.workspace.files import remove
@@ -31,6 +32,8 @@ class Laboratory:
     executor: Executor
     jobs: int
     """On this host."""
+    protects_files: bool
+    write_rules: WriteRules
 
     def warm_up(self, idle: Launch) -> None:
         """A backend starts its helpers on first use, which may as well be during the build.
@@ -57,12 +60,13 @@ def open_laboratory(registry: Registry, settings: Settings, cache: Path) -> Iter
         (folder / "temporary").write_text(str(temporary), errors="surrogateescape")
         if not settings.cache.leak_dirs:
             stack.callback(_clear, folder)
-        runner = TrialRunner(containment, folder, temporary)
+        runner = TrialRunner(containment, folder, temporary, [cache, *settings.tests.allow_write])
         stack.callback(runner.close)
         jobs = executor.start(runner, settings.tests.jobs or cores())
         stack.callback(executor.close)
         stack.callback(runner.cancel)
-        yield Laboratory(name, support.sealed, memory, harnesses, executor, jobs)
+        sealed, protects = support.sealed, bool(support.files)
+        yield Laboratory(name, sealed, memory, harnesses, executor, jobs, protects, runner.rules)
 
 
 def _clear(folder: Path) -> None:

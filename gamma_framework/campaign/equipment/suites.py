@@ -1,13 +1,13 @@
 """Asks the harnesses for the suites of a finished build."""
 
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from attrs import evolve, frozen
 
 from gamma_framework.api import Harness
+from gamma_framework.campaign.equipment import source_signs
 from gamma_framework.campaign.population.jury import Jury
 from gamma_framework.campaign.settings.options import Tests
 from gamma_framework.cargo.driver import Driver
@@ -24,13 +24,6 @@ from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.scratch import Scratch
 
 _TOOL_SECONDS = 3600
-_COMMENT = re.compile(rb"^\s*//.*", re.MULTILINE)
-_OUTWARD = re.compile(
-    rb"\b(fs|net|File|Command)::|Listener\b|Socket\b|\bserial(_test)?\b|\bMutex<\(\)>"
-)
-_RUNS_CARGO = re.compile(
-    rb'\b(trybuild|compiletest(_rs)?|ui_test|escargot|macrotest)::|"CARGO"|new\("cargo"\)'
-)
 
 
 @frozen
@@ -82,6 +75,7 @@ class Roll:
     driver: Driver
     folder: Path
     warn: Callable[[str], None]
+    mutated_code_has_state: bool = False
 
     def call(self, output: BuildOutput) -> list[Group]:
         remove(self.folder)
@@ -117,7 +111,8 @@ class Roll:
             for path in paths
             if path.suffix == ".rs" and path.is_file()
         ]
-        if any(_RUNS_CARGO.search(source) for _, source in sources):
+        code = source_signs.without_comments(source for _, source in sources)
+        if source_signs.runs_cargo(code):
             self.warn(
                 f"{suite.package} {suite.name} seems to run Cargo, which is slow for each mutant "
                 "that it reaches; `--exclude-test` leaves a target out"
@@ -125,8 +120,15 @@ class Roll:
         claims = dict(suite.resources)
         for case, declared in declared_resources(sources, suite.cases).items():
             claims[case] = (*claims.get(case, ()), *declared)
-        outward = any(_OUTWARD.search(_COMMENT.sub(b"", source)) for _, source in sources)
-        return Group(evolve(suite, resources=claims), self.harnesses[harness], harness, outward)
+        return Group(
+            evolve(suite, resources=claims),
+            self.harnesses[harness],
+            harness,
+            outward=source_signs.is_outward(code),
+            shares_state=self.mutated_code_has_state or source_signs.has_state(code),
+            shrinks=source_signs.shrinks(code),
+            executable=binary.executable if binary else "",
+        )
 
     def _check_capacities(self, groups: Sequence[Group]) -> None:
         used = {r.name for g in groups for own in g.suite.resources.values() for r in own}

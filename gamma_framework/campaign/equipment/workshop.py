@@ -75,10 +75,14 @@ class Workshop:
 
 
 @contextlib.contextmanager
-def open_workshop(survey: Survey, settings: Settings, emit: Listener) -> Iterator[Workshop]:
+def open_workshop(
+    survey: Survey, settings: Settings, emit: Listener, claimed: Path | None = None
+) -> Iterator[Workshop]:
+    """`claimed` is the cache, if this process already holds it."""
     root, toolchain = survey.project.root, survey.toolchain
     recipe = recipe_of(survey, settings, emit)
-    with claim(root, settings.cache.cache_dir) as cache, ThreadPoolExecutor(1) as background:
+    holding = contextlib.nullcontext(claimed) if claimed else claim(root, settings.cache.cache_dir)
+    with holding as cache, ThreadPoolExecutor(1) as background:
         # Cargo does not see the runtime change, so each runtime has a build folder of its own.
         builds = cache / f"build-{runtime_key(toolchain.version)}"
         for stale in set(cache.glob("build-*")) - {builds}:

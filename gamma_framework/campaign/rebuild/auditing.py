@@ -14,6 +14,7 @@ from gamma_framework.model.project import Project
 from gamma_framework.model.report import Report
 from gamma_framework.model.verdict import Result
 from gamma_framework.process.lifeline import lifeline
+from gamma_framework.schedule.neighbours import Neighbours
 
 
 def check_anchors(results: Sequence[Result], project: Project) -> None:
@@ -43,6 +44,9 @@ def rejudge(
         open_laboratory(survey.registry, settings, workshop.cache) as laboratory,
     ):
         rebuilder = Rebuilder(survey, settings, workshop, laboratory, {}, emit)
-        lane = rebuilder.lane([result.mutant for result in results], suites or None)
-        for result in results:
-            yield result, lane.judge(result.mutant, result.verdict.killed_by)
+        by_id = {result.mutant.id: result for result in results}
+        mutants = [result.mutant for result in results]
+        lane = rebuilder.lane(mutants, Neighbours(emit, settings.tests.capacities), suites or None)
+        likely = {name: result.verdict.killed_by for name, result in by_id.items()}
+        for mutant, ruling in lane.judge_all(mutants, likely):
+            yield by_id[mutant.id], ruling

@@ -11,14 +11,14 @@ from gamma_framework.campaign.equipment.workshop import Workshop
 from gamma_framework.campaign.population.survey import Survey
 from gamma_framework.campaign.rebuild.lane import Lane
 from gamma_framework.campaign.settings.options import Settings
-from gamma_framework.model.events import Caution, Judged, Listener, Progress, Status
+from gamma_framework.model.events import Caution, Listener, Status
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.project import Package
 from gamma_framework.model.report import Report
-from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Launch
 from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.schedule.neighbours import Neighbours
 
 
 @frozen
@@ -40,7 +40,10 @@ class Rebuilder:
     emit: Listener
 
     def lane(
-        self, mutants: Sequence[Mutant], suites: Collection[tuple[str, str]] | None = None
+        self,
+        mutants: Sequence[Mutant],
+        neighbours: Neighbours,
+        suites: Collection[tuple[str, str]] | None = None,
     ) -> Lane:
         self.emit(Status("Building", "the original code, for the rebuild lane"))
         scratch, driver = self.workshop.fill_plain(self.sources)
@@ -50,20 +53,8 @@ class Rebuilder:
         roll = Roll(
             self.laboratory.harnesses, jury, sitting, tests, scratch, driver, folder, lambda _: None
         )
-        return Lane(roll, self.laboratory, budgets_of(tests, self.settings.memory), suites)
-
-    def judge(self, mutants: Sequence[Mutant]) -> tuple[dict[str, Verdict], Mapping[CaseId, str]]:
-        """The verdicts by id, and the tests that gave them."""
-        if not mutants:
-            return {}, {}
-        lane, verdicts = self.lane(mutants), {}
-        for done, mutant in enumerate(mutants, 1):
-            verdict = lane.judge(mutant).verdict
-            killers = tuple(case for case in verdict.killed_by if case in lane.tests)
-            verdicts[mutant.id] = evolve(verdict, killed_by=killers, covered_by=killers)
-            self.emit(Judged(Result(mutant, verdicts[mutant.id])))
-            self.emit(Progress("Rebuilding", done, len(mutants)))
-        return verdicts, lane.tests
+        budgets = budgets_of(tests, self.settings.memory)
+        return Lane(roll, self.laboratory, neighbours, budgets, suites)
 
     def prove(self, report: Report) -> Report:
         """Sets aside the survivors that a prover with a compiler finds equivalent."""

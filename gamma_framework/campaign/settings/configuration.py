@@ -132,8 +132,11 @@ def _read(document: dict[str, Any], path: Path) -> tuple[dict[str, Any], _Tables
         where = f"{path}: `{key}`"
         is_bytes = entry.group == "memory" and entry.type in (str, str | None) and type(raw) is int
         value = entry.checked(structure(str(raw) if is_bytes else raw, entry.type, where), where)
-        is_path = isinstance(value, Path) and raw != "-"
-        values[entry.name] = path.parent / raw if is_path else value
+        if isinstance(value, Path) and raw != "-":
+            value = path.parent / raw
+        elif entry.type == tuple[Path, ...]:
+            value = tuple(path.parent / each.expanduser() for each in value)
+        values[entry.name] = value
     return values, tables
 
 

@@ -164,6 +164,9 @@ class Tests:
     resource_concurrency: tuple[str, ...] = option(
         (), "NAME=N: this many tests may use that resource at once.", check=_capacities
     )
+    allow_write: tuple[Path, ...] = option(
+        (), "Let mutants change files in this folder, beside those that the tests change."
+    )
     no_stall_detection: bool = option(False, "Wait out a test that has stopped making progress.")
     no_infection: bool = option(False, "Run a mutant even where it cannot change a value.")
     no_baseline: bool = option(False, "Do not run the tests first. Every mutant meets every test.")

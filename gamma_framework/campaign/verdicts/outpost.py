@@ -8,7 +8,7 @@ from pathlib import Path
 from attrs import evolve
 
 from gamma_framework.api import Containment, Support
-from gamma_framework.model.trial import Evidence, Expected, Launch, Limits, Stop, Trial
+from gamma_framework.model.trial import Evidence, Expected, Launch, Limits, Need, Stop, Trial
 from gamma_framework.process.runner import TrialRunner
 from gamma_framework.schedule.budgets import Budgets
 from gamma_framework.workspace.files import remove
@@ -36,7 +36,7 @@ class Outpost:
         self._tree = tree
         self._budgets = budgets
         self._folders = folder, Path(tempfile.mkdtemp(prefix="gamma-"))
-        self._runner = TrialRunner(containment, *self._folders)
+        self._runner = TrialRunner(containment, *self._folders, [Path(move[1])])
         self._baseline: dict[tuple[tuple[str, ...], str], Evidence] = {}
         self._untidy = False
 
@@ -61,19 +61,21 @@ class Outpost:
     def _judge(self, trial: Trial) -> Evidence | None:
         launch, limits, expected = self._moved(trial.launch), trial.limits, trial.expected
         if expected and expected.exit_code is not None:
-            own = self._unmutated(launch, expected)
+            own = self._unmutated(launch, expected, trial.needs)
             if own.exit_code != expected.exit_code:
                 return None
             limits = self._budgets.widened(limits, expected, own)
         evidence = self._once(evolve(trial, launch=launch, limits=limits))
         never_ran = evidence.exit_code != 0 and not (evidence.activated or evidence.steps)
         doubtful = never_ran or evidence.exit_code in _FROM_OUTSIDE
+        # Only the campaign's host knows every place where the tests write.
+        doubtful |= bool(evidence.usage.writes.refused)
         return None if doubtful or evidence.stop is Stop.FAULT else evidence
 
-    def _unmutated(self, launch: Launch, expected: Expected) -> Evidence:
+    def _unmutated(self, launch: Launch, expected: Expected, needs: Need) -> Evidence:
         if (key := (launch.argv, launch.cwd)) not in self._baseline:
             limits = Limits(wall=_BASELINE_SECONDS + _BASELINE_FACTOR * expected.wall)
-            self._baseline[key] = evolve(self._once(Trial(launch, limits)), output=b"")
+            self._baseline[key] = evolve(self._once(Trial(launch, limits, needs=needs)), output=b"")
         return self._baseline[key]
 
     def _once(self, trial: Trial) -> Evidence:

@@ -14,7 +14,7 @@ extern "C" {
     fn getenv(name: *const c_char) -> *const c_char;
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     pub fn close(file: c_int) -> c_int;
-    fn pread(file: c_int, into: *mut c_void, count: usize, offset: c_long) -> isize;
+    pub fn pread(file: c_int, into: *mut c_void, count: usize, offset: c_long) -> isize;
     fn lseek(file: c_int, offset: c_long, whence: c_int) -> c_long;
     pub fn mmap(
         at: *mut c_void,
@@ -33,20 +33,30 @@ pub fn exit(status: i32) -> ! {
 }
 
 /// `GAMMA_SLOT` names the slot. A child started with a cleared environment still inherits a
-/// descriptor for it. A slot that is named and cannot be mapped ends the process, so that
-/// unmutated code is never taken for a mutant.
+/// descriptor for it, and one that has lost both asks its ancestors. A slot that is named and
+/// cannot be mapped ends the process, so that unmutated code is never taken for a mutant.
 pub fn map_slot() -> Option<NonNull<u8>> {
     // SAFETY: the name ends in a NUL, and so does what `getenv` returns.
     unsafe {
         let path = getenv(b"GAMMA_SLOT\0".as_slice().as_ptr().cast());
         if path.is_null() {
-            return (3..=LAST_DESCRIPTOR).find_map(map);
+            let inherited = (3..=LAST_DESCRIPTOR).find_map(map);
+            #[cfg(target_os = "linux")]
+            let inherited = inherited.or_else(crate::linux::map_ancestors_slot);
+            return inherited;
         }
-        let file = open(path, READ_WRITE);
-        let mapping = map(file).unwrap_or_else(|| exit(NO_SLOT));
-        close(file);
-        Some(mapping)
+        Some(map_path(path).unwrap_or_else(|| exit(NO_SLOT)))
     }
+}
+
+/// # Safety
+///
+/// `path` must end in a NUL.
+pub unsafe fn map_path(path: *const c_char) -> Option<NonNull<u8>> {
+    let file = open(path, READ_WRITE);
+    let mapping = map(file);
+    close(file);
+    mapping
 }
 
 fn map(file: c_int) -> Option<NonNull<u8>> {

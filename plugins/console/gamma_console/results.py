@@ -113,7 +113,8 @@ def _rows(report: Report) -> Iterator[tuple[str, str]]:
         memory = _MEMORY.get(statistics.memory, statistics.memory)
         if statistics.memory == "measured":
             memory += f", baseline peak {statistics.peak_memory >> 20} MiB"
-        yield "Limits", f"{statistics.containment} ({how}); memory {memory}"
+        files = f"; files outside the scratch space {statistics.files}" * bool(statistics.files)
+        yield "Limits", f"{statistics.containment} ({how}); memory {memory}{files}"
     yield from (("Note", note) for note in report.notes)
     for result in report.results:
         if result.verdict.outcome is Outcome.SURVIVED:

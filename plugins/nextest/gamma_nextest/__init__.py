@@ -1,6 +1,7 @@
 """Runs each trial through cargo-nextest, on the executables that Gamma has built."""
 
 import re
+import signal
 from collections.abc import Sequence
 
 from attrs import frozen
@@ -70,7 +71,14 @@ class Nextest:
             failed=failed,
             running=next(iter(late or unfinished), None),
             timed_out=bool(late) and not failed,
+            signal=_signal({results[name] for name in failed}),
         )
+
+
+def _signal(statuses: set[str]) -> int:
+    """The one signal that ended every failed test, which nextest shows as `SIGTERM` or `TERM`."""
+    name = "SIG" + min(statuses).removeprefix("SIG") if len(statuses) == 1 else ""
+    return signal.Signals.__members__.get(name, 0)
 
 
 PLUGIN = Plugin(

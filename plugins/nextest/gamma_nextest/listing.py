@@ -54,9 +54,8 @@ def list_suites(build: Build, profile: str | None) -> list[Suite]:
         lister = _lister(build, nextest.extended("list", *reuse, "--message-format=json"))
         if cases := tuple(sorted(lister(["--", *filters]))):
             run = nextest.extended("run", *reuse, "--color=never", "--no-input-handler")
-            suite = Suite(
-                binary.package, binary.name, file, run, cases, details={"filters": filters}
-            )
+            suite = Suite(binary.package, binary.name, file, run, cases, process_per_case=True)
+            suite = evolve(suite, details={"filters": filters})
             suites.append(_constrained(suite, build.root, lister))
     return suites
 

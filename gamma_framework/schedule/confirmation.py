@@ -1,0 +1,264 @@
+"""Decides whether a kill was earned, for guards and for rebuilds alike. It does no I/O.
+
+A kill stands once its test has passed with no mutant after it, and once a test that fails one run
+in ten would have been found out. For that, either the test passes many times with no mutant, or
+the kill is repeated a few times, whichever costs less.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from typing import Generic, TypeVar
+
+from attrs import define, evolve, field
+
+from gamma_framework.judge.verdict import Observation
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.trial import Purpose
+from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.schedule.baseline import Case
+from gamma_framework.schedule.budgets import Budgets
+from gamma_framework.schedule.neighbours import Neighbours
+from gamma_framework.schedule.oracle import Company, Group, Inquiry, Request
+
+T = TypeVar("T")
+
+# A test that fails one run in ten passes this often in a row about once in a thousand tries.
+_ENOUGH_PASSES = 64
+# It is as unlikely to pass this often as to fail once more.
+_PASSES_PER_REPEAT = 22
+_BATCHED_BELOW_SECONDS = 0.01
+_BATCH_SIZE = 200
+_LEAST_SECONDS = 0.0001
+# The time that goes into finding out whether one doubted test is flaky, and the fewest runs.
+_DOUBT_SECONDS, _DOUBT_RUNS = 30, 3
+_MOST_WITHDRAWALS = 4
+_FLAKY_TRIES = 3
+
+UNCHECKED = Verdict(Outcome.PENDING, "a test could not be run to confirm its kill")
+
+
+class Standing(Enum):
+    EARNED = auto()
+    WITHDRAWN = auto()
+    UNCHECKED = auto()
+    """A trial that would have checked it could not be run."""
+
+
+@define(eq=False)
+class Kill(Generic[T]):
+    key: T
+    case: Case
+    request: Request
+    seen: Observation
+    repeatable: bool = True
+    """Whether the mutant is still built."""
+    repeats: int = 0
+    standing: Standing = Standing.EARNED
+
+
+def without_flakiness(
+    neighbours: Neighbours, request: Request, seen: Observation
+) -> Inquiry[Observation]:
+    """A flaky test kills nothing, but if it passes once it has not noticed the mutant."""
+    tries = 0
+    while seen.kills and neighbours.is_flaky(seen):
+        if (tries := tries + 1) > _FLAKY_TRIES:
+            return evolve(seen, flaky=True)
+        seen = yield request
+    return seen
+
+
+def unconfirmed(kill: Kill[T], withdrawals: int) -> Verdict | None:
+    """The verdict for a kill that does not stand, or `None` if its mutant is to be tried again."""
+    if kill.standing is Standing.UNCHECKED:
+        return UNCHECKED
+    if withdrawals < _MOST_WITHDRAWALS:
+        return None
+    name = kill.case.id.name or kill.case.id.suite
+    return Verdict(Outcome.FLAKY, f"`{name}` fails on it only now and then")
+
+
+@define
+class Confirmation(Generic[T]):
+    _neighbours: Neighbours
+    _budgets: Budgets
+    _held: dict[CaseId, list[Kill[T]]] = field(factory=dict)
+    _cases: dict[CaseId, Case] = field(factory=dict)
+    _passes: Counter[CaseId] = field(factory=Counter)
+    _spent_on_repeats: defaultdict[CaseId, float] = field(factory=lambda: defaultdict(float))
+    _doubted: set[CaseId] = field(factory=set)
+    _unbatched: set[CaseId] = field(factory=set)
+    _writers: set[CaseId] = field(factory=set)
+    """The tests that change files outside the scratch space."""
+
+    @property
+    def waiting(self) -> Sequence[Case]:
+        """The tests that the next `checks` would run."""
+        return [self._cases[test] for test in self._held]
+
+    def hold(self, kill: Kill[T]) -> None:
+        self._cases[kill.case.id] = kill.case
+        self._held.setdefault(kill.case.id, []).append(kill)
+
+    def doubt(self, case: Case) -> None:
+        """It failed, and the mutant had not run."""
+        if case.id not in self._cases or self._missing_passes(case):
+            self._cases[case.id] = case
+            self._held.setdefault(case.id, [])
+            self._doubted.add(case.id)
+
+    def discredits(self, kill: Kill[T]) -> bool:
+        """Whether something that was learnt of its test since can explain it."""
+        suspects = {*kill.seen.cases, *kill.seen.failing} if kill.seen.in_company else set()
+        return self._neighbours.is_flaky(kill.seen) or bool(suspects & self._neighbours.fickle)
+
+    def checks(self, cases: Iterable[Case]) -> Iterator[Inquiry[list[Kill[T]]]]:
+        """Inquiries that settle the kills held for `cases`, which are of the unmutated build."""
+        held = {case: self._held.pop(case.id) for case in cases if case.id in self._held}
+        batches: dict[Group, list[Case]] = {}
+        for case, kills in held.items():
+            cheap = case.measured and case.wall < _BATCHED_BELOW_SECONDS
+            special = (self._unbatched, self._neighbours.solitary, self._neighbours.needs)
+            apart = case.group.suite.separate or any(case.id in tests for tests in special)
+            if case.id.name and cheap and not apart:
+                batches.setdefault(case.group, []).append(case)
+            else:
+                yield self._check({case: kills})
+        for own in batches.values():
+            for start in range(0, len(own), _BATCH_SIZE):
+                yield self._check({case: held[case] for case in own[start : start + _BATCH_SIZE]})
+
+    def repeat(self, kill: Kill[T]) -> Inquiry[None]:
+        """Runs it again as often as the passes of its test leave necessary."""
+        while kill.repeatable and kill.repeats < self._repeats_wanted(kill.case):
+            if kill.standing is not Standing.EARNED:
+                return
+            seen = yield kill.request
+            self._spent_on_repeats[kill.case.id] += seen.evidence.wall
+            self._weigh(kill, seen)
+
+    def _weigh(self, kill: Kill[T], again: Observation) -> None:
+        kill.repeats += 1
+        if again.unanswered:
+            kill.standing = Standing.UNCHECKED
+        elif again.passed or self._neighbours.is_flaky(again):
+            kill.standing = Standing.WITHDRAWN
+            self._doubted.add(kill.case.id)
+
+    def _check(self, held: Mapping[Case, Sequence[Kill[T]]]) -> Inquiry[list[Kill[T]]]:
+        runs, launch = {}, min(case.wall for case in held)
+        for case, kills in held.items():
+            # A batch pays for one launch, and the quickest test is little else.
+            each = max(case.wall - launch + launch / len(held), _LEAST_SECONDS)
+            if self._passes_cost_less(case, kills, each):
+                runs[case] = max(1, self._missing_passes(case))
+            else:
+                for kill in kills:
+                    yield from self.repeat(kill)
+                runs[case] = self._runs_when_doubted(case) if case.id in self._doubted else 1
+        unanswered = yield from self._run_unmutated(runs)
+        for case, kills in held.items():
+            self._doubted.discard(case.id)
+            for kill in kills:
+                if kill.repeatable and case not in unanswered and not self.discredits(kill):
+                    yield from self.repeat(kill)
+                    yield from self._repeat_on_clean_disk(kill)
+                if self.discredits(kill):
+                    kill.standing = Standing.WITHDRAWN
+                elif case in unanswered:
+                    kill.standing = Standing.UNCHECKED
+        return [kill for kills in held.values() for kill in kills]
+
+    def _missing_passes(self, case: Case) -> int:
+        return max(0, _ENOUGH_PASSES - self._passes[case.id])
+
+    def _repeats_wanted(self, case: Case) -> int:
+        return math.ceil(self._missing_passes(case) / _PASSES_PER_REPEAT)
+
+    def _passes_cost_less(self, case: Case, kills: Sequence[Kill[T]], each: float) -> bool:
+        """Repeats are paid for again with every kill, so those so far count too."""
+        wanted = self._repeats_wanted(case)
+        repeats = sum(max(0, wanted - kill.repeats) * kill.seen.evidence.wall for kill in kills)
+        cost = each * self._missing_passes(case)
+        return case.measured and cost <= self._spent_on_repeats[case.id] + repeats
+
+    def _runs_when_doubted(self, case: Case) -> int:
+        affordable = int(_DOUBT_SECONDS / max(case.wall, _LEAST_SECONDS)) if case.measured else 0
+        return max(1, min(self._missing_passes(case), max(_DOUBT_RUNS, affordable)))
+
+    def _run_unmutated(self, runs: Mapping[Case, int]) -> Inquiry[set[Case]]:
+        """Runs each test so many times. Gives those that could not be run."""
+        left = {case: n for case, n in runs.items() if case.id not in self._neighbours.flaky}
+        unanswered: set[Case] = set()
+        while len(left) > 1:
+            seen = yield self._control(list(left))
+            writes = seen.evidence.usage.writes
+            if seen.passed and not (writes.created or writes.changed):
+                self._passes.update(case.id for case in left)
+                left = {case: n - 1 for case, n in left.items() if n > 1}
+                continue
+            # One test may fail only after another, so a batch proves nothing against either.
+            for case in [case for case in left if case.id in seen.failing] or list(left):
+                self._unbatched.add(case.id)
+                count = left.pop(case)
+                if case.id in seen.failing:
+                    self._passes[case.id] = 0
+                    count = self._runs_when_doubted(case)
+                unanswered |= yield from self._run_one(case, count)
+        for case, count in left.items():
+            unanswered |= yield from self._run_one(case, count)
+        return unanswered
+
+    def _run_one(self, case: Case, count: int) -> Inquiry[set[Case]]:
+        failed_in_company: Observation | None = None
+        while count:
+            company = Company.NONE if failed_in_company else Company.ANY
+            seen = yield evolve(self._control([case]), company=company)
+            if seen.unanswered:
+                return {case}
+            if seen.evidence.usage.writes.created or seen.evidence.usage.writes.changed:
+                self._writers.add(case.id)
+            if seen.passed or (not case.id.name and self._neighbours.is_flaky(seen)):
+                self._passes[case.id] += 1
+                count -= 1
+                continue
+            self._passes[case.id] = 0
+            if seen.in_company:
+                failed_in_company, count = seen, self._runs_when_doubted(case)
+                continue
+            self._neighbours.distrust(case.group, seen)
+            return set()
+        if failed_in_company:
+            self._neighbours.distrust(case.group, failed_in_company)
+        return set()
+
+    def _repeat_on_clean_disk(self, kill: Kill[T]) -> Inquiry[None]:
+        """An earlier mutant may have spoilt a file that the test then failed on, and mended."""
+        if kill.standing is not Standing.EARNED or kill.case.id not in self._writers:
+            return
+        control = evolve(self._control([kill.case]), company=Company.NONE)
+        seen = yield control
+        if not seen.passed:
+            seen = yield evolve(control, follows=True)
+        if seen.passed:
+            self._weigh(kill, (yield evolve(kill.request, company=Company.NONE, follows=True)))
+            # What this mutant spoils must not be taken for the test's own fault.
+            yield evolve(control, follows=True)
+        elif seen.unanswered:
+            kill.standing = Standing.UNCHECKED
+        else:
+            self._neighbours.distrust(kill.case.group, seen)
+
+    def _control(self, batch: Sequence[Case]) -> Request:
+        total = evolve(
+            batch[0],
+            cpu=sum(case.cpu for case in batch),
+            wall=sum(case.wall for case in batch),
+            memory=max(case.memory for case in batch),
+        )
+        names = batch[0].names and tuple(case.id.name for case in batch)
+        return Request(
+            total.group, names, self._budgets.final(total), True, purpose=Purpose.CONTROL
+        )
