@@ -100,7 +100,7 @@ class Converger:
         names = [
             name
             for function in self._plan.functions
-            if not sites.isdisjoint(site.number for site in function.sites.values())
+            if not sites.isdisjoint(function.numbers)
             for name in self._live(function)
         ]
         self._lessons.learn(Blame(removed=dict.fromkeys(names, UNGUARDABLE)))

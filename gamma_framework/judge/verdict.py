@@ -145,9 +145,8 @@ def _some(cases: Sequence[CaseId]) -> str:
     return " and ".join(names)
 
 
-def _undetected(
-    tests: int, observations: Sequence[Observation], infection: Infection
-) -> tuple[Outcome, str]:
+def _bad_end(observations: Sequence[Observation]) -> tuple[Outcome, str] | None:
+    """For a mutant that nothing killed, and whose tests did not simply pass."""
     for seen in observations:
         if seen.evidence.stop is Stop.FAULT:
             return Outcome.PENDING, f"a test could not be run: {seen.evidence.fault}"
@@ -167,6 +166,14 @@ def _undetected(
             return Outcome.FLAKY, f"{_name(seen)} failed, as it also does with no mutant"
         if seen.outside_signal and len(seen.cases) == 1:
             return Outcome.FLAKY, f"{seen.outside_signal} ended {_name(seen)} on every try"
+    return None
+
+
+def _undetected(
+    tests: int, observations: Sequence[Observation], infection: Infection
+) -> tuple[Outcome, str]:
+    if found := _bad_end(observations):
+        return found
     if any(seen.evidence.activated for seen in observations) or (
         infection.spared and not infection.infecting
     ):

@@ -138,7 +138,8 @@ class Lane:
         return build
 
     def _check_kills(self) -> list[Kill[_Claim]]:
-        waiting, kills = self._confirmation.waiting, []
+        kills: list[Kill[_Claim]] = []
+        waiting = self._confirmation.waiting
         harnesses = dict.fromkeys(case.group.harness_name for case in waiting)
         for groups, dispatcher in self._plain.stages(self._build_original(), harnesses):
             cases = [c for g in groups for c in self._plain.cases(g, ("", *g.suite.cases))]

@@ -135,7 +135,7 @@ def _read(document: dict[str, Any], path: Path) -> tuple[dict[str, Any], _Tables
         if isinstance(value, Path) and raw != "-":
             value = path.parent / raw
         elif entry.type == tuple[Path, ...]:
-            value = tuple(path.parent / each.expanduser() for each in value)
+            value = tuple(path.parent / Path(each).expanduser() for each in raw)
         values[entry.name] = value
     return values, tables
 
