@@ -2,7 +2,7 @@
 
 Plugin packages go under `gamma_bundled/`, which a `.pth` file puts on the path, so that no file
 has two owners when a plugin is also installed alone. `GAMMA_PLUGINS=none` or `GAMMA_PLUGINS=a,b`
-replaces the curated set.
+replaces the curated set. A library under `plugins/` comes with each plugin that depends on it.
 """
 
 import os
@@ -36,6 +36,13 @@ def bundled_plugins(root: Path) -> dict[Path, dict[str, Any]]:
     for name in names:
         if name not in found:
             raise ValueError(f"GAMMA_PLUGINS names `{name}`; the plugins are {', '.join(found)}")
+    folders = {canonicalize_name(found[name]["project"]["name"]): name for name in found}
+    # The list grows as it is read, so a library's own dependencies are found too.
+    for name in names:
+        for requirement in found[name]["project"].get("dependencies", ()):
+            needed = folders.get(canonicalize_name(Requirement(requirement).name))
+            if needed and needed not in names:
+                names.append(needed)
     return {root / "plugins" / name: found[name]["project"] for name in names}
 
 

@@ -27,6 +27,7 @@ LEAST = {
     "executor": "local",
     "sink": "console",
 }
+LIBRARIES = {"pgroup": ["sandbox"]}
 SUBJECT = """
     use std::time::Duration;
 
@@ -159,7 +160,8 @@ def test_an_install_from_a_git_url_runs_a_campaign_as_a_cargo_subcommand(checkou
 
 def test_the_kernel_with_the_least_bundle_runs_a_campaign(clone, wheel, tmp_path):
     least = wheel(clone, ",".join(LEAST.values()))
-    assert bundled(least) == {f"gamma_{name}" for name in LEAST.values()}
+    names = [*LEAST.values(), *LIBRARIES.get(CONTAINMENT, ())]
+    assert bundled(least) == {f"gamma_{name}" for name in names}
     scripts = install(tmp_path, least)
     output, _ = campaign(tmp_path, scripts, "--mutators", "relational")
     assert "2 mutants: 1 killed, 1 survived" in output
@@ -174,9 +176,11 @@ def test_the_bare_kernel_runs_a_campaign_once_its_advice_is_followed(clone, whee
     while missing:
         output, _ = campaign(tmp_path, scripts, status=1)
         kind = re.search(r"no (\w+) plugin is installed", output)[1]
-        folder = re.search(r"`pip install (\S+)` in a clone", output)[1]
-        assert folder == f"./plugins/{missing.pop(kind)}"
-        run(*UV, "pip", "install", "--python", scripts.parent, wheel(clone / folder), cwd=tmp_path)
+        folders = re.search(r"`pip install ([^`]+)` in a clone", output)[1].split()
+        plugin = missing.pop(kind)
+        assert folders == [f"./plugins/{name}" for name in (*LIBRARIES.get(plugin, ()), plugin)]
+        wheels = [wheel(clone / folder) for folder in folders]
+        run(*UV, "pip", "install", "--python", scripts.parent, *wheels, cwd=tmp_path)
     output, _ = campaign(tmp_path, scripts, "--mutators", "relational")
     assert "2 mutants: 1 killed, 1 survived" in output
     output, _ = campaign(tmp_path, scripts, "--prover", "equivalence", status=1)
@@ -235,4 +239,5 @@ def test_each_plugin_builds_alone(clone, wheel, name):
     project = tomllib.loads((plugin / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     with zipfile.ZipFile(wheel(plugin)) as archive:
         assert f"gamma_{name}/__init__.py" in archive.namelist()
-    assert any(needed.startswith("gamma-framework") for needed in project["dependencies"])
+    needs_gamma = any(needed.startswith("gamma-framework") for needed in project["dependencies"])
+    assert needs_gamma == ("entry-points" in project)

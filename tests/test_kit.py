@@ -27,7 +27,7 @@ def bundled():
         manifest = tomllib.loads(path.read_text(encoding="utf-8"))
         if manifest.get("tool", {}).get("gamma", {}).get("bundled", True):
             for kind in KINDS:
-                for name in manifest["project"]["entry-points"].get(kind.group, ()):
+                for name in manifest["project"].get("entry-points", {}).get(kind.group, ()):
                     yield pytest.param(kind, name, id=f"{kind.noun}-{name}")
 
 

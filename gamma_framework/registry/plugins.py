@@ -38,6 +38,8 @@ CONTAINMENT: Kind[api.Containment] = Kind(
 SINKS: Kind[api.Sink] = Kind("gamma.sinks", "sink", api.Sink, "console")
 EXECUTORS: Kind[api.Executor] = Kind("gamma.executors", "executor", api.Executor, "local")
 KINDS: tuple[Kind[Any], ...] = (MUTATORS, PROVERS, HARNESSES, CONTAINMENT, SINKS, EXECUTORS)
+_LIBRARIES = {"cgroup": ("sandbox",), "pgroup": ("sandbox",)}
+"""The other folders of `plugins/` that a plugin needs."""
 
 
 @frozen
@@ -158,7 +160,8 @@ class Registry:
 
 def _how_to_install(folder: str) -> str:
     # By path: the plugins are on no index, where their names could be anyone's.
-    return f"run `pip install ./plugins/{folder}` in a clone of Gamma"
+    folders = " ".join(f"./plugins/{name}" for name in (*_LIBRARIES.get(folder, ()), folder))
+    return f"run `pip install {folders}` in a clone of Gamma"
 
 
 def require(kind: Kind[Any]) -> Mapping[str, Installed]:

@@ -20,7 +20,9 @@ def check_containment(plugin: Plugin[Containment], *, options: object = None) ->
     - a tree ends when the process that spawned it is killed, for which the backend's class must
       be importable by another interpreter;
     - if it is `sealed`, an orphan in a new session ends too;
-    - if its `memory` is `kernel`, a tree that passes its ceiling is `exhausted`.
+    - if its `memory` is `kernel`, a tree that passes its ceiling is `exhausted`;
+    - if it names what protects `files`, a tree changes only what its `WritePolicy` allows, and
+      `close` reports what was created, changed and refused.
 
     `options` is an instance of the plugin's options class, or its `[plugins.NAME]` table.
     """

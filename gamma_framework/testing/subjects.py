@@ -31,6 +31,22 @@ if sys.argv[1] == "wait":
     child.wait()
 """
 
+ATTEMPT = """\
+import errno, os, subprocess, sys
+def write(path):
+    with open(path, "w") as file:
+        file.write("written")
+def in_child(path):
+    code = "import sys; open(sys.argv[1], 'w')"
+    subprocess.run([sys.executable, "-ISc", code, path], stderr=subprocess.DEVNULL)
+for step in sys.argv[1:]:
+    try:
+        exec(step)
+        print("ok", flush=True)
+    except OSError as error:
+        print(errno.errorcode[error.errno], flush=True)
+"""
+
 HOST = """\
 import pickle, sys, time
 sys.path[:0] = pickle.load(sys.stdin.buffer)

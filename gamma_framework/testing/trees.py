@@ -14,9 +14,10 @@ from pathlib import Path
 import psutil
 from attrs import define, evolve, frozen
 
-from gamma_framework.api import Containment, Launch, Support, Tree, Usage
+from gamma_framework.api import Containment, Launch, Support, Tree, Usage, WritePolicy, Writes
 from gamma_framework.process.capture import Capture
 from gamma_framework.testing import subjects
+from gamma_framework.testing.policies import PolicyChecks
 from gamma_framework.testing.rules import eventually, pickled, require, unfailing
 
 _HELD = 48 << 20
@@ -77,6 +78,8 @@ class Yard:
             checks["an orphan"] = self._sealed
         if self.support.memory == "kernel":
             checks["a memory ceiling"] = self._ceiling
+        if self.support.files:
+            checks["a write policy"] = self._policies
         checks["a campaign that is killed"] = self._abandoned
         for what, check in checks.items():
             with unfailing(what):
@@ -193,6 +196,15 @@ class Yard:
                 "its `memory` is `kernel`, and a tree that passes its ceiling is not `exhausted`",
                 'hold the ceiling and report it from `close`, or say `memory="sampled"`',
             )
+
+    def _policies(self) -> None:
+        def run(policy: WritePolicy | None, steps: Sequence[str]) -> tuple[list[str], Writes]:
+            launch = evolve(self._launch(subjects.ATTEMPT, *steps), policy=policy)
+            with self._spawn(launch) as held:
+                held.exit_code()
+            return held.output.read_text(errors="replace").splitlines(), held.close().writes
+
+        PolicyChecks(run, self.folder.resolve()).check()
 
     def _abandoned(self) -> None:
         output = self.folder / "abandoned"

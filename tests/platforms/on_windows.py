@@ -70,7 +70,7 @@ def check_every_kernel_module_and_plugin_imports(folder):
             importlib.import_module(module.name)
     available = []
     for manifest in Path(__file__).parents[2].glob("plugins/*/pyproject.toml"):
-        groups = tomllib.loads(manifest.read_text("utf-8"))["project"]["entry-points"]
+        groups = tomllib.loads(manifest.read_text("utf-8"))["project"].get("entry-points", {})
         for group, entries in groups.items():
             for name, reference in entries.items():
                 plugin = pkgutil.resolve_name(reference)

@@ -14,6 +14,7 @@ from host import need
 
 import gamma_cgroup
 import gamma_framework
+import gamma_sandbox
 
 SCENES = Path(__file__).with_name("in_guest.py")
 MODULES = (
@@ -68,7 +69,8 @@ def boot(kernel, scratch):
             sparse.truncate(64 << 20)
     python = Path(sys.executable).resolve()
     imports = [
-        Path(module.__file__).parents[1] for module in (gamma_cgroup, gamma_framework, attrs)
+        Path(module.__file__).parents[1]
+        for module in (gamma_cgroup, gamma_framework, gamma_sandbox, attrs)
     ]
     system = map(Path, ("/usr", "/lib", "/lib64", sys.base_prefix, python.parent))
     shares = {at: at for at in outermost({*system, *imports, SCENES.parent})} | {"/disk": disk}

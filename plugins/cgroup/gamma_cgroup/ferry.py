@@ -2,7 +2,8 @@
 
 So a process is born in its cgroup. A shell that enters and then execs costs a millisecond or two,
 alters the environment, and reports its own failures as exit codes. Gamma cannot step in itself,
-since all its threads would follow. This runs as a script, and imports nothing of Gamma's.
+since all its threads would follow. This runs as a script, and imports only the standard
+library and `gamma_sandbox`.
 """
 
 import errno
@@ -14,6 +15,11 @@ import socket
 import struct
 import sys
 
+if __name__ == "__main__":
+    sys.path.append(sys.argv[3])
+
+from gamma_sandbox.starter import Command, Starter
+
 LENGTH = struct.Struct("=Q")
 """Comes before each marshalled request, and carries the descriptors."""
 STARTED = struct.Struct("=i")
@@ -22,7 +28,6 @@ ENDED = struct.Struct("=iQ")
 """The exit code, and the peak resident bytes if they are known."""
 
 _MOST_DESCRIPTORS = 253
-_IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 _ROUNDING = 1 << 20
 
 
@@ -55,8 +60,8 @@ def _program(name: str, env: dict[str, str]) -> str:
     raise OSError(errno.ENOENT, "not on PATH")
 
 
-def _start(request: bytes, received: list[int]) -> int:
-    leaf, argv, cwd, env, inherit = marshal.loads(request)
+def _start(request: bytes, received: list[int], starter: Starter) -> int:
+    leaf, argv, cwd, env, inherit, policy = marshal.loads(request)
     spare: list[int] = []
     try:
         # Above every wanted number, so that putting one in place cannot overwrite another.
@@ -66,16 +71,9 @@ def _start(request: bytes, received: list[int]) -> int:
             os.set_inheritable(number, False)
         places = [(spare[0], 1), (spare[0], 2), *zip(spare[1:], inherit, strict=True)]
         os.chdir(cwd)
-        program = _program(argv[0], env)
+        start = starter.prepare(Command(_program(argv[0], env), argv, env, places), policy)
         _enter(leaf)
-        return os.posix_spawn(
-            program,
-            argv,
-            env,
-            file_actions=[(os.POSIX_SPAWN_DUP2, *place) for place in places],
-            setsid=True,
-            setsigdef=_IGNORED_BY_PYTHON,
-        )
+        return start()
     finally:
         for number in (*received, *spare):
             os.close(number)
@@ -86,7 +84,7 @@ def _own_peak(status: int) -> int:
     return int(os.pread(status, 1 << 16, 0).partition(b"VmHWM:")[2].split(None, 1)[0]) << 10
 
 
-def _serve(channel: socket.socket, lobby: str) -> None:
+def _serve(channel: socket.socket, lobby: str, starter: Starter) -> None:
     status = os.open("/proc/self/status", os.O_RDONLY)
     while True:
         header, received, _, _ = socket.recv_fds(channel, LENGTH.size, _MOST_DESCRIPTORS)
@@ -95,7 +93,7 @@ def _serve(channel: socket.socket, lobby: str) -> None:
         request = receive(channel, *LENGTH.unpack(header))
         pid = failure = 0
         try:
-            pid = _start(request, received)
+            pid = _start(request, received, starter)
         except (OSError, ValueError) as error:
             failure = getattr(error, "errno", None) or errno.EINVAL
         _enter(lobby)
@@ -113,4 +111,4 @@ if __name__ == "__main__":
     # An inherited SIG_IGN would discard every exit code.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.set_inheritable(int(sys.argv[1]), False)
-    _serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2])
+    _serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2], Starter(sys.argv[4:]))

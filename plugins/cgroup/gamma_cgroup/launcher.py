@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gamma_cgroup import ferry
-from gamma_framework.api import Launch
+from gamma_framework.api import Launch, Writes
+from gamma_sandbox.backend import IMPORT_PATH, Journal
 
 
 class Launcher:
@@ -18,6 +19,7 @@ class Launcher:
         """`lobby` is the cgroup in which it waits between launches."""
         self.idle = True
         """Whether it owes no answer, and so can serve another launch."""
+        self._journal = Journal()
         self._channel, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
@@ -29,12 +31,14 @@ class Launcher:
                     ferry.__file__,
                     str(theirs.fileno()),
                     lobby,
+                    IMPORT_PATH,
+                    *map(str, self._journal.descriptors),
                 ],
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
+                pass_fds=[theirs.fileno(), *self._journal.descriptors],
                 start_new_session=True,
             )
         self._answers = select.poll()
@@ -42,7 +46,8 @@ class Launcher:
 
     def start(self, leaf: str, launch: Launch, output: int, inherit: Sequence[int]) -> None:
         cwd = os.path.abspath(launch.cwd)  # noqa: PTH100 - a `Path` costs as much as the rest of this
-        request = marshal.dumps((leaf, launch.argv, cwd, dict(launch.env), tuple(inherit)))
+        policy = self._journal.begin(launch.policy)
+        request = marshal.dumps((leaf, launch.argv, cwd, dict(launch.env), tuple(inherit), policy))
         self.idle = False
         message = ferry.LENGTH.pack(len(request)) + request
         sent = socket.send_fds(self._channel, [message], [output, *inherit])
@@ -62,7 +67,12 @@ class Launcher:
         self.idle = True
         return code, peak
 
+    def writes(self) -> Writes:
+        """Of the latest launch, once all its processes have ended."""
+        return Writes(*self._journal.read())
+
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
         self._channel.close()
+        self._journal.close()

@@ -69,7 +69,8 @@ class Leaf:
         if self._total is None:
             try:
                 self._empty()
-                self._total = Usage(self._cpu(), self._peak, self._exhausted())
+                writes = self._launcher.writes()
+                self._total = Usage(self._cpu(), self._peak, self._exhausted(), writes)
             finally:
                 self._branch.give_back(self._launcher)
                 teardown.remove(self._folder)

@@ -6,9 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from attrs import evolve
+
 from gamma_cgroup import host
 from gamma_cgroup.host import Level
 from gamma_framework.api import Support
+from gamma_sandbox.backend import protection
 
 _SCOPE = ("--user", "--scope", "--quiet", "--collect", "--property=Delegate=yes")
 # Newer versions can expand `$` in the command, and those before 254 refuse the option.
@@ -17,6 +20,14 @@ _PATIENCE_SECONDS = 3
 
 
 def support() -> Support:
+    found = _of_processes()
+    if not found.available:
+        return found
+    files = protection()
+    return evolve(found, detail=files.added_to(found.detail), files=files.files)
+
+
+def _of_processes() -> Support:
     place = host.survey()
     if place.level is Level.MEMORY:
         detail = "control groups, with memory limited by the kernel"

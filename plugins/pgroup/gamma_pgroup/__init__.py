@@ -22,7 +22,10 @@ class ProcessGroups:
         if os.name != "posix":
             return Support(available=False, detail="this host has no process groups")
         orphans = "orphans are adopted" if sys.platform == "linux" else "a process can leave one"
-        return Support(available=True, detail=f"process groups; {orphans}; memory is sampled")
+        from gamma_sandbox.backend import protection
+
+        detail = protection().added_to(f"process groups; {orphans}; memory is sampled")
+        return Support(available=True, detail=detail, files=protection().files)
 
     def spawn(
         self, launch: Launch, output: int, inherit: Sequence[int], memory: int | None

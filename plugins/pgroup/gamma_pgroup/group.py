@@ -12,8 +12,9 @@ from collections.abc import Sequence
 
 import psutil
 
-from gamma_framework.api import Launch, Usage
+from gamma_framework.api import Launch, Usage, Writes
 from gamma_pgroup import warden
+from gamma_sandbox.backend import IMPORT_PATH, Journal
 
 # Finding descendants costs milliseconds, and reading known ones does not.
 _SEARCH_SECONDS = 0.1
@@ -21,19 +22,23 @@ _SEARCH_SECONDS = 0.1
 
 class Warden:
     def __init__(self) -> None:
+        self.journal = Journal()
         self.channel, theirs = socket.socketpair()
+        arguments = [IMPORT_PATH, *map(str, self.journal.descriptors)]
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-I", "-S", warden.__file__],
+                [sys.executable, "-I", "-S", warden.__file__, *arguments],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
+                pass_fds=self.journal.descriptors,
                 start_new_session=True,
             )
 
     def close(self) -> None:
         self.channel.close()
         self.process.wait()
+        self.journal.close()
 
 
 class Group:
@@ -48,7 +53,12 @@ class Group:
             self._warden = idle.pop()
         except IndexError:
             self._warden = Warden()
-        order = (program, launch.argv, launch.cwd, dict(launch.env), tuple(inherit))
+        try:
+            policy = self._warden.journal.begin(launch.policy)
+        except OSError:
+            idle.append(self._warden)
+            raise
+        order = (program, launch.argv, launch.cwd, dict(launch.env), tuple(inherit), policy)
         warden.send(self._warden.channel, order, (output, *inherit))
         if code := warden.receive(self._warden.channel)[0]:
             idle.append(self._warden)
@@ -84,5 +94,7 @@ class Group:
         if self._ended is None:
             warden.send(self._warden.channel, None)
             self._ended = warden.receive(self._warden.channel)[0]
+        # Read first, since another thread may take an idle warden at once.
+        writes = Writes(*self._warden.journal.read())
         self._idle.append(self._warden)
-        return Usage(cpu=self._ended[1] if self._ended else 0.0)
+        return Usage(cpu=self._ended[1] if self._ended else 0.0, writes=writes)

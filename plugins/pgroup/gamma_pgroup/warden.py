@@ -1,7 +1,8 @@
 """A program that starts one test at a time, and ends all that the test leaves behind.
 
 It is the parent of every orphan, so it knows whose each one is. It ends them too when its socket
-closes, however Gamma died. It runs without `site`, and so imports only the standard library.
+closes, however Gamma died. It runs without `site`, and so imports only the standard library and
+`gamma_sandbox`.
 """
 
 import contextlib
@@ -14,6 +15,11 @@ import socket
 import struct
 import sys
 from typing import Any
+
+if __name__ == "__main__":
+    sys.path.append(sys.argv[1])
+
+from gamma_sandbox.starter import Command, Starter
 
 _LENGTH = struct.Struct("=I")
 _PR_SET_CHILD_SUBREAPER = 36
@@ -37,20 +43,16 @@ def receive(channel: socket.socket) -> tuple[Any, list[int]]:
     return marshal.loads(body), descriptors
 
 
-def _start(order: Any, descriptors: list[int]) -> int:
-    program, argv, cwd, env, numbers = order
+def _start(order: Any, descriptors: list[int], starter: Starter) -> int:
+    program, argv, cwd, env, numbers, policy = order
     # Out of the way of the numbers that they are to have.
     moved = [fcntl.fcntl(d, fcntl.F_DUPFD_CLOEXEC, max([2, *numbers]) + 1) for d in descriptors]
     for descriptor in descriptors:
         os.close(descriptor)
     try:
         os.chdir(cwd)
-        pairs = zip([moved[0], *moved], [1, 2, *numbers], strict=True)
-        actions = [(os.POSIX_SPAWN_DUP2, *pair) for pair in pairs]
-        defaults = (signal.SIGPIPE, signal.SIGXFSZ)
-        return os.posix_spawn(
-            program, argv, env, file_actions=actions, setsid=True, setsigdef=defaults
-        )
+        pairs = list(zip([moved[0], *moved], [1, 2, *numbers], strict=True))
+        return starter.prepare(Command(program, argv, env, pairs), policy)()
     finally:
         for descriptor in moved:
             os.close(descriptor)
@@ -96,6 +98,7 @@ def main() -> None:
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    starter = Starter(sys.argv[2:])
     channel = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     woken, wake = os.pipe()
@@ -108,7 +111,7 @@ def main() -> None:
         if order is None:
             continue
         try:
-            leader = _start(order, descriptors)
+            leader = _start(order, descriptors, starter)
         except OSError as error:
             send(channel, error.errno)
             continue

@@ -1,0 +1,127 @@
+"""The thread that made a system call: its memory, and the files that its paths name."""
+
+import ctypes
+import errno
+import os
+import stat
+import struct
+from typing import NamedTuple
+
+from gamma_sandbox.libc import LIBC, checked
+
+AT_FDCWD = -100
+_LONGEST_PATH = 4096
+_SMALLEST_PAGE = 4096
+_MOST_LINKS = 40
+_OWN_ENTRIES = (b"/proc/self", b"/proc/thread-self")
+_SPAN = struct.Struct("PN")
+_ONE, _NO_FLAGS = ctypes.c_ulong(1), ctypes.c_ulong(0)
+
+
+class Place(NamedTuple):
+    path: bytes
+    """Absolute, with links resolved."""
+    status: os.stat_result | None
+    """`None` if nothing is there."""
+
+
+def failure(number: int) -> OSError:
+    return OSError(number, os.strerror(number))
+
+
+class Caller:
+    def __init__(self, thread: int, *, has_own_mounts: bool) -> None:
+        self._thread = thread
+        self._entry = b"/proc/%d" % thread
+        self.view = self._entry + b"/root" if has_own_mounts else b""
+        """Put before a path, it gives the file that the caller sees there."""
+
+    def read(self, address: int, size: int) -> bytes:
+        into = ctypes.create_string_buffer(size)
+        here, there = _SPAN.pack(ctypes.addressof(into), size), _SPAN.pack(address, size)
+        if checked(LIBC.process_vm_readv(self._thread, here, _ONE, there, _ONE, _NO_FLAGS)) < size:
+            raise failure(errno.EFAULT)
+        return into.raw
+
+    def text(self, address: int) -> bytes:
+        found = b""
+        while len(found) < _LONGEST_PATH:
+            # A page at a time, since the next one may not be mapped.
+            at = address + len(found)
+            more, end, _ = self.read(at, _SMALLEST_PAGE - at % _SMALLEST_PAGE).partition(b"\0")
+            found += more
+            if end:
+                return found
+        raise failure(errno.ENAMETOOLONG)
+
+    def opened(self, descriptor: int) -> Place | None:
+        """What a descriptor refers to. `None` if that has no path, as a pipe has none."""
+        link = self._link(descriptor)
+        status = os.stat(link)
+        path = os.readlink(link)
+        return Place(path, status) if status.st_nlink and path.startswith(b"/") else None
+
+    def resolve(
+        self, descriptor: int, path: bytes, *, follow: bool, is_root: bool = False
+    ) -> Place | None:
+        """Looks `path` up as the kernel would. `None` if it leads to something with no path.
+
+        `os.path.realpath` would not do, since /dev/stdout leads through the caller's /proc/self.
+        """
+        if not path:
+            raise failure(errno.ENOENT)
+        root = self._folder(self._link(descriptor) if is_root else self._entry + b"/root")
+        at = root if path.startswith(b"/") else self._folder(self._link(descriptor))
+        names, links = _names(path), 0
+        status = None
+        while names:
+            name, status = names.pop(), None
+            if name == b"..":
+                at = at if at == root else at.rpartition(b"/")[0]
+                continue
+            step = at + b"/" + name
+            if step in _OWN_ENTRIES:
+                at = self._entry
+                continue
+            try:
+                status = os.lstat(self.view + step)
+            except FileNotFoundError:
+                if names:
+                    raise
+                return Place(step, None)
+            if not stat.S_ISLNK(status.st_mode) or not (names or follow):
+                at = step
+                continue
+            if (links := links + 1) > _MOST_LINKS:
+                raise failure(errno.ELOOP)
+            target, status = os.readlink(self.view + step), None
+            if step.startswith(b"/proc/") and _has_no_path(step, target):
+                return None
+            at = root if target.startswith(b"/") else at
+            names += _names(target)
+        return Place(at or b"/", status or os.lstat(self.view + at + b"/"))
+
+    def _link(self, descriptor: int) -> bytes:
+        return self._entry + (b"/cwd" if descriptor == AT_FDCWD else b"/fd/%d" % descriptor)
+
+    def _folder(self, link: bytes) -> bytes:
+        """With no final slash, so the root is empty."""
+        try:
+            path = os.readlink(link)
+        except FileNotFoundError:
+            raise failure(errno.EBADF) from None
+        if not path.startswith(b"/"):
+            raise failure(errno.ENOTDIR)
+        return path.rstrip(b"/")
+
+
+def _names(path: bytes) -> list[bytes]:
+    """Last first."""
+    return [name for name in reversed(path.split(b"/")) if name and name != b"."]
+
+
+def _has_no_path(link: bytes, target: bytes) -> bool:
+    """True for a link in /proc to a pipe, a socket or a file that is in no folder."""
+    if target.startswith(b"/"):
+        return os.stat(link).st_nlink == 0
+    return b":" in target

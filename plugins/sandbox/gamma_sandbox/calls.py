@@ -1,0 +1,111 @@
+"""The system calls that change files: their numbers, and which argument is which."""
+
+import os
+import sys
+from enum import Enum, auto
+from typing import NamedTuple
+
+AT_SYMLINK_NOFOLLOW, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_EMPTY_PATH = 0x100, 0x200, 0x400, 0x1000
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_TRUNC
+
+
+class Action(Enum):
+    OPEN = auto()
+    OPEN_HOW = auto()
+    """As `OPEN`, with the flags in a `struct open_how`."""
+    MAKE_FOLDER = auto()
+    MAKE_OTHER = auto()
+    BIND = auto()
+    REMOVE = auto()
+    RENAME = auto()
+    LINK = auto()
+    METADATA = auto()
+    IOCTL = auto()
+    """As `METADATA`, for the requests that set a file's attributes."""
+
+
+class Operand(NamedTuple):
+    """The positions of the arguments that name a file."""
+
+    descriptor: int | None
+    path: int | None
+
+
+class Call(NamedTuple):
+    action: Action
+    operands: tuple[Operand, ...]
+    flags: int | None = None
+    """The position of the flags."""
+    implied: int = 0
+    """The flags of a call that takes none."""
+
+
+class Machine(NamedTuple):
+    audit_code: int
+    seccomp: int
+    calls: dict[int, Call]
+
+
+_FIRST, _SECOND = (Operand(None, 0),), (Operand(None, 1),)
+_AT, _DESCRIPTOR = (Operand(0, 1),), (Operand(0, None),)
+_BOTH, _BOTH_AT = _FIRST + _SECOND, (Operand(0, 1), Operand(2, 3))
+_OF_PATH, _OF_DESCRIPTOR = Call(Action.METADATA, _FIRST), Call(Action.METADATA, _DESCRIPTOR)
+_OF_LINK = Call(Action.METADATA, _FIRST, implied=AT_SYMLINK_NOFOLLOW)
+
+# The number on x86-64, the number on AArch64 if it has the call, and the arguments.
+TABLE: dict[str, tuple[int, int | None, Call]] = {
+    "open": (2, None, Call(Action.OPEN, _FIRST, 1)),
+    "creat": (85, None, Call(Action.OPEN, _FIRST, implied=os.O_CREAT | os.O_WRONLY)),
+    "truncate": (76, 45, Call(Action.OPEN, _FIRST, implied=os.O_WRONLY)),
+    "openat": (257, 56, Call(Action.OPEN, _AT, 2)),
+    "openat2": (437, 437, Call(Action.OPEN_HOW, _AT, 2)),
+    "mkdir": (83, None, Call(Action.MAKE_FOLDER, _FIRST)),
+    "mkdirat": (258, 34, Call(Action.MAKE_FOLDER, _AT)),
+    "mknod": (133, None, Call(Action.MAKE_OTHER, _FIRST)),
+    "mknodat": (259, 33, Call(Action.MAKE_OTHER, _AT)),
+    "symlink": (88, None, Call(Action.MAKE_OTHER, _SECOND)),
+    "symlinkat": (266, 36, Call(Action.MAKE_OTHER, (Operand(1, 2),))),
+    "bind": (49, 200, Call(Action.BIND, ())),
+    "unlink": (87, None, Call(Action.REMOVE, _FIRST)),
+    "rmdir": (84, None, Call(Action.REMOVE, _FIRST, implied=AT_REMOVEDIR)),
+    "unlinkat": (263, 35, Call(Action.REMOVE, _AT, 2)),
+    "rename": (82, None, Call(Action.RENAME, _BOTH)),
+    "renameat": (264, 38, Call(Action.RENAME, _BOTH_AT)),
+    "renameat2": (316, 276, Call(Action.RENAME, _BOTH_AT, 4)),
+    "link": (86, None, Call(Action.LINK, _BOTH)),
+    "linkat": (265, 37, Call(Action.LINK, _BOTH_AT, 4)),
+    "chmod": (90, None, _OF_PATH),
+    "fchmod": (91, 52, _OF_DESCRIPTOR),
+    "fchmodat": (268, 53, Call(Action.METADATA, _AT)),
+    "fchmodat2": (452, 452, Call(Action.METADATA, _AT, 3)),
+    "chown": (92, None, _OF_PATH),
+    "fchown": (93, 55, _OF_DESCRIPTOR),
+    "lchown": (94, None, _OF_LINK),
+    "fchownat": (260, 54, Call(Action.METADATA, _AT, 4)),
+    "utime": (132, None, _OF_PATH),
+    "utimes": (235, None, _OF_PATH),
+    "futimesat": (261, None, Call(Action.METADATA, _AT)),
+    "utimensat": (280, 88, Call(Action.METADATA, _AT, 3)),
+    "setxattr": (188, 5, _OF_PATH),
+    "lsetxattr": (189, 6, _OF_LINK),
+    "fsetxattr": (190, 7, _OF_DESCRIPTOR),
+    "setxattrat": (463, 463, Call(Action.METADATA, _AT, 2)),
+    "removexattr": (197, 14, _OF_PATH),
+    "lremovexattr": (198, 15, _OF_LINK),
+    "fremovexattr": (199, 16, _OF_DESCRIPTOR),
+    "removexattrat": (466, 466, Call(Action.METADATA, _AT, 2)),
+    "file_setattr": (469, 469, Call(Action.METADATA, _AT, 4)),
+    "ioctl": (16, 29, Call(Action.IOCTL, _DESCRIPTOR)),
+}
+
+MACHINES = {
+    "x86_64": Machine(0xC000003E, 317, {number: call for number, _, call in TABLE.values()}),
+    "aarch64": Machine(
+        0xC00000B7, 277, {number: call for _, number, call in TABLE.values() if number is not None}
+    ),
+}
+
+
+def this_machine() -> Machine | None:
+    """`None` if the table has no numbers for it."""
+    return MACHINES.get(os.uname().machine) if sys.maxsize > 1 << 32 else None

@@ -1,0 +1,94 @@
+"""Reads from a system call's arguments which files it is about."""
+
+import os
+import socket
+import struct
+from typing import NamedTuple
+
+from gamma_sandbox.caller import AT_FDCWD, Caller, Place
+from gamma_sandbox.calls import (
+    AT_EMPTY_PATH,
+    AT_SYMLINK_FOLLOW,
+    AT_SYMLINK_NOFOLLOW,
+    WRITING,
+    Action,
+    Call,
+    Operand,
+)
+
+EXCLUSIVE = os.O_CREAT | os.O_EXCL
+_OPEN_HOW = struct.Struct("=QQQ")
+_RESOLVE_IN_ROOT = 0x10
+_UNIX_FAMILY = struct.pack("=H", socket.AF_UNIX)
+_LONGEST_ADDRESS = 110
+
+
+class Operation(NamedTuple):
+    action: Action
+    """Never `OPEN_HOW` or `IOCTL`, which become `OPEN` and `METADATA`."""
+    flags: int
+    places: tuple[Place | None, ...]
+    """Empty if the call changes no file. `None` stands for a file with no path."""
+
+
+def decode(call: Call, arguments: tuple[int, ...], caller: Caller) -> Operation:
+    action = Action.METADATA if call.action is Action.IOCTL else call.action
+    flags = call.implied if call.flags is None else arguments[call.flags]
+    if action is Action.BIND:
+        return Operation(action, 0, _socket_file(caller, arguments[1], _signed(arguments[2])))
+    if action in (Action.OPEN, Action.OPEN_HOW):
+        return _open(call, flags, arguments, caller)
+    places: list[Place | None] = []
+    for operand in call.operands:
+        is_subject = action is Action.METADATA or (action is Action.LINK and not places)
+        descriptor, address = _where(operand, arguments)
+        path = caller.text(address) if address else b""
+        if is_subject and not path and (flags & AT_EMPTY_PATH or not address):
+            places.append(caller.opened(descriptor))
+        else:
+            follow = is_subject and (path.endswith((b"/", b"/.")) or _follows(action, flags))
+            places.append(caller.resolve(descriptor, path, follow=follow))
+    return Operation(action, flags, tuple(places))
+
+
+def _open(call: Call, flags: int, arguments: tuple[int, ...], caller: Caller) -> Operation:
+    manner = 0
+    if call.action is Action.OPEN_HOW:
+        flags, _, manner = _OPEN_HOW.unpack(caller.read(flags, _OPEN_HOW.size))
+    if flags & os.O_PATH or not flags & (WRITING | os.O_CREAT):
+        return Operation(Action.OPEN, flags, ())
+    descriptor, address = _where(call.operands[0], arguments)
+    path = caller.text(address)
+    follow = path.endswith((b"/", b"/.")) or not (
+        flags & os.O_NOFOLLOW or flags & EXCLUSIVE == EXCLUSIVE
+    )
+    place = caller.resolve(descriptor, path, follow=follow, is_root=bool(manner & _RESOLVE_IN_ROOT))
+    return Operation(Action.OPEN, flags, (place,))
+
+
+def _follows(action: Action, flags: int) -> bool:
+    if action is Action.LINK:
+        return bool(flags & AT_SYMLINK_FOLLOW)
+    return not flags & AT_SYMLINK_NOFOLLOW
+
+
+def _where(operand: Operand, arguments: tuple[int, ...]) -> tuple[int, int]:
+    """The descriptor, and the address of the path or zero."""
+    descriptor = AT_FDCWD if operand.descriptor is None else _signed(arguments[operand.descriptor])
+    return descriptor, 0 if operand.path is None else arguments[operand.path]
+
+
+def _signed(argument: int) -> int:
+    """A C `int`, of whose register only the lower half counts."""
+    return (argument & 0x7FFFFFFF) - (argument & 0x80000000)
+
+
+def _socket_file(caller: Caller, address: int, size: int) -> tuple[Place | None, ...]:
+    if not len(_UNIX_FAMILY) < size <= _LONGEST_ADDRESS:
+        return ()
+    name = caller.read(address, size)
+    # An abstract socket's name starts with a zero, and makes no file.
+    path = name[len(_UNIX_FAMILY) :].partition(b"\0")[0]
+    if not path or not name.startswith(_UNIX_FAMILY):
+        return ()
+    return (caller.resolve(AT_FDCWD, path, follow=False),)

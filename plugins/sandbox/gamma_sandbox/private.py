@@ -1,0 +1,73 @@
+"""Starts a command with private copies of folders. Only a fork can enter a user namespace."""
+
+import contextlib
+import errno
+import fcntl
+import os
+import socket
+from collections.abc import Sequence
+from typing import NoReturn
+
+from gamma_sandbox import landlock, overlay
+from gamma_sandbox.caller import failure
+from gamma_sandbox.command import Command
+from gamma_sandbox.judge import Judge
+from gamma_sandbox.spawner import Spawner
+
+_READY = b"."
+
+
+def spawn(
+    spawner: Spawner,
+    command: Command,
+    judge: Judge,
+    layout: overlay.Layout,
+    folders: Sequence[bytes] | None,
+) -> int | None:
+    """The process id, or `None` if the host does not allow the layout.
+
+    Landlock forbids mounts, so `spawner` must be free of it. The child then applies `folders`.
+    """
+    ours, theirs = socket.socketpair()
+
+    def fork() -> int:
+        if not (pid := os.fork()):
+            ours.close()
+            _child(theirs.fileno(), command, layout, folders)
+        return pid
+
+    with ours:
+        with theirs:
+            # The child makes folders while it mounts, and those are not the test's changes.
+            spawner.hand_to(None)
+            pid = spawner.run(fork)
+        if ours.recv(1) != _READY:
+            os.waitpid(pid, 0)
+            return None
+        spawner.hand_to(judge)
+        ours.sendall(_READY)
+        if number := ours.recv(16):
+            os.waitpid(pid, 0)
+            raise failure(int(number))
+    return pid
+
+
+def _child(
+    channel: int, command: Command, layout: overlay.Layout, folders: Sequence[bytes] | None
+) -> NoReturn:
+    try:
+        # Out of the way of the descriptors that the command gets.
+        floor = max(number for _, number in command.descriptors) + 1
+        channel = fcntl.fcntl(channel, fcntl.F_DUPFD_CLOEXEC, floor)
+        overlay.enter(layout)
+        if folders is not None:
+            landlock.restrict([*folders, *layout.copied])
+        os.write(channel, _READY)
+        if os.read(channel, 1) == _READY:
+            try:
+                command.replace_this_process()
+            except (OSError, ValueError) as error:
+                with contextlib.suppress(OSError):
+                    os.write(channel, b"%d" % (getattr(error, "errno", None) or errno.EINVAL))
+    finally:
+        os._exit(1)

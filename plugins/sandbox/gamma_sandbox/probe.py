@@ -1,0 +1,47 @@
+"""Finds out whether the sandbox works here, by using it."""
+
+import contextlib
+import errno
+import os
+import tempfile
+
+from gamma_sandbox import journal, landlock
+from gamma_sandbox.command import Command
+from gamma_sandbox.policy import encode
+from gamma_sandbox.sandbox import Sandbox
+
+_SHELL = "/bin/sh"
+_REASONS = {errno.EBUSY: "another program already supervises this one with seccomp"}
+
+
+def probe() -> tuple[str, str]:
+    """What protects files, and else why nothing does.
+
+    Landlock alone is not offered. It does not say what it refused, so a refusal would read as a
+    kill, and it cannot report where a test writes.
+    """
+    try:
+        _rehearse()
+    except OSError as error:
+        return "", _REASONS.get(error.errno or 0, f"seccomp cannot be used: {error.strerror}")
+    return "seccomp and Landlock" if landlock.is_usable() else "seccomp", ""
+
+
+def _rehearse() -> None:
+    """Only threads that end here are restricted, so this process stays as it was."""
+    with contextlib.ExitStack() as stack:
+        folder = os.path.realpath(stack.enter_context(tempfile.TemporaryDirectory()))
+        allowed, refused = f"{folder}/allowed", f"{folder}/refused"
+        records = os.memfd_create("gamma-writes")
+        stack.callback(os.close, records)
+        silence = stack.enter_context(open(os.devnull, "wb")).fileno()
+        sandbox = stack.enter_context(contextlib.closing(Sandbox(records)))
+        argv = (_SHELL, "-c", ': >"$0"; : >"$1"', allowed, refused)
+        command = Command(_SHELL, argv, {}, [(silence, 1), (silence, 2)])
+        pid = sandbox.prepare(command, encode(True, (), (), [allowed], (), ()))()
+        # If SIGCHLD is ignored, this raises once the child has ended.
+        with contextlib.suppress(ChildProcessError):
+            os.waitpid(pid, 0)
+        seen = journal.read(records), os.listdir(folder)
+        if seen != (((allowed,), (), (refused,)), ["allowed"]):
+            raise OSError(errno.EPERM, "the calls of a child process cannot be inspected")

@@ -1,0 +1,80 @@
+"""Starts one process tree at a time under a write policy."""
+
+import errno
+import os
+from collections.abc import Callable
+from functools import lru_cache, partial
+
+from gamma_sandbox import landlock, overlay, private
+from gamma_sandbox.calls import this_machine
+from gamma_sandbox.command import Command
+from gamma_sandbox.journal import Writer
+from gamma_sandbox.judge import Judge
+from gamma_sandbox.policy import Policy
+from gamma_sandbox.spawner import Spawner
+
+_MOST_SPAWNERS = 3
+_Folders = tuple[tuple[bytes, int, int], ...] | None
+"""Where Landlock allows writes. A rule is tied to an inode, so a folder made anew needs another."""
+
+_parsed = lru_cache(maxsize=32)(Policy)
+
+
+class Sandbox:
+    def __init__(self, journal: int) -> None:
+        """`journal` is the descriptor of the file that gets the records of the latest launch."""
+        if not (machine := this_machine()):
+            raise OSError(errno.ENOSYS, "only x86-64 and AArch64 are supported")
+        self._machine = machine
+        self._journal = Writer(journal)
+        self._spawners: dict[_Folders, Spawner] = {}
+
+    def prepare(self, command: Command, encoded: bytes) -> Callable[[], int]:
+        """A function that starts `command` and gives its id. The last tree must have ended."""
+        policy = _parsed(encoded, _files_of(command))
+        folders = None
+        if policy.enforced and landlock.is_usable():
+            folders = tuple(map(landlock.nearest_folder, policy.writable_folders))
+        for spawner in self._spawners.values():
+            spawner.hand_to(None)
+        self._journal.clear()
+        if policy.private and (layout := overlay.plan(policy)):
+            return partial(self._start_private, command, policy, folders, layout)
+        return partial(self._start, self._spawner(folders), command, policy)
+
+    def close(self) -> None:
+        while self._spawners:
+            self._spawners.popitem()[1].close()
+
+    def _start(self, spawner: Spawner, command: Command, policy: Policy) -> int:
+        spawner.hand_to(Judge(policy, self._journal))
+        return spawner.run(command.spawn)
+
+    def _start_private(
+        self, command: Command, policy: Policy, folders: _Folders, layout: overlay.Layout
+    ) -> int:
+        judge = Judge(policy, self._journal, layout)
+        pid = private.spawn(self._spawner(None), command, judge, layout, _paths(folders))
+        return pid or self._start(self._spawner(folders), command, policy)
+
+    def _spawner(self, folders: _Folders) -> Spawner:
+        """A thread cannot shed Landlock's rules, so each set of rules has its own."""
+        spawner = self._spawners.pop(folders, None) or Spawner(self._machine, _paths(folders))
+        self._spawners[folders] = spawner
+        if len(self._spawners) > _MOST_SPAWNERS:
+            self._spawners.pop(next(iter(self._spawners))).close()
+        return spawner
+
+
+def _paths(folders: _Folders) -> list[bytes] | None:
+    return None if folders is None else [path for path, _, _ in folders]
+
+
+def _files_of(command: Command) -> tuple[bytes, ...]:
+    """A test opens these again when it writes to /dev/stdout or /dev/fd/N."""
+    paths = (os.readlink(b"/proc/self/fd/%d" % ours) for ours in dict(command.descriptors))
+    return tuple(path for path in paths if path.startswith(b"/") and not _is_device(path))
+
+
+def _is_device(path: bytes) -> bool:
+    return path.startswith(b"/dev/") and not os.path.isfile(path)
