@@ -7,13 +7,16 @@ import signal
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from attrs import evolve, frozen
+from host import need
 
 from gamma_framework.api import Plugin, Support, Usage
 from gamma_framework.testing import check_containment, rules, trees
+from gamma_pgroup import ProcessGroups
 
 posix = pytest.mark.skipif(os.name != "posix", reason="the wrong backend uses process groups")
 USABLE = Support(available=True, detail="a test")
@@ -145,6 +148,43 @@ def test_a_wrong_tree_is_rejected(flaw, step, fault, tmp_path, request):
         getattr(trees.Yard.at(tmp_path, Naive(flaw), USABLE), f"_{step}")()
 
 
+@frozen
+class Misreporting:
+    """A backend that protects files, and spoils the policy or the report."""
+
+    real: object
+    policy: dict
+    writes: dict
+
+    def spawn(self, launch, *rest):
+        policy = launch.policy and evolve(launch.policy, **self.policy)
+        tree = self.real.spawn(evolve(launch, policy=policy), *rest)
+
+        def close():
+            total = tree.close()
+            return evolve(total, writes=evolve(total.writes, **self.writes))
+
+        return SimpleNamespace(wait=tree.wait, close=close)
+
+
+@posix
+@pytest.mark.parametrize(
+    ("policy", "writes", "fault"),
+    [
+        ({"trees": ()}, {}, "a write in `trees` is lost"),
+        ({"enforced": True}, {}, "not `enforced`, changes give"),
+        ({"known_folders": ()}, {}, "the known paths, changes give"),
+        ({}, {"refused": ()}, "changes outside the policy, `close` reports"),
+        ({}, {"created": ()}, "not `enforced`, `close` reports"),
+    ],
+)
+def test_a_wrong_use_of_a_write_policy_is_rejected(policy, writes, fault, tmp_path):
+    with contextlib.closing(ProcessGroups()) as real:
+        need("seccomp", bool(real.probe().files))
+        with pytest.raises(AssertionError, match=fault):
+            trees.Yard.at(tmp_path, Misreporting(real, policy, writes), USABLE)._policies()
+
+
 @posix
 def test_a_descendant_that_is_never_heard_from_is_rejected(tmp_path, monkeypatch):
     monkeypatch.setattr(rules, "PATIENCE", 0.2)
@@ -158,6 +198,7 @@ def test_a_descendant_that_is_never_heard_from_is_rejected(tmp_path, monkeypatch
     [
         ({"sealed": True}, "claims to be `sealed`"),
         ({"memory": "kernel"}, "is not `exhausted`"),
+        ({"files": "a test"}, "changes files outside its policy"),
         ({}, "outlives the process that spawned it"),
     ],
 )

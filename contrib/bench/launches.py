@@ -5,13 +5,16 @@ import os
 import shutil
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
+from attrs import evolve
+
 from bench.errors import BenchError
-from gamma_framework.api import Containment, Launch
+from gamma_framework.api import Containment, Launch, WritePolicy
 from gamma_framework.registry.plugins import CONTAINMENT, Registry, installed
 
 BARE = "bare spawn"
@@ -26,6 +29,8 @@ def measure(rounds: int) -> dict[str, float]:
     launch = Launch((program,), str(Path.cwd()), dict(os.environ))
     with contextlib.ExitStack() as stack:
         output = stack.enter_context(Path(os.devnull).open("wb")).fileno()
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory())).resolve()
+        protected = evolve(launch, policy=WritePolicy((str(scratch),)))
         ways: dict[str, Callable[[], None]] = {BARE: partial(_bare, launch, output)}
         for name in installed(CONTAINMENT):
             backend = Registry({}).create(CONTAINMENT, name)
@@ -33,6 +38,10 @@ def measure(rounds: int) -> dict[str, float]:
                 stack.callback(backend.close)
                 label = f"{name} ({'sealed' if support.sealed else 'best effort'})"
                 ways[label] = partial(_contained, backend, launch, output)
+                if support.files:
+                    ways[f"{name}, with a write policy"] = partial(
+                        _contained, backend, protected, output
+                    )
         times: dict[str, list[float]] = {name: [] for name in ways}
         # Interleaved, so that a change in the host's load falls on all alike.
         for _ in range(_WARM_UP + rounds):

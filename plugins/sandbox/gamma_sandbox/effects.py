@@ -92,10 +92,8 @@ def _rename(source: Place, target: Place, flags: int, view: bytes) -> Iterator[C
     if target.status and flags & _NO_REPLACE:
         raise DoomedError(errno.EEXIST)
     _writable(view + os.path.dirname(source.path))
-    if flags & _EXCHANGE:
+    if flags & _EXCHANGE or source.path == target.path:
         arrival = _moved(target)
-    elif source.path == target.path:
-        return
     elif target.status:
         arrival = _remove(target, AT_REMOVEDIR if is_folder else 0, view)
     else:

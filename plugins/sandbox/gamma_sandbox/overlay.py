@@ -95,10 +95,10 @@ def enter(layout: Layout) -> None:
             file.write(text.encode())
     _mount(b"none", b"/", None, _RECURSIVE | _PRIVATE)
     # Opened before an overlay hides them. A descriptor also needs no quoting in mount options.
-    real = {path: _handle(path) for path in layout.copied + layout.shared}
+    real = {path: handle(path) for path in layout.copied + layout.shared}
     for path in layout.copied:
         _mount(b"tmpfs", path, b"tmpfs", 0, _ROOM)
-        store = _handle(path)
+        store = handle(path)
         os.mkdir(store + b"/upper")
         os.mkdir(store + b"/work")
         os.chmod(store + b"/upper", stat.S_IMODE(os.stat(real[path]).st_mode))
@@ -112,7 +112,8 @@ def enter(layout: Layout) -> None:
     os.chdir(folder)
 
 
-def _handle(path: bytes) -> bytes:
+def handle(path: bytes) -> bytes:
+    """Another path to the same file, which later mounts do not affect. It lasts until `exec`."""
     return b"/proc/self/fd/%d" % os.open(path, os.O_PATH)
 
 

@@ -59,9 +59,11 @@ def _child(
         # Out of the way of the descriptors that the command gets.
         floor = max(number for _, number in command.descriptors) + 1
         channel = fcntl.fcntl(channel, fcntl.F_DUPFD_CLOEXEC, floor)
+        # Inherited descriptors and shared trees still lead to the real folders.
+        real = [overlay.handle(folder) for folder in folders or ()]
         overlay.enter(layout)
         if folders is not None:
-            landlock.restrict([*folders, *layout.copied])
+            landlock.restrict([*real, *layout.copied])
         os.write(channel, _READY)
         if os.read(channel, 1) == _READY:
             try:
