@@ -9,8 +9,11 @@ import time
 import traceback
 from pathlib import Path
 
+from attrs import astuple, evolve
+
 from gamma_cgroup import ControlGroups
 from gamma_framework.model.trial import Launch, Limits, Trial
+from gamma_framework.model.writes import WritePolicy
 from gamma_framework.process import runner
 
 ROOT = Path("/sys/fs/cgroup")
@@ -59,6 +62,29 @@ def trials(cgroup):
     return seen
 
 
+def squeezed(_):
+    """The limit that ends this tree is that of a cgroup above it."""
+    backend = ControlGroups()
+    tree = backend.spawn(shell(f"exec {HOG}"), 2, [], 10 * CEILING)
+    seen = [tree.wait(60), tree.close().exhausted]
+    backend.close()
+    return seen
+
+
+def protected(_):
+    backend, folder = ControlGroups(), tempfile.mkdtemp()
+    policy = WritePolicy((f"{folder}/scratch",), known_paths=(f"{folder}/known",))
+    script = f"cd {folder}; mkdir scratch; touch scratch/a known refused; ls"
+    seen = {"files": backend.probe().files}
+    for name, private in {"plain": (), "private": (f"{folder}/refused",)}.items():
+        launch = evolve(shell(script), policy=evolve(policy, private=private))
+        tree = backend.spawn(launch, 2, [], CEILING)
+        tree.wait(60)
+        seen[name] = [[Path(path).name for path in paths] for paths in astuple(tree.close().writes)]
+    backend.close()
+    return {**seen, "left": sorted(os.listdir(folder))}
+
+
 def probe(_):
     support = ControlGroups().probe()
     return [support.available, support.memory]
@@ -104,6 +130,12 @@ def main():
     play("root", trials, ROOT, 0)
     play("delegated", trials, cgroup_for("delegated", NOBODY), NOBODY)
     play("undelegated", probe, cgroup_for("undelegated", 0), NOBODY)
+
+    play("protected", protected, cgroup_for("protected", NOBODY), NOBODY)
+
+    small = cgroup_for("small", NOBODY)
+    (small / "memory.max").write_text(str(4 * CEILING))
+    play("squeezed", squeezed, small, NOBODY)
 
     shared = cgroup_for("shared", NOBODY)
     with subprocess.Popen(["/tools/sleep", "600"]) as stranger:

@@ -24,7 +24,8 @@ MODULES = (
 INIT = """#!/tools/busybox sh
 /tools/busybox --install -s /tools
 export PATH=/tools
-mkdir -p /proc /sys /dev /tmp
+mkdir -p /proc /sys /dev /tmp /bin
+ln -s /tools/sh /bin/sh
 chmod 755 / /root
 chmod 1777 /tmp
 mount -t proc proc /proc
@@ -110,6 +111,12 @@ def test_the_kernel_holds_the_ceiling_for_root_and_for_a_delegated_user(tmp_path
     seen = dict(json.loads(line[7:]) for line in console.splitlines() if line.startswith("RESULT "))
     check_trials(seen["root"])
     check_trials(seen["delegated"])
+    assert seen["squeezed"] == [-9, False]
+    assert seen["protected"]["files"].startswith("seccomp")
+    assert seen["protected"]["plain"] == [["known"], [], ["refused"]]
+    # Before Linux 6.6 there is no private copy, and the write is refused again.
+    assert seen["protected"]["private"] in ([[], [], []], [[], ["known"], ["refused"]])
+    assert seen["protected"]["left"] == ["known", "scratch"]
     assert seen["shared"] == [True, "sampled"]
     assert seen["undelegated"][0] is False
     assert seen["before the kill"]["handed down"] == ["memory"]

@@ -87,7 +87,12 @@ class Leaf:
         return int(self._counters("cpu.stat")[b"usage_usec"]) / 1e6
 
     def _exhausted(self) -> bool:
-        return self._branch.has_memory and self._counters("memory.events")[b"oom_kill"] != b"0"
+        """`oom_kill` also counts kills for the host's shortage, or for another cgroup's limit."""
+        return (
+            self._branch.has_memory
+            and self._counters("memory.events")[b"oom_kill"] != b"0"
+            and self._counters("memory.events.local")[b"oom"] != b"0"
+        )
 
     def _counters(self, name: str) -> dict[bytes, bytes]:
         words = _read(f"{self._folder}/{name}").split()
