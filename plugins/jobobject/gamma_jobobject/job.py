@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from ctypes import byref, c_int32, c_size_t, sizeof
 from ctypes.wintypes import DWORD
+from functools import cache
 from typing import TypeVar
 
 from gamma_framework.api import Launch, Usage
@@ -14,7 +15,10 @@ from gamma_jobobject import start, win32
 assert sys.platform == "win32"
 
 _JOB_MEMORY, _DIE_ON_UNHANDLED_EXCEPTION, _KILL_ON_CLOSE = 0x200, 0x400, 0x2000
-_MEMORY_LIMIT_MESSAGE = 10
+_MEMORY_LIMIT_MESSAGE, _NOTIFICATION_LIMIT_MESSAGE = 10, 11
+_HARD_LIMIT_FACTOR = 4
+"""Windows promises a message only for a notification limit, so that is the ceiling. The hard limit
+protects the host until Gamma ends the tree. A buffer that doubles passes the ceiling first."""
 _NO_FILE = -1
 _QUERY_LIMITED_INFORMATION = 0x1000
 _MORE_DATA = 234
@@ -24,12 +28,19 @@ _ENDING_SECONDS = 5
 _Facts = TypeVar("_Facts", win32.Limits, win32.Accounts)
 
 
+@cache
 def holds_memory() -> bool:
     """Wine accepts a limit and ignores it, and then reads it back as 0."""
     job, limit = win32.create_job(None, None), 1 << 30
     try:
         _limit(job, limit)
-        return bool(_query(job, win32.Limits()).job_memory == limit)
+        if _query(job, win32.Limits()).job_memory != limit:
+            return False
+        try:
+            _notify_above(job, limit)
+        except OSError:
+            return False
+        return True
     finally:
         win32.close(job)
 
@@ -39,15 +50,18 @@ class Job:
 
     def __init__(self, launch: Launch, output: int, memory: int | None) -> None:
         self._exhausted = False
+        self._ceiling = memory if holds_memory() else None
         self._port: int | None = None
         with contextlib.ExitStack() as handles:
             self._job = win32.create_job(None, None)
             handles.callback(win32.close, self._job)
-            _limit(self._job, memory)
+            _limit(self._job, None if memory is None else _HARD_LIMIT_FACTOR * memory)
             if memory is not None:
                 self._port = win32.create_port(_NO_FILE, None, 0, 1)
                 handles.callback(win32.close, self._port)
                 _set(self._job, win32.Port(None, self._port))
+            if self._ceiling is not None:
+                _notify_above(self._job, self._ceiling)
             self._process = start.start(launch, output, self._job)
             handles.callback(win32.close, self._process)
             self._handles = handles.pop_all()
@@ -61,7 +75,7 @@ class Job:
 
     def usage(self) -> Usage:
         return Usage(
-            self._cpu(), sum(map(_committed, self._listed().ids_in_use())), self._was_refused()
+            self._cpu(), sum(map(_committed, self._listed().ids_in_use())), self._passed_a_limit()
         )
 
     def members(self) -> Sequence[int]:
@@ -77,7 +91,9 @@ class Job:
             while _query(self._job, win32.Accounts()).active and time.monotonic() < deadline:
                 time.sleep(0.001)
             peak = _query(self._job, win32.Limits()).peak_job_memory
-            return Usage(self._cpu(), peak, self._was_refused())
+            # The message may still be on its way when a short-lived tree has ended.
+            passed = self._ceiling is not None and peak > self._ceiling
+            return Usage(self._cpu(), peak, passed or self._passed_a_limit())
 
     def _listed(self) -> win32.Members:
         members = win32.Members()
@@ -92,13 +108,13 @@ class Job:
         accounts = _query(self._job, win32.Accounts())
         return int(accounts.user + accounts.kernel) / _TICKS_PER_SECOND
 
-    def _was_refused(self) -> bool:
-        """At the limit Windows only fails the allocation, so the exit code does not tell."""
+    def _passed_a_limit(self) -> bool:
+        """Windows ends no process at either limit, so the exit code does not tell."""
         message, key, detail = DWORD(), c_size_t(), c_size_t()
         while self._port and win32.next_message(
             self._port, byref(message), byref(key), byref(detail), 0
         ):
-            self._exhausted |= message.value == _MEMORY_LIMIT_MESSAGE
+            self._exhausted |= message.value in (_MEMORY_LIMIT_MESSAGE, _NOTIFICATION_LIMIT_MESSAGE)
         return self._exhausted
 
 
@@ -111,7 +127,11 @@ def _limit(job: int, memory: int | None) -> None:
     _set(job, limits)
 
 
-def _set(job: int, setting: win32.Limits | win32.Port) -> None:
+def _notify_above(job: int, memory: int) -> None:
+    _set(job, win32.NotificationLimits(job_memory=memory, flags=_JOB_MEMORY))
+
+
+def _set(job: int, setting: win32.Limits | win32.NotificationLimits | win32.Port) -> None:
     win32.set_job(job, setting.KIND, byref(setting), sizeof(setting))
 
 

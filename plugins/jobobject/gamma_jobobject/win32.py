@@ -36,6 +36,16 @@ class Limits(Structure):
     )
 
 
+class NotificationLimits(Structure):
+    """JOBOBJECT_NOTIFICATION_LIMIT_INFORMATION"""
+
+    KIND = 12
+    _fields_ = (
+        *_fields(c_uint64, "read_bytes written_bytes job_time job_memory"),
+        *_fields(DWORD, "tolerance tolerance_interval flags"),
+    )
+
+
 class Accounts(Structure):
     """JOBOBJECT_BASIC_ACCOUNTING_INFORMATION. Times are in units of 100 ns."""
 
