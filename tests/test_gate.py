@@ -1,5 +1,7 @@
 """Gates name what failed, and fail when the report is incomplete."""
 
+import json
+
 import pytest
 from attrs import evolve
 
@@ -10,16 +12,20 @@ from gamma_framework.formats.report import encode_report
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Report
 from gamma_framework.model.text import Position, Span
-from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Result, Verdict
 from gamma_framework.postprocess.merge import merge
 
 PLACE = Span(0, 1), Position(1, 1), Position(1, 2)
 MUTANT = Mutant("", "p", "src/lib.rs", "", *PLACE, "arith.swap", "f", "a", "b")
 
 
+def verdict(word):
+    return Verdict(Outcome.NOTBUILT, CFG_IS_FALSE) if word == "cfg" else Verdict(Outcome(word))
+
+
 def report(outcomes, **fields):
     results = (
-        Result(evolve(MUTANT, id=f"m{number}"), Verdict(Outcome(outcome)))
+        Result(evolve(MUTANT, id=f"m{number}"), verdict(outcome))
         for number, outcome in enumerate(outcomes.split())
     )
     return Report(tuple(results), {"src/lib.rs": b"a"}, **fields)
@@ -44,9 +50,9 @@ def gate(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("flag", "met", "missed", "words"),
     [
-        ("--min-score", 50, 50.01, "the effective score, 50.0%, is below"),
-        ("--min-tested", 57.1, 57.2, "the tested score, 57.1%, is below"),
-        ("--max-survivors", 4, 3, "m7 uncovered src/lib.rs:1:1"),
+        ("--min-score", 44.4, 44.5, "the effective score, 44.4%, is below"),
+        ("--min-tested", 50, 50.01, "the tested score, 50.0%, is below"),
+        ("--max-survivors", 5, 4, "m7 uncovered src/lib.rs:1:1"),
         ("--max-flaky", 1, 0, "1 flaky mutant, above"),
     ],
 )
@@ -89,6 +95,76 @@ def test_an_incomplete_report_or_baseline_fails(gate, found, words):
         assert words in said
 
 
+@pytest.mark.parametrize("flags", ["--min-score 51", "--min-tested 51", "--max-survivors 0"])
+def test_an_unjudged_mutant_counts_as_undetected_and_a_false_cfg_does_not(gate, flags):
+    for outcome in ("flaky", "notbuilt"):
+        status, said = gate(report(f"killed {outcome}"), flags)
+        assert status == 2
+        assert "1 unjudged mutant" in said
+        assert f"m1 {outcome}" in said
+    status, said = gate(report("killed cfg unviable ignored"), flags)
+    assert status == 0
+    assert "unjudged" not in said
+
+
+def test_an_unjudged_mutant_fails_a_campaign_that_allows_no_survivor():
+    with pytest.raises(GateError, match="1 unjudged mutant, and `--fail-on-survivors`"):
+        enforce(report("killed notbuilt"), Control(fail_on_survivors=True))
+
+
+@pytest.mark.parametrize(
+    ("expected", "outcome", "status"),
+    [
+        ("killed", "flaky", 2),
+        ("killed", "notbuilt", 2),
+        ("killed", "cfg", 0),
+        ("survived", "flaky", 0),
+    ],
+)
+def test_an_expectation_takes_an_unjudged_mutant_as_undetected(gate, expected, outcome, status):
+    found = report("killed")
+    extra = Result(evolve(MUTANT, id="x", expectation=expected), verdict(outcome))
+    assert gate(evolve(found, results=(*found.results, extra)))[0] == status
+
+
+@pytest.mark.parametrize("flags", ["--max-new-survivors 0", "--max-drop 0"])
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        ("flaky", "notbuilt", 0),
+        ("flaky", "killed", 0),
+        ("survived", "flaky", 0),
+        ("killed", "flaky", 2),
+        ("cfg", "notbuilt", 2),
+        ("", "notbuilt", 2),
+        ("flaky", "survived", 2),
+    ],
+)
+def test_uncertainty_is_a_regression_only_if_it_is_new(gate, flags, before, after, status):
+    earlier, later = report(f"killed survived {before}"), report(f"killed survived {after}")
+    assert gate(later, flags, earlier)[0] == status
+
+
+def test_mutants_that_are_unjudged_in_both_reports_do_not_shrink_a_drop(gate):
+    before, after = (report(f"killed {word}" + " flaky" * 8) for word in ("killed", "survived"))
+    assert "fell from 100.0% to 50.0%" in gate(after, "--max-drop 49", before)[1]
+
+
+def test_gate_merge_and_json_show_what_is_unjudged(gate, tmp_path, capsys):
+    found = report("killed killed killed notbuilt cfg")
+    caveat = "1 unjudged, so gates use 75.0% effective (3 of 4)"
+    assert caveat in gate(found, "--min-score 75")[1]
+    assert run(["merge", str(tmp_path / "r.json"), "--window", "0", "--min-score", "76"]) == 2
+    assert caveat in capsys.readouterr().out
+    ours = json.loads(encode_report(found))["gamma"]
+    assert (ours["effective"], ours["unjudged"], ours["leastEffective"]) == (100, 1, 75)
+
+
+@pytest.mark.parametrize("other", ["cfg", "ignored", "unviable", "killed"])
+def test_a_merge_keeps_an_unjudged_verdict_over_a_simultaneous_one_that_passes(other):
+    assert merge({"a": report("notbuilt"), "b": report(other)}).report.score.unjudged == 1
+
+
 def test_a_baseline_with_other_ids_fails(gate):
     assert "id scheme" in gate(MIXED, "--max-drop 9", evolve(MIXED, id_scheme="other-0"))[1]
 
@@ -109,7 +185,7 @@ def test_flags_that_gate_nothing_or_are_out_of_range_are_refused(gate):
 
 def test_a_campaign_is_gated_on_its_own_shard():
     shard = report("killed flaky", shard=(0, 2))
-    enforce(shard, Control(min_score=100, max_flaky=1, fail_on_survivors=True))
+    enforce(shard, Control(min_score=50, max_flaky=1))
     with pytest.raises(GateError, match="--max-flaky 0"):
         enforce(shard, Control(max_flaky=0))
 

@@ -161,7 +161,7 @@ def shards(tmp_path, monkeypatch):
 
 def test_merge_prints_writes_and_gates(shards, capsys):
     (shards / "other.json").write_text("{}")
-    assert run(["merge", "in", "--json-report", "o/m.json", "--min-score", "50"]) == 0
+    assert run(["merge", "in", "--json-report", "o/m.json", "--min-score", "33"]) == 0
     printed = capsys.readouterr()
     assert "50.0% effective" in printed.out
     assert "other.json is not a report" in printed.err

@@ -14,13 +14,13 @@ from gamma_framework.model.events import Listener, Status
 from gamma_framework.model.infection import Sensor
 from gamma_framework.model.text import Span, counted
 from gamma_framework.model.trial import Activation
-from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Verdict
 from gamma_framework.schema.plan import Function
 from gamma_framework.schema.render import Rendered, render
 from gamma_framework.schema.retained import Retained, Unit
 from gamma_framework.workspace.scratch import Scratch
 
-_NOT_COMPILED = Verdict(Outcome.NOTBUILT, "its `cfg` is false in this build")
+_NOT_COMPILED = Verdict(Outcome.NOTBUILT, CFG_IS_FALSE)
 
 
 @frozen

@@ -60,4 +60,5 @@ def gate(
     score = found.score
     figures = f"{percent(score.effective)} effective, {percent(score.tested)} tested"
     summary = f"{figures}, {counted(len(survivors(found)), 'survivor')}"
+    summary += f"; {score.caveat}" * bool(score.unjudged)
     print_lines([f"Passed: {summary if found.results else 'the change selects no mutant'}"])

@@ -3,6 +3,7 @@
 import codecs
 import json
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
 from attrs import asdict
@@ -57,8 +58,11 @@ def encode_report(report: Report) -> bytes:
             "format": FORMAT_VERSION,
             "idScheme": report.id_scheme,
             "counts": score.counts,
-            "effective": None if score.effective is None else float(score.effective),
-            "tested": None if score.tested is None else float(score.tested),
+            "effective": _number(score.effective),
+            "tested": _number(score.tested),
+            "unjudged": score.unjudged,
+            "leastEffective": _number(score.least_effective),
+            "leastTested": _number(score.least_tested),
             "minScore": report.min_score,
             "statistics": asdict(report.statistics),
             "notes": report.notes,
@@ -77,6 +81,10 @@ def encode_report(report: Report) -> bytes:
     # A folder's name need not be Unicode, and the reader refuses lone surrogates.
     text = json.dumps(document, separators=(",", ":"), ensure_ascii=False)
     return text.encode(errors="replace") + b"\n"
+
+
+def _number(score: Fraction | None) -> float | None:
+    return None if score is None else float(score)
 
 
 def _mutant(result: Result, test_ids: Mapping[CaseId, str]) -> dict[str, Any]:

@@ -119,4 +119,4 @@ class Report:
 
     @property
     def score(self) -> Score:
-        return Score.of(result.verdict.outcome for result in self.results)
+        return Score.of_verdicts(result.verdict for result in self.results)

@@ -7,6 +7,9 @@ from attrs import frozen
 from gamma_framework.model.mutant import Mutant, Suppression
 from gamma_framework.model.suite import CaseId
 
+CFG_IS_FALSE = "its `cfg` is false in this build"
+"""The only reason for `notbuilt` that is certain. Stored reports hold it, so it cannot change."""
+
 
 class Outcome(StrEnum):
     """The word for what became of a mutant."""
@@ -38,6 +41,13 @@ class Verdict:
     covered_by: tuple[CaseId, ...] = ()
     infected: bool | None = None
     """Whether its value ever differed from the original's, if a probe could tell."""
+
+    @property
+    def unjudged(self) -> bool:
+        """Whether it is unknown if the tests detect the mutant. A gate assumes that they do not."""
+        if self.outcome is Outcome.NOTBUILT:
+            return self.reason != CFG_IS_FALSE
+        return self.outcome in (Outcome.FLAKY, Outcome.PENDING)
 
 
 @frozen

@@ -153,9 +153,11 @@ def _shown(seen: Sequence[_Sighting], source: bytes) -> Mutant:
 
 
 def _settled(seen: Sequence[_Sighting], fresh_since: int) -> tuple[Verdict, Stamp]:
-    def rank(one: _Sighting) -> tuple[int, int, bool]:
+    def rank(one: _Sighting) -> tuple[int, bool, int, bool]:
         verdict, judged = one.result.verdict, one.stamp.judged
-        return -1 if judged is None else judged, _DOUBT.index(verdict.outcome), bool(verdict.reason)
+        when, outcome = -1 if judged is None else judged, verdict.outcome
+        fails_gates = outcome.undetected or verdict.unjudged
+        return when, fails_gates, _DOUBT.index(outcome), bool(verdict.reason)
 
     best = max(map(rank, seen))
     tied = [one for one in seen if rank(one) == best]

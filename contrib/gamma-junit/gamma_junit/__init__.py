@@ -50,7 +50,7 @@ def _add_case(suite: Element, file: str, result: Result) -> None:
     if verdict.outcome is Outcome.KILLED:
         return
     message = f"{verdict.outcome}: {verdict.reason}" if verdict.reason else verdict.outcome
-    if verdict.outcome in _LEFT_OUT:
+    if verdict.outcome in _LEFT_OUT and not verdict.unjudged:
         _add(case, "skipped", message=message)
         return
     tag = "failure" if verdict.outcome.undetected else "error"

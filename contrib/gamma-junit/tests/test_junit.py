@@ -24,7 +24,7 @@ def test_only_a_killed_mutant_passes():
     assert [case.get("name") for case in root.iter("testcase") if len(case) == 0] == [
         "total: replace a with b [killed]"
     ]
-    counts = {"tests": "10", "failures": "4", "errors": "2", "skipped": "3"}
+    counts = {"tests": "10", "failures": "4", "errors": "3", "skipped": "2"}
     assert root.attrib == {"name": "gamma", **counts}
     assert root[0].attrib == {"name": "src/lib.rs", **counts}
 

@@ -1,4 +1,4 @@
-"""Whether a report passes. Doubt fails."""
+"""Whether a report passes. Every gate counts an unjudged mutant as undetected."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -8,12 +8,15 @@ from attrs import frozen
 from gamma_framework.campaign.settings.options import Control
 from gamma_framework.model.errors import CampaignError, Exit, GammaError
 from gamma_framework.model.report import Report
-from gamma_framework.model.score import percent
+from gamma_framework.model.score import Score, percent
 from gamma_framework.model.text import counted, printable
-from gamma_framework.model.verdict import Outcome, Result
+from gamma_framework.model.verdict import Outcome, Result, Verdict
 from gamma_framework.postprocess.completeness import gaps
 
 _NAMED = 20
+_UNJUDGED_HELP = (
+    "a gate counts an unjudged mutant as undetected; see `gamma explain ID`"
+)
 
 
 class GateError(GammaError):
@@ -70,15 +73,18 @@ def survivors(report: Report) -> list[Result]:
     return [result for result in report.results if result.verdict.outcome.undetected]
 
 
+def _may_survive(result: Result) -> bool:
+    return result.verdict.outcome.undetected or result.verdict.unjudged
+
+
 def _expectations(report: Report) -> Iterator[_Failure]:
     if broken := [line for result in report.results if (line := _disappointment(result))]:
         yield _Failure(f"{counted(len(broken), 'expectation')} failed", broken)
 
 
 def _disappointment(result: Result) -> str | None:
-    """A mutant that was not judged proves nothing either way."""
     expected, outcome = result.mutant.expectation, result.verdict.outcome
-    failed = outcome.undetected if expected == "killed" else outcome is Outcome.KILLED
+    failed = _may_survive(result) if expected == "killed" else outcome is Outcome.KILLED
     return (
         f"{result.mutant.listing}: expected {expected}, was {outcome}"
         if expected and failed
@@ -117,39 +123,79 @@ def _baseline_doubts(report: Report, baseline: Report | None) -> Iterator[_Failu
 
 
 def _limits(report: Report, gates: Gates) -> Iterator[_Failure]:
-    score, undetected = report.score, survivors(report)
+    score = report.score
+    missed = list(filter(_may_survive, report.results))
+    unjudged = [result for result in missed if result.verdict.unjudged]
     for name, value, flag, least in (
-        ("effective", score.effective, "--min-score", gates.min_score),
-        ("tested", score.tested, "--min-tested", gates.min_tested),
+        ("effective", score.least_effective, "--min-score", gates.min_score),
+        ("tested", score.least_tested, "--min-tested", gates.min_tested),
     ):
         if least is not None and value is None:
             yield _Failure(f"no test reaches any mutant, so there is no score for `{flag}`")
         elif least is not None and value is not None and value < Fraction(str(least)):
-            yield _Failure(f"the {name} score, {percent(value)}, is below `{flag} {least:g}`")
-    if gates.fail_on_survivors and undetected:
-        # The campaign has just listed them.
-        yield _Failure(f"{counted(len(undetected), 'survivor')}, and `--fail-on-survivors` is set")
-    flaky = [result for result in report.results if result.verdict.outcome is Outcome.FLAKY]
-    yield from _budget(undetected, "survivor", "--max-survivors", gates.max_survivors)
-    yield from _budget(flaky, "flaky mutant", "--max-flaky", gates.max_flaky)
+            message = f"the {name} score, {percent(value)}, is below `{flag} {least:g}`"
+            yield _score_failure(message, unjudged)
+    if gates.fail_on_survivors and missed:
+        # The campaign has just listed the survivors.
+        message = f"{_tally(missed, 'survivor')}, and `--fail-on-survivors` is set"
+        yield _Failure(message, _listed(unjudged), _help(unjudged))
+    yield from _budget(missed, "survivor", "--max-survivors", gates.max_survivors)
+    flaky = [result for result in unjudged if result.verdict.outcome is Outcome.FLAKY]
+    if gates.max_flaky is not None and len(flaky) > gates.max_flaky:
+        message = f"{counted(len(flaky), 'flaky mutant')}, above `--max-flaky {gates.max_flaky}`"
+        yield _Failure(message, _listed(flaky))
 
 
 def _regressions(report: Report, gates: Gates) -> Iterator[_Failure]:
-    if gates.baseline is None:
+    if (baseline := gates.baseline) is None:
         return
-    known = {result.mutant.id for result in survivors(gates.baseline)}
-    new = [result for result in survivors(report) if result.mutant.id not in known]
+    in_both = _unjudged_ids(baseline) & _unjudged_ids(report)
+    earlier = [result.verdict for result in baseline.results if result.mutant.id not in in_both]
+    compared = [result for result in report.results if result.mutant.id not in in_both]
+    known = {result.mutant.id for result in survivors(baseline)}
+    new = [result for result in compared if _may_survive(result) and result.mutant.id not in known]
     yield from _budget(new, "new survivor", "--max-new-survivors", gates.max_new_survivors)
-    before, after = gates.baseline.score.effective, report.score.effective
-    if gates.max_drop is not None and (before or 0) - (after or 0) > Fraction(str(gates.max_drop)):
-        yield _Failure(
-            f"the effective score fell from {percent(before)} to {percent(after)}, "
-            f"by more than `--max-drop {gates.max_drop:g}`"
+    # The baseline gets its highest possible score, so that its uncertainty cannot hide a drop.
+    before = Score.of_verdicts(Verdict(Outcome.KILLED) if v.unjudged else v for v in earlier)
+    after = Score.of_verdicts(result.verdict for result in compared)
+    drop = (before.effective or 0) - (after.least_effective or 0)
+    if gates.max_drop is not None and drop > Fraction(str(gates.max_drop)):
+        message = (
+            f"the effective score fell from {percent(before.effective)} to "
+            f"{percent(after.least_effective)}, by more than `--max-drop {gates.max_drop:g}`"
         )
+        if assumed := sum(verdict.unjudged for verdict in earlier):
+            message += f", with {counted(assumed, 'unjudged mutant')} of the baseline as killed"
+        yield _score_failure(message, [result for result in compared if result.verdict.unjudged])
+
+
+def _unjudged_ids(report: Report) -> set[str]:
+    return {result.mutant.id for result in report.results if result.verdict.unjudged}
+
+
+def _score_failure(message: str, unjudged: Sequence[Result]) -> _Failure:
+    if unjudged:
+        message += f", with {counted(len(unjudged), 'unjudged mutant')} as undetected"
+    return _Failure(message, _listed(unjudged), _help(unjudged))
 
 
 def _budget(found: Sequence[Result], noun: str, flag: str, most: int | None) -> Iterator[_Failure]:
     if most is not None and len(found) > most:
-        lines = [f"{r.mutant.id} {r.verdict.outcome} {r.mutant.listing}" for r in found[:_NAMED]]
-        lines += [f"and {len(found) - _NAMED:,} more"] * (len(found) > _NAMED)
-        yield _Failure(f"{counted(len(found), noun)}, above `{flag} {most}`", lines)
+        message = f"{_tally(found, noun)}, above `{flag} {most}`"
+        yield _Failure(message, _listed(found), _help(found))
+
+
+def _tally(found: Sequence[Result], noun: str) -> str:
+    """Such as `2 survivors and 1 unjudged mutant`."""
+    unjudged = sum(result.verdict.unjudged for result in found)
+    parts = ((len(found) - unjudged, noun), (unjudged, "unjudged mutant"))
+    return " and ".join(counted(count, name) for count, name in parts if count)
+
+
+def _help(found: Sequence[Result]) -> str:
+    return _UNJUDGED_HELP if any(result.verdict.unjudged for result in found) else ""
+
+
+def _listed(found: Sequence[Result]) -> list[str]:
+    lines = [f"{r.mutant.id} {r.verdict.outcome} {r.mutant.listing}" for r in found[:_NAMED]]
+    return lines + [f"and {len(found) - _NAMED:,} more"] * (len(found) > _NAMED)

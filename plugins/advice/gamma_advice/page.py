@@ -14,7 +14,8 @@ def page(report: Report) -> Iterator[str]:
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in score.counts.items() if count)
     yield from ("# Where the time went", "")
     yield f"{counted(len(report.results), 'mutant')}: {counts}".rstrip(": ") + "."
-    yield f"{percent(score.effective)} effective, {percent(score.tested)} tested."
+    caveat = f"; {score.caveat}" * bool(score.unjudged)
+    yield f"{percent(score.effective)} effective, {percent(score.tested)} tested{caveat}."
     if not report.statistics.phases:
         yield from ("", "This report holds no timings. Those of a single `gamma run` do.")
         return

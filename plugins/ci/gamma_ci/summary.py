@@ -41,6 +41,8 @@ def _scores(report: Report) -> Iterator[str]:
     yield (
         f"**{percent(score.effective)} effective** ({score.killed:,} of {score.judged:,}), "
         f"{percent(score.tested)} tested ({score.killed:,} of {score.reached:,})"
+        + f"; **{score.caveat}**"
+        * bool(score.unjudged)
     )
     yield from ("", f"{counted(len(report.results), 'mutant')}: {counts}".rstrip(": "))
     if pending := score.counts[Outcome.PENDING]:

@@ -105,3 +105,8 @@ def test_empty_and_pending_reports_have_no_score(page, capsys):
     assert not capsys.readouterr().out
     assert page.read_text().count("n/a effective") == 2
     assert page.read_text().count("Incomplete") == 1
+
+
+def test_the_summary_shows_unjudged_mutants_beside_the_score():
+    found = report(sample_result("killed"), sample_result("notbuilt"))
+    assert b"(1 of 1); **1 unjudged, so gates use 50.0% effective" in summary(found, 9999)

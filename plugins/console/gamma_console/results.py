@@ -103,7 +103,8 @@ def _rows(report: Report) -> Iterator[tuple[str, str]]:
     withheld = (
         f"withheld, because {counted(score.counts[Outcome.PENDING], 'mutant')} got no verdict"
     )
-    yield "Score", withheld if score.counts[Outcome.PENDING] else f"{effective}, {tested}"
+    scores = f"{effective}, {tested}" + f"; {score.caveat}" * bool(score.unjudged)
+    yield "Score", withheld if score.counts[Outcome.PENDING] else scores
     if statistics.phases:
         phases = ", ".join(f"{name} {seconds:.1f}" for name, seconds in statistics.phases.items())
         seconds = sum(statistics.phases.values())

@@ -94,6 +94,7 @@ def test_the_overview_has_the_scores_and_counts_of_the_report(page):
     page.open(REPORT)
     assert page.text("#effective") == percent(REPORT.score.effective) == "25.0%"
     assert page.text("#tested") == percent(REPORT.score.tested) == "33.3%"
+    assert page.text("#unjudged") == f"{REPORT.score.caveat}."
     assert page.texts("#counts button") == [f"{n} {o}" for o, n in REPORT.score.counts.items()]
     assert page.texts("#notes li") == ["one note"]
     assert page.texts(".gap.wide > b") == ["2", "1"]

@@ -49,7 +49,7 @@ def _log(report: Report, kept: Sequence[Result], omitted: int, level: str) -> An
                 execution_successful=True,
                 tool_execution_notifications=[
                     om.Notification(message=om.Message(text=text), level="warning")
-                    for text in _caveats(omitted, score.counts[Outcome.PENDING])
+                    for text in _caveats(omitted, score.unjudged)
                 ],
             )
         ],
@@ -59,15 +59,15 @@ def _log(report: Report, kept: Sequence[Result], omitted: int, level: str) -> An
     return om.SarifLog(runs=[run], version="2.1.0", schema_uri=_SCHEMA)
 
 
-def _caveats(omitted: int, pending: int) -> list[str]:
+def _caveats(omitted: int, unjudged: int) -> list[str]:
     caveats = []
     if omitted:
         caveats.append(
             f"{counted(omitted, 'undetected mutant')} left out, to stay within {MOST_RESULTS:,} "
             f"results and {MOST_BYTES:,} bytes. gamma-report.json has them all."
         )
-    if pending:
-        caveats.append(f"{counted(pending, 'mutant')} not judged, so results may be missing.")
+    if unjudged:
+        caveats.append(f"{counted(unjudged, 'mutant')} not judged, so results may be missing.")
     return caveats
 
 
