@@ -14,7 +14,7 @@ from gamma_framework.schema.render import Arm, Rendered
 # A missing operator, method, name or impl, or a jump with nowhere to go: no guard causes these.
 _INTRINSIC = frozenset(
     "E0061 E0067 E0070 E0267 E0268 E0277 E0368 E0369 E0412 E0423 E0425 E0433 E0571 E0572 "
-    "E0599 E0600 E0614 E0695 E0696".split()
+    "E0599 E0600 E0614 E0696".split()
 )
 # Defining something twice is what a copy does, and not what its mutant does.
 _DUPLICATION = frozenset({"E0034", "E0119", "E0201", "E0428", "E0592"})
@@ -44,8 +44,11 @@ def blame(
     found = Blame()
     in_arms: list[tuple[Diagnostic, Arm]] = []
     outside: dict[Function, list[Diagnostic]] = {}
+    uncopyable: set[Function] = set()
     for error in errors:
-        if arm := _arm_at(error, files):
+        if function := _broken_by_copying(error, files):
+            uncopyable.add(function)
+        elif arm := _arm_at(error, files):
             in_arms.append((error, arm))
         elif function := _function_at(error, files):
             outside.setdefault(function, []).append(error)
@@ -56,7 +59,9 @@ def blame(
                 for span, original in rendered.ballast
                 if span.covers(place.span)
             )
-    found.shaken = {function.number for function in outside}
+    for function in uncopyable:
+        found.removed.update(dict.fromkeys(_edited_copies(function, files), UNGUARDABLE))
+    found.shaken = {function.number for function in outside.keys() - uncopyable}
     for error, arm in in_arms:
         if arm.mutant is None:
             outside.setdefault(arm.function, []).append(error)
@@ -69,7 +74,10 @@ def blame(
     for function, own in outside.items():
         rendered = files[function.file]
         arms = [arm for arm in rendered.arms if arm.function is function]
-        guarded = [arm for arm in arms if not arm.is_copy]
+        if function in uncopyable:
+            # The copies may have caused these errors too. The next round shows any that remain.
+            continue
+        guarded = [arm for arm in arms if arm.mutant and not arm.is_copy]
         if function.number not in shaken_before:
             guarded = list(_near(own, guarded, rendered)) or guarded
         found.suspects.update(_ids(guarded))
@@ -132,6 +140,27 @@ def _function_at(diagnostic: Diagnostic, files: Mapping[str, Rendered]) -> Funct
             if span.covers(place.span):
                 return function
     return None
+
+
+def _broken_by_copying(error: Diagnostic, files: Mapping[str, Rendered]) -> Function | None:
+    """The function whose body does not compile as a copy, whatever the edit."""
+    places = (*error.primary, *(error.related if error.code in _DUPLICATION else ()))
+    for place, rendered in _within(places, files):
+        arm = rendered.arm_at(place.span)
+        if arm and arm.is_copy and (arm.mutant is None or _is_duplicate(error, arm)):
+            return arm.function
+    return None
+
+
+def _is_duplicate(error: Diagnostic, arm: Arm) -> bool:
+    is_whole_body = arm.mutant is not None and arm.mutant.span == arm.function.body.span
+    return error.code in _DUPLICATION and not is_whole_body
+
+
+def _edited_copies(function: Function, files: Mapping[str, Rendered]) -> list[str]:
+    """The mutants that repeat the body. One that replaces all of it repeats nothing."""
+    arms = (arm for arm in files[function.file].arms if arm.function is function and arm.is_copy)
+    return [arm.mutant.id for arm in arms if arm.mutant and arm.mutant.span != function.body.span]
 
 
 def _verdict_of_copy(error: Diagnostic, arm: Arm) -> Verdict:

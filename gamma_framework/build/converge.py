@@ -16,6 +16,7 @@ from gamma_framework.model.text import Span, counted
 from gamma_framework.model.trial import Activation
 from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Verdict
 from gamma_framework.schema.plan import Function
+from gamma_framework.schema.positions import checked_lines
 from gamma_framework.schema.render import Rendered, render
 from gamma_framework.schema.retained import Retained, Unit
 from gamma_framework.workspace.scratch import Scratch
@@ -31,7 +32,7 @@ class Prepared:
     settled: Mapping[str, Verdict]
     """By mutant id, for each that is not."""
     controls: Mapping[str, Activation]
-    """By mutant id, for each that is in a copy of its function: the same copy with no edit."""
+    """By mutant id, for each whose arm moves code to another line: the same arm with no edit."""
     sensors: Mapping[str, Sensor]
     reached_at: Mapping[str, int]
     site_count: int
@@ -51,6 +52,9 @@ class Converger:
         self._emit = emit
         self._rounds = 0
         self._errors = 0
+        sources = self._plan.sources
+        lessons.checked = checked_lines(sources, scratch.other_rust(sources))
+        lessons.learn(Blame())
 
     def converge(self) -> Prepared:
         lessons = self._lessons
@@ -79,7 +83,10 @@ class Converger:
         return build
 
     def isolate(self, sites: Set[int]) -> bool:
-        """Takes every guard out of the functions that hold `sites`. Says whether any was there."""
+        """Takes the guards out of the functions that hold `sites`, or failing that their copies.
+
+        Says whether there was anything to take out.
+        """
         lessons = self._lessons
         if lessons.jettison():
             return True
@@ -92,8 +99,13 @@ class Converger:
         guarded -= lessons.copied | lessons.removed.keys()
         marking = {f.number for f in chosen if any(site.elsewhere for site in f.sites.values())}
         marking -= lessons.shaken
-        lessons.learn(Blame(suspects=guarded, shaken=marking))
-        return bool(guarded or marking)
+        if guarded or marking:
+            lessons.learn(Blame(suspects=guarded, shaken=marking))
+            return True
+        reached = (f for f in self._plan.functions if not sites.isdisjoint(f.numbers))
+        rest = [name for function in reached for name in self._live(function)]
+        lessons.learn(Blame(removed=dict.fromkeys(rest, UNGUARDABLE)))
+        return bool(rest)
 
     def _build(
         self, functions: Iterable[Function], ballast: Mapping[str, Mapping[Span, Unit]]
@@ -144,26 +156,21 @@ class Converger:
         settled = {name: verdict for name, verdict in rejected.items() if name in wanted}
         compiled = witnessed(build.diagnostics, files)
         activations: dict[str, Activation] = {}
-        copies: dict[Function, list[str]] = {}
-        controls: dict[str, Activation] = {}
         for arm in (arm for rendered in files.values() for arm in rendered.arms):
-            if (mutant := arm.mutant) is None:
-                controls |= dict.fromkeys(copies.get(arm.function, ()), arm.activation)
-            elif mutant.id not in wanted:
+            if (mutant := arm.mutant) is None or mutant.id not in wanted:
                 continue
-            elif mutant.conditions and (mutant.file, mutant.conditions) not in compiled:
+            if mutant.conditions and (mutant.file, mutant.conditions) not in compiled:
                 settled[mutant.id] = _NOT_COMPILED
             elif mutant.id not in settled:
                 activations[mutant.id] = arm.activation
-                if arm.is_copy and mutant.span != arm.function.body.span:
-                    copies.setdefault(arm.function, []).append(mutant.id)
+        controls = {name: arm for file in files.values() for name, arm in file.controls.items()}
         reached_at = {name: at for file in files.values() for name, at in file.reached_at.items()}
         sensors = {name: s for file in files.values() for name, s in file.sensors.items()}
         return Prepared(
             build,
             activations,
             settled,
-            controls,
+            {name: arm for name, arm in controls.items() if name in activations},
             sensors,
             reached_at,
             self._plan.site_count,

@@ -1,6 +1,6 @@
 """What the compiler has taught of a schema, and how much of that a later run may assume."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from attrs import define, field
 
@@ -8,6 +8,7 @@ from gamma_framework.build.blame import UNGUARDABLE, Blame
 from gamma_framework.model.text import Span
 from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.schema.plan import Function, Plan
+from gamma_framework.schema.positions import moves_a_line
 from gamma_framework.schema.render import Placement, Rendered
 from gamma_framework.schema.retained import Retained, Unit, digest_of
 
@@ -24,6 +25,8 @@ class Lessons:
     removed: dict[str, Verdict] = field(factory=dict)
     copied: set[str] = field(factory=set)
     shaken: set[int] = field(factory=set)
+    checked: Mapping[str, Collection[int]] = field(factory=dict)
+    """By file, the lines whose number a test checks."""
     _inherited: set[Unit] = field(factory=set)
     _assumed: set[Unit] = field(factory=set)
     """Those of `_inherited` that bear on a wanted mutant."""
@@ -68,6 +71,18 @@ class Lessons:
             room = MAX_COPY_BYTES // (function.span.end - function.span.start)
             for name in copies[room:]:
                 self.removed.setdefault(name, UNGUARDABLE)
+            for name in self._moving_checked_lines(function):
+                self.removed.setdefault(name, UNGUARDABLE)
+
+    def _moving_checked_lines(self, function: Function) -> Iterator[str]:
+        if not (lines := self.checked.get(function.file)):
+            return
+        source = self.plan.sources[function.file]
+        for site in (function.entry, *function.sites.values()):
+            for mutant in site.mutants:
+                host = function.body.span if mutant.id in self.copied else site.span
+                if moves_a_line(mutant, host, source, lines):
+                    yield mutant.id
 
     def jettison(self) -> bool:
         """Drops all the ballast, and says whether there was any."""

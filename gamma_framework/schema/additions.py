@@ -6,10 +6,11 @@ from attrs import frozen
 
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.schema.functions import Body
+from gamma_framework.schema.temporaries import may_have_destructor
 from gamma_framework.syntax.tokens import one_line
 from gamma_framework.syntax.tree import Node
 
-_SHADOW = re.compile(r"( let (?:mut )?((?:r#)?\w+): [^=;]+ = )([^;]+);")
+_SHADOW = re.compile(r"( let (?:mut )?((?:r#)?\w+): ([^=;]+) = )([^;]+);")
 
 
 @frozen
@@ -29,9 +30,10 @@ def addition_of(mutant: Mutant, node: Node, body: Body) -> Addition | None:
     if added.startswith(" if ") and _is_unguarded_pattern(node):
         return Addition(" if ", "true", added.removeprefix(" if "))
     found = _SHADOW.fullmatch(added) if mutant.span.start == body.prologue else None
-    if found and not mutant.original and found[2] in body.parameters:
-        return Addition(found[1], found[2], found[3], ";")
-    return None
+    if not found or mutant.original or found[2] not in body.parameters:
+        return None
+    # The neutral form moves the parameter into a local, which is dropped earlier.
+    return None if may_have_destructor(found[3]) else Addition(found[1], found[2], found[4], ";")
 
 
 def _is_unguarded_pattern(node: Node) -> bool:

@@ -7,6 +7,7 @@ from attrs import frozen
 
 from gamma_framework.model.text import Span
 from gamma_framework.schema.folding import folded_spans
+from gamma_framework.schema.positions import POSITION_MACRO
 from gamma_framework.syntax.attributes import attribute_nodes
 from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tokens import tokens
@@ -47,7 +48,7 @@ class Body:
     patches: tuple[Patch, ...]
     """Loop ticks and source positions: changes that every version of the code gets."""
     items: tuple[Span, ...]
-    """Items that a copy of the body leaves out, since it sees the original's."""
+    """Items and inner attributes that a copy of the body leaves out: the original's apply to it."""
     opaque: bool
     """Whether it returns `impl Trait`, so that every `return` must have one type."""
     either: bool
@@ -92,11 +93,11 @@ def _patch(node: Node, lines: Lines) -> Patch | None:
     if node.type in _LOOPS and not node.raw.has_error and not _in_array_length(node):
         at = _first_statement(node["body"])
         return Patch(Span(at, at), TICK)
-    if node.type == "macro_invocation" and node.text in ("line!()", "column!()"):
+    if node.type == "macro_invocation" and (found := POSITION_MACRO.fullmatch(node.text)):
         # rustc counts characters where a `Position` counts UTF-16 units.
         line = lines.position(node.start).line
         column = len(node.source[lines.start(line) : node.start].decode()) + 1
-        return Patch(node.span, f"{line if node.text == 'line!()' else column}u32")
+        return Patch(node.span, f"{line if found[1] == 'line' else column}u32")
     return None
 
 
@@ -112,7 +113,9 @@ def _shared_items(body: Node, nodes: list[Node]) -> Iterator[Span]:
         if node.type in ("struct_item", "enum_item", "trait_item") and node.parent is not body
     }
     for node in body.children:
-        if _STATIC_MACRO.match(node.source, node.start):
+        if node.type == "inner_attribute_item":
+            yield node.span
+        elif _STATIC_MACRO.match(node.source, node.start):
             yield _with_attributes(node)
     for node in nodes:
         if node.type in _ITEMS and (

@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from gamma_framework.schema.temporaries import can_keep_temporaries
 from gamma_framework.syntax.precedence import BLOCK_LIKE
 from gamma_framework.syntax.tree import Node
 
@@ -71,7 +72,7 @@ def _can_host(node: Node, parent: Node) -> bool:
         return False
     if _is_place(node) and not _is_consumed(node, parent):
         return False
-    if _keeps_temporaries(node, parent):
+    if _is_promoted(node, parent) or not can_keep_temporaries(node):
         return False
     return not (_takes_type_from_cast(node) or (_is_constant(node) and _is_folded(node, parent)))
 
@@ -95,7 +96,7 @@ def _is_consumed(node: Node, parent: Node) -> bool:
     return parent.type in _CONSUMERS or node.role in ("condition", "right", "body")
 
 
-def _keeps_temporaries(node: Node, parent: Node) -> bool:
+def _is_promoted(node: Node, parent: Node) -> bool:
     """Whether a value here outlives its expression: `&5` is static, and `&guard` is not."""
     while parent.type in _AGGREGATES and parent.parent and parent.end - parent.start < _SMALL_BYTES:
         node, parent = parent, parent.parent

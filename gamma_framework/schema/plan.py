@@ -15,6 +15,7 @@ from gamma_framework.schema.hosts import Shape, host_of, shape_of
 from gamma_framework.schema.inference import changes_an_iterators_type, may_lose_a_type
 from gamma_framework.schema.probes import Probe, probe_of
 from gamma_framework.schema.retained import Retained, Unit, free_numbers, keys_of
+from gamma_framework.schema.temporaries import needs_macro
 from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tree import Node, parse
 
@@ -28,6 +29,8 @@ class Site:
     mutants: list[Mutant] = field(factory=list)
     addition: Addition | None = None
     probe: Probe | None = None
+    macro: bool = False
+    """Whether the guard is the runtime's `guard!`, which keeps temporaries, or a `match`."""
     elsewhere: list[Mutant] = field(factory=list)
     """Mutants here that run in a copy of the body. The guard only shows who reaches them."""
 
@@ -150,6 +153,7 @@ def _plan_file(
             function.sites[host.span].elsewhere.append(mutant)
         else:
             function.sites[host.span].mutants.append(mutant)
-    for site, host in hosts.items() if probing else ():
-        site.probe = probe_of(host, site.mutants)
+    for site, host in hosts.items():
+        site.probe = probe_of(host, site.mutants) if probing else None
+        site.macro = needs_macro(host, site.mutants)
     return functions.values()

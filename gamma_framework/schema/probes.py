@@ -5,6 +5,7 @@ from attrs import frozen
 from gamma_framework.model.infection import Mark, Sensor
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.text import Span, brief
+from gamma_framework.schema.positions import edited
 from gamma_framework.syntax.tokens import one_line, tokens
 from gamma_framework.syntax.tree import Node
 
@@ -35,14 +36,14 @@ class Probe:
 
 
 def probe_of(host: Node, mutants: list[Mutant]) -> Probe | None:
-    edited = {mutant.id: _squeezed(_edited(host, mutant)) for mutant in mutants}
+    edits = {mutant.id: _squeezed(edited(mutant, host.span, host.source)) for mutant in mutants}
     if _is_comparison(host) and _can_borrow_operands(host):
         known, operator = _by_order(host), host["operator"].span
     elif host.role == "condition":
         known, operator = _by_truth(host), None
     else:
         return None
-    sensors = {name: known[code] for name, code in edited.items() if code in known}
+    sensors = {name: known[code] for name, code in edits.items() if code in known}
     return Probe(operator, sensors) if sensors else None
 
 
@@ -102,14 +103,6 @@ def _is_inert(node: Node) -> bool:
     if node.type == "binary_expression":
         return node["operator"].type in _JOINS and all(map(_is_inert, node.named))
     return node.type in _NAMES or node.type.endswith("_literal")
-
-
-def _edited(host: Node, mutant: Mutant) -> str:
-    before, after = (
-        host.source[host.start : mutant.span.start],
-        host.source[mutant.span.end : host.end],
-    )
-    return before.decode() + mutant.replacement + after.decode()
 
 
 def _squeezed(code: str) -> str:

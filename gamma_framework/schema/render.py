@@ -12,6 +12,7 @@ from gamma_framework.model.trial import Activation, gate_of
 from gamma_framework.schema.functions import Patch
 from gamma_framework.schema.hosts import Shape
 from gamma_framework.schema.plan import Function, Site
+from gamma_framework.schema.positions import can_report_position, edited, spelled_replacement
 from gamma_framework.schema.retained import Unit
 from gamma_framework.syntax.tokens import one_line
 
@@ -33,7 +34,7 @@ class Placement:
 @frozen
 class Arm:
     mutant: Mutant | None
-    """`None` for a control: a copy with no edit, which shows whether a test can tell a copy."""
+    """`None` for a control: an arm with no edit, which shows whether a test sees the layout."""
     function: Function
     activation: Activation
     span: Span
@@ -59,6 +60,9 @@ class Rendered:
     """By mutant id, for each whose guard has a probe."""
     reached_at: dict[str, int] = field(factory=dict)
     """By mutant id, the site that shows its reach, where that is not the one that selects it."""
+
+    controls: dict[str, Activation] = field(factory=dict)
+    """By mutant id, the control that a test must pass for its kill to count."""
 
     def arm_at(self, span: Span) -> Arm | None:
         index = bisect_right(self.arms, span.start, key=lambda arm: arm.span.start) - 1
@@ -147,7 +151,10 @@ class _Writer:
             mutant for mutant in live if mutant.id in own or mutant.id in self._placement.copied
         ]
         if any(mutant and mutant.span != body.span for mutant in copies):
-            copies.append(None)
+            # It comes first, because rustc reports some errors only where they first occur.
+            copies.insert(0, None)
+            control = Activation(function.number, function.entry.number, 1)
+            self.out.controls |= {m.id: control for m in copies if m and m.span != body.span}
         if copies and body.either:
             self._joined_copies(function, copies)
         elif copies:
@@ -193,7 +200,8 @@ class _Writer:
         opening, closing = _BRACKETS.get(site.shape, (" ", " "))
         before, after = ("{", "}") if site.shape is Shape.STATEMENT else ("", "")
         # The original comes first, so that it decides the type and a mismatch is the mutant's.
-        self._write(f"{opening}match {_choice(site)} {{ {0 if live else '_'} => {before}")
+        head = f"__gamma::guard!({_choice(site)};" if site.macro else f"match {_choice(site)} {{"
+        self._write(f"{opening}{head} {0 if live else '_'} => {before}")
         sensors = site.probe.sensors if site.probe else {}
         sensors = {mutant.id: sensors[mutant.id] for mutant in live if mutant.id in sensors}
         if site.probe and sensors and trusted:
@@ -201,11 +209,22 @@ class _Writer:
             self.out.sensors |= sensors
         else:
             self.advance(site.span.end)
-        for number, mutant in enumerate(live, 1):
-            self._write(f"{after}, {'_' if number == len(live) else number} => {before}")
+        arms: list[Mutant | None] = [*live]
+        if moved := self._moved(site, live):
+            arms.append(None)
+            control = Activation(function.number, site.number, len(arms))
+            self.out.controls |= dict.fromkeys(moved, control)
+        for number, mutant in enumerate(arms, 1):
+            self._write(f"{after}, {'_' if number == len(arms) else number} => {before}")
             self._arm(function, site, number, mutant)
-        self._write(f"{after}}}{closing}")
+        self._write(f"{after}{')' if site.macro else '}'}{closing}")
         self.out.sites.append((self._since(start), site))
+
+    def _moved(self, site: Site, mutants: Iterable[Mutant]) -> list[str]:
+        """The ids of those whose arm may report another line than its plain edit would."""
+        if self._source.find(b"\n", site.span.start, site.span.end) < 0:
+            return []
+        return [m.id for m in mutants if can_report_position(edited(m, site.span, self._source))]
 
     def _probed(self, site: Site, operator: Span | None) -> None:
         """The original code, evaluated once and shown to the runtime."""
@@ -235,7 +254,7 @@ class _Writer:
         changes = [c for c in changes if c.span.end > site.span.start]
         if mutant is not None:
             changes = [change for change in changes if not change.span.overlaps(mutant.span)]
-            changes.append(Patch(mutant.span, mutant.replacement))
+            changes.append(Patch(mutant.span, spelled_replacement(mutant, self._source)))
         code = one_line(_patched(self._source, site.span, changes)).strip() or "{}"
         activation = Activation(function.number, site.number, number)
         self.out.arms.append(Arm(mutant, function, activation, self._write(code)))

@@ -16,6 +16,8 @@ from gamma_framework.model.text import Span
 from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tree import Node
 
+# Part of every key. Raise it when guards that an earlier release wrote must not be reused.
+_GUARD_VERSION = b"2"
 _NO_FUNCTIONS = frozenset(
     {"function_item", "use_declaration", "attribute_item", "token_tree", "array_expression"}
 )
@@ -56,7 +58,7 @@ def keys_of(root: Node) -> dict[Span, str]:
     lines, seen, keys = Lines(root.source), Counter[bytes](), {}
     for node in root.walk(stop=_NO_FUNCTIONS):
         if node.type == "function_item":
-            text = root.source[node.start : node.end]
+            text = _GUARD_VERSION + root.source[node.start : node.end]
             if b"line!" in text or b"column!" in text:
                 # The schema spells out their values.
                 text += repr(lines.position(node.start)).encode()

@@ -44,6 +44,10 @@ def tokens(code: str) -> tuple[str, ...]:
     return tuple(seen)
 
 
+def token_starts(code: str) -> list[int]:
+    return [found.start() for found in _scan(code)]
+
+
 def split_arguments(code: str) -> list[str]:
     """The text between the commas that are outside all brackets. Empty code has no parts."""
     parts = []

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from gamma_framework.workspace import files, links
@@ -62,6 +62,14 @@ class Scratch:
     def write(self, sources: Mapping[str, bytes]) -> None:
         for path, content in sources.items():
             files.write(self.root / path, content)
+
+    def other_rust(self, sources: Collection[str]) -> Iterator[bytes]:
+        """The text of each Rust file that is not among `sources`, such as an integration test."""
+        for folder, folders, names in os.walk(self.root):
+            folders[:] = set(folders) - REPOSITORIES
+            for path in (Path(folder, name) for name in names if name.endswith(".rs")):
+                if path.relative_to(self.root).as_posix() not in sources and path.is_file():
+                    yield path.read_bytes()
 
     def _link_target(self, link: Path) -> Path:
         target = links.read(link)

@@ -14,9 +14,7 @@ from gamma_framework.model.verdict import Outcome, Result, Verdict
 from gamma_framework.postprocess.completeness import gaps
 
 _NAMED = 20
-_UNJUDGED_HELP = (
-    "a gate counts an unjudged mutant as undetected; see `gamma explain ID`"
-)
+_UNJUDGED_HELP = "a gate counts an unjudged mutant as undetected; see `gamma explain ID`"
 
 
 class GateError(GammaError):
