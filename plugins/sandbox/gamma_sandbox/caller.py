@@ -14,6 +14,8 @@ _LONGEST_PATH = 4096
 _SMALLEST_PAGE = 4096
 _MOST_LINKS = 40
 _OWN_ENTRIES = (b"/proc/self", b"/proc/thread-self")
+# ctypes is slow to make a type for each size of buffer.
+_Page = ctypes.c_char * _SMALLEST_PAGE
 _SPAN = struct.Struct("PN")
 _ONE, _NO_FLAGS = ctypes.c_ulong(1), ctypes.c_ulong(0)
 
@@ -35,15 +37,22 @@ class Caller:
         self._entry = b"/proc/%d" % thread
         self.view = self._entry + b"/root" if has_own_mounts else b""
         """Put before a path, it gives the file that the caller sees there."""
+        self._texts: dict[int, bytes] = {}
 
     def read(self, address: int, size: int) -> bytes:
-        into = ctypes.create_string_buffer(size)
+        """At most a page."""
+        into = _Page()
         here, there = _SPAN.pack(ctypes.addressof(into), size), _SPAN.pack(address, size)
         if checked(LIBC.process_vm_readv(self._thread, here, _ONE, there, _ONE, _NO_FLAGS)) < size:
             raise failure(errno.EFAULT)
-        return into.raw
+        return into.raw[:size]
 
     def text(self, address: int) -> bytes:
+        if address not in self._texts:
+            self._texts[address] = self._read_text(address)
+        return self._texts[address]
+
+    def _read_text(self, address: int) -> bytes:
         found = b""
         while len(found) < _LONGEST_PATH:
             # A page at a time, since the next one may not be mapped.

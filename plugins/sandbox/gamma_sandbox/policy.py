@@ -43,7 +43,8 @@ class Policy:
         """`given` are the files that the tree inherits open. It may open them again."""
         enforced, trees, known_trees, known_paths, known_folders, private = marshal.loads(encoded)
         self.enforced: bool = enforced
-        self.trees = frozenset[bytes]([*trees, *given])
+        self.given = frozenset(given)
+        self.trees = self.given | frozenset[bytes](trees)
         self.known_trees = frozenset[bytes](known_trees)
         self.known_paths = frozenset[bytes](known_paths)
         self.known_folders = frozenset([*known_folders, os.path.realpath(_SHARED_MEMORY)])
