@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gamma_sandbox.libc import LIBC, checked
 
 AT_FDCWD = -100
-_LONGEST_PATH = 4096
+_LONGEST_PATH, _LONGEST_NAME = 4096, 255
 _SMALLEST_PAGE = 4096
 _MOST_LINKS = 40
 _OWN_ENTRIES = (b"/proc/self", b"/proc/thread-self")
@@ -27,8 +27,11 @@ class Place(NamedTuple):
     """`None` if nothing is there."""
 
 
-def failure(number: int) -> OSError:
-    return OSError(number, os.strerror(number))
+class DoomedError(OSError):
+    """The call would fail with this errno under any policy, so it is not a refusal."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(number, os.strerror(number))
 
 
 class Caller:
@@ -44,7 +47,7 @@ class Caller:
         into = _Page()
         here, there = _SPAN.pack(ctypes.addressof(into), size), _SPAN.pack(address, size)
         if checked(LIBC.process_vm_readv(self._thread, here, _ONE, there, _ONE, _NO_FLAGS)) < size:
-            raise failure(errno.EFAULT)
+            raise DoomedError(errno.EFAULT)
         return into.raw[:size]
 
     def text(self, address: int) -> bytes:
@@ -61,7 +64,7 @@ class Caller:
             found += more
             if end:
                 return found
-        raise failure(errno.ENAMETOOLONG)
+        raise DoomedError(errno.ENAMETOOLONG)
 
     def opened(self, descriptor: int) -> Place | None:
         """What a descriptor refers to. `None` if that has no path, as a pipe has none."""
@@ -78,7 +81,7 @@ class Caller:
         `os.path.realpath` would not do, since /dev/stdout leads through the caller's /proc/self.
         """
         if not path:
-            raise failure(errno.ENOENT)
+            raise DoomedError(errno.ENOENT)
         root = self._folder(self._link(descriptor) if is_root else self._entry + b"/root")
         at = root if path.startswith(b"/") else self._folder(self._link(descriptor))
         names, links = _names(path), 0
@@ -88,6 +91,8 @@ class Caller:
             if name == b"..":
                 at = at if at == root else at.rpartition(b"/")[0]
                 continue
+            if len(name) > _LONGEST_NAME:
+                raise DoomedError(errno.ENAMETOOLONG)
             step = at + b"/" + name
             if step in _OWN_ENTRIES:
                 at = self._entry
@@ -102,7 +107,7 @@ class Caller:
                 at = step
                 continue
             if (links := links + 1) > _MOST_LINKS:
-                raise failure(errno.ELOOP)
+                raise DoomedError(errno.ELOOP)
             target, status = os.readlink(self.view + step), None
             if step.startswith(b"/proc/") and _has_no_path(step, target):
                 return None
@@ -118,9 +123,9 @@ class Caller:
         try:
             path = os.readlink(link)
         except FileNotFoundError:
-            raise failure(errno.EBADF) from None
+            raise DoomedError(errno.EBADF) from None
         if not path.startswith(b"/"):
-            raise failure(errno.ENOTDIR)
+            raise DoomedError(errno.ENOTDIR)
         return path.rstrip(b"/")
 
 

@@ -6,7 +6,7 @@ import os
 import stat
 from collections.abc import Iterator
 
-from gamma_sandbox.caller import Place
+from gamma_sandbox.caller import DoomedError, Place
 from gamma_sandbox.calls import AT_REMOVEDIR, WRITING, Action
 from gamma_sandbox.decoding import EXCLUSIVE, Operation
 from gamma_sandbox.ledger import Change, Kind
@@ -15,13 +15,6 @@ from gamma_sandbox.libc import LIBC
 UNNAMED = b"(unnamed file)"
 """The name under which a file opened with `O_TMPFILE` is reported."""
 _NO_REPLACE, _EXCHANGE = 1, 2
-
-
-class DoomedError(OSError):
-    """The call would fail with this errno under any policy, so it is not a refusal."""
-
-    def __init__(self, number: int) -> None:
-        super().__init__(number, os.strerror(number))
 
 
 def effects(operation: Operation, view: bytes) -> Iterator[Change]:

@@ -4,10 +4,10 @@ import errno
 from collections.abc import Iterator
 
 from gamma_sandbox import landlock
-from gamma_sandbox.caller import Caller
+from gamma_sandbox.caller import Caller, DoomedError
 from gamma_sandbox.calls import Action, Call
 from gamma_sandbox.decoding import Operation, decode
-from gamma_sandbox.effects import DoomedError, contents, effects
+from gamma_sandbox.effects import contents, effects
 from gamma_sandbox.journal import Writer
 from gamma_sandbox.ledger import Change, Kind, Ledger
 from gamma_sandbox.overlay import Layout

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from gamma_sandbox import landlock, overlay
-from gamma_sandbox.caller import failure
 from gamma_sandbox.command import Command
 from gamma_sandbox.judge import Judge
 from gamma_sandbox.spawner import Spawner
@@ -48,7 +47,7 @@ def spawn(
         ours.sendall(_READY)
         if number := ours.recv(16):
             os.waitpid(pid, 0)
-            raise failure(int(number))
+            raise OSError(int(number), os.strerror(int(number)))
     return pid
 
 
