@@ -24,5 +24,6 @@ def test_a_run_fails_only_with_more_flaky_mutants_than_it_allows(crate, tmp_path
     assert "1 flaky mutant, above `--max-flaky 0`" in failed.stderr
     assert f"{failed.where('shaky')[0]['id']} flaky src/lib.rs:2:" in failed.stderr
 
-    allowed = subject.run(*options, "--max-flaky", "1", "--min-score", "100")
+    allowed = subject.run(*options, "--max-flaky", "1", "--min-score", "50")
     assert allowed.verdicts == failed.verdicts
+    assert "subject lib wavers is flaky" in allowed.stdout

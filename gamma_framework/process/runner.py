@@ -104,6 +104,7 @@ class TrialRunner:
             station.temporary.mkdir(exist_ok=True)
         env = for_tests(trial.launch.env, trial.needs)
         env[slot.VARIABLE] = str(station.slot.path)
+        env[slot.DESCRIPTOR_VARIABLE] = str(station.slot.descriptor)
         env[_TEMPORARY] = str(station.temporary)
         started = time.monotonic()
         tree = self._containment.spawn(

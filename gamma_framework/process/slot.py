@@ -10,6 +10,8 @@ from gamma_framework.model.trial import Activation, Need, Stop, Trial, gate_of
 from gamma_framework.process.environment import LARGE_STACK
 
 VARIABLE = "GAMMA_SLOT"
+DESCRIPTOR_VARIABLE = "GAMMA_SLOT_DESCRIPTOR"
+"""Opening the path for writing is slower where writes are watched."""
 UNREADABLE = 87
 """The runtime's exit code when it cannot map the slot."""
 

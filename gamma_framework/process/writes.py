@@ -49,7 +49,10 @@ class WriteRules:
 
 def remove_leftovers(writes: Writes) -> tuple[str, ...]:
     """Removes and names what a mutant left behind, which could fail the tests of later mutants."""
-    left = _outermost(set(filter(os.path.lexists, writes.created)) - set(writes.changed))
+    if writes.changed:
+        # What it created may be the only copy of what it then changed.
+        return ()
+    left = _outermost(set(filter(os.path.lexists, writes.created)))
     for path in left:
         with contextlib.suppress(OSError):
             remove(Path(path))

@@ -32,6 +32,10 @@ class Case:
     varies: bool = False
     """Whether its runs took different numbers of steps, as with random input."""
 
+    leaves_files: bool = False
+    after: tuple["Case", ...] = ()
+    """Whole suites that run first, and whose files it finds."""
+
     @property
     def names(self) -> tuple[str, ...] | None:
         """As `Request.names`."""
@@ -49,7 +53,7 @@ class Baseline:
     reach: Mapping[int, Sequence[Case]]
     """For each site, the cases that were seen to run it."""
     wholes: tuple[Case, ...] = ()
-    """The suites whose tests are in `cases` one by one."""
+    """The suites that are not in `cases` whole."""
 
     @property
     def unsteady(self) -> list[Case]:

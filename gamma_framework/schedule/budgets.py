@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from gamma_framework.model.trial import Evidence, Expected, Limits
+from gamma_framework.model.trial import Activation, Evidence, Expected, Limits, Purpose
 from gamma_framework.schedule.baseline import Case
+from gamma_framework.schedule.oracle import Request
 
 _STEP_FACTOR = 100
 _STEP_FLOOR = 50_000
@@ -74,6 +75,16 @@ class Budgets:
             memory=self._memory([case]),
             stall=wall if self.stall_detection else None,
             foresight=_LEAK_FORESIGHT,
+        )
+
+    def request(
+        self, case: Case, purpose: Purpose, activation: Activation | None = None
+    ) -> Request:
+        """One run of `case` with its final limits."""
+        after = tuple(self.request(earlier, purpose, activation) for earlier in case.after)
+        limits = self.final(case)
+        return Request(
+            case.group, case.names, limits, True, activation, purpose=purpose, after=after
         )
 
     def shrinking(self, case: Case) -> Limits:

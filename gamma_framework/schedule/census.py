@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import reduce
-from operator import or_
+from functools import partial, reduce
+from itertools import takewhile
+from operator import is_not, or_
 
 from attrs import evolve, frozen
 
@@ -128,8 +129,11 @@ class Census:
         for sample in self.each((group, "") for group in rest if rest[group] or group in dependent):
             group = sample.group
             if not sample.passed:
+                earlier = takewhile(partial(is_not, wholes[group]), plain)
+                after = tuple(_case([suite], None) for suite in earlier)
+                tally.add([wholes[group]], None, after=after)
                 self._neighbours.note(
-                    f"{sample.case} fails without the suites before it, so it kills nothing"
+                    f"{sample.case} fails without the suites before it, so it runs after them"
                 )
                 continue
             tally.add([evolve(sample, sites=rest[group])], wholes[group])
@@ -138,9 +142,7 @@ class Census:
                     f"{dependent[group]} fails when run alone, so its suite runs whole"
                 )
         known = {case.id for case in tally.cases}
-        mapped = (
-            w for w in wholes.values() if w.case not in known and len(w.group.suite.cases) > 1
-        )
+        mapped = (whole for whole in wholes.values() if whole.case not in known)
         together = tuple(evolve(_case([whole], None), green=False) for whole in mapped)
         baseline = Baseline(tuple(tally.cases), tally.reach, together)
         if unsteady := [case for case in baseline.unsteady if not case.coarse]:
@@ -222,13 +224,20 @@ class _Tally:
                 for case in cases:
                     case.marks.pop(site, None)
 
-    def add(self, samples: Sequence[Sample], whole: Sample | None, coarse: bool = False) -> None:
+    def add(
+        self,
+        samples: Sequence[Sample],
+        whole: Sample | None,
+        coarse: bool = False,
+        after: tuple[Case, ...] = (),
+    ) -> None:
         first = samples[0]
         sites = first.sites.union(*(sample.sites for sample in samples))
         case = evolve(
             _case(samples, whole),
             green=not coarse,
             coarse=coarse,
+            after=after,
             steady=not coarse and all(sample.sites == sites for sample in samples),
             marks=dict(first.marks) if all(s.marks == first.marks for s in samples) else {},
         )
@@ -248,5 +257,6 @@ def _case(samples: Sequence[Sample], whole: Sample | None) -> Case:
         wall=max(run.wall for run in runs),
         memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
         exit_code=first.evidence.exit_code or 0,
+        leaves_files=any(run.left_files for run in runs),
         varies=len({run.steps for run in runs}) > 1,
     )

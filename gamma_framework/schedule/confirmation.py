@@ -259,6 +259,4 @@ class Confirmation(Generic[T]):
             memory=max(case.memory for case in batch),
         )
         names = batch[0].names and tuple(case.id.name for case in batch)
-        return Request(
-            total.group, names, self._budgets.final(total), True, purpose=Purpose.CONTROL
-        )
+        return evolve(self._budgets.request(total, Purpose.CONTROL), names=names)

@@ -114,7 +114,8 @@ class Dispatcher:
         """
         while self._waiting and self._has_room():
             turn = self._waiting[0]
-            alone = turn.request.company is Company.NONE or self.neighbours.runs_alone(turn.request)
+            alone = turn.request.company is Company.NONE or bool(turn.request.after)
+            alone = alone or self.neighbours.runs_alone(turn.request)
             if alone:
                 may_start = not (self._running.count or self._held)
             elif turn.request.paired and self._running.count > max(0, self.capacity - 2):
@@ -141,11 +142,17 @@ class Dispatcher:
         self._running.enter(turn, parallel=self.capacity > 1)
         self._alone = alone
 
+        request, activated = turn.request, False
+        for number, earlier in enumerate(request.after):
+            activated |= self.run_plainly(evolve(earlier, carries_on=number > 0)).evidence.activated
+
         def finish(future: Future[Evidence]) -> None:
-            turn.evidence = _evidence(future)
+            evidence = _evidence(future)
+            turn.evidence = evolve(evidence, activated=True) if activated else evidence
             self._finished.put(turn)
 
-        self._submit(turn.request).add_done_callback(finish)
+        future = self._submit(evolve(request, carries_on=True) if request.after else request)
+        future.add_done_callback(finish)
 
     def _submit(self, request: Request) -> Future[Evidence]:
         self.launches += 1
@@ -189,7 +196,7 @@ class Dispatcher:
             return
         (turn,) = self._held
         turn.evidence = evolve(turn.evidence, left_files=True)
-        if len(names := turn.request.names or ("",)) == 1:
+        if len(names := turn.request.names or ("",)) == 1 and not turn.request.after:
             case = turn.request.group.case(names[0])
             self.neighbours.isolate(case, "changes files in the workspace, which are put back")
 

@@ -13,12 +13,10 @@ from gamma_framework.schedule.budgets import Budgets
 from gamma_framework.schedule.confirmation import without_flakiness
 from gamma_framework.schedule.neighbours import Neighbours
 from gamma_framework.schedule.oracle import Company, Group, Inquiry, Request
+from gamma_framework.schedule.shared_state import may_hide_a_failure, together_runs
 
 _TRIES_TO_REACH = 6
 _BUSY = (Stop.STEPS, Stop.CPU)
-# A suite this quick is run whole for every survivor, since a dependency may keep state too.
-_CHEAP_SUITE_SECONDS = 0.025
-_AFFORDABLE_SUITE_SECONDS = 0.25
 _SEGFAULT = 11
 _STEPS_TO_OVERFLOW = 100
 _MORE_STEPS_WITH_ROOM = 4
@@ -29,7 +27,7 @@ class Examination:
     activation: Activation
     budgets: Budgets
     neighbours: Neighbours
-    controls: dict[CaseId, Case | None]
+    controls: dict[tuple[CaseId, ...], Case | None]
     """For cases that the baseline did not run: what they cost, or `None` if they are red."""
     learn: Callable[[Activation, Iterable[CaseId]], None]
     """Hears of a likely killer at once, since its second try may have to wait."""
@@ -40,7 +38,7 @@ class Examination:
     """The tests that failed before they reached the mutant."""
     _passing: dict[Case, bool] = field(factory=dict)
 
-    def run(self, batches: Iterable[Sequence[Case]], reaching: Sequence[Case]) -> Inquiry[None]:
+    def run(self, batches: Sequence[Sequence[Case]], reaching: Sequence[Case]) -> Inquiry[None]:
         """`reaching` are the cases that were seen to reach the site, if only on some runs."""
         yield from self._meet(batches)
         for _ in range(_TRIES_TO_REACH):
@@ -48,7 +46,7 @@ class Examination:
                 break
             yield from self._meet([case] for case in reaching)
         if not any(seen.kills or seen.runs_away for seen in self.observations):
-            yield from self._meet_together()
+            yield from self._meet_together([case for batch in batches for case in batch])
 
     def _meet(self, batches: Iterable[Sequence[Case]]) -> Inquiry[None]:
         """Every test gets its chance to kill before any time is spent on confirming a hang."""
@@ -82,17 +80,9 @@ class Examination:
             if seen.kills or seen.runs_away:
                 return
 
-    def _meet_together(self) -> Inquiry[None]:
+    def _meet_together(self, cases: Sequence[Case]) -> Inquiry[None]:
         """Under `cargo test`, a test that never runs the mutant can fail on what another left."""
-        for group, whole in self.wholes.items():
-            ran = [seen for seen in self.observations if seen.evidence.activated]
-            own = [seen for seen in ran if evolve(seen.cases[0], name="") == whole.id]
-            if not own or any(seen.cases == (whole.id,) for seen in own):
-                continue
-            in_one_process = not group.suite.process_per_case
-            may_leak = in_one_process and (group.shares_state or whole.wall < _CHEAP_SUITE_SECONDS)
-            if not (may_leak or any(seen.evidence.left_files for seen in own)):
-                continue
+        for whole in together_runs(self.observations, cases, self.wholes):
             seen = yield from self._try([whole], self.budgets.quick([whole]), together=True)
             if seen.evidence.stop:
                 seen = yield from self._try([whole], self.budgets.final(whole), True, together=True)
@@ -135,7 +125,9 @@ class Examination:
             max(case.memory for case in batch),
         )
         names = case.names and tuple(case.id.name for case in batch)
-        return Request(case.group, names, limits, final, self.activation, expected=expected)
+        after = tuple(self.budgets.request(c, Purpose.MUTANT, self.activation) for c in case.after)
+        request = Request(case.group, names, limits, final, self.activation, after=after)
+        return evolve(request, expected=expected)
 
     def _without_company(
         self, case: Case, request: Request, first: Observation
@@ -156,7 +148,7 @@ class Examination:
         """For a test that the baseline did not run in this way."""
         if (yield from self._control(case)):
             return seen
-        if case.id in self.controls:
+        if _key(case) in self.controls and not case.after:
             self.neighbours.note(f"{case.id} is red with no mutant, so it kills nothing")
         return evolve(seen, excused=True)
 
@@ -181,10 +173,7 @@ class Examination:
 
     def _suite_passes(self, case: Case) -> Inquiry[bool]:
         """A test that fails alone can pass on the state that another has left."""
-        whole = self.wholes.get(case.group)
-        if not (whole and case.group.shares_state and not case.group.suite.process_per_case):
-            return False
-        if whole.wall > _AFFORDABLE_SUITE_SECONDS and not whole.coarse:
+        if (whole := self.wholes.get(case.group)) is None or not may_hide_a_failure(whole):
             return False
         if whole not in self._passing:
             seen = yield self._request([whole], self.budgets.quick([whole]), False)
@@ -192,9 +181,8 @@ class Examination:
         return self._passing[whole]
 
     def _control(self, case: Case) -> Inquiry[Case | None]:
-        if case.id not in self.controls:
-            limits, purpose = self.budgets.final(case), Purpose.CONTROL
-            request = Request(case.group, case.names, limits, True, purpose=purpose)
+        if (key := _key(case)) not in self.controls:
+            request = self.budgets.request(case, Purpose.CONTROL)
             seen = yield evolve(request, company=Company.OTHERS)
             if not seen.passed:
                 seen = yield evolve(request, company=Company.NONE)
@@ -205,8 +193,12 @@ class Examination:
             measured = evolve(
                 case, steps=cost.steps, cpu=cost.usage.cpu, wall=cost.wall, green=True
             )
-            self.controls[case.id] = measured if seen.passed else None
-        return self.controls[case.id]
+            self.controls[key] = measured if seen.passed else None
+        return self.controls[key]
+
+
+def _key(case: Case) -> tuple[CaseId, ...]:
+    return (*(earlier.id for earlier in case.after), case.id)
 
 
 def _overflowed(seen: Observation) -> bool:

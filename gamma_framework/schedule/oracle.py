@@ -71,6 +71,8 @@ class Request:
     purpose: Purpose = Purpose.BASELINE
     follows: bool = False
     """Whether it runs straight after its inquiry's last request. Both must have no company."""
+    after: tuple["Request", ...] = ()
+    """These run first, with no company, and it finds the files that they leave."""
 
     def trial(self, serial: bool, needs: Need) -> Trial:
         return Trial(

@@ -10,7 +10,7 @@ from attrs import Factory, evolve, frozen
 from gamma_framework.judge.verdict import Infection, Observation, decide
 from gamma_framework.model.infection import Sensor
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Activation
+from gamma_framework.model.trial import Activation, Purpose
 from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.budgets import Budgets
@@ -23,7 +23,7 @@ from gamma_framework.schedule.confirmation import (
 )
 from gamma_framework.schedule.dispatch import Dispatcher
 from gamma_framework.schedule.examination import Examination
-from gamma_framework.schedule.oracle import Inquiry, Request
+from gamma_framework.schedule.oracle import Inquiry
 from gamma_framework.schedule.ranking import Ranking
 
 T = TypeVar("T")
@@ -66,13 +66,14 @@ class _Claim(Generic[T]):
 
 class Sweep(Generic[T]):
     def __init__(self, dispatcher: Dispatcher, budgets: Budgets, wholes: Iterable[Case]) -> None:
+        """`wholes` has each suite that can run whole, in the order in which Cargo runs them."""
         self._dispatcher = dispatcher
         self._neighbours = dispatcher.neighbours
         self._budgets = budgets
         self._wholes = {case.group: case for case in wholes}
         self._ranking = Ranking(unbatched=self._neighbours.needs)
         self._confirmation = Confirmation[_Claim[T]](self._neighbours, budgets)
-        self._controls: dict[CaseId, Case | None] = {}
+        self._controls: dict[tuple[CaseId, ...], Case | None] = {}
         self._copies: dict[tuple[Activation, CaseId], Verdict | None] = {}
         self._earned: list[Kill[_Claim[T]]] = []
         self._again: list[Subject[T]] = []
@@ -161,8 +162,7 @@ class Sweep(Generic[T]):
         if (copy := subject.unedited_copy) is None:
             return None
         if (copy, killer.id) not in self._copies:
-            limits = self._budgets.final(killer)
-            seen = yield Request(killer.group, killer.names, limits, True, copy)
+            seen = yield self._budgets.request(killer, Purpose.MUTANT, copy)
             if seen.unanswered:
                 return UNCHECKED
             self._copies[copy, killer.id] = None if seen.passed else TOLD_APART

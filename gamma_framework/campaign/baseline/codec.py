@@ -12,7 +12,7 @@ from gamma_framework.model.suite import CaseId, Suite
 from gamma_framework.schedule.baseline import Baseline, Case
 from gamma_framework.schedule.oracle import Group
 
-_COSTS = [field.name for field in fields(Case) if field.name not in ("id", "group", "marks")]
+_COSTS = [f.name for f in fields(Case) if f.name not in ("id", "group", "marks", "after")]
 
 
 def docket_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
@@ -38,7 +38,8 @@ def docket_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
 
         def case_out(case: Case) -> Any:
             costs = {key: getattr(case, key) for key in _COSTS}
-            return [owners[case.group], case.id.name, costs, list(case.marks.items())]
+            after = map(case_out, case.after)
+            return [owners[case.group], case.id.name, costs, list(case.marks.items()), *after]
 
         return {
             "cases": list(map(case_out, baseline.cases)),
@@ -46,14 +47,13 @@ def docket_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
             "reach": {site: [numbers[c] for c in cases] for site, cases in baseline.reach.items()},
         }
 
+    def case_in(data: Any) -> Case:
+        number, name, costs, marks, *earlier = data
+        group, after = groups[number], tuple(map(case_in, earlier))
+        return Case(group.case(name), group, **costs, marks=dict(marks), after=after)
+
     def baseline_in(data: Any, _: type) -> Baseline:
-        cases, wholes = (
-            [
-                Case(groups[n].case(name), groups[n], **costs, marks=dict(marks))
-                for n, name, costs, marks in data.get(key, ())
-            ]
-            for key in ("cases", "wholes")
-        )
+        cases, wholes = (list(map(case_in, data.get(key, ()))) for key in ("cases", "wholes"))
         reach = {int(site): [cases[n] for n in numbers] for site, numbers in data["reach"].items()}
         return Baseline(tuple(cases), reach, tuple(wholes))
 

@@ -178,19 +178,18 @@ class Lane:
             return Ruling(unviable(lint), lint.rendered)
         observations = []
         for groups, dispatcher in self._plain.stages(build, self._harnesses):
-            for group in groups:
-                if not (self._roll.jury.shared or group.suite.package == mutant.package):
-                    continue
+            own = [g for g in groups if self._roll.jury.shared or g.suite.package == mutant.package]
+            for group in own:
                 for name, text in group.suite.broken.items():
                     return Ruling(Verdict(Outcome.KILLED, killed_by=(group.case(name),)), text)
-                for case, request, seen in self._plain.run(group, dispatcher, likely):
-                    observations.append(seen)
-                    if seen.kills:
-                        kill = Kill(_Claim(mutant, _ruling([seen])), case, request, seen)
-                        run_on_clean_tree(self._confirmation.repeat(kill), dispatcher)
-                        kill.repeatable = False
-                        self._confirmation.hold(kill)
-                        return None
+            for case, request, seen in self._plain.run(own, dispatcher, likely):
+                observations.append(seen)
+                if seen.kills:
+                    kill = Kill(_Claim(mutant, _ruling([seen])), case, request, seen)
+                    run_on_clean_tree(self._confirmation.repeat(kill), dispatcher)
+                    kill.repeatable = False
+                    self._confirmation.hold(kill)
+                    return None
         return _ruling(observations)
 
     def _contained_build(self) -> Stop | None:

@@ -94,21 +94,21 @@ class PlainTests:
         return [evolve(case, group=group) for case in known if case]
 
     def run(
-        self, group: Group, dispatcher: Dispatcher, likely: Collection[CaseId]
+        self, groups: Sequence[Group], dispatcher: Dispatcher, likely: Collection[CaseId]
     ) -> Iterator[Tried]:
         """As Cargo does. But a test that runs away can keep a failing one from ever ending."""
-        suite, budgets = group.suite, self._budgets
-        for case in self.cases(group, suite.cases if suite.separate else ("",)):
-            whole = self._try(case, budgets.final(case), True, dispatcher)
-            seen = whole[2]
-            if seen.kills and not case.id.name:
-                # One test is cheaper to repeat than its suite, and says more.
-                trusted = (test for test in seen.failing if test not in self._neighbours.flaky)
-                for part in self.cases(group, (test.name for test in trusted))[:1]:
-                    dispatcher.tree.restore()
-                    if (alone := self._try(part, budgets.final(part), True, dispatcher))[2].kills:
-                        yield alone
-            yield whole
+        budgets = self._budgets
+        cases = [
+            c for g in groups for c in self.cases(g, g.suite.cases if g.suite.separate else [""])
+        ]
+        for number, case in enumerate(cases):
+            group, suite = case.group, case.group.suite
+            request = budgets.request(case, Purpose.MUTANT)
+            seen = dispatcher.run_plainly(evolve(request, carries_on=number > 0))
+            if seen.kills:
+                yield from self._narrowed(case, seen, cases[:number], dispatcher)
+            else:
+                yield case, request, seen
             if seen.evidence.stop is None or case.id.name:
                 continue
             parts = self.cases(group, (n for n in suite.cases if n not in seen.facts.passed))
@@ -116,14 +116,30 @@ class PlainTests:
                 limits = budgets.final(part) if part.id in seen.failing else budgets.quick([part])
                 if part.id in likely:
                     limits = budgets.shrinking(part) if group.shrinks else budgets.final(part)
-                yield self._try(part, evolve(limits, steps=None), False, dispatcher)
+                request = evolve(budgets.request(part, Purpose.MUTANT), final=False)
+                yield self._try(
+                    part, evolve(request, limits=evolve(limits, steps=None)), dispatcher
+                )
 
-    def _try(self, case: Case, limits: Limits, final: bool, dispatcher: Dispatcher) -> Tried:
-        request = Request(case.group, case.names, limits, final, purpose=Purpose.MUTANT)
-        seen = dispatcher.run_plainly(request)
-        if seen.kills:
-            seen = run_on_clean_tree(without_flakiness(self._neighbours, request, seen), dispatcher)
-        return case, request, seen
+    def _narrowed(
+        self, case: Case, seen: Observation, earlier: Sequence[Case], dispatcher: Dispatcher
+    ) -> Iterator[Tried]:
+        """Looks for the least that fails on a clean tree, which is the cheapest to repeat."""
+        trusted = [test.name for test in seen.failing if test not in self._neighbours.flaky]
+        candidates = [*self.cases(case.group, trusted)[:1], case]
+        if earlier and not case.id.name:
+            candidates.append(evolve(case, after=tuple(earlier)))
+        for each in candidates:
+            tried = self._try(each, self._budgets.request(each, Purpose.MUTANT), dispatcher)
+            if tried[2].kills:
+                break
+        yield tried
+
+    def _try(self, case: Case, request: Request, dispatcher: Dispatcher) -> Tried:
+        def inquiry() -> Inquiry[Observation]:
+            return (yield from without_flakiness(self._neighbours, request, (yield request)))
+
+        return case, request, run_on_clean_tree(inquiry(), dispatcher)
 
 
 def run_on_clean_tree(inquiry: Inquiry[T], dispatcher: Dispatcher) -> T:

@@ -75,7 +75,8 @@ class Judging:
             examined.add(mutant.id)
             self._emit(Progress("Judging", len(examined), len(guarded)))
 
-        wholes = [*docket.baseline.wholes, *(case for case in docket.baseline.cases if case.coarse)]
+        by_id = {case.id: case for case in (*docket.baseline.cases, *docket.baseline.wholes)}
+        wholes = filter(None, (by_id.get(group.case("")) for group in docket.groups))
         for found in Sweep[Mutant](dispatcher, budgets, wholes).run(waiting, earlier, count):
             outcome = found.verdict.outcome
             unseen = found.key.in_proc_macro and outcome is Outcome.UNCOVERED

@@ -24,6 +24,7 @@ extern "C" {
         file: c_int,
         offset: c_long,
     ) -> *mut c_void;
+    fn atoi(digits: *const c_char) -> c_int;
     fn _exit(status: c_int) -> !;
 }
 
@@ -45,7 +46,9 @@ pub fn map_slot() -> Option<NonNull<u8>> {
             let inherited = inherited.or_else(crate::linux::map_ancestors_slot);
             return inherited;
         }
-        Some(map_path(path).unwrap_or_else(|| exit(NO_SLOT)))
+        let descriptor = getenv(b"GAMMA_SLOT_DESCRIPTOR\0".as_slice().as_ptr().cast());
+        let inherited = NonNull::new(descriptor.cast_mut()).and_then(|n| map(atoi(n.as_ptr())));
+        inherited.or_else(|| map_path(path).or_else(|| exit(NO_SLOT)))
     }
 }
 

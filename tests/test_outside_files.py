@@ -1,0 +1,86 @@
+"""A mutant cannot change the user's files, beyond what the tests change with no mutant."""
+
+import pytest
+from host import need
+
+from gamma_framework.campaign.equipment.backends import choose_containment
+from gamma_framework.registry.plugins import Registry
+
+ARGS = ("--no-doctests", "--mutators")
+
+
+@pytest.fixture
+def home(tmp_path):
+    need("seccomp", bool(choose_containment(Registry({}), None)[2].files))
+    (tmp_path / "home" / "papers").mkdir(parents=True)
+    (tmp_path / "home" / "papers" / "thesis").write_text("keep")
+    return tmp_path / "home"
+
+
+def cleaner(home):
+    return f"""
+    use std::path::PathBuf;
+    pub fn cache(testing: bool) -> PathBuf {{
+        if testing {{ std::env::temp_dir().join("cache") }} else {{ r"{home}/papers".into() }}
+    }}
+    #[test] fn t() {{
+        std::fs::create_dir_all(cache(true)).unwrap();
+        std::fs::remove_dir_all(cache(true)).unwrap();
+    }}"""
+
+
+def test_a_refused_write_harms_nothing_and_is_no_kill(crate, home):
+    subject = crate(cleaner(home))
+    run = subject.run(*ARGS, "cond.always_false")
+    assert run.outcomes() == ["survived"]
+    assert "files outside the scratch space protected" in run.stdout
+    subject.gamma("audit", "--no-doctests")
+    assert (home / "papers" / "thesis").read_text() == "keep"
+
+
+def test_the_user_can_allow_a_folder(crate, home):
+    subject = crate({"src/lib.rs": cleaner(home), "gamma.toml": 'allow-write = ["../home"]'})
+    assert subject.run(*ARGS, "cond.always_false").outcomes() == ["survived"]
+    assert not (home / "papers").exists()
+
+
+@pytest.mark.parametrize("name", ['"work"', "std::process::id().to_string()"])
+def test_a_test_writes_where_it_always_does_and_what_a_mutant_leaves_is_removed(crate, home, name):
+    run = crate(f"""
+    pub fn checked(x: u32) -> u32 {{ x + 3 }}
+    pub fn unchecked(x: u32) -> u32 {{ x * 3 + 7 }}
+    #[test] fn t() {{
+        unchecked(40);
+        let folder = std::path::Path::new(r"{home}").join({name});
+        std::fs::create_dir(&folder).unwrap();
+        assert_eq!(checked(5), 8);
+        std::fs::remove_dir(&folder).unwrap();
+    }}""").run(*ARGS, "arith")
+    assert set(run.outcomes("checked")) == {"killed"}
+    assert set(run.outcomes("unchecked")) == {"survived"}
+    assert [path.name for path in home.iterdir()] == ["papers"]
+    assert "subject lib t left files outside" in run.stdout
+
+
+def test_the_only_copy_of_a_file_is_not_taken_for_a_leftover(crate, home):
+    crate(f"""
+    pub fn f(x: u32) -> u32 {{ x + 3 }}
+    #[test] fn t() {{
+        std::fs::rename(r"{home}/papers", r"{home}/saved").unwrap();
+        assert_eq!(f(5), 8);
+        std::fs::rename(r"{home}/saved", r"{home}/papers").unwrap();
+    }}""").run(*ARGS, "arith.add_to_mul", "-j", "1")
+    assert [path.read_text() for path in home.glob("*/thesis")] == ["keep"]
+
+
+def test_a_test_that_cannot_be_watched_stays_green_and_is_named(crate, home):
+    run = crate("""
+    pub fn f(x: u32) -> u32 { x + 3 }
+    #[test] fn t() {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        assert!(status.contains("NoNewPrivs:\\t0"));
+        assert_eq!(f(5), 8);
+    }""").run(*ARGS, "arith.add_to_mul")
+    assert run.outcomes() == ["killed"]
+    assert "files outside the scratch space partly protected" in run.stdout
+    assert "subject lib t fails when its writes are watched" in run.stdout
