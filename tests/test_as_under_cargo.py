@@ -139,8 +139,8 @@ def test_a_thread_with_a_stack_of_its_own_size_has_the_recursion_rebuilt(crate):
     subject = crate(WIDE + test)
     run = subject.run("--no-doctests", "--mutators", "arith.add_to_mul,arith.mul_to_add")
     assert set(run.outcomes("other")) == {"killed"}
-    assert set(run.outcomes("sum")) == {"survived"}
-    assert "lane" in run.statistics["phases"]
+    assert set(run.outcomes("sum")) == {"survived", "killed"}
+    assert f"{len(run.where('sum'))} mutants as plain edits" in run.stderr
 
 
 def test_proptest_is_told_not_to_shrink_unless_a_test_needs_it(crate):

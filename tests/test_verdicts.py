@@ -35,7 +35,7 @@ def seen(ok=True, stop=None, activated=True, steps=1, final=True):
         ([seen(stop=Stop.FAULT), seen()], Outcome.PENDING),
         ([seen(ok=False, activated=False)], Outcome.FLAKY),
         ([seen(ok=False, activated=False), seen()], Outcome.SURVIVED),
-        ([seen(ok=False, activated=False, steps=0)], Outcome.PENDING),
+        ([seen(ok=False, activated=False, steps=0)], Outcome.FLAKY),
         ([seen(activated=False, steps=0)], Outcome.PENDING),
         ([seen(activated=False)], Outcome.UNCOVERED),
     ],

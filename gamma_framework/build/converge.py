@@ -7,6 +7,7 @@ from attrs import frozen
 
 from gamma_framework.build.blame import UNGUARDABLE, Blame, allowed_lints, blame, linted, witnessed
 from gamma_framework.build.lessons import Lessons
+from gamma_framework.build.recursion import recursive
 from gamma_framework.cargo.driver import Driver
 from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.model.errors import CampaignError
@@ -108,15 +109,16 @@ class Converger:
         return bool(rest)
 
     def leave_unguarded(self, sites: Set[int]) -> bool:
-        """Puts back the functions that hold `sites` as they were written. Says if any changed."""
-        names = [
-            name
-            for function in self._plan.functions
-            if not sites.isdisjoint(function.numbers)
-            for name in self._live(function)
-        ]
-        self._lessons.learn(Blame(removed=dict.fromkeys(names, UNGUARDABLE)))
-        return bool(names)
+        """Puts back the functions that hold `sites` as they were written. Says if any changed.
+
+        Each of their mutants then costs a build, so those that can fill a stack go first.
+        """
+        reached = [f for f in self._plan.functions if not sites.isdisjoint(f.numbers)]
+        for chosen in (recursive(reached, self._plan.sources), reached):
+            if names := [name for function in chosen for name in self._live(function)]:
+                self._lessons.learn(Blame(removed=dict.fromkeys(names, UNGUARDABLE)))
+                return True
+        return False
 
     def _build(
         self, functions: Iterable[Function], ballast: Mapping[str, Mapping[Span, Unit]]

@@ -180,11 +180,11 @@ def _undetected(
         return Outcome.SURVIVED, ""
     if not tests:
         return Outcome.UNCOVERED, "no test reaches this code"
-    if not any(seen.evidence.steps for seen in observations):
-        return Outcome.PENDING, "the guard runtime did not start, so the mutant never ran"
     for seen in observations:
         if seen.failed or (seen.final and seen.evidence.stop):
             return Outcome.FLAKY, f"{_name(seen)} failed before it reached the mutant"
+    if not any(seen.evidence.steps for seen in observations):
+        return Outcome.PENDING, "the guard runtime did not start, so the mutant never ran"
     if infection.dependable:
         return (
             Outcome.PENDING,

@@ -27,7 +27,7 @@ _WATCH_SHARE = 0.1
 
 class Tree(Protocol):
     def is_clean(self) -> bool: ...
-    def restore(self) -> None: ...
+    def restore(self) -> bool: ...
 
 
 class Dispatcher:
@@ -187,7 +187,7 @@ class Dispatcher:
         """Any trial that ran meanwhile may have done it, or suffered from it."""
         while self._running.count:
             self._land(self._finished.get())
-        self.tree.restore()
+        left_files = self.tree.restore()
         if len(self._held) > 1:
             for turn in reversed(self._held):
                 turn.request = evolve(turn.request, company=Company.NONE)
@@ -195,7 +195,7 @@ class Dispatcher:
             self._held = []
             return
         (turn,) = self._held
-        turn.evidence = evolve(turn.evidence, left_files=True)
+        turn.evidence = evolve(turn.evidence, left_files=left_files or turn.evidence.left_files)
         if len(names := turn.request.names or ("",)) == 1 and not turn.request.after:
             case = turn.request.group.case(names[0])
             self.neighbours.isolate(case, "changes files in the workspace, which are put back")

@@ -32,6 +32,7 @@ TOLD_APART = Verdict(Outcome.NOTBUILT, "a test can tell its copy of the function
 # A kill reaches the journal only when it is confirmed, so an interruption loses the rest.
 _CHECK_EVERY_SECONDS = 2.0
 _CHECK_SHARE = 0.02
+_QUICK_SECONDS = 0.02
 
 
 @frozen
@@ -77,6 +78,7 @@ class Sweep(Generic[T]):
         self._copies: dict[tuple[Activation, CaseId], Verdict | None] = {}
         self._earned: list[Kill[_Claim[T]]] = []
         self._again: list[Subject[T]] = []
+        self._looked_into: set[CaseId] = set()
 
     def run(
         self,
@@ -140,7 +142,11 @@ class Sweep(Generic[T]):
         examined(subject.key)
         observations = examination.observations
         self._note_writes(observations)
-        for case in examination.failed_early:
+        fickle = self._neighbours.fickle - self._looked_into
+        # Failing beside others may have been chance, and for a quick test that is soon seen.
+        quick = [c for c in subject.cases if c.id in fickle and c.wall < _QUICK_SECONDS]
+        for case in (*examination.failed_early, *quick):
+            self._looked_into.add(case.id)
             self._confirmation.doubt(case)
         verdict = decide(tuple(case.id for case in subject.cases), observations, infection)
         finding = Finding(subject.key, verdict, observations)

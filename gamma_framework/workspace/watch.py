@@ -48,20 +48,27 @@ class Watch:
     def is_clean(self) -> bool:
         return all(_entry(path) == entry for path, entry in self.entries.items())
 
-    def restore(self) -> None:
-        """Times are put back too, so that Cargo finds its build fresh."""
+    def restore(self) -> bool:
+        """Says whether it found more changed than the times of folders.
+
+        Times are put back too, so that Cargo finds its build fresh.
+        """
+        differed = False
         for path, entry in self.entries.items():
             if stat.S_ISDIR(entry.mode):
                 files.make_folder(Path(path))
             elif _entry(path) != entry:
+                differed = True
                 _duplicate(self.saved(path), Path(path))
         for path in _scan(self.roots).keys() - self.entries.keys():
+            differed = True
             if os.path.lexists(path):
                 files.remove(Path(path))
         for path, entry in self.entries.items():
             if stat.S_ISDIR(entry.mode):
                 Path(path).chmod(stat.S_IMODE(entry.mode))
                 os.utime(path, ns=(entry.modified, entry.modified))
+        return differed
 
     def saved(self, path: str) -> Path:
         """The copy of a file or link, which no test has touched."""

@@ -86,6 +86,11 @@ class PlainTests:
         for one in (sample for sample in samples if sample.passed):
             cost = one.evidence
             self.costs[one.case] = Case(one.case, one.group, 0, cost.usage.cpu, cost.wall, peak)
+        wholes = [case for group in groups for case in self.cases(group, [""])]
+        for number, whole in enumerate(wholes):
+            all_pass_alone = all(whole.group.case(n) in self.costs for n in whole.group.suite.cases)
+            if not (all_pass_alone or census.each([(whole.group, "")])[0].passed):
+                self.costs[whole.id] = evolve(whole, after=tuple(wholes[:number]))
         return []
 
     def cases(self, group: Group, names: Iterable[str]) -> list[Case]:

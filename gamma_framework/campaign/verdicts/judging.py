@@ -93,6 +93,7 @@ class Judging:
         if not mutants:
             return
         started, judged = time.monotonic(), set()
+        self._emit(Status("Judging", f"{counted(len(mutants), 'mutant')} as plain edits"))
         try:
             with open_lane(mutants, self._neighbours) as lane:
                 self._tests |= lane.tests
