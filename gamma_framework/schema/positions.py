@@ -111,9 +111,8 @@ def _reporter(texts: Collection[bytes]) -> re.Pattern[bytes] | None:
 
 def _macros(text: bytes) -> Iterator[tuple[str, set[str]]]:
     """Each macro that `text` defines, and the names in it. A macro's name ends in `!`."""
-    for node in parse(text.decode(errors="replace").encode()).walk(
-        stop=frozenset({"macro_definition", "block", "token_tree"})
-    ):
+    root = parse(text.decode(errors="replace").encode())
+    for node in root.walk(stop=frozenset({"macro_definition", "token_tree"})):
         if node.type == "macro_definition":
             words = tokens(node.text)
             used = {word + "!" * (after == "!") for word, after in pairwise(words)}

@@ -53,8 +53,11 @@ def _is_scope(node: Node) -> bool:
     """Whether the plain code drops this node's temporaries as soon as it is evaluated."""
     if (parent := node.parent) is None:
         return True
-    if node.type == "expression_statement":
-        return not _is_tail(node)
+    if parent.type == "expression_statement" and parent.end == node.end:
+        return _is_scope(parent)
+    if parent.type == "block":
+        # The grammar calls a block's last `if` or `match` a statement, though it gives the value.
+        return node is not parent.named[-1] or _ends_statement(node)
     if parent.type == "binary_expression":
         return parent["operator"].type in ("&&", "||")
     if parent.type in _LOOPS and node.role == "body":
@@ -62,10 +65,8 @@ def _is_scope(node: Node) -> bool:
     return parent.type in _SCOPE_HOLDERS or node.role in ("condition", "consequence")
 
 
-def _is_tail(statement: Node) -> bool:
-    """The grammar calls a block's last `if` or `match` a statement, though it gives the value."""
-    last = statement.parent is not None and statement.parent.named[-1] is statement
-    return last and statement.children[-1].type != ";"
+def _ends_statement(node: Node) -> bool:
+    return node.source.endswith(b";", 0, node.end)
 
 
 def _is_bound(node: Node) -> bool:
@@ -117,7 +118,7 @@ def _extends(parent: Node, child: Node) -> bool:
         is_constructor = tokens(parent["function"].text)[-1][0].isupper()
         return is_constructor and child.type == "arguments"
     if parent.type == "block":
-        return child is parent.named[-1] and not child.text.endswith(";")
+        return child is parent.named[-1] and not _ends_statement(child)
     if parent.type == "match_expression":
         return child.role == "body"
     return parent.type in _EXTENDING and child.role != "condition"
