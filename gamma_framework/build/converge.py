@@ -107,6 +107,17 @@ class Converger:
         lessons.learn(Blame(removed=dict.fromkeys(rest, UNGUARDABLE)))
         return bool(rest)
 
+    def leave_unguarded(self, sites: Set[int]) -> bool:
+        """Puts back the functions that hold `sites` as they were written. Says if any changed."""
+        names = [
+            name
+            for function in self._plan.functions
+            if not sites.isdisjoint(function.numbers)
+            for name in self._live(function)
+        ]
+        self._lessons.learn(Blame(removed=dict.fromkeys(names, UNGUARDABLE)))
+        return bool(names)
+
     def _build(
         self, functions: Iterable[Function], ballast: Mapping[str, Mapping[Span, Unit]]
     ) -> tuple[dict[str, Rendered], BuildOutput]:
