@@ -2,17 +2,12 @@
 
 import pytest
 
-from gamma_framework.build.blame import UNGUARDABLE
 from gamma_framework.schema.positions import checked_lines
 
 HERE = "#[track_caller] pub fn here() -> u32 { std::panic::Location::caller().line() }"
 
 
-def unguardable(run, *args):
-    return [mutant["statusReason"] == UNGUARDABLE.reason for mutant in run.where(*args)]
-
-
-def test_only_mutants_that_move_a_checked_line_are_left_to_a_rebuild(crate):
+def test_a_mutant_that_moves_a_checked_line_gets_the_verdict_of_its_plain_edit(crate):
     library = f"""
         {HERE}
         pub fn above(log: &mut Vec<u32>) {{
@@ -35,9 +30,10 @@ def test_only_mutants_that_move_a_checked_line_are_left_to_a_rebuild(crate):
     test = "#[test] fn line() { assert_eq!(subject::spread(0).0, 9); }"
     subject = crate({"src/lib.rs": library, "tests/lines.rs": test})
     run = subject.run("--mutators", "arith.add_to_mul,arith.mul_to_add,stmt", "--no-doctests")
-    assert unguardable(run, "above") == [True]
-    assert unguardable(run, "spread") == [True, False]
-    assert unguardable(run, "below") == [False]
+    assert run.outcomes("above") == ["killed"]
+    assert run.outcomes("spread") == ["survived", "survived"]
+    # Only a guard can show that no test reaches it, so it was not rebuilt.
+    assert run.outcomes("below") == ["uncovered"]
     assert run.statistics["rounds"] == 1
 
 
@@ -53,7 +49,7 @@ def test_a_moved_line_kills_nothing_even_if_the_source_does_not_show_the_check(c
     subject = crate({"src/lib.rs": library, "src/line.txt": "3"})
     run = subject.run("--mutators", "arith.add_to_sub,fn_value.zero", "--no-doctests")
     assert run.outcomes("spread", "fn_value") == ["killed"]
-    assert run.outcomes("spread", "arith") in (["survived"], ["notbuilt"])
+    assert run.outcomes("spread", "arith") == ["survived"]
 
 
 def test_a_line_macro_in_a_mutated_arm_keeps_its_value(crate):
@@ -76,7 +72,7 @@ def test_a_column_that_even_a_copy_shifts_does_not_stop_the_campaign(crate):
         #[test] fn checks() { assert_eq!(column(0), 32); }
         #[test] fn doubles() { assert_eq!(double(4), 8); }
     """).run("--mutators", "arith.add_to_sub", "--no-doctests")
-    assert unguardable(run, "column") == [True]
+    assert run.outcomes("column") == ["survived"]
     assert run.outcomes("double") == ["killed"]
 
 
@@ -123,7 +119,5 @@ def test_a_body_that_cannot_be_copied_does_not_make_its_mutants_unviable(crate):
         pub fn typed() -> usize {{ kind!(); fn take(_: Local) {{}} let _ = take(Local); {COPIED} }}
         #[test] fn all() {{ Outer::get(); assert_eq!([attribute(), marks(), defines(), typed()], [5; 4]); }}
     """).run("--mutators", "stmt,arith.add_to_sub,fn_value.zero", "--no-doctests")
-    assert run.outcomes("attribute") == ["killed"] * 4
-    for item in ("marks", "defines", "typed"):
-        assert unguardable(run, item, "stmt") == [True, False], item
-        assert run.outcomes(item, "arith") + run.outcomes(item, "fn_value") == ["killed"] * 2
+    for item in ("attribute", "marks", "defines", "typed"):
+        assert run.outcomes(item) == ["killed"] * 4, item

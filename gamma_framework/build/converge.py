@@ -83,10 +83,7 @@ class Converger:
         return build
 
     def isolate(self, sites: Set[int]) -> bool:
-        """Takes the guards out of the functions that hold `sites`, or failing that their copies.
-
-        Says whether there was anything to take out.
-        """
+        """Takes every guard out of the functions that hold `sites`. Says whether any was there."""
         lessons = self._lessons
         if lessons.jettison():
             return True
@@ -99,13 +96,8 @@ class Converger:
         guarded -= lessons.copied | lessons.removed.keys()
         marking = {f.number for f in chosen if any(site.elsewhere for site in f.sites.values())}
         marking -= lessons.shaken
-        if guarded or marking:
-            lessons.learn(Blame(suspects=guarded, shaken=marking))
-            return True
-        reached = (f for f in self._plan.functions if not sites.isdisjoint(f.numbers))
-        rest = [name for function in reached for name in self._live(function)]
-        lessons.learn(Blame(removed=dict.fromkeys(rest, UNGUARDABLE)))
-        return bool(rest)
+        lessons.learn(Blame(suspects=guarded, shaken=marking))
+        return bool(guarded or marking)
 
     def leave_unguarded(self, sites: Set[int]) -> bool:
         """Puts back the functions that hold `sites` as they were written. Says if any changed."""

@@ -85,3 +85,8 @@ def test_a_report_without_timings_says_so(results):
 def test_a_test_is_not_blamed_for_the_time_of_runaways():
     slow = report({"sweep": 60}, costs=[0.1, 2, 0.1], spent={"timeout": 57.8, "killed": 2.2})
     assert "shop lib t1" not in "".join(remedies(slow))
+
+
+def test_the_page_shows_unjudged_mutants_beside_the_score():
+    (page,) = AdviceSink().render(report({}), Presentation()).values()
+    assert b"25.0% tested; 3 unjudged, so gates use 12.5% effective (1 of 8)." in page
