@@ -3,7 +3,6 @@
 import sys
 
 import pytest
-from crates import manifest
 from host import need
 
 ONE_THREAD = {"RUST_TEST_THREADS": "1"}
@@ -160,13 +159,13 @@ def test_a_property_test_that_shrinks_for_long_kills(crate):
     #[cfg(test)] mod quickcheck {
         use std::time::{Duration, Instant};
         #[test] fn property() {
-            (0..std::process::id() % 1000).for_each(|n| { super::f(n); });
             if super::f(1) != 4 {
                 let started = Instant::now();
-                while started.elapsed() < Duration::from_secs(5) { super::f(1); }
+                while started.elapsed() < Duration::from_secs(5) {
+                    let _ = std::panic::catch_unwind(|| assert_eq!(super::f(1), 4));
+                }
                 panic!()
             }
         }
     }"""
-    subject = crate({"Cargo.toml": manifest(), "src/lib.rs": source})
-    assert subject.run("--mutators", "arith.add_to_mul").outcomes() == ["killed"]
+    assert crate(source).run("--mutators", "arith.add_to_mul").outcomes() == ["killed"]

@@ -210,8 +210,8 @@ def test_a_copy_that_moves_a_checked_position_is_not_counted_as_killed(crate):
             let _unused = n + 2; here()
         }
         #[test] fn checks() { assert_eq!(column(4), 26); }
-    """).run("--mutators", "arith", status=3)
-    assert set(run.outcomes("column")) == {"notbuilt"}
+    """).run("--mutators", "arith")
+    assert set(run.outcomes("column")) == {"survived"}
 
 
 def test_a_test_that_reads_its_own_source_is_named_with_instrumentation_as_the_cause(crate):
@@ -234,7 +234,7 @@ def test_an_error_that_shows_only_in_another_function_is_found_by_bisection(crat
         const _: () = assert!(size(&sized) == size(&twin));
         #[test] fn adds() { assert_eq!((first(3), last(3)), (5, 5)); }
     """).run("--mutators", "arith.add_to_sub")
-    assert set(run.outcomes("sized")) == {"notbuilt"}
+    assert set(run.outcomes("sized")) == {"survived"}
     assert set(run.outcomes("first") + run.outcomes("last")) == {"killed"}
 
 

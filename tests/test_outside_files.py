@@ -69,7 +69,7 @@ def test_the_only_copy_of_a_file_is_not_taken_for_a_leftover(crate, home):
         std::fs::rename(r"{home}/papers", r"{home}/saved").unwrap();
         assert_eq!(f(5), 8);
         std::fs::rename(r"{home}/saved", r"{home}/papers").unwrap();
-    }}""").run(*ARGS, "arith.add_to_mul", "-j", "1")
+    }}""").run(*ARGS, "arith.add_to_mul", "-j", "1", status=3)
     assert [path.read_text() for path in home.glob("*/thesis")] == ["keep"]
 
 

@@ -89,13 +89,15 @@ class Expected:
 
 
 class Need(Flag):
-    """What a test gets only if it fails without it."""
+    """What a trial gets only when it is asked for."""
 
     NOTHING = 0
     LARGE_STACK = auto()
     """Guards make stack frames larger."""
     SHRINKING = auto()
     """proptest may look for the smallest input that fails, which is otherwise turned off."""
+    OUTPUT = auto()
+    """libtest shows what it prints at once, and not only when it has ended."""
     ALL_FILES = auto()
     """Its writes are neither watched nor refused."""
 

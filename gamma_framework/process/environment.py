@@ -29,6 +29,8 @@ def for_tests(inherited: Mapping[str, str], needs: Need = Need.NOTHING) -> dict[
     if Need.SHRINKING not in needs:
         # The first failing input decides the test, and shrinking it can take minutes.
         env["PROPTEST_MAX_SHRINK_ITERS"] = "0"
+    if Need.OUTPUT in needs:
+        env["RUST_TEST_NOCAPTURE"] = "1"
     if Need.LARGE_STACK in needs:
         own = env.get("RUST_MIN_STACK", "")
         env["RUST_MIN_STACK"] = str(max(LARGE_STACK, 8 * int(own) if own.isdecimal() else 0))

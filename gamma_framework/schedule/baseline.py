@@ -29,8 +29,6 @@ class Case:
     coarse: bool = False
     """Whether it is a suite that ran only once, because mapping its tests would not pay."""
     exit_code: int = 0
-    varies: bool = False
-    """Whether its runs took different numbers of steps, as with random input."""
 
     leaves_files: bool = False
     after: tuple["Case", ...] = ()

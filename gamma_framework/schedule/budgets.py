@@ -21,7 +21,7 @@ _QUICK_WALL = 2.0
 _FINAL_CPU = 2.0
 _LEAK_FORESIGHT = 16
 # A property test that has failed runs again and again to find a smaller input.
-_SHRINKING_PATIENCE = 30
+_SHRINKING_CPU_FACTOR, _SHRINKING_WALL_FACTOR = 30, 10
 _QUICK_STALL_FACTOR = 3
 _QUICK_STALL = 0.3
 _UNMEASURED_MEMORY = 2 << 30
@@ -88,8 +88,12 @@ class Budgets:
         )
 
     def shrinking(self, case: Case) -> Limits:
-        patient = evolve(self, patience=self.patience * _SHRINKING_PATIENCE).final(case)
-        return evolve(patient, stall=self.final(case).stall)
+        limits = self.final(case)
+        return evolve(
+            limits,
+            cpu=limits.cpu and limits.cpu * _SHRINKING_CPU_FACTOR,
+            wall=limits.wall and limits.wall * _SHRINKING_WALL_FACTOR,
+        )
 
     def widened(self, limits: Limits, expected: Expected, own: Evidence) -> Limits:
         """For a host on which the test, with no mutant, uses more than the limits assumed."""

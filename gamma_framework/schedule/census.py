@@ -24,6 +24,9 @@ _LAUNCH_SECONDS = 0.003
 _UNNOTICED_SECONDS = 0.05
 _TRIES_AFTER_FAILURE = 2
 
+WITHHELD = Need.LARGE_STACK | Need.SHRINKING | Need.ALL_FILES
+"""What a test gets only if it fails without it."""
+
 
 @frozen
 class Sample:
@@ -74,7 +77,7 @@ class Census:
         if not self._dispatcher.tree.is_clean():
             self._dispatcher.tree.restore()
 
-    def grant_need(self, red: Sample, offered: Need = ~Need.NOTHING) -> bool:
+    def grant_need(self, red: Sample, offered: Need = WITHHELD) -> bool:
         """Looks for something that Gamma withholds and a failing test needs, and gives it that."""
         request, needs = self._request(red.group, red.case.name), self._neighbours.needs
 
@@ -258,5 +261,4 @@ def _case(samples: Sequence[Sample], whole: Sample | None) -> Case:
         memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
         exit_code=first.evidence.exit_code or 0,
         leaves_files=any(run.left_files for run in runs),
-        varies=len({run.steps for run in runs}) > 1,
     )

@@ -2,7 +2,8 @@
 
 A kill stands once its test has passed with no mutant after it, and once a test that fails one run
 in ten would have been found out. For that, either the test passes many times with no mutant, or
-the kill is repeated a few times, whichever costs less.
+the kill is repeated a few times, whichever costs less. Passes under other mutants count too, once
+each failure among them has been repeated.
 """
 
 import math
@@ -87,6 +88,8 @@ class Confirmation(Generic[T]):
     _held: dict[CaseId, list[Kill[T]]] = field(factory=dict)
     _cases: dict[CaseId, Case] = field(factory=dict)
     _passes: Counter[CaseId] = field(factory=Counter)
+    _mutated_passes: Counter[CaseId] = field(factory=Counter)
+    """Since the test's kills were last checked."""
     _spent_on_repeats: defaultdict[CaseId, float] = field(factory=lambda: defaultdict(float))
     _doubted: set[CaseId] = field(factory=set)
     _unbatched: set[CaseId] = field(factory=set)
@@ -102,9 +105,18 @@ class Confirmation(Generic[T]):
         self._cases[kill.case.id] = kill.case
         self._held.setdefault(kill.case.id, []).append(kill)
 
+    def count_passes(self, observations: Sequence[Observation], cases: Iterable[Case]) -> None:
+        """Of all the trials of one mutant. A test that both failed and passed on it is doubted."""
+        passed = {case for seen in observations if seen.passed for case in seen.cases}
+        failed = {case for seen in observations for case in seen.failing}
+        if wavering := passed & failed:
+            for case in (case for case in cases if case.id in wavering):
+                self.doubt(case)
+        self._mutated_passes.update(passed - wavering)
+
     def doubt(self, case: Case) -> None:
-        """It failed, and the mutant had not run."""
-        if case.id not in self._cases or self._missing_passes(case):
+        """It failed, and the mutant may not be the cause."""
+        if self._missing_passes(case):
             self._cases[case.id] = case
             self._held.setdefault(case.id, [])
             self._doubted.add(case.id)
@@ -130,9 +142,12 @@ class Confirmation(Generic[T]):
             for start in range(0, len(own), _BATCH_SIZE):
                 yield self._check({case: held[case] for case in own[start : start + _BATCH_SIZE]})
 
-    def repeat(self, kill: Kill[T]) -> Inquiry[None]:
-        """Runs it again as often as the passes of its test leave necessary."""
-        while kill.repeatable and kill.repeats < self._repeats_wanted(kill.case):
+    def repeat(self, kill: Kill[T], credit: int = 0) -> Inquiry[None]:
+        """Runs it again as often as the passes of its test leave necessary.
+
+        `credit` is the number of its passes under mutants that are not counted yet.
+        """
+        while kill.repeatable and kill.repeats < self._repeats_wanted(kill.case, credit):
             if kill.standing is not Standing.EARNED:
                 return
             seen = yield kill.request
@@ -149,37 +164,46 @@ class Confirmation(Generic[T]):
 
     def _check(self, held: Mapping[Case, Sequence[Kill[T]]]) -> Inquiry[list[Kill[T]]]:
         runs, launch = {}, min(case.wall for case in held)
+        credit = {case: self._mutated_passes.pop(case.id, 0) for case in held}
         for case, kills in held.items():
             # A batch pays for one launch, and the quickest test is little else.
             each = max(case.wall - launch + launch / len(held), _LEAST_SECONDS)
-            if self._passes_cost_less(case, kills, each):
+            if self._passes_cost_less(case, kills, each, credit[case]):
                 runs[case] = max(1, self._missing_passes(case))
+                continue
+            for kill in kills:
+                yield from self.repeat(kill, credit[case])
+            if case.id in self._doubted:
+                runs[case], credit[case] = self._runs_when_doubted(case), 0
             else:
-                for kill in kills:
-                    yield from self.repeat(kill)
-                runs[case] = self._runs_when_doubted(case) if case.id in self._doubted else 1
+                runs[case] = 1
         unanswered = yield from self._run_unmutated(runs)
         for case, kills in held.items():
             self._doubted.discard(case.id)
             for kill in kills:
                 if kill.repeatable and case not in unanswered and not self.discredits(kill):
-                    yield from self.repeat(kill)
+                    yield from self.repeat(kill, credit[case])
                     yield from self._repeat_on_clean_disk(kill)
                 if self.discredits(kill):
                     kill.standing = Standing.WITHDRAWN
                 elif case in unanswered:
                     kill.standing = Standing.UNCHECKED
+            if all(kill.standing is Standing.EARNED for kill in kills):
+                self._passes[case.id] += credit[case]
         return [kill for kills in held.values() for kill in kills]
 
     def _missing_passes(self, case: Case) -> int:
         return max(0, _ENOUGH_PASSES - self._passes[case.id])
 
-    def _repeats_wanted(self, case: Case) -> int:
-        return math.ceil(self._missing_passes(case) / _PASSES_PER_REPEAT)
+    def _repeats_wanted(self, case: Case, credit: int) -> int:
+        missing = self._missing_passes(case)
+        return missing and max(1, math.ceil((missing - credit) / _PASSES_PER_REPEAT))
 
-    def _passes_cost_less(self, case: Case, kills: Sequence[Kill[T]], each: float) -> bool:
+    def _passes_cost_less(
+        self, case: Case, kills: Sequence[Kill[T]], each: float, credit: int
+    ) -> bool:
         """Repeats are paid for again with every kill, so those so far count too."""
-        wanted = self._repeats_wanted(case)
+        wanted = self._repeats_wanted(case, credit)
         repeats = sum(max(0, wanted - kill.repeats) * kill.seen.evidence.wall for kill in kills)
         cost = each * self._missing_passes(case)
         return case.measured and cost <= self._spent_on_repeats[case.id] + repeats

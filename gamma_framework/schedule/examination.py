@@ -8,6 +8,7 @@ from attrs import define, evolve, field
 from gamma_framework.judge.verdict import Observation
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Activation, Expected, Limits, Need, Purpose, Stop
+from gamma_framework.model.writes import Writes
 from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.budgets import Budgets
 from gamma_framework.schedule.confirmation import without_flakiness
@@ -74,9 +75,9 @@ class Examination:
                 seen = yield from self._try([case], self.budgets.proving(case))
                 if seen.kills or seen.runs_away:
                     return
-            may_shrink = case.group.shrinks and case.varies
-            limits = self.budgets.shrinking(case) if may_shrink else self.budgets.final(case)
-            seen = yield from self._try([case], limits, final=True)
+            seen = yield from self._try([case], self.budgets.final(case), final=True)
+            if case.group.shrinks and seen.runs_away and _may_be_shrinking(seen):
+                seen = yield from self._try([case], self.budgets.shrinking(case), final=True)
             if seen.kills or seen.runs_away:
                 return
 
@@ -127,7 +128,8 @@ class Examination:
         names = case.names and tuple(case.id.name for case in batch)
         after = tuple(self.budgets.request(c, Purpose.MUTANT, self.activation) for c in case.after)
         request = Request(case.group, names, limits, final, self.activation, after=after)
-        return evolve(request, expected=expected)
+        shown = Need.OUTPUT if final and case.group.shrinks else Need.NOTHING
+        return evolve(request, expected=expected, needs=shown)
 
     def _without_company(
         self, case: Case, request: Request, first: Observation
@@ -137,7 +139,7 @@ class Examination:
         seen = yield evolve(request, company=company)
         if seen.kills:
             self.neighbours.confirm(case.id)
-        elif not case.steady:
+        elif not (case.steady and (case.group.outward or first.evidence.usage.writes != Writes())):
             # A test with random input kills by chance, and is no worse for company.
             self.neighbours.unconfirm(case.id)
         elif seen.passed and not self.neighbours.is_flaky(first):
@@ -199,6 +201,12 @@ class Examination:
 
 def _key(case: Case) -> tuple[CaseId, ...]:
     return (*(earlier.id for earlier in case.after), case.id)
+
+
+def _may_be_shrinking(seen: Observation) -> bool:
+    """It has panicked and gone on, or it waits between its steps as a busy loop would not."""
+    stop, output = seen.evidence.stop, seen.evidence.output
+    return stop is Stop.WALL or (stop is Stop.CPU and b"panicked at" in output)
 
 
 def _overflowed(seen: Observation) -> bool:

@@ -142,6 +142,7 @@ class Sweep(Generic[T]):
         examined(subject.key)
         observations = examination.observations
         self._note_writes(observations)
+        self._confirmation.count_passes(observations, subject.cases)
         fickle = self._neighbours.fickle - self._looked_into
         # Failing beside others may have been chance, and for a quick test that is soon seen.
         quick = [c for c in subject.cases if c.id in fickle and c.wall < _QUICK_SECONDS]

@@ -19,7 +19,7 @@ from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Limits, Need, Stop, Trial
-from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Verdict
 from gamma_framework.schedule.budgets import Budgets
 from gamma_framework.schedule.confirmation import Confirmation, Kill, Standing, unconfirmed
 from gamma_framework.schedule.neighbours import Neighbours
@@ -159,7 +159,7 @@ class Lane:
             if ruling and ruling.verdict.outcome is Outcome.SURVIVED and mutant.conditions:
                 _plant(path, evolve(mutant, replacement='compile_error!("")').apply(original))
                 if self._roll.driver.build().succeeded:
-                    return Ruling(Verdict(Outcome.NOTBUILT, "its `cfg` is false in this build"))
+                    return Ruling(Verdict(Outcome.NOTBUILT, CFG_IS_FALSE))
             return ruling
         finally:
             files.write(path, original)

@@ -13,7 +13,7 @@ from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Limits, Need, Purpose
 from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.budgets import Budgets
-from gamma_framework.schedule.census import Census
+from gamma_framework.schedule.census import WITHHELD, Census
 from gamma_framework.schedule.confirmation import without_flakiness
 from gamma_framework.schedule.dispatch import Dispatcher
 from gamma_framework.schedule.neighbours import Neighbours
@@ -72,7 +72,9 @@ class PlainTests:
         """Learns what each test costs with no mutant. Gives those that fail."""
         census = Census(dispatcher, 0, _UNMUTATED, lambda _: None)
         samples = census.plain(groups)
-        while sum(census.grant_need(s, ~Need.LARGE_STACK) for s in samples if not s.passed):
+        while sum(
+            census.grant_need(s, WITHHELD & ~Need.LARGE_STACK) for s in samples if not s.passed
+        ):
             samples = census.plain(groups)
         red = [group.case(name) for group in groups for name in group.suite.broken]
         for one in (sample for sample in samples if not sample.passed):
