@@ -35,6 +35,8 @@ class Examination:
     wholes: Mapping[Group, Case] = field(factory=dict)
     observations: list[Observation] = field(factory=list)
     kill: tuple[Case, Request, Observation] | None = None
+    repeats: int = 0
+    """How often the last trial failed again when it was repeated."""
     failed_early: list[Case] = field(factory=list)
     """The tests that failed before they reached the mutant."""
     _passing: dict[Case, bool] = field(factory=dict)
@@ -94,7 +96,7 @@ class Examination:
         self, batch: Sequence[Case], limits: Limits, final: bool = False, together: bool = False
     ) -> Inquiry[Observation]:
         case, request = batch[0], self._request(batch, limits, final)
-        seen = yield request
+        seen, self.repeats = (yield request), 0
         if case.coarse and not final:
             seen = evolve(seen, provisional=True)
         if seen.kills:
@@ -139,6 +141,7 @@ class Examination:
         seen = yield evolve(request, company=company)
         if seen.kills:
             self.neighbours.confirm(case.id)
+            self.repeats += 1
         elif not (case.steady and (case.group.outward or first.evidence.usage.writes != Writes())):
             # A test with random input kills by chance, and is no worse for company.
             self.neighbours.unconfirm(case.id)
@@ -162,15 +165,16 @@ class Examination:
         if large:
             went_further = seen.passed and seen.evidence.activated and steps > case.steps
             return evolve(seen, stack_matters=True) if went_further else seen
-        overflowed = _overflowed(seen)
-        # A test may keep the output of its child to itself.
-        child_may_have = case.group.outward and steps > case.steps + _STEPS_TO_OVERFLOW
-        if not (seen.kills and (overflowed or child_may_have)):
+        # A test may keep the output of its child to itself, and a thread from C prints nothing.
+        segfault = _SEGFAULT in (seen.facts.signal, -(seen.evidence.exit_code or 0))
+        unseen = (segfault or case.group.outward) and steps > case.steps + _STEPS_TO_OVERFLOW
+        if not (seen.kills and (_overflowed(seen) or unseen)):
             return seen
         roomy = evolve(request, limits=self.budgets.final(case), needs=Need.LARGE_STACK)
         again = yield roomy
         # A thread that sets its own size gets no more, and overflows at the same step.
         no_room = _overflowed(again) and again.evidence.steps < _MORE_STEPS_WITH_ROOM * steps
+        self.repeats += again.kills
         return seen if again.kills and not no_room else evolve(seen, stack_matters=True)
 
     def _suite_passes(self, case: Case) -> Inquiry[bool]:
@@ -210,8 +214,7 @@ def _may_be_shrinking(seen: Observation) -> bool:
 
 
 def _overflowed(seen: Observation) -> bool:
-    segfault = _SEGFAULT in (seen.facts.signal, -(seen.evidence.exit_code or 0))
-    return segfault or b"has overflowed its stack" in seen.evidence.output
+    return b"has overflowed its stack" in seen.evidence.output
 
 
 def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[list[Case]]]:

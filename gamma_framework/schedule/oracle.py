@@ -38,6 +38,8 @@ class Group:
     """Whether it seems to have property tests, which go on for long after they have failed."""
     executable: str = ""
     """The test executable, if it has just one."""
+    has_dependencies: bool = False
+    """Whether its package has any, which may keep state that its own source does not show."""
 
     def case(self, name: str) -> CaseId:
         return CaseId(self.suite.package, self.suite.name, name)

@@ -22,10 +22,11 @@ def together_runs(
     usual = {case.id for case in cases if case.leaves_files}
     suites = list(wholes.values())
     for number, whole in enumerate(suites):
+        group = whole.group
         own = [seen for seen in ran if evolve(seen.cases[0], name="") == whole.id]
         leaving = [seen for seen in own if seen.evidence.left_files]
         new_files = any(usual.isdisjoint(seen.cases) for seen in leaving)
-        has_state = whole.group.shares_state or whole.wall < _QUICK_SECONDS
+        has_state = group.shares_state or (group.has_dependencies and whole.wall < _QUICK_SECONDS)
         may_leak = new_files or (has_state and _shares_a_process(whole))
         if own and may_leak and all(seen.cases != (whole.id,) for seen in own):
             yield whole

@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 TOLD_APART = Verdict(Outcome.NOTBUILT, "a test can tell its copy of the function from the original")
 # A kill reaches the journal only when it is confirmed, so an interruption loses the rest.
-_CHECK_EVERY_SECONDS = 2.0
+_CHECK_EVERY_SECONDS = 10.0
 _CHECK_SHARE = 0.02
 _QUICK_SECONDS = 0.02
 
@@ -155,7 +155,8 @@ class Sweep(Generic[T]):
             return [finding]
         if instead := (yield from self._unedited_copy(subject, examination.kill[0])):
             return [evolve(finding, verdict=instead)]
-        self._confirmation.hold(Kill(_Claim(subject, _trimmed(finding)), *examination.kill))
+        claim = _Claim(subject, _trimmed(finding))
+        self._confirmation.hold(Kill(claim, *examination.kill, repeats=examination.repeats))
         return []
 
     def _examination(self, activation: Activation, subject: Subject[T]) -> Examination:

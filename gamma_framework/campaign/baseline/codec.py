@@ -23,7 +23,12 @@ def docket_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
     def group_out(group: Group) -> Any:
         groups.append(group)
         signs = group.outward, group.shares_state, group.shrinks, group.executable
-        return [converter.unstructure(group.suite), group.harness_name, *signs]
+        return [
+            converter.unstructure(group.suite),
+            group.harness_name,
+            *signs,
+            group.has_dependencies,
+        ]
 
     def group_in(data: Any, _: type) -> Group:
         suite, name, *signs = data

@@ -128,6 +128,9 @@ class Roll:
             shares_state=self.mutated_code_has_state or source_signs.has_state(code),
             shrinks=source_signs.shrinks(code),
             executable=binary.executable if binary else "",
+            has_dependencies=any(
+                p.dependencies for p in self.jury.packages if p.name == suite.package
+            ),
         )
 
     def _check_capacities(self, groups: Sequence[Group]) -> None:
