@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from gamma_framework.campaign.baseline.checkpoint import Stored
 from gamma_framework.formats.hints import decode
 from gamma_framework.formats.report_reader import read_report
+from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.state.history import read_history
+from gamma_libtest import Libtest
 
 FIRST = Path(__file__).parent / "stored" / "1"
 MUTATORS = ("--mutators", "arith.add_to_sub,relational.gt_to_ge,fn_value.zero")
@@ -41,3 +44,23 @@ def test_an_old_report_serves_as_the_baseline_of_a_gate(today, crate):
     shutil.copy(today.artifacts / "gamma-report.json", subject.root)
     limits = ("--baseline", FIRST / "gamma-report.json", "--max-new-survivors=0", "--max-drop=0")
     assert "Passed" in subject.gamma("gate", "gamma-report.json", *limits).stdout
+
+
+def test_an_interrupted_campaign_keeps_its_verdicts(today, tmp_path):
+    """The sample has lost its environment and its executables, which are of one machine."""
+    for name in ("campaign.json", "verdicts.journal"):
+        shutil.copy(FIRST / name, tmp_path)
+    with Stored(tmp_path).reopen({"libtest": Libtest()}) as checkpoint:
+        verdicts = {**checkpoint.docket.settled, **checkpoint.verdicts()}
+        assert not checkpoint.neighbours(print).flaky
+    assert {name: verdict.outcome for name, verdict in verdicts.items()} == today.verdicts
+    assert {case.name for verdict in verdicts.values() for case in verdict.killed_by} == {"adds"}
+
+
+def test_the_last_record_of_a_mutant_stands(tmp_path):
+    for name in ("campaign.json", "verdicts.journal"):
+        shutil.copy(FIRST / name, tmp_path)
+    with Stored(tmp_path).reopen({"libtest": Libtest()}) as checkpoint:
+        killed = next(name for name, verdict in checkpoint.verdicts().items() if verdict.killed_by)
+        checkpoint.record(killed, Verdict(Outcome.PENDING))
+        assert killed not in checkpoint.verdicts()

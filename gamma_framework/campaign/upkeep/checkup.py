@@ -104,6 +104,12 @@ def _containment(flags: Mapping[str, Any]) -> _Found:
     registry = Registry(settings.plugin_options)
     chosen, _, support = choose_containment(registry, settings.plugins.containment)
     yield f"{chosen} will be used: {support.detail}", support.remedy
+    files = f"protected by {support.files}" if support.files else "not protected"
+    yield Finding(
+        "containment",
+        "ok" if support.files else "n/a",
+        f"files outside the scratch space are {files}",
+    )
     for name in sorted(require(CONTAINMENT).keys() - {chosen}):
         other = registry.create(CONTAINMENT, name).probe()
         yield Finding("containment", "ok" if other.available else "n/a", f"{name}: {other.detail}")
