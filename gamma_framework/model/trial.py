@@ -127,6 +127,8 @@ class Trial:
     needs: Need = Need.NOTHING
     purpose: Purpose = Purpose.BASELINE
     """A trial with an `activation` has a mutant, whatever this says."""
+    prepares: bool = False
+    """Whether the next trial needs the files that this one leaves, so both run on one host."""
 
 
 class Stop(StrEnum):

@@ -144,7 +144,8 @@ class Dispatcher:
 
         request, activated = turn.request, False
         for number, earlier in enumerate(request.after):
-            activated |= self.run_plainly(evolve(earlier, carries_on=number > 0)).evidence.activated
+            seen = self.run_plainly(evolve(earlier, carries_on=number > 0, prepares=True))
+            activated |= seen.evidence.activated
 
         def finish(future: Future[Evidence]) -> None:
             evidence = _evidence(future)

@@ -75,6 +75,7 @@ class Request:
     """Whether it runs straight after its inquiry's last request. Both must have no company."""
     after: tuple["Request", ...] = ()
     """These run first, with no company, and it finds the files that they leave."""
+    prepares: bool = False
 
     def trial(self, serial: bool, needs: Need) -> Trial:
         return Trial(
@@ -86,6 +87,7 @@ class Request:
             self.expected,
             self.needs | needs,
             self.purpose,
+            self.prepares,
         )
 
     def observe(

@@ -59,6 +59,8 @@ class Outpost:
             remove(folder)
 
     def _judge(self, trial: Trial) -> Evidence | None:
+        if trial.prepares or trial.carries_on:
+            return None
         launch, limits, expected = self._moved(trial.launch), trial.limits, trial.expected
         if expected and expected.exit_code is not None:
             own = self._unmutated(launch, expected, trial.needs)
