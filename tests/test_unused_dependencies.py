@@ -3,9 +3,9 @@
 import pytest
 from crates import manifest
 
-from gamma_framework.cargo.features import Features
 from gamma_framework.cargo.metadata import load_project
-from gamma_framework.cargo.unused import unused_packages
+from gamma_framework.cargo.resolution import resolve
+from gamma_framework.cargo.unused import skipped_packages
 
 CODE = "pub fn next(a: i32) -> i32 { a + 1 }\n"
 PLAIN = "#[test] fn holds() { assert_eq!(next(1), 2) }\n"
@@ -53,7 +53,9 @@ def subject(crate, tmp_path):
 
 
 def unused(crate, *features):
-    return unused_packages(load_project(crate.root), Features(features))
+    project = load_project(crate.root)
+    resolution = resolve(project, project.packages, [f"--features={name}" for name in features])
+    return tuple(skipped_packages(project, resolution, project.default_packages).unused)
 
 
 def was_built(crate):

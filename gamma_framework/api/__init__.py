@@ -33,7 +33,7 @@ from gamma_framework.model.events import (
     Relayed,
     Status,
 )
-from gamma_framework.model.mutant import Confidence, Mutant, Suppression
+from gamma_framework.model.mutant import Confidence, Mutant, SkippedCode, Suppression
 from gamma_framework.model.project import Dependency, Package, Target
 from gamma_framework.model.report import Cost, Ledger, Report, Run, Slice, Stamp, Statistics
 from gamma_framework.model.score import Score, percent
@@ -134,6 +134,7 @@ __all__ = [
     "Score",
     "Shipment",
     "Sink",
+    "SkippedCode",
     "Slice",
     "Span",
     "Stamp",

@@ -66,6 +66,9 @@ class Build(Protocol):
     def warn(self, message: str) -> None:
         """Tells the user, and the report, of something that weakens the tests."""
 
+    def count_ignored(self, tests: int) -> None:
+        """Adds to the number of tests that are marked as ignored, and that no suite has."""
+
 
 @runtime_checkable
 class Harness(Protocol):

@@ -1,11 +1,11 @@
 """A campaign, from its settings to its report."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
-from functools import partial
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from gamma_framework.campaign.baseline.checkpoint import Checkpoint, Stored, discard
 from gamma_framework.campaign.baseline.docket import Docket
@@ -13,7 +13,7 @@ from gamma_framework.campaign.baseline.preparation import prepare
 from gamma_framework.campaign.equipment.laboratory import Laboratory, open_laboratory
 from gamma_framework.campaign.equipment.workshop import open_workshop
 from gamma_framework.campaign.population.survey import Survey, artifact_folder
-from gamma_framework.campaign.rebuild.lane import Lane, LaneUnavailable
+from gamma_framework.campaign.rebuild.lane import LaneUnavailable
 from gamma_framework.campaign.rebuild.rebuilding import Rebuilder
 from gamma_framework.campaign.report.gates import enforce
 from gamma_framework.campaign.report.publication import Publisher, open_publisher
@@ -21,16 +21,18 @@ from gamma_framework.campaign.settings.options import Control, Select, Settings
 from gamma_framework.campaign.stopwatch import Stopwatch
 from gamma_framework.campaign.upkeep.experience import Experience
 from gamma_framework.campaign.verdicts.judging import Judging
+from gamma_framework.campaign.verdicts.rounds import judge_in_rounds
+from gamma_framework.discovery.changed_files import changed_names
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Caution, Listener, Status
-from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.project import Project
 from gamma_framework.model.report import Report, Statistics
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.process.lifeline import lifeline
 from gamma_framework.registry.plugins import Registry
-from gamma_framework.schedule.neighbours import Neighbours
+from gamma_framework.schedule.leads import Leads
 from gamma_framework.workspace.cache import claim
 
 
@@ -54,10 +56,11 @@ def run_campaign(project: Project, settings: Settings) -> None:
         for note in population.notes:
             emit(Caution(note))
         watch.lap("discovery")
-        if not found and survey.selection.changed is not None:
-            notes = (*population.notes, "the change touches no code that Gamma mutates")
-            draft = survey.draft(population)
-            publisher.publish(evolve(draft, statistics=Statistics(watch.phases), notes=notes))
+        selection = survey.selection
+        if not found and selection.changed is not None:
+            report = _without_mutants(survey.draft(population), watch)
+            publisher.publish(report)
+            enforce(report, settings.control)
             return
 
         if not found and settings.select.only_survivors:
@@ -65,11 +68,23 @@ def run_campaign(project: Project, settings: Settings) -> None:
 
         discard(cache)
         rebuilder = Rebuilder(survey, settings, workshop, laboratory, population.sources, emit)
-        with Checkpoint.begin(prepare(population, rebuilder, watch), cache) as checkpoint:
-            judging = Judging(checkpoint, laboratory, emit)
-            judging.sweep(experience.leads(), cache)
-            judging.rebuild(lambda *given: contextlib.nullcontext(rebuilder.lane(*given)))
-        _conclude(rebuilder.prove(judging.report()), publisher, experience, settings.control, cache)
+        changed = survey.changed_packages if selection.picks else None
+        first, *later = survey.jury.rounds(population.mutants, changed)
+        docket = evolve(prepare(population, first, rebuilder, watch), later_rounds=tuple(later))
+        leads = experience.leads(changed_names(project.root, selection.changed or {}))
+        rounds = _Rounds(lambda: rebuilder, population, laboratory, leads, cache, emit)
+        report = rounds.judge_all(Checkpoint.begin(docket, cache))
+        _conclude(rebuilder.prove(report), publisher, experience, settings.control, cache)
+
+
+def _without_mutants(draft: Report, watch: Stopwatch) -> Report:
+    """Of a diff."""
+    note = "the change touches no code that Gamma mutates"
+    if draft.skipped:
+        note = "no changed code was judged"
+    elif draft.shard:
+        note = "this shard has no mutant of the change"
+    return evolve(draft, statistics=Statistics(watch.phases), notes=(*draft.notes, note))
 
 
 def resume_campaign(project: Project, live: Settings) -> None:
@@ -79,52 +94,79 @@ def resume_campaign(project: Project, live: Settings) -> None:
     with (
         open_publisher(registry, live.plugins, live.output, artifacts) as publisher,
         claim(project.root, live.cache.cache_dir) as cache,
+        contextlib.ExitStack() as stack,
     ):
         stored, emit = Stored(cache), publisher.emit
         terms = stored.terms
         settings = evolve(live, tests=terms.tests, memory=terms.memory, plugins=terms.plugins)
         experience = Experience(project.root, cache, live, emit)
-        with (
-            open_laboratory(Registry(terms.plugin_options), settings, cache) as laboratory,
-            stored.reopen(laboratory.harnesses) as checkpoint,
-        ):
-            publisher.withdraw()
-            guarded = checkpoint.docket.activations.keys()
-            judged, total = len(guarded & checkpoint.verdicts().keys()), len(guarded)
-            emit(Status("Resuming", f"{judged:,} of {counted(total, 'mutant')} are judged"))
-            judging = Judging(checkpoint, laboratory, emit)
-            judging.sweep(experience.leads(), cache)
-            docket = checkpoint.docket
-            judging.rebuild(
-                partial(_reopen_lane, project, settings, docket, laboratory, cache, emit)
-            )
-        _conclude(judging.report(), publisher, experience, live.control, cache)
+        laboratory = stack.enter_context(
+            open_laboratory(Registry(terms.plugin_options), settings, cache)
+        )
+        checkpoint = stored.reopen(laboratory.harnesses)
+        docket = checkpoint.docket
+        publisher.withdraw()
+        guarded = docket.activations.keys()
+        judged, total = len(guarded & checkpoint.verdicts().keys()), len(guarded)
+        emit(Status("Resuming", f"{judged:,} of {counted(total, 'mutant')} are judged"))
+        reopened = _reopen(project, settings, docket, laboratory, cache, emit)
+        rebuilder = functools.cache(lambda: stack.enter_context(reopened))
+        population = Population(docket.mutants, docket.draft.sources, (*docket.draft.sources,))
+        rounds = _Rounds(rebuilder, population, laboratory, experience.leads(), cache, emit)
+        _conclude(rounds.judge_all(checkpoint), publisher, experience, live.control, cache)
+
+
+@frozen
+class _Rounds:
+    _rebuilder: Callable[[], Rebuilder]
+    """A resumed campaign opens it only if there is something to build."""
+    _population: Population
+    _laboratory: Laboratory
+    _leads: Leads
+    _cache: Path
+    _emit: Listener
+
+    def judge_all(self, first: Checkpoint) -> Report:
+        def judge(docket: Docket) -> Report:
+            discard(self._cache)
+            return self._judge(Checkpoint.begin(docket, self._cache))
+
+        return judge_in_rounds(first.docket, self._judge(first), self._prepare, judge, self._emit)
+
+    def _judge(self, checkpoint: Checkpoint) -> Report:
+        with checkpoint:
+            judging = Judging(checkpoint, self._laboratory, self._emit)
+            judging.sweep(self._leads, self._cache)
+            judging.rebuild(lambda *given: self._rebuilder().lane(*given))
+        return judging.report()
+
+    def _prepare(self, mutants: Sequence[Mutant], packages: Sequence[str]) -> Docket:
+        self._emit(Status("Adding", f"the tests of {', '.join(packages)}"))
+        population = evolve(self._population, mutants=tuple(mutants))
+        return prepare(population, packages, self._rebuilder(), Stopwatch())
 
 
 @contextlib.contextmanager
-def _reopen_lane(
+def _reopen(
     project: Project,
     settings: Settings,
     docket: Docket,
     laboratory: Laboratory,
     cache: Path,
     emit: Listener,
-    mutants: Sequence[Mutant],
-    neighbours: Neighbours,
-) -> Iterator[Lane]:
+) -> Iterator[Rebuilder]:
     if (terms := docket.terms.building) is None:
         raise LaneUnavailable("an older Gamma began this campaign, and kept no build options")
     settings = evolve(
         settings,
-        select=Select(packages=terms.packages),
+        select=Select(),
         features=terms.features,
         build=terms.build,
         cache=evolve(settings.cache, copy_ignored=terms.copy_ignored),
     )
-    survey = Survey(project, settings)
+    survey = Survey(evolve(project, folder=Path(terms.folder)), settings, terms.members)
     with lifeline(), open_workshop(survey, settings, emit, cache) as workshop:
-        rebuilder = Rebuilder(survey, settings, workshop, laboratory, docket.draft.sources, emit)
-        yield rebuilder.lane(mutants, neighbours)
+        yield Rebuilder(survey, settings, workshop, laboratory, docket.draft.sources, emit)
 
 
 def _conclude(

@@ -2,22 +2,25 @@
 
 import os
 import re
+import shutil
+import tempfile
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from attrs import define, frozen
+from attrs import define, evolve, frozen
 
-from gamma_framework.cargo.config import read_toml
 from gamma_framework.cargo.messages import BuildOutput, read_build
 from gamma_framework.cargo.metadata import cargo
 from gamma_framework.cargo.recorder import Recorder
+from gamma_framework.cargo.runner import RunnerSetup
 from gamma_framework.cargo.toolchain import Toolchain
+from gamma_framework.cargo.unused import Skipped
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.project import Target
 from gamma_framework.model.suite import Binary
 from gamma_framework.model.trial import Completed, Launch
-from gamma_framework.process.environment import SPARED
+from gamma_framework.process.environment import SPARED, building_everything
 from gamma_framework.process.tools import ToolTimeoutError, run_tool
 
 # A first build that Cargo found fresh says nothing about the time of a real one.
@@ -40,8 +43,10 @@ class Recipe:
     """Whether to build the libraries without their tests too, as doctests need them."""
     incremental: bool = False
     """Whether the profile may have incremental compilation."""
-    spared: tuple[str, ...] = ()
-    """Packages that no test seems to use. Empty files stand in for them until one does."""
+    skipped: Skipped = Skipped()
+    """Empty files stand in for these, until a test turns out to need one."""
+    folder: Path = Path()
+    """Where Cargo runs, from the workspace root."""
     timeout: float | None = None
     timeout_multiplier: float | None = None
     """Limits later builds to a multiple of the first."""
@@ -53,16 +58,23 @@ class Driver:
     root: Path
     target_dir: Path
     toolchain: Toolchain
+    setup: RunnerSetup
     wrapper: Path
     recipe: Recipe
     _first_seconds: float | None = None
+
+    @property
+    def _cwd(self) -> Path:
+        """The copy lacks a folder that git ignores."""
+        folder = self.root / self.recipe.folder
+        return next(path for path in (folder, *folder.parents) if path.is_dir())
 
     def cargo(self, *arguments: str) -> Launch:
         profile = self.recipe.profile.upper().replace("-", "_")
         env = {
             **self.recipe.variables,
-            **os.environ,
-            "PWD": str(self.root),
+            **building_everything(os.environ),
+            "PWD": str(self._cwd),
             "CARGO_TARGET_DIR": str(self.target_dir),
             "CARGO_BUILD_BUILD_DIR": str(self.target_dir),
             "CARGO_TERM_COLOR": "never",
@@ -73,17 +85,18 @@ class Driver:
             "RUSTC_WRAPPER": str(self.wrapper),
             "RUSTC": self.toolchain.rustc,
             "RUSTDOC": str(self.wrapper.with_stem("gamma-rustdoc")),
-            "GAMMA_RUSTDOC": self.toolchain.rustdoc,
+            "GAMMA_RUSTDOC": self.setup.rustdoc,
             "GAMMA_TREE": str(self.root),
         }
         # Gamma may itself be running under Gamma, or in a git hook.
-        for name in ("GAMMA_SLOT", SPARED, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+        for name in ("GAMMA_SLOT", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
             env.pop(name, None)
-        if self._spares:
-            env[SPARED] = " ".join(self.recipe.spared)
+        skipped = self.recipe.skipped
+        spared = {**skipped.other_members, **(skipped.unused if self._skips_unused else {})}
+        env |= {SPARED + spec: targets for spec, targets in spared.items()}
         if self.toolchain.wrapper:
             env["GAMMA_USER_WRAPPER"] = self.toolchain.wrapper
-        return Launch((cargo(), *arguments), str(self.root), env)
+        return Launch((cargo(), *arguments), str(self._cwd), env)
 
     @property
     def build_command(self) -> list[str]:
@@ -107,16 +120,19 @@ class Driver:
         return self.target_dir / "dependencies-needed"
 
     @property
-    def _spares(self) -> bool:
+    def _skips_unused(self) -> bool:
         needed = self._everything_needed.exists() or self._examples_needed.exists()
-        return bool(self.recipe.spared) and not needed
+        return bool(self.recipe.skipped.unused) and not needed
 
     def stop_sparing(self) -> bool:
-        """From now on every dependency is built. Says whether one was not."""
-        if not self._spares:
+        """Builds more from now on: unused dependencies, or else other members. Says if it can."""
+        if self._skips_unused:
+            self.target_dir.mkdir(parents=True, exist_ok=True)
+            self._everything_needed.touch()
+        elif self.recipe.skipped.other_members:
+            self.recipe = evolve(self.recipe, skipped=Skipped())
+        else:
             return False
-        self.target_dir.mkdir(parents=True, exist_ok=True)
-        self._everything_needed.touch()
         self._first_seconds = None
         return True
 
@@ -147,7 +163,10 @@ class Driver:
         return done
 
     def recorder(self, job: str, folder: Path) -> Recorder:
-        return Recorder.create(self.wrapper, job, folder, self.toolchain)
+        """`job` is the name that tells the wrapper what to do."""
+        program = Path(tempfile.mkdtemp(dir=folder), job + self.wrapper.suffix)
+        shutil.copy(self.wrapper, program)
+        return Recorder(str(program), self._cwd, self.toolchain.target, self.setup)
 
     def binaries(
         self, build: BuildOutput, packages: Mapping[Path, str], folder: Path
@@ -157,7 +176,7 @@ class Driver:
         targets = "--lib" if self.recipe.libraries_only else "--tests"
         test = self.cargo("test", targets, *self.recipe.arguments, *recorder.as_runner)
         run_tool(test.argv, test.cwd, test.env).checked("Cargo cannot start the tests")
-        skipped = len(self.toolchain.runner)
+        skipped = len(self.setup.runner)
         launches = {launch.argv[skipped]: launch for launch in recorder.launches().values()}
         found = [
             Binary(
@@ -194,7 +213,9 @@ def _uses_libtest(manifest: Path, target: Target) -> bool:
     """Cargo's messages do not say; the manifest does."""
     if b"harness" not in manifest.read_bytes():
         return True
-    content = read_toml(manifest)
+    import tomlkit  # Cargo allows more than Python's `tomllib` does.
+
+    content = tomlkit.parse(manifest.read_text(encoding="utf-8-sig")).unwrap()
     if target.is_library:
         return bool(content.get("lib", {}).get("harness", True))
     tables = (table for table in content.get(target.kind, []) if table.get("name") == target.name)

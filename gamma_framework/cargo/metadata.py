@@ -2,12 +2,25 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
-from gamma_framework.model.errors import UsageError
+from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.project import Dependency, Package, Project, Target
 from gamma_framework.process.tools import run_tool
+
+OLDEST_RUST = (1, 77)
+
+
+def check_version(printed: str) -> None:
+    """`printed` starts as the output of `cargo -V` or `rustc -V` does."""
+    found = re.match(r"\w+ (\d+)\.(\d+)\S*", printed)
+    if found and (int(found[1]), int(found[2])) < OLDEST_RUST:
+        raise CampaignError(
+            "Gamma needs Rust {}.{} or later, and this is {}".format(*OLDEST_RUST, found[0]),
+            help="run `rustup update`, or choose a toolchain with `RUSTUP_TOOLCHAIN=stable`",
+        )
 
 
 def cargo() -> str:
@@ -30,12 +43,15 @@ def load_project(folder: Path) -> Project:
     # `--no-deps` resolves nothing, so Cargo writes no lock file into the checkout.
     answer = run_tool([cargo(), "metadata", "--no-deps", "--format-version=1"], folder)
     metadata = json.loads(answer.checked("Cargo cannot read this workspace"))
+    if "workspace_default_members" not in metadata:
+        check_version(run_tool([cargo(), "-V"], folder).stdout)
     names = {package["id"]: package["name"] for package in metadata["packages"]}
     return Project(
         root=Path(metadata["workspace_root"]),
         target_dir=Path(metadata["target_directory"]),
         packages=tuple(sorted(map(_package, metadata["packages"]), key=lambda p: p.name)),
         default_packages=tuple(names[key] for key in metadata["workspace_default_members"]),
+        folder=folder,
     )
 
 

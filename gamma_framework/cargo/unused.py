@@ -1,69 +1,67 @@
-"""The packages that Cargo would build for the tests, though only benches or examples use them.
+"""The packages that Cargo would build, though the tests that are about to run do not use them.
 
-This is a guess from the text. The compiler checks it: see `gamma_rt/wrapper/src/spare.rs`.
+The wrapper leaves empty files in their place: see `gamma_rt/wrapper/src/spare.rs`.
 """
 
 import os
 import re
-import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from gamma_framework.cargo.features import Features, resolve_features
+from attrs import Factory, frozen
+
+from gamma_framework.cargo.resolution import Resolution
 from gamma_framework.model.project import Dependency, Package, Project
 
 _NOT_TESTS = ("bench", "example", "custom-build")
 
 
-def unused_packages(project: Project, options: Features) -> tuple[str, ...]:
-    """`NAME@VERSION` of each. They do not depend on the selection, so a warm build stays fresh."""
-    unnamed = {package.spec: _unnamed(package) for package in project.packages}
-    if not any(unnamed.values()):
-        return ()
-    features = resolve_features(project.packages, project.packages, options)
-    idle = {p.spec: _idle(p, unnamed[p.spec], features[p.name]) for p in project.packages}
-    graph = _locked(project.root / "Cargo.lock")
-    needed, frontier = set(idle), list(idle)
-    if not needed <= graph.keys():
-        return ()
-    while frontier:
-        spec = frontier.pop()
-        reached = {d for d in graph[spec] if d.partition("@")[0] not in idle.get(spec, ())}
-        frontier += reached - needed
-        needed |= reached
-    return tuple(sorted(graph.keys() - needed))
+@frozen
+class Skipped:
+    """By `NAME@VERSION`, which targets are not built: `all` or `tests`."""
+
+    unused: Mapping[str, str] = Factory(dict)
+    """Only benches and examples seem to use these. It is a guess, which the compiler checks."""
+    other_members: Mapping[str, str] = Factory(dict)
+    """The members whose tests are not wanted, and what only they depend on."""
 
 
-def _locked(path: Path) -> Mapping[str, set[str]]:
-    """What each package depends on. It is for Cargo to complain of a bad lock file."""
-    try:
-        entries = tomllib.loads(path.read_text(encoding="utf-8-sig"))["package"]
-        specs = [f"{entry['name']}@{entry['version']}" for entry in entries]
-        # A dependency's version is given only if the file has several.
-        by_name = {entry["name"]: entry["version"] for entry in entries}
-        graph: dict[str, set[str]] = {spec: set() for spec in specs}
-        for spec, entry in zip(specs, entries, strict=True):
-            for name, *rest in map(str.split, entry.get("dependencies", ())):
-                graph[spec].add(f"{name}@{rest[0] if rest else by_name[name]}")
-    except (OSError, ValueError, KeyError, TypeError):
-        return {}
-    return graph if all(needs <= graph.keys() for needs in graph.values()) else {}
+def skipped_packages(project: Project, resolution: Resolution, tested: Collection[str]) -> Skipped:
+    """`tested` names the members whose tests are built."""
+    graph = resolution.dependencies
+    members = {package.spec: package for package in project.packages if package.spec in graph}
+    roots = {spec for spec, package in members.items() if package.name in tested}
+
+    def needed(idle_in_roots: Callable[[Package], set[Dependency]]) -> set[str]:
+        found, waiting = set(roots), list(roots)
+        while waiting:
+            spec, idle = waiting.pop(), set()
+            if package := members.get(spec):
+                unused = idle_in_roots(package) if spec in roots else _development(package)
+                used = set(package.dependencies) - unused
+                idle = {d.package for d in unused} - {d.package for d in used}
+            reached = {other for other in graph[spec] if other.partition("@")[0] not in idle}
+            waiting += reached - found
+            found |= reached
+        return found
+
+    listed = needed(lambda _: set())
+    return Skipped(
+        dict.fromkeys(sorted(listed - needed(_unnamed)), "all"),
+        {
+            **dict.fromkeys(sorted(members.keys() - roots), "tests"),
+            **dict.fromkeys(sorted(graph.keys() - listed), "all"),
+        },
+    )
 
 
-def _idle(
-    package: Package, unnamed: set[Dependency], features: Mapping[str, bool | None]
-) -> set[str]:
-    """The packages that it lists and does not use. A lock file has the optional ones too."""
-    lists = (package.features[name] for name, state in features.items() if state is not False)
-    enabled = {entry.removeprefix("dep:").partition("/")[0] for own in lists for entry in own}
-    listed = set(package.dependencies)
-    used = {d for d in listed - unnamed if d.alias in enabled or not d.optional}
-    return {d.package for d in listed} - {d.package for d in used}
+def _development(package: Package) -> set[Dependency]:
+    return {dependency for dependency in package.dependencies if dependency.development}
 
 
 def _unnamed(package: Package) -> set[Dependency]:
     """Its development dependencies that no test, doctest or library code seems to name."""
-    left = {d for d in package.dependencies if d.development}
+    left = _development(package)
     for path in _texts(package) if left else ():
         text = path.read_bytes()
         left = {d for d in left if not _names(text, d.alias.replace("-", "_").encode())}

@@ -56,9 +56,17 @@ def gate(
         max_drop=max_drop,
         whole=True,
     )
+    print_lines(f"Skipped: {code.place}: {code.reason}" for code in found.skipped)
+    if found.selection or found.filtered:
+        chosen = f"`{found.selection}`" if found.selection else "a narrowed run"
+        print_lines([f"The report covers only the mutants of {chosen}"])
     enforce(found, gates)
     score = found.score
     figures = f"{percent(score.effective)} effective, {percent(score.tested)} tested"
     summary = f"{figures}, {counted(len(survivors(found)), 'survivor')}"
     summary += f"; {score.caveat}" * bool(score.unjudged)
-    print_lines([f"Passed: {summary if found.results else 'the change selects no mutant'}"])
+    if not found.results:
+        summary = "the change selects no mutant"
+    if found.skipped:
+        summary += "; some changed code was not judged"
+    print_lines([f"Passed: {summary}"])

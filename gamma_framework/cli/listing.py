@@ -44,6 +44,7 @@ def list_things(
     survey = Survey(*configure(flags))
     population = survey.population()
     warn(population.notes)
+    warn(f"{code.place} is not mutated: {code.reason}" for code in population.skipped)
     if json_report:
         results = tuple(map(_unjudged, population.mutants))
         report = evolve(survey.draft(population), results=results)

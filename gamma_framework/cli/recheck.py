@@ -3,7 +3,6 @@
 import contextlib
 import sys
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +11,6 @@ from cyclopts import Parameter
 
 from gamma_framework.campaign.population.survey import Survey, artifact_folder
 from gamma_framework.campaign.settings.configuration import configure
-from gamma_framework.campaign.settings.options import Select, Settings
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines
 from gamma_framework.model.errors import CampaignError, UsageError
@@ -54,7 +52,7 @@ def audit(
     if not (chosen := draw(judged.results, sample, seed)):
         raise CampaignError("the report holds no verdict to check")
     disagreed = 0
-    rulings = rejudge(chosen, judged, project, _covering(chosen, settings, project), _show)
+    rulings = rejudge(chosen, judged, project, settings, _show)
     with contextlib.closing(rulings):
         for result, ruling in rulings:
             mutant, claimed, found = result.mutant, result.verdict.outcome, ruling.verdict
@@ -116,26 +114,12 @@ def reproduce(
     if diff:
         return
     sys.stdout.flush()
-    ((_, ruling),) = rejudge(
-        [result], judged, project, _covering([result], settings, project), _show
-    )
+    ((_, ruling),) = rejudge([result], judged, project, settings, _show)
     print_lines(["", *(f"  | {line}".rstrip() for line in ruling.output.strip().splitlines()), ""])
     print_lines([f"Outcome:  {_said(ruling.verdict)}"])
     print_lines([f"Reported: {result.verdict.outcome}"] * bool(judged))
     if ruling.verdict.outcome is Outcome.PENDING:
         raise CampaignError("the mutant got no verdict")
-
-
-def _covering(results: Sequence[Result], settings: Settings, project: Project) -> Settings:
-    """Selects the mutants' packages too. The other selectors have done their work."""
-    select = settings.select
-    packages = {
-        *(select.packages or project.default_packages),
-        *(r.mutant.package for r in results),
-    }
-    return evolve(
-        settings, select=Select(packages=tuple(sorted(packages)), workspace=select.workspace)
-    )
 
 
 def _patch(mutant: Mutant, project: Project) -> str:

@@ -49,6 +49,7 @@ def run(*, flags: Flags) -> None:
     elif settings.control.dry_run:
         population = Survey(project, settings).population()
         warn(population.notes)
+        warn(f"{code.place} is not mutated: {code.reason}" for code in population.skipped)
         print_lines(mutant.listing for mutant in population.mutants)
     else:
         with _offering_to_resume(project.root, settings.cache.cache_dir):

@@ -33,7 +33,7 @@ def conditions(metas: Iterable[Meta], cfg: Cfg) -> tuple[str, ...] | None:
             if premises:
                 unless = Meta("not", arguments=(Meta("all", arguments=premises),))
                 predicate = Meta("any", arguments=(unless, predicate))
-            if cfg.holds(predicate, test=False) is False:
+            if cfg.holds(predicate, test=None if cfg.unknown else False) is False:
                 return None
             if cfg.holds(predicate) is None:
                 undecided.append(str(predicate))

@@ -46,25 +46,22 @@ class _Module:
 class ModuleFinder:
     """Gives each file once, however many modules, targets or packages reach it."""
 
-    def __init__(self, root: Path, catalogue: Catalogue) -> None:
+    def __init__(self, root: Path, catalogue: Catalogue | None) -> None:
+        """With no `catalogue`, directives are not read."""
         self._root = root
         self._catalogue = catalogue
         self._seen: set[str] = set()
         self.notes: list[str] = []
 
     def files(self, package: Package, cfg: Cfg) -> list[SourceFile]:
-        found: list[SourceFile] = []
-        for target in sorted(package.targets, key=lambda target: not target.is_library):
-            needs = [Meta("feature", f'"{name}"') for name in target.required_features]
-            needs = [need for need in needs if "/" not in str(need)]
-            start = conditions([Meta("cfg", arguments=(need,)) for need in needs], cfg)
-            if target.is_product and start is not None:
-                found += self._crate(package, target, cfg, start)
-        return found
+        targets = sorted(package.targets, key=lambda target: not target.is_library)
+        products = (target for target in targets if target.is_product)
+        return [file for target in products for file in self.target_files(package, target, cfg)]
 
-    def _crate(
-        self, package: Package, target: Target, cfg: Cfg, start: tuple[str, ...]
-    ) -> Iterator[SourceFile]:
+    def target_files(self, package: Package, target: Target, cfg: Cfg) -> Iterator[SourceFile]:
+        needs = [Meta("feature", f'"{n}"') for n in target.required_features if "/" not in n]
+        if (start := conditions([Meta("cfg", arguments=(need,)) for need in needs], cfg)) is None:
+            return
         waiting = [(target.root, _Module(target.root.parent, target.root.parent, start))]
         while waiting:
             path, module = waiting.pop()
@@ -73,9 +70,9 @@ class ModuleFinder:
             name, root = read
             if (own := conditions(attributes(root), cfg)) is not None:
                 module = evolve(module, conditions=module.conditions + own)
-                policy = Policy(
-                    read_directives(name, root, cfg, self._catalogue), module.directives
-                )
+                catalogue = self._catalogue
+                directives = read_directives(name, root, cfg, catalogue) if catalogue else []
+                policy = Policy(directives, module.directives)
                 file = SourceFile(
                     name,
                     package.name,

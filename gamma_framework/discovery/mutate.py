@@ -58,8 +58,8 @@ class Mutagen:
         describe = _Describer(file, self._excluded_traits, findings.used)
         found = walk(file.root, file.conditions, cfg, only, self.tables)
         findings.tables = len(found.tables)
-        findings.notes += _unread_notes(found.unread, describe)
-        for span in (*found.inactive, *found.tables, *(span for span, _ in found.passed_over)):
+        findings.notes += _unread_notes([(s.start, why) for s, _, why in found.unread], describe)
+        for span in (*found.inactive, *(span for span, _ in (*found.tables, *found.passed_over))):
             # A directive for another platform's code, or around it, is not idle.
             findings.used.update(
                 d.place for d in (*file.policy.around(span), *file.policy.within(span))

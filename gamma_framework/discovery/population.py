@@ -75,14 +75,14 @@ def _items(file: SourceFile, cfg: Cfg, selection: Selection) -> Collection[str] 
         return selection.items[file.path]
     if selection.changed is None:
         return None
-    lines, changed = Lines(file.root.source), selection.changed[file.path]
-    return {
-        path
-        for span, path in walk(file.root, file.conditions, cfg, (), False).passed_over
-        if not changed.isdisjoint(
-            range(lines.position(span.start).line, lines.position(span.end).line + 1)
-        )
-    }
+    return changed_items(file, cfg, selection.changed[file.path])
+
+
+def changed_items(file: SourceFile, cfg: Cfg, changed: Set[int]) -> set[str]:
+    """The paths of the functions that hold one of these lines."""
+    lines = Lines(file.root.source)
+    functions = walk(file.root, file.conditions, cfg, (), False).passed_over
+    return {path for span, path in functions if not changed.isdisjoint(lines.covered(span))}
 
 
 def _idle(

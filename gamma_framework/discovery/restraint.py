@@ -1,5 +1,7 @@
 """Code that no mutator sees, because changing it says nothing about the tests."""
 
+import re
+
 from gamma_framework.syntax.tree import Node
 
 _NOT_CODE = frozenset(
@@ -9,6 +11,10 @@ _NOT_CODE = frozenset(
 )
 _NOT_CODE_ROLES = frozenset(
     {"type", "return_type", "type_arguments", "type_parameters", "parameters", "trait", "bounds"}
+)
+_ASSERTS_OR_LOGS = re.compile(
+    r"(debug_)?assert\w*|panic|unreachable|unimplemented|todo|eprint(ln)?|dbg"
+    r"|log|trace|debug|info|warn|error|event|(\w+_)?span"
 )
 _COMPILE_TIME = frozenset({"const_item", "static_item", "const_block"})
 _COLLECTIONS = frozenset(
@@ -30,6 +36,15 @@ def is_left_alone(node: Node) -> bool:
         or node.role == "length"
         or (node.type == "arguments" and _is_incidental(node))
     )
+
+
+def may_hide_logic(node: Node) -> bool:
+    """Whether this is a macro's definition, or its tokens, and no assertion or log statement."""
+    if node.type != "token_tree" or node.parent is None:
+        return node.type == "macro_definition"
+    name = node.parent.get("macro")
+    is_empty = not node.text[1:-1].strip()
+    return not (is_empty or name is None or _ASSERTS_OR_LOGS.fullmatch(name.text.split(":")[-1]))
 
 
 def is_compile_time(node: Node) -> bool:

@@ -7,7 +7,7 @@ from attrs import define, evolve, field, frozen
 
 from gamma_framework.discovery.conditions import conditions, macro_conditions
 from gamma_framework.discovery.misparses import is_misparsed
-from gamma_framework.discovery.restraint import is_compile_time, is_left_alone
+from gamma_framework.discovery.restraint import is_compile_time, is_left_alone, may_hide_logic
 from gamma_framework.model.text import Span
 from gamma_framework.syntax.attributes import attributes
 from gamma_framework.syntax.cfg import Cfg
@@ -39,12 +39,14 @@ class Scope:
 class Walk:
     nodes: list[tuple[Node, Scope]] = field(factory=list)
     """In source order, parents first."""
-    unread: list[tuple[int, str]] = field(factory=list)
+    unread: list[tuple[Span, Scope, str]] = field(factory=list)
     """Where code was left out, and why."""
     inactive: list[Span] = field(factory=list)
     """Code that this build does not compile into the product."""
-    tables: list[Span] = field(factory=list)
+    tables: list[tuple[Span, Scope]] = field(factory=list)
     """Large constants that were not walked. One can hold more mutants than all the code."""
+    macros: list[tuple[Span, Scope]] = field(factory=list)
+    """Macro definitions and arguments that may hold logic, and are only tokens to Gamma."""
     passed_over: list[tuple[Span, str]] = field(factory=list)
     """The outermost functions that are not wanted, with their paths."""
 
@@ -59,26 +61,28 @@ def walk(
     """`only` has item paths. All their namesakes are walked, since ids count occurrences."""
     above = {outer for path in only or () for outer in _lineage(path)}
     found = Walk()
-    too_deep: dict[Node, None] = {}
+    too_deep: dict[Node, Scope] = {}
     stack = [(root, Scope(under), 0)]
     while stack:
         node, scope, depth = stack.pop()
         if is_left_alone(node):
+            if may_hide_logic(node) and (own := conditions(attributes(node), cfg)) is not None:
+                found.macros.append((node.span, evolve(scope, conditions=scope.conditions + own)))
             continue
         if depth > MAX_DEPTH:
-            too_deep[scope.function or node] = None
+            too_deep[scope.function or node] = scope
             continue
         if (own := _own_conditions(node, cfg)) is None:
             found.inactive.append(node.span)
             continue
+        scope = evolve(scope, conditions=scope.conditions + own) if own else scope
         if is_misparsed(node):
-            found.unread.append((node.start, "Gamma cannot parse it"))
+            found.unread.append((node.span, scope, "Gamma cannot parse it"))
             continue
         if not tables and node.type in _DATA and _is_table(node):
-            found.tables.append(node.span)
+            found.tables.append((node.span, scope))
             continue
-        outer = scope
-        scope = _inside(node, evolve(scope, conditions=scope.conditions + own) if own else scope)
+        outer, scope = scope, _inside(node, scope)
         if only is not None and scope.function is node and not outer.nested:
             path = scope.item_path
             if path not in above and _lineage(path).isdisjoint(only):
@@ -90,7 +94,8 @@ def walk(
             stack += [(c, scope, depth + 1) for c in reversed(node.children) if c.raw.is_named]
     if too_deep:
         found.nodes = [entry for entry in found.nodes if entry[1].function not in too_deep]
-        found.unread += [(node.start, f"it nests more than {MAX_DEPTH} deep") for node in too_deep]
+        why = f"it nests more than {MAX_DEPTH} deep"
+        found.unread += [(node.span, scope, why) for node, scope in too_deep.items()]
     return found
 
 

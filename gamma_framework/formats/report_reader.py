@@ -11,7 +11,7 @@ from gamma_framework.formats.report import FORMAT_VERSION
 from gamma_framework.formats.report_fields import DamageError, Fields
 from gamma_framework.formats.report_mutants import FileReader, member
 from gamma_framework.model.errors import UsageError
-from gamma_framework.model.mutant import ID_SCHEME
+from gamma_framework.model.mutant import ID_SCHEME, SkippedCode
 from gamma_framework.model.report import Cost, Ledger, Report, Run, Slice, Stamp, Statistics
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import brief
@@ -117,6 +117,9 @@ def _report(top: Fields) -> Report:
         unselected=ours.texts("unselected") if ours.has("unselected") else None,
         id_scheme=ours.get("idScheme", str, ID_SCHEME),
         ledger=_ledger(ours.child("ledger")) if ours.has("ledger") else None,
+        selection=ours.get("selection", str, ""),
+        packages=ours.texts("packages") if ours.has("packages") else (),
+        skipped=tuple(map(_skipped, ours.children("skipped"))) if ours.has("skipped") else (),
     )
     ledger = report.ledger
     if ledger and (ledger.stamps.keys() != results.keys() or ledger.read.keys() != sources.keys()):
@@ -152,6 +155,14 @@ def _statistics(found: Fields) -> Statistics:
     for outcome in values.get("spent", ()):
         member(Outcome, outcome, found)
     return Statistics(**values)
+
+
+def _skipped(found: Fields) -> SkippedCode:
+    pairs = found.get("lines", list)
+    if not pairs or any(type(p) is not list or list(map(type, p)) != [int, int] for p in pairs):
+        found.refuse("`lines` is not a list of ranges")
+    file, reason = found.get("file", str), found.get("reason", str)
+    return SkippedCode(file, tuple(map(tuple, pairs)), reason, found.get("unreadable", bool))
 
 
 def _shard(found: Fields) -> tuple[int, int]:

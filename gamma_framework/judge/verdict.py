@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from gamma_framework.model.suite import CaseId, Facts
 from gamma_framework.model.text import counted
@@ -14,6 +14,10 @@ NEEDS_PLAIN_STACK = "the guards change how much stack it uses"
 
 # A user, a supervisor or a host that is short of memory sends these. A shell adds 128.
 _OUTSIDE_SIGNALS = {1: "SIGHUP", 2: "SIGINT", 9: "SIGKILL", 15: "SIGTERM"}
+_PRECEDENCE = (
+    *(Outcome.KILLED, Outcome.IGNORED, Outcome.UNVIABLE, Outcome.PENDING, Outcome.NOTBUILT),
+    *(Outcome.OUTOFMEM, Outcome.TIMEOUT, Outcome.FLAKY, Outcome.SURVIVED, Outcome.UNCOVERED),
+)
 _HANGS: dict[Stop | None, str] = {Stop.STALL: "stalled", Stop.CYCLE: "is in an endless loop"}
 
 
@@ -133,6 +137,18 @@ def decide(
         reason = f"its value differed, and {_some(infection.infecting)} did not notice"
         return Verdict(outcome, reason, (), covered_by, True)
     return Verdict(outcome, f"{_some(covered_by)} ran it, and did not notice", (), covered_by)
+
+
+def may_yet_be_killed(verdict: Verdict) -> bool:
+    """Whether other tests could change it."""
+    return verdict.outcome.undetected or verdict.outcome in (Outcome.FLAKY, Outcome.PENDING)
+
+
+def combine(earlier: Verdict, later: Verdict) -> Verdict:
+    """Of one mutant under two sets of tests: the verdict that all of them together give."""
+    ranks = {outcome: rank for rank, outcome in enumerate(_PRECEDENCE)}
+    chosen = min(earlier, later, key=lambda v: (ranks[v.outcome], v.infected is False))
+    return evolve(chosen, covered_by=tuple(dict.fromkeys(earlier.covered_by + later.covered_by)))
 
 
 def _some(cases: Sequence[CaseId]) -> str:

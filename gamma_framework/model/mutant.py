@@ -86,6 +86,23 @@ class Proved:
     reason: str
 
 
+@frozen(order=True)
+class SkippedCode:
+    """Changed lines of one file that a run on a diff did not judge."""
+
+    file: str
+    lines: tuple[tuple[int, int], ...]
+    """The first and the last line of each range."""
+    reason: str
+    unreadable: bool = False
+    """Whether Gamma failed to read them, so that no gate can pass."""
+
+    @property
+    def place(self) -> str:
+        ranges = [f"{first}-{last}" if last > first else str(first) for first, last in self.lines]
+        return f"{self.file}:{', '.join(ranges[:5])}" + ", ..." * (len(ranges) > 5)
+
+
 @frozen
 class Population:
     mutants: tuple[Mutant, ...]
@@ -101,3 +118,4 @@ class Population:
     """Large constants whose mutants are left out too, and not counted."""
     vicinity: tuple[Mutant, ...] | None = None
     """If a run picks single mutants: those, with at least all the others in their functions."""
+    skipped: tuple[SkippedCode, ...] = ()

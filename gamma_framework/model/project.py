@@ -1,6 +1,6 @@
 """A Cargo workspace, as far as a campaign needs to know it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from attrs import frozen
@@ -68,4 +68,22 @@ class Project:
     target_dir: Path
     packages: tuple[Package, ...]
     default_packages: tuple[str, ...]
-    """What a bare `cargo test` selects in the folder where the user stands."""
+    """What a bare `cargo test` selects in `folder`."""
+    folder: Path
+    """Where the user stands, which decides the configuration that Cargo reads."""
+
+    def dependents(self, names: Collection[str]) -> set[str]:
+        """The members whose tests link one of these members, and these themselves."""
+
+        def using(used: Collection[str], development: bool) -> set[str]:
+            return {
+                package.name
+                for package in self.packages
+                for dependency in package.dependencies
+                if dependency.package in used and dependency.development == development
+            }
+
+        found = set(names)
+        while more := using(found, development=False) - found:
+            found |= more
+        return found | using(found, development=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from attrs import Factory, frozen
 
-from gamma_framework.model.mutant import ID_SCHEME
+from gamma_framework.model.mutant import ID_SCHEME, SkippedCode
 from gamma_framework.model.score import Score
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.verdict import Result
@@ -33,6 +33,13 @@ class Statistics:
     """Mutants that survived with no launch, because they never changed a value."""
     files: str = ""
     """`protected`, `partly protected` or `unprotected`, for files outside the scratch space."""
+    ignored_tests: int = 0
+    """The tests that are marked as ignored, and so did not judge."""
+
+
+def summed(first: Mapping[str, float], second: Mapping[str, float]) -> dict[str, float]:
+    """Seconds by name, in the order in which the names first come."""
+    return {key: round(first.get(key, 0) + second.get(key, 0), 3) for key in {**first, **second}}
 
 
 @frozen
@@ -118,6 +125,11 @@ class Report:
     id_scheme: str = ID_SCHEME
     ledger: Ledger | None = None
     """Only a merged report has one."""
+    selection: str = ""
+    """The options that narrowed the run, if any did."""
+    packages: tuple[str, ...] = ()
+    """The members that Cargo was given, which decide the features. Early reports have none."""
+    skipped: tuple[SkippedCode, ...] = ()
 
     @property
     def score(self) -> Score:

@@ -1,8 +1,9 @@
 """Ledgers: one for the report of a single campaign, and one from many."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 
-from gamma_framework.model.report import Ledger, Report, Run, Slice, Stamp, Statistics
+from gamma_framework.model.report import Ledger, Report, Run, Slice, Stamp, Statistics, summed
 from gamma_framework.model.verdict import Outcome
 
 
@@ -55,8 +56,9 @@ def total(runs: Sequence[Run]) -> Statistics:
     """Work adds up, and a guarantee holds only if every campaign gave it."""
     each = [run.statistics for run in runs]
     limited = [one for one in each if one.containment]
+    protection = {one.files for one in limited}
     return Statistics(
-        phases=_summed(one.phases for one in each),
+        phases=reduce(summed, (one.phases for one in each), {}),
         rounds=sum(one.rounds for one in each),
         launches=sum(one.launches for one in each),
         containment=", ".join(sorted({one.containment for one in limited})),
@@ -64,14 +66,8 @@ def total(runs: Sequence[Run]) -> Statistics:
         memory=", ".join(sorted({one.memory for one in limited})) or "off",
         peak_memory=max((one.peak_memory for one in each), default=0),
         jobs=max((one.jobs for one in each), default=0),
-        spent=_summed(one.spent for one in each),
+        spent=reduce(summed, (one.spent for one in each), {}),
         spared=sum(one.spared for one in each),
+        files=max(protection) if len(protection) == 1 else "partly protected" * any(protection),
+        ignored_tests=max((one.ignored_tests for one in each), default=0),
     )
-
-
-def _summed(tables: Iterable[Mapping[str, float]]) -> dict[str, float]:
-    sums: dict[str, float] = {}
-    for table in tables:
-        for name, seconds in table.items():
-            sums[name] = round(sums.get(name, 0.0) + seconds, 3)
-    return sums

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 from gamma_framework.model.trial import Need
 
-SPARED = "GAMMA_SPARED"
-"""Tells the rustc wrapper which packages not to build."""
+SPARED = "GAMMA_SPARED_"
+"""With `NAME@VERSION` after it, tells the rustc wrapper not to build that package."""
+DOCTESTS_OF = "GAMMA_DOCTESTS_OF"
+"""Tells the rustdoc wrapper the only packages whose doctests to compile."""
 LARGE_STACK = 64 << 20
 """In bytes, for a test that has `Need.LARGE_STACK`."""
 # Each would make a snapshot test accept whatever a mutant gives it.
@@ -14,13 +16,16 @@ _SNAPSHOT_UPDATES = ("INSTA_FORCE_UPDATE", "INSTA_FORCE_UPDATE_SNAPSHOTS", "UPDA
 _OVERWRITES = ("TRYBUILD", "TRYCMD", "SNAPSHOTS")
 
 
+def building_everything(env: Mapping[str, str]) -> dict[str, str]:
+    """A test that runs Cargo may use any package."""
+    return {name: v for name, v in env.items() if not name.startswith((SPARED, DOCTESTS_OF))}
+
+
 def for_tests(inherited: Mapping[str, str], needs: Need = Need.NOTHING) -> dict[str, str]:
     """An environment with the few changes that every test run needs."""
-    env = {**inherited, **_NO_SNAPSHOT_UPDATES}
+    env = {**building_everything(inherited), **_NO_SNAPSHOT_UPDATES}
     for name in _SNAPSHOT_UPDATES:
         env.pop(name, None)
-    # A test that runs Cargo may use any dependency.
-    env.pop(SPARED, None)
     for name in _OVERWRITES:
         if env.get(name) == "overwrite":
             del env[name]

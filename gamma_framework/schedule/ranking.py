@@ -28,14 +28,23 @@ class Ranking:
             self._by_function[activation.function, killer] += 1
 
     def batches(
-        self, activation: Activation, cases: Sequence[Case], leads: Mapping[CaseId, float]
+        self,
+        activation: Activation,
+        cases: Sequence[Case],
+        leads: Mapping[CaseId, float],
+        package: str,
     ) -> list[list[Case]]:
-        """The likeliest killer alone, then the cheap cases together, then the rest one by one."""
+        """The likeliest killer alone, then the cheap cases together, then the rest one by one.
 
-        def promise(case: Case) -> float:
+        The tests of other packages than `package` come last, unless something points to them.
+        """
+
+        def promise(case: Case) -> tuple[bool, float]:
             near = self._by_site.get((activation.site, case.id), 0)
             further = self._by_function.get((activation.function, case.id), 0)
-            return (1 + 8 * near + further + leads.get(case.id, 0)) / (_CHEAP_SECONDS + case.wall)
+            signs = 8 * near + further + leads.get(case.id, 0)
+            is_near = signs > 0 or case.id.package == package
+            return is_near, (1 + signs) / (_CHEAP_SECONDS + case.wall)
 
         parts = (part for case in cases if case.coarse and leads for part in case.parts())
         likely = [[part] for part in parts if leads.get(part.id, 0) >= LIKELY]
@@ -54,4 +63,5 @@ class Ranking:
             for (size, _), own in sorted(tiers.items(), key=lambda tier: -tier[0][0])
             for start in range(0, len(own), size)
         ]
-        return [*likely, [first], *together, *dear]
+        later = sorted((*together, *dear), key=lambda batch: not promise(batch[0])[0])
+        return [*likely, [first], *later]

@@ -49,6 +49,7 @@ class Subject(Generic[T]):
     leads: Mapping[CaseId, float] = Factory(dict)
     unedited_copy: Activation | None = None
     """If it is in a copy of its function: the same copy with no edit."""
+    package: str = ""
     withdrawals: int = 0
 
 
@@ -136,7 +137,9 @@ class Sweep(Generic[T]):
             batch
             for cases in (needed, others)
             if cases
-            for batch in self._ranking.batches(subject.activation, cases, subject.leads)
+            for batch in self._ranking.batches(
+                subject.activation, cases, subject.leads, subject.package
+            )
         ]
         yield from examination.run(batches, needed)
         examined(subject.key)

@@ -21,6 +21,8 @@ class Cfg:
     """A feature that is not here is off."""
     scripted: bool = False
     """Whether a build script may set more."""
+    unknown: bool = False
+    """Whether nothing is decided, so that code for every platform is read, and test code too."""
 
     def holds(self, predicate: Meta, *, test: bool | None = None) -> bool | None:
         if predicate.arguments is None:
@@ -40,10 +42,13 @@ class Cfg:
         if name in ("true", "false"):
             return name == "true"
         # The profile decides these two, and `--print cfg` does not know the profile.
-        if name in ("debug_assertions", "panic"):
+        if self.unknown or name in ("debug_assertions", "panic"):
             return None
         if (name, value) in self.facts:
             return True
         if name == "feature" and value is not None and value in self.features:
             return self.features[value]
         return None if self.scripted and name not in _BUILT_IN else False
+
+
+ANY_BUILD = Cfg(unknown=True)

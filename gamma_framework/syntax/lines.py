@@ -4,7 +4,7 @@ import codecs
 import re
 from bisect import bisect_right
 
-from gamma_framework.model.text import Position
+from gamma_framework.model.text import Position, Span
 
 
 class Lines:
@@ -23,6 +23,10 @@ class Lines:
             return Position(line, offset - start + 1)
         before = self._source[start:offset].decode()
         return Position(line, len(before.encode("utf-16-le")) // 2 + 1)
+
+    def covered(self, span: Span) -> range:
+        """The numbers of the lines that `span` touches."""
+        return range(self.position(span.start).line, self.position(span.end).line + 1)
 
     def start(self, line: int) -> int:
         """The offset of a line; the end of the file for a line past the last."""

@@ -14,6 +14,8 @@ from gamma_framework.api import Build, Package
 from gamma_framework.campaign.equipment.suites import CargoAccess, FinishedBuild
 from gamma_framework.cargo.driver import Driver, Recipe
 from gamma_framework.cargo.metadata import load_project
+from gamma_framework.cargo.probe import Probe
+from gamma_framework.cargo.runner import RunnerSetup, find_runner
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
 from gamma_framework.schema.runtime import build_wrapper
 from gamma_framework.testing.corpus import MANIFEST
@@ -30,15 +32,18 @@ class SampleProject(CargoAccess):
         folder = Path(tempfile.mkdtemp(dir=self.root.parent))
         binaries = driver.binaries(driver.build(), {package.manifest: package.name}, folder)
         libraries = {p.name: t for p in self.packages for t in p.targets if t.doctest}
-        return FinishedBuild(driver, folder, binaries, libraries, (), lambda message: None)
+        return FinishedBuild(
+            driver, folder, binaries, libraries, (), lambda _: None, lambda _: None
+        )
 
 
 @cache
-def _tools() -> tuple[Toolchain, Path]:
+def _tools() -> tuple[Toolchain, RunnerSetup, Path]:
     folder = Path(tempfile.mkdtemp(prefix="gamma-kit-")).resolve()
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     toolchain = find_toolchain(folder)
-    return toolchain, build_wrapper(folder / "tools", toolchain.rustc, folder)
+    setup = find_runner(Probe(folder / "probe", folder, ()), toolchain.target)
+    return toolchain, setup, build_wrapper(folder / "tools", toolchain.rustc, folder)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,11 @@
-"""Which lines of the workspace's Rust files a diff, or the work since a git ref, changed."""
+"""Which lines of Rust a diff, or the work since a git ref, changed.
+
+Paths are from the workspace root. Those of files outside it start with `../`.
+"""
 
 import functools
+import os
+import posixpath
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -36,11 +41,11 @@ def changed_by_diff(diff: bytes, name: str, root: Path) -> Mapping[str, frozense
 
     changed: dict[str, frozenset[int]] = {}
     for file, path in zip(files, max(_placements(files, root), key=fit), strict=True):
+        relative = Path(os.path.relpath(path, root)).as_posix()
         if path.is_relative_to(root):
-            relative = path.relative_to(root).as_posix()
             _check(file, relative, lines(path), name)
-            if file.added:
-                changed[relative] = file.added | changed.get(relative, frozenset())
+        if file.added:
+            changed[relative] = file.added | changed.get(relative, frozenset())
     return changed
 
 
@@ -116,9 +121,9 @@ def changed_since(ref: str, root: Path) -> Mapping[str, frozenset[int]]:
             f"`--since` cannot see changes in {root}: the git repository around it ignores it"
         )
     changed = {
-        file.path.removeprefix(prefix): file.added
+        posixpath.relpath(f"/{file.path}", f"/{prefix}"): file.added
         for file in read_diff(_diff_from(_merge_base(ref, root), root), "git's diff", _RUST)
-        if file.added and file.path.startswith(prefix)
+        if file.added
     }
     untracked = _git(root, "ls-files", "-z", "--others", "--exclude-standard", "--", f"*{_RUST}")
     for path in _output(untracked, "git cannot list the untracked files").split("\0"):

@@ -1,6 +1,6 @@
 """Gets a green baseline from the schema, or finds out whose fault a red one is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from attrs import frozen
@@ -29,6 +29,7 @@ class Calibrated:
     baseline: Baseline
     watch: Watch
     launches: int
+    ignored_tests: int
 
 
 @frozen
@@ -49,10 +50,14 @@ class Calibrator:
             t.kind == "example" for p in self.roll.jury.packages for t in p.targets
         )
         while True:
-            groups, watch, dispatcher = self._set_up(prepared.build)
+            ignored: list[int] = []
+            groups, watch, dispatcher = self._set_up(prepared.build, ignored.append)
             if tests.no_baseline:
-                return Calibrated(prepared, groups, Baseline.unmeasured(groups), watch, 0)
-            self.emit(Status("Testing", f"{_count(groups)} with no mutant"))
+                return Calibrated(
+                    prepared, groups, Baseline.unmeasured(groups), watch, 0, sum(ignored)
+                )
+            note = f" ({sum(ignored):,} ignored)" * any(ignored)
+            self.emit(Status("Testing", f"{_count(groups)} with no mutant{note}"))
             census = Census(dispatcher, prepared.site_count, self.limits, self.emit)
             plain = census.plain(groups)
             failures, red = _failures(census, groups, plain)
@@ -60,7 +65,9 @@ class Calibrator:
                 baseline = census.baseline(
                     plain, tests.whole_test_binaries, len(prepared.activations)
                 )
-                return Calibrated(prepared, groups, baseline, watch, dispatcher.launches)
+                return Calibrated(
+                    prepared, groups, baseline, watch, dispatcher.launches, sum(ignored)
+                )
             if sum(map(census.grant_need, red)):
                 continue
             if driver.stop_sparing():
@@ -79,12 +86,14 @@ class Calibrator:
                 raise red_baseline(failures, True, self.artifacts)
             prepared = self.converger.converge()
 
-    def _set_up(self, build: BuildOutput) -> tuple[list[Group], Watch, Dispatcher]:
+    def _set_up(
+        self, build: BuildOutput, count_ignored: Callable[[int], None]
+    ) -> tuple[list[Group], Watch, Dispatcher]:
         # Cargo offers this folder to integration tests, and never empties it.
         spare = self.roll.driver.target_dir / "tmp"
         remove(spare)
         spare.mkdir()
-        groups = self.roll.call(build)
+        groups = self.roll.call(build, count_ignored)
         self.roll.check(groups)
         self.neighbours.meet(groups)
         watch = Watch.start([self.roll.scratch.root, spare], self.backup)
@@ -96,7 +105,7 @@ class Calibrator:
         )
 
     def _check_original(self) -> None:
-        groups, _, dispatcher = self._set_up(self.converger.build_original())
+        groups, _, dispatcher = self._set_up(self.converger.build_original(), lambda _: None)
         census = Census(dispatcher, 0, self.limits, self.emit)
         if failures := _failures(census, groups, census.plain(groups))[0]:
             raise red_baseline(failures, False, self.artifacts)

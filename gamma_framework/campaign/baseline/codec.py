@@ -1,7 +1,7 @@
 """A docket as JSON, and back."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import cattrs
 from attrs import astuple, fields
@@ -62,20 +62,24 @@ def docket_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
         reach = {int(site): [cases[n] for n in numbers] for site, numbers in data["reach"].items()}
         return Baseline(tuple(cases), reach, tuple(wholes))
 
+    def by_test_out(values: Mapping[CaseId, object]) -> Any:
+        return [[astuple(case), converter.unstructure(value)] for case, value in values.items()]
+
+    def by_test_in(pairs: Any, kind: Any) -> Any:
+        return {CaseId(*pair[0]): converter.structure(pair[1], get_args(kind)[1]) for pair in pairs}
+
     converter.register_unstructure_hook(Group, group_out)
     converter.register_structure_hook(Group, group_in)
     converter.register_unstructure_hook(Baseline, baseline_out)
     converter.register_structure_hook(Baseline, baseline_in)
     # JSON has no key but a string.
-    tests = Mapping[CaseId, str]
-    converter.register_unstructure_hook_func(
-        lambda kind: kind == tests,
-        lambda files: [[astuple(case), file] for case, file in files.items()],
-    )
-    converter.register_structure_hook_func(
-        lambda kind: kind == tests, lambda pairs, _: {CaseId(*case): file for case, file in pairs}
-    )
+    converter.register_unstructure_hook_func(_is_by_test, by_test_out)
+    converter.register_structure_hook_func(_is_by_test, by_test_in)
     converter.register_unstructure_hook(bytes, bytes.decode)
     converter.register_structure_hook(bytes, lambda text, _: text.encode())
     converter.register_structure_hook_func(lambda kind: kind is object, lambda value, _: value)
     return converter
+
+
+def _is_by_test(kind: Any) -> bool:
+    return get_origin(kind) is Mapping and get_args(kind)[0] is CaseId

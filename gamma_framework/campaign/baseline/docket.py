@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from attrs import frozen
+from attrs import Factory, frozen
 
+from gamma_framework.campaign.population.members import Members
 from gamma_framework.campaign.settings.options import Build, Features, Memory, Plugins, Tests
 from gamma_framework.model.infection import Sensor
 from gamma_framework.model.mutant import Mutant
@@ -21,9 +22,11 @@ BACKUP = "backup"
 
 @frozen
 class BuildTerms:
-    """The settings that the rebuild lane needs to build what the campaign built."""
+    """The settings with which a resumed campaign builds what it built before."""
 
-    packages: tuple[str, ...]
+    members: Members
+    folder: str
+    """Where Cargo ran."""
     features: Features
     build: Build
     copy_ignored: bool
@@ -68,3 +71,10 @@ class Docket:
     needs: tuple[tuple[CaseId, Need], ...] = ()
     writes: Writes = Writes()
     """What the baseline changed outside the scratch space."""
+    packages: tuple[str, ...] = ()
+    """Those whose tests judge in this round."""
+    later_rounds: tuple[tuple[str, ...], ...] = ()
+    earlier: Mapping[str, Verdict] = Factory(dict)
+    """By id, what the rounds before this one gave the mutants that remain."""
+    users: Mapping[str, tuple[str, ...]] = Factory(dict)
+    """By package, those whose tests link it."""

@@ -28,19 +28,22 @@ from gamma_framework.state.documents import fingerprint
 _BASELINE_SECONDS = 3600
 
 
-def prepare(population: Population, rebuilder: Rebuilder, watch: Stopwatch) -> Docket:
+def prepare(
+    population: Population, packages: Sequence[str], rebuilder: Rebuilder, watch: Stopwatch
+) -> Docket:
+    """The tests of `packages` judge."""
     live = [mutant for mutant in population.mutants if not mutant.suppression]
     lane = rebuilder.settings.build.rebuild_lane
     unguarded = {m.id: UNGUARDABLE for m in live if m.compile_time or (lane and m.in_proc_macro)}
     guarded = [mutant for mutant in live if mutant.id not in unguarded]
-    driver = rebuilder.workshop.fill(population)
+    driver = rebuilder.workshop.fill(population.sources, {*packages, *(m.package for m in live)})
     converger = _converger(guarded, population, driver, rebuilder)
     rebuilder.laboratory.warm_up(Launch((str(driver.wrapper),), str(driver.root), {}))
     in_background(rebuilder.survey.registry.preload)
     prepared = converger.converge()
     watch.lap("build")
 
-    calibrator = _calibrator(converger, population, driver, rebuilder)
+    calibrator = _calibrator(converger, population, frozenset(packages), driver, rebuilder)
     calibrated = calibrator.calibrate(prepared)
     rebuilder.workshop.retain(calibrated.prepared.retained)
     watch.lap("baseline")
@@ -60,13 +63,16 @@ def _converger(
 
 
 def _calibrator(
-    converger: Converger, population: Population, driver: Driver, rebuilder: Rebuilder
+    converger: Converger,
+    population: Population,
+    sitting: frozenset[str],
+    driver: Driver,
+    rebuilder: Rebuilder,
 ) -> Calibrator:
     survey, tests, emit = rebuilder.survey, rebuilder.settings.tests, rebuilder.emit
     laboratory, workshop = rebuilder.laboratory, rebuilder.workshop
     scratch, cache = workshop.scratch, workshop.cache
     neighbours = Neighbours(emit, tests.capacities)
-    sitting = survey.jury.sitting_on(population.mutants)
     folder, warn = cache / "suites", neighbours.note
     roll = Roll(laboratory.harnesses, survey.jury, sitting, tests, scratch, driver, folder, warn)
     code = source_signs.without_comments(population.sources.values())
@@ -94,10 +100,16 @@ def _docket(
         prepared.rounds,
         calibrated.launches,
         peak_memory=0 if laboratory.memory == "off" else peak,
+        ignored_tests=calibrated.ignored_tests,
     )
     draft = survey.draft(population)
-    packages = tuple(package.name for package in survey.packages)
-    building = BuildTerms(packages, settings.features, settings.build, settings.cache.copy_ignored)
+    building = BuildTerms(
+        survey.members,
+        str(survey.project.folder),
+        settings.features,
+        settings.build,
+        settings.cache.copy_ignored,
+    )
     tests = evolve(
         settings.tests, allow_write=tuple(p.resolve() for p in settings.tests.allow_write)
     )
@@ -125,6 +137,8 @@ def _docket(
         flaky=tuple(sorted(neighbours.flaky)),
         needs=tuple(neighbours.needs.items()),
         writes=laboratory.write_rules.known,
+        packages=tuple(sorted(calibrator.roll.sitting)),
+        users={p.name: tuple(sorted(survey.project.dependents([p.name]))) for p in survey.packages},
     )
 
 

@@ -18,6 +18,7 @@ from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.project import Target
 from gamma_framework.model.suite import Binary, Suite
 from gamma_framework.model.trial import Completed, Launch
+from gamma_framework.process.environment import DOCTESTS_OF
 from gamma_framework.process.tools import run_tool
 from gamma_framework.schedule.oracle import Group
 from gamma_framework.workspace.files import remove
@@ -54,6 +55,10 @@ class FinishedBuild(CargoAccess):
     libraries: Mapping[str, Target]
     test_args: Sequence[str]
     warn: Callable[[str], None]
+    count_ignored: Callable[[int], None]
+
+    def cargo(self, *arguments: str) -> Launch:
+        return self._driver.cargo(*arguments).with_env(**{DOCTESTS_OF: " ".join(self.libraries)})
 
     def recorder(self, status: int) -> Recorder:
         return self._driver.recorder(f"keep-{status}", self.folder)
@@ -77,7 +82,9 @@ class Roll:
     warn: Callable[[str], None]
     mutated_code_has_state: bool = False
 
-    def call(self, output: BuildOutput) -> list[Group]:
+    def call(
+        self, output: BuildOutput, count_ignored: Callable[[int], None] = lambda _: None
+    ) -> list[Group]:
         remove(self.folder)
         self.folder.mkdir()
         moved = self.scratch.path_of
@@ -90,7 +97,9 @@ class Roll:
             if name in self.sitting
         }
         arguments = self.tests.cargo_test_args
-        build = FinishedBuild(self.driver, self.folder, binaries, libraries, arguments, self.warn)
+        build = FinishedBuild(
+            self.driver, self.folder, binaries, libraries, arguments, self.warn, count_ignored
+        )
         by_name = {(binary.package, binary.name): binary for binary in binaries}
         return [
             self._group(suite, by_name.get((suite.package, suite.name)), name)
@@ -100,6 +109,8 @@ class Roll:
 
     def check(self, groups: Sequence[Group]) -> None:
         """Whether the user's filters and capacities name anything."""
+        if self.jury.shared and len(self.sitting) < len(self.jury.packages):
+            return
         if (arguments := self.tests.cargo_test_args) and not groups:
             raise UsageError(f"no test matches `{' '.join(arguments)}`")
         self._check_capacities(groups)

@@ -11,12 +11,13 @@ from attrs import evolve, frozen
 from gamma_framework import __version__
 from gamma_framework.campaign.population.survey import Survey
 from gamma_framework.campaign.settings.options import Build, Settings
+from gamma_framework.cargo.arguments import value_of
 from gamma_framework.cargo.driver import Driver, Recipe
-from gamma_framework.cargo.toolchain import value_of
-from gamma_framework.cargo.unused import unused_packages
+from gamma_framework.cargo.probe import Probe
+from gamma_framework.cargo.runner import RunnerSetup, find_runner
+from gamma_framework.cargo.unused import skipped_packages
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.events import Listener, Relayed, Status
-from gamma_framework.model.mutant import Population
 from gamma_framework.schema.retained import Retained
 from gamma_framework.schema.runtime import build_wrapper, runtime_key
 from gamma_framework.state.schemas import read_retained, write_retained
@@ -36,6 +37,7 @@ class Workshop:
     _copy_ignored: bool
     _recipe: Recipe
     _wrapper: Future[Path]
+    _setup: Future[RunnerSetup]
     _schema: Path
 
     def retained(self) -> Retained:
@@ -44,16 +46,19 @@ class Workshop:
     def retain(self, retained: Retained) -> None:
         write_retained(self._schema, retained)
 
-    def fill(self, population: Population) -> Driver:
-        """Brings the scratch tree up to date, and gives the Cargo that builds it."""
-        spared = unused_packages(self._survey.project, self._survey.features)
-        recipe = evolve(self._recipe, spared=spared)
-        return self._filled(self.scratch, population.sources, "target", recipe)
+    def fill(self, sources: Collection[str], tested: Collection[str]) -> Driver:
+        """Updates the scratch tree, and gives the Cargo that builds the tests of `tested`."""
+        skipped = skipped_packages(self._survey.project, self._survey.resolution, tested)
+        return self._filled(self.scratch, sources, "target", evolve(self._recipe, skipped=skipped))
 
-    def fill_plain(self, sources: Mapping[str, bytes]) -> tuple[Scratch, Driver]:
+    def fill_plain(
+        self, sources: Mapping[str, bytes], tested: Collection[str]
+    ) -> tuple[Scratch, Driver]:
         """A second copy, which never holds a guard and has a target folder of its own."""
         scratch = Scratch(self.scratch.checkout, self.cache / "lane")
-        driver = self._filled(scratch, sources, "lane", evolve(self._recipe, incremental=True))
+        skipped = skipped_packages(self._survey.project, self._survey.resolution, tested)
+        recipe = evolve(self._recipe, incremental=True, skipped=evolve(skipped, unused={}))
+        driver = self._filled(scratch, sources, "lane", recipe)
         scratch.write(sources)
         return scratch, driver
 
@@ -62,16 +67,15 @@ class Workshop:
     ) -> Driver:
         survey = self._survey
         scratch.sync(sources, {survey.project.target_dir, survey.artifacts}, self._copy_ignored)
-        wrapper = self._wrapper.result()
+        wrapper, setup = self._wrapper.result(), self._setup.result()
         variables = {
             name: str(scratch.path_of(path))
-            for name, path in survey.toolchain.paths.items()
+            for name, path in setup.paths.items()
             if path.is_relative_to(survey.project.root)
+            and (scratch.path_of(path).exists() or not path.exists())
         }
-        recipe = evolve(recipe, variables=variables)
-        return Driver(
-            scratch.root, wrapper.parent.with_name(target), survey.toolchain, wrapper, recipe
-        )
+        target_dir, recipe = wrapper.parent.with_name(target), evolve(recipe, variables=variables)
+        return Driver(scratch.root, target_dir, survey.toolchain, setup, wrapper, recipe)
 
 
 @contextlib.contextmanager
@@ -79,21 +83,23 @@ def open_workshop(
     survey: Survey, settings: Settings, emit: Listener, claimed: Path | None = None
 ) -> Iterator[Workshop]:
     """`claimed` is the cache, if this process already holds it."""
-    root, toolchain = survey.project.root, survey.toolchain
+    root, folder, toolchain = survey.project.root, survey.project.folder, survey.toolchain
     recipe = recipe_of(survey, settings, emit)
     holding = contextlib.nullcontext(claimed) if claimed else claim(root, settings.cache.cache_dir)
-    with holding as cache, ThreadPoolExecutor(1) as background:
+    with holding as cache, ThreadPoolExecutor(2) as background:
         # Cargo does not see the runtime change, so each runtime has a build folder of its own.
         builds = cache / f"build-{runtime_key(toolchain.version)}"
         for stale in set(cache.glob("build-*")) - {builds}:
             remove(stale)
-        wrapper = background.submit(build_wrapper, builds / "tools", toolchain.rustc, root)
+        wrapper = background.submit(build_wrapper, builds / "tools", toolchain.rustc, folder)
+        probe = Probe(builds / "probe", folder, settings.build.cargo_args)
+        setup = background.submit(find_runner, probe, toolchain.target)
         scratch = Scratch(root, cache)
         if settings.cache.leak_dirs:
             emit(Status("Keeping", str(scratch.root)))
         try:
             ignored, schema = settings.cache.copy_ignored, builds / f"schema-{__version__}.json"
-            yield Workshop(scratch, cache, survey, ignored, recipe, wrapper, schema)
+            yield Workshop(scratch, cache, survey, ignored, recipe, wrapper, setup, schema)
         except (CampaignError, OSError) as error:
             # A compiler or linker that runs out of room has many ways of saying so.
             if (
@@ -110,13 +116,14 @@ def open_workshop(
 
 
 def recipe_of(survey: Survey, settings: Settings, emit: Listener) -> Recipe:
-    build = settings.build
+    build, root, folder = settings.build, survey.project.root, survey.project.folder
     profile, extra = _profile(build)
     packages = [f"--package={package.spec}" for package in survey.built]
     return Recipe(
-        arguments=(*packages, *survey.features.arguments, f"--profile={profile}", *extra),
+        arguments=(*packages, *settings.features.arguments, f"--profile={profile}", *extra),
         profile=profile,
         variables={},
+        folder=folder.relative_to(root) if folder.is_relative_to(root) else Path(),
         libraries_only=settings.tests.test_lib,
         plain_libraries=bool(survey.jury.documented()),
         incremental=settings.control.incremental == "build",

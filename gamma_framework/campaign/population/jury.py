@@ -5,19 +5,11 @@ from fnmatch import fnmatchcase
 
 from attrs import frozen
 
+from gamma_framework.campaign.population.members import packages_named
 from gamma_framework.campaign.settings.options import Tests
 from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.project import Package, Project, Target
-
-
-def packages_named(project: Project, names: Collection[str]) -> list[Package]:
-    members = [package.name for package in project.packages]
-    for name in names:
-        if name not in members:
-            hint = suggestion(name, members) or f"its packages are: {', '.join(members)}"
-            raise UsageError(f"the workspace has no package `{name}`", help=hint)
-    return [package for package in project.packages if package.name in names]
 
 
 @frozen
@@ -28,11 +20,12 @@ class Jury:
     _tests: Tests
 
     @classmethod
-    def of(cls, project: Project, mutated: Sequence[Package], tests: Tests) -> "Jury":
-        named = packages_named(project, tests.test_packages)
-        shared = project.packages if tests.test_workspace else named
-        jury = cls(shared or mutated, bool(shared), tests)
-        targets = [t for package in jury.packages for t in package.targets if jury._may_judge(t)]
+    def of(cls, project: Project, tested: Collection[str], tests: Tests, diffed: bool) -> "Jury":
+        shared = bool(tests.test_workspace or tests.test_packages) or not tests.own_tests
+        jury = cls(packages_named(project, tested), shared, tests)
+        # Options that suit one change must not be refused for the next.
+        known = project.packages if diffed else jury.packages
+        targets = [t for package in known for t in package.targets if jury._may_judge(t)]
         if tests.test_lib and not any(target.test for target in targets):
             raise UsageError("`--test-lib` needs a library with unit tests, and none is selected")
         names = sorted({target.name for target in targets})
@@ -47,6 +40,18 @@ class Jury:
         return frozenset(
             [p.name for p in self.packages] if self.shared else [m.package for m in mutants]
         )
+
+    def rounds(
+        self, mutants: Sequence[Mutant], changed: Collection[str] | None
+    ) -> list[tuple[str, ...]]:
+        """The packages that judge first, and any that wait until some mutants are seen to remain.
+
+        `changed` has the packages that a change touches. With `None`, none waits.
+        """
+        sitting = self.sitting_on(mutants)
+        near = sitting if changed is None else {*changed, *(m.package for m in mutants)}
+        rounds = (tuple(sorted(names)) for names in (sitting & near, sitting - near))
+        return [names for names in rounds if names] or [()]
 
     def admits(self, target: Target) -> bool:
         included, excluded = self._tests.include_tests or ("*",), self._tests.exclude_tests

@@ -1,12 +1,14 @@
 """Turns the selection options into a `Selection`, and refuses those that match nothing."""
 
 import re
+import shlex
 import sys
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
 from gamma_framework.campaign.report.publication import last_report
+from gamma_framework.campaign.settings.configuration import ENTRIES
 from gamma_framework.campaign.settings.options import Select
 from gamma_framework.discovery.selection import Glob, Selection, patterns
 from gamma_framework.model.errors import UsageError, suggestion
@@ -18,6 +20,24 @@ from gamma_framework.syntax.tree import parse_expression
 from gamma_framework.workspace.inventory import inventory
 
 _IMPLEMENTED = re.compile(rb"\b(\w+)\s*(?:<[^{;]{0,500}?>)?\s+for\b")
+_NARROWING = (
+    *("packages", "files", "exclude_files", "re", "exclude_re", "mutators"),
+    *("since", "in_diff", "mutants", "only_survivors"),
+)
+
+
+def described(select: Select) -> str:
+    """The options that narrow the run, as they would be typed. Shards are reported apart."""
+    words = []
+    for name in _NARROWING:
+        flag, value = ENTRIES[name].flag, getattr(select, name)
+        if value is True:
+            words.append(flag)
+        elif isinstance(value, Path):
+            words += [flag, value.name]
+        elif value:
+            words += [w for v in ([value] if isinstance(value, str) else value) for w in (flag, v)]
+    return shlex.join(words)
 
 
 def selection_of(select: Select, project: Project, artifacts: Path, cache: Path) -> Selection:
@@ -117,7 +137,8 @@ class Matches:
             if name not in found:
                 raise UsageError(
                     f"no selected mutant has the id `{name}`",
-                    help="its code may have changed; `gamma list --json` shows the present ids",
+                    help="its code may have changed; `gamma list --json` shows the present ids, "
+                    "and `--workspace` looks in every package",
                 )
             if found[name].suppression:
                 raise UsageError(f"the mutant `{name}` is suppressed, at {found[name].place}")

@@ -7,14 +7,17 @@ from pathlib import Path
 from attrs import evolve
 
 from gamma_framework.api import Prover
-from gamma_framework.campaign.population.jury import Jury, packages_named
-from gamma_framework.campaign.population.scope import Matches, selection_of
+from gamma_framework.campaign.population.jury import Jury
+from gamma_framework.campaign.population.members import Members, choose_members, packages_named
+from gamma_framework.campaign.population.scope import Matches, described, selection_of
 from gamma_framework.campaign.settings.options import Settings
-from gamma_framework.cargo.features import Features, resolve_features
+from gamma_framework.cargo.resolution import Resolution, resolve
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
+from gamma_framework.discovery.changed_files import find_owners
 from gamma_framework.discovery.modules import ModuleFinder
 from gamma_framework.discovery.mutate import Mutagen
 from gamma_framework.discovery.population import discover
+from gamma_framework.discovery.skipped_changes import skipped_changes
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Package, Project
 from gamma_framework.model.report import Report
@@ -27,29 +30,37 @@ from gamma_framework.workspace.cache import default_cache
 
 
 class Survey:
-    def __init__(self, project: Project, settings: Settings) -> None:
+    def __init__(
+        self, project: Project, settings: Settings, members: Members | None = None
+    ) -> None:
+        """`members` are those of an earlier run, where this goes back to one."""
         self.project = project
         self._started = time.time_ns() // 1_000_000
-        self._toolchain = in_background(find_toolchain, project.root, settings.build.cargo_args)
-        self.registry = Registry(settings.plugin_options)
+        self._toolchain = in_background(find_toolchain, project.folder, settings.build.cargo_args)
         self._select = select = settings.select
-        named_packages = packages_named(project, select.packages)
-        defaults = packages_named(project, project.default_packages)
-        self.packages = list(project.packages) if select.workspace else named_packages or defaults
-        self.jury = Jury.of(project, self.packages, settings.tests)
-        self.built = [p for p in project.packages if p in self.packages or p in self.jury.packages]
         self._rebuild_lane = settings.build.rebuild_lane
-        named = settings.features.features
-        self.features = Features(
-            tuple(name for entry in named for name in entry.replace(",", " ").split()),
-            settings.features.all_features,
-            not settings.features.no_default_features,
-        )
-        self.catalogue = Catalogue.load(self.registry)
-        self.choices = self.catalogue.select(select.mutators)
         self.artifacts = artifact_folder(project, settings)
         cache = settings.cache.cache_dir or default_cache(project.root)
-        self.selection = selection_of(select, project, self.artifacts, cache)
+        self.selection = selection = selection_of(select, project, self.artifacts, cache)
+        diffed = selection.changed is not None
+        all_are_default = len(project.default_packages) == len(project.packages)
+        files = selection.changed if diffed or all_are_default else selection.items
+        self._owners = find_owners(project, files or ())
+        self.changed_packages = {owner.package.name for owner in self._owners.values()}
+        touched = {o.package.name for o in self._owners.values() if o.target.is_product}
+        self.members = members or choose_members(project, select, settings.tests, touched)
+        self.packages = packages_named(project, self.members.mutated)
+        self.built = packages_named(project, self.members.built)
+        arguments = (*settings.features.arguments, *settings.build.cargo_args)
+        self._resolution = in_background(resolve, project, self.built, arguments)
+        self.jury = Jury.of(project, self.members.tested, settings.tests, diffed)
+        self.registry = Registry(settings.plugin_options)
+        self.catalogue = Catalogue.load(self.registry)
+        self.choices = self.catalogue.select(select.mutators)
+
+    @property
+    def resolution(self) -> Resolution:
+        return self._resolution.result()
 
     @property
     def toolchain(self) -> Toolchain:
@@ -60,11 +71,9 @@ class Survey:
         return self.registry.choose(PROVERS, self._select.provers)
 
     def population(self) -> Population:
-        features = resolve_features(self.project.packages, self.built, self.features)
-
         def cfg(package: Package) -> Cfg:
             scripted = any(target.kind == "custom-build" for target in package.targets)
-            return Cfg(self.toolchain.cfg, features[package.name], scripted)
+            return Cfg(self.toolchain.cfg, self.resolution.features(package), scripted)
 
         select = self._select
         packages = [(package, cfg(package)) for package in self.packages]
@@ -81,7 +90,9 @@ class Survey:
         if not self._rebuild_lane:
             population = _without_compile_time(population)
         Matches(self.project, population).check(select, self.selection)
-        return population
+        cfgs = {package.name: own for package, own in packages}
+        skipped = skipped_changes(self._owners, self.selection, cfgs, self._rebuild_lane)
+        return evolve(population, skipped=tuple(skipped))
 
     def draft(self, population: Population) -> Report:
         """What a report says before any mutant is judged."""
@@ -107,6 +118,9 @@ class Survey:
             filtered=narrowed,
             diffed=selection.changed is not None,
             unselected=tuple(sorted(population.sources.keys() - sources)) if everything else None,
+            selection=described(self._select),
+            packages=self.members.built,
+            skipped=population.skipped,
         )
 
 

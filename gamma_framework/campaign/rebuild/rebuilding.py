@@ -9,7 +9,7 @@ from gamma_framework.campaign.equipment.laboratory import Laboratory, budgets_of
 from gamma_framework.campaign.equipment.suites import CargoAccess, Roll
 from gamma_framework.campaign.equipment.workshop import Workshop
 from gamma_framework.campaign.population.survey import Survey
-from gamma_framework.campaign.rebuild.lane import Lane
+from gamma_framework.campaign.rebuild.lane import Lane, LaneUnavailable
 from gamma_framework.campaign.settings.options import Settings
 from gamma_framework.model.events import Caution, Listener, Status
 from gamma_framework.model.mutant import Mutant
@@ -42,19 +42,27 @@ class Rebuilder:
     def lane(
         self,
         mutants: Sequence[Mutant],
+        packages: Collection[str],
         neighbours: Neighbours,
         suites: Collection[tuple[str, str]] | None = None,
     ) -> Lane:
+        """The tests of `packages` judge, or those of them that are in `suites`."""
         self.emit(Status("Building", "the original code, for the rebuild lane"))
-        scratch, driver = self.workshop.fill_plain(self.sources)
+        built = {*packages, *(mutant.package for mutant in mutants)}
+        scratch, driver = self.workshop.fill_plain(self.sources, built)
         jury, tests = self.survey.jury, self.settings.tests
         folder = self.workshop.cache / "lane" / "suites"
-        sitting = jury.sitting_on(mutants)
+        sitting = jury.sitting_on(mutants).intersection(packages)
         roll = Roll(
             self.laboratory.harnesses, jury, sitting, tests, scratch, driver, folder, lambda _: None
         )
         budgets = budgets_of(tests, self.settings.memory)
-        return Lane(roll, self.laboratory, neighbours, budgets, suites)
+        while True:
+            try:
+                return Lane(roll, self.laboratory, neighbours, budgets, suites)
+            except LaneUnavailable:
+                if not driver.stop_sparing():
+                    raise
 
     def prove(self, report: Report) -> Report:
         """Sets aside the survivors that a prover with a compiler finds equivalent."""
@@ -63,7 +71,8 @@ class Rebuilder:
             if not (survivors and isinstance(prover, BuildProver)):
                 continue
             self.emit(Status("Proving", f"{counted(len(survivors), 'survivor')} with {name}"))
-            bench = _Workbench(self.workshop.fill_plain(self.sources)[1], self.survey.built)
+            _, driver = self.workshop.fill_plain(self.sources, self.survey.members.built)
+            bench = _Workbench(driver, self.survey.built)
             try:
                 proofs = prover.prove_survivors(survivors, bench)
             except Exception as error:

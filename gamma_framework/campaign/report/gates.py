@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from gamma_framework.campaign.settings.options import Control
 from gamma_framework.model.errors import CampaignError, Exit, GammaError
@@ -49,7 +49,16 @@ def enforce(report: Report, gates: Gates | Control) -> None:
         gates = Gates(
             gates.min_score, max_flaky=gates.max_flaky, fail_on_survivors=gates.fail_on_survivors
         )
-    if report.diffed and not report.results and not (report.ledger and any(gaps(report.ledger))):
+    score = report.score
+    has_no_score = report.diffed and not (score.judged or score.unjudged)
+    unreadable = [f"{code.place}: {code.reason}" for code in report.skipped if code.unreadable]
+    if unreadable and evolve(gates, whole=False) != Gates():
+        raise GateError(
+            "no gate can pass, because Gamma cannot read some of the changed code",
+            detail="\n".join(map(printable, unreadable)),
+            help="leave the file out with `--exclude-file`, and please report the code",
+        )
+    if has_no_score and not (report.ledger and any(gaps(report.ledger))):
         return
     broken = list(_expectations(report))
     doubts = [*_doubts(report, gates.whole), *_baseline_doubts(report, gates.baseline)]

@@ -105,6 +105,16 @@ class Features:
     all_features: bool = option(False, "Turn on every feature.")
     no_default_features: bool = option(False, "Leave the default features off.")
 
+    @property
+    def arguments(self) -> list[str]:
+        """The same for Cargo."""
+        names = (name for entry in self.features for name in entry.replace(",", " ").split())
+        return [
+            *(f"--features={name}" for name in names),
+            *["--all-features"] * self.all_features,
+            *["--no-default-features"] * self.no_default_features,
+        ]
+
 
 @frozen
 class Build:
@@ -148,9 +158,10 @@ class Tests:
         (), "An argument for the test executables, as after `--`.", flag="--cargo-test-arg"
     )
     test_packages: tuple[str, ...] = option(
-        (), "Judge with this package's tests, not each package's own.", flag="--test-package"
+        (), "Judge only with this package's tests.", flag="--test-package"
     )
     test_workspace: bool = option(False, "Judge with the tests of every package.")
+    own_tests: bool = option(False, "Judge each package's mutants with its own tests only.")
     test_lib: bool = option(False, "Judge with the libraries' unit tests only.")
     include_tests: tuple[str, ...] = option(
         (), "Judge only with the targets whose name matches this glob.", flag="--include-test"

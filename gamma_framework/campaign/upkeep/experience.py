@@ -1,5 +1,6 @@
 """What a campaign takes from earlier ones, and leaves for later ones. None of it is a verdict."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from gamma_framework.campaign.settings.options import Settings
@@ -18,7 +19,7 @@ class Experience:
         self._emit = emit
         self._stored = read_history(cache)
 
-    def leads(self) -> Leads:
+    def leads(self, changed: Collection[str] = ()) -> Leads:
         """This machine's own runs are more recent than the hints file."""
         hints = read_hints(self._root, lambda message: self._emit(Caution(message)))
         history = self._stored if self._settings.control.incremental == "build" else History()
@@ -27,7 +28,7 @@ class Experience:
             for name, record in history.records.items()
             if record.killer
         }
-        return Leads({**hints, **own}, history.tests)
+        return Leads({**hints, **own}, history.tests, changed)
 
     def record(self, report: Report) -> None:
         self._stored = self._stored.after(report, self._settings.generative)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 
@@ -17,14 +16,15 @@ from gamma_framework.campaign.rebuild.lane import Lane, LaneUnavailable
 from gamma_framework.campaign.verdicts.control import check_control
 from gamma_framework.campaign.verdicts.shipment import Shipment
 from gamma_framework.campaign.verdicts.timesheet import Timesheet
-from gamma_framework.judge.verdict import NEEDS_PLAIN_STACK
+from gamma_framework.discovery.skipped_changes import line_ranges
+from gamma_framework.judge.verdict import NEEDS_PLAIN_STACK, combine, may_yet_be_killed
 from gamma_framework.model.events import Judged, Listener, Progress, Status
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.report import Report
+from gamma_framework.model.mutant import Mutant, SkippedCode
+from gamma_framework.model.report import Report, summed
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Need
-from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Result, Verdict
 from gamma_framework.schedule.baseline import Case
 from gamma_framework.schedule.dispatch import Dispatcher
 from gamma_framework.schedule.leads import Leads
@@ -35,7 +35,7 @@ from gamma_framework.workspace.watch import Entry, Watch
 _AT_EXPANSION = Verdict(Outcome.NOTBUILT, "it runs only while a proc macro expands")
 _FOR_THE_LANE = (UNGUARDABLE.reason, TOLD_APART.reason, NEEDS_PLAIN_STACK)
 
-OpenLane = Callable[[Sequence[Mutant], Neighbours], AbstractContextManager[Lane]]
+OpenLane = Callable[[Sequence[Mutant], Sequence[str], Neighbours], Lane]
 
 
 class Judging:
@@ -57,7 +57,7 @@ class Judging:
         tree = _tree(docket, home / BACKUP)
         dispatcher = Dispatcher(laboratory.executor, laboratory.jobs, self._neighbours, tree)
         budgets = budgets_of(docket.terms.tests, docket.terms.memory)
-        leads.meet(case.id for case in docket.baseline.every_case())
+        leads.meet([case.id for case in docket.baseline.every_case()])
         guarded = _subjects(
             [m for m in docket.mutants if m.id not in docket.settled], docket, leads
         )
@@ -90,20 +90,19 @@ class Judging:
     def rebuild(self, open_lane: OpenLane) -> None:
         """Judges each mutant that no guard could by a build of its own."""
         mutants = [m for m in self._docket.mutants if _is_for_the_lane(self._verdicts[m.id])]
-        if not mutants:
+        # An earlier round has already tried those that it settled.
+        if not mutants or not self._docket.watched:
             return
         started, judged = time.monotonic(), set()
         self._emit(Status("Judging", f"{counted(len(mutants), 'mutant')} as plain edits"))
         try:
-            with open_lane(mutants, self._neighbours) as lane:
-                self._tests |= lane.tests
-                for mutant, ruling in lane.judge_all(mutants):
-                    killers = tuple(case for case in ruling.verdict.killed_by if case in lane.tests)
-                    self._record(
-                        mutant, evolve(ruling.verdict, killed_by=killers, covered_by=killers)
-                    )
-                    judged.add(mutant.id)
-                    self._emit(Progress("Rebuilding", len(judged), len(mutants)))
+            lane = open_lane(mutants, self._docket.packages, self._neighbours)
+            self._tests |= lane.tests
+            for mutant, ruling in lane.judge_all(mutants):
+                killers = tuple(case for case in ruling.verdict.killed_by if case in lane.tests)
+                self._record(mutant, evolve(ruling.verdict, killed_by=killers, covered_by=killers))
+                judged.add(mutant.id)
+                self._emit(Progress("Rebuilding", len(judged), len(mutants)))
         except LaneUnavailable as error:
             count = counted(len(mutants) - len(judged), "mutant")
             self._neighbours.note(f"{count} could not be judged in the rebuild lane: {error}")
@@ -111,7 +110,7 @@ class Judging:
 
     def report(self) -> Report:
         docket, laboratory = self._docket, self._laboratory
-        results = tuple(Result(mutant, self._verdicts[mutant.id]) for mutant in docket.mutants)
+        results = tuple(map(self._result, docket.mutants))
         suites = {(g.suite.package, g.suite.name): g.suite.file for g in docket.groups}
         named = {case for result in results for case in result.verdict.covered_by}
         tests = self._tests | {
@@ -122,29 +121,38 @@ class Judging:
             containment=laboratory.containment,
             sealed=laboratory.sealed,
             memory=laboratory.memory,
-            spent=self._timesheet.spent,
-            spared=self._timesheet.spared,
+            spent=summed(self._statistics.spent, self._timesheet.spent),
+            spared=self._statistics.spared + self._timesheet.spared,
             files=self._file_protection(),
         )
-        notes = (*docket.draft.notes, *self._neighbours.notes, *_hints(results, docket))
+        is_last = not (docket.later_rounds and any(may_yet_be_killed(r.verdict) for r in results))
+        hints = _hints(results, docket) if is_last else ()
+        notes = (*docket.draft.notes, *self._neighbours.notes, *hints)
+        costs = {**docket.draft.costs, **self._timesheet.costs}
         return evolve(
             docket.draft,
             results=results,
-            costs={case: cost for case, cost in self._timesheet.costs.items() if case in tests},
+            costs={case: cost for case, cost in costs.items() if case in tests},
             tests=tests,
             statistics=statistics,
             notes=tuple(dict.fromkeys(notes)),
+            skipped=tuple(sorted({*docket.draft.skipped, *_not_compiled(results, docket)})),
         )
 
     def _record(self, mutant: Mutant, verdict: Verdict) -> None:
         self._verdicts[mutant.id] = verdict
         self._checkpoint.record(mutant.id, verdict)
-        if not _is_for_the_lane(verdict):
-            self._emit(Judged(Result(mutant, verdict)))
+        goes_on = self._docket.later_rounds and may_yet_be_killed(verdict)
+        if not (goes_on or _is_for_the_lane(verdict)):
+            self._emit(Judged(self._result(mutant)))
+
+    def _result(self, mutant: Mutant) -> Result:
+        verdict, earlier = self._verdicts[mutant.id], self._docket.earlier.get(mutant.id)
+        return Result(mutant, combine(earlier, verdict) if earlier else verdict)
 
     def _account(self, phase: str, started: float, launches: int) -> None:
         before = self._statistics
-        phases = {**before.phases, phase: round(time.monotonic() - started, 3)}
+        phases = summed(before.phases, {phase: time.monotonic() - started})
         self._statistics = evolve(before, phases=phases, launches=before.launches + launches)
 
     def _file_protection(self) -> str:
@@ -175,7 +183,12 @@ def _subjects(mutants: Sequence[Mutant], docket: Docket, leads: Leads) -> list[S
     @cache
     def judges(site: int | None, package: str) -> list[Case]:
         cases = docket.baseline.unsteady if site is None else docket.baseline.reach.get(site, ())
-        return [case for case in cases if docket.shared_jury or case.id.package == package]
+        if not docket.shared_jury:
+            return [case for case in cases if case.id.package == package]
+        if site is not None or package not in docket.users:
+            return list(cases)
+        # A test that does not link the package can reach it only through another program.
+        return [c for c in cases if c.id.package in docket.users[package] or c.group.outward]
 
     def subject(mutant: Mutant) -> Subject[Mutant]:
         activation = docket.activations[mutant.id]
@@ -184,10 +197,27 @@ def _subjects(mutants: Sequence[Mutant], docket: Docket, leads: Leads) -> list[S
         sensor = docket.sensors.get(mutant.id)
         patience, copy = mutant.timeout_multiplier, docket.controls.get(mutant.id)
         return Subject(
-            mutant, activation, cases, unsteady, patience, sensor, leads.of(mutant), copy
+            mutant,
+            activation,
+            cases,
+            unsteady,
+            patience,
+            sensor,
+            leads.of(mutant),
+            copy,
+            mutant.package,
         )
 
     return list(map(subject, mutants))
+
+
+def _not_compiled(results: Sequence[Result], docket: Docket) -> Iterator[SkippedCode]:
+    """Changed code whose `cfg` only the build could decide."""
+    lines: dict[str, list[int]] = {}
+    for result in results if docket.draft.diffed else ():
+        if result.verdict.reason == CFG_IS_FALSE:
+            lines.setdefault(result.mutant.file, []).append(result.mutant.start.line)
+    return (SkippedCode(file, line_ranges(own), CFG_IS_FALSE) for file, own in lines.items())
 
 
 def _hints(results: Sequence[Result], docket: Docket) -> Iterator[str]:

@@ -39,6 +39,11 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
 }
 
 pub fn rustdoc(args: &[OsString]) -> io::Result<i32> {
+    let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
+    let wanted = env::var("GAMMA_DOCTESTS_OF");
+    if wanted.is_ok_and(|names| !names.split(' ').any(|name| name == package)) {
+        return Ok(0);
+    }
     let mut command = Command::new(env::var_os("GAMMA_RUSTDOC").unwrap_or("rustdoc".into()));
     // Every doctest is kept, and the standard library's debug information is most of its size.
     command.args(args).arg("-Cstrip=debuginfo");

@@ -6,7 +6,8 @@ use std::path::Path;
 use std::{env, fs};
 
 /// Writes `N.launch` beside `recorder`: the folder, the number of arguments, the arguments and the
-/// environment, each ended by NUL. With `keep`, the program outlives its temporary folder.
+/// environment, each ended by NUL, and then `end`. With `keep`, the program outlives its temporary
+/// folder.
 pub fn record(recorder: &Path, mut launch: Vec<OsString>, keep: bool) -> io::Result<()> {
     let (number, mut file) = claim(recorder)?;
     if let (true, Some(program)) = (keep, launch.first_mut()) {
@@ -23,6 +24,8 @@ pub fn record(recorder: &Path, mut launch: Vec<OsString>, keep: bool) -> io::Res
         bytes.extend_from_slice(field.as_encoded_bytes());
         bytes.push(0);
     }
+    // Only a full disk leaves a record without this.
+    bytes.extend_from_slice(b"end");
     println!("gamma-recorded {number}");
     file.write_all(&bytes)
 }

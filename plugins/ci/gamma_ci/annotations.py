@@ -1,9 +1,10 @@
-"""Undetected mutants as GitHub workflow commands."""
+"""Undetected mutants and skipped changes as GitHub workflow commands."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from gamma_framework.api import Outcome, Report, Result, counted, printable
+from gamma_framework.api import Outcome, Report, Result, SkippedCode, counted, printable
 
 # GitHub drops the rest of a step's annotations without a word.
 MOST_PER_LEVEL = 10
@@ -18,13 +19,27 @@ def annotations(report: Report) -> Iterator[str]:
     for level, (kind, outcomes) in _LEVELS.items():
         results = [result for result in report.results if result.verdict.outcome in outcomes]
         results.sort(key=lambda result: outcomes.index(result.verdict.outcome))
-        for result in _spread(results)[:MOST_PER_LEVEL]:
-            yield _command(level, result, report.prefix)
-        if (more := len(results) - MOST_PER_LEVEL) > 0:
-            yield (
-                f"{counted(more, f'more {kind} mutant')} not annotated: "
-                f"GitHub keeps {MOST_PER_LEVEL} {level}s for each step"
-            )
+        skipped = [_skipped(code, report.prefix) for code in report.skipped if level == "notice"]
+        # Half of the notices are kept for the uncovered mutants.
+        shown = skipped[: max(MOST_PER_LEVEL // 2, MOST_PER_LEVEL - len(results))]
+        room = MOST_PER_LEVEL - len(shown)
+        yield from shown
+        yield from (_command(level, result, report.prefix) for result in _spread(results)[:room])
+        for more, what in (
+            (len(skipped) - len(shown), "skipped change"),
+            (len(results) - room, f"{kind} mutant"),
+        ):
+            if more > 0:
+                yield (
+                    f"{counted(more, f'more {what}')} not annotated: "
+                    f"GitHub keeps {MOST_PER_LEVEL} {level}s for each step"
+                )
+
+
+def _skipped(code: SkippedCode, prefix: str) -> str:
+    file, (first, last) = _property(posixpath.normpath(prefix + code.file)), code.lines[0]
+    head = f"file={file},line={first},endLine={last},title=Changed code was not judged"
+    return f"::notice {head}::{_data(_cut(f'{code.place}: {code.reason}'))}"
 
 
 def _spread(results: Sequence[Result]) -> list[Result]:

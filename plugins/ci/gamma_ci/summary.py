@@ -19,8 +19,13 @@ def summary(report: Report, room: int) -> bytes | None:
     while True:
         notes = [_code(note) for note in report.notes[: min(most, _MOST_NOTES)]]
         mutants = [_mutant(result, report.prefix) for result in undetected[:most]]
+        skipped = [
+            f"{_code(report.prefix + code.place)}: {_code(code.reason)}"
+            for code in report.skipped[:most]
+        ]
         lines = [
             *head,
+            *_section("Changed code that was not judged", skipped, len(report.skipped)),
             *_section("Undetected mutants", mutants, len(undetected)),
             *_section("Notes", notes, len(report.notes)),
         ]

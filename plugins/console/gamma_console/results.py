@@ -18,6 +18,7 @@ STYLES = {
     Outcome.PENDING: "warn",
     Outcome.UNVIABLE: "faint",
 }
+_MOST_SKIPPED = 20
 _MEMORY = {"kernel": "held by the kernel", "sampled": "held by sampling", "off": "not limited"}
 
 
@@ -116,6 +117,12 @@ def _rows(report: Report) -> Iterator[tuple[str, str]]:
             memory += f", baseline peak {statistics.peak_memory >> 20} MiB"
         files = f"; files outside the scratch space {statistics.files}" * bool(statistics.files)
         yield "Limits", f"{statistics.containment} ({how}); memory {memory}{files}"
+    if ignored := statistics.ignored_tests:
+        yield "Tests", f"{counted(ignored, 'ignored test')} did not judge"
+    for code in report.skipped[:_MOST_SKIPPED]:
+        yield "Skipped", f"changed code at {code.place} was not judged: {code.reason}"
+    if more := report.skipped[_MOST_SKIPPED:]:
+        yield "Skipped", f"and {len(more):,} more, which gamma-report.json lists"
     yield from (("Note", note) for note in report.notes)
     for result in report.results:
         if result.verdict.outcome is Outcome.SURVIVED:

@@ -1,0 +1,76 @@
+"""An empty package on which Cargo shows what it does, so that Gamma reads no Cargo configuration.
+
+Cargo takes its configuration from the working directory, wherever the package is.
+"""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from itertools import accumulate
+from pathlib import Path
+
+from attrs import frozen
+
+from gamma_framework.cargo.arguments import SETTINGS, only
+from gamma_framework.cargo.metadata import cargo
+from gamma_framework.model.trial import Completed
+from gamma_framework.process.tools import run_tool
+
+NAME = "gamma_probe"
+_FILES = {
+    "Cargo.toml": f"""
+        package = {{ name = "{NAME}", version = "0.0.0", edition = "2021" }}
+        lib = {{ path = "lib.rs", test = false }}
+        test = [{{ name = "environment", path = "environment.rs", harness = false }}]
+        workspace = {{}}
+    """,
+    "lib.rs": "#![no_std]",
+    "environment.rs": r"""
+        fn main() {
+            for (name, value) in std::env::vars_os() {
+                print!("\0{}={}\0", name.to_string_lossy(), value.to_string_lossy());
+            }
+        }
+    """,
+}
+_COMMAND = re.compile(r"^ +Running `(.*)`\r?$", re.MULTILINE)
+
+
+@frozen
+class Probe:
+    folder: Path
+    cwd: Path
+    cargo_args: Sequence[str]
+
+    def cargo(self, command: str, *arguments: str) -> Completed:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for name, text in _FILES.items():
+            if not (self.folder / name).exists():
+                (self.folder / name).write_text(text, encoding="utf-8")
+        manifest, target = self.folder / "Cargo.toml", str(self.folder / "target")
+        options = ["--verbose", "--color=never", f"--manifest-path={manifest}"]
+        env = {
+            **os.environ,
+            "CARGO_TARGET_DIR": target,
+            "CARGO_BUILD_BUILD_DIR": target,
+            # Gamma leaves this one in place. Without it, only the other wrapper precedes rustc.
+            "RUSTC_WORKSPACE_WRAPPER": "",
+        }
+        settings = only(SETTINGS, self.cargo_args)
+        return run_tool([cargo(), command, *options, *settings, *arguments], self.cwd, env)
+
+
+def commands(done: Completed) -> list[list[str]]:
+    """The words of each command that Cargo ran."""
+    return list(map(_words, _COMMAND.findall(done.stderr)))
+
+
+def _words(line: str) -> list[str]:
+    """Cargo quotes the arguments, but not the program, whose path may have spaces."""
+    starts = list(accumulate(line.split(" "), "{} {}".format))
+    program = next(filter(shutil.which, starts), starts[0])
+    if os.name == "nt":
+        return [program, *(w.strip("\"'") for w in shlex.split(line[len(program) :], posix=False))]
+    return [program, *shlex.split(line[len(program) :])]

@@ -1,0 +1,88 @@
+"""The changed code that gets no mutant in this run, and why. Test code is not listed."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import groupby
+from pathlib import PurePosixPath
+
+from gamma_framework.discovery.changed_files import Owner
+from gamma_framework.discovery.population import changed_items
+from gamma_framework.discovery.selection import Selection
+from gamma_framework.discovery.walk import Scope, walk
+from gamma_framework.model.mutant import SkippedCode
+from gamma_framework.syntax.attributes import parse_meta
+from gamma_framework.syntax.cfg import ANY_BUILD, Cfg
+from gamma_framework.syntax.lines import Lines
+
+_KINDS = {"custom-build": "a build script", "example": "an example", "bench": "a benchmark"}
+_CONST = "it is const code, which `--rebuild-lane` judges"
+
+
+def skipped_changes(
+    owners: Mapping[str, Owner], selection: Selection, cfgs: Mapping[str, Cfg], const: bool
+) -> Iterator[SkippedCode]:
+    """`cfgs` has the packages that are mutated. `const` says whether const code is."""
+    for path, lines in sorted((selection.changed or {}).items()):
+        if owner := owners.get(path):
+            selected = selection.takes_file(path)
+            yield from _in_file(owner, lines, cfgs.get(owner.package.name), selected, const)
+        elif path.startswith("../"):
+            yield SkippedCode(path, line_ranges(lines), "it is outside this workspace")
+        elif "tests" not in PurePosixPath(path).parts:
+            why = "no target of this workspace seems to include it"
+            yield SkippedCode(path, line_ranges(lines), why)
+
+
+def line_ranges(lines: Iterable[int]) -> tuple[tuple[int, int], ...]:
+    runs = groupby(enumerate(sorted(set(lines))), key=lambda pair: pair[1] - pair[0])
+    return tuple((own[0][1], own[-1][1]) for own in (list(run) for _, run in runs))
+
+
+def _in_file(
+    owner: Owner, changed: Collection[int], cfg: Cfg | None, selected: bool, const: bool
+) -> Iterator[SkippedCode]:
+    if owner.target.kind == "test":
+        return
+    file, index = owner.file, Lines(owner.file.root.source)
+    texts = file.root.source.split(b"\n")
+    code = {n for n in changed if texts[n - 1].strip()[:2] not in (b"", b"//")}
+    found = walk(file.root, file.conditions, ANY_BUILD, changed_items(file, ANY_BUILD, code), False)
+    whole_file = _reason_for_file(owner, cfg, selected)
+    reasons: dict[tuple[str, bool], set[int]] = {}
+
+    def add(lines: Iterable[int], scope: Scope, own: str, unreadable: bool = False) -> None:
+        if not (lines := code.intersection(lines)) or _false(scope.conditions, ANY_BUILD):
+            return
+        false = cfg and _false(scope.conditions, cfg)
+        around = whole_file or (false and f"`cfg({false})` is false in this build")
+        if reason := around or own:
+            reasons.setdefault((reason, unreadable and not around), set()).update(lines)
+
+    for node, scope in found.nodes:
+        add([index.position(node.start).line], scope, _CONST * (scope.compile_time and not const))
+    for spans, reason in (
+        (found.tables, _CONST * (not const)),
+        (found.macros, "it is inside a macro"),
+    ):
+        for span, scope in spans:
+            add(index.covered(span), scope, reason)
+    for span, scope, reason in found.unread:
+        add(index.covered(span), scope, reason, unreadable=True)
+    for (reason, unreadable), lines in reasons.items():
+        yield SkippedCode(file.path, line_ranges(lines), reason, unreadable)
+
+
+def _reason_for_file(owner: Owner, cfg: Cfg | None, selected: bool) -> str:
+    if not owner.target.is_product:
+        return f"it is {_KINDS.get(owner.target.kind, 'not in a library or a program')}"
+    if cfg is None:
+        return f"its package, {owner.package.name}, is not selected"
+    return "" if selected else "the options that choose files leave it out"
+
+
+_parsed = cache(parse_meta)
+
+
+def _false(conditions: Sequence[str], cfg: Cfg) -> str | None:
+    """The first that keeps the code out of the product."""
+    return next((c for c in conditions if cfg.holds(_parsed(c), test=False) is False), None)
