@@ -1,5 +1,9 @@
+import signal
+
 import pytest
 
+# A shell ignores Ctrl-C in a background job, and every program that a test starts would too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 pytest.register_assert_rewrite("crates")
 
 from crates import Crate  # noqa: E402

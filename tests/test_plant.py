@@ -163,10 +163,7 @@ def test_a_signal_leaves_no_copy_and_no_process(either):
     }[file]  # fmt: skip
     before = snapshot(project.root)
     spec = project.spec(test, edit("control", "a + b", "a", file), [edit("h", "a + b", hang, file)])
-    # A shell starts its background jobs with SIGINT ignored, and children inherit that.
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     running = project.start("plant", spec, "--timeout=120")
-    signal.signal(signal.SIGINT, inherited)
     try:
         pid = int(eventually(lambda: note.exists() and note.read_text()))
     finally:

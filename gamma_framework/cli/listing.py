@@ -20,7 +20,7 @@ from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
 
 
-@with_options("select", "features", "source", "rebuild_lane", "artifact_dir")
+@with_options("select", "features", "source", "cargo_args", "rebuild_lane", "artifact_dir")
 def list_things(
     what: Annotated[
         Literal["mutants", "files", "mutators", "presets"], Parameter(help="What to list.")
