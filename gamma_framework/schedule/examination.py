@@ -19,6 +19,9 @@ from gamma_framework.schedule.shared_state import may_hide_a_failure, together_r
 _TRIES_TO_REACH = 6
 _BUSY = (Stop.STEPS, Stop.CPU)
 _SEGFAULT = 11
+# A suite runs whole in place of its tests only if they take this long.
+_LONG_SECONDS = 1.0
+_SHARE_FOR_SINGLES = 0.05
 _STEPS_TO_OVERFLOW = 100
 _MORE_STEPS_WITH_ROOM = 4
 
@@ -55,7 +58,13 @@ class Examination:
         """Every test gets its chance to kill before any time is spent on confirming a hang."""
         waiting = deque(batches)
         suspects: dict[Case, Stop | None] = {}
+        tried_whole: set[Group] = set()
         while waiting:
+            group = waiting[0][0].group
+            if group not in tried_whole and self._whole_costs_less(group, waiting):
+                tried_whole.add(group)
+                waiting = yield from self._after_whole(group, waiting)
+                continue
             batch = []
             for case in waiting.popleft():
                 # A part of a suite would otherwise get the limits of the whole.
@@ -82,6 +91,32 @@ class Examination:
                 seen = yield from self._try([case], self.budgets.shrinking(case), final=True)
             if seen.kills or seen.runs_away:
                 return
+
+    def _whole_costs_less(self, group: Group, waiting: Iterable[Sequence[Case]]) -> bool:
+        """Than the rest of its tests. The likeliest killers have their turn first."""
+        whole = self.wholes.get(group)
+        if whole is None or whole.coarse or whole.after or not whole.measured:
+            return False
+        cost = max(whole.cpu, whole.wall, _LONG_SECONDS)
+        if sum(seen.evidence.wall for seen in self.observations) < _SHARE_FOR_SINGLES * cost:
+            return False
+        rest = sum(case.wall for batch in waiting for case in batch if case.group is group)
+        # Tests that share state run whole in the end anyway, unless one of them kills first.
+        is_cheaper = rest > (cost / 2 if group.shares_state else cost)
+        return is_cheaper and not self.neighbours.runs_alone(Request(group, None, Limits()))
+
+    def _after_whole(
+        self, group: Group, waiting: Iterable[Sequence[Case]]
+    ) -> Inquiry[deque[Sequence[Case]]]:
+        """Runs a suite whole, and gives what is still to run. Any test that failed goes first."""
+        whole = self.wholes[group]
+        seen = yield self._request([whole], self.budgets.quick([whole]), False)
+        if seen.passed and seen.evidence.activated and not seen.facts.cut_short:
+            self.observations.append(evolve(seen, together=True))
+            return deque(batch for batch in waiting if batch[0].group is not group)
+        failed = [[case] for batch in waiting for case in batch if case.id in seen.failing]
+        rest = ([case for case in batch if case.id not in seen.failing] for batch in waiting)
+        return deque([*failed, *filter(None, rest)])
 
     def _meet_together(self, cases: Sequence[Case]) -> Inquiry[None]:
         """Under `cargo test`, a test that never runs the mutant can fail on what another left."""

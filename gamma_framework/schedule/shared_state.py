@@ -19,7 +19,7 @@ def together_runs(
 ) -> Iterator[Case]:
     """The suites to run for a mutant that has passed `cases`, as `observations` show."""
     ran = [seen for seen in observations if seen.evidence.activated]
-    usual = {case.id for case in cases if case.leaves_files}
+    usual = {case.id for case in (*cases, *wholes.values()) if case.leaves_files}
     suites = list(wholes.values())
     for number, whole in enumerate(suites):
         group = whole.group
