@@ -86,6 +86,7 @@ def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
 
     ledger = joined(ledgers, dict(sorted(stamps.items())), read, excluded)
     created, project, prefix = max((r.created, r.project, r.prefix) for r in reports)
+    diffed = all(report.diffed for report in reports)
     selections = {part for report in reports for part in report.selection.split("; ")}
     report = Report(
         tuple(sorted(results, key=_source_order)),
@@ -98,12 +99,12 @@ def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
         prefix=prefix,
         created=created,
         filtered=any(report.filtered for report in reports),
-        diffed=all(report.diffed for report in reports),
+        diffed=diffed,
         id_scheme=scheme,
         ledger=ledger,
         selection="; ".join(sorted(selections)) if all(selections) else "",
         packages=tuple(sorted({name for report in reports for name in report.packages})),
-        skipped=tuple(sorted({code for report in reports for code in report.skipped})),
+        skipped=tuple(sorted({code for report in reports for code in report.skipped if diffed})),
     )
     return Merged(report, withdrawn)
 
