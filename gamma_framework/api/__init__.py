@@ -20,6 +20,7 @@ from gamma_framework.api.mutators import (
 from gamma_framework.api.plugin import API_VERSION, Plugin
 from gamma_framework.api.provers import BuildProver, Proof, Prover, Workbench
 from gamma_framework.api.sinks import LiveSink, Presentation, Sink, When
+from gamma_framework.api.threads import ThreadLimit, libtest_thread_limit
 from gamma_framework.formats.report import encode_report
 from gamma_framework.model.errors import CampaignError, GammaError, UsageError
 from gamma_framework.model.events import (
@@ -145,6 +146,7 @@ __all__ = [
     "Support",
     "Suppression",
     "Target",
+    "ThreadLimit",
     "Tree",
     "Trial",
     "Type",
@@ -160,6 +162,7 @@ __all__ = [
     "encode_report",
     "gives_value",
     "is_returned",
+    "libtest_thread_limit",
     "literal",
     "method_call",
     "mutator",

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
 from gamma_framework.model.project import Target
 from gamma_framework.model.trial import Launch
+
+TEST_THREADS = "test-threads"
+"""The resource that every test holds, where a project limits how many run at once."""
 
 
 @frozen
@@ -57,6 +60,14 @@ class Suite:
     """Whatever else the harness needs to launch and read it."""
     process_per_case: bool = False
     """Whether its cases share no process even when the suite runs whole."""
+
+
+def with_thread_limit(suite: Suite, count: int) -> Suite:
+    """Replaces any limit that the suite has."""
+    others = (claim for claim in suite.resources.get("", ()) if claim.name != TEST_THREADS)
+    resources = {**suite.resources, "": (*others, Resource(TEST_THREADS, count))}
+    # A custom harness may start as many threads as the limit allows.
+    return evolve(suite, resources=resources, solitary=suite.solitary if suite.cases else ("",))
 
 
 @frozen

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from gamma_framework.api import Harness
 from gamma_framework.campaign.equipment import source_signs
@@ -16,7 +16,7 @@ from gamma_framework.cargo.recorder import Recorder
 from gamma_framework.discovery.resources import declared_resources
 from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.project import Target
-from gamma_framework.model.suite import Binary, Suite
+from gamma_framework.model.suite import TEST_THREADS, Binary, Suite, with_thread_limit
 from gamma_framework.model.trial import Completed, Launch
 from gamma_framework.process.environment import DOCTESTS_OF
 from gamma_framework.process.tools import run_tool
@@ -81,6 +81,8 @@ class Roll:
     folder: Path
     warn: Callable[[str], None]
     mutated_code_has_state: bool = False
+    thread_limits: set[int] = Factory(set)
+    """Those that any harness has given so far, since a rebuild asks one harness at a time."""
 
     def call(
         self, output: BuildOutput, count_ignored: Callable[[int], None] = lambda _: None
@@ -101,11 +103,16 @@ class Roll:
             self.driver, self.folder, binaries, libraries, arguments, self.warn, count_ignored
         )
         by_name = {(binary.package, binary.name): binary for binary in binaries}
-        return [
+        groups = [
             self._group(suite, by_name.get((suite.package, suite.name)), name)
             for name, harness in self.harnesses.items()
             for suite in harness.suites(build)
         ]
+        claims = (claim for group in groups for claim in group.suite.resources.get("", ()))
+        self.thread_limits.update(c.capacity for c in claims if c.name == TEST_THREADS)
+        if limit := min(self.thread_limits, default=0):
+            return [evolve(g, suite=with_thread_limit(g.suite, limit)) for g in groups]
+        return groups
 
     def check(self, groups: Sequence[Group]) -> None:
         """Whether the user's filters and capacities name anything."""
