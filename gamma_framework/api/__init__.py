@@ -3,7 +3,7 @@
 from gamma_framework.api.calls import MethodCall, method_call
 from gamma_framework.api.containment import Containment, Support, Tree
 from gamma_framework.api.executors import Executor, Outpost, RemoteExecutor, Runner, Shipment
-from gamma_framework.api.harnesses import Build, Harness, Recorder
+from gamma_framework.api.harnesses import Build, Harness, Recorder, RetryingHarness
 from gamma_framework.api.mutators import (
     Context,
     Edit,
@@ -130,6 +130,7 @@ __all__ = [
     "Report",
     "Resource",
     "Result",
+    "RetryingHarness",
     "Run",
     "Runner",
     "Score",

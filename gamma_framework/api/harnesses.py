@@ -87,3 +87,16 @@ class Harness(Protocol):
         self, suite: Suite, cases: Sequence[str] | None, exit_code: int | None, output: str
     ) -> Facts:
         """Reads the end of the output. `exit_code` is `None` if it was stopped: never `ok`."""
+
+
+@runtime_checkable
+class RetryingHarness(Harness, Protocol):
+    """A harness whose projects can ask for failed tests to be retried. `launch` retries none."""
+
+    def launch_with_retries(
+        self, suite: Suite, cases: Sequence[str] | None, serial: bool
+    ) -> Launch:
+        """As `launch`, with the project's retries. It is the last try of a red baseline.
+
+        A test that passes only in this way is flaky, and kills nothing.
+        """

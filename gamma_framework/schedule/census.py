@@ -8,6 +8,7 @@ from operator import is_not, or_
 
 from attrs import evolve, frozen
 
+from gamma_framework.api import RetryingHarness
 from gamma_framework.judge.verdict import Observation
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Listener, Progress
@@ -70,6 +71,13 @@ class Census:
             self._restore()
             if seen.passed:
                 self._neighbours.distrust(request.group, first)
+                return _sample(request, seen)
+        if _may_need_retries(request, first):
+            seen = self._dispatcher.run_plainly(evolve(request, carries_on=False, retries=True))
+            self._restore()
+            if seen.passed:
+                for case in first.failing:
+                    self._neighbours.disqualify(case)
                 return _sample(request, seen)
         return _sample(request, first)
 
@@ -184,7 +192,18 @@ class Census:
                 self._neighbours.distrust(request.group, failure)
             elif seen.evidence.stop:
                 break
+        if _may_need_retries(request, seen):
+            retried = yield evolve(request, company=Company.NONE, retries=True)
+            if retried.passed:
+                for case in seen.failing or seen.cases:
+                    self._neighbours.disqualify(case)
+                seen = retried
         return _sample(request, seen)
+
+
+def _may_need_retries(request: Request, seen: Observation) -> bool:
+    red = seen.failed or seen.facts.timed_out
+    return red and isinstance(request.group.harness, RetryingHarness)
 
 
 def _repays(whole: Sample, mutants: int) -> bool:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from attrs import evolve, frozen
 
-from gamma_framework.api import Harness
+from gamma_framework.api import Harness, RetryingHarness
 from gamma_framework.judge.verdict import Observation
 from gamma_framework.model.suite import CaseId, Suite
 from gamma_framework.model.trial import (
@@ -76,10 +76,15 @@ class Request:
     after: tuple["Request", ...] = ()
     """These run first, with no company, and it finds the files that they leave."""
     prepares: bool = False
+    retries: bool = False
+    """Whether the harness may retry a failed test, as the project asks."""
 
     def trial(self, serial: bool, needs: Need) -> Trial:
+        harness, launch = self.group.harness, self.group.harness.launch
+        if self.retries and isinstance(harness, RetryingHarness):
+            launch = harness.launch_with_retries
         return Trial(
-            self.group.harness.launch(self.group.suite, self.names, serial),
+            launch(self.group.suite, self.names, serial),
             self.limits,
             self.activation,
             self.census,
