@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from gamma_doctest.collection import Doctest, collect
-from gamma_framework.api import Build, Facts, Launch, Plugin, Suite
+from gamma_framework.api import Build, Facts, Launch, Plugin, Suite, libtest_thread_limit
 
 _PANIC, _PLAIN = "should_panic", "plain"
 
@@ -16,9 +16,12 @@ class Doctests:
         if not build.libraries:
             return []
         by_file: dict[tuple[str, str], list[Doctest]] = {}
-        for doctest in sorted(collect(build), key=lambda doctest: doctest.name):
+        found = sorted(collect(build), key=lambda doctest: doctest.name)
+        for doctest in found:
             by_file.setdefault((doctest.package, doctest.file), []).append(doctest)
-        return [_suite(build, *key, doctests) for key, doctests in sorted(by_file.items())]
+        suites = [_suite(build, *key, doctests) for key, doctests in sorted(by_file.items())]
+        limit = libtest_thread_limit(build.test_args, (d.launch.env for d in found if d.launch))
+        return limit.apply(build, suites) if limit else suites
 
     def launch(self, suite: Suite, cases: Sequence[str] | None, serial: bool) -> Launch:
         (case,) = cases or ()

@@ -18,11 +18,13 @@ _RESULT = re.compile(
     r"^test (.* \(line \d+\))( - compile| - compile fail| - should panic)? \.\.\. (ok|FAILED)\r?$",
     re.MULTILINE,
 )
+_IGNORED = re.compile(r"^test (.* \(line \d+\))(?: - [a-z ]+)? \.\.\. ignored\b", re.MULTILINE)
 _SECTION = re.compile(r"^---- (.* \(line \d+\)) stdout ----\r?$", re.MULTILINE)
 _NUMBER = re.compile(r"^gamma-recorded (\d+)\r?$", re.MULTILINE)
 # The 2024 edition merges a crate's doctests into one executable, which starts the program that
 # this names once for each. It is internal to rustdoc, so nothing relies on its being heeded.
 _CHILD = "RUSTDOC_DOCTEST_BIN_PATH"
+_THREADS = "RUST_TEST_THREADS"
 _TAKE_A_VALUE = frozenset({"--skip", "--test-threads", "--format", "--color", "--logfile", "-Z"})
 _CHOOSE = frozenset({"--skip", "--exact", "--ignored", "--include-ignored"})
 
@@ -54,6 +56,7 @@ def collect(build: Build) -> list[Doctest]:
             detail=done.stderr.strip(),
             help="make `cargo test --doc` pass, or pass `--no-doctests`",
         )
+    _count_ignored(build, done.stdout)
     found = []
     _, *sections = _SECTION.split(done.stdout)
     for name, text in zip(sections[::2], sections[1::2], strict=True):
@@ -71,6 +74,10 @@ def collect(build: Build) -> list[Doctest]:
     elif quiet:
         build.warn("doctests do not judge: this Cargo gives them no runner, as 1.89 and later do")
     return [doctest for doctest in found if doctest.package in build.libraries]
+
+
+def _count_ignored(build: Build, output: str) -> None:
+    build.count_ignored(sum(_owner(build, n) in build.libraries for n in _IGNORED.findall(output)))
 
 
 def _rustdoc(build: Build, recorder: Recorder, test_args: Sequence[str]) -> Completed:
@@ -97,8 +104,14 @@ def _meant_to_fail(build: Build, names: Sequence[str], filters: Sequence[str]) -
 
 def _unmerged(build: Build, merged: Launch) -> list[Doctest]:
     recorder = build.recorder(status=0)
-    done = build.run(merged.with_env(**{_CHILD: recorder.program, "RUST_TEST_THREADS": "1"}))
-    children = [evolve(merged, env=child.env) for child in recorder.launches().values()]
+    done = build.run(merged.with_env(**{_CHILD: recorder.program, _THREADS: "1"}))
+    _count_ignored(build, done.stdout)
+    # The single thread was only for learning the order, and must not pass for the project's choice.
+    own = {name: value for name, value in merged.env.items() if name == _THREADS}
+    children = [
+        evolve(merged, env={k: v for k, v in child.env.items() if k != _THREADS} | own)
+        for child in recorder.launches().values()
+    ]
     if (found := _in_order(done.stdout, children)) is not None:
         return found
     if (library := build.libraries.get(_package(merged))) is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gamma_framework.api import Binary, Build, Facts, Launch, Plugin, Suite
+from gamma_framework.api import Binary, Build, Facts, Launch, Plugin, Suite, libtest_thread_limit
 from gamma_libtest.arguments import Arguments
 from gamma_libtest.output import listed, read_run
 
@@ -23,7 +23,8 @@ class Libtest:
                 suites.append(
                     Suite(binary.package, binary.name, file, binary.launch, cases, details=details)
                 )
-        return suites
+        limit = libtest_thread_limit(build.test_args, (suite.launch.env for suite in suites))
+        return limit.apply(build, suites) if limit else suites
 
     def launch(self, suite: Suite, cases: Sequence[str] | None, serial: bool) -> Launch:
         if not suite.cases or (cases is None and not serial):
@@ -47,6 +48,7 @@ def _cases(build: Build, binary: Binary, arguments: Arguments) -> tuple[str, ...
     # A listing includes the ignored tests, which a plain run does not run.
     names = listing()
     ignored = set(listing("--ignored")) if names and arguments.skips_ignored else set()
+    build.count_ignored(len(ignored))
     return tuple(name for name in names if name not in ignored)
 
 
