@@ -48,6 +48,8 @@ def test_doctests_judge_and_are_named_by_file_and_line(crate, edition):
         "weak": ("survived", ["src/lib.rs - own_main (line 12)"]),
         "never": ("uncovered", []),
     }
+    assert "1 ignored test did not judge" in run.stdout
+    assert "one at a time" not in run.stderr
 
 
 def test_doctests_can_be_left_out_or_filtered(crate):

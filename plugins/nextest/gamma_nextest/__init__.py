@@ -1,19 +1,13 @@
 """Runs each trial through cargo-nextest, on the executables that Gamma has built."""
 
-import re
-import signal
 from collections.abc import Sequence
 
 from attrs import frozen
 
 from gamma_framework.api import Build, Facts, Launch, Plugin, Suite
+from gamma_nextest.output import read_failure, reporting
 
-_TESTS_FAILED = 100
-_STATUS = re.compile(
-    r"^ *(?:TRY \d+ )?([A-Z][A-Z0-9/+ -]*?) \[[^\]]*\] (?:\([^)]*\) )?\S+ (\S+)\r?$", re.MULTILINE
-)
-_REPORTING = ("--status-level=pass", "--final-status-level=none", "--success-output=never")
-_TIMED_OUT = ("TIMEOUT", "TMT")
+_LISTING_FAILED = 104
 
 
 @frozen
@@ -32,53 +26,32 @@ class Nextest:
         return list_suites(build, self._options.profile)
 
     def launch(self, suite: Suite, cases: Sequence[str] | None, serial: bool) -> Launch:
-        if not suite.cases:
-            return suite.launch
-        if cases is None:
-            words = [
-                *["--test-threads=1"] * serial,
-                "--no-fail-fast",
-                "--",
-                *suite.details["filters"],
-            ]
-        else:
-            words = [
-                "--test-threads=1",
-                "--fail-fast",
-                "--run-ignored=all",
-                "--",
-                "--exact",
-                *cases,
-            ]
-        return suite.launch.extended(*_REPORTING, *words)
+        return _launch(suite, cases, serial, "--retries=0")
+
+    def launch_with_retries(
+        self, suite: Suite, cases: Sequence[str] | None, serial: bool
+    ) -> Launch:
+        return _launch(suite, cases, serial)
 
     def read(
         self, suite: Suite, cases: Sequence[str] | None, exit_code: int | None, output: str
     ) -> Facts:
         if exit_code == 0 or not suite.cases:
             return Facts(ok=exit_code == 0)
-        if exit_code not in (None, _TESTS_FAILED):
-            return Facts(ok=False, fault=f"nextest exited with status {exit_code}")
-        # The last try of a test decides.
-        results = {name: status for status, name in _STATUS.findall(output) if status != "SLOW"}
-        passed = tuple(name for name, status in results.items() if status in ("PASS", "LEAK"))
-        late = [name for name, status in results.items() if status in _TIMED_OUT]
-        failed = tuple(name for name in results if name not in passed and name not in late)
-        unfinished = sorted(set(cases or ()) - results.keys()) if exit_code is None else []
-        return Facts(
-            ok=False,
-            passed=passed,
-            failed=failed,
-            running=next(iter(late or unfinished), None),
-            timed_out=bool(late) and not failed,
-            signal=_signal({results[name] for name in failed}),
-        )
+        if exit_code == _LISTING_FAILED and "custom" in suite.details:
+            # A custom harness runs the project's code to find its tests.
+            return Facts(ok=False)
+        return read_failure(suite.cases, exit_code, output)
 
 
-def _signal(statuses: set[str]) -> int:
-    """The one signal that ended every failed test, which nextest shows as `SIGTERM` or `TERM`."""
-    name = "SIG" + min(statuses).removeprefix("SIG") if len(statuses) == 1 else ""
-    return signal.Signals.__members__.get(name, 0)
+def _launch(suite: Suite, cases: Sequence[str] | None, serial: bool, *options: str) -> Launch:
+    if not suite.cases:
+        return suite.launch
+    if cases is None:
+        words = [*["--test-threads=1"] * serial, "--no-fail-fast", "--", *suite.details["filters"]]
+    else:
+        words = ["--test-threads=1", "--fail-fast", "--run-ignored=all", "--", "--exact", *cases]
+    return reporting(suite.launch).extended(*options, *words)
 
 
 PLUGIN = Plugin(
