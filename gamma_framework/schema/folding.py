@@ -27,6 +27,12 @@ def folded_spans(nodes: Sequence[Node]) -> Iterator[Span]:
                 yield from (known.span, *(value.span for value in used))
 
 
+def is_constant_arithmetic(operand: Node, whole: Node) -> bool:
+    """Whether `operand` is constant, and `whole`, which starts with it, may overflow from there."""
+    operators = whole.source[operand.end : whole.end].decode()
+    return any(op in operators for op in _ARITHMETIC) and _locals_of(operand, {}) is not None
+
+
 def _locals_of(node: Node, values: Mapping[str, Node]) -> list[Node] | None:
     """The values of the locals in a constant expression, or `None` if it is not constant."""
     if node.type in _TRANSPARENT:

@@ -40,7 +40,7 @@ def host_of(node: Node, body: Node) -> Node:
         node = node.parent if node.parent.end == node.end else node
     if node.type == "call_expression":
         node = _chain_end(node)
-    while node is not body and node.parent is not None and not _can_host(node, node.parent):
+    while node is not body and node.parent is not None and not can_host(node):
         node = node.parent
     return node
 
@@ -61,8 +61,8 @@ def shape_of(host: Node) -> Shape:
     return Shape.BARE if parent in ("block", "expression_statement", "match_arm") else Shape.OPERAND
 
 
-def _can_host(node: Node, parent: Node) -> bool:
-    if node.type == "expression_statement":
+def can_host(node: Node) -> bool:
+    if (parent := node.parent) is None or node.type == "expression_statement":
         return True
     if not _is_expression(node) or node.role in ("function", "pattern", "name", "macro"):
         return False

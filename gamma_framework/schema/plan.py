@@ -10,8 +10,9 @@ from attrs import define, field, frozen
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.text import Span
 from gamma_framework.schema.additions import Addition, addition_of
+from gamma_framework.schema.chains import Chains
 from gamma_framework.schema.functions import Body, analyse, is_gated
-from gamma_framework.schema.hosts import Shape, host_of, shape_of
+from gamma_framework.schema.hosts import Shape, shape_of
 from gamma_framework.schema.inference import changes_an_iterators_type, may_lose_a_type
 from gamma_framework.schema.probes import Probe, probe_of
 from gamma_framework.schema.retained import Retained, Unit, free_numbers, keys_of
@@ -33,6 +34,8 @@ class Site:
     """Whether the guard is the runtime's `guard!`, which keeps temporaries, or a `match`."""
     elsewhere: list[Mutant] = field(factory=list)
     """Mutants here that run in a copy of the body. The guard only shows who reaches them."""
+    stem: Span | None = None
+    """The start of a long chain, which is evaluated before the guard and is in none of its arms."""
 
 
 @define(eq=False)
@@ -45,7 +48,7 @@ class Function:
     body: Body
     entry: Site
     """The guard at the top, each of whose arms is a whole body."""
-    sites: dict[Span | str, Site] = field(factory=dict)
+    sites: dict[Span | tuple[Span, Span] | str, Site] = field(factory=dict)
 
     @property
     def mutants(self) -> list[Mutant]:
@@ -114,6 +117,13 @@ def _holders(functions: Iterable[Span], mutants: Iterable[Mutant]) -> dict[str, 
     return {m.id: spans[n - 1] for n, m in found if n and spans[n - 1].covers(m.span)}
 
 
+def _innermost(near: Node, span: Span) -> Node:
+    """Searches from the last mutant's node, since the root of a long chain is far above."""
+    while near.parent and not (span.start < span.end and near.span.covers(span)):
+        near = near.parent
+    return near.innermost(span)
+
+
 def _plan_file(
     file: str,
     root: Node,
@@ -124,8 +134,9 @@ def _plan_file(
     lines = Lines(root.source)
     functions: dict[int, Function] = {}
     hosts: dict[Site, Node] = {}
+    chains, node = Chains(), root
     for mutant in mutants:
-        node = root.innermost(mutant.span)
+        node = _innermost(node, mutant.span)
         items = [above for above in node.ancestors() if above.type == "function_item"]
         item, outermost = items[0], items[-1].span
         body, numbers = item["body"], numbering[outermost]
@@ -140,20 +151,22 @@ def _plan_file(
             site = Site(next(numbers), at, Shape.OPERAND, is_gated(node, body), [mutant], addition)
             function.sites[mutant.id] = site
             continue
-        host = host_of(node, body)
+        host, stem = chains.place(mutant, node, body)
         if host is body or may_lose_a_type(mutant, node, function.body):
             function.entry.mutants.append(mutant)
             continue
-        if host.span not in function.sites:
+        key = (host.span, stem.span) if stem else host.span
+        if key not in function.sites:
             site = Site(next(numbers), host.span, shape_of(host), is_gated(host, body))
-            function.sites[host.span], hosts[site] = site, host
+            site.stem = stem.span if stem else None
+            function.sites[key], hosts[site] = site, host
         folded = any(span.covers(mutant.span) for span in function.body.folded)
         if folded or changes_an_iterators_type(mutant, node, host):
             function.entry.mutants.append(mutant)
-            function.sites[host.span].elsewhere.append(mutant)
+            function.sites[key].elsewhere.append(mutant)
         else:
-            function.sites[host.span].mutants.append(mutant)
+            function.sites[key].mutants.append(mutant)
     for site, host in hosts.items():
-        site.probe = probe_of(host, site.mutants) if probing else None
+        site.probe = probe_of(host, site.mutants) if probing and not site.stem else None
         site.macro = needs_macro(host, site.mutants)
     return functions.values()

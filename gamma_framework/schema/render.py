@@ -17,6 +17,8 @@ from gamma_framework.schema.retained import Unit
 from gamma_framework.syntax.tokens import one_line
 
 _PROBE_GATE = f"if __gamma_on & {1 << 63:#x}u64 != 0u64"
+# The braces make it a temporary again, which a method may borrow for the rest of the statement.
+_STEM = "({ __gamma_stem })"
 _BRACKETS = {Shape.OPERAND: ("(", ")"), Shape.BLOCK: ("{", "}")}
 
 
@@ -87,7 +89,9 @@ def render(
     for function in functions:
         if _live(function.mutants, placement.removed):
             pieces.append((function.span, function))
-            pieces += [(site.span, (function, site)) for site in function.sites.values()]
+            # Of two guards with one span, the later is written around the earlier.
+            sites = sorted(function.sites.values(), key=lambda site: site.stem is None)
+            pieces += [(site.span, (function, site)) for site in sites]
             pieces += [(patch.span, patch) for patch in function.body.patches]
     # Parents come before what they hold, and an insertion before what starts at its place.
     pieces.sort(key=lambda p: (p[0].start, p[0].end > p[0].start, -p[0].end), reverse=True)
@@ -201,7 +205,10 @@ class _Writer:
         before, after = ("{", "}") if site.shape is Shape.STATEMENT else ("", "")
         # The original comes first, so that it decides the type and a mismatch is the mutant's.
         head = f"__gamma::guard!({_choice(site)};" if site.macro else f"match {_choice(site)} {{"
-        self._write(f"{opening}{head} {0 if live else '_'} => {before}")
+        first = before
+        if site.stem:
+            first, opening, closing = self._stem(site.stem), "", ")"
+        self._write(f"{opening}{head} {0 if live else '_'} => {first}")
         sensors = site.probe.sensors if site.probe else {}
         sensors = {mutant.id: sensors[mutant.id] for mutant in live if mutant.id in sensors}
         if site.probe and sensors and trusted:
@@ -219,6 +226,14 @@ class _Writer:
             self._arm(function, site, number, mutant)
         self._write(f"{after}{')' if site.macro else '}'}{closing}")
         self.out.sites.append((self._since(start), site))
+
+    def _stem(self, stem: Span) -> str:
+        """Opens the macro that evaluates the stem. Gives the original code up to the stem's end."""
+        parentheses, self._at = self._source[self._at : stem.start].decode(), stem.start
+        self._write(" __gamma::with_stem!(__gamma_stem = ")
+        self.advance(stem.end)
+        self._write("; ")
+        return parentheses + _STEM
 
     def _moved(self, site: Site, mutants: Iterable[Mutant]) -> list[str]:
         """The ids of those whose arm may report another line than its plain edit would."""
@@ -251,11 +266,16 @@ class _Writer:
         changes = [patch for patch in patches[first:last] if site.span.covers(patch.span)]
         if site is function.entry:
             changes += [Patch(item, "") for item in function.body.items]
-        changes = [c for c in changes if c.span.end > site.span.start]
+        changes = [
+            c for c in changes if c.span.end > (site.stem.end if site.stem else site.span.start)
+        ]
         if mutant is not None:
             changes = [change for change in changes if not change.span.overlaps(mutant.span)]
             changes.append(Patch(mutant.span, spelled_replacement(mutant, self._source)))
-        code = one_line(_patched(self._source, site.span, changes)).strip() or "{}"
+        code = _patched(self._source, site.span, changes)
+        if site.stem:
+            code = code.replace(self._source[site.stem.start : site.stem.end].decode(), _STEM, 1)
+        code = one_line(code).strip() or "{}"
         activation = Activation(function.number, site.number, number)
         self.out.arms.append(Arm(mutant, function, activation, self._write(code)))
 

@@ -21,3 +21,13 @@ macro_rules! guard {
         }
     };
 }
+
+/// Evaluates `$stem`, and then `$rest`, which takes its value from `$name`. Unlike a `let` or a
+/// `match`, it leaves the temporaries of both to the enclosing scope.
+#[macro_export]
+macro_rules! with_stem {
+    ($name:ident = $stem:expr; $rest:expr) => {{
+        let $name;
+        ($name = $stem, $rest).1
+    }};
+}
