@@ -1,8 +1,11 @@
 """Makes one entry of a scratch tree right, whatever is there now. None writes through a link."""
 
+import contextlib
 import filecmp
+import os
 import shutil
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 
 from gamma_framework.workspace import links
@@ -51,15 +54,49 @@ def make_folder(folder: Path) -> None:
         folder.chmod(stat.S_IMODE(mode) | stat.S_IRWXU)
 
 
+def is_plain(path: Path) -> bool:
+    """Whether it is a readable file with no other name, so that a change to it changes no other."""
+    if is_link(path) or not path.is_file():
+        return False
+    return path.stat().st_nlink == 1 and os.access(path, os.R_OK)
+
+
+def set_mode(path: Path, mode: int) -> None:
+    if stat.S_IMODE(path.stat().st_mode) != mode:
+        path.chmod(mode)
+
+
+def set_time(path: Path, modified: int) -> None:
+    if path.stat().st_mtime_ns != modified:
+        os.utime(path, ns=(modified, modified))
+
+
+@contextlib.contextmanager
+def writable(path: Path) -> Iterator[None]:
+    mode = stat.S_IMODE(path.stat().st_mode)
+    set_mode(path, mode | stat.S_IWUSR)
+    try:
+        yield
+    finally:
+        set_mode(path, mode)
+
+
 def write(path: Path, content: bytes) -> None:
-    """Leaves a file that is already right untouched, so that Cargo finds it fresh."""
-    if is_link(path) or not path.is_file() or path.read_bytes() != content:
-        remove(path)
-        path.write_bytes(content)
+    """Leaves a file that is already right untouched, so that Cargo finds it fresh.
+
+    Another is rewritten in place, which keeps its mode and its folder's time.
+    """
+    if not is_plain(path):
+        with writable(path.parent):
+            remove(path)
+            path.write_bytes(content)
+    elif path.read_bytes() != content:
+        with writable(path):
+            path.write_bytes(content)
 
 
 def copy(original: Path, path: Path) -> None:
-    """A changed file gets the present time, never the original's, so that Cargo rebuilds it."""
+    """The copy is writable, and gets the present time when it changes."""
     if is_link(path) or not path.is_file() or not filecmp.cmp(original, path, shallow=False):
         remove(path)
         shutil.copyfile(original, path)

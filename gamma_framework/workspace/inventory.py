@@ -45,11 +45,9 @@ def inventory(
                     unwanted and not (is_folder and _holds_rust(Path(entry.path), excluded))
                 ):
                     continue
-                elif not is_folder:
+                elif not (is_folder and os.access(entry.path, os.R_OK | os.X_OK)):
                     yield path, entry
-                elif os.access(entry.path, os.R_OK | os.X_OK) and not _is_cache(
-                    Path(entry.path), excluded
-                ):
+                elif not _is_cache(Path(entry.path), excluded):
                     yield path, entry
                     waiting.append((f"{path}/", () if entry.name in _ALWAYS else rules))
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from gamma_framework.workspace import files, links
+from gamma_framework.workspace.copier import Copier
 from gamma_framework.workspace.git import tracked_though_ignored
 from gamma_framework.workspace.inventory import REPOSITORIES, inventory
 from gamma_framework.workspace.repository import mirror_repository
@@ -28,24 +29,52 @@ class Scratch:
     def path_of(self, original: Path) -> Path:
         return self._mirror / original.relative_to(original.anchor)
 
-    def sync(self, sources: Collection[str], excluded: Collection[Path], ignored: bool) -> None:
-        """Copies all but `sources`, which `write` fills, and removes what the checkout lacks."""
+    def sync(
+        self,
+        sources: Collection[str],
+        excluded: Collection[Path],
+        ignored: bool,
+        target_dir: Path | None = None,
+    ) -> None:
+        """Makes the copy like the checkout, but for the content of `sources`, which `write` gives.
+
+        `target_dir` holds the copy's build, and is removed if Cargo could wrongly find it fresh.
+        """
         self._link_surroundings()
-        expected = {"Cargo.lock"}
+        files.make_folder(self.root)
+        copier = Copier(self._cache / "copied.json")
         needed = {*sources, *tracked_though_ignored(self.checkout)}
+        expected = {"Cargo.lock"}
+        folders: dict[str, list[str]] = {"": []}
         for path, entry in inventory(self.checkout, needed, {*excluded, self._cache}, ignored):
             expected.add(path)
-            copy = self.root / path
+            folders[path.rpartition("/")[0]].append(entry.name)
+            original, copy = Path(entry.path), self.root / path
             if entry.name == ".git":
-                mirror_repository(Path(entry.path), copy)
+                mirror_repository(original, copy)
             elif entry.name in REPOSITORIES:
-                files.link(copy, Path(entry.path))
+                files.link(copy, original)
             elif links.is_link(entry):
-                files.link(copy, self._link_target(Path(entry.path)), like=Path(entry.path))
+                copier.link(original, copy, self._link_target(original))
             elif entry.is_dir():
                 files.make_folder(copy)
-            elif entry.is_file() and path not in sources and os.access(entry.path, os.R_OK):
-                files.copy(Path(entry.path), copy)
+                folders[path] = []
+            elif not entry.is_file():
+                continue
+            elif (path in sources or path.endswith(".rs")) and os.access(original, os.R_OK):
+                copier.rust(original, copy, keep_content=path in sources)
+            else:
+                copier.data(original, copy)
+        self._remove_all_but(expected)
+        # Tests that write into `target/` find it there under plain Cargo.
+        if "target" not in expected:
+            (self.root / "target").mkdir()
+        for path, names in folders.items():
+            copier.folder(self.checkout / path, self.root / path, names, path in ("", "target"))
+        if target_dir:
+            copier.finish(target_dir)
+
+    def _remove_all_but(self, expected: Collection[str]) -> None:
         for folder, folders, names in os.walk(self.root):
             for name in (*folders, *names):
                 if (found := Path(folder, name)).relative_to(self.root).as_posix() not in expected:
@@ -55,9 +84,6 @@ class Scratch:
                 for name in set(folders) - REPOSITORIES
                 if not links.is_link(Path(folder, name))
             ]
-        # Tests that write into `target/` find it there under plain Cargo.
-        if "target" not in expected:
-            (self.root / "target").mkdir()
 
     def write(self, sources: Mapping[str, bytes]) -> None:
         for path, content in sources.items():
@@ -68,7 +94,8 @@ class Scratch:
         for folder, folders, names in os.walk(self.root):
             folders[:] = set(folders) - REPOSITORIES
             for path in (Path(folder, name) for name in names if name.endswith(".rs")):
-                if path.relative_to(self.root).as_posix() not in sources and path.is_file():
+                is_source = path.relative_to(self.root).as_posix() in sources
+                if not is_source and path.is_file() and os.access(path, os.R_OK):
                     yield path.read_bytes()
 
     def _link_target(self, link: Path) -> Path:

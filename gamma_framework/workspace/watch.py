@@ -41,7 +41,7 @@ class Watch:
         for stale in set(backup.iterdir()) - saved.keys():
             files.remove(stale)
         for copy, path in saved.items():
-            if _entry(str(copy)) != watch.entries[path]:
+            if _entry(str(copy)) != watch.entries[path] or _changed_after(path, copy):
                 _duplicate(Path(path), copy)
         return watch
 
@@ -60,7 +60,7 @@ class Watch:
             elif _entry(path) != entry:
                 differed = True
                 _duplicate(self.saved(path), Path(path))
-        for path in _scan(self.roots).keys() - self.entries.keys():
+        for path in sorted(_scan(self.roots).keys() - self.entries.keys()):
             differed = True
             if os.path.lexists(path):
                 files.remove(Path(path))
@@ -79,8 +79,18 @@ def _duplicate(original: Path, copy: Path) -> None:
     files.remove(copy)
     if links.is_link(original):
         files.link(copy, links.read(original))
-    else:
+    elif os.access(original, os.R_OK):
         shutil.copy2(original, copy)
+    else:
+        # It stands for a file that we may not read, and is empty.
+        copy.touch()
+        files.set_time(copy, original.stat().st_mtime_ns)
+        files.set_mode(copy, stat.S_IMODE(original.stat().st_mode))
+
+
+def _changed_after(path: str, copy: Path) -> bool:
+    """A file can get other content and keep its size and its modification time."""
+    return os.lstat(path).st_ctime_ns >= copy.lstat().st_ctime_ns
 
 
 def _entry(path: str) -> Entry | None:
