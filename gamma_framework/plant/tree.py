@@ -110,8 +110,9 @@ class Copy:
         # Python's bytecode and some makes count whole seconds. A time in the future would spare
         # the wait, but other build tools refuse one or loop on it.
         time.sleep(min(1 + _CLOCK_LAG, max(0, int(self._used) + 1 + _CLOCK_LAG - time.time())))
-        files.remove(edit.path)
-        edit.path.write_bytes(content)
+        with files.writable(edit.path.parent):
+            files.remove(edit.path)
+            edit.path.write_bytes(content)
         edit.path.chmod(edit.mode)
         self._stamps[edit.path] = edit.path.stat().st_mtime_ns
 
@@ -133,7 +134,8 @@ class Copy:
             # Some tools tag a virtualenv as a cache, though no test run would rebuild it.
             for marker in source.glob("*/pyvenv.cfg"):
                 if not os.path.lexists(copy := folder / marker.parent.name):
-                    shutil.copytree(marker.parent, copy, symlinks=True)
+                    with files.writable(folder):
+                        shutil.copytree(marker.parent, copy, symlinks=True)
 
 
 def _is_direct(path: Path) -> bool:

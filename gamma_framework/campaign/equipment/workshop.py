@@ -65,8 +65,9 @@ class Workshop:
     def _filled(
         self, scratch: Scratch, sources: Collection[str], target: str, recipe: Recipe
     ) -> Driver:
-        survey = self._survey
-        scratch.sync(sources, {survey.project.target_dir, survey.artifacts}, self._copy_ignored)
+        survey, target_dir = self._survey, self._schema.with_name(target)
+        excluded = {survey.project.target_dir, survey.artifacts}
+        scratch.sync(sources, excluded, self._copy_ignored, target_dir)
         wrapper, setup = self._wrapper.result(), self._setup.result()
         variables = {
             name: str(scratch.path_of(path))
@@ -74,7 +75,7 @@ class Workshop:
             if path.is_relative_to(survey.project.root)
             and (scratch.path_of(path).exists() or not path.exists())
         }
-        target_dir, recipe = wrapper.parent.with_name(target), evolve(recipe, variables=variables)
+        recipe = evolve(recipe, variables=variables)
         return Driver(scratch.root, target_dir, survey.toolchain, setup, wrapper, recipe)
 
 

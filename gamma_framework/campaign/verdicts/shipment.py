@@ -54,7 +54,7 @@ class Shipment:
             {
                 name(path): (digest(tree.saved(path)), stat.S_IMODE(mode))
                 for path, mode in modes.items()
-                if stat.S_ISREG(mode)
+                if stat.S_ISREG(mode) and os.access(path, os.R_OK)
             },
             {name(path): digest(Path(path)) for path in programs},
             sources,
