@@ -6,10 +6,13 @@ from pkgutil import resolve_name
 from cyclopts import App, CycloptsError, Parameter
 
 from gamma_framework import __version__
+from gamma_framework.cli.streams import ignore_closed_pipes
 from gamma_framework.model.errors import UsageError, suggestion
 
 _OWN_FLAGS = ("-h", "--help", "-V", "--version")
 _PASS_ON = frozenset({"-C", "--cargo-arg", "--cargo-test-arg"})
+# These do nothing but print, so they stop when their reader does.
+_PRINTING = ("list", "explain", "plugins", "completions")
 
 # By name, so that a command pays for no other's imports.
 COMMANDS = {
@@ -50,6 +53,8 @@ def application(names: Iterable[str] = COMMANDS) -> App:
 
 def dispatch(argv: Sequence[str]) -> None:
     words = _normalised(argv)
+    if words[0] not in _PRINTING:
+        ignore_closed_pipes()
     try:
         application(words[:1] if words[0] in COMMANDS else COMMANDS)(
             words, exit_on_error=False, print_error=False
