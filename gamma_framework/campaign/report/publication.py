@@ -1,6 +1,8 @@
 """The sinks of a campaign: events while it runs, and files when it ends."""
 
 import contextlib
+import errno
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from gamma_framework.campaign.report import red
 from gamma_framework.campaign.settings.options import Output, Plugins
 from gamma_framework.formats.atomic import write_atomically
 from gamma_framework.formats.report import REPORT_NAME
-from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.errors import CampaignError, GammaError
 from gamma_framework.model.events import Ended, Event, Finished
 from gamma_framework.model.report import Report
 from gamma_framework.registry.plugins import SINKS, Registry, require
@@ -43,6 +45,15 @@ class Publisher:
 
     def withdraw(self) -> None:
         """Sets the last run's files aside, so that a failed run leaves none looking current."""
+        try:
+            # A sink that shows events may write nothing, as the console does.
+            if not all(isinstance(sink, LiveSink) for sink in self._sinks.values()):
+                _try_writing(self.folder)
+            self._set_aside()
+        except OSError as error:
+            raise self._unwritable(error) from None
+
+    def _set_aside(self) -> None:
         remove(self.folder / red.FOLDER)
         listing = self.folder / _LISTING
         names = listing.read_text(encoding="utf-8").splitlines() if listing.exists() else []
@@ -53,23 +64,47 @@ class Publisher:
 
     def publish(self, report: Report) -> None:
         """A sink that fails costs no other sink its output."""
-        written, failures = [], []
+        written, failures, refusals = [], [], []
         for name, sink in self._sinks.items():
             try:
                 for file, content in sink.render(report, self._presentation).items():
                     if Path(file).name != file:
                         raise ValueError(f"`{file}` is not a plain file name")
-                    write_atomically(self.folder / file, content)
-                    written.append(self.folder / file)
+                    try:
+                        write_atomically(self.folder / file, content)
+                        written.append(self.folder / file)
+                    except OSError as error:
+                        refusals.append(error)
+                        failures.append(f"{file}: {error.strerror or error}")
             except Exception as error:
                 failures.append(f"{name}: {type(error).__name__}: {error}")
-        if written:
-            write_atomically(
-                self.folder / _LISTING, "\n".join(path.name for path in written).encode()
-            )
+        try:
+            if names := "\n".join(path.name for path in written):
+                write_atomically(self.folder / _LISTING, names.encode())
+        except OSError as error:
+            refusals.append(error)
         self.emit(Finished(report, tuple(written)))
+        if refusals:
+            raise self._unwritable(refusals[0], "\n".join(failures))
         if failures:
             raise CampaignError("some reports could not be written", detail="\n".join(failures))
+
+    def _unwritable(self, error: OSError, detail: str = "") -> GammaError:
+        """Not a `CampaignError`, for which a full disk is taken to be the cache's."""
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        why = "the disk is full" if is_full else error.strerror or error
+        return GammaError(
+            f"reports cannot be written to {self.folder}: {why}",
+            detail=detail,
+            help=f"{'free some space, or ' * is_full}choose another folder with `--artifact-dir`",
+        )
+
+
+def _try_writing(folder: Path) -> None:
+    """Leaves nothing behind, so a folder that is yet to be made is tried by the one above it."""
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    with tempfile.TemporaryFile(dir=nearest) as file:
+        file.write(b"\0")
 
 
 @contextlib.contextmanager
