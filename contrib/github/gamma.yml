@@ -1,5 +1,6 @@
 # Copy this file to .github/workflows/, and set these repository variables:
 #   GAMMA_SOURCE         what pip installs Gamma from: git+https://HOST/OWNER/gamma@COMMIT
+#   GAMMA_WORKSPACE      optional: the folder of the Cargo workspace, if it is not the top one
 #   GAMMA_MIN_SCORE      optional: the effective score that the nightly run must reach
 #   GAMMA_CODE_SCANNING  optional: `true` uploads the nightly SARIF to code scanning
 name: Mutation testing
@@ -31,10 +32,12 @@ jobs:
         with:
           # `--since` needs the merge base.
           fetch-depth: 0
+          submodules: recursive
           persist-credentials: false
       - name: Install Gamma
         run: pipx install "${GAMMA_SOURCE:?set the repository variable GAMMA_SOURCE}"
       - name: Mutate the changed lines
+        working-directory: ${{ vars.GAMMA_WORKSPACE || '.' }}
         env:
           BASE: ${{ github.base_ref }}
         run: gamma run --workspace --since "origin/$BASE" --artifact-dir "$RUNNER_TEMP/gamma"
@@ -58,14 +61,18 @@ jobs:
     steps:
       - uses: actions/checkout@v6
         with:
+          submodules: recursive
           persist-credentials: false
       - name: Install Gamma
         run: pipx install "${GAMMA_SOURCE:?set the repository variable GAMMA_SOURCE}"
+      # A shard with no mutant that compiles has no score, which is not a failure of the whole run.
       - name: Judge one shard
+        working-directory: ${{ vars.GAMMA_WORKSPACE || '.' }}
         env:
           INDEX: ${{ matrix.index }}
           COUNT: ${{ strategy.job-total }}
         run: gamma run --workspace --shard-index "$INDEX" --shard-count "$COUNT" --artifact-dir "$RUNNER_TEMP/gamma"
+          || jq -e 'all(.files[].mutants[]; .status == "CompileError")' "$RUNNER_TEMP/gamma/gamma-report.json"
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
@@ -89,7 +96,9 @@ jobs:
       # A lone artifact is unpacked with no folder of its own, hence the `**`.
       - name: Merge the shards
         run: shopt -s globstar; gamma merge shards/**/gamma-report.json --json-report gamma-report.json --html-report gamma-report.html
+      # `gamma merge` fails if a shard is missing, but writes its reports first.
       - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() }}
         with:
           name: gamma-merged
           path: gamma-report.*
@@ -102,7 +111,7 @@ jobs:
   # A job of its own, so that the token that can write never meets the project's tests.
   code-scanning:
     needs: shard
-    if: vars.GAMMA_CODE_SCANNING == 'true'
+    if: ${{ !cancelled() && needs.shard.result != 'skipped' && vars.GAMMA_CODE_SCANNING == 'true' }}
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
@@ -110,12 +119,16 @@ jobs:
       contents: read
       security-events: write
     strategy:
+      fail-fast: false
       matrix:
         # The same list as the shards'.
         index: [0, 1, 2, 3]
     steps:
       - uses: actions/checkout@v6
         with:
+          # Given the source, the upload warns of each fingerprint that is not its own.
+          sparse-checkout: /.github/
+          sparse-checkout-cone-mode: false
           persist-credentials: false
       - uses: actions/download-artifact@v7
         with:

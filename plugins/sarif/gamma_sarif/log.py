@@ -106,7 +106,11 @@ def _result(result: Result, prefix: str, level: str) -> Any:
         level=level,
         message=om.Message(text=f"Mutant {_literal(mutant.id)}: {what} ({verdict.outcome}{why})"),
         locations=[om.Location(physical_location=place)],
-        partial_fingerprints={"gammaMutantId/v1": mutant.id},
+        # GitHub reads only the second. Its own would hash the hundred characters from this line on.
+        partial_fingerprints={
+            "gammaMutantId/v1": mutant.id,
+            "primaryLocationLineHash": f"{mutant.id}:1",
+        },
         properties={"outcome": verdict.outcome},
     )
 

@@ -33,7 +33,8 @@ def test_only_undetected_mutants_are_results_and_survivors_lead():
         == "Mutant 0123456789ab: replace a + b with a - b in total (survived: why)"
     )
     assert log["results"][0]["partialFingerprints"] == {
-        "gammaMutantId/v1": sample_result().mutant.id
+        "gammaMutantId/v1": sample_result().mutant.id,
+        "primaryLocationLineHash": "0123456789ab:1",
     }
     assert [rule["id"] for rule in log["tool"]["driver"]["rules"]] == [
         sample_result().mutant.mutator
