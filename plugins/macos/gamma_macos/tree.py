@@ -1,6 +1,7 @@
 """One launch: a session of its own, measured by sampling."""
 
 import contextlib
+import functools
 import os
 import subprocess
 import sys
@@ -16,6 +17,14 @@ from gamma_macos.watchdog import Watchdog
 assert sys.platform != "win32"
 
 _POLL_SECONDS = 0.001
+_NANOSECONDS_PER_ARM_TICK = 125 / 3
+
+
+@functools.cache
+def _cpu_scale() -> float:
+    """Under Rosetta, psutil up to 7.2 takes the kernel's ticks for nanoseconds (its PR 2728)."""
+    undercounts = time.process_time() > 10 * sum(psutil.Process().cpu_times()[:2])
+    return _NANOSECONDS_PER_ARM_TICK if undercounts else 1.0
 
 
 class SampledTree:
@@ -59,7 +68,7 @@ class SampledTree:
         memory = 0
         for member in self._family.members:
             with contextlib.suppress(psutil.Error):
-                self._sampled_cpu[member] = sum(member.cpu_times()[:2])
+                self._sampled_cpu[member] = sum(member.cpu_times()[:2]) * _cpu_scale()
                 memory += self._footprint(member.pid)
         return Usage(sum(self._sampled_cpu.values()), memory)
 
