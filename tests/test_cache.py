@@ -63,6 +63,8 @@ def test_doctor_passes_a_healthy_workspace(crate):
 def test_doctor_goes_on_after_a_fault_and_gives_each_its_remedy(crate):
     subject = crate({"src/lib.rs": ADD, "gamma.toml": "min_score = 3"})
     stdout = subject.gamma("doctor", env={"RUSTC": "absent-rustc"}, status=3).stdout
-    assert re.search(r"error +toolchain +cannot run `absent-rustc`.*\n +help: check that", stdout)
+    assert re.search(
+        r"error +toolchain +Cargo cannot run.*\n.*`absent-rustc(.*\n)+ +help: check that", stdout
+    )
     assert re.search(r"error +configuration .*min_score.*\n +help: did you mean", stdout)
     assert re.search(r"ok +plugins", stdout)
