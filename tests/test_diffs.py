@@ -161,14 +161,16 @@ def test_a_diff_without_rust_lines_selects_nothing(repo):
 def test_paths_are_mapped_to_a_workspace_in_a_subfolder(repo, options):
     repo.commit({f"sub/ws/{LIB}": source()})
     repo.write({LIB: source(edited=[2])})
-    assert repo.changed(repo.git("diff", *options), "sub/ws") == {}
+    beside = {f"../../{LIB}": {2}}
+    in_diff = {} if "--relative=sub/ws" in options else beside
+    assert repo.changed(repo.git("diff", *options), "sub/ws") == in_diff
     repo.write({f"sub/ws/{LIB}": source(edited=[9])})
     diff = repo.git("diff", *options)
-    assert repo.changed(diff, "sub/ws") == {LIB: {9}}
-    assert repo.since("HEAD", "sub/ws") == {LIB: {9}}
+    assert repo.changed(diff, "sub/ws") == {LIB: {9}, **in_diff}
+    assert repo.since("HEAD", "sub/ws") == {LIB: {9}, **beside}
 
     shutil.rmtree(repo.root / ".git")
-    assert repo.changed(diff, "sub/ws") == {LIB: {9}}
+    assert repo.changed(diff, "sub/ws") == {LIB: {9}, **in_diff}
     repo.write({f"sub/ws/{LIB}": source()})
     with pytest.raises(UsageError, match="does not match"):
         repo.changed(diff, "sub/ws")

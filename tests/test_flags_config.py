@@ -41,6 +41,7 @@ jobs = 3
 cargo-test-args = ["--skip", "slow"]
 test-packages = ["b"]
 test-workspace = true
+own-tests = true
 test-lib = true
 include-tests = ["api*"]
 exclude-tests = ["fuzz"]
@@ -81,6 +82,7 @@ PATHS_AND_TABLES = """
 in-diff = "pr.diff"
 cache-dir = "../cache"
 artifact-dir = "out"
+allow-write = ["data"]
 [shard]
 count = 4
 index = 1
@@ -104,6 +106,7 @@ def test_every_key_arrives_in_the_settings(crate):
         "in-diff": project.root / "pr.diff",
         "cache-dir": project.root / "../cache",
         "artifact-dir": project.root / "out",
+        "allow-write": (project.root / "data",),
         "shard-count": 4,
         "shard-index": 1,
         "resource-concurrency": ("db=2",),
