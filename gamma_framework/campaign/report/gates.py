@@ -10,7 +10,7 @@ from gamma_framework.model.errors import CampaignError, Exit, GammaError
 from gamma_framework.model.report import Report
 from gamma_framework.model.score import Score, percent
 from gamma_framework.model.text import counted, printable
-from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Result, Verdict
 from gamma_framework.postprocess.completeness import gaps
 
 _NAMED = 20
@@ -49,8 +49,7 @@ def enforce(report: Report, gates: Gates | Control) -> None:
         gates = Gates(
             gates.min_score, max_flaky=gates.max_flaky, fail_on_survivors=gates.fail_on_survivors
         )
-    score = report.score
-    has_no_score = report.diffed and not (score.judged or score.unjudged)
+    outside_build = report.diffed and all(r.verdict.reason == CFG_IS_FALSE for r in report.results)
     unreadable = [f"{code.place}: {code.reason}" for code in report.skipped if code.unreadable]
     if unreadable and evolve(gates, whole=False) != Gates():
         raise GateError(
@@ -58,7 +57,7 @@ def enforce(report: Report, gates: Gates | Control) -> None:
             detail="\n".join(map(printable, unreadable)),
             help="leave the file out with `--exclude-file`, and please report the code",
         )
-    if has_no_score and not (report.ledger and any(gaps(report.ledger))):
+    if outside_build and not (report.ledger and any(gaps(report.ledger))):
         return
     broken = list(_expectations(report))
     doubts = [*_doubts(report, gates.whole), *_baseline_doubts(report, gates.baseline)]
