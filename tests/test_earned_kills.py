@@ -34,7 +34,9 @@ def counting(crate, tmp_path):
 def assert_only_sound_kills(run, named):
     assert "killed" not in run.outcomes("a") + run.outcomes("b")
     assert set(run.outcomes("checked")) == {"killed"}
-    assert f"subject lib {named} is flaky" in run.stdout
+    # With several jobs, its only failure may come while another test runs.
+    said = ("is flaky", "fails beside") if run.statistics["jobs"] > 1 else ("is flaky",)
+    assert any(f"subject lib {named} {words}" in run.stdout for words in said)
 
 
 @pytest.mark.parametrize("jobs", ["1", "4"])
