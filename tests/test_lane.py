@@ -124,7 +124,7 @@ ADD = "pub fn add(a: i32) -> i32 { a + 3 } #[test] fn adds() { assert_eq!(add(5)
     "runner",
     [
         '"$@" || true',
-        'cp "$GAMMA_SLOT" "$TMPDIR/slot" && export GAMMA_SLOT="$TMPDIR/slot"; exec "$@"',
+        'cp "$GAMMA_SLOT" "$TMPDIR/s" && export GAMMA_SLOT="$TMPDIR/s" GAMMA_SLOT_DESCRIPTOR=0; "$@"',
     ],
     ids=["the status is hidden", "the runtime is cut off"],
 )

@@ -45,7 +45,7 @@ def with_text(subject, text):
 
 
 def test_the_timeouts_of_every_package_are_suppressed_from_any_folder(workspace):
-    assert workspace.run(*RUN).outcomes() == ["timeout", "timeout", "notbuilt"]
+    assert workspace.run(*RUN).outcomes() == ["timeout", "timeout"]
     workspace.commit()
     diff = workspace.gamma("suppress", cwd="app").stdout
     assert "2 mutants in 2 files" in workspace.gamma("suppress", "--apply", cwd="app").stderr

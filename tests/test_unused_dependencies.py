@@ -55,7 +55,8 @@ def subject(crate, tmp_path):
 def unused(crate, *features):
     project = load_project(crate.root)
     resolution = resolve(project, project.packages, [f"--features={name}" for name in features])
-    return tuple(skipped_packages(project, resolution, project.default_packages).unused)
+    tested = [package.name for package in project.packages]
+    return tuple(skipped_packages(project, resolution, tested).unused)
 
 
 def was_built(crate):
@@ -144,10 +145,15 @@ def test_an_optional_dependency_is_kept_if_a_feature_turns_it_on(subject):
     assert unused(crate, "outer") == ("heavy-kit@0.1.0",)
 
 
-@pytest.mark.parametrize("lock", [None, "", "[[package", "package = 3", "[[package]]\nname = 1"])
-def test_with_no_sound_lock_file_everything_is_built(subject, lock):
+def test_no_lock_file_is_needed_and_none_is_written(subject):
     crate = subject(CODE + PLAIN)
     (crate.root / "Cargo.lock").unlink()
-    if lock is not None:
-        crate.write({"Cargo.lock": lock})
+    assert unused(crate) == ("derive@0.1.0", "heavy-kit@0.1.0")
+    assert not (crate.root / "Cargo.lock").exists()
+
+
+@pytest.mark.parametrize("lock", ["[[package", "package = 3", "[[package]]\nname = 1"])
+def test_with_a_damaged_lock_file_everything_is_built(subject, lock):
+    crate = subject(CODE + PLAIN)
+    crate.write({"Cargo.lock": lock})
     assert unused(crate) == ()

@@ -121,7 +121,15 @@ def _rediscover(
     pool = Pool(project)
     usual = pool.add(_view(settings, files, workspace=True, mutators=settings.select.mutators))
     pool.add(_view(settings, files, workspace=True, mutators=("all",)))
-    # A run of one package, or of a few mutators, may have met mutants that those two do not.
+    # A package has other features when it is built alone, and so other code.
+    for package in (package for package in project.packages if package.features):
+        if not (absent := set(wanted) - pool.mutants.keys()):
+            break
+        folder = package.manifest.parent
+        paths = (project.root / known[name].file for name in absent)
+        if absent - known.keys() or any(path.is_relative_to(folder) for path in paths):
+            pool.add(_view(settings, files, packages=(package.name,), mutators=("all",)))
+    # A run of a few mutators may have met mutants that all together do not.
     missing = [record for name, record in known.items() if name not in pool.mutants]
     owners = {mutant.file: mutant.package for mutant in pool.mutants.values()}
     installed = Survey(project, pool.views[0]).catalogue.mutators if missing else {}
