@@ -94,7 +94,7 @@ def test_the_overview_has_the_scores_and_counts_of_the_report(page):
     page.open(REPORT)
     assert page.text("#effective") == percent(REPORT.score.effective) == "25.0%"
     assert page.text("#tested") == percent(REPORT.score.tested) == "33.3%"
-    assert page.text("#unjudged") == f"{REPORT.score.caveat}."
+    assert page.text("#unjudged") == ""
     assert page.texts("#counts button") == [f"{n} {o}" for o, n in REPORT.score.counts.items()]
     assert page.texts("#notes li") == ["one note"]
     assert page.texts(".gap.wide > b") == ["2", "1"]
@@ -253,6 +253,13 @@ def test_hostile_text_stays_text(page):
 
 
 PENDING = tuple(evolve(result, verdict=Verdict(Outcome.PENDING)) for result in REPORT.results)
+
+
+def test_unjudged_mutants_stand_beside_the_score(page):
+    first, *others = REPORT.results
+    flaky = evolve(first, verdict=Verdict(Outcome.FLAKY))
+    page.open(evolve(REPORT, results=(flaky, *others)))
+    assert page.text("#unjudged") == "1 unjudged, so gates use 25.0% effective (1 of 4)."
 
 
 @pytest.mark.parametrize(
