@@ -163,12 +163,10 @@ class Confirmation(Generic[T]):
             self._doubted.add(kill.case.id)
 
     def _check(self, held: Mapping[Case, Sequence[Kill[T]]]) -> Inquiry[list[Kill[T]]]:
-        runs, launch = {}, min(case.wall for case in held)
+        runs, seconds = {}, (yield from self._seconds_per_pass(list(held)))
         credit = {case: self._mutated_passes.pop(case.id, 0) for case in held}
         for case, kills in held.items():
-            # A batch pays for one launch, and the quickest test is little else.
-            each = max(case.wall - launch + launch / len(held), _LEAST_SECONDS)
-            if self._passes_cost_less(case, kills, each, credit[case]):
+            if self._passes_cost_less(case, kills, seconds[case], credit[case]):
                 runs[case] = max(1, self._missing_passes(case))
                 continue
             for kill in kills:
@@ -191,6 +189,18 @@ class Confirmation(Generic[T]):
             if all(kill.standing is Standing.EARNED for kill in kills):
                 self._passes[case.id] += credit[case]
         return [kill for kills in held.values() for kill in kills]
+
+    def _seconds_per_pass(self, batch: Sequence[Case]) -> Inquiry[dict[Case, float]]:
+        """A batch pays for one launch, and the quickest test is little else."""
+        launch = min(case.wall for case in batch)
+        beyond, scale = sum(case.wall - launch for case in batch), 1.0
+        if beyond and any(map(self._missing_passes, batch)):
+            # Among quick tests, most of the difference in the baseline is noise.
+            seen = yield self._control(batch)
+            self._doubted.update(case.id for case in batch if case.id in seen.failing)
+            if seen.passed:
+                scale = min(1.0, max(0.0, seen.evidence.wall - launch) / beyond)
+        return {case: scale * (case.wall - launch) + launch / len(batch) for case in batch}
 
     def _missing_passes(self, case: Case) -> int:
         return max(0, _ENOUGH_PASSES - self._passes[case.id])
