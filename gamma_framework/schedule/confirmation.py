@@ -90,6 +90,7 @@ class Confirmation(Generic[T]):
     _passes: Counter[CaseId] = field(factory=Counter)
     _mutated_passes: Counter[CaseId] = field(factory=Counter)
     """Since the test's kills were last checked."""
+    _passes_when_deferred: dict[CaseId, int] = field(factory=dict)
     _spent_on_repeats: defaultdict[CaseId, float] = field(factory=lambda: defaultdict(float))
     _doubted: set[CaseId] = field(factory=set)
     _unbatched: set[CaseId] = field(factory=set)
@@ -98,8 +99,19 @@ class Confirmation(Generic[T]):
 
     @property
     def waiting(self) -> Sequence[Case]:
-        """The tests that the next `checks` would run."""
+        """The tests that are doubted, or whose kills are held."""
         return [self._cases[test] for test in self._held]
+
+    def due(self) -> Iterator[Case]:
+        """Of `waiting`, all but the slow tests whose further passes would spare repeats."""
+        for case in self.waiting:
+            credit = self._mutated_passes[case.id]
+            gaining = credit > self._passes_when_deferred.pop(case.id, 0)
+            costly = case.wall >= _BATCHED_BELOW_SECONDS and self._repeats_wanted(case, credit) > 1
+            if gaining and costly and case.id not in self._doubted:
+                self._passes_when_deferred[case.id] = credit
+            else:
+                yield case
 
     def hold(self, kill: Kill[T]) -> None:
         self._cases[kill.case.id] = kill.case

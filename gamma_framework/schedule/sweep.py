@@ -112,7 +112,7 @@ class Sweep(Generic[T]):
         self, subjects: Sequence[Subject[T]], examined: Callable[[T], None]
     ) -> Iterator[Inquiry[list[Finding[T]]]]:
         if not subjects:
-            yield from self._checks()
+            yield from self._checks(self._confirmation.waiting)
             return
         last = time.monotonic()
         for subject in _interleaved(subjects, 2 * self._dispatcher.capacity):
@@ -121,11 +121,11 @@ class Sweep(Generic[T]):
                 continue
             cost = sum(case.wall for case in self._confirmation.waiting)
             if cost < _CHECK_SHARE * waited * self._dispatcher.capacity:
-                yield from self._checks()
+                yield from self._checks(self._confirmation.due())
                 last = time.monotonic()
 
-    def _checks(self) -> Iterator[Inquiry[list[Finding[T]]]]:
-        return map(self._settle, self._confirmation.checks(self._confirmation.waiting))
+    def _checks(self, cases: Iterable[Case]) -> Iterator[Inquiry[list[Finding[T]]]]:
+        return map(self._settle, self._confirmation.checks(cases))
 
     def _examine(
         self, subject: Subject[T], examined: Callable[[T], None]
