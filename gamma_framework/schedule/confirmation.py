@@ -29,7 +29,8 @@ T = TypeVar("T")
 _ENOUGH_PASSES = 64
 # It is as unlikely to pass this often as to fail once more.
 _PASSES_PER_REPEAT = 22
-_BATCHED_BELOW_SECONDS = 0.01
+# On a busy host, a launch alone can take 20 ms.
+_BATCHED_BELOW_SECONDS = 0.05
 _BATCH_SIZE = 200
 _LEAST_SECONDS = 0.0001
 # The time that goes into finding out whether one doubted test is flaky, and the fewest runs.
