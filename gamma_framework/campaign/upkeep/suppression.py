@@ -133,9 +133,9 @@ def _rediscover(
     missing = [record for name, record in known.items() if name not in pool.mutants]
     owners = {mutant.file: mutant.package for mutant in pool.mutants.values()}
     installed = Survey(project, pool.views[0]).catalogue.mutators if missing else {}
-    for package in sorted({owners[r.file] for r in missing if r.file in owners}):
+    for owner in sorted({owners[r.file] for r in missing if r.file in owners}):
         if mutators := tuple(sorted({r.mutator for r in missing} & installed.keys())):
-            pool.add(_view(settings, files, packages=(package,), mutators=mutators))
+            pool.add(_view(settings, files, packages=(owner,), mutators=mutators))
     return pool, usual
 
 
