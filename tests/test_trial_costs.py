@@ -1,0 +1,90 @@
+"""Choices that spare trials, against simulated tests."""
+
+import pytest
+
+from gamma_framework.judge.verdict import Observation, decide
+from gamma_framework.model.suite import Facts, Suite
+from gamma_framework.model.trial import Activation, Evidence, Launch, Limits
+from gamma_framework.model.verdict import Outcome
+from gamma_framework.schedule.baseline import Case
+from gamma_framework.schedule.budgets import Budgets
+from gamma_framework.schedule.confirmation import Confirmation, Kill, Standing
+from gamma_framework.schedule.examination import Examination
+from gamma_framework.schedule.neighbours import Neighbours
+from gamma_framework.schedule.oracle import Group, Request
+
+NAMES = tuple(f"t{n}" for n in range(20))
+GROUP = Group(Suite("p", "lib", "src/lib.rs", Launch((), ".", {}), NAMES), None, "")
+MUTANT = Activation(0, 0, 1)
+
+
+def case(name, seconds):
+    return Case(GROUP.case(name), GROUP, 1, seconds, seconds, 0)
+
+
+def observe(request, killers, seconds):
+    names = request.names or NAMES
+    failed = tuple(name for name in names if name in killers and request.activation)
+    passed = tuple(name for name in names if name not in failed)
+    evidence = Evidence(101 if failed else 0, activated=True, steps=1, wall=seconds)
+    cases = tuple(map(GROUP.case, request.names or ("",)))
+    facts = Facts(not failed, passed, failed)
+    return Observation(
+        cases, evidence, facts, request.final, failing=tuple(map(GROUP.case, failed))
+    )
+
+
+def answer(inquiry, killers, seconds):
+    """Gives the requests that it made."""
+    requests, seen = [], None
+    while True:
+        try:
+            requests.append(inquiry.send(seen))
+        except StopIteration:
+            return requests
+        seen = observe(requests[-1], killers, seconds)
+
+
+@pytest.mark.parametrize(
+    ("killers", "outcome", "launched"),
+    [
+        ((), Outcome.SURVIVED, [("t0",), None]),
+        (("t0",), Outcome.KILLED, [("t0",)]),
+        (("t17",), Outcome.KILLED, [("t0",), None, ("t17",)]),
+    ],
+)
+def test_a_suite_runs_whole_if_its_tests_take_longer_one_by_one(killers, outcome, launched):
+    cases, wholes = [case(name, 1.0) for name in NAMES], {GROUP: case("", 2.0)}
+    examination = Examination(MUTANT, Budgets(5, 20), Neighbours(print, {}), {}, print, wholes)
+    requests = answer(examination.run([[each] for each in cases], cases), killers, 1.0)
+    assert [request.names for request in requests] == launched
+    assert decide(tuple(each.id for each in cases), examination.observations).outcome is outcome
+
+
+def holding(cases, kills_each):
+    confirmation, kills = Confirmation(Neighbours(print, {}), Budgets(5, 20)), []
+    for each in cases:
+        request = Request(GROUP, each.names, Limits(), activation=MUTANT)
+        for _ in range(kills_each):
+            kills.append(Kill(None, each, request, observe(request, NAMES, each.wall)))
+            confirmation.hold(kills[-1])
+    return confirmation, kills
+
+
+def test_quick_tests_pass_in_one_batch_though_their_baseline_was_noisy():
+    cases = [case(name, 0.015 + 0.001 * n) for n, name in enumerate(NAMES)]
+    confirmation, kills = holding(cases, kills_each=3)
+    (check,) = confirmation.checks(confirmation.waiting)
+    requests = answer(check, NAMES, 0.017)
+    assert {(request.names, request.activation) for request in requests} == {(NAMES, None)}
+    assert len(requests) >= 64
+    assert {kill.standing for kill in kills} == {Standing.EARNED}
+
+
+def test_the_kills_of_a_slow_test_wait_only_while_it_gathers_passes():
+    slow = case("t0", 1.0)
+    confirmation, _ = holding([slow], kills_each=1)
+    passed = observe(Request(GROUP, slow.names, Limits(), activation=MUTANT), (), 1.0)
+    confirmation.count_passes([passed], [slow])
+    assert list(confirmation.due()) == []
+    assert list(confirmation.due()) == [slow]
