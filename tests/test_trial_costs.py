@@ -88,3 +88,16 @@ def test_the_kills_of_a_slow_test_wait_only_while_it_gathers_passes():
     confirmation.count_passes([passed], [slow])
     assert list(confirmation.due()) == []
     assert list(confirmation.due()) == [slow]
+
+
+@pytest.mark.parametrize("passes", range(0, 80, 2))
+def test_a_kill_by_a_test_that_fails_one_run_in_ten_stands_once_in_a_thousand_at_most(passes):
+    slow = case("t0", 1.0)
+    confirmation, (kill,) = holding([slow], kills_each=1)
+    for _ in range(passes):
+        confirmation.count_passes([observe(kill.request, (), 1.0)], [slow])
+    (check,) = confirmation.checks(confirmation.waiting)
+    mutated = [request.activation is not None for request in answer(check, NAMES, 1.0)]
+    orders = passes + 1
+    failures, unmutated = 1 + sum(mutated), mutated.count(False)
+    assert orders * 0.1**failures * 0.9 ** (passes + unmutated) <= 0.001

@@ -6,7 +6,6 @@ the kill is repeated a few times, whichever costs less. Passes under other mutan
 each failure among them has been repeated.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
@@ -27,8 +26,10 @@ T = TypeVar("T")
 
 # A test that fails one run in ten passes this often in a row about once in a thousand tries.
 _ENOUGH_PASSES = 64
-# It is as unlikely to pass this often as to fail once more.
-_PASSES_PER_REPEAT = 22
+# Any one of n trials may be the false kill, so with r repeats one stands about
+# n * 0.1 ** (r + 1) * 0.9 ** (n - 1) of the time. Two repeats keep that below a thousandth from
+# this many passes, and one from `_ENOUGH_PASSES`.
+_PASSES_FOR_TWO_REPEATS = 36
 # On a busy host, a launch alone can take 20 ms.
 _BATCHED_BELOW_SECONDS = 0.05
 _BATCH_SIZE = 200
@@ -219,8 +220,10 @@ class Confirmation(Generic[T]):
         return max(0, _ENOUGH_PASSES - self._passes[case.id])
 
     def _repeats_wanted(self, case: Case, credit: int) -> int:
-        missing = self._missing_passes(case)
-        return missing and max(1, math.ceil((missing - credit) / _PASSES_PER_REPEAT))
+        if not self._missing_passes(case):
+            return 0
+        passes = self._passes[case.id] + credit
+        return 1 + (passes < _ENOUGH_PASSES) + (passes < _PASSES_FOR_TWO_REPEATS)
 
     def _passes_cost_less(
         self, case: Case, kills: Sequence[Kill[T]], each: float, credit: int
