@@ -105,7 +105,11 @@ class Confirmation(Generic[T]):
         return [self._cases[test] for test in self._held]
 
     def due(self) -> Iterator[Case]:
-        """Of `waiting`, all but the slow tests whose further passes would spare repeats."""
+        """The waiting tests to check now.
+
+        A slow test waits while it keeps passing under mutants, since its kills then need fewer
+        repeats.
+        """
         for case in self.waiting:
             credit = self._mutated_passes[case.id]
             gaining = credit > self._passes_when_deferred.pop(case.id, 0)
@@ -205,15 +209,15 @@ class Confirmation(Generic[T]):
         return [kill for kills in held.values() for kill in kills]
 
     def _seconds_per_pass(self, batch: Sequence[Case]) -> Inquiry[dict[Case, float]]:
-        """A batch pays for one launch, and the quickest test is little else."""
+        """What each test adds to one run of `batch`. The quickest gives the cost of a launch."""
         launch = min(case.wall for case in batch)
-        beyond, scale = sum(case.wall - launch for case in batch), 1.0
-        if beyond and any(map(self._missing_passes, batch)):
-            # Among quick tests, most of the difference in the baseline is noise.
+        in_tests, scale = sum(case.wall - launch for case in batch), 1.0
+        if in_tests and any(map(self._missing_passes, batch)):
+            # The baseline's times of quick tests are mostly noise, so the batch is timed once.
             seen = yield self._control(batch)
             self._doubted.update(case.id for case in batch if case.id in seen.failing)
             if seen.passed:
-                scale = min(1.0, max(0.0, seen.evidence.wall - launch) / beyond)
+                scale = min(1.0, max(0.0, seen.evidence.wall - launch) / in_tests)
         return {case: scale * (case.wall - launch) + launch / len(batch) for case in batch}
 
     def _missing_passes(self, case: Case) -> int:

@@ -129,7 +129,7 @@ def _rediscover(
         paths = (project.root / known[name].file for name in absent)
         if absent - known.keys() or any(path.is_relative_to(folder) for path in paths):
             pool.add(_view(settings, files, packages=(package.name,), mutators=("all",)))
-    # A run of a few mutators may have met mutants that all together do not.
+    # An edit that two mutators share gets another id in a run that selects only one of them.
     missing = [record for name, record in known.items() if name not in pool.mutants]
     owners = {mutant.file: mutant.package for mutant in pool.mutants.values()}
     installed = Survey(project, pool.views[0]).catalogue.mutators if missing else {}
