@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+from crates import manifest
 from host import need
 
 ONE_THREAD = {"RUST_TEST_THREADS": "1"}
@@ -25,6 +26,20 @@ def test_a_later_test_notices_what_a_mutant_left_in_the_process(crate):
     run = audited(subject, "--mutators", "fn_value", env=ONE_THREAD)
     assert run.outcomes("enter") == ["survived"]
     assert [run.tests(mutant) for mutant in run.where("leave")] == [["b_is_clean"]]
+
+
+def test_a_dependency_that_is_off_costs_a_survivor_no_launch(crate):
+    subject = crate("""
+    pub fn usual() -> u32 { 3 + 4 }
+    #[test] fn calls() { usual(); }
+    #[test] fn other() {}
+    """)
+    args = ("--no-doctests", "--mutators", "arith.add_to_mul", "--incremental", "off")
+    without = subject.run(*args)
+    optional = '[dependencies]\nspare = { path = "spare", optional = true }'
+    subject.write({"Cargo.toml": manifest(extra=optional), "spare/Cargo.toml": manifest("spare")})
+    subject.write({"spare/src/lib.rs": ""})
+    assert subject.run(*args).statistics["launches"] == without.statistics["launches"]
 
 
 def test_a_test_that_fails_only_alone_kills_nothing_with_or_without_a_hint(crate):

@@ -81,6 +81,31 @@ def test_the_rebuild_lane_and_an_audit_believe_no_flaky_test(counting):
     assert run.outcomes() == ["survived", "killed"]
 
 
+@pytest.mark.parametrize(
+    ("check", "status"),
+    [
+        ("a(5) == 8 || launch() % 4 != 0", 0),
+        ("a(5) == 8 || launch() % 4 != 1", 0),
+        ("a(5) > 0 && launch() % 7 != 0", 3),
+    ],
+    ids=["passes-first", "fails-first", "flaky-with-no-edit"],
+)
+def test_an_audit_accepts_a_killer_that_fails_on_some_runs_only_with_the_edit(
+    counting, check, status
+):
+    subject, allow = counting
+    made = subject(f"""pub fn a(x: u32) -> u32 {{ x + 3 }}
+    #[test] fn random() {{
+        let audited = std::path::Path::new(r"{allow[1]}/audited").exists();
+        assert!(if audited {{ {check} }} else {{ a(5) == 8 }})
+    }}""")
+    run = made.run("--mutators", "arith.add_to_mul", "--no-doctests", *allow)
+    assert run.outcomes() == ["killed"]
+    (allow[1] / "audited").touch()
+    audit = made.gamma("audit", "--no-doctests", *allow, status=status)
+    assert ("fails on only some runs with the edit" in audit.stdout) == (status == 0)
+
+
 def test_a_resumed_campaign_remembers_a_flaky_test(counting):
     subject, allow = counting
     source = "".join(f"pub fn f{n}(x: u32) -> u32 {{ x * 3 + {n} }}\n" for n in range(2, 30))

@@ -41,6 +41,7 @@ def audit(
     Give the build and test options that the run had.
     """
     from gamma_framework.campaign.rebuild.auditing import rejudge
+    from gamma_framework.campaign.rebuild.lane import OCCASIONAL_KILL
     from gamma_framework.campaign.report.publication import last_report
     from gamma_framework.formats.report_reader import read_report
     from gamma_framework.postprocess.audit import BORNE_OUT_BY, draw
@@ -58,7 +59,8 @@ def audit(
             mutant, claimed, found = result.mutant, result.verdict.outcome, ruling.verdict
             claim = f"{mutant.id} {mutant.place} [{mutant.mutator}] {claimed}"
             if found.outcome in BORNE_OUT_BY[claimed]:
-                print_lines([f"agrees    {claim}"])
+                caveat = f": {OCCASIONAL_KILL}" * (found.reason == OCCASIONAL_KILL)
+                print_lines([f"agrees    {claim}{caveat}"])
             else:
                 disagreed += 1
                 print_lines([f"DISAGREES {claim}, but the plain edit: {_said(found)}"])
@@ -76,7 +78,7 @@ def audit(
     if disagreed:
         raise CampaignError(
             f"plain edits contradict {counted(disagreed, 'verdict')}",
-            help="if the tests and options are the run's and no test is random, please report it",
+            help="if the tests and options are the run's, please report it",
         )
 
 

@@ -103,8 +103,9 @@ class Roll:
             self.driver, self.folder, binaries, libraries, arguments, self.warn, count_ignored
         )
         by_name = {(binary.package, binary.name): binary for binary in binaries}
+        users = self._packages_with_built_dependencies(output)
         groups = [
-            self._group(suite, by_name.get((suite.package, suite.name)), name)
+            self._group(suite, by_name.get((suite.package, suite.name)), name, users)
             for name, harness in self.harnesses.items()
             for suite in harness.suites(build)
         ]
@@ -122,7 +123,15 @@ class Roll:
             raise UsageError(f"no test matches `{' '.join(arguments)}`")
         self._check_capacities(groups)
 
-    def _group(self, suite: Suite, binary: Binary | None, harness: str) -> Group:
+    def _packages_with_built_dependencies(self, output: BuildOutput) -> set[str]:
+        """An optional dependency that is off, or one that no test uses, is in no executable."""
+        if len({artifact.manifest for artifact in output.artifacts}) == 1:
+            return set()
+        return {package.name for package in self.jury.packages if package.dependencies}
+
+    def _group(
+        self, suite: Suite, binary: Binary | None, harness: str, with_dependencies: set[str]
+    ) -> Group:
         paths = self.driver.sources_of(binary) if binary else ()
         sources = [
             (os.path.relpath(path, self.scratch.root), path.read_bytes())
@@ -146,9 +155,7 @@ class Roll:
             shares_state=self.mutated_code_has_state or source_signs.has_state(code),
             shrinks=source_signs.shrinks(code),
             executable=binary.executable if binary else "",
-            has_dependencies=any(
-                p.dependencies for p in self.jury.packages if p.name == suite.package
-            ),
+            has_dependencies=suite.package in with_dependencies,
         )
 
     def _check_capacities(self, groups: Sequence[Group]) -> None:

@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from gamma_framework.build.blame import DENIED_LINTS, allowed_lints, unviable
 from gamma_framework.campaign.equipment.laboratory import Laboratory
 from gamma_framework.campaign.equipment.suites import Roll
-from gamma_framework.campaign.rebuild.plain_tests import PlainTests, run_on_clean_tree
+from gamma_framework.campaign.rebuild.plain_tests import PlainTests, Tried, run_on_clean_tree
 from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.discovery.identity import digest
 from gamma_framework.judge.verdict import Observation, decide
@@ -29,6 +29,8 @@ from gamma_framework.workspace import files
 _KILLS_PER_CHECK = 10
 _BUILD_MEMORY = 4 << 30
 _BUILD_FACTOR, _SHORTEST_BUILD = 3, 20.0
+
+OCCASIONAL_KILL = "the test fails on only some runs with the edit, and on none without it"
 
 
 @frozen
@@ -102,7 +104,8 @@ class Lane:
     ) -> Iterator[tuple[Mutant, Ruling]]:
         """Kills come late, once they are confirmed. A later ruling for the same mutant stands.
 
-        By id, `likely` killers only go first, where a hang makes the tests run one by one.
+        `likely` has, by mutant id, the tests that killed it in a campaign. Such a test goes first
+        where a hang makes the tests run one by one, and gets more runs if it passes.
         """
         waiting, held = deque(mutants), 0
         earned: list[Kill[_Claim]] = []
@@ -187,10 +190,23 @@ class Lane:
                 if seen.kills:
                     kill = Kill(_Claim(mutant, _ruling([seen])), case, request, seen)
                     run_on_clean_tree(self._confirmation.repeat(kill), dispatcher)
-                    kill.repeatable = False
-                    self._confirmation.hold(kill)
+                    if kill.standing is Standing.WITHDRAWN and case.id in likely:
+                        self._hold_occasional(mutant, (case, request, seen))
+                    else:
+                        self._confirmation.hold(evolve(kill, repeatable=False))
                     return None
+            if failure := self._plain.first_failure(own, dispatcher, likely):
+                self._hold_occasional(mutant, failure)
+                return None
         return _ruling(observations)
+
+    def _hold_occasional(self, mutant: Mutant, failure: Tried) -> None:
+        """The test both passed and failed with the edit. The kill stands if it is sound without."""
+        case, request, seen = failure
+        ruling = _ruling([seen])
+        ruling = evolve(ruling, verdict=evolve(ruling.verdict, reason=OCCASIONAL_KILL))
+        self._confirmation.doubt(case)
+        self._confirmation.hold(Kill(_Claim(mutant, ruling), case, request, seen, repeatable=False))
 
     def _contained_build(self) -> Stop | None:
         """The compiler runs such a mutant, which may never end."""

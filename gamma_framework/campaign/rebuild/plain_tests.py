@@ -24,6 +24,7 @@ from gamma_framework.workspace.watch import Watch
 T = TypeVar("T")
 
 _UNMUTATED = Limits(wall=3600)
+_RUNS_OF_A_REPORTED_KILLER = 10
 
 Tried = tuple[Case, Request, Observation]
 
@@ -127,6 +128,18 @@ class PlainTests:
                 yield self._try(
                     part, evolve(request, limits=evolve(limits, steps=None)), dispatcher
                 )
+
+    def first_failure(
+        self, groups: Sequence[Group], dispatcher: Dispatcher, tests: Collection[CaseId]
+    ) -> Tried | None:
+        """Runs `tests` several times each. One with random input may miss a bug in one run."""
+        for group in groups:
+            names = [test.name for test in tests if test == group.case(test.name)]
+            for case in self.cases(group, names) * _RUNS_OF_A_REPORTED_KILLER:
+                tried = self._try(case, self._budgets.request(case, Purpose.MUTANT), dispatcher)
+                if tried[2].kills:
+                    return tried
+        return None
 
     def _narrowed(
         self, case: Case, seen: Observation, earlier: Sequence[Case], dispatcher: Dispatcher
