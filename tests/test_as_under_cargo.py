@@ -34,7 +34,7 @@ def test_a_dependency_that_is_off_costs_a_survivor_no_launch(crate):
     #[test] fn calls() { usual(); }
     #[test] fn other() {}
     """)
-    args = ("--no-doctests", "--mutators", "arith.add_to_mul", "--incremental", "off")
+    args = ("--no-doctests", "--mutators", "arith.add_to_mul", "--incremental", "no")
     without = subject.run(*args)
     optional = '[dependencies]\nspare = { path = "spare", optional = true }'
     subject.write({"Cargo.toml": manifest(extra=optional), "spare/Cargo.toml": manifest("spare")})
