@@ -90,6 +90,20 @@ def test_the_kills_of_a_slow_test_wait_only_while_it_gathers_passes():
     assert list(confirmation.due()) == [slow]
 
 
+def test_a_few_more_passes_spare_a_slow_test_a_repeat_of_each_kill():
+    slow = case("t0", 1.0)
+    confirmation, kills = holding([slow], kills_each=10)
+    for _ in range(60):
+        confirmation.count_passes([observe(kills[0].request, (), 1.0)], [slow])
+    (passes,) = confirmation.extra_passes()
+    assert [request.activation for request in answer(passes, NAMES, 1.0)] == [None] * 4
+    repeats = [answer(repeat, NAMES, 1.0) for repeat in confirmation.repeats()]
+    assert repeats == [[kill.request] for kill in kills]
+    (check,) = confirmation.checks(confirmation.waiting)
+    assert [request.activation for request in answer(check, NAMES, 1.0)] == [None]
+    assert {kill.standing for kill in kills} == {Standing.EARNED}
+
+
 @pytest.mark.parametrize("passes", range(0, 80, 2))
 def test_a_kill_by_a_test_that_fails_one_run_in_ten_stands_once_in_a_thousand_at_most(passes):
     slow = case("t0", 1.0)

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -22,6 +23,7 @@ from gamma_framework.campaign.stopwatch import Stopwatch
 from gamma_framework.campaign.upkeep.experience import Experience
 from gamma_framework.campaign.verdicts.judging import Judging
 from gamma_framework.campaign.verdicts.rounds import judge_in_rounds
+from gamma_framework.cargo.toolchain import Toolchain
 from gamma_framework.discovery.changed_files import changed_names
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Caution, Listener, Status
@@ -36,9 +38,9 @@ from gamma_framework.schedule.leads import Leads
 from gamma_framework.workspace.cache import claim
 
 
-def run_campaign(project: Project, settings: Settings) -> None:
+def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolchain]) -> None:
     watch = Stopwatch()
-    survey = Survey(project, settings)
+    survey = Survey(project, settings, toolchain=toolchain)
     registry = survey.registry
     with (
         lifeline(),

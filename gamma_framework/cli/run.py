@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from concurrent.futures import Future
 from pathlib import Path
 
 from gamma_framework.campaign.settings.configuration import (
@@ -11,9 +12,12 @@ from gamma_framework.campaign.settings.configuration import (
     configure,
     unmigrated,
 )
+from gamma_framework.campaign.settings.options import Settings
+from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines, warn
 from gamma_framework.model.errors import GammaError, UsageError
+from gamma_framework.model.project import Project
 from gamma_framework.process.spread import in_background
 
 _LIVE = ("control", "source", "output", "cache", "dir", "manifest_path", "sinks", "no_relaunch")
@@ -26,14 +30,14 @@ def run(*, flags: Flags) -> None:
     Arguments after `--` go to the test executables.
     """
     # Cargo reads the workspace while Python imports the engine.
-    configured = in_background(configure, flags)
+    configured = in_background(_configure_and_probe, flags)
     from gamma_framework.campaign.equipment.backends import relaunch_if_better
     from gamma_framework.campaign.pipeline import resume_campaign, run_campaign
     from gamma_framework.campaign.population.survey import Survey
 
-    project, settings = configured.result()
+    project, settings, toolchain = configured.result()
     if not settings.control.dry_run:
-        relaunch_if_better(settings)
+        relaunch_if_better(settings, after=[toolchain])
     if unmigrated(flags, project.root):
         warn([f"Gamma does not read {MUTANTS_TOML}; `gamma migrate` turns it into gamma.toml"])
     if settings.control.dry_run and "update_hints" in flags:
@@ -47,13 +51,19 @@ def run(*, flags: Flags) -> None:
         with _offering_to_resume(project.root, settings.cache.cache_dir):
             resume_campaign(project, settings)
     elif settings.control.dry_run:
-        population = Survey(project, settings).population()
+        population = Survey(project, settings, toolchain=toolchain).population()
         warn(population.notes)
         warn(f"{code.place} is not mutated: {code.reason}" for code in population.skipped)
         print_lines(mutant.listing for mutant in population.mutants)
     else:
         with _offering_to_resume(project.root, settings.cache.cache_dir):
-            run_campaign(project, settings)
+            run_campaign(project, settings, toolchain)
+
+
+def _configure_and_probe(flags: Flags) -> tuple[Project, Settings, Future[Toolchain]]:
+    project, settings = configure(flags)
+    toolchain = in_background(find_toolchain, project.folder, settings.build.cargo_args)
+    return project, settings, toolchain
 
 
 @contextlib.contextmanager

@@ -144,6 +144,33 @@ class Confirmation(Generic[T]):
         suspects = {*kill.seen.cases, *kill.seen.failing} if kill.seen.in_company else set()
         return self._neighbours.is_flaky(kill.seen) or bool(suspects & self._neighbours.fickle)
 
+    def extra_passes(self) -> Iterator[Inquiry[object]]:
+        """Gives a slow test a few more passes, where that spares each of its kills a repeat."""
+        for case, kills in self._slow_with_repeats_to_do():
+            credit = self._mutated_passes[case.id]
+            passes = self._passes[case.id] + credit
+            levels = (0, _PASSES_FOR_TWO_REPEATS - passes, _ENOUGH_PASSES - passes)
+            costs = {
+                runs: runs * case.wall + self._seconds_of_repeats(case, kills, credit + runs)
+                for runs in levels
+                if runs >= 0
+            }
+            if runs := min(costs, key=costs.__getitem__):
+                yield self._run_one(case, runs)
+
+    def repeats(self) -> Iterator[Inquiry[None]]:
+        """The repeats that `checks` would do one after another, as inquiries for several jobs."""
+        for case, kills in self._slow_with_repeats_to_do():
+            yield from (self.repeat(kill, self._mutated_passes[case.id]) for kill in kills)
+
+    def _slow_with_repeats_to_do(self) -> Iterator[tuple[Case, Sequence[Kill[T]]]]:
+        for case in self.waiting:
+            kills, credit = self._held[case.id], self._mutated_passes[case.id]
+            slow = case.measured and case.wall >= _BATCHED_BELOW_SECONDS
+            trusted = case.id not in self._doubted and case.id not in self._neighbours.flaky
+            if slow and trusted and not self._passes_cost_less(case, kills, case.wall, credit):
+                yield case, kills
+
     def checks(self, cases: Iterable[Case]) -> Iterator[Inquiry[list[Kill[T]]]]:
         """Inquiries that settle the kills held for `cases`, which are of the unmutated build."""
         held = {case: self._held.pop(case.id) for case in cases if case.id in self._held}
@@ -233,10 +260,13 @@ class Confirmation(Generic[T]):
         self, case: Case, kills: Sequence[Kill[T]], each: float, credit: int
     ) -> bool:
         """Repeats are paid for again with every kill, so those so far count too."""
+        repeats = self._seconds_of_repeats(case, kills, credit)
+        spent = self._spent_on_repeats[case.id] if repeats else 0
+        return case.measured and each * self._missing_passes(case) <= spent + repeats
+
+    def _seconds_of_repeats(self, case: Case, kills: Sequence[Kill[T]], credit: int) -> float:
         wanted = self._repeats_wanted(case, credit)
-        repeats = sum(max(0, wanted - kill.repeats) * kill.seen.evidence.wall for kill in kills)
-        cost = each * self._missing_passes(case)
-        return case.measured and cost <= self._spent_on_repeats[case.id] + repeats
+        return sum(max(0, wanted - kill.repeats) * kill.seen.evidence.wall for kill in kills)
 
     def _runs_when_doubted(self, case: Case) -> int:
         affordable = int(_DOUBT_SECONDS / max(case.wall, _LEAST_SECONDS)) if case.measured else 0

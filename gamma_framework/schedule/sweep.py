@@ -93,6 +93,9 @@ class Sweep(Generic[T]):
         `examined` hears of a mutant at once, while its kill may have to wait for confirmation.
         """
         while True:
+            if not subjects:
+                list(self._dispatcher.run(self._confirmation.extra_passes()))
+                list(self._dispatcher.run(self._confirmation.repeats()))
             for findings in self._dispatcher.run(self._inquiries(subjects, examined)):
                 yield from findings
             doubted = self._neighbours.flaky | self._neighbours.fickle

@@ -2,6 +2,9 @@
 
 import os
 import sys
+from collections.abc import Iterable
+from concurrent.futures import Future, wait
+from typing import Any
 
 from gamma_framework.api import Containment, Support
 from gamma_framework.campaign.settings.options import Memory, Settings
@@ -24,12 +27,16 @@ def choose_containment(registry: Registry, wanted: str | None) -> tuple[str, Con
     return best
 
 
-def relaunch_if_better(settings: Settings) -> None:
-    """Replaces this process with the same command in a scope that contains tests better."""
+def relaunch_if_better(settings: Settings, after: Iterable[Future[Any]] = ()) -> None:
+    """Replaces this process with the same command in a scope that contains tests better.
+
+    The tasks in `after` end first, so that they leave no process or file behind.
+    """
     if settings.memory.no_relaunch or os.environ.pop(_RELAUNCHED, ""):
         return
     for _, _, support in _probed(Registry(settings.plugin_options), settings.plugins.containment):
         if support.relaunch:
+            wait(after)
             command = [*support.relaunch, sys.executable, *sys.orig_argv[1:]]
             os.execvpe(command[0], command, {**os.environ, _RELAUNCHED: "1"})
 

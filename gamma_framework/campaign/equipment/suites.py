@@ -124,8 +124,14 @@ class Roll:
         self._check_capacities(groups)
 
     def _packages_with_built_dependencies(self, output: BuildOutput) -> set[str]:
-        """An optional dependency that is off, or one that no test uses, is in no executable."""
-        if len({artifact.manifest for artifact in output.artifacts}) == 1:
+        """An optional dependency may be off, and an empty file stands in for an unused one."""
+        built = {
+            artifact.manifest
+            for artifact in output.artifacts
+            if artifact.target.kind != "custom-build"
+            and any(path.is_file() and path.stat().st_size for path in map(Path, artifact.files))
+        }
+        if len(built) == 1:
             return set()
         return {package.name for package in self.jury.packages if package.dependencies}
 

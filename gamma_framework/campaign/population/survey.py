@@ -1,6 +1,7 @@
 """The stage that needs no build: from settings to a population."""
 
 import time
+from concurrent.futures import Future
 from functools import cached_property
 from pathlib import Path
 
@@ -31,12 +32,18 @@ from gamma_framework.workspace.cache import default_cache
 
 class Survey:
     def __init__(
-        self, project: Project, settings: Settings, members: Members | None = None
+        self,
+        project: Project,
+        settings: Settings,
+        members: Members | None = None,
+        toolchain: Future[Toolchain] | None = None,
     ) -> None:
         """`members` are those of an earlier run, where this goes back to one."""
         self.project = project
         self._started = time.time_ns() // 1_000_000
-        self._toolchain = in_background(find_toolchain, project.folder, settings.build.cargo_args)
+        self._toolchain = toolchain or in_background(
+            find_toolchain, project.folder, settings.build.cargo_args
+        )
         self._select = select = settings.select
         self._rebuild_lane = settings.build.rebuild_lane
         self.artifacts = artifact_folder(project, settings)
