@@ -34,9 +34,9 @@ def observe(request, killers, seconds):
     )
 
 
-def answer(inquiry, killers, seconds):
-    """Gives the requests that it made."""
-    requests, seen = [], None
+def answer(inquiry, killers, seconds, asked=None):
+    """Gives the requests that it made, after the one that it has `asked` already."""
+    requests, seen = [], asked and observe(asked, killers, seconds)
     while True:
         try:
             requests.append(inquiry.send(seen))
@@ -81,6 +81,18 @@ def test_quick_tests_pass_in_one_batch_though_their_baseline_was_noisy():
     assert {kill.standing for kill in kills} == {Standing.EARNED}
 
 
+def test_the_last_passes_of_quick_tests_are_shared_among_the_jobs():
+    confirmation, kills = holding(
+        [case(name, 0.005 + n / 1e5) for n, name in enumerate(NAMES)], kills_each=3
+    )
+    shares = {share: next(share) for share in confirmation.extra_passes(jobs=2)}
+    runs = [answer(share, NAMES, 0.005, first) for share, first in shares.items()]
+    assert [len(requests) for requests in runs] == [32, 32]
+    (check,) = confirmation.checks(confirmation.waiting)
+    assert len(answer(check, NAMES, 0.005)) == 1
+    assert {kill.standing for kill in kills} == {Standing.EARNED}
+
+
 def test_the_kills_of_a_slow_test_wait_only_while_it_gathers_passes():
     slow = case("t0", 1.0)
     confirmation, _ = holding([slow], kills_each=1)
@@ -95,7 +107,7 @@ def test_a_few_more_passes_spare_a_slow_test_a_repeat_of_each_kill():
     confirmation, kills = holding([slow], kills_each=10)
     for _ in range(60):
         confirmation.count_passes([observe(kills[0].request, (), 1.0)], [slow])
-    (passes,) = confirmation.extra_passes()
+    (passes,) = confirmation.extra_passes(jobs=2)
     assert [request.activation for request in answer(passes, NAMES, 1.0)] == [None] * 4
     repeats = [answer(repeat, NAMES, 1.0) for repeat in confirmation.repeats()]
     assert repeats == [[kill.request] for kill in kills]

@@ -33,6 +33,7 @@ _PASSES_FOR_TWO_REPEATS = 36
 # On a busy host, a launch alone can take 20 ms.
 _BATCHED_BELOW_SECONDS = 0.05
 _BATCH_SIZE = 200
+_MOST_SHARES = 4
 _LEAST_SECONDS = 0.0001
 # The time that goes into finding out whether one doubted test is flaky, and the fewest runs.
 _DOUBT_SECONDS, _DOUBT_RUNS = 30, 3
@@ -144,8 +145,16 @@ class Confirmation(Generic[T]):
         suspects = {*kill.seen.cases, *kill.seen.failing} if kill.seen.in_company else set()
         return self._neighbours.is_flaky(kill.seen) or bool(suspects & self._neighbours.fickle)
 
-    def extra_passes(self) -> Iterator[Inquiry[object]]:
-        """Gives a slow test a few more passes, where that spares each of its kills a repeat."""
+    def extra_passes(self, jobs: int) -> Iterator[Inquiry[object]]:
+        """Unmutated runs that shorten the last checks, when no mutant keeps the jobs busy.
+
+        The passes of quick tests are shared among the jobs. A slow test gets a few more passes,
+        where that spares each of its kills a repeat.
+        """
+        batches = self._batches(case for case in self.waiting if not case.group.outward)
+        if (shares := jobs // max(1, len(batches))) > 1:
+            shares = min(shares, _MOST_SHARES)
+            yield from (self._share_of_passes(batch, shares) for batch in batches * shares)
         for case, kills in self._slow_with_repeats_to_do():
             credit = self._mutated_passes[case.id]
             passes = self._passes[case.id] + credit
@@ -157,6 +166,15 @@ class Confirmation(Generic[T]):
             }
             if runs := min(costs, key=costs.__getitem__):
                 yield self._run_one(case, runs)
+
+    def _share_of_passes(self, batch: Sequence[Case], shares: int) -> Inquiry[object]:
+        runs = {case: self._missing_passes(case) // shares for case in batch}
+        seconds = yield from self._seconds_per_pass(batch)
+        for case in batch:
+            kills, credit = self._held[case.id], self._mutated_passes[case.id]
+            if not (runs[case] and self._passes_cost_less(case, kills, seconds[case], credit)):
+                del runs[case]
+        return (yield from self._run_unmutated(runs))
 
     def repeats(self) -> Iterator[Inquiry[None]]:
         """The repeats that `checks` would do one after another, as inquiries for several jobs."""
@@ -174,18 +192,25 @@ class Confirmation(Generic[T]):
     def checks(self, cases: Iterable[Case]) -> Iterator[Inquiry[list[Kill[T]]]]:
         """Inquiries that settle the kills held for `cases`, which are of the unmutated build."""
         held = {case: self._held.pop(case.id) for case in cases if case.id in self._held}
+        batches = self._batches(held)
+        batched = {case for batch in batches for case in batch}
+        for batch in (*([case] for case in held if case not in batched), *batches):
+            yield self._check({case: held[case] for case in batch})
+
+    def _batches(self, cases: Iterable[Case]) -> list[list[Case]]:
+        """Of the quick tests that can share a launch."""
         batches: dict[Group, list[Case]] = {}
-        for case, kills in held.items():
+        for case in cases:
             cheap = case.measured and case.wall < _BATCHED_BELOW_SECONDS
             special = (self._unbatched, self._neighbours.solitary, self._neighbours.needs)
             apart = case.group.suite.separate or any(case.id in tests for tests in special)
             if case.id.name and cheap and not apart:
                 batches.setdefault(case.group, []).append(case)
-            else:
-                yield self._check({case: kills})
-        for own in batches.values():
-            for start in range(0, len(own), _BATCH_SIZE):
-                yield self._check({case: held[case] for case in own[start : start + _BATCH_SIZE]})
+        return [
+            own[start : start + _BATCH_SIZE]
+            for own in batches.values()
+            for start in range(0, len(own), _BATCH_SIZE)
+        ]
 
     def repeat(self, kill: Kill[T], credit: int = 0) -> Inquiry[None]:
         """Runs it again as often as the passes of its test leave necessary.

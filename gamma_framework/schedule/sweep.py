@@ -94,7 +94,8 @@ class Sweep(Generic[T]):
         """
         while True:
             if not subjects:
-                list(self._dispatcher.run(self._confirmation.extra_passes()))
+                jobs = self._dispatcher.capacity
+                list(self._dispatcher.run(self._confirmation.extra_passes(jobs)))
                 list(self._dispatcher.run(self._confirmation.repeats()))
             for findings in self._dispatcher.run(self._inquiries(subjects, examined)):
                 yield from findings
