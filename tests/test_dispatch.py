@@ -7,7 +7,7 @@ from gamma_framework.model.suite import Suite
 from gamma_framework.model.trial import Activation, Evidence, Launch, Limits
 from gamma_framework.schedule.dispatch import Dispatcher
 from gamma_framework.schedule.neighbours import Neighbours
-from gamma_framework.schedule.oracle import Group, Request
+from gamma_framework.schedule.oracle import Company, Group, Request
 from gamma_libtest import Libtest
 
 
@@ -17,17 +17,22 @@ def answer(trial):
     return future
 
 
-def observed(names):
+def set_up(names):
     details = {"given": (), "choices": (), "options": ()}
     launch = Launch(("tests",), ".", {})
     suite = Suite("subject", "lib", "src/lib.rs", launch, (*set(names),), details=details)
     group = Group(suite, Libtest(), "libtest")
 
+    tree = SimpleNamespace(is_clean=lambda: True)
+    return group, Dispatcher(SimpleNamespace(submit=answer), 2, Neighbours(print, {}), tree)
+
+
+def observed(names):
+    group, dispatcher = set_up(names)
+
     def inquiry(name):
         return (yield Request(group, (name,), Limits(), activation=Activation(0, 0, 1)))
 
-    tree = SimpleNamespace(is_clean=lambda: True)
-    dispatcher = Dispatcher(SimpleNamespace(submit=answer), 2, Neighbours(print, {}), tree)
     seen = list(dispatcher.run(map(inquiry, names)))
     assert sorted(each.cases[0].name for each in seen) == sorted(names)
     return seen
@@ -41,3 +46,17 @@ def test_a_trial_steps_aside_rather_than_meet_a_copy_of_its_test():
 
 def test_no_job_is_left_idle_for_that():
     assert all(each.beside_copy for each in observed("a" * 20))
+
+
+def test_second_tries_that_still_wait_when_their_test_earns_trust_are_not_run():
+    group, dispatcher = set_up("a")
+    kill = Request(group, ("a",), Limits()).observe(Evidence(101))
+
+    def inquiry():
+        seen = yield Request(group, ("a",), Limits(), company=Company.NONE, doubted_kill=kill)
+        dispatcher.neighbours.confirm(group.case("a"))
+        return seen
+
+    answers = list(dispatcher.run(inquiry() for _ in range(100)))
+    assert dispatcher.launches == 32
+    assert sum(seen is kill for seen in answers) == 68

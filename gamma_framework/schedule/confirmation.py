@@ -152,8 +152,7 @@ class Confirmation(Generic[T]):
         where that spares each of its kills a repeat.
         """
         batches = self._batches(case for case in self.waiting if not case.group.outward)
-        if (shares := jobs // max(1, len(batches))) > 1:
-            shares = min(shares, _MOST_SHARES)
+        if (shares := min(jobs, _MOST_SHARES)) > 1 and len(batches) < 2 * jobs:
             yield from (self._share_of_passes(batch, shares) for batch in batches * shares)
         for case, kills in self._slow_with_repeats_to_do():
             credit = self._mutated_passes[case.id]

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from queue import Empty, SimpleQueue
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from attrs import evolve
 
@@ -42,6 +42,7 @@ class Dispatcher:
         self._waiting: deque[Turn] = deque()
         self._passed_over: list[Turn] = []
         self._shy: list[Turn] = []
+        self._answered: list[tuple[Inquiry[Any], Observation]] = []
         self._awaited: set[Test] = set()
         self._remote = executor if isinstance(executor, RemoteExecutor) else None
         self._running = Traffic()
@@ -75,6 +76,10 @@ class Dispatcher:
             if self._shy and self._running.count < self.capacity:
                 self._reconsider()
                 self._start_waiting(choosy=False)
+            if self._answered:
+                while self._answered:
+                    yield from self._advance(*self._answered.pop())
+                continue
             if not (self._running.count or self._held):
                 return
             for turn in self._collect():
@@ -114,6 +119,9 @@ class Dispatcher:
         """
         while self._waiting and self._has_room():
             turn = self._waiting[0]
+            if (kill := turn.request.doubted_kill) and self.neighbours.is_trusted(kill.cases[0]):
+                self._answered.append((self._waiting.popleft().inquiry, kill))
+                continue
             alone = turn.request.company is Company.NONE or bool(turn.request.after)
             alone = alone or self.neighbours.runs_alone(turn.request)
             if alone:

@@ -173,7 +173,9 @@ class Examination:
     ) -> Inquiry[Observation]:
         if (company := self.neighbours.second_try(case.group, first)) is None:
             return first
-        seen = yield evolve(request, company=company)
+        seen = yield evolve(request, company=company, doubted_kill=first if first.kills else None)
+        if seen is first:
+            return first
         if seen.kills:
             self.neighbours.confirm(case.id)
             self.repeats += 1

@@ -88,20 +88,20 @@ class Neighbours:
         if seen.runs_away:
             # It may have waited for a lock that a hung copy held.
             return Company.OTHERS if seen.beside_copy and seen.evidence.stop is Stop.WALL else None
-        if not seen.kills or self._is_trusted(case):
+        if not seen.kills or self.is_trusted(case):
             return None
         if seen.in_company and (group.outward or case in self.fickle):
             return Company.NONE
         return Company.OTHERS if seen.beside_copy else None
 
-    def _is_trusted(self, case: CaseId) -> bool:
+    def is_trusted(self, case: CaseId) -> bool:
         return self._confirmed[case] >= _TRUSTED_AFTER and case not in self.fickle
 
     def minds_a_copy(self, request: Request) -> bool:
         """Whether keeping it from a copy of its test can spare it a second try."""
         names, group = request.names or (), request.group
         may_kill = request.activation is not None and len(names) == 1 and not request.final
-        return may_kill and not (group.outward or self._is_trusted(group.case(names[0])))
+        return may_kill and not (group.outward or self.is_trusted(group.case(names[0])))
 
     def confirm(self, case: CaseId) -> None:
         self._confirmed[case] += 1

@@ -78,6 +78,8 @@ class Request:
     prepares: bool = False
     retries: bool = False
     """Whether the harness may retry a failed test, as the project asks."""
+    doubted_kill: Observation | None = None
+    """The kill that it repeats. That is its answer too, if its test is trusted before it starts."""
 
     def trial(self, serial: bool, needs: Need) -> Trial:
         harness, launch = self.group.harness, self.group.harness.launch
