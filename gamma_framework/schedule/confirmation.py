@@ -120,6 +120,14 @@ class Confirmation(Generic[T]):
             else:
                 yield case
 
+    def slow_and_ready(self) -> Iterator[Case]:
+        """The waiting slow tests whose check is mostly one unmutated run."""
+        for case in self.waiting:
+            kills, credit = self._held[case.id], self._mutated_passes[case.id]
+            repeats = self._seconds_of_repeats(case, kills, credit)
+            if case.wall >= max(_BATCHED_BELOW_SECONDS, repeats):
+                yield case
+
     def hold(self, kill: Kill[T]) -> None:
         self._cases[kill.case.id] = kill.case
         self._held.setdefault(kill.case.id, []).append(kill)
@@ -146,7 +154,7 @@ class Confirmation(Generic[T]):
         return self._neighbours.is_flaky(kill.seen) or bool(suspects & self._neighbours.fickle)
 
     def extra_passes(self, jobs: int) -> Iterator[Inquiry[object]]:
-        """Unmutated runs that shorten the last checks, when no mutant keeps the jobs busy.
+        """Unmutated runs that shorten the last checks, for when the last mutant has started.
 
         The passes of quick tests are shared among the jobs. A slow test gets a few more passes,
         where that spares each of its kills a repeat.
@@ -170,7 +178,7 @@ class Confirmation(Generic[T]):
         runs = {case: self._missing_passes(case) // shares for case in batch}
         seconds = yield from self._seconds_per_pass(batch)
         for case in batch:
-            kills, credit = self._held[case.id], self._mutated_passes[case.id]
+            kills, credit = self._held.get(case.id, ()), self._mutated_passes[case.id]
             if not (runs[case] and self._passes_cost_less(case, kills, seconds[case], credit)):
                 del runs[case]
         return (yield from self._run_unmutated(runs))

@@ -94,8 +94,6 @@ class Sweep(Generic[T]):
         """
         while True:
             if not subjects:
-                jobs = self._dispatcher.capacity
-                list(self._dispatcher.run(self._confirmation.extra_passes(jobs)))
                 list(self._dispatcher.run(self._confirmation.repeats()))
             for findings in self._dispatcher.run(self._inquiries(subjects, examined)):
                 yield from findings
@@ -127,6 +125,8 @@ class Sweep(Generic[T]):
             if cost < _CHECK_SHARE * waited * self._dispatcher.capacity:
                 yield from self._checks(self._confirmation.due())
                 last = time.monotonic()
+        yield from self._checks(self._confirmation.slow_and_ready())
+        yield from map(_with_no_finding, self._confirmation.extra_passes(self._dispatcher.capacity))
 
     def _checks(self, cases: Iterable[Case]) -> Iterator[Inquiry[list[Finding[T]]]]:
         return map(self._settle, self._confirmation.checks(cases))
@@ -244,3 +244,8 @@ def _interleaved(subjects: Sequence[Subject[T]], lanes: int) -> Iterator[Subject
     length = -(-len(subjects) // lanes)
     parts = (subjects[start : start + length] for start in range(0, len(subjects), length))
     return filter(None, chain.from_iterable(zip_longest(*parts)))
+
+
+def _with_no_finding(inquiry: Inquiry[object]) -> Inquiry[list[Finding[T]]]:
+    yield from inquiry
+    return []
