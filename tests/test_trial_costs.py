@@ -1,6 +1,7 @@
 """Choices that spare trials, against simulated tests."""
 
 import pytest
+from attrs import evolve
 
 from gamma_framework.judge.verdict import Observation, decide
 from gamma_framework.model.suite import Facts, Suite
@@ -11,7 +12,7 @@ from gamma_framework.schedule.budgets import Budgets
 from gamma_framework.schedule.confirmation import Confirmation, Kill, Standing
 from gamma_framework.schedule.examination import Examination
 from gamma_framework.schedule.neighbours import Neighbours
-from gamma_framework.schedule.oracle import Group, Request
+from gamma_framework.schedule.oracle import Company, Group, Request
 
 NAMES = tuple(f"t{n}" for n in range(20))
 GROUP = Group(Suite("p", "lib", "src/lib.rs", Launch((), ".", {}), NAMES), None, "")
@@ -59,6 +60,19 @@ def test_a_suite_runs_whole_if_its_tests_take_longer_one_by_one(killers, outcome
     requests = answer(examination.run([[each] for each in cases], cases), killers, 1.0)
     assert [request.names for request in requests] == launched
     assert decide(tuple(each.id for each in cases), examination.observations).outcome is outcome
+
+
+def test_a_test_that_fails_in_company_before_it_reaches_the_mutant_runs_again_alone():
+    only = case("t0", 1.0)
+    examination = Examination(MUTANT, Budgets(5, 20), Neighbours(print, {}), {}, print)
+    inquiry = examination.run([[only]], [only])
+    failed = observe(next(inquiry), NAMES, 1.0)
+    early = evolve(failed, evidence=evolve(failed.evidence, activated=False), in_company=True)
+    again = inquiry.send(early)
+    assert again.company is Company.NONE
+    answer(inquiry, NAMES, 1.0, again)
+    assert decide((only.id,), examination.observations).outcome is Outcome.KILLED
+    assert examination.failed_early == [only]
 
 
 def holding(cases, kills_each):

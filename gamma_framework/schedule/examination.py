@@ -17,6 +17,7 @@ from gamma_framework.schedule.oracle import Company, Group, Inquiry, Request
 from gamma_framework.schedule.shared_state import may_hide_a_failure, together_runs
 
 _TRIES_TO_REACH = 6
+_TRIES_AFTER_EARLY_FAILURE = 2
 _BUSY = (Stop.STEPS, Stop.CPU)
 _SEGFAULT = 11
 # A suite runs whole in place of its tests only if they take this long.
@@ -132,6 +133,8 @@ class Examination:
     ) -> Inquiry[Observation]:
         case, request = batch[0], self._request(batch, limits, final)
         seen, self.repeats = (yield request), 0
+        if case.green and len(batch) == 1:
+            seen = yield from self._after_early_failure(case, request, seen)
         if case.coarse and not final:
             seen = evolve(seen, provisional=True)
         if seen.kills:
@@ -150,8 +153,17 @@ class Examination:
         self.observations.append(seen)
         if seen.kills:
             self.kill = case, request, seen
-        elif seen.failed and case.green and len(batch) == 1 and not seen.evidence.activated:
+        return seen
+
+    def _after_early_failure(
+        self, case: Case, request: Request, seen: Observation
+    ) -> Inquiry[Observation]:
+        """A test that fails before it reaches the mutant has said nothing about it."""
+        for _ in range(_TRIES_AFTER_EARLY_FAILURE):
+            if not seen.failed or seen.evidence.activated:
+                break
             self.failed_early.append(case)
+            seen = yield evolve(request, company=Company.NONE if seen.in_company else Company.ANY)
         return seen
 
     def _request(self, batch: Sequence[Case], limits: Limits, final: bool) -> Request:
