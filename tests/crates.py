@@ -1,15 +1,24 @@
 """Small real Cargo projects, run through the real command line."""
 
+import atexit
+import functools
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 from functools import cached_property
 from pathlib import Path
+from unittest import mock
 
 import psutil
+
+from gamma_framework.cargo.toolchain import find_toolchain
+from gamma_framework.schema.runtime import build_wrapper, runtime_key
+from gamma_framework.workspace.cache import claim
 
 GAMMA = [sys.executable, "-m", "gamma_framework"]
 SECONDS = 300
@@ -31,6 +40,15 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
     return result
+
+
+@functools.cache
+def compiled_tools():
+    folder = tempfile.TemporaryDirectory(prefix="gamma-tools-")
+    atexit.register(folder.cleanup)
+    toolchain = find_toolchain(Path(folder.name))
+    build_wrapper(Path(folder.name, "tools"), toolchain.rustc, Path(folder.name))
+    return folder, runtime_key(toolchain.version)
 
 
 class Crate:
@@ -81,7 +99,15 @@ class Crate:
         )
 
     def run(self, *args, **how):
+        if not how and "--cache-dir" not in args and not (self.home / "cache").exists():
+            self._copy_tools_to_cache()
         return Run(self.gamma("run", *args, **how), self.root / "target" / "cargo-gamma")
+
+    def _copy_tools_to_cache(self):
+        """Each new cache would otherwise spend a second on compiling the same two files."""
+        folder, key = compiled_tools()
+        with mock.patch.dict(os.environ, self.env), claim(self.root.resolve()) as cache:
+            shutil.copytree(Path(folder.name, "tools"), cache / f"build-{key}" / "tools")
 
     def last_run(self):
         return Run(subprocess.CompletedProcess((), 0, "", ""), self.root / "target" / "cargo-gamma")
