@@ -120,6 +120,21 @@ def test_a_deletion_that_leaves_a_type_unknown_is_unviable(types):
     assert types.outcomes("inferred", "stmt") == ["unviable"]
 
 
+@pytest.mark.parametrize("ending", [".unwrap()", '.expect("small")', ".ok()?"])
+def test_an_edit_of_the_use_that_settles_a_type_is_unviable(crate, ending):
+    run = crate(f"""
+        pub fn head(bytes: &[u8], count: u64) -> Option<(&[u8], bool)> {{
+            let length = count.try_into(){ending};
+            let end = length + 2;
+            let fits = bytes.len() > end;
+            Some((&bytes[..length], fits))
+        }}
+        #[test] fn takes() {{ assert_eq!(head(b"abcd", 1), Some((&b"a"[..], true))); }}
+    """).run("--no-doctests", "--mutators=range,arith.add_to_sub")
+    assert run.outcomes("head", "range") == ["unviable"]
+    assert run.outcomes("head", "arith") == ["killed"]
+
+
 def test_an_edit_that_a_default_lint_rejects_is_unviable(types):
     assert types.outcomes("array", "literal", "2") == ["unviable"]
 

@@ -14,6 +14,8 @@ from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node
 
 TICK = "__gamma::tick();"
+# Their operands may be of many types, so they say nothing about the type of one.
+ARITHMETIC = frozenset("+-*/%")
 
 _ITEMS = frozenset(
     {"function_item", "impl_item", "trait_item", "mod_item", "const_item", "static_item"}
@@ -27,7 +29,8 @@ _FORWARDED = re.compile(r"impl\s+(\w+::)*(\w*Iterator|Display|Debug)\b")
 _STATIC_MACRO = re.compile(rb"[\w:]*\b(thread_local|lazy_static)!")
 _OPEN_VALUE = re.compile(
     r"None|vec!\[\]|\[\]|[\w:]+::(new|default)\(\)|[\w:]+::with_capacity\(.*\)"
-    r"|.*\.(collect|into|parse|sum|product)\(\)(\?|\.unwrap\(\))?"
+    r"|.*\.(collect|into|try_into|parse|sum|product)\(\)"
+    r"(\?|\s*\.(unwrap|expect|ok|map_err)\b.*)?"
     r"|(Ok|Err)\(.*\)|.*\((Ok|Err|Into::into|From::from)\).*",
     re.DOTALL,
 )
@@ -54,7 +57,7 @@ class Body:
     either: bool
     """Whether the runtime's `Either` can join the types that its copies return."""
     deciding: tuple[tuple[int, str], ...]
-    """The first use of each local whose type is left open where it is declared."""
+    """Of each local whose declaration leaves its type open, the first use that can settle it."""
     folded: tuple[Span, ...]
     """Where a guard would hide an overflow from the compiler."""
 
@@ -137,7 +140,16 @@ def _deciding_uses(nodes: list[Node]) -> Iterator[tuple[int, str]]:
             if value is None or _OPEN_VALUE.fullmatch(value.text):
                 waiting[node["pattern"].text] = node.end
         elif (
-            waiting and node.type == "identifier" and waiting.get(node.text, node.end) <= node.start
+            waiting
+            and node.type == "identifier"
+            and waiting.get(node.text, node.end) <= node.start
+            and not _is_arithmetic_operand(node)
         ):
             del waiting[node.text]
             yield node.start, node.text
+
+
+def _is_arithmetic_operand(node: Node) -> bool:
+    if (parent := node.parent) is None or parent.type != "binary_expression":
+        return False
+    return parent["operator"].type in ARITHMETIC

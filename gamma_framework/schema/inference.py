@@ -5,9 +5,10 @@ have one type. In a body of its own, such a mutant compiles exactly if its plain
 """
 
 import re
+from itertools import pairwise
 
 from gamma_framework.model.mutant import Mutant
-from gamma_framework.schema.functions import Body
+from gamma_framework.schema.functions import ARITHMETIC, Body
 from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node
 
@@ -35,9 +36,15 @@ def may_lose_a_type(mutant: Mutant, node: Node, body: Body) -> bool:
     if _UNTYPED.match(mutant.replacement) and _decides_its_own_type(node, body):
         return True
     return any(
-        mutant.span.start <= at < mutant.span.end and name not in tokens(mutant.replacement)
+        mutant.span.start <= at < mutant.span.end and not _may_settle(name, mutant.replacement)
         for at, name in body.deciding
     )
+
+
+def _may_settle(name: str, code: str) -> bool:
+    """Whether `code` uses the local in a way that can give it a type."""
+    pairs = pairwise((*tokens(code), ""))
+    return any(word == name and following not in ARITHMETIC for word, following in pairs)
 
 
 def _decides_its_own_type(node: Node, body: Body) -> bool:
