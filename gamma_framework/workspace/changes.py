@@ -6,8 +6,9 @@ Paths are from the workspace root. Those of files outside it start with `../`.
 import functools
 import os
 import posixpath
+import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from gamma_framework.formats.diff import FileDiff, comparable, read_diff
@@ -19,6 +20,10 @@ from gamma_framework.workspace.inventory import REPOSITORIES
 MAX_DIFF_BYTES = 256 << 20
 _RUST = ".rs"
 _MOST_FOLDERS_TO_STRIP = 32
+# In git's raw format: a submodule's earlier commit, and its path.
+_SUBMODULE = re.compile(r":\d+ 160000 (\w+) \w+ \w+\0([^\0]+)\0")
+
+_Git = Callable[..., Completed]
 
 
 def changed_by_diff(diff: bytes, name: str, root: Path) -> Mapping[str, frozenset[int]]:
@@ -120,16 +125,37 @@ def changed_since(ref: str, root: Path) -> Mapping[str, frozenset[int]]:
         raise UsageError(
             f"`--since` cannot see changes in {root}: the git repository around it ignores it"
         )
+    return _changed_from(_merge_base(ref, root), root, prefix, functools.partial(_git, root))
+
+
+def _changed_from(commit: str, folder: Path, prefix: str, ask: _Git) -> dict[str, frozenset[int]]:
+    """By path from `folder`, which is at `prefix` in its repository. `ask` runs git there."""
     changed = {
         posixpath.relpath(f"/{file.path}", f"/{prefix}"): file.added
-        for file in read_diff(_diff_from(_merge_base(ref, root), root), "git's diff", _RUST)
+        for file in read_diff(_diff_from(commit, ask), "git's diff", _RUST)
         if file.added
     }
-    untracked = _git(root, "ls-files", "-z", "--others", "--exclude-standard", "--", f"*{_RUST}")
+    untracked = ask("ls-files", "-z", "--others", "--exclude-standard", "--", f"*{_RUST}")
     for path in _output(untracked, "git cannot list the untracked files").split("\0"):
-        if path.endswith(_RUST) and (lines := _lines(root / path)):
+        if path.endswith(_RUST) and (lines := _lines(folder / path)):
             changed[path] = frozenset(range(1, len(lines) + 1))
+    listed = ask("diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules=none", commit)
+    for before, path in _SUBMODULE.findall(_output(listed, "git cannot list the submodules")):
+        relative = posixpath.relpath(f"/{path}", f"/{prefix}")
+        for inner, added in _changed_in_submodule(before, folder / relative).items():
+            changed[f"{relative}/{inner}"] = added
     return changed
+
+
+def _changed_in_submodule(commit: str, folder: Path) -> dict[str, frozenset[int]]:
+    """If the submodule is new, or its clone lacks `commit`, all of it counts as changed."""
+    if not (folder / ".git").exists():
+        return {}
+    ask = functools.partial(git, folder, submodule=True)
+    if ask("cat-file", "-e", commit).status != 0:
+        empty_tree = ask("hash-object", "-t", "tree", os.devnull)
+        commit = _output(empty_tree, f"git cannot read the submodule {folder}").strip()
+    return _changed_from(commit, folder, "", ask)
 
 
 def _merge_base(ref: str, root: Path) -> str:
@@ -163,14 +189,14 @@ def _merge_base(ref: str, root: Path) -> str:
     return base.stdout.strip()
 
 
-def _diff_from(commit: str, root: Path) -> bytes:
+def _diff_from(commit: str, ask: _Git) -> bytes:
     # Unlike `git diff`, `diff-index` reads no display settings and never refreshes the index.
     # The whole repository is compared, so that a file moved into the workspace is not all new.
     options = "--unified=0 --find-renames --text --no-ext-diff --no-textconv --no-color".split()
     with tempfile.TemporaryDirectory(prefix="gamma-") as folder:
         # Captured output is text, in which a lone carriage return would become a line.
         file = Path(folder, "diff")
-        done = _git(root, "diff-index", *options, f"--output={file}", commit, "--", f":/*{_RUST}")
+        done = ask("diff-index", *options, f"--output={file}", commit, "--", f":/*{_RUST}")
         _output(done, f"git cannot compare the working tree with {commit}")
         return file.read_bytes()
 

@@ -8,8 +8,11 @@ from gamma_framework.model.trial import Completed
 from gamma_framework.process.tools import run_tool
 
 
-def git(folder: Path, *args: str) -> Completed:
+def git(folder: Path, *args: str, submodule: bool = False) -> Completed:
     env = {name: value for name, value in os.environ.items() if not name.endswith("_PATHSPECS")}
+    if submodule:
+        # These describe the repository around it.
+        env = {k: v for k, v in env.items() if k not in ("GIT_WORK_TREE", "GIT_INDEX_FILE")}
     if "GIT_WORK_TREE" not in env:
         # Hooks get a lone GIT_DIR, with which git takes any folder for the top of the tree.
         env.pop("GIT_DIR", None)
