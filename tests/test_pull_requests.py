@@ -1,6 +1,7 @@
 """A diff is judged wherever it falls, by every test that it can break."""
 
 import json
+import shutil
 import signal
 
 import pytest
@@ -161,6 +162,40 @@ def test_code_whose_cfg_only_the_build_decides_is_named_too(workspace):
     workspace.write({"part/src/lib.rs": f"{PART}{OWN}#[cfg(not(debug_assertions))] {IDLE}"})
     run = workspace.run(*SINCE, "--min-score=90")
     assert "part/src/lib.rs:3 was not judged: its `cfg` is false in this build" in run.stdout
+    whole = workspace.run(*RUN, "--package=part").stdout
+    assert "no score counts the 1 notbuilt mutant in code whose `cfg` is false" in whole
+
+
+def test_only_a_changed_table_is_said_to_be_left_out(workspace):
+    table = f"pub const T: [u8; 300] = [{'7, ' * 300}];\n"
+    workspace.write({"part/src/lib.rs": PART + table + OWN})
+    workspace.commit()
+    workspace.write({"part/src/lib.rs": PART + table + OWN.replace("a + 1", "1 + a")})
+    assert "whole table" not in workspace.run(*SINCE).stdout
+    workspace.write({"part/src/lib.rs": PART + table.replace("7", "8") + OWN})
+    assert "1 whole table left out" in workspace.run(*SINCE).stdout
+
+
+def test_a_change_inside_a_submodule_is_found(crate):
+    subject = crate({"src/lib.rs": "pub mod inner;", "src/inner/mod.rs": OWN})
+    subject.commit(cwd="src/inner")
+    subject.commit()
+
+    def changed(ref):
+        listed = subject.listed("--mutators=arith.add_to_sub", "--since", ref)
+        return [mutant["item_path"] for mutant in listed]
+
+    assert changed("HEAD") == []
+    subject.write({"src/inner/mod.rs": OWN + USED})
+    assert changed("HEAD") == ["used"]
+    subject.commit(cwd="src/inner")
+    subject.commit()
+    assert changed("HEAD~1") == ["used"]
+
+    # A shallow clone of the submodule lacks the earlier commit.
+    shutil.rmtree(subject.root / "src/inner/.git")
+    subject.commit(cwd="src/inner")
+    assert changed("HEAD~1") == ["own", "used"]
 
 
 def test_a_change_outside_the_workspace_is_named(crate):

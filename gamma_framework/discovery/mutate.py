@@ -27,7 +27,7 @@ class Findings:
     mutants: list[Mutant] = field(factory=list)
     proved: list[Proved] = field(factory=list)
     notes: list[str] = field(factory=list)
-    tables: int = 0
+    tables: list[Span] = field(factory=list)
     used: set[tuple[str, int]] = field(factory=set)
     """The file and line of each directive that governs something."""
 
@@ -57,7 +57,7 @@ class Mutagen:
         findings = Findings()
         describe = _Describer(file, self._excluded_traits, findings.used)
         found = walk(file.root, file.conditions, cfg, only, self.tables)
-        findings.tables = len(found.tables)
+        findings.tables = [span for span, _ in found.tables]
         findings.notes += _unread_notes([(s.start, why) for s, _, why in found.unread], describe)
         for span in (*found.inactive, *(span for span, _ in (*found.tables, *found.passed_over))):
             # A directive for another platform's code, or around it, is not idle.

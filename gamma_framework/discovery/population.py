@@ -42,7 +42,8 @@ def discover(
                 sizes[file] = file.root.source.count(b"fn ") if only is None else len(only)
             else:
                 used.update(directive.place for directive in file.policy.inherited)
-    ordered = [tasks[file] for file in sorted(tasks, key=sizes.__getitem__, reverse=True)]
+    largest_first = sorted(tasks, key=sizes.__getitem__, reverse=True)
+    ordered = [tasks[file] for file in largest_first]
     repays = sum(sizes.values()) > _FUNCTIONS_WORTH_SPREADING
     found = spread(ordered) if repays else [task() for task in ordered]
     used.update(*(findings.used for findings in found))
@@ -64,9 +65,18 @@ def discover(
         files=tuple(sorted(chosen)),
         proved=tuple(sorted(proved, key=lambda entry: _source_order(entry.mutant))),
         notes=tuple(dict.fromkeys(notes)),
-        tables=0 if selection.ids is not None else sum(findings.tables for findings in found),
+        tables=sum(map(partial(_selected_tables, selection), largest_first, found)),
         vicinity=tuple(vicinity) if selection.picks else None,
     )
+
+
+def _selected_tables(selection: Selection, file: SourceFile, findings: Findings) -> int:
+    if selection.ids is not None:
+        return 0
+    if selection.changed is None:
+        return len(findings.tables)
+    lines, changed = Lines(file.root.source), selection.changed[file.path]
+    return sum(not changed.isdisjoint(lines.covered(span)) for span in findings.tables)
 
 
 def _items(file: SourceFile, cfg: Cfg, selection: Selection) -> Collection[str] | None:

@@ -123,6 +123,9 @@ def _rows(report: Report) -> Iterator[tuple[str, str]]:
         yield "Skipped", f"changed code at {code.place} was not judged: {code.reason}"
     if more := report.skipped[_MOST_SKIPPED:]:
         yield "Skipped", f"and {len(more):,} more, which gamma-report.json lists"
+    if score.cfg_false and not report.skipped:
+        where = "in code whose `cfg` is false in this build"
+        yield "Note", f"no score counts the {counted(score.cfg_false, 'notbuilt mutant')} {where}"
     yield from (("Note", note) for note in report.notes)
     for result in report.results:
         if result.verdict.outcome is Outcome.SURVIVED:
