@@ -17,7 +17,7 @@ from unittest import mock
 import psutil
 
 from gamma_framework.cargo.toolchain import find_toolchain
-from gamma_framework.schema.runtime import build_wrapper, runtime_key
+from gamma_framework.instrument.runtime import build_wrapper, runtime_key
 from gamma_framework.workspace.cache import claim
 
 GAMMA = [sys.executable, "-m", "gamma_framework"]

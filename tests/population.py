@@ -3,7 +3,7 @@
 from functools import cache
 
 from gamma_framework.discovery.modules import SourceFile
-from gamma_framework.discovery.mutate import Mutagen
+from gamma_framework.discovery.mutate import MutantGenerator
 from gamma_framework.discovery.policy import Policy, read_directives
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
@@ -21,5 +21,5 @@ def mutants_of(source, selectors="all", cfg=None):
     root = parse(source.encode())
     policy = Policy(read_directives("src/lib.rs", root, Cfg(), catalogue()), ())
     file = SourceFile("src/lib.rs", "subject", "2021", root, (), policy, False)
-    mutagen = Mutagen(catalogue().select([selectors]), {})
-    return mutagen.apply(file, cfg or Cfg(), PackageFacts([root])).mutants
+    generator = MutantGenerator(catalogue().select([selectors]), {})
+    return generator.apply(file, cfg or Cfg(), PackageFacts([root])).mutants

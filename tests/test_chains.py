@@ -2,10 +2,10 @@
 
 import pytest
 
-from gamma_framework.campaign.population.survey import Survey
-from gamma_framework.campaign.settings.configuration import configure
-from gamma_framework.schema.plan import plan_schema
-from gamma_framework.schema.render import Placement, render
+from gamma_framework.config.configuration import configure
+from gamma_framework.discovery.discovery import Discovery
+from gamma_framework.instrument.guard_plan import plan_schema
+from gamma_framework.instrument.render import Placement, render
 
 CHAINS = {
     "sum": ("i64", lambda n: "a" + " + a" * n),
@@ -24,7 +24,7 @@ def test_twice_the_chain_gives_about_twice_the_text(crate, name):
     sizes = []
     for length in (40, 80):
         source = f"pub fn f(a: i64) -> {returned} {{ {chain(length)} }}"
-        population = Survey(*configure({"dir": crate(source).root})).population()
+        population = Discovery(*configure({"dir": crate(source).root})).population()
         plan = plan_schema(population.mutants, population.sources)
         rendered = render(source.encode(), plan.functions, Placement())
         assert {arm.mutant for arm in rendered.arms} >= {*population.mutants}

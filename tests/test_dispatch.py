@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 from gamma_framework.model.suite import Suite
 from gamma_framework.model.trial import Activation, Evidence, Launch, Limits
-from gamma_framework.schedule.dispatch import Dispatcher
-from gamma_framework.schedule.neighbours import Neighbours
-from gamma_framework.schedule.oracle import Company, Group, Request
+from gamma_framework.trials.dispatch import Dispatcher
+from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.requests import Concurrency, Group, Request
 from gamma_libtest import Libtest
 
 
@@ -24,16 +24,16 @@ def set_up(names):
     group = Group(suite, Libtest(), "libtest")
 
     tree = SimpleNamespace(is_clean=lambda: True)
-    return group, Dispatcher(SimpleNamespace(submit=answer), 2, Neighbours(print, {}), tree)
+    return group, Dispatcher(SimpleNamespace(submit=answer), 2, IsolationPolicy(print, {}), tree)
 
 
 def observed(names):
     group, dispatcher = set_up(names)
 
-    def inquiry(name):
+    def sequence(name):
         return (yield Request(group, (name,), Limits(), activation=Activation(0, 0, 1)))
 
-    seen = list(dispatcher.run(map(inquiry, names)))
+    seen = list(dispatcher.run(map(sequence, names)))
     assert sorted(each.cases[0].name for each in seen) == sorted(names)
     return seen
 
@@ -52,11 +52,11 @@ def test_second_tries_that_still_wait_when_their_test_earns_trust_are_not_run():
     group, dispatcher = set_up("a")
     kill = Request(group, ("a",), Limits()).observe(Evidence(101))
 
-    def inquiry():
-        seen = yield Request(group, ("a",), Limits(), company=Company.NONE, doubted_kill=kill)
-        dispatcher.neighbours.confirm(group.case("a"))
+    def sequence():
+        seen = yield Request(group, ("a",), Limits(), company=Concurrency.NONE, doubted_kill=kill)
+        dispatcher.isolation.confirm(group.case("a"))
         return seen
 
-    answers = list(dispatcher.run(inquiry() for _ in range(100)))
+    answers = list(dispatcher.run(sequence() for _ in range(100)))
     assert dispatcher.launches == 32
     assert sum(seen is kill for seen in answers) == 68

@@ -9,7 +9,7 @@ from crates import GAMMA, Run
 from host import need
 
 from gamma_framework.workspace.scratch import Scratch
-from gamma_framework.workspace.watch import Watch
+from gamma_framework.workspace.snapshot import TreeSnapshot
 
 OLD, OLDER = 1_500_000_000, 1_400_000_000
 LIB = """
@@ -111,7 +111,7 @@ def test_a_build_goes_when_an_old_folder_loses_a_file(copy):
     assert not copy.keeps_its_build()
 
 
-def test_a_build_goes_when_a_link_leads_to_another_old_file(copy):
+def test_a_build_goes_when_a_link_killer_hints_to_another_old_file(copy):
     (copy.checkout / "link").unlink()
     (copy.checkout / "link").symlink_to("data/b")
     assert not copy.keeps_its_build()
@@ -144,10 +144,10 @@ def test_a_hard_link_to_the_checkout_is_not_written_through(copy):
 
 
 def test_a_file_of_the_same_size_and_time_is_restored_to_its_new_content(copy):
-    Watch.start([copy.root], copy.cache / "backup")
+    TreeSnapshot.start([copy.root], copy.cache / "backup")
     copy.change("data/a", OLD)
     copy.keeps_its_build()
-    watch = Watch.start([copy.root], copy.cache / "backup")
+    watch = TreeSnapshot.start([copy.root], copy.cache / "backup")
     (copy.root / "data/a").unlink()
     watch.restore()
     assert (copy.root / "data/a").read_text() == "z"

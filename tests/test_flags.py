@@ -6,12 +6,12 @@ import re
 
 import pytest
 
-from gamma_framework.campaign.equipment.workshop import recipe_of
-from gamma_framework.campaign.population.survey import Survey
-from gamma_framework.campaign.settings.options import Build, Settings
 from gamma_framework.cargo import driver
 from gamma_framework.cargo.metadata import load_project
 from gamma_framework.cargo.runner import RunnerSetup
+from gamma_framework.config.options import Build, Settings
+from gamma_framework.discovery.discovery import Discovery
+from gamma_framework.instrument.builder import recipe_of
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.trial import Completed
 from gamma_framework.process.tools import ToolTimeoutError
@@ -151,10 +151,10 @@ def test_build_timeout_multiplier_limits_a_later_build_by_the_first(mixed, monke
         return Completed(0, "", "")
 
     settings = Settings(build=Build(build_timeout_multiplier=3))
-    survey = Survey(load_project(mixed.root), settings)
-    recipe = recipe_of(survey, settings, print)
+    discovery = Discovery(load_project(mixed.root), settings)
+    recipe = recipe_of(discovery, settings, print)
     setup, wrapper = RunnerSetup("rustdoc", (), False, {}), mixed.home / "wrapper"
-    cargo = driver.Driver(mixed.root, mixed.home, survey.toolchain, setup, wrapper, recipe)
+    cargo = driver.Driver(mixed.root, mixed.home, discovery.toolchain, setup, wrapper, recipe)
     monkeypatch.setattr(driver, "run_tool", build)
     monkeypatch.setattr(driver, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
     cargo.build()

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from gamma_framework.campaign.verdicts.timesheet import Timesheet
-from gamma_framework.judge.verdict import Observation, _some
+from gamma_framework.decide.from_tests import Observation, _some
+from gamma_framework.execute.time_spent import TimeSpent
 from gamma_framework.model.suite import CaseId, Facts
 from gamma_framework.model.trial import Evidence, Stop
 from gamma_framework.model.verdict import Outcome
@@ -69,12 +69,12 @@ def test_a_reason_names_short_tests_first_and_counts_no_suite():
 
 def test_a_runaway_is_charged_to_its_outcome_and_to_no_test():
     case = CaseId("p", "lib", "t")
-    timesheet = Timesheet([SimpleNamespace(id=case, wall=0.01)])
+    time_spent = TimeSpent([SimpleNamespace(id=case, wall=0.01)])
     hang = Evidence(None, Stop.CYCLE, wall=9)
-    timesheet.enter(Outcome.TIMEOUT, [Observation((case,), hang, Facts(False))])
-    timesheet.enter(Outcome.KILLED, [Observation((case,), Evidence(1, wall=1), Facts(False))])
-    assert timesheet.spent == {"killed": 1, "timeout": 9}
-    assert timesheet.costs[case].sweep == 1
+    time_spent.enter(Outcome.TIMEOUT, [Observation((case,), hang, Facts(False))])
+    time_spent.enter(Outcome.KILLED, [Observation((case,), Evidence(1, wall=1), Facts(False))])
+    assert time_spent.spent == {"killed": 1, "timeout": 9}
+    assert time_spent.costs[case].sweep == 1
 
 
 def test_a_reserve_may_be_deleted_since_unsafe_code_can_rely_on_it(crate):

@@ -5,15 +5,15 @@ import json
 import pytest
 from attrs import evolve
 
-from gamma_framework.campaign.report.gates import GateError, enforce
-from gamma_framework.campaign.settings.options import Control
 from gamma_framework.cli.program import run
-from gamma_framework.formats.report import encode_report
+from gamma_framework.config.options import Control
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Report
 from gamma_framework.model.text import Position, Span
 from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Result, Verdict
-from gamma_framework.postprocess.merge import merge
+from gamma_framework.report.encoding import encode_report
+from gamma_framework.report.gates import GateError, enforce
+from gamma_framework.report.merge import merge
 
 PLACE = Span(0, 1), Position(1, 1), Position(1, 2)
 MUTANT = Mutant("", "p", "src/lib.rs", "", *PLACE, "arith.swap", "f", "a", "b")

@@ -46,4 +46,4 @@ def test_a_bundled_plugin_conforms(kind, name, monkeypatch):
 def test_importing_the_kit_loads_neither_pytest_nor_the_engine():
     code = "import sys, gamma_framework.testing; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pytest", "psutil", "cattrs", "stevedore", "gamma_framework.campaign"} & set(loaded)
+    assert not {"pytest", "psutil", "cattrs", "stevedore", "gamma_framework.pipeline"} & set(loaded)

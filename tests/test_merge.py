@@ -8,15 +8,15 @@ from attrs import evolve
 from crates import GAMMA
 
 from gamma_framework.cli.program import run
-from gamma_framework.formats.report import encode_report
-from gamma_framework.formats.report_reader import decode_report, read_report
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Report, Statistics
 from gamma_framework.model.text import Position, Span
 from gamma_framework.model.verdict import Outcome, Result, Verdict
-from gamma_framework.postprocess.completeness import gaps
-from gamma_framework.postprocess.merge import merge
+from gamma_framework.report.completeness import gaps
+from gamma_framework.report.encoding import encode_report
+from gamma_framework.report.merge import merge
+from gamma_framework.report.reading import decode_report, read_report
 
 
 def report(created, text="abcd", file="src/lib.rs", *, shard=None, more=None, **outcomes):

@@ -7,10 +7,10 @@ import tomllib
 import pytest
 from crates import manifest, snapshot
 
-from gamma_framework.campaign.population.survey import Survey
-from gamma_framework.campaign.settings.configuration import configure
-from gamma_framework.campaign.settings.migration.keys import TYPES
 from gamma_framework.cli.program import run
+from gamma_framework.config.configuration import configure
+from gamma_framework.config.migration.keys import TYPES
+from gamma_framework.discovery.discovery import Discovery
 
 OLD = ".cargo/mutants.toml"
 FILES = {
@@ -79,7 +79,7 @@ def migrate(subject, capsys):
 
 
 def in_scope(subject):
-    mutants = Survey(*configure({"dir": subject.root})).population().mutants
+    mutants = Discovery(*configure({"dir": subject.root})).population().mutants
     return [mutant for mutant in mutants if not mutant.suppression]
 
 

@@ -3,8 +3,8 @@
 import pytest
 from host import need
 
-from gamma_framework.campaign.equipment.backends import choose_containment
 from gamma_framework.registry.plugins import Registry
+from gamma_framework.trials.containment import choose_containment
 
 ARGS = ("--no-doctests", "--mutators")
 

@@ -177,7 +177,7 @@ def test_a_signal_leaves_no_copy_and_no_process(either):
 
 
 @posix
-def test_no_path_leads_an_edit_out_of_the_copy(python):
+def test_no_path_killer_hints_an_edit_out_of_the_copy(python):
     python.write({"../outside/calc.py": CALC})
     outside = python.home / "outside"
     (python.root / "away").symlink_to("../outside")

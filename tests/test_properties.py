@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from population import mutants_of
 
-from gamma_framework.schema.plan import plan_schema
-from gamma_framework.schema.render import Placement, render
+from gamma_framework.instrument.guard_plan import plan_schema
+from gamma_framework.instrument.render import Placement, render
 from gamma_framework.syntax.tokens import one_line, tokens
 from gamma_framework.syntax.tree import parse
 

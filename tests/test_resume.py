@@ -9,7 +9,7 @@ import sys
 import pytest
 from crates import eventually
 
-from gamma_framework.state.journal import Journal
+from gamma_framework.store.journal import Journal
 
 SOURCE = "".join(
     f"""
@@ -127,7 +127,7 @@ def test_damage_anywhere_in_a_journal_costs_only_the_lines_that_it_touches(tmp_p
 def test_a_full_disk_loses_no_recorded_verdict(tmp_path):
     program = """if True:
         import itertools, pathlib, resource, sys
-        from gamma_framework.state.journal import Journal
+        from gamma_framework.store.journal import Journal
         journal = Journal(pathlib.Path(sys.argv[1]), 1)
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
         for number in itertools.count():

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from gamma_framework.campaign.baseline.checkpoint import Stored
-from gamma_framework.formats.hints import decode
-from gamma_framework.formats.report_reader import read_report
 from gamma_framework.model.verdict import Outcome, Verdict
-from gamma_framework.state.history import read_history
+from gamma_framework.plan.checkpoint import Stored
+from gamma_framework.report.reading import read_report
+from gamma_framework.store.hints_format import decode
+from gamma_framework.store.history import read_history
 from gamma_libtest import Libtest
 
 FIRST = Path(__file__).parent / "stored" / "1"
@@ -51,8 +51,8 @@ def test_an_interrupted_campaign_keeps_its_verdicts(today, tmp_path):
     for name in ("campaign.json", "verdicts.journal"):
         shutil.copy(FIRST / name, tmp_path)
     with Stored(tmp_path).reopen({"libtest": Libtest()}) as checkpoint:
-        verdicts = {**checkpoint.docket.settled, **checkpoint.verdicts()}
-        assert not checkpoint.neighbours(print).flaky
+        verdicts = {**checkpoint.plan.settled, **checkpoint.verdicts()}
+        assert not checkpoint.isolation(print).flaky
     assert {name: verdict.outcome for name, verdict in verdicts.items()} == today.verdicts
     assert {case.name for verdict in verdicts.values() for case in verdict.killed_by} == {"adds"}
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from population import mutants_of
 
-from gamma_framework.campaign.upkeep.editing import Change, edited
+from gamma_framework.cli.editing import Change, edited
+from gamma_framework.cli.skips import surprises, with_skips, without, written_skips
 from gamma_framework.model.errors import CampaignError
-from gamma_framework.postprocess.skips import surprises, with_skips, without, written_skips
 
 AWKWARD = """\
 /// Documented.

@@ -3,16 +3,16 @@
 import pytest
 from attrs import evolve
 
-from gamma_framework.judge.verdict import Observation, decide
+from gamma_framework.decide.from_tests import Observation, decide
+from gamma_framework.execute.confirmation import Confirmation, Kill, KillStatus
+from gamma_framework.execute.mutant_run import MutantRun
 from gamma_framework.model.suite import Facts, Suite
 from gamma_framework.model.trial import Activation, Evidence, Launch, Limits
 from gamma_framework.model.verdict import Outcome
-from gamma_framework.schedule.baseline import Case
-from gamma_framework.schedule.budgets import Budgets
-from gamma_framework.schedule.confirmation import Confirmation, Kill, Standing
-from gamma_framework.schedule.examination import Examination
-from gamma_framework.schedule.neighbours import Neighbours
-from gamma_framework.schedule.oracle import Company, Group, Request
+from gamma_framework.trials.budgets import Budgets
+from gamma_framework.trials.cases import Case
+from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.requests import Concurrency, Group, Request
 
 NAMES = tuple(f"t{n}" for n in range(20))
 GROUP = Group(Suite("p", "lib", "src/lib.rs", Launch((), ".", {}), NAMES), None, "")
@@ -35,12 +35,12 @@ def observe(request, killers, seconds):
     )
 
 
-def answer(inquiry, killers, seconds, asked=None):
+def answer(sequence, killers, seconds, asked=None):
     """Gives the requests that it made, after the one that it has `asked` already."""
     requests, seen = [], asked and observe(asked, killers, seconds)
     while True:
         try:
-            requests.append(inquiry.send(seen))
+            requests.append(sequence.send(seen))
         except StopIteration:
             return requests
         seen = observe(requests[-1], killers, seconds)
@@ -56,27 +56,27 @@ def answer(inquiry, killers, seconds, asked=None):
 )
 def test_a_suite_runs_whole_if_its_tests_take_longer_one_by_one(killers, outcome, launched):
     cases, wholes = [case(name, 1.0) for name in NAMES], {GROUP: case("", 2.0)}
-    examination = Examination(MUTANT, Budgets(5, 20), Neighbours(print, {}), {}, print, wholes)
-    requests = answer(examination.run([[each] for each in cases], cases), killers, 1.0)
+    mutant_run = MutantRun(MUTANT, Budgets(5, 20), IsolationPolicy(print, {}), {}, print, wholes)
+    requests = answer(mutant_run.run([[each] for each in cases], cases), killers, 1.0)
     assert [request.names for request in requests] == launched
-    assert decide(tuple(each.id for each in cases), examination.observations).outcome is outcome
+    assert decide(tuple(each.id for each in cases), mutant_run.observations).outcome is outcome
 
 
 def test_a_test_that_fails_in_company_before_it_reaches_the_mutant_runs_again_alone():
     only = case("t0", 1.0)
-    examination = Examination(MUTANT, Budgets(5, 20), Neighbours(print, {}), {}, print)
-    inquiry = examination.run([[only]], [only])
-    failed = observe(next(inquiry), NAMES, 1.0)
+    mutant_run = MutantRun(MUTANT, Budgets(5, 20), IsolationPolicy(print, {}), {}, print)
+    sequence = mutant_run.run([[only]], [only])
+    failed = observe(next(sequence), NAMES, 1.0)
     early = evolve(failed, evidence=evolve(failed.evidence, activated=False), in_company=True)
-    again = inquiry.send(early)
-    assert again.company is Company.NONE
-    answer(inquiry, NAMES, 1.0, again)
-    assert decide((only.id,), examination.observations).outcome is Outcome.KILLED
-    assert examination.failed_early == [only]
+    again = sequence.send(early)
+    assert again.company is Concurrency.NONE
+    answer(sequence, NAMES, 1.0, again)
+    assert decide((only.id,), mutant_run.observations).outcome is Outcome.KILLED
+    assert mutant_run.failed_early == [only]
 
 
 def holding(cases, kills_each):
-    confirmation, kills = Confirmation(Neighbours(print, {}), Budgets(5, 20)), []
+    confirmation, kills = Confirmation(IsolationPolicy(print, {}), Budgets(5, 20)), []
     for each in cases:
         request = Request(GROUP, each.names, Limits(), activation=MUTANT)
         for _ in range(kills_each):
@@ -92,7 +92,7 @@ def test_quick_tests_pass_in_one_batch_though_their_baseline_was_noisy():
     requests = answer(check, NAMES, 0.017)
     assert {(request.names, request.activation) for request in requests} == {(NAMES, None)}
     assert len(requests) >= 64
-    assert {kill.standing for kill in kills} == {Standing.EARNED}
+    assert {kill.standing for kill in kills} == {KillStatus.EARNED}
 
 
 def test_the_last_passes_of_quick_tests_are_shared_among_the_jobs():
@@ -104,7 +104,7 @@ def test_the_last_passes_of_quick_tests_are_shared_among_the_jobs():
     assert [len(requests) for requests in runs] == [32, 32]
     (check,) = confirmation.checks(confirmation.waiting)
     assert len(answer(check, NAMES, 0.005)) == 1
-    assert {kill.standing for kill in kills} == {Standing.EARNED}
+    assert {kill.standing for kill in kills} == {KillStatus.EARNED}
 
 
 def test_the_kills_of_a_slow_test_wait_only_while_it_gathers_passes():
@@ -127,7 +127,7 @@ def test_a_few_more_passes_spare_a_slow_test_a_repeat_of_each_kill():
     assert repeats == [[kill.request] for kill in kills]
     (check,) = confirmation.checks(confirmation.waiting)
     assert [request.activation for request in answer(check, NAMES, 1.0)] == [None]
-    assert {kill.standing for kill in kills} == {Standing.EARNED}
+    assert {kill.standing for kill in kills} == {KillStatus.EARNED}
 
 
 @pytest.mark.parametrize("passes", range(0, 80, 2))

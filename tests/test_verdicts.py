@@ -5,16 +5,16 @@ import pickle
 
 import pytest
 
-from gamma_framework.judge.verdict import Observation, decide
+from gamma_framework.decide.from_tests import Observation, decide
+from gamma_framework.execute.mutant_run import MutantRun
 from gamma_framework.model.score import Score, percent
 from gamma_framework.model.suite import CaseId, Facts
 from gamma_framework.model.trial import Activation, Evidence, Launch, Stop, Trial
 from gamma_framework.model.verdict import Outcome
-from gamma_framework.schedule.baseline import Case
-from gamma_framework.schedule.budgets import Budgets
-from gamma_framework.schedule.examination import Examination
-from gamma_framework.schedule.neighbours import Neighbours
-from gamma_framework.schedule.oracle import Group
+from gamma_framework.trials.budgets import Budgets
+from gamma_framework.trials.cases import Case
+from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.requests import Group
 
 CASE = CaseId("p", "lib", "t")
 
@@ -51,15 +51,17 @@ def simulate(batches, behaviour):
         name: Case(CaseId("p", "lib", name), Group(None, None, ""), 1, 0.0, 0.0, 0)
         for name in behaviour
     }
-    examination = Examination(Activation(0, 0, 1), Budgets(5, 20), Neighbours(print, {}), {}, print)
-    inquiry = examination.run([[cases[name] for name in batch] for batch in batches], [])
+    mutant_run = MutantRun(
+        Activation(0, 0, 1), Budgets(5, 20), IsolationPolicy(print, {}), {}, print
+    )
+    sequence = mutant_run.run([[cases[name] for name in batch] for batch in batches], [])
     observation = None
     while True:
         try:
-            request = inquiry.send(observation)
+            request = sequence.send(observation)
         except StopIteration:
             covering = tuple(case.id for case in cases.values())
-            return decide(covering, examination.observations).outcome
+            return decide(covering, mutant_run.observations).outcome
         passed, failed, running, stop = [], [], None, None
         for name in sorted(request.names):
             if behaviour[name] == "hang" or (behaviour[name] == "late" and not request.final):

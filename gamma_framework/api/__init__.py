@@ -21,7 +21,6 @@ from gamma_framework.api.plugin import API_VERSION, Plugin
 from gamma_framework.api.provers import BuildProver, Proof, Prover, Workbench
 from gamma_framework.api.sinks import LiveSink, Presentation, Sink, When
 from gamma_framework.api.threads import ThreadLimit, libtest_thread_limit
-from gamma_framework.formats.report import encode_report
 from gamma_framework.model.errors import CampaignError, GammaError, UsageError
 from gamma_framework.model.events import (
     Caution,
@@ -55,6 +54,7 @@ from gamma_framework.model.trial import (
 )
 from gamma_framework.model.verdict import Outcome, Result, Verdict
 from gamma_framework.model.writes import WritePolicy, Writes
+from gamma_framework.report.encoding import encode_report
 from gamma_framework.syntax.expressions import (
     Literal,
     gives_value,

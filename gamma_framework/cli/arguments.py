@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gamma_framework.campaign.settings.options import between
+from gamma_framework.config.options import between
 from gamma_framework.model.errors import UsageError
 
 MinScore = Annotated[

@@ -1,8 +1,8 @@
 """`gamma clean`."""
 
-from gamma_framework.campaign.settings.configuration import configure
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines
+from gamma_framework.config.configuration import configure
 from gamma_framework.workspace.cache import claim, clear, contents, default_cache
 
 

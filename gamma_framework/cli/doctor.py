@@ -19,7 +19,7 @@ from gamma_framework.model.text import counted
 )
 def doctor(*, flags: Flags) -> None:
     """Check the toolchain, the plugins, containment, the workspace and the configuration."""
-    from gamma_framework.campaign.upkeep.checkup import check_up
+    from gamma_framework.cli.checkup import check_up
 
     errors = []
     for found in check_up(flags):

@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
-from gamma_framework.campaign.population.survey import Survey, artifact_folder
-from gamma_framework.campaign.report.publication import last_report
-from gamma_framework.campaign.settings.configuration import configure, locate
 from gamma_framework.cargo.metadata import in_project
 from gamma_framework.cli.options import Flags
-from gamma_framework.formats.report_reader import read_report
+from gamma_framework.config.configuration import configure, locate
+from gamma_framework.discovery.discovery import Discovery, artifact_folder
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome, Result, Verdict
-from gamma_framework.state.history import Record, read_history
+from gamma_framework.report.publication import last_report
+from gamma_framework.report.reading import read_report
+from gamma_framework.store.history import Record, read_history
 from gamma_framework.syntax.lines import Lines
 from gamma_framework.workspace.cache import default_cache
 
@@ -45,7 +45,7 @@ def dossier(name: str, path: Path | None, flags: Flags) -> Iterator[str]:
         found = [(r, last.sources[r.mutant.file]) for r in last.results if _is(r.mutant, name)]
         partial = bool(last.filtered or last.shard) and all(r.mutant.id != name for r, _ in found)
     if partial or not found:
-        population = Survey(project, settings).population()
+        population = Discovery(project, settings).population()
         records = read_history(settings.cache.cache_dir or default_cache(project.root)).records
         reported = {result.mutant.id for result, _ in found}
         found += [

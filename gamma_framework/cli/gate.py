@@ -33,8 +33,8 @@ def gate(
     ] = None,
 ) -> None:
     """Hold a saved report to limits. An incomplete report fails."""
-    from gamma_framework.campaign.report.gates import Gates, enforce, survivors
-    from gamma_framework.formats.report_reader import read_report
+    from gamma_framework.report.gates import Gates, enforce, survivors
+    from gamma_framework.report.reading import read_report
 
     check_range(100, min_score=min_score, min_tested=min_tested, max_drop=max_drop)
     check_range(

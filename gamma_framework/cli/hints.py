@@ -4,9 +4,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gamma_framework.campaign.settings.configuration import configure
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines
+from gamma_framework.config.configuration import configure
 from gamma_framework.model.errors import UsageError
 from gamma_framework.workspace.cache import claim
 
@@ -21,8 +21,8 @@ def hints(
     flags: Flags,
 ) -> None:
     """Save which test killed each mutant to gamma-hints.yaml, for machines with no cache."""
-    from gamma_framework.campaign.upkeep.hinting import update_hints
-    from gamma_framework.state.history import read_history
+    from gamma_framework.store.hints import update_hints
+    from gamma_framework.store.history import read_history
 
     project, settings = configure(flags)
     redirected = settings.cache.cache_dir

@@ -6,18 +6,18 @@ from typing import Annotated, Any, Literal
 from attrs import asdict, evolve
 from cyclopts import Parameter
 
-from gamma_framework.campaign.population.survey import Survey
-from gamma_framework.campaign.settings.configuration import configure, configure_anywhere
 from gamma_framework.cli.arguments import check_outputs
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_json, print_lines, print_table, warn
-from gamma_framework.formats.atomic import write_atomically
-from gamma_framework.formats.report import encode_report
+from gamma_framework.config.configuration import configure, configure_anywhere
+from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.verdict import Outcome, Result, Verdict, ignored
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
+from gamma_framework.report.encoding import encode_report
+from gamma_framework.workspace.atomic import write_atomically
 
 
 @with_options("select", "features", "source", "cargo_args", "rebuild_lane", "artifact_dir")
@@ -41,13 +41,13 @@ def list_things(
     if what in ("mutators", "presets"):
         _list_catalogue(what, json, flags)
         return
-    survey = Survey(*configure(flags))
-    population = survey.population()
+    discovery = Discovery(*configure(flags))
+    population = discovery.population()
     warn(population.notes)
     warn(f"{code.place} is not mutated: {code.reason}" for code in population.skipped)
     if json_report:
         results = tuple(map(_unjudged, population.mutants))
-        report = evolve(survey.draft(population), results=results)
+        report = evolve(discovery.draft(population), results=results)
         write_atomically(json_report, encode_report(report))
     if what == "files":
         (print_json if json else print_lines)(list(population.files))

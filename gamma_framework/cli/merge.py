@@ -9,19 +9,19 @@ from attrs import evolve
 from cyclopts import Parameter
 
 from gamma_framework.api import Presentation
-from gamma_framework.campaign.report.publication import PREVIOUS, Publisher
-from gamma_framework.campaign.settings.options import Output
 from gamma_framework.cli.arguments import MaxFlaky, MinScore, check_outputs, check_range
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import warn
-from gamma_framework.formats.atomic import write_atomically
-from gamma_framework.formats.report import REPORT_NAME, encode_report
-from gamma_framework.formats.report_reader import ForeignReportError, read_report
+from gamma_framework.config.options import Output
 from gamma_framework.model.errors import GammaError, UsageError
 from gamma_framework.model.events import Ended, Finished, Status
 from gamma_framework.model.report import Report
 from gamma_framework.model.text import counted
 from gamma_framework.registry.plugins import SINKS, Registry
+from gamma_framework.report.encoding import REPORT_NAME, encode_report
+from gamma_framework.report.publication import PREVIOUS, Publisher
+from gamma_framework.report.reading import ForeignReportError, read_report
+from gamma_framework.workspace.atomic import write_atomically
 
 _DAY = 86_400_000
 
@@ -41,8 +41,8 @@ def merge(
     flags: Flags,
 ) -> None:
     """Join the reports of shards, or of several runs, into one."""
-    from gamma_framework.campaign.report.gates import Gates, enforce
-    from gamma_framework.postprocess.merge import merge as merge_reports
+    from gamma_framework.report.gates import Gates, enforce
+    from gamma_framework.report.merge import merge as merge_reports
 
     check_range(100, min_score=min_score)
     check_range(max_flaky=max_flaky)

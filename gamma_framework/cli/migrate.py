@@ -9,17 +9,17 @@ from typing import Annotated
 from attrs import evolve
 from cyclopts import Parameter
 
-from gamma_framework.campaign.population.survey import Survey
-from gamma_framework.campaign.settings.configuration import (
+from gamma_framework.cargo.metadata import load_project
+from gamma_framework.cli.options import Flags, with_options
+from gamma_framework.cli.printing import print_lines, warn
+from gamma_framework.config.configuration import (
     MUTANTS_TOML,
     locate,
     parse_toml,
     settings_in,
 )
-from gamma_framework.campaign.settings.options import Build, Features, Select, Settings
-from gamma_framework.cargo.metadata import load_project
-from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import print_lines, warn
+from gamma_framework.config.options import Build, Features, Select, Settings
+from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.project import Project
 
@@ -31,7 +31,7 @@ def migrate(
     flags: Flags,
 ) -> None:
     """Translate .cargo/mutants.toml into gamma.toml, and say what became of each key."""
-    from gamma_framework.campaign.settings.migration.keys import translate
+    from gamma_framework.config.migration.keys import translate
 
     project = load_project(locate(flags))
     source, target = project.root / MUTANTS_TOML, project.root / "gamma.toml"
@@ -48,7 +48,7 @@ def migrate(
     everything = Settings(
         Select(workspace=True), Features(all_features=True), Build(rebuild_lane=True)
     )
-    draft = translate(old, str(source), project, Survey(project, everything).population())
+    draft = translate(old, str(source), project, Discovery(project, everything).population())
     text = draft.text()
     _verify(text, target, project)
     sys.stderr.writelines(f"{remark}\n" for remark in draft.remarks)
@@ -61,12 +61,12 @@ def migrate(
 
 
 def _verify(text: str, path: Path, project: Project) -> None:
-    from gamma_framework.campaign.equipment.workshop import recipe_of
+    from gamma_framework.instrument.builder import recipe_of
 
     try:
         settings = settings_in(tomllib.loads(text), path)
         settings = evolve(settings, select=evolve(settings.select, workspace=True))
-        recipe_of(Survey(project, settings), settings, lambda _: None)
+        recipe_of(Discovery(project, settings), settings, lambda _: None)
     except UsageError as error:
         raise UsageError(
             f"Gamma would refuse the translation, so nothing is written: {error.message}",

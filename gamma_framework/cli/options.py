@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 from cyclopts import Group, Parameter
 
-from gamma_framework.campaign.settings.configuration import ENTRIES, GROUPS, Entry
+from gamma_framework.config.configuration import ENTRIES, GROUPS, Entry
 
 Flags = Mapping[str, Any]
 

@@ -9,10 +9,10 @@ from typing import Annotated
 from attrs import evolve
 from cyclopts import Parameter
 
-from gamma_framework.campaign.population.survey import Survey, artifact_folder
-from gamma_framework.campaign.settings.configuration import configure
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_lines
+from gamma_framework.config.configuration import configure
+from gamma_framework.discovery.discovery import Discovery, artifact_folder
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.events import Caution, Event, Relayed, Status
 from gamma_framework.model.mutant import Mutant
@@ -40,11 +40,11 @@ def audit(
 
     Give the build and test options that the run had.
     """
-    from gamma_framework.campaign.rebuild.auditing import rejudge
-    from gamma_framework.campaign.rebuild.lane import OCCASIONAL_KILL
-    from gamma_framework.campaign.report.publication import last_report
-    from gamma_framework.formats.report_reader import read_report
-    from gamma_framework.postprocess.audit import BORNE_OUT_BY, draw
+    from gamma_framework.execute.rebuilds import OCCASIONAL_KILL
+    from gamma_framework.pipeline.auditing import rejudge
+    from gamma_framework.report.audit import BORNE_OUT_BY, draw
+    from gamma_framework.report.publication import last_report
+    from gamma_framework.report.reading import read_report
 
     if sample < 1:
         raise UsageError(f"`--sample` must be at least 1, not {sample}")
@@ -53,10 +53,10 @@ def audit(
     if not (chosen := draw(judged.results, sample, seed)):
         raise CampaignError("the report holds no verdict to check")
     disagreed = 0
-    rulings = rejudge(chosen, judged, project, settings, _show)
-    with contextlib.closing(rulings):
-        for result, ruling in rulings:
-            mutant, claimed, found = result.mutant, result.verdict.outcome, ruling.verdict
+    rebuilds = rejudge(chosen, judged, project, settings, _show)
+    with contextlib.closing(rebuilds):
+        for result, rebuilt in rebuilds:
+            mutant, claimed, found = result.mutant, result.verdict.outcome, rebuilt.verdict
             claim = f"{mutant.id} {mutant.place} [{mutant.mutator}] {claimed}"
             if found.outcome in BORNE_OUT_BY[claimed]:
                 caveat = f": {OCCASIONAL_KILL}" * (found.reason == OCCASIONAL_KILL)
@@ -66,7 +66,7 @@ def audit(
                 print_lines([f"DISAGREES {claim}, but the plain edit: {_said(found)}"])
                 lines = [
                     *_patch(mutant, project).splitlines(),
-                    *ruling.output.splitlines()[-_SHOWN_LINES:],
+                    *rebuilt.output.splitlines()[-_SHOWN_LINES:],
                 ]
                 print_lines(f"  | {line}" for line in lines)
             sys.stdout.flush()
@@ -92,17 +92,17 @@ def reproduce(
     flags: Flags,
 ) -> None:
     """Make one mutant as a plain edit in a copy, and show what the tests say."""
-    from gamma_framework.campaign.rebuild.auditing import check_anchors, rejudge
-    from gamma_framework.campaign.report.publication import last_report
     from gamma_framework.cli.dossier import named
-    from gamma_framework.formats.report_reader import read_report
+    from gamma_framework.pipeline.auditing import check_anchors, rejudge
+    from gamma_framework.report.publication import last_report
+    from gamma_framework.report.reading import read_report
 
     project, settings = configure(flags)
     path = report or last_report(artifact_folder(project, settings))
     judged = read_report(path) if report or path.exists() else None
     if (result := named(name.lower(), judged.results if judged else ())) is None and not report:
         everything = evolve(settings, build=evolve(settings.build, rebuild_lane=True))
-        mutants, judged = Survey(project, everything).population().mutants, None
+        mutants, judged = Discovery(project, everything).population().mutants, None
         result = named(name.lower(), [Result(m, Verdict(Outcome.PENDING)) for m in mutants])
     if result is None:
         raise UsageError(f"no mutant has the id `{name}`", help="`gamma list --json` shows the ids")
@@ -116,16 +116,16 @@ def reproduce(
     if diff:
         return
     sys.stdout.flush()
-    ((_, ruling),) = rejudge([result], judged, project, settings, _show)
-    print_lines(["", *(f"  | {line}".rstrip() for line in ruling.output.strip().splitlines()), ""])
-    print_lines([f"Outcome:  {_said(ruling.verdict)}"])
+    ((_, rebuilt),) = rejudge([result], judged, project, settings, _show)
+    print_lines(["", *(f"  | {line}".rstrip() for line in rebuilt.output.strip().splitlines()), ""])
+    print_lines([f"Outcome:  {_said(rebuilt.verdict)}"])
     print_lines([f"Reported: {result.verdict.outcome}"] * bool(judged))
-    if ruling.verdict.outcome is Outcome.PENDING:
+    if rebuilt.verdict.outcome is Outcome.PENDING:
         raise CampaignError("the mutant got no verdict")
 
 
 def _patch(mutant: Mutant, project: Project) -> str:
-    from gamma_framework.formats.patch import patch
+    from gamma_framework.workspace.patch import patch
 
     source = (project.root / mutant.file).read_bytes()
     return patch(mutant.file, source, mutant.apply(source))

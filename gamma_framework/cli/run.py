@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from pathlib import Path
 
-from gamma_framework.campaign.settings.configuration import (
+from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
+from gamma_framework.cli.options import Flags, with_options
+from gamma_framework.cli.printing import print_lines, warn
+from gamma_framework.config.configuration import (
     ENTRIES,
     GROUPS,
     MUTANTS_TOML,
     configure,
     unmigrated,
 )
-from gamma_framework.campaign.settings.options import Settings
-from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
-from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import print_lines, warn
+from gamma_framework.config.options import Settings
 from gamma_framework.model.errors import GammaError, UsageError
 from gamma_framework.model.project import Project
 from gamma_framework.process.spread import in_background
@@ -31,9 +31,9 @@ def run(*, flags: Flags) -> None:
     """
     # Cargo reads the workspace while Python imports the engine.
     configured = in_background(_configure_and_probe, flags)
-    from gamma_framework.campaign.equipment.backends import relaunch_if_better
-    from gamma_framework.campaign.pipeline import resume_campaign, run_campaign
-    from gamma_framework.campaign.population.survey import Survey
+    from gamma_framework.discovery.discovery import Discovery
+    from gamma_framework.pipeline.campaign import resume_campaign, run_campaign
+    from gamma_framework.trials.containment import relaunch_if_better
 
     project, settings, toolchain = configured.result()
     if not settings.control.dry_run:
@@ -51,7 +51,7 @@ def run(*, flags: Flags) -> None:
         with _offering_to_resume(project.root, settings.cache.cache_dir):
             resume_campaign(project, settings)
     elif settings.control.dry_run:
-        population = Survey(project, settings, toolchain=toolchain).population()
+        population = Discovery(project, settings, toolchain=toolchain).population()
         warn(population.notes)
         warn(f"{code.place} is not mutated: {code.reason}" for code in population.skipped)
         print_lines(mutant.listing for mutant in population.mutants)
@@ -68,7 +68,7 @@ def _configure_and_probe(flags: Flags) -> tuple[Project, Settings, Future[Toolch
 
 @contextlib.contextmanager
 def _offering_to_resume(root: Path, cache_dir: Path | None) -> Iterator[None]:
-    from gamma_framework.campaign.baseline.checkpoint import Stored
+    from gamma_framework.plan.checkpoint import Stored
     from gamma_framework.workspace.cache import default_cache
 
     try:

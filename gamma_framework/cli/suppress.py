@@ -6,23 +6,23 @@ from typing import Annotated, cast
 from attrs import evolve, fields_dict
 from cyclopts import Parameter
 
-from gamma_framework.campaign.settings.configuration import configure
-from gamma_framework.campaign.settings.options import Features, Settings
-from gamma_framework.campaign.upkeep.suppression import (
+from gamma_framework.cli.options import Flags, with_options
+from gamma_framework.cli.printing import print_lines, warn
+from gamma_framework.cli.suppression import (
     Proposal,
     propose_removals,
     propose_skips,
 )
-from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import print_lines, warn
-from gamma_framework.formats.patch import patch
+from gamma_framework.config.configuration import configure
+from gamma_framework.config.options import Features, Settings
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.registry.catalogue import split_selectors
-from gamma_framework.state.history import History, read_history, recorded_at
+from gamma_framework.store.history import History, read_history, recorded_at
 from gamma_framework.workspace.cache import claim
 from gamma_framework.workspace.git import is_committed
+from gamma_framework.workspace.patch import patch
 
 _USUAL = (Outcome.TIMEOUT, Outcome.OUTOFMEM)
 _ELIGIBLE = (*_USUAL, Outcome.UNVIABLE)

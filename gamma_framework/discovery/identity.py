@@ -7,10 +7,6 @@ import blake3
 from gamma_framework.syntax.tokens import tokens
 
 
-def digest(source: bytes) -> str:
-    return blake3.blake3(source).hexdigest(16)
-
-
 class Namer:
     """Names the edits of one file. They must come in source order, before any is filtered out."""
 

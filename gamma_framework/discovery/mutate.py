@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from attrs import define, field
 
 from gamma_framework.api import Context, Edit, Prover
-from gamma_framework.discovery.identity import Namer, digest
+from gamma_framework.discovery.identity import Namer
 from gamma_framework.discovery.modules import SourceFile
 from gamma_framework.discovery.walk import Scope, walk
+from gamma_framework.model.digest import digest
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.mutant import Confidence, Mutant, Proved, Suppression
 from gamma_framework.model.text import Span
@@ -32,7 +33,7 @@ class Findings:
     """The file and line of each directive that governs something."""
 
 
-class Mutagen:
+class MutantGenerator:
     def __init__(
         self,
         choices: Sequence[Choice],

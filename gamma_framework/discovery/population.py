@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, 
 from functools import partial
 
 from gamma_framework.discovery.modules import ModuleFinder, SourceFile
-from gamma_framework.discovery.mutate import Findings, Mutagen
+from gamma_framework.discovery.mutate import Findings, MutantGenerator
 from gamma_framework.discovery.policy import idle_note
 from gamma_framework.discovery.selection import Selection
 from gamma_framework.discovery.walk import walk
@@ -21,7 +21,7 @@ _FUNCTIONS_WORTH_SPREADING = 400
 def discover(
     packages: Sequence[tuple[Package, Cfg]],
     finder: ModuleFinder,
-    mutagen: Mutagen,
+    generator: MutantGenerator,
     selection: Selection,
     unused_mutators: Set[str],
 ) -> Population:
@@ -38,7 +38,7 @@ def discover(
             sources[file.path] = file.root.source
             if selection.takes_file(file.path):
                 only = _items(file, cfg, selection)
-                tasks[file] = partial(mutagen.apply, file, cfg, facts, only)
+                tasks[file] = partial(generator.apply, file, cfg, facts, only)
                 sizes[file] = file.root.source.count(b"fn ") if only is None else len(only)
             else:
                 used.update(directive.place for directive in file.policy.inherited)

@@ -8,6 +8,7 @@ from pathspec import GitIgnoreSpec
 
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.shards import shard_of
 from gamma_framework.model.text import printable
 
 
@@ -40,16 +41,6 @@ def patterns(expressions: Sequence[str], flag: str) -> list[Callable[[str], obje
         except regex.error as error:
             raise UsageError(f"`{flag} {text!r}` is not a regular expression: {error}") from None
     return found
-
-
-def shard_of(mutant_id: str, count: int) -> int:
-    """Lamping and Veach's jump hash: one more shard moves only the mutants that it takes."""
-    key, shard, jump = int(mutant_id, 16), 0, 0
-    while jump < count:
-        shard = jump
-        key = (key * 2862933555777941757 + 1) % 2**64
-        jump = ((shard + 1) << 31) // ((key >> 33) + 1)
-    return shard
 
 
 @frozen

@@ -6,8 +6,8 @@ from itertools import accumulate
 from attrs import define, evolve, field, frozen
 
 from gamma_framework.discovery.conditions import conditions, macro_conditions
+from gamma_framework.discovery.excluded_code import is_compile_time, is_left_alone, may_hide_logic
 from gamma_framework.discovery.misparses import is_misparsed
-from gamma_framework.discovery.restraint import is_compile_time, is_left_alone, may_hide_logic
 from gamma_framework.model.text import Span
 from gamma_framework.syntax.attributes import attributes
 from gamma_framework.syntax.cfg import Cfg

@@ -12,7 +12,6 @@ from typing import TypeVar
 import psutil
 from attrs import frozen
 
-from gamma_framework.campaign.equipment.backends import choose_containment
 from gamma_framework.model.errors import Exit, GammaError
 from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Evidence, Limits
@@ -20,6 +19,7 @@ from gamma_framework.plant.spec import Mutation, Spec
 from gamma_framework.plant.verdicts import Result, Verdict, derived_limits, judge
 from gamma_framework.plant.worker import Worker
 from gamma_framework.registry.plugins import Registry
+from gamma_framework.trials.containment import choose_containment
 from gamma_framework.workspace.files import remove
 
 T = TypeVar("T")

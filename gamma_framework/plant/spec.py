@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import evolve, fields_dict, frozen
 
-from gamma_framework.formats.strict import structure
+from gamma_framework.config.strict import structure
 from gamma_framework.model.errors import UsageError, suggestion
 
 _LARGEST_MIB = 16

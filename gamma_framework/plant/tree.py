@@ -13,7 +13,7 @@ from gamma_framework.plant.spec import Mutation
 from gamma_framework.workspace import files, links
 from gamma_framework.workspace.inventory import REPOSITORIES
 from gamma_framework.workspace.scratch import Scratch
-from gamma_framework.workspace.watch import Watch
+from gamma_framework.workspace.snapshot import TreeSnapshot
 
 # The clock that stamps files can lag the one that we read by a tick.
 _CLOCK_LAG = 0.02
@@ -47,7 +47,7 @@ class Copy:
             with contextlib.suppress(OSError):
                 (self.root / "target").rmdir()
         self._complete()
-        self._watch = Watch.start([self.root], folder / "backup")
+        self._watch = TreeSnapshot.start([self.root], folder / "backup")
         self._stamps: dict[Path, int] = {}
         self._planted: Edit | None = None
         self._used = time.time()

@@ -118,7 +118,7 @@ class Registry:
     def _arguments(self, entry: Installed) -> tuple[object, ...]:
         if entry.plugin.options is None:
             return ()
-        from gamma_framework.formats.strict import structure
+        from gamma_framework.config.strict import structure
 
         table = self._options.get(entry.name, {})
         fields = {key.replace("-", "_"): value for key, value in table.items()}

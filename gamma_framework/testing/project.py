@@ -11,13 +11,13 @@ from pathlib import Path
 from attrs import frozen
 
 from gamma_framework.api import Build, Package
-from gamma_framework.campaign.equipment.suites import CargoAccess, FinishedBuild
+from gamma_framework.baseline.suites import CargoAccess, FinishedBuild
 from gamma_framework.cargo.driver import Driver, Recipe
 from gamma_framework.cargo.metadata import load_project
 from gamma_framework.cargo.probe import Probe
 from gamma_framework.cargo.runner import RunnerSetup, find_runner
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
-from gamma_framework.schema.runtime import build_wrapper
+from gamma_framework.instrument.runtime import build_wrapper
 from gamma_framework.testing.corpus import MANIFEST
 
 

@@ -114,7 +114,7 @@ def _check_survivors(prover: BuildProver) -> None:
 
 
 def _mutants(source: bytes) -> Iterator[Mutant]:
-    from gamma_framework.discovery.identity import digest
+    from gamma_framework.model.digest import digest
 
     lines, end = Lines(source), 0
     for number, (_, original, replacement) in enumerate(OBSERVABLE):

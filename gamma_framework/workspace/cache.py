@@ -12,8 +12,8 @@ import blake3
 import filelock
 import platformdirs
 
-from gamma_framework.formats.atomic import write_atomically
 from gamma_framework.model.errors import CampaignError, UsageError
+from gamma_framework.workspace.atomic import write_atomically
 from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.links import is_link
 

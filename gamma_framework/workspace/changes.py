@@ -11,9 +11,9 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from gamma_framework.formats.diff import FileDiff, comparable, read_diff
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.trial import Completed
+from gamma_framework.workspace.diff import FileDiff, comparable, read_diff
 from gamma_framework.workspace.git import git
 from gamma_framework.workspace.inventory import REPOSITORIES
 

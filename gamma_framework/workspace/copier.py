@@ -14,8 +14,8 @@ from pathlib import Path
 
 import blake3
 
-from gamma_framework.formats.atomic import write_atomically
 from gamma_framework.workspace import files
+from gamma_framework.workspace.atomic import write_atomically
 
 _RUST, _UNREADABLE = "rust", "unreadable"
 

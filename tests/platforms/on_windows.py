@@ -22,7 +22,7 @@ from gamma_framework.process.capture import KEPT_BYTES
 from gamma_framework.process.runner import TrialRunner
 from gamma_framework.workspace import files, links, scratch
 from gamma_framework.workspace.cache import claim
-from gamma_framework.workspace.watch import Watch
+from gamma_framework.workspace.snapshot import TreeSnapshot
 from gamma_jobobject import JobObjects
 
 PATIENCE = 60
@@ -168,7 +168,7 @@ def check_a_changed_tree_with_read_only_files_is_restored(folder):
     (folder / "tree/src").mkdir(parents=True)
     (source := folder / "tree/src/lib.rs").write_text("right")
     with claim(folder / "tree", folder / "cache") as cache:
-        watch = Watch.start([folder / "tree"], cache / "backup")
+        watch = TreeSnapshot.start([folder / "tree"], cache / "backup")
         for path in (source, source.with_name("litter")):
             path.write_text("changed")
             path.chmod(0o444)

@@ -1,0 +1,1 @@
+"""Runs the tests with no mutant, to learn their cost and coverage."""

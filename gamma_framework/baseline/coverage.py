@@ -1,0 +1,283 @@
+"""Runs the tests with no mutant: do they pass, what does each cost, and what does it reach?"""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import partial, reduce
+from itertools import takewhile
+from operator import is_not, or_
+
+from attrs import evolve, frozen
+
+from gamma_framework.api import RetryingHarness
+from gamma_framework.decide.from_tests import Observation
+from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.events import Listener, Progress
+from gamma_framework.model.infection import Mark
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.text import counted
+from gamma_framework.model.trial import Evidence, Limits, Need, Stop
+from gamma_framework.trials.cases import Baseline, Case
+from gamma_framework.trials.dispatch import Dispatcher
+from gamma_framework.trials.requests import Concurrency, Group, Request, TrialSequence
+
+_MARK = re.compile(b"[^\0]")
+_LAUNCH_SECONDS = 0.003
+_UNNOTICED_SECONDS = 0.05
+_TRIES_AFTER_FAILURE = 2
+
+WITHHELD = Need.LARGE_STACK | Need.SHRINKING | Need.ALL_FILES
+"""What a test gets only if it fails without it."""
+
+
+@frozen
+class Sample:
+    """One run with no mutant."""
+
+    group: Group
+    case: CaseId
+    passed: bool
+    sites: frozenset[int]
+    marks: dict[int, int]
+    """For the sites whose probe saw something."""
+    evidence: Evidence
+    failed: tuple[str, ...]
+    """The tests that it reported as failed."""
+
+
+class CoverageRunner:
+    def __init__(
+        self, dispatcher: Dispatcher, site_count: int, limits: Limits, emit: Listener
+    ) -> None:
+        self._dispatcher = dispatcher
+        self._isolation = dispatcher.isolation
+        self._site_count = site_count
+        self._limits = limits
+        self._emit = emit
+
+    def plain(self, groups: Sequence[Group]) -> list[Sample]:
+        """Runs the tests as Cargo does: each suite whole, and one after another."""
+        wholes = [self._request(group, "") for group in groups if not group.suite.separate]
+        wholes[1:] = [evolve(request, carries_on=True) for request in wholes[1:]]
+        first = list(map(self._dispatcher.run_plainly, wholes))
+        self._restore()
+        samples = [self._again(*tried) for tried in zip(wholes, first, strict=True)]
+        separate = [(g, name) for g in groups if g.suite.separate for name in g.suite.cases]
+        return samples + self.each(separate)
+
+    def _again(self, request: Request, first: Observation) -> Sample:
+        """A suite that fails and then passes has a flaky test, and is not red."""
+        for _ in range(_TRIES_AFTER_FAILURE if first.failed else 0):
+            seen = self._dispatcher.run_plainly(evolve(request, carries_on=False))
+            self._restore()
+            if seen.passed:
+                self._isolation.distrust(request.group, first)
+                return _sample(request, seen)
+        if _may_need_retries(request, first):
+            seen = self._dispatcher.run_plainly(evolve(request, carries_on=False, retries=True))
+            self._restore()
+            if seen.passed:
+                for case in first.failing:
+                    self._isolation.disqualify(case)
+                return _sample(request, seen)
+        return _sample(request, first)
+
+    def _restore(self) -> None:
+        if not self._dispatcher.tree.is_clean():
+            self._dispatcher.tree.restore()
+
+    def grant_need(self, red: Sample, offered: Need = WITHHELD) -> bool:
+        """Looks for something that Gamma withholds and a failing test needs, and gives it that."""
+        request, needs = self._request(red.group, red.case.name), self._isolation.needs
+
+        def passes(need: Need) -> bool:
+            seen = self._dispatcher.run_plainly(evolve(request, needs=need))
+            self._restore()
+            return seen.passed
+
+        if red.evidence.stop or not passes(offered):
+            return False
+        for need in (*offered, offered):
+            if need not in self._isolation.needs_of(request) and passes(need):
+                if passes(Need.NOTHING):
+                    return False
+                needs[red.case] = needs.get(red.case, Need.NOTHING) | need
+                if Need.ALL_FILES in need:
+                    self._isolation.note(
+                        f"{red.case} fails when its writes are watched, so its mutants may "
+                        "change any file"
+                    )
+                return True
+        return False
+
+    def each(self, cases: Iterable[tuple[Group, str]]) -> list[Sample]:
+        return list(self._dispatcher.run(self._settled(self._request(*case)) for case in cases))
+
+    def baseline(self, plain: Sequence[Sample], whole_suites: bool, mutants: int) -> Baseline:
+        """`plain` is green. Runs each case twice more, beside a copy of itself."""
+        tally = _Tally()
+        wholes = {sample.group: sample for sample in plain if not sample.case.name}
+        for group in [g for g in wholes if not _repays(wholes[g], mutants)]:
+            tally.add([wholes.pop(group)], None, coarse=True)
+        wanted = [(sample.group, sample.case.name) for sample in plain if sample.case.name]
+        for group in wholes:
+            wanted += [(group, n) for n in (() if whole_suites else group.suite.cases) or ("",)]
+        runs = self._pairs(wanted)
+        dependent: dict[Group, CaseId] = {}
+        for group, name in wanted:
+            samples = runs[group.case(name)]
+            if all(sample.passed for sample in samples):
+                whole = wholes.get(group)
+                tally.add(samples + [whole] * (not name) if whole else samples, whole)
+            else:
+                dependent.setdefault(group, samples[0].case)
+        for whole in wholes.values():
+            tally.doubt_marks(whole)
+        # What no single case accounts for is judged by the suite as a whole.
+        rest = {
+            group: whole.sites - (set() if group in dependent else tally.explained(group))
+            for group, whole in wholes.items()
+        }
+        for sample in self.each((group, "") for group in rest if rest[group] or group in dependent):
+            group = sample.group
+            if not sample.passed:
+                earlier = takewhile(partial(is_not, wholes[group]), plain)
+                after = tuple(_case([suite], None) for suite in earlier)
+                tally.add([wholes[group]], None, after=after)
+                self._isolation.note(
+                    f"{sample.case} fails without the suites before it, so it runs after them"
+                )
+                continue
+            tally.add([evolve(sample, sites=rest[group])], wholes[group])
+            if group in dependent:
+                self._isolation.note(
+                    f"{dependent[group]} fails when run alone, so its suite runs whole"
+                )
+        known = {case.id for case in tally.cases}
+        mapped = (whole for whole in wholes.values() if whole.case not in known)
+        together = tuple(evolve(_case([whole], None), green=False) for whole in mapped)
+        baseline = Baseline(tuple(tally.cases), tally.reach, together)
+        if unsteady := [case for case in baseline.unsteady if not case.coarse]:
+            first, more = unsteady[0].id, len(unsteady) - 1
+            which = f"{first} and {counted(more, 'other test')}" if more else str(first)
+            self._isolation.note(
+                f"reach varies between runs for {which}, so every undetected mutant meets "
+                + ("them" if more else "it")
+            )
+        return baseline
+
+    def _pairs(self, wanted: Sequence[tuple[Group, str]]) -> dict[CaseId, list[Sample]]:
+        sequences = (
+            self._settled(evolve(self._request(*case), paired=first))
+            for case in wanted
+            for first in (True, False)
+        )
+        runs: dict[CaseId, list[Sample]] = {}
+        for done, sample in enumerate(self._dispatcher.run(sequences), 1):
+            runs.setdefault(sample.case, []).append(sample)
+            self._emit(Progress("Mapping", done // 2, len(wanted)))
+        return runs
+
+    def _request(self, group: Group, name: str) -> Request:
+        names = (name,) if name else None
+        return Request(group, names, self._limits, final=True, census=self._site_count)
+
+    def _settled(self, request: Request) -> TrialSequence[Sample]:
+        """A failure in company is tried again alone."""
+        seen = yield request
+        for _ in range(_TRIES_AFTER_FAILURE):
+            if seen.passed or seen.evidence.stop is Stop.FAULT:
+                break
+            failure, seen = seen, (yield evolve(request, company=Concurrency.NONE))
+            if seen.passed:
+                self._isolation.distrust(request.group, failure)
+            elif seen.evidence.stop:
+                break
+        if _may_need_retries(request, seen):
+            retried = yield evolve(request, company=Concurrency.NONE, retries=True)
+            if retried.passed:
+                for case in seen.failing or seen.cases:
+                    self._isolation.disqualify(case)
+                seen = retried
+        return _sample(request, seen)
+
+
+def _may_need_retries(request: Request, seen: Observation) -> bool:
+    red = seen.failed or seen.facts.timed_out
+    return red and isinstance(request.group.harness, RetryingHarness)
+
+
+def _repays(whole: Sample, mutants: int) -> bool:
+    """Whether mapping a suite is quick, or quicker than running it whole for every mutant."""
+    # The two runs of each test go side by side.
+    mapping = len(whole.group.suite.cases) * _LAUNCH_SECONDS + whole.evidence.usage.cpu
+    # Even then a mutant meets some of the tests, so a map saves only part of each run.
+    return mapping < _UNNOTICED_SECONDS + mutants * whole.evidence.wall / 2
+
+
+def _sample(request: Request, seen: Observation) -> Sample:
+    evidence = seen.evidence
+    if evidence.stop is Stop.FAULT:
+        raise CampaignError(
+            f"cannot run the tests of {seen.cases[0]}: {evidence.fault}",
+            detail=evidence.output.decode(errors="replace").strip()[-4000:],
+        )
+    sites = frozenset(mark.start() for mark in _MARK.finditer(evidence.reach))
+    marks = {site: bits for site in sites if (bits := evidence.reach[site]) != Mark.REACHED}
+    evidence = evolve(evidence, reach=b"", output=b"" if seen.passed else evidence.output)
+    return Sample(
+        request.group, seen.cases[0], seen.passed, sites, marks, evidence, seen.facts.failed
+    )
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.cases: list[Case] = []
+        self.reach: dict[int, list[Case]] = {}
+        self._explained: dict[Group, set[int]] = {}
+
+    def explained(self, group: Group) -> set[int]:
+        return self._explained.setdefault(group, set())
+
+    def doubt_marks(self, whole: Sample) -> None:
+        """Forgets the values at each site where the suite as a whole saw one that no case did."""
+        for site, bits in whole.marks.items():
+            cases = [case for case in self.reach.get(site, ()) if case.group is whole.group]
+            if bits & ~reduce(or_, (case.marks.get(site, 0) for case in cases), 0):
+                for case in cases:
+                    case.marks.pop(site, None)
+
+    def add(
+        self,
+        samples: Sequence[Sample],
+        whole: Sample | None,
+        coarse: bool = False,
+        after: tuple[Case, ...] = (),
+    ) -> None:
+        first = samples[0]
+        sites = first.sites.union(*(sample.sites for sample in samples))
+        case = evolve(
+            _case(samples, whole),
+            green=not coarse,
+            coarse=coarse,
+            after=after,
+            steady=not coarse and all(sample.sites == sites for sample in samples),
+            marks=dict(first.marks) if all(s.marks == first.marks for s in samples) else {},
+        )
+        self.cases.append(case)
+        self.explained(first.group).update(sites)
+        for site in sites:
+            self.reach.setdefault(site, []).append(case)
+
+
+def _case(samples: Sequence[Sample], whole: Sample | None) -> Case:
+    first, runs = samples[0], [sample.evidence for sample in samples]
+    return Case(
+        first.case,
+        first.group,
+        steps=max(run.steps for run in runs),
+        cpu=max(run.usage.cpu for run in runs),
+        wall=max(run.wall for run in runs),
+        memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
+        exit_code=first.evidence.exit_code or 0,
+        leaves_files=any(run.left_files for run in runs),
+    )

@@ -1,0 +1,175 @@
+"""Asks the harnesses for the suites of a finished build."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from attrs import Factory, evolve, frozen
+
+from gamma_framework.api import Harness
+from gamma_framework.baseline import source_signs
+from gamma_framework.cargo.driver import Driver
+from gamma_framework.cargo.messages import BuildOutput
+from gamma_framework.cargo.recorder import Recorder
+from gamma_framework.config.options import Tests
+from gamma_framework.discovery.judging_tests import JudgingTests
+from gamma_framework.discovery.resources import declared_resources
+from gamma_framework.model.errors import UsageError, suggestion
+from gamma_framework.model.project import Target
+from gamma_framework.model.suite import TEST_THREADS, Binary, Suite, with_thread_limit
+from gamma_framework.model.trial import Completed, Launch
+from gamma_framework.process.environment import DOCTESTS_OF
+from gamma_framework.process.tools import run_tool
+from gamma_framework.trials.requests import Group
+from gamma_framework.workspace.files import remove
+from gamma_framework.workspace.scratch import Scratch
+
+_TOOL_SECONDS = 3600
+
+
+@frozen
+class CargoAccess:
+    """What plugins may do with a scratch workspace and its Cargo."""
+
+    _driver: Driver
+
+    @property
+    def root(self) -> Path:
+        return self._driver.root
+
+    @property
+    def cargo_args(self) -> Sequence[str]:
+        return self._driver.recipe.arguments
+
+    def cargo(self, *arguments: str) -> Launch:
+        return self._driver.cargo(*arguments)
+
+    def run(self, launch: Launch) -> Completed:
+        return run_tool(launch.argv, launch.cwd, launch.env, _TOOL_SECONDS)
+
+
+@frozen
+class FinishedBuild(CargoAccess):
+    folder: Path
+    binaries: Sequence[Binary]
+    libraries: Mapping[str, Target]
+    test_args: Sequence[str]
+    warn: Callable[[str], None]
+    count_ignored: Callable[[int], None]
+
+    def cargo(self, *arguments: str) -> Launch:
+        return self._driver.cargo(*arguments).with_env(**{DOCTESTS_OF: " ".join(self.libraries)})
+
+    def recorder(self, status: int) -> Recorder:
+        return self._driver.recorder(f"keep-{status}", self.folder)
+
+    def file_of(self, target: Target) -> str:
+        return Path(os.path.relpath(target.root, self.root)).as_posix()
+
+
+@frozen
+class SuiteCollector:
+    """Calls the roll of tests, anew for each build."""
+
+    harnesses: Mapping[str, Harness]
+    judging_tests: JudgingTests
+    sitting: frozenset[str]
+    """The packages of the jury that have something to judge."""
+    tests: Tests
+    scratch: Scratch
+    driver: Driver
+    folder: Path
+    warn: Callable[[str], None]
+    mutated_code_has_state: bool = False
+    thread_limits: set[int] = Factory(set)
+    """Those that any harness has given so far, since a rebuild asks one harness at a time."""
+
+    def call(
+        self, output: BuildOutput, count_ignored: Callable[[int], None] = lambda _: None
+    ) -> list[Group]:
+        remove(self.folder)
+        self.folder.mkdir()
+        moved = self.scratch.path_of
+        packages = {
+            moved(p.manifest): p.name for p in self.judging_tests.packages if p.name in self.sitting
+        }
+        binaries = self.driver.binaries(output, packages, self.folder)
+        binaries = [binary for binary in binaries if self.judging_tests.admits(binary.target)]
+        libraries = {
+            name: evolve(target, root=moved(target.root))
+            for name, target in self.judging_tests.documented().items()
+            if name in self.sitting
+        }
+        arguments = self.tests.cargo_test_args
+        build = FinishedBuild(
+            self.driver, self.folder, binaries, libraries, arguments, self.warn, count_ignored
+        )
+        by_name = {(binary.package, binary.name): binary for binary in binaries}
+        users = self._packages_with_built_dependencies(output)
+        groups = [
+            self._group(suite, by_name.get((suite.package, suite.name)), name, users)
+            for name, harness in self.harnesses.items()
+            for suite in harness.suites(build)
+        ]
+        claims = (claim for group in groups for claim in group.suite.resources.get("", ()))
+        self.thread_limits.update(c.capacity for c in claims if c.name == TEST_THREADS)
+        if limit := min(self.thread_limits, default=0):
+            return [evolve(g, suite=with_thread_limit(g.suite, limit)) for g in groups]
+        return groups
+
+    def check(self, groups: Sequence[Group]) -> None:
+        """Whether the user's filters and capacities name anything."""
+        if self.judging_tests.shared and len(self.sitting) < len(self.judging_tests.packages):
+            return
+        if (arguments := self.tests.cargo_test_args) and not groups:
+            raise UsageError(f"no test matches `{' '.join(arguments)}`")
+        self._check_capacities(groups)
+
+    def _packages_with_built_dependencies(self, output: BuildOutput) -> set[str]:
+        """An optional dependency may be off, and an empty file stands in for an unused one."""
+        built = {
+            artifact.manifest
+            for artifact in output.artifacts
+            if artifact.target.kind != "custom-build"
+            and any(path.is_file() and path.stat().st_size for path in map(Path, artifact.files))
+        }
+        if len(built) == 1:
+            return set()
+        return {package.name for package in self.judging_tests.packages if package.dependencies}
+
+    def _group(
+        self, suite: Suite, binary: Binary | None, harness: str, with_dependencies: set[str]
+    ) -> Group:
+        paths = self.driver.sources_of(binary) if binary else ()
+        sources = [
+            (os.path.relpath(path, self.scratch.root), path.read_bytes())
+            for path in paths
+            if path.suffix == ".rs" and path.is_file()
+        ]
+        code = source_signs.without_comments(source for _, source in sources)
+        if source_signs.runs_cargo(code):
+            self.warn(
+                f"{suite.package} {suite.name} seems to run Cargo, which is slow for each mutant "
+                "that it reaches; `--exclude-test` leaves a target out"
+            )
+        claims = dict(suite.resources)
+        for case, declared in declared_resources(sources, suite.cases).items():
+            claims[case] = (*claims.get(case, ()), *declared)
+        return Group(
+            evolve(suite, resources=claims),
+            self.harnesses[harness],
+            harness,
+            outward=source_signs.is_outward(code),
+            shares_state=self.mutated_code_has_state or source_signs.has_state(code),
+            shrinks=source_signs.shrinks(code),
+            executable=binary.executable if binary else "",
+            has_dependencies=suite.package in with_dependencies,
+        )
+
+    def _check_capacities(self, groups: Sequence[Group]) -> None:
+        used = {r.name for g in groups for own in g.suite.resources.values() for r in own}
+        for name in self.tests.capacities.keys() - used:
+            hint = suggestion(name, used)
+            self.warn(
+                f"no test in this run declares the resource `{name}`" + f"; {hint}" * bool(hint)
+            )

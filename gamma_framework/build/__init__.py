@@ -1,1 +1,0 @@
-"""Convergence: from a schema that may not compile to one that does."""

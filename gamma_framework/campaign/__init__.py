@@ -1,1 +1,0 @@
-"""A whole campaign: its settings, its stages in order, its gates and its publication."""

@@ -1,1 +1,0 @@
-"""From a population to a docket: the schema is built, and its tests are green and mapped."""

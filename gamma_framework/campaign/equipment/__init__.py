@@ -1,1 +1,0 @@
-"""What builds and what runs tests, held for the length of a run."""

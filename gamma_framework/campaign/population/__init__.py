@@ -1,1 +1,0 @@
-"""From settings to the mutants to judge, and the packages whose tests judge them."""

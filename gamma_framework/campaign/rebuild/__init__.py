@@ -1,1 +1,0 @@
-"""The rebuild lane: one plain edit and one build for each mutant."""

@@ -1,1 +1,0 @@
-"""What a campaign ends with: its files and its exit status."""

@@ -1,1 +1,0 @@
-"""From flags and `gamma.toml` to `Settings`."""

@@ -1,1 +1,0 @@
-"""Between campaigns: hints, suppressions and the check of a host."""

@@ -1,1 +1,0 @@
-"""From a docket to a verdict for each mutant, on this host or on workers."""

@@ -1,0 +1,1 @@
+"""Names every verdict. It does no I/O."""

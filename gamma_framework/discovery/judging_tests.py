@@ -1,0 +1,104 @@
+"""Which packages' tests, and which of their targets, judge a mutant."""
+
+from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from attrs import frozen
+
+from gamma_framework.config.options import Tests
+from gamma_framework.discovery.packages import packages_named
+from gamma_framework.model.errors import UsageError, suggestion
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.project import Package, Project, Target
+
+
+@frozen
+class JudgingTests:
+    packages: Sequence[Package]
+    shared: bool
+    """Whether they all judge every mutant. If not, each package judges only its own."""
+    _tests: Tests
+
+    @classmethod
+    def of(
+        cls, project: Project, tested: Collection[str], tests: Tests, diffed: bool
+    ) -> "JudgingTests":
+        shared = bool(tests.test_workspace or tests.test_packages) or not tests.own_tests
+        judging_tests = cls(packages_named(project, tested), shared, tests)
+        # Options that suit one change must not be refused for the next.
+        known = project.packages if diffed else judging_tests.packages
+        targets = [t for package in known for t in package.targets if judging_tests._may_judge(t)]
+        if tests.test_lib and not any(target.test for target in targets):
+            raise UsageError("`--test-lib` needs a library with unit tests, and none is selected")
+        names = sorted({target.name for target in targets})
+        for glob in (*tests.include_tests, *tests.exclude_tests):
+            if not any(_matches(name, glob) for name in names):
+                hint = suggestion(glob, names) or f"the test targets are: {', '.join(names)}"
+                raise UsageError(f"no test target matches `{glob}`", help=hint)
+        return judging_tests
+
+    def sitting_on(self, mutants: Sequence[Mutant]) -> frozenset[str]:
+        """The packages that have one of `mutants` to judge."""
+        return frozenset(
+            [p.name for p in self.packages] if self.shared else [m.package for m in mutants]
+        )
+
+    def rounds(
+        self, mutants: Sequence[Mutant], changed: Collection[str] | None
+    ) -> list[tuple[str, ...]]:
+        """The packages that judge first, and any that wait until some mutants are seen to remain.
+
+        `changed` has the packages that a change touches. With `None`, none waits.
+        """
+        sitting = self.sitting_on(mutants)
+        near = sitting if changed is None else {*changed, *(m.package for m in mutants)}
+        rounds = (tuple(sorted(names)) for names in (sitting & near, sitting - near))
+        return [names for names in rounds if names] or [()]
+
+    def admits(self, target: Target) -> bool:
+        included, excluded = self._tests.include_tests or ("*",), self._tests.exclude_tests
+        return (
+            self._may_judge(target)
+            and any(_matches(target.name, glob) for glob in included)
+            and not any(_matches(target.name, glob) for glob in excluded)
+        )
+
+    def documented(self) -> dict[str, Target]:
+        """By package, the libraries whose doctests judge."""
+        if self._tests.no_doctests or self._tests.test_lib:
+            return {}
+        return {
+            package.name: target
+            for package in self.packages
+            for target in package.targets
+            if target.is_library and target.doctest and self.admits(target)
+        }
+
+    def _may_judge(self, target: Target) -> bool:
+        wanted = target.is_library or not self._tests.test_lib
+        return wanted and (target.test or target.doctest)
+
+
+def absent_judges(project: Project, judging_tests: JudgingTests) -> Iterator[tuple[str, str]]:
+    """Each package that other members use without judging it, and a hint that says so."""
+    sitting = (
+        {package.name for package in judging_tests.packages} if judging_tests.shared else set()
+    )
+    for name in (package.name for package in project.packages):
+        users = [
+            package.name
+            for package in project.packages
+            if package.name not in (name, *sitting)
+            and any(dependency.package == name for dependency in package.dependencies)
+        ]
+        if users:
+            some = ", ".join(users[:3]) + ", ..." * (len(users) > 3)
+            yield (
+                name,
+                f"{name} is used by {some}, whose tests judge it only with `--test-workspace`",
+            )
+
+
+def _matches(name: str, glob: str) -> bool:
+    """Cargo turns the dashes in a library's name into underscores."""
+    return fnmatchcase(name, glob) or fnmatchcase(name, glob.replace("-", "_"))

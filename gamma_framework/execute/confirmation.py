@@ -1,0 +1,378 @@
+"""Decides whether a kill was earned, for guards and for rebuilds alike. It does no I/O.
+
+A kill stands once its test has passed with no mutant after it, and once a test that fails one run
+in ten would have been found out. For that, either the test passes many times with no mutant, or
+the kill is repeated a few times, whichever costs less. Passes under other mutants count too, once
+each failure among them has been repeated.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from typing import Generic, TypeVar
+
+from attrs import define, evolve, field
+
+from gamma_framework.decide.from_tests import Observation
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.trial import Purpose
+from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.trials.budgets import Budgets
+from gamma_framework.trials.cases import Case
+from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.requests import Concurrency, Group, Request, TrialSequence
+
+T = TypeVar("T")
+
+# A test that fails one run in ten passes this often in a row about once in a thousand tries.
+_ENOUGH_PASSES = 64
+# Any one of n trials may be the false kill, so with r repeats one stands about
+# n * 0.1 ** (r + 1) * 0.9 ** (n - 1) of the time. Two repeats keep that below a thousandth from
+# this many passes, and one from `_ENOUGH_PASSES`.
+_PASSES_FOR_TWO_REPEATS = 36
+# On a busy host, a launch alone can take 20 ms.
+_BATCHED_BELOW_SECONDS = 0.05
+_BATCH_SIZE = 200
+_MOST_SHARES = 4
+_LEAST_SECONDS = 0.0001
+# The time that goes into finding out whether one doubted test is flaky, and the fewest runs.
+_DOUBT_SECONDS, _DOUBT_RUNS = 30, 3
+_MOST_WITHDRAWALS = 4
+_FLAKY_TRIES = 3
+
+UNCHECKED = Verdict(Outcome.PENDING, "a test could not be run to confirm its kill")
+
+
+class KillStatus(Enum):
+    EARNED = auto()
+    WITHDRAWN = auto()
+    UNCHECKED = auto()
+    """A trial that would have checked it could not be run."""
+
+
+@define(eq=False)
+class Kill(Generic[T]):
+    key: T
+    case: Case
+    request: Request
+    seen: Observation
+    repeatable: bool = True
+    """Whether the mutant is still built."""
+    repeats: int = 0
+    standing: KillStatus = KillStatus.EARNED
+
+
+def without_flakiness(
+    isolation: IsolationPolicy, request: Request, seen: Observation
+) -> TrialSequence[Observation]:
+    """A flaky test kills nothing, but if it passes once it has not noticed the mutant."""
+    tries = 0
+    while seen.kills and isolation.is_flaky(seen):
+        if (tries := tries + 1) > _FLAKY_TRIES:
+            return evolve(seen, flaky=True)
+        seen = yield request
+    return seen
+
+
+def unconfirmed(kill: Kill[T], withdrawals: int) -> Verdict | None:
+    """The verdict for a kill that does not stand, or `None` if its mutant is to be tried again."""
+    if kill.standing is KillStatus.UNCHECKED:
+        return UNCHECKED
+    if withdrawals < _MOST_WITHDRAWALS:
+        return None
+    name = kill.case.id.name or kill.case.id.suite
+    return Verdict(Outcome.FLAKY, f"`{name}` fails on it only now and then")
+
+
+@define
+class Confirmation(Generic[T]):
+    _isolation: IsolationPolicy
+    _budgets: Budgets
+    _held: dict[CaseId, list[Kill[T]]] = field(factory=dict)
+    _cases: dict[CaseId, Case] = field(factory=dict)
+    _passes: Counter[CaseId] = field(factory=Counter)
+    _mutated_passes: Counter[CaseId] = field(factory=Counter)
+    """Since the test's kills were last checked."""
+    _passes_when_deferred: dict[CaseId, int] = field(factory=dict)
+    _spent_on_repeats: defaultdict[CaseId, float] = field(factory=lambda: defaultdict(float))
+    _doubted: set[CaseId] = field(factory=set)
+    _unbatched: set[CaseId] = field(factory=set)
+    _writers: set[CaseId] = field(factory=set)
+    """The tests that change files outside the scratch space."""
+
+    @property
+    def waiting(self) -> Sequence[Case]:
+        """The tests that are doubted, or whose kills are held."""
+        return [self._cases[test] for test in self._held]
+
+    def due(self) -> Iterator[Case]:
+        """The waiting tests to check now.
+
+        A slow test waits while it keeps passing under mutants, since its kills then need fewer
+        repeats.
+        """
+        for case in self.waiting:
+            credit = self._mutated_passes[case.id]
+            gaining = credit > self._passes_when_deferred.pop(case.id, 0)
+            costly = case.wall >= _BATCHED_BELOW_SECONDS and self._repeats_wanted(case, credit) > 1
+            if gaining and costly and case.id not in self._doubted:
+                self._passes_when_deferred[case.id] = credit
+            else:
+                yield case
+
+    def slow_and_ready(self) -> Iterator[Case]:
+        """The waiting slow tests whose check is mostly one unmutated run."""
+        for case in self.waiting:
+            kills, credit = self._held[case.id], self._mutated_passes[case.id]
+            repeats = self._seconds_of_repeats(case, kills, credit)
+            if case.wall >= max(_BATCHED_BELOW_SECONDS, repeats):
+                yield case
+
+    def hold(self, kill: Kill[T]) -> None:
+        self._cases[kill.case.id] = kill.case
+        self._held.setdefault(kill.case.id, []).append(kill)
+
+    def count_passes(self, observations: Sequence[Observation], cases: Iterable[Case]) -> None:
+        """Of all the trials of one mutant. A test that both failed and passed on it is doubted."""
+        passed = {case for seen in observations if seen.passed for case in seen.cases}
+        failed = {case for seen in observations for case in seen.failing}
+        if wavering := passed & failed:
+            for case in (case for case in cases if case.id in wavering):
+                self.doubt(case)
+        self._mutated_passes.update(passed - wavering)
+
+    def doubt(self, case: Case) -> None:
+        """It failed, and the mutant may not be the cause."""
+        if self._missing_passes(case):
+            self._cases[case.id] = case
+            self._held.setdefault(case.id, [])
+            self._doubted.add(case.id)
+
+    def discredits(self, kill: Kill[T]) -> bool:
+        """Whether something that was learnt of its test since can explain it."""
+        suspects = {*kill.seen.cases, *kill.seen.failing} if kill.seen.in_company else set()
+        return self._isolation.is_flaky(kill.seen) or bool(suspects & self._isolation.fickle)
+
+    def extra_passes(self, jobs: int) -> Iterator[TrialSequence[object]]:
+        """Unmutated runs that shorten the last checks, for when the last mutant has started.
+
+        The passes of quick tests are shared among the jobs. A slow test gets a few more passes,
+        where that spares each of its kills a repeat.
+        """
+        batches = self._batches(case for case in self.waiting if not case.group.outward)
+        if (shares := min(jobs, _MOST_SHARES)) > 1 and len(batches) < 2 * jobs:
+            yield from (self._share_of_passes(batch, shares) for batch in batches * shares)
+        for case, kills in self._slow_with_repeats_to_do():
+            credit = self._mutated_passes[case.id]
+            passes = self._passes[case.id] + credit
+            levels = (0, _PASSES_FOR_TWO_REPEATS - passes, _ENOUGH_PASSES - passes)
+            costs = {
+                runs: runs * case.wall + self._seconds_of_repeats(case, kills, credit + runs)
+                for runs in levels
+                if runs >= 0
+            }
+            if runs := min(costs, key=costs.__getitem__):
+                yield self._run_one(case, runs)
+
+    def _share_of_passes(self, batch: Sequence[Case], shares: int) -> TrialSequence[object]:
+        runs = {case: self._missing_passes(case) // shares for case in batch}
+        seconds = yield from self._seconds_per_pass(batch)
+        for case in batch:
+            kills, credit = self._held.get(case.id, ()), self._mutated_passes[case.id]
+            if not (runs[case] and self._passes_cost_less(case, kills, seconds[case], credit)):
+                del runs[case]
+        return (yield from self._run_unmutated(runs))
+
+    def repeats(self) -> Iterator[TrialSequence[None]]:
+        """The repeats that `checks` would do one after another, as inquiries for several jobs."""
+        for case, kills in self._slow_with_repeats_to_do():
+            yield from (self.repeat(kill, self._mutated_passes[case.id]) for kill in kills)
+
+    def _slow_with_repeats_to_do(self) -> Iterator[tuple[Case, Sequence[Kill[T]]]]:
+        for case in self.waiting:
+            kills, credit = self._held[case.id], self._mutated_passes[case.id]
+            slow = case.measured and case.wall >= _BATCHED_BELOW_SECONDS
+            trusted = case.id not in self._doubted and case.id not in self._isolation.flaky
+            if slow and trusted and not self._passes_cost_less(case, kills, case.wall, credit):
+                yield case, kills
+
+    def checks(self, cases: Iterable[Case]) -> Iterator[TrialSequence[list[Kill[T]]]]:
+        """Inquiries that settle the kills held for `cases`, which are of the unmutated build."""
+        held = {case: self._held.pop(case.id) for case in cases if case.id in self._held}
+        batches = self._batches(held)
+        batched = {case for batch in batches for case in batch}
+        for batch in (*([case] for case in held if case not in batched), *batches):
+            yield self._check({case: held[case] for case in batch})
+
+    def _batches(self, cases: Iterable[Case]) -> list[list[Case]]:
+        """Of the quick tests that can share a launch."""
+        batches: dict[Group, list[Case]] = {}
+        for case in cases:
+            cheap = case.measured and case.wall < _BATCHED_BELOW_SECONDS
+            special = (self._unbatched, self._isolation.solitary, self._isolation.needs)
+            apart = case.group.suite.separate or any(case.id in tests for tests in special)
+            if case.id.name and cheap and not apart:
+                batches.setdefault(case.group, []).append(case)
+        return [
+            own[start : start + _BATCH_SIZE]
+            for own in batches.values()
+            for start in range(0, len(own), _BATCH_SIZE)
+        ]
+
+    def repeat(self, kill: Kill[T], credit: int = 0) -> TrialSequence[None]:
+        """Runs it again as often as the passes of its test leave necessary.
+
+        `credit` is the number of its passes under mutants that are not counted yet.
+        """
+        while kill.repeatable and kill.repeats < self._repeats_wanted(kill.case, credit):
+            if kill.standing is not KillStatus.EARNED:
+                return
+            seen = yield kill.request
+            self._spent_on_repeats[kill.case.id] += seen.evidence.wall
+            self._weigh(kill, seen)
+
+    def _weigh(self, kill: Kill[T], again: Observation) -> None:
+        kill.repeats += 1
+        if again.unanswered:
+            kill.standing = KillStatus.UNCHECKED
+        elif again.passed or self._isolation.is_flaky(again):
+            kill.standing = KillStatus.WITHDRAWN
+            self._doubted.add(kill.case.id)
+
+    def _check(self, held: Mapping[Case, Sequence[Kill[T]]]) -> TrialSequence[list[Kill[T]]]:
+        runs, seconds = {}, (yield from self._seconds_per_pass(list(held)))
+        credit = {case: self._mutated_passes.pop(case.id, 0) for case in held}
+        for case, kills in held.items():
+            if self._passes_cost_less(case, kills, seconds[case], credit[case]):
+                runs[case] = max(1, self._missing_passes(case))
+                continue
+            for kill in kills:
+                yield from self.repeat(kill, credit[case])
+            if case.id in self._doubted:
+                runs[case], credit[case] = self._runs_when_doubted(case), 0
+            else:
+                runs[case] = 1
+        unanswered = yield from self._run_unmutated(runs)
+        for case, kills in held.items():
+            self._doubted.discard(case.id)
+            for kill in kills:
+                if kill.repeatable and case not in unanswered and not self.discredits(kill):
+                    yield from self.repeat(kill, credit[case])
+                    yield from self._repeat_on_clean_disk(kill)
+                if self.discredits(kill):
+                    kill.standing = KillStatus.WITHDRAWN
+                elif case in unanswered:
+                    kill.standing = KillStatus.UNCHECKED
+            if all(kill.standing is KillStatus.EARNED for kill in kills):
+                self._passes[case.id] += credit[case]
+        return [kill for kills in held.values() for kill in kills]
+
+    def _seconds_per_pass(self, batch: Sequence[Case]) -> TrialSequence[dict[Case, float]]:
+        """What each test adds to one run of `batch`. The quickest gives the cost of a launch."""
+        launch = min(case.wall for case in batch)
+        in_tests, scale = sum(case.wall - launch for case in batch), 1.0
+        if in_tests and any(map(self._missing_passes, batch)):
+            # The baseline's times of quick tests are mostly noise, so the batch is timed once.
+            seen = yield self._control(batch)
+            self._doubted.update(case.id for case in batch if case.id in seen.failing)
+            if seen.passed:
+                scale = min(1.0, max(0.0, seen.evidence.wall - launch) / in_tests)
+        return {case: scale * (case.wall - launch) + launch / len(batch) for case in batch}
+
+    def _missing_passes(self, case: Case) -> int:
+        return max(0, _ENOUGH_PASSES - self._passes[case.id])
+
+    def _repeats_wanted(self, case: Case, credit: int) -> int:
+        if not self._missing_passes(case):
+            return 0
+        passes = self._passes[case.id] + credit
+        return 1 + (passes < _ENOUGH_PASSES) + (passes < _PASSES_FOR_TWO_REPEATS)
+
+    def _passes_cost_less(
+        self, case: Case, kills: Sequence[Kill[T]], each: float, credit: int
+    ) -> bool:
+        """Repeats are paid for again with every kill, so those so far count too."""
+        repeats = self._seconds_of_repeats(case, kills, credit)
+        spent = self._spent_on_repeats[case.id] if repeats else 0
+        return case.measured and each * self._missing_passes(case) <= spent + repeats
+
+    def _seconds_of_repeats(self, case: Case, kills: Sequence[Kill[T]], credit: int) -> float:
+        wanted = self._repeats_wanted(case, credit)
+        return sum(max(0, wanted - kill.repeats) * kill.seen.evidence.wall for kill in kills)
+
+    def _runs_when_doubted(self, case: Case) -> int:
+        affordable = int(_DOUBT_SECONDS / max(case.wall, _LEAST_SECONDS)) if case.measured else 0
+        return max(1, min(self._missing_passes(case), max(_DOUBT_RUNS, affordable)))
+
+    def _run_unmutated(self, runs: Mapping[Case, int]) -> TrialSequence[set[Case]]:
+        """Runs each test so many times. Gives those that could not be run."""
+        left = {case: n for case, n in runs.items() if case.id not in self._isolation.flaky}
+        unanswered: set[Case] = set()
+        while len(left) > 1:
+            seen = yield self._control(list(left))
+            writes = seen.evidence.usage.writes
+            if seen.passed and not (writes.created or writes.changed):
+                self._passes.update(case.id for case in left)
+                left = {case: n - 1 for case, n in left.items() if n > 1}
+                continue
+            # One test may fail only after another, so a batch proves nothing against either.
+            for case in [case for case in left if case.id in seen.failing] or list(left):
+                self._unbatched.add(case.id)
+                count = left.pop(case)
+                if case.id in seen.failing:
+                    self._passes[case.id] = 0
+                    count = self._runs_when_doubted(case)
+                unanswered |= yield from self._run_one(case, count)
+        for case, count in left.items():
+            unanswered |= yield from self._run_one(case, count)
+        return unanswered
+
+    def _run_one(self, case: Case, count: int) -> TrialSequence[set[Case]]:
+        failed_in_company: Observation | None = None
+        while count:
+            company = Concurrency.NONE if failed_in_company else Concurrency.ANY
+            seen = yield evolve(self._control([case]), company=company)
+            if seen.unanswered:
+                return {case}
+            if seen.evidence.usage.writes.created or seen.evidence.usage.writes.changed:
+                self._writers.add(case.id)
+            if seen.passed or (not case.id.name and self._isolation.is_flaky(seen)):
+                self._passes[case.id] += 1
+                count -= 1
+                continue
+            self._passes[case.id] = 0
+            if seen.in_company:
+                failed_in_company, count = seen, self._runs_when_doubted(case)
+                continue
+            self._isolation.distrust(case.group, seen)
+            return set()
+        if failed_in_company:
+            self._isolation.distrust(case.group, failed_in_company)
+        return set()
+
+    def _repeat_on_clean_disk(self, kill: Kill[T]) -> TrialSequence[None]:
+        """An earlier mutant may have spoilt a file that the test then failed on, and mended."""
+        if kill.standing is not KillStatus.EARNED or kill.case.id not in self._writers:
+            return
+        control = evolve(self._control([kill.case]), company=Concurrency.NONE)
+        seen = yield control
+        if not seen.passed:
+            seen = yield evolve(control, follows=True)
+        if seen.passed:
+            self._weigh(kill, (yield evolve(kill.request, company=Concurrency.NONE, follows=True)))
+            # What this mutant spoils must not be taken for the test's own fault.
+            yield evolve(control, follows=True)
+        elif seen.unanswered:
+            kill.standing = KillStatus.UNCHECKED
+        else:
+            self._isolation.distrust(kill.case.group, seen)
+
+    def _control(self, batch: Sequence[Case]) -> Request:
+        total = evolve(
+            batch[0],
+            cpu=sum(case.cpu for case in batch),
+            wall=sum(case.wall for case in batch),
+            memory=max(case.memory for case in batch),
+        )
+        names = batch[0].names and tuple(case.id.name for case in batch)
+        return evolve(self._budgets.request(total, Purpose.CONTROL), names=names)

@@ -1,0 +1,300 @@
+"""The trials of one mutant, each chosen in the light of the last. It does no I/O."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from attrs import define, evolve, field
+
+from gamma_framework.decide.from_tests import Observation
+from gamma_framework.execute.confirmation import without_flakiness
+from gamma_framework.execute.shared_state import may_hide_a_failure, together_runs
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.trial import Activation, Expected, Limits, Need, Purpose, Stop
+from gamma_framework.model.writes import Writes
+from gamma_framework.trials.budgets import Budgets
+from gamma_framework.trials.cases import Case
+from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.requests import Concurrency, Group, Request, TrialSequence
+
+_TRIES_TO_REACH = 6
+_TRIES_AFTER_EARLY_FAILURE = 2
+_BUSY = (Stop.STEPS, Stop.CPU)
+_SEGFAULT = 11
+# A suite runs whole in place of its tests only if they take this long.
+_LONG_SECONDS = 1.0
+_SHARE_FOR_SINGLES = 0.05
+_STEPS_TO_OVERFLOW = 100
+_MORE_STEPS_WITH_ROOM = 4
+
+
+@define
+class MutantRun:
+    activation: Activation
+    budgets: Budgets
+    isolation: IsolationPolicy
+    controls: dict[tuple[CaseId, ...], Case | None]
+    """For cases that the baseline did not run: what they cost, or `None` if they are red."""
+    learn: Callable[[Activation, Iterable[CaseId]], None]
+    """Hears of a likely killer at once, since its second try may have to wait."""
+    wholes: Mapping[Group, Case] = field(factory=dict)
+    observations: list[Observation] = field(factory=list)
+    kill: tuple[Case, Request, Observation] | None = None
+    repeats: int = 0
+    """How often the last trial failed again when it was repeated."""
+    failed_early: list[Case] = field(factory=list)
+    """The tests that failed before they reached the mutant."""
+    _passing: dict[Case, bool] = field(factory=dict)
+
+    def run(
+        self, batches: Sequence[Sequence[Case]], reaching: Sequence[Case]
+    ) -> TrialSequence[None]:
+        """`reaching` are the cases that were seen to reach the site, if only on some runs."""
+        yield from self._meet(batches)
+        for _ in range(_TRIES_TO_REACH):
+            if any(seen.evidence.activated or not seen.passed for seen in self.observations):
+                break
+            yield from self._meet([case] for case in reaching)
+        if not any(seen.kills or seen.runs_away for seen in self.observations):
+            yield from self._meet_together([case for batch in batches for case in batch])
+
+    def _meet(self, batches: Iterable[Sequence[Case]]) -> TrialSequence[None]:
+        """Every test gets its chance to kill before any time is spent on confirming a hang."""
+        waiting = deque(batches)
+        suspects: dict[Case, Stop | None] = {}
+        tried_whole: set[Group] = set()
+        while waiting:
+            group = waiting[0][0].group
+            if group not in tried_whole and self._whole_costs_less(group, waiting):
+                tried_whole.add(group)
+                waiting = yield from self._after_whole(group, waiting)
+                continue
+            batch = []
+            for case in waiting.popleft():
+                # A part of a suite would otherwise get the limits of the whole.
+                is_part = case.measured and not (case.green or case.coarse)
+                known = (yield from self._control(case)) if is_part else case
+                batch += [known] if known else []
+            if not batch:
+                continue
+            seen = yield from self._try(batch, self.budgets.quick(batch))
+            if seen.kills:
+                return
+            if not seen.passed or seen.facts.cut_short:
+                stuck, rest = _split(batch, seen)
+                suspects |= dict.fromkeys(stuck, seen.evidence.stop)
+                waiting.extendleft(reversed(rest))
+        # Cheapest first by count and not by time, so that the order is the same on every run.
+        for case in sorted(suspects, key=lambda case: (case.steps, not case.id.name, case.id)):
+            if case.measured and suspects[case] in _BUSY:
+                seen = yield from self._try([case], self.budgets.proving(case))
+                if seen.kills or seen.runs_away:
+                    return
+            seen = yield from self._try([case], self.budgets.final(case), final=True)
+            if case.group.shrinks and seen.runs_away and _may_be_shrinking(seen):
+                seen = yield from self._try([case], self.budgets.shrinking(case), final=True)
+            if seen.kills or seen.runs_away:
+                return
+
+    def _whole_costs_less(self, group: Group, waiting: Iterable[Sequence[Case]]) -> bool:
+        """Than the rest of its tests. The likeliest killers have their turn first."""
+        whole = self.wholes.get(group)
+        if whole is None or whole.coarse or whole.after or not whole.measured:
+            return False
+        cost = max(whole.cpu, whole.wall, _LONG_SECONDS)
+        if sum(seen.evidence.wall for seen in self.observations) < _SHARE_FOR_SINGLES * cost:
+            return False
+        rest = sum(case.wall for batch in waiting for case in batch if case.group is group)
+        # Tests that share state run whole in the end anyway, unless one of them kills first.
+        is_cheaper = rest > (cost / 2 if group.shares_state else cost)
+        return is_cheaper and not self.isolation.runs_alone(Request(group, None, Limits()))
+
+    def _after_whole(
+        self, group: Group, waiting: Iterable[Sequence[Case]]
+    ) -> TrialSequence[deque[Sequence[Case]]]:
+        """Runs a suite whole, and gives what is still to run. Any test that failed goes first."""
+        whole = self.wholes[group]
+        seen = yield self._request([whole], self.budgets.quick([whole]), False)
+        if seen.passed and seen.evidence.activated and not seen.facts.cut_short:
+            self.observations.append(evolve(seen, together=True))
+            return deque(batch for batch in waiting if batch[0].group is not group)
+        failed = [[case] for batch in waiting for case in batch if case.id in seen.failing]
+        rest = ([case for case in batch if case.id not in seen.failing] for batch in waiting)
+        return deque([*failed, *filter(None, rest)])
+
+    def _meet_together(self, cases: Sequence[Case]) -> TrialSequence[None]:
+        """Under `cargo test`, a test that never runs the mutant can fail on what another left."""
+        for whole in together_runs(self.observations, cases, self.wholes):
+            seen = yield from self._try([whole], self.budgets.quick([whole]), together=True)
+            if seen.evidence.stop:
+                seen = yield from self._try([whole], self.budgets.final(whole), True, together=True)
+            if seen.kills or seen.runs_away:
+                return
+
+    def _try(
+        self, batch: Sequence[Case], limits: Limits, final: bool = False, together: bool = False
+    ) -> TrialSequence[Observation]:
+        case, request = batch[0], self._request(batch, limits, final)
+        seen, self.repeats = (yield request), 0
+        if case.green and len(batch) == 1:
+            seen = yield from self._after_early_failure(case, request, seen)
+        if case.coarse and not final:
+            seen = evolve(seen, provisional=True)
+        if seen.kills:
+            self.learn(self.activation, seen.cases)
+        seen = yield from self._without_company(case, request, seen)
+        seen = yield from without_flakiness(self.isolation, request, seen)
+        if (seen.kills or seen.runs_away) and not case.green:
+            seen = yield from self._against_control(case, seen)
+        if len(batch) == 1 and not seen.provisional and not (together and seen.passed):
+            seen = yield from self._with_plain_stack(case, request, seen)
+        if seen.kills and case.id.name and (yield from self._suite_passes(case)):
+            seen = evolve(seen, excused=True)
+        if together:
+            # The tests that reach the mutant have all passed, so a flaky one adds no doubt.
+            seen = evolve(seen, together=True, flaky=False, excused=seen.excused or seen.flaky)
+        self.observations.append(seen)
+        if seen.kills:
+            self.kill = case, request, seen
+        return seen
+
+    def _after_early_failure(
+        self, case: Case, request: Request, seen: Observation
+    ) -> TrialSequence[Observation]:
+        """A test that fails before it reaches the mutant has said nothing about it."""
+        for _ in range(_TRIES_AFTER_EARLY_FAILURE):
+            if not seen.failed or seen.evidence.activated:
+                break
+            self.failed_early.append(case)
+            seen = yield evolve(
+                request, company=Concurrency.NONE if seen.in_company else Concurrency.ANY
+            )
+        return seen
+
+    def _request(self, batch: Sequence[Case], limits: Limits, final: bool) -> Request:
+        case = batch[0]
+        expected = Expected(
+            case.exit_code if len(batch) == 1 else None,
+            sum(case.cpu for case in batch),
+            sum(case.wall for case in batch),
+            max(case.memory for case in batch),
+        )
+        names = case.names and tuple(case.id.name for case in batch)
+        after = tuple(self.budgets.request(c, Purpose.MUTANT, self.activation) for c in case.after)
+        request = Request(case.group, names, limits, final, self.activation, after=after)
+        shown = Need.OUTPUT if final and case.group.shrinks else Need.NOTHING
+        return evolve(request, expected=expected, needs=shown)
+
+    def _without_company(
+        self, case: Case, request: Request, first: Observation
+    ) -> TrialSequence[Observation]:
+        if (company := self.isolation.second_try(case.group, first)) is None:
+            return first
+        seen = yield evolve(request, company=company, doubted_kill=first if first.kills else None)
+        if seen is first:
+            return first
+        if seen.kills:
+            self.isolation.confirm(case.id)
+            self.repeats += 1
+        elif not (case.steady and (case.group.outward or first.evidence.usage.writes != Writes())):
+            # A test with random input kills by chance, and is no worse for company.
+            self.isolation.unconfirm(case.id)
+        elif seen.passed and not self.isolation.is_flaky(first):
+            self.isolation.distrust(case.group, first)
+        return seen
+
+    def _against_control(self, case: Case, seen: Observation) -> TrialSequence[Observation]:
+        """For a test that the baseline did not run in this way."""
+        if (yield from self._control(case)):
+            return seen
+        if _key(case) in self.controls and not case.after:
+            self.isolation.note(f"{case.id} is red with no mutant, so it kills nothing")
+        return evolve(seen, excused=True)
+
+    def _with_plain_stack(
+        self, case: Case, request: Request, seen: Observation
+    ) -> TrialSequence[Observation]:
+        """Guards make frames larger, so the plain edit may overflow later than this build does."""
+        steps, large = seen.evidence.steps, Need.LARGE_STACK in self.isolation.needs_of(request)
+        if large:
+            went_further = seen.passed and seen.evidence.activated and steps > case.steps
+            return evolve(seen, stack_matters=True) if went_further else seen
+        # A test may keep the output of its child to itself, and a thread from C prints nothing.
+        segfault = _SEGFAULT in (seen.facts.signal, -(seen.evidence.exit_code or 0))
+        unseen = (segfault or case.group.outward) and steps > case.steps + _STEPS_TO_OVERFLOW
+        if not (seen.kills and (_overflowed(seen) or unseen)):
+            return seen
+        roomy = evolve(request, limits=self.budgets.final(case), needs=Need.LARGE_STACK)
+        again = yield roomy
+        # A thread that sets its own size gets no more, and overflows at the same step.
+        no_room = _overflowed(again) and again.evidence.steps < _MORE_STEPS_WITH_ROOM * steps
+        self.repeats += again.kills
+        return seen if again.kills and not no_room else evolve(seen, stack_matters=True)
+
+    def _suite_passes(self, case: Case) -> TrialSequence[bool]:
+        """A test that fails alone can pass on the state that another has left."""
+        if (whole := self.wholes.get(case.group)) is None or not may_hide_a_failure(whole):
+            return False
+        if whole not in self._passing:
+            seen = yield self._request([whole], self.budgets.quick([whole]), False)
+            self._passing[whole] = seen.passed
+        return self._passing[whole]
+
+    def _control(self, case: Case) -> TrialSequence[Case | None]:
+        if (key := _key(case)) not in self.controls:
+            request = self.budgets.request(case, Purpose.CONTROL)
+            seen = yield evolve(request, company=Concurrency.OTHERS)
+            if not seen.passed:
+                seen = yield evolve(request, company=Concurrency.NONE)
+            if seen.unanswered:
+                self.observations.append(seen)
+                return None
+            cost = seen.evidence
+            measured = evolve(
+                case, steps=cost.steps, cpu=cost.usage.cpu, wall=cost.wall, green=True
+            )
+            self.controls[key] = measured if seen.passed else None
+        return self.controls[key]
+
+
+def _key(case: Case) -> tuple[CaseId, ...]:
+    return (*(earlier.id for earlier in case.after), case.id)
+
+
+def _may_be_shrinking(seen: Observation) -> bool:
+    """It has panicked and gone on, or it waits between its steps as a busy loop would not."""
+    stop, output = seen.evidence.stop, seen.evidence.output
+    return stop is Stop.WALL or (stop is Stop.CPU and b"panicked at" in output)
+
+
+def _overflowed(seen: Observation) -> bool:
+    return b"has overflowed its stack" in seen.evidence.output
+
+
+def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[list[Case]]]:
+    """The suspects in a batch that proved nothing, and the batches that are still to run.
+
+    Only a case that fails alone kills, so each that was seen to fail here runs again.
+    """
+    facts = seen.facts
+    if len(batch) == 1:
+        # In a whole suite, one test that hangs or exits can hide another that fails.
+        parts = [] if seen.evidence.stop is Stop.FAULT else batch[0].parts()
+        stuck = [] if seen.passed or seen.explained else list(batch)
+        again = [part for part in parts if part.id.name in facts.failed]
+        unseen = [part for part in parts if part.id.name not in (*facts.failed, *facts.passed)]
+        return stuck, _one_by_one(again, unseen)
+    unsettled = [case for case in batch if case.id.name not in facts.passed] or list(batch)
+    running = [case for case in unsettled if case.id.name == facts.running]
+    failed = [case for case in unsettled if case.id.name in facts.failed and case not in running]
+    if not running and not failed:
+        return [], [[case] for case in unsettled]
+    unseen = [case for case in unsettled if case not in running and case not in failed]
+    stuck, again = (running, failed) if seen.evidence.stop else ([], running + failed)
+    if seen.evidence.stop in _BUSY:
+        # The others are likely to hang too, and each would use up the limits of the whole batch.
+        return stuck, _one_by_one(again + unseen, [])
+    return stuck, _one_by_one(again, unseen)
+
+
+def _one_by_one(singly: list[Case], together: list[Case]) -> list[list[Case]]:
+    return [[case] for case in singly] + ([together] if together else [])

@@ -1,0 +1,78 @@
+"""The positive control: before any verdict, each harness must report a forced failure."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from gamma_framework.execute.sweep import GuardedMutant
+from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.trial import FORCED, Activation, Limits
+from gamma_framework.process import slot
+from gamma_framework.trials.cases import Case
+from gamma_framework.trials.dispatch import Dispatcher
+from gamma_framework.trials.requests import Group, Request, TrialSequence
+
+_TRIES = 8
+_LIMITS = Limits(wall=600)
+_AT_START = Activation(FORCED, FORCED, FORCED)
+
+
+def check_control(
+    subjects: Sequence[GuardedMutant[Any]], groups: Sequence[Group], dispatcher: Dispatcher
+) -> None:
+    reaching = {case: subject.activation for subject in subjects for case in subject.cases}
+    for harness in dict.fromkeys(group.harness_name for group in groups):
+        own = [group for group in groups if group.harness_name == harness]
+        sites = {case: at for case, at in reaching.items() if case.group.harness_name == harness}
+        # These go first, since a test that is ended halfway cannot clean up after itself.
+        requests = [*_at_start(own), *_at_sites(sites)]
+        if next(dispatcher.run([_is_noticed(requests)])):
+            continue
+        if sites or any(map(_links_runtime, own)):
+            raise CampaignError(
+                f"the positive control failed: under the {harness} harness, a forced failure "
+                "did not come back as a kill, so the score is withheld",
+                help="look for a Cargo runner or a plugin that hides the environment or the exit "
+                "status of the tests",
+            )
+
+
+def _at_start(groups: Sequence[Group]) -> Iterator[Request]:
+    for group in groups:
+        # Where each test is a program of its own, not all of them link the mutated code.
+        for name in group.suite.cases[: None if group.suite.separate else 1] or ("",):
+            yield Request(group, (name,) if name else None, _LIMITS, True, _AT_START)
+
+
+def _at_sites(sites: Mapping[Case, Activation]) -> Iterator[Request]:
+    """A test may expect a failure, or ignore its child's, so several get a try."""
+    for case in sorted(sites, key=lambda case: case.wall)[:_TRIES]:
+        yield Request(case.group, case.names, _LIMITS, True, evolve(sites[case], arm=FORCED))
+
+
+def _is_noticed(requests: Sequence[Request]) -> TrialSequence[bool]:
+    faults = []
+    for request in requests:
+        seen = yield request
+        # A doctest that should panic takes the failure for its panic, and so passes.
+        expects_failure = request.group.suite.separate and seen.passed and seen.evidence.exit_code
+        if seen.kills or (expects_failure and seen.evidence.activated):
+            return True
+        faults.append(seen.evidence.fault)
+    if faults and all(faults):
+        raise CampaignError(
+            f"no test could be run: {faults[0]}", help="`--resume-testing` tries again"
+        )
+    return False
+
+
+def _links_runtime(group: Group) -> bool:
+    """Tests that link no mutated code cannot notice anything, and its mutants are uncovered."""
+    suite, programs = group.suite, [group.executable]
+    if not group.executable:
+        selections = [(name,) for name in suite.cases] if suite.separate else [None]
+        programs = [w for s in selections for w in group.harness.launch(suite, s, False).argv]
+    files = (path for path in map(Path, set(programs)) if path.is_absolute() and path.is_file())
+    return any(slot.VARIABLE.encode() in path.read_bytes() for path in files)

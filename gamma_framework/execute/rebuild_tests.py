@@ -1,0 +1,168 @@
+"""Runs the tests of a build that has no guards, as Cargo would."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from attrs import evolve
+
+from gamma_framework.baseline.coverage import WITHHELD, CoverageRunner
+from gamma_framework.baseline.suites import SuiteCollector
+from gamma_framework.cargo.messages import BuildOutput
+from gamma_framework.decide.from_tests import Observation
+from gamma_framework.execute.confirmation import without_flakiness
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.trial import Limits, Need, Purpose
+from gamma_framework.trials.budgets import Budgets
+from gamma_framework.trials.cases import Case
+from gamma_framework.trials.dispatch import Dispatcher
+from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.requests import Group, Request, TrialSequence
+from gamma_framework.trials.runners import Runners
+from gamma_framework.workspace import files
+from gamma_framework.workspace.snapshot import TreeSnapshot
+
+T = TypeVar("T")
+
+_UNMUTATED = Limits(wall=3600)
+_RUNS_OF_A_REPORTED_KILLER = 10
+
+Tried = tuple[Case, Request, Observation]
+
+
+class PlainTests:
+    def __init__(
+        self,
+        collector: SuiteCollector,
+        runners: Runners,
+        isolation: IsolationPolicy,
+        budgets: Budgets,
+        suites: Collection[tuple[str, str]] | None,
+    ) -> None:
+        """Only `suites` judge, by package and name."""
+        self._collector = collector
+        self._runners = runners
+        self._isolation = isolation
+        self._budgets = budgets
+        self._suites = suites
+        self._target_tmp = collector.driver.target_dir / "tmp"
+        self.costs: dict[CaseId, Case] = {}
+
+    def stages(
+        self, build: BuildOutput, harnesses: Iterable[str]
+    ) -> Iterator[tuple[list[Group], Dispatcher]]:
+        """One harness at a time, so that doctests are compiled only if all else passes."""
+        collector, runners = self._collector, self._runners
+        for name in harnesses:
+            groups = evolve(collector, harnesses={name: collector.harnesses[name]}).call(build)
+            groups = [
+                g
+                for g in groups
+                if self._suites is None or (g.suite.package, g.suite.name) in self._suites
+            ]
+            files.remove(self._target_tmp)
+            self._target_tmp.mkdir()
+            watched = [collector.scratch.root, self._target_tmp]
+            tree = TreeSnapshot.start(watched, collector.folder.with_name("backup"))
+            dispatcher = Dispatcher(runners.executor, runners.jobs, self._isolation, tree)
+            try:
+                yield groups, dispatcher
+            finally:
+                tree.restore()
+
+    def measure(self, groups: Sequence[Group], dispatcher: Dispatcher) -> list[CaseId]:
+        """Learns what each test costs with no mutant. Gives those that fail."""
+        census = CoverageRunner(dispatcher, 0, _UNMUTATED, lambda _: None)
+        samples = census.plain(groups)
+        while sum(
+            census.grant_need(s, WITHHELD & ~Need.LARGE_STACK) for s in samples if not s.passed
+        ):
+            samples = census.plain(groups)
+        red = [group.case(name) for group in groups for name in group.suite.broken]
+        for one in (sample for sample in samples if not sample.passed):
+            red += [one.case] if one.case.name else map(one.group.case, one.failed or ("",))
+        if red:
+            return red
+        samples += census.each(
+            (g, n) for g in groups if not g.suite.separate for n in g.suite.cases
+        )
+        peak = max((sample.evidence.usage.memory for sample in samples), default=0)
+        for one in (sample for sample in samples if sample.passed):
+            cost = one.evidence
+            self.costs[one.case] = Case(one.case, one.group, 0, cost.usage.cpu, cost.wall, peak)
+        wholes = [case for group in groups for case in self.cases(group, [""])]
+        for number, whole in enumerate(wholes):
+            all_pass_alone = all(whole.group.case(n) in self.costs for n in whole.group.suite.cases)
+            if not (all_pass_alone or census.each([(whole.group, "")])[0].passed):
+                self.costs[whole.id] = evolve(whole, after=tuple(wholes[:number]))
+        return []
+
+    def cases(self, group: Group, names: Iterable[str]) -> list[Case]:
+        """Those that passed with no mutant, as they are in the build that `group` is of."""
+        known = (self.costs.get(group.case(name)) for name in names)
+        return [evolve(case, group=group) for case in known if case]
+
+    def run(
+        self, groups: Sequence[Group], dispatcher: Dispatcher, likely: Collection[CaseId]
+    ) -> Iterator[Tried]:
+        """As Cargo does. But a test that runs away can keep a failing one from ever ending."""
+        budgets = self._budgets
+        cases = [
+            c for g in groups for c in self.cases(g, g.suite.cases if g.suite.separate else [""])
+        ]
+        for number, case in enumerate(cases):
+            group, suite = case.group, case.group.suite
+            request = budgets.request(case, Purpose.MUTANT)
+            seen = dispatcher.run_plainly(evolve(request, carries_on=number > 0))
+            if seen.kills:
+                yield from self._narrowed(case, seen, cases[:number], dispatcher)
+            else:
+                yield case, request, seen
+            if seen.evidence.stop is None or case.id.name:
+                continue
+            parts = self.cases(group, (n for n in suite.cases if n not in seen.facts.passed))
+            for part in sorted(parts, key=lambda part: part.id not in likely):
+                limits = budgets.final(part) if part.id in seen.failing else budgets.quick([part])
+                if part.id in likely:
+                    limits = budgets.shrinking(part) if group.shrinks else budgets.final(part)
+                request = evolve(budgets.request(part, Purpose.MUTANT), final=False)
+                yield self._try(
+                    part, evolve(request, limits=evolve(limits, steps=None)), dispatcher
+                )
+
+    def first_failure(
+        self, groups: Sequence[Group], dispatcher: Dispatcher, tests: Collection[CaseId]
+    ) -> Tried | None:
+        """Runs `tests` several times each. One with random input may miss a bug in one run."""
+        for group in groups:
+            names = [test.name for test in tests if test == group.case(test.name)]
+            for case in self.cases(group, names) * _RUNS_OF_A_REPORTED_KILLER:
+                tried = self._try(case, self._budgets.request(case, Purpose.MUTANT), dispatcher)
+                if tried[2].kills:
+                    return tried
+        return None
+
+    def _narrowed(
+        self, case: Case, seen: Observation, earlier: Sequence[Case], dispatcher: Dispatcher
+    ) -> Iterator[Tried]:
+        """Looks for the least that fails on a clean tree, which is the cheapest to repeat."""
+        trusted = [test.name for test in seen.failing if test not in self._isolation.flaky]
+        candidates = [*self.cases(case.group, trusted)[:1], case]
+        if earlier and not case.id.name:
+            candidates.append(evolve(case, after=tuple(earlier)))
+        for each in candidates:
+            tried = self._try(each, self._budgets.request(each, Purpose.MUTANT), dispatcher)
+            if tried[2].kills:
+                break
+        yield tried
+
+    def _try(self, case: Case, request: Request, dispatcher: Dispatcher) -> Tried:
+        def sequence() -> TrialSequence[Observation]:
+            return (yield from without_flakiness(self._isolation, request, (yield request)))
+
+        return case, request, run_on_clean_tree(sequence(), dispatcher)
+
+
+def run_on_clean_tree(sequence: TrialSequence[T], dispatcher: Dispatcher) -> T:
+    dispatcher.tree.restore()
+    (result,) = dispatcher.run([sequence])
+    return result

@@ -1,0 +1,267 @@
+"""The rebuild lane: one plain edit, read back, built and tested. It uses no guard."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from gamma_framework.baseline.suites import SuiteCollector
+from gamma_framework.cargo.messages import BuildOutput
+from gamma_framework.decide.from_tests import Observation, decide
+from gamma_framework.execute.confirmation import Confirmation, Kill, KillStatus, unconfirmed
+from gamma_framework.execute.rebuild_tests import PlainTests, Tried, run_on_clean_tree
+from gamma_framework.instrument.blame import DENIED_LINTS, allowed_lints, unviable
+from gamma_framework.model.digest import digest
+from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.trial import Limits, Need, Stop, Trial
+from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Verdict
+from gamma_framework.trials.budgets import Budgets
+from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.runners import Runners
+from gamma_framework.workspace import files
+
+# Each check costs a build of the unedited code.
+_KILLS_PER_CHECK = 10
+_BUILD_MEMORY = 4 << 30
+_BUILD_FACTOR, _SHORTEST_BUILD = 3, 20.0
+
+OCCASIONAL_KILL = "the test fails on only some runs with the edit, and on none without it"
+
+
+@frozen
+class RebuildResult:
+    verdict: Verdict
+    output: str = ""
+    """What the compiler or the deciding tests printed."""
+
+
+def stale_anchor(mutant: Mutant, root: Path) -> str | None:
+    """Why the edit no longer fits the file under `root`, if it does not. It is never moved."""
+    path = root / mutant.file
+    if not path.resolve().is_relative_to(root.resolve()):
+        return f"{mutant.file} is outside the workspace"
+    if not path.is_file():
+        return f"{mutant.file} is gone"
+    source = path.read_bytes()
+    if digest(source) != mutant.digest:
+        return f"{mutant.file} has changed since this mutant was found"
+    if source[mutant.span.start : mutant.span.end] != mutant.original.encode():
+        return f"its bytes in {mutant.file} are not the text that it replaces"
+    return None
+
+
+class RebuildUnavailable(CampaignError):  # noqa: N818
+    """The unedited code does not build, or its tests fail."""
+
+
+@frozen
+class _Claim:
+    mutant: Mutant
+    rebuilt: RebuildResult
+
+
+class RebuildRunner:
+    def __init__(
+        self,
+        collector: SuiteCollector,
+        runners: Runners,
+        isolation: IsolationPolicy,
+        budgets: Budgets,
+        suites: Collection[tuple[str, str]] | None,
+    ) -> None:
+        """Builds and tests the unedited copy. Only `suites` judge, by package and name."""
+        self._collector = collector
+        self._runners = runners
+        # What the tests needed of a build with guards says nothing about this one.
+        isolation = evolve(isolation, needs={})
+        self._plain = PlainTests(collector, runners, isolation, budgets, suites)
+        self._confirmation = Confirmation[_Claim](isolation, budgets)
+        started = time.monotonic()
+        build = self._build_original()
+        if any(
+            t.kind == "example"
+            for package in collector.judging_tests.packages
+            for t in package.targets
+        ):
+            collector.driver.build_examples()
+        self._build_seconds = max(_SHORTEST_BUILD, _BUILD_FACTOR * (time.monotonic() - started))
+        self._lints = Counter(diagnostic.code for diagnostic in build.diagnostics)
+        for groups, dispatcher in self._plain.stages(build, collector.harnesses):
+            if red := self._plain.measure(groups, dispatcher):
+                raise RebuildUnavailable(
+                    "the tests fail, even with no mutant",
+                    detail="\n".join(sorted(map(str, red))),
+                    help="repeat the options and test arguments that the run had, such as "
+                    "`-- --skip NAME`, or make `cargo test` pass",
+                )
+        cases = self._plain.costs.values()
+        self.tests = {case.id: case.group.suite.file for case in cases}
+        self._harnesses = list(dict.fromkeys(case.group.harness_name for case in cases))
+
+    def judge_all(
+        self, mutants: Sequence[Mutant], likely: Mapping[str, Collection[CaseId]] | None = None
+    ) -> Iterator[tuple[Mutant, RebuildResult]]:
+        """Kills come late, once they are confirmed. A later ruling for the same mutant stands.
+
+        `likely` has, by mutant id, the tests that killed it in a campaign. Such a test goes first
+        where a hang makes the tests run one by one, and gets more runs if it passes.
+        """
+        waiting, held = deque(mutants), 0
+        earned: list[Kill[_Claim]] = []
+        withdrawals: Counter[str] = Counter()
+        while waiting:
+            mutant = waiting.popleft()
+            if rebuilt := self._judge(mutant, (likely or {}).get(mutant.id, ())):
+                yield mutant, rebuilt
+            else:
+                held += 1
+            if not held or (waiting and held < _KILLS_PER_CHECK):
+                continue
+            held = 0
+            for kill in self._check_kills():
+                mutant = kill.key.mutant
+                if kill.standing is KillStatus.EARNED:
+                    earned.append(kill)
+                    yield mutant, kill.key.rebuilt
+                elif verdict := unconfirmed(kill, withdrawals[mutant.id]):
+                    yield mutant, RebuildResult(verdict, kill.key.rebuilt.output)
+                else:
+                    withdrawals[mutant.id] += 1
+                    waiting.append(mutant)
+            for kill in list(filter(self._confirmation.discredits, earned)):
+                earned.remove(kill)
+                waiting.append(kill.key.mutant)
+
+    def _build_original(self) -> BuildOutput:
+        if not (build := self._collector.driver.build()).succeeded:
+            raise RebuildUnavailable(
+                "the tests do not compile, even with no mutant", detail=_errors(build)
+            )
+        return build
+
+    def _check_kills(self) -> list[Kill[_Claim]]:
+        kills: list[Kill[_Claim]] = []
+        waiting = self._confirmation.waiting
+        harnesses = dict.fromkeys(case.group.harness_name for case in waiting)
+        for groups, dispatcher in self._plain.stages(self._build_original(), harnesses):
+            cases = [c for g in groups for c in self._plain.cases(g, ("", *g.suite.cases))]
+            kills += chain.from_iterable(dispatcher.run(self._confirmation.checks(cases)))
+        return kills
+
+    def _judge(self, mutant: Mutant, likely: Collection[CaseId]) -> RebuildResult | None:
+        """`None` for a kill that waits to be confirmed."""
+        root = self._collector.scratch.root
+        if reason := stale_anchor(mutant, root):
+            return RebuildResult(Verdict(Outcome.PENDING, reason))
+        path = root / mutant.file
+        original = path.read_bytes()
+        try:
+            _plant(path, mutant.apply(original))
+            rebuilt = self._build_and_test(mutant, original, likely)
+            if rebuilt and rebuilt.verdict.outcome is Outcome.SURVIVED and mutant.conditions:
+                _plant(path, evolve(mutant, replacement='compile_error!("")').apply(original))
+                if self._collector.driver.build().succeeded:
+                    return RebuildResult(Verdict(Outcome.NOTBUILT, CFG_IS_FALSE))
+            return rebuilt
+        finally:
+            files.write(path, original)
+
+    def _build_and_test(
+        self, mutant: Mutant, original: bytes, likely: Collection[CaseId]
+    ) -> RebuildResult | None:
+        if (mutant.in_proc_macro or mutant.compile_time) and (stop := self._contained_build()):
+            return RebuildResult(_runaway_build(stop))
+        build = self._collector.driver.build()
+        if not build.succeeded:
+            return RebuildResult(_unbuilt(mutant, build), _errors(build))
+        counts = Counter(diagnostic.code for diagnostic in build.diagnostics) - self._lints
+        denied = (counts.keys() & DENIED_LINTS) - allowed_lints([original])
+        for lint in (d for d in build.diagnostics if d.code in denied):
+            return RebuildResult(unviable(lint), lint.rendered)
+        observations = []
+        for groups, dispatcher in self._plain.stages(build, self._harnesses):
+            own = [
+                g
+                for g in groups
+                if self._collector.judging_tests.shared or g.suite.package == mutant.package
+            ]
+            for group in own:
+                for name, text in group.suite.broken.items():
+                    return RebuildResult(
+                        Verdict(Outcome.KILLED, killed_by=(group.case(name),)), text
+                    )
+            for case, request, seen in self._plain.run(own, dispatcher, likely):
+                observations.append(seen)
+                if seen.kills:
+                    kill = Kill(_Claim(mutant, _rebuilt([seen])), case, request, seen)
+                    run_on_clean_tree(self._confirmation.repeat(kill), dispatcher)
+                    if kill.standing is KillStatus.WITHDRAWN and case.id in likely:
+                        self._hold_occasional(mutant, (case, request, seen))
+                    else:
+                        self._confirmation.hold(evolve(kill, repeatable=False))
+                    return None
+            if failure := self._plain.first_failure(own, dispatcher, likely):
+                self._hold_occasional(mutant, failure)
+                return None
+        return _rebuilt(observations)
+
+    def _hold_occasional(self, mutant: Mutant, failure: Tried) -> None:
+        """The test both passed and failed with the edit. The kill stands if it is sound without."""
+        case, request, seen = failure
+        rebuilt = _rebuilt([seen])
+        rebuilt = evolve(rebuilt, verdict=evolve(rebuilt.verdict, reason=OCCASIONAL_KILL))
+        self._confirmation.doubt(case)
+        self._confirmation.hold(
+            Kill(_Claim(mutant, rebuilt), case, request, seen, repeatable=False)
+        )
+
+    def _contained_build(self) -> Stop | None:
+        """The compiler runs such a mutant, which may never end."""
+        driver = self._collector.driver
+        launch = driver.cargo(*driver.build_command, *driver.recipe.arguments)
+        limits = Limits(wall=driver.recipe.timeout or self._build_seconds, memory=_BUILD_MEMORY)
+        trial = Trial(launch.with_env(GAMMA_BUILDING="1"), limits, needs=Need.ALL_FILES)
+        return self._runners.executor.submit(trial).result().stop
+
+
+def _rebuilt(observations: Sequence[Observation]) -> RebuildResult:
+    verdict = evolve(decide((), observations), covered_by=())
+    if all(seen.passed for seen in observations):
+        verdict = Verdict(Outcome.SURVIVED, "every test passes with this edit")
+    final = [seen for seen in observations if seen.final or seen.kills]
+    shown = [seen for seen in final if not seen.passed][:1] or final
+    return RebuildResult(
+        verdict, "".join(s.evidence.output.decode(errors="replace") for s in shown)
+    )
+
+
+def _plant(path: Path, content: bytes) -> None:
+    files.write(path, content)
+    if path.read_bytes() != content:
+        raise CampaignError(f"the edit of {path.name} did not reach the disk")
+
+
+def _runaway_build(stop: Stop) -> Verdict:
+    if stop is Stop.FAULT:
+        return Verdict(Outcome.PENDING, "the build could not be run")
+    if stop in (Stop.MEMORY, Stop.LEAK):
+        return Verdict(Outcome.OUTOFMEM, "the build passed its memory ceiling")
+    return Verdict(Outcome.TIMEOUT, "the build did not end")
+
+
+def _unbuilt(mutant: Mutant, build: BuildOutput) -> Verdict:
+    errors = [error for error in build.errors if error.primary]
+    if not errors:
+        return Verdict(Outcome.PENDING, "the build failed, and the compiler blames no code")
+    if mutant.in_proc_macro and all(p.file != mutant.file for e in errors for p in e.primary[:1]):
+        return Verdict(Outcome.KILLED, "code that uses the macro no longer compiles")
+    return unviable(errors[0])
+
+
+def _errors(build: BuildOutput) -> str:
+    return "".join(error.rendered for error in build.errors).strip() or build.stderr

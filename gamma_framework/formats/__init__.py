@@ -1,1 +1,0 @@
-"""Strict, versioned codecs, and writes that are whole or absent."""

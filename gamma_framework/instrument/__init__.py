@@ -1,0 +1,1 @@
+"""Puts all mutants into one build, each behind a guard."""

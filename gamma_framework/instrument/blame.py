@@ -1,0 +1,183 @@
+"""Decides, from one build's diagnostics, which mutants to remove and which to isolate."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from attrs import define, field
+
+from gamma_framework.cargo.messages import Diagnostic, Place
+from gamma_framework.instrument.guard_plan import Function
+from gamma_framework.instrument.render import Arm, Rendered
+from gamma_framework.model.text import Span, brief
+from gamma_framework.model.verdict import Outcome, Verdict
+
+# A missing operator, method, name or impl, or a jump with nowhere to go: no guard causes these.
+_INTRINSIC = frozenset(
+    "E0061 E0067 E0070 E0267 E0268 E0277 E0368 E0369 E0412 E0423 E0425 E0433 E0571 E0572 "
+    "E0599 E0600 E0614 E0696".split()
+)
+# Defining something twice is what a copy does, and not what its mutant does.
+_DUPLICATION = frozenset({"E0034", "E0119", "E0201", "E0428", "E0592"})
+_MISMATCH = frozenset({"E0271", "E0308"})
+_ALLOWED = re.compile(rb"\b(?:allow|warn|expect)\(([\w\s:,]*)")
+DENIED_LINTS = frozenset({"overflowing_literals", "unconditional_panic", "arithmetic_overflow"})
+UNGUARDABLE = Verdict(Outcome.NOTBUILT, "it cannot share a build with the original code")
+
+
+@define
+class Blame:
+    removed: dict[str, Verdict] = field(factory=dict)
+    suspects: set[str] = field(factory=set)
+    """Mutants that move to a copy of the body, where an error can only be their own."""
+    shaken: set[int] = field(factory=set)
+    """Functions with an error outside every arm."""
+    jettisoned: set[tuple[str, Span]] = field(factory=set)
+    """Ballast with an error, by its place in the source."""
+
+    def __bool__(self) -> bool:
+        return bool(self.removed or self.suspects or self.jettisoned)
+
+
+def blame(
+    errors: Iterable[Diagnostic], files: Mapping[str, Rendered], shaken_before: Collection[int]
+) -> Blame:
+    found = Blame()
+    in_arms: list[tuple[Diagnostic, Arm]] = []
+    outside: dict[Function, list[Diagnostic]] = {}
+    uncopyable: set[Function] = set()
+    for error in errors:
+        if function := _broken_by_copying(error, files):
+            uncopyable.add(function)
+        elif arm := _arm_at(error, files):
+            in_arms.append((error, arm))
+        elif function := _function_at(error, files):
+            outside.setdefault(function, []).append(error)
+        else:
+            found.jettisoned.update(
+                (place.file, original)
+                for place, rendered in _within(error.primary, files)
+                for span, original in rendered.unselected
+                if span.covers(place.span)
+            )
+    for function in uncopyable:
+        found.removed.update(dict.fromkeys(_edited_copies(function, files), UNGUARDABLE))
+    found.shaken = {function.number for function in outside.keys() - uncopyable}
+    for error, arm in in_arms:
+        if arm.mutant is None:
+            outside.setdefault(arm.function, []).append(error)
+        elif arm.is_copy:
+            found.removed.setdefault(arm.mutant.id, _verdict_of_copy(error, arm))
+        elif error.code in _INTRINSIC and arm.function not in outside:
+            found.removed.setdefault(arm.mutant.id, unviable(error))
+        else:
+            found.suspects.add(arm.mutant.id)
+    for function, own in outside.items():
+        rendered = files[function.file]
+        arms = [arm for arm in rendered.arms if arm.function is function]
+        if function in uncopyable:
+            # The copies may have caused these errors too. The next round shows any that remain.
+            continue
+        guarded = [arm for arm in arms if arm.mutant and not arm.is_copy]
+        if function.number not in shaken_before:
+            guarded = list(_near(own, guarded, rendered)) or guarded
+        found.suspects.update(_ids(guarded))
+        if not guarded and not any(name in found.removed for name in _ids(arms)):
+            found.removed.update(dict.fromkeys(_ids(arms), UNGUARDABLE))
+    found.suspects -= found.removed.keys()
+    return found
+
+
+def allowed_lints(sources: Iterable[bytes]) -> set[str]:
+    """The wrapper forces the denied lints on, so only the source shows that one is allowed."""
+    lists = b" ".join(b" ".join(_ALLOWED.findall(text)) for text in sources)
+    return {lint for lint in DENIED_LINTS if lint.encode() in lists}
+
+
+def linted(
+    warnings: Iterable[Diagnostic], files: Mapping[str, Rendered], allowed: Collection[str]
+) -> dict[str, Verdict]:
+    """Mutants that build here, but whose plain edit trips a lint that is an error by default."""
+    return {
+        arm.mutant.id: unviable(warning)
+        for warning in warnings
+        if warning.code in DENIED_LINTS and warning.code not in allowed
+        if (arm := _arm_at(warning, files)) and arm.mutant
+    }
+
+
+def witnessed(
+    warnings: Iterable[Diagnostic], files: Mapping[str, Rendered]
+) -> set[tuple[str, tuple[str, ...]]]:
+    """The files and conditions that this build compiled."""
+    return {
+        (place.file, conditions)
+        for warning in warnings
+        if warning.code == "deprecated"
+        for place, rendered in _within(warning.primary, files)
+        if (conditions := rendered.witness_at(place.span))
+    }
+
+
+def _ids(arms: Iterable[Arm]) -> list[str]:
+    return [arm.mutant.id for arm in arms if arm.mutant]
+
+
+def _within(
+    places: Iterable[Place], files: Mapping[str, Rendered]
+) -> Iterator[tuple[Place, Rendered]]:
+    return ((place, files[place.file]) for place in places if place.file in files)
+
+
+def _arm_at(diagnostic: Diagnostic, files: Mapping[str, Rendered]) -> Arm | None:
+    places = _within(diagnostic.primary, files)
+    return next((arm for place, file in places if (arm := file.arm_at(place.span))), None)
+
+
+def _function_at(diagnostic: Diagnostic, files: Mapping[str, Rendered]) -> Function | None:
+    for place, rendered in _within(diagnostic.primary, files):
+        # An inner function ends first, and so is listed first.
+        for span, function in rendered.functions:
+            if span.covers(place.span):
+                return function
+    return None
+
+
+def _broken_by_copying(error: Diagnostic, files: Mapping[str, Rendered]) -> Function | None:
+    """The function whose body does not compile as a copy, whatever the edit."""
+    places = (*error.primary, *(error.related if error.code in _DUPLICATION else ()))
+    for place, rendered in _within(places, files):
+        arm = rendered.arm_at(place.span)
+        if arm and arm.is_copy and (arm.mutant is None or _is_duplicate(error, arm)):
+            return arm.function
+    return None
+
+
+def _is_duplicate(error: Diagnostic, arm: Arm) -> bool:
+    is_whole_body = arm.mutant is not None and arm.mutant.span == arm.function.body.span
+    return error.code in _DUPLICATION and not is_whole_body
+
+
+def _edited_copies(function: Function, files: Mapping[str, Rendered]) -> list[str]:
+    """The mutants that repeat the body. One that replaces all of it repeats nothing."""
+    arms = (arm for arm in files[function.file].arms if arm.function is function and arm.is_copy)
+    return [arm.mutant.id for arm in arms if arm.mutant and arm.mutant.span != function.body.span]
+
+
+def _verdict_of_copy(error: Diagnostic, arm: Arm) -> Verdict:
+    body = arm.function.body
+    if error.code in _DUPLICATION or (body.opaque and error.code in _MISMATCH):
+        return UNGUARDABLE
+    return unviable(error)
+
+
+def unviable(diagnostic: Diagnostic) -> Verdict:
+    reason = f"{diagnostic.code}: {diagnostic.message}".removeprefix(": ")
+    return Verdict(Outcome.UNVIABLE, brief(reason, 160))
+
+
+def _near(errors: Iterable[Diagnostic], arms: list[Arm], rendered: Rendered) -> Iterator[Arm]:
+    """The arms of the guards that the errors point into or around."""
+    file = arms[0].function.file if arms else ""
+    spans = [p.span for error in errors for p in (*error.primary, *error.related) if p.file == file]
+    sites = {site.number for at, site in rendered.sites if any(map(at.overlaps, spans))}
+    return (arm for arm in arms if arm.activation.site in sites)

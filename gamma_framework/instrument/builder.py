@@ -1,0 +1,153 @@
+"""The scratch workspace and the tools that build it, held for the length of a run."""
+
+import contextlib
+import shutil
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from gamma_framework import __version__
+from gamma_framework.cargo.arguments import value_of
+from gamma_framework.cargo.driver import Driver, Recipe
+from gamma_framework.cargo.probe import Probe
+from gamma_framework.cargo.runner import RunnerSetup, find_runner
+from gamma_framework.cargo.unused import skipped_packages
+from gamma_framework.config.options import Build, Settings
+from gamma_framework.discovery.discovery import Discovery
+from gamma_framework.instrument.retained import Retained
+from gamma_framework.instrument.runtime import build_wrapper, runtime_key
+from gamma_framework.instrument.schema_cache import read_retained, write_retained
+from gamma_framework.model.errors import CampaignError, UsageError
+from gamma_framework.model.events import Listener, Relayed, Status
+from gamma_framework.workspace.cache import claim
+from gamma_framework.workspace.files import remove
+from gamma_framework.workspace.scratch import Scratch
+
+_OURS = ("--target-dir", "--manifest-path", "--message-format")
+_TARGETS = ("--lib", "--doc", "--all-targets", "--test", "--tests", "--bin", "--bins")
+
+
+@frozen
+class Builder:
+    scratch: Scratch
+    cache: Path
+    _discovery: Discovery
+    _copy_ignored: bool
+    _recipe: Recipe
+    _wrapper: Future[Path]
+    _setup: Future[RunnerSetup]
+    _schema: Path
+
+    def retained(self) -> Retained:
+        return read_retained(self._schema) if self._recipe.incremental else Retained()
+
+    def retain(self, retained: Retained) -> None:
+        write_retained(self._schema, retained)
+
+    def fill(self, sources: Collection[str], tested: Collection[str]) -> Driver:
+        """Updates the scratch tree, and gives the Cargo that builds the tests of `tested`."""
+        skipped = skipped_packages(self._discovery.project, self._discovery.resolution, tested)
+        return self._filled(self.scratch, sources, "target", evolve(self._recipe, skipped=skipped))
+
+    def fill_plain(
+        self, sources: Mapping[str, bytes], tested: Collection[str]
+    ) -> tuple[Scratch, Driver]:
+        """A second copy, which never holds a guard and has a target folder of its own."""
+        scratch = Scratch(self.scratch.checkout, self.cache / "lane")
+        skipped = skipped_packages(self._discovery.project, self._discovery.resolution, tested)
+        recipe = evolve(self._recipe, incremental=True, skipped=evolve(skipped, unused={}))
+        driver = self._filled(scratch, sources, "lane", recipe)
+        scratch.write(sources)
+        return scratch, driver
+
+    def _filled(
+        self, scratch: Scratch, sources: Collection[str], target: str, recipe: Recipe
+    ) -> Driver:
+        discovery, target_dir = self._discovery, self._schema.with_name(target)
+        excluded = {discovery.project.target_dir, discovery.artifacts}
+        scratch.sync(sources, excluded, self._copy_ignored, target_dir)
+        wrapper, setup = self._wrapper.result(), self._setup.result()
+        variables = {
+            name: str(scratch.path_of(path))
+            for name, path in setup.paths.items()
+            if path.is_relative_to(discovery.project.root)
+            and (scratch.path_of(path).exists() or not path.exists())
+        }
+        recipe = evolve(recipe, variables=variables)
+        return Driver(scratch.root, target_dir, discovery.toolchain, setup, wrapper, recipe)
+
+
+@contextlib.contextmanager
+def open_builder(
+    discovery: Discovery, settings: Settings, emit: Listener, claimed: Path | None = None
+) -> Iterator[Builder]:
+    """`claimed` is the cache, if this process already holds it."""
+    root, folder, toolchain = discovery.project.root, discovery.project.folder, discovery.toolchain
+    recipe = recipe_of(discovery, settings, emit)
+    holding = contextlib.nullcontext(claimed) if claimed else claim(root, settings.cache.cache_dir)
+    with holding as cache, ThreadPoolExecutor(2) as background:
+        # Cargo does not see the runtime change, so each runtime has a build folder of its own.
+        builds = cache / f"build-{runtime_key(toolchain.version)}"
+        for stale in set(cache.glob("build-*")) - {builds}:
+            remove(stale)
+        wrapper = background.submit(build_wrapper, builds / "tools", toolchain.rustc, folder)
+        probe = Probe(builds / "probe", folder, settings.build.cargo_args)
+        setup = background.submit(find_runner, probe, toolchain.target)
+        scratch = Scratch(root, cache)
+        if settings.cache.leak_dirs:
+            emit(Status("Keeping", str(scratch.root)))
+        try:
+            ignored, schema = settings.cache.copy_ignored, builds / f"schema-{__version__}.json"
+            yield Builder(scratch, cache, discovery, ignored, recipe, wrapper, setup, schema)
+        except (CampaignError, OSError) as error:
+            # A compiler or linker that runs out of room has many ways of saying so.
+            if (
+                "No space left" in f"{error} {getattr(error, 'detail', '')}"
+                or shutil.disk_usage(cache).free < 1 << 20
+            ):
+                raise CampaignError(
+                    "the disk is full",
+                    detail=str(error),
+                    help=f"free some space, or move {cache} with `--cache-dir`; "
+                    "`--resume-testing` goes on with a campaign that had begun to judge",
+                ) from error
+            raise
+
+
+def recipe_of(discovery: Discovery, settings: Settings, emit: Listener) -> Recipe:
+    build, root, folder = settings.build, discovery.project.root, discovery.project.folder
+    profile, extra = _profile(build)
+    packages = [f"--package={package.spec}" for package in discovery.built]
+    return Recipe(
+        arguments=(*packages, *settings.features.arguments, f"--profile={profile}", *extra),
+        profile=profile,
+        variables={},
+        folder=folder.relative_to(root) if folder.is_relative_to(root) else Path(),
+        libraries_only=settings.tests.test_lib,
+        plain_libraries=bool(discovery.judging_tests.documented()),
+        incremental=settings.control.incremental == "build",
+        timeout=build.build_timeout,
+        timeout_multiplier=build.build_timeout_multiplier,
+        relay=(lambda line: emit(Relayed(line))) if build.show_build else None,
+    )
+
+
+def _profile(build: Build) -> tuple[str, list[str]]:
+    """The profile, however it was given, and the other arguments for Cargo."""
+    extra = list(build.cargo_args)
+    for flag in (*_OURS, *_TARGETS):
+        if any(word.partition("=")[0] == flag for word in extra):
+            instead = "; `--test-lib` and `--include-test` choose the tests" * (flag in _TARGETS)
+            raise UsageError(
+                f"Gamma decides Cargo's `{flag}` itself", help=f"take it out of `-C`{instead}"
+            )
+    given = {build.profile, value_of("--profile", extra)} - {None}
+    given |= {"release" for word in extra if word in ("--release", "-r")}
+    if len(given) > 1:
+        raise UsageError(f"more than one profile is given: {', '.join(sorted(map(str, given)))}")
+    if "--profile" in extra:
+        del extra[extra.index("--profile") : extra.index("--profile") + 2]
+    extra = [w for w in extra if w not in ("--release", "-r") and not w.startswith("--profile=")]
+    return next(iter(given), None) or "test", extra

@@ -1,0 +1,139 @@
+"""What the compiler has taught of a schema, and how much of that a later run may assume."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from attrs import define, field
+
+from gamma_framework.instrument.blame import UNGUARDABLE, Blame
+from gamma_framework.instrument.guard_plan import Function, Plan
+from gamma_framework.instrument.positions import moves_a_line
+from gamma_framework.instrument.render import Placement, Rendered
+from gamma_framework.instrument.retained import Retained, Unit, digest_of
+from gamma_framework.model.text import Span
+from gamma_framework.model.verdict import Outcome, Verdict
+
+MAX_COPY_BYTES = 4 << 20
+"""For all the copies of one function's body."""
+
+
+@define
+class KnownErrors:
+    """A lesson that bears on a wanted mutant stands only if the build is the one that taught it."""
+
+    plan: Plan
+    unselected: dict[str, dict[Span, Unit]]
+    removed: dict[str, Verdict] = field(factory=dict)
+    copied: set[str] = field(factory=set)
+    shaken: set[int] = field(factory=set)
+    checked: Mapping[str, Collection[int]] = field(factory=dict)
+    """By file, the lines whose number a test checks."""
+    _inherited: set[Unit] = field(factory=set)
+    _assumed: set[Unit] = field(factory=set)
+    """Those of `_inherited` that bear on a wanted mutant."""
+
+    @classmethod
+    def recall(cls, plan: Plan, retained: Retained) -> "KnownErrors":
+        known_errors = cls(plan, {file: dict(units) for file, units in plan.unselected.items()})
+        # Only Cargo can confirm that nothing has changed, but a changed source settles it early.
+        stamp = retained.stamp if retained.sources == digest_of(plan.sources) else None
+        for (file, span), functions in _nests(plan).items():
+            unit = plan.units[file].get(span)
+            if unit is None or not (taught := {*unit.removed, *unit.copied}) | {*unit.shaken}:
+                continue
+            # The same text in another item has other mutants, and may mean something else.
+            own = {mutant.id for function in functions for mutant in function.mutants}
+            bears = bool(unit.shaken) or not plan.wanted.isdisjoint(taught)
+            if taught <= own and (not bears or unit.stamp == stamp):
+                known_errors._inherit(unit, assumed=bears)
+        known_errors.learn(Blame())
+        return known_errors
+
+    def _inherit(self, unit: Unit, assumed: bool) -> None:
+        self.removed |= {name: Verdict(Outcome(o), why) for name, (o, why) in unit.removed.items()}
+        self.copied.update(unit.copied)
+        self.shaken.update(unit.shaken)
+        self._inherited.add(unit)
+        self._assumed.update([unit] * assumed)
+
+    @property
+    def placement(self) -> Placement:
+        return Placement(self.removed, self.copied, self.shaken)
+
+    def learn(self, found: Blame) -> None:
+        self.removed |= found.removed
+        self.copied |= found.suspects
+        self.shaken |= found.shaken
+        for file, span in found.jettisoned:
+            del self.unselected[file][span]
+        for function in self.plan.functions:
+            copies = [m.id for m in function.entry.mutants if m.span != function.body.span]
+            copies += [m.id for m in function.mutants if m.id in self.copied]
+            room = MAX_COPY_BYTES // (function.span.end - function.span.start)
+            for name in copies[room:]:
+                self.removed.setdefault(name, UNGUARDABLE)
+            for name in self._moving_checked_lines(function):
+                self.removed.setdefault(name, UNGUARDABLE)
+
+    def _moving_checked_lines(self, function: Function) -> Iterator[str]:
+        if not (lines := self.checked.get(function.file)):
+            return
+        source = self.plan.sources[function.file]
+        for site in (function.entry, *function.sites.values()):
+            for mutant in site.mutants:
+                host = function.body.span if mutant.id in self.copied else site.span
+                if moves_a_line(mutant, host, source, lines):
+                    yield mutant.id
+
+    def jettison(self) -> bool:
+        """Drops all the ballast, and says whether there was any."""
+        dropped, self.unselected = any(self.unselected.values()), {}
+        return dropped
+
+    def forget_outdated(self, stamp: str) -> bool:
+        """Says whether anything was assumed of a build other than this one."""
+        outdated = {unit for unit in self._assumed if unit.stamp != stamp}
+        for unit in outdated:
+            for name in unit.removed:
+                del self.removed[name]
+            self.copied.difference_update(unit.copied)
+            self.shaken.difference_update(unit.shaken)
+        self._assumed -= outdated
+        self._inherited -= outdated
+        self.learn(Blame())
+        return bool(outdated)
+
+    def retain(self, files: Mapping[str, Rendered], stamp: str) -> Retained:
+        units = {file: dict(own) for file, own in self.unselected.items()}
+        for file, span, unit in self._units(files, stamp):
+            units.setdefault(file, {})[span] = unit
+        ordered = {file: [own[span] for span in sorted(own)] for file, own in units.items()}
+        return Retained(ordered, digest_of(self.plan.sources), stamp)
+
+    def _units(self, files: Mapping[str, Rendered], stamp: str) -> Iterator[tuple[str, Span, Unit]]:
+        written = {function: at for own in files.values() for at, function in own.functions}
+        for (file, span), functions in _nests(self.plan).items():
+            source = self.plan.sources[file]
+            at = next((written[f] for f in functions if f.span == span and f in written), None)
+            text = files[file].text[at.start : at.end] if at else source[span.start : span.end]
+            names = [mutant.id for function in functions for mutant in function.mutants]
+            removed = ((name, self.removed[name]) for name in names if name in self.removed)
+            earlier = self.plan.units[file].get(span)
+            unit = Unit(
+                self.plan.keys[file].get(span, ""),
+                text.decode(),
+                [number for function in functions for number in function.numbers],
+                names,
+                {name: (verdict.outcome, verdict.reason) for name, verdict in removed},
+                [name for name in names if name in self.copied],
+                [function.number for function in functions if function.number in self.shaken],
+                earlier.stamp if earlier and earlier in self._inherited else stamp,
+            )
+            yield file, span, unit
+
+
+def _nests(plan: Plan) -> dict[tuple[str, Span], list[Function]]:
+    """The planned functions, by the outermost one that holds them."""
+    nests: dict[tuple[str, Span], list[Function]] = {}
+    for function in plan.functions:
+        nests.setdefault((function.file, function.outermost), []).append(function)
+    return nests

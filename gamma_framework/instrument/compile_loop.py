@@ -1,0 +1,200 @@
+"""Builds the schema again and again, each time without what the compiler rejected."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence, Set
+
+from attrs import frozen
+
+from gamma_framework.cargo.driver import Driver
+from gamma_framework.cargo.messages import BuildOutput
+from gamma_framework.instrument.blame import (
+    UNGUARDABLE,
+    Blame,
+    allowed_lints,
+    blame,
+    linted,
+    witnessed,
+)
+from gamma_framework.instrument.compile_errors import KnownErrors
+from gamma_framework.instrument.guard_plan import Function
+from gamma_framework.instrument.positions import checked_lines
+from gamma_framework.instrument.recursion import recursive
+from gamma_framework.instrument.render import Rendered, render
+from gamma_framework.instrument.retained import Retained, Unit
+from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.events import Listener, Status
+from gamma_framework.model.infection import Sensor
+from gamma_framework.model.text import Span, counted
+from gamma_framework.model.trial import Activation
+from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Verdict
+from gamma_framework.workspace.scratch import Scratch
+
+_NOT_COMPILED = Verdict(Outcome.NOTBUILT, CFG_IS_FALSE)
+
+
+@frozen
+class InstrumentedBuild:
+    build: BuildOutput
+    activations: Mapping[str, Activation]
+    """By mutant id, for each mutant that is in the build."""
+    settled: Mapping[str, Verdict]
+    """By mutant id, for each that is not."""
+    controls: Mapping[str, Activation]
+    """By mutant id, for each whose arm moves code to another line: the same arm with no edit."""
+    sensors: Mapping[str, Sensor]
+    reached_at: Mapping[str, int]
+    site_count: int
+    rounds: int
+    retained: Retained
+
+
+class CompileLoop:
+    def __init__(
+        self,
+        known_errors: KnownErrors,
+        scratch: Scratch,
+        driver: Driver,
+        max_rounds: int,
+        emit: Listener,
+    ) -> None:
+        self._known_errors = known_errors
+        self._plan = known_errors.plan
+        self._scratch = scratch
+        self._driver = driver
+        self._max_rounds = max_rounds
+        self._emit = emit
+        self._rounds = 0
+        self._errors = 0
+        sources = self._plan.sources
+        known_errors.checked = checked_lines(sources, scratch.other_rust(sources))
+        known_errors.learn(Blame())
+
+    def converge(self) -> InstrumentedBuild:
+        known_errors = self._known_errors
+        for _ in range(self._max_rounds):
+            files, build = self._build(self._plan.functions, known_errors.unselected)
+            if not build.succeeded:
+                known_errors.learn(
+                    blame(build.errors, files, known_errors.shaken) or self._bisect()
+                )
+            elif not known_errors.forget_outdated(stamp := build.stamp()):
+                return self._prepared(files, build, stamp)
+        raise CampaignError(
+            f"the mutants still do not compile after {counted(self._max_rounds, 'round')}",
+            help="raise `--rollback-rounds`",
+        )
+
+    def build_original(self) -> BuildOutput:
+        """Builds the code as the user wrote it, or says why that fails."""
+        _, build = self._build((), {})
+        if not build.succeeded:
+            detail = "".join(error.rendered for error in build.errors if error.primary)
+            raise CampaignError(
+                "the tests do not compile, even with no mutant",
+                detail=(detail or "".join(e.rendered for e in build.errors) + build.stderr).strip(),
+                help="make `cargo test --no-run` pass; if it does, and the build needs a file "
+                "that git ignores, pass `--copy-ignored`",
+            )
+        return build
+
+    def isolate(self, sites: Set[int]) -> bool:
+        """Takes every guard out of the functions that hold `sites`. Says whether any was there."""
+        known_errors = self._known_errors
+        if known_errors.jettison():
+            return True
+        chosen = [
+            function
+            for function in self._plan.functions
+            if not sites.isdisjoint(site.number for site in function.sites.values())
+        ]
+        guarded = {m.id for f in chosen for site in f.sites.values() for m in site.mutants}
+        guarded -= known_errors.copied | known_errors.removed.keys()
+        marking = {f.number for f in chosen if any(site.elsewhere for site in f.sites.values())}
+        marking -= known_errors.shaken
+        known_errors.learn(Blame(suspects=guarded, shaken=marking))
+        return bool(guarded or marking)
+
+    def leave_unguarded(self, sites: Set[int]) -> bool:
+        """Puts back the functions that hold `sites` as they were written. Says if any changed.
+
+        Each of their mutants then costs a build, so those that can fill a stack go first.
+        """
+        reached = [f for f in self._plan.functions if not sites.isdisjoint(f.numbers)]
+        for chosen in (recursive(reached, self._plan.sources), reached):
+            if names := [name for function in chosen for name in self._live(function)]:
+                self._known_errors.learn(Blame(removed=dict.fromkeys(names, UNGUARDABLE)))
+                return True
+        return False
+
+    def _build(
+        self, functions: Iterable[Function], unselected: Mapping[str, Mapping[Span, Unit]]
+    ) -> tuple[dict[str, Rendered], BuildOutput]:
+        by_file: dict[str, list[Function]] = {file: [] for file in unselected}
+        for function in functions:
+            by_file.setdefault(function.file, []).append(function)
+        placement, sources = self._known_errors.placement, self._plan.sources
+        files = {
+            file: render(sources[file], own, placement, unselected.get(file))
+            for file, own in by_file.items()
+        }
+        self._scratch.write({**sources, **{file: bytes(r.text) for file, r in files.items()}})
+        self._rounds += 1
+        arms = (arm.mutant for rendered in files.values() for arm in rendered.arms)
+        count = sum(mutant.id in self._plan.wanted for mutant in arms if mutant)
+        what = counted(count, "mutant") if count else "the original code"
+        why = f", after {counted(self._errors, 'compile error')}" * bool(self._errors)
+        self._emit(Status("Building", what + f" (round {self._rounds}{why})" * (self._rounds > 1)))
+        build = self._driver.build()
+        self._errors = sum(bool(error.primary) for error in build.errors)
+        return files, build
+
+    def _bisect(self) -> Blame:
+        """The last resort, for errors in no instrumented function: finds one that causes them."""
+        self.build_original()
+        if self._known_errors.jettison():
+            return Blame()
+        functions = [f for f in self._plan.functions if self._live(f)]
+
+        def breaks(count: int) -> bool:
+            files, build = self._build(functions[:count], {})
+            return not (build.succeeded or blame(build.errors, files, self._known_errors.shaken))
+
+        # The compiler may only have crashed, or been killed.
+        if not functions or not breaks(len(functions)):
+            return Blame()
+        culprit = functions[bisect_left(range(1, len(functions)), True, key=breaks)]
+        return Blame(removed=dict.fromkeys(self._live(culprit), UNGUARDABLE))
+
+    def _live(self, function: Function) -> Sequence[str]:
+        return [m.id for m in function.mutants if m.id not in self._known_errors.removed]
+
+    def _prepared(
+        self, files: Mapping[str, Rendered], build: BuildOutput, stamp: str
+    ) -> InstrumentedBuild:
+        allowed = allowed_lints(self._plan.sources.values())
+        wanted = self._plan.wanted
+        rejected = self._known_errors.removed | linted(build.diagnostics, files, allowed)
+        settled = {name: verdict for name, verdict in rejected.items() if name in wanted}
+        compiled = witnessed(build.diagnostics, files)
+        activations: dict[str, Activation] = {}
+        for arm in (arm for rendered in files.values() for arm in rendered.arms):
+            if (mutant := arm.mutant) is None or mutant.id not in wanted:
+                continue
+            if mutant.conditions and (mutant.file, mutant.conditions) not in compiled:
+                settled[mutant.id] = _NOT_COMPILED
+            elif mutant.id not in settled:
+                activations[mutant.id] = arm.activation
+        controls = {name: arm for file in files.values() for name, arm in file.controls.items()}
+        reached_at = {name: at for file in files.values() for name, at in file.reached_at.items()}
+        sensors = {name: s for file in files.values() for name, s in file.sensors.items()}
+        return InstrumentedBuild(
+            build,
+            activations,
+            settled,
+            {name: arm for name, arm in controls.items() if name in activations},
+            sensors,
+            reached_at,
+            self._plan.site_count,
+            self._rounds,
+            self._known_errors.retain(files, stamp),
+        )

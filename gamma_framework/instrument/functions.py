@@ -1,0 +1,155 @@
+"""What instrumentation has to know about a function's body."""
+
+import re
+from collections.abc import Iterator
+
+from attrs import frozen
+
+from gamma_framework.instrument.folding import folded_spans
+from gamma_framework.instrument.positions import POSITION_MACRO
+from gamma_framework.model.text import Span
+from gamma_framework.syntax.attributes import attribute_nodes
+from gamma_framework.syntax.lines import Lines
+from gamma_framework.syntax.tokens import tokens
+from gamma_framework.syntax.tree import Node
+
+TICK = "__gamma::tick();"
+# Their operands may be of many types, so they say nothing about the type of one.
+ARITHMETIC = frozenset("+-*/%")
+
+_ITEMS = frozenset(
+    {"function_item", "impl_item", "trait_item", "mod_item", "const_item", "static_item"}
+    | {"struct_item", "enum_item", "union_item", "type_item", "foreign_mod_item"}
+    | {"use_declaration", "extern_crate_declaration"}
+)
+_NOT_RUN_HERE = _ITEMS | {"const_block", "token_tree", "array_type", "type_arguments"}
+_LOOPS = frozenset({"loop_expression", "while_expression", "for_expression"})
+_DEFERRED = frozenset({"closure_expression", "async_block", "gen_block"})
+_FORWARDED = re.compile(r"impl\s+(\w+::)*(\w*Iterator|Display|Debug)\b")
+_STATIC_MACRO = re.compile(rb"[\w:]*\b(thread_local|lazy_static)!")
+_OPEN_VALUE = re.compile(
+    r"None|vec!\[\]|\[\]|[\w:]+::(new|default)\(\)|[\w:]+::with_capacity\(.*\)"
+    r"|.*\.(collect|into|try_into|parse|sum|product)\(\)"
+    r"(\?|\s*\.(unwrap|expect|ok|map_err)\b.*)?"
+    r"|(Ok|Err)\(.*\)|.*\((Ok|Err|Into::into|From::from)\).*",
+    re.DOTALL,
+)
+
+
+@frozen(order=True)
+class Patch:
+    span: Span
+    text: str
+
+
+@frozen
+class Body:
+    span: Span
+    parameters: frozenset[str]
+    prologue: int
+    """Where the first statement may go."""
+    patches: tuple[Patch, ...]
+    """Loop ticks and source positions: changes that every version of the code gets."""
+    items: tuple[Span, ...]
+    """Items and inner attributes that a copy of the body leaves out: the original's apply to it."""
+    opaque: bool
+    """Whether it returns `impl Trait`, so that every `return` must have one type."""
+    either: bool
+    """Whether the runtime's `Either` can join the types that its copies return."""
+    deciding: tuple[tuple[int, str], ...]
+    """Of each local whose declaration leaves its type open, the first use that can settle it."""
+    folded: tuple[Span, ...]
+    """Where a guard would hide an overflow from the compiler."""
+
+
+def analyse(function: Node, lines: Lines) -> Body:
+    body = function["body"]
+    nodes = list(body.walk(stop=_NOT_RUN_HERE))
+    returned = function.get("return_type")
+    returns = any(node.type == "return_expression" for node in body.walk(stop=_ITEMS | _DEFERRED))
+    return Body(
+        span=body.span,
+        parameters=frozenset(tokens(function["parameters"].text)),
+        prologue=_first_statement(body),
+        patches=tuple(sorted(patch for node in nodes if (patch := _patch(node, lines)))),
+        items=tuple(_shared_items(body, nodes)),
+        opaque=returned is not None and "impl" in tokens(returned.text),
+        either=returned is not None and bool(_FORWARDED.match(returned.text)) and not returns,
+        deciding=tuple(_deciding_uses(nodes)),
+        folded=tuple(folded_spans(nodes)),
+    )
+
+
+def is_gated(host: Node, body: Node) -> bool:
+    """Whether `host` can see its function's gate without capturing it."""
+    for above in () if host is body else host.ancestors():
+        if above is body or above.type in _DEFERRED:
+            return above is body
+    return True
+
+
+def _first_statement(block: Node) -> int:
+    return max(part.end for part in block.children if part.type in ("{", "inner_attribute_item"))
+
+
+def _patch(node: Node, lines: Lines) -> Patch | None:
+    if node.type in _LOOPS and not node.raw.has_error and not _in_array_length(node):
+        at = _first_statement(node["body"])
+        return Patch(Span(at, at), TICK)
+    if node.type == "macro_invocation" and (found := POSITION_MACRO.fullmatch(node.text)):
+        # rustc counts characters where a `Position` counts UTF-16 units.
+        line = lines.position(node.start).line
+        column = len(node.source[lines.start(line) : node.start].decode()) + 1
+        return Patch(node.span, f"{line if found[1] == 'line' else column}u32")
+    return None
+
+
+def _in_array_length(node: Node) -> bool:
+    return any(above.role == "length" for above in node.ancestors())
+
+
+def _shared_items(body: Node, nodes: list[Node]) -> Iterator[Span]:
+    """Top-level items, and deeper impls of outer types, which would conflict with themselves."""
+    inner = {
+        node["name"].text
+        for node in nodes
+        if node.type in ("struct_item", "enum_item", "trait_item") and node.parent is not body
+    }
+    for node in body.children:
+        if node.type == "inner_attribute_item":
+            yield node.span
+        elif _STATIC_MACRO.match(node.source, node.start):
+            yield _with_attributes(node)
+    for node in nodes:
+        if node.type in _ITEMS and (
+            node.parent is body
+            or (node.type == "impl_item" and inner.isdisjoint(tokens(node.text)))
+        ):
+            yield _with_attributes(node)
+
+
+def _with_attributes(node: Node) -> Span:
+    return Span(min(part.start for part in (node, *attribute_nodes(node))), node.end)
+
+
+def _deciding_uses(nodes: list[Node]) -> Iterator[tuple[int, str]]:
+    waiting: dict[str, int] = {}
+    for node in nodes:
+        if node.type == "let_declaration" and node.get("type") is None:
+            value = node.get("value")
+            if value is None or _OPEN_VALUE.fullmatch(value.text):
+                waiting[node["pattern"].text] = node.end
+        elif (
+            waiting
+            and node.type == "identifier"
+            and waiting.get(node.text, node.end) <= node.start
+            and not _is_arithmetic_operand(node)
+        ):
+            del waiting[node.text]
+            yield node.start, node.text
+
+
+def _is_arithmetic_operand(node: Node) -> bool:
+    if (parent := node.parent) is None or parent.type != "binary_expression":
+        return False
+    return parent["operator"].type in ARITHMETIC

@@ -1,0 +1,1 @@
+"""A campaign's stages, in order. Start at `campaign.py`."""

@@ -1,0 +1,67 @@
+"""Judges mutants of a finished campaign again, in the rebuild lane."""
+
+from collections.abc import Generator, Sequence
+
+from attrs import evolve
+
+from gamma_framework.config.options import Select, Settings
+from gamma_framework.discovery.discovery import Discovery
+from gamma_framework.discovery.packages import Members, choose_members
+from gamma_framework.execute.rebuilds import RebuildResult, stale_anchor
+from gamma_framework.instrument.builder import open_builder
+from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.events import Listener
+from gamma_framework.model.project import Project
+from gamma_framework.model.report import Report
+from gamma_framework.model.verdict import Result
+from gamma_framework.pipeline.rebuilding import Rebuilder
+from gamma_framework.process.lifeline import lifeline
+from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.runners import open_runners
+
+
+def check_anchors(results: Sequence[Result], project: Project) -> None:
+    reasons = {stale_anchor(result.mutant, project.root) for result in results}
+    if stale := sorted(filter(None, reasons)):
+        raise CampaignError(
+            "the report no longer fits the source",
+            detail="\n".join(stale),
+            help="`gamma run` writes a new one",
+        )
+
+
+def rejudge(
+    results: Sequence[Result],
+    report: Report | None,
+    project: Project,
+    settings: Settings,
+    emit: Listener,
+) -> Generator[tuple[Result, RebuildResult], None, None]:
+    """Only the suites that judged `report` judge again."""
+    check_anchors(results, project)
+    suites = {(case.package, case.suite) for case in report.tests} if report else set()
+    mutated = {result.mutant.package for result in results}
+    # The other selectors have done their work.
+    select = Select(packages=settings.select.packages, workspace=settings.select.workspace)
+    members = choose_members(project, select, settings.tests, mutated)
+    tested = {package for package, _ in suites} or {*members.tested}
+    built = {*((report and report.packages) or members.built), *mutated, *tested}
+    # A report that names no packages is from when each was judged by its own tests.
+    own_tests = settings.tests.own_tests or bool(report and not report.packages)
+    settings = evolve(settings, select=select, tests=evolve(settings.tests, own_tests=own_tests))
+    discovery = Discovery(
+        project, settings, Members((*mutated,), (*tested, *members.tested), (*built,))
+    )
+    with (
+        lifeline(),
+        open_builder(discovery, settings, emit) as builder,
+        open_runners(discovery.registry, settings, builder.cache) as runners,
+    ):
+        rebuilder = Rebuilder(discovery, settings, builder, runners, {}, emit)
+        by_id = {result.mutant.id: result for result in results}
+        mutants = [result.mutant for result in results]
+        isolation = IsolationPolicy(emit, settings.tests.capacities)
+        lane = rebuilder.lane(mutants, tested, isolation, suites or None)
+        likely = {name: result.verdict.killed_by for name, result in by_id.items()}
+        for mutant, rebuilt in lane.judge_all(mutants, likely):
+            yield by_id[mutant.id], rebuilt

@@ -1,0 +1,39 @@
+"""What a campaign takes from earlier ones, and leaves for later ones. None of it is a verdict."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from gamma_framework.config.options import Settings
+from gamma_framework.execute.killer_hints import KillerHints
+from gamma_framework.model.events import Caution, Listener, Status
+from gamma_framework.model.report import Report
+from gamma_framework.store.hints import read_hints, update_hints
+from gamma_framework.store.history import History, read_history, write_history
+
+
+class PastRuns:
+    def __init__(self, root: Path, cache: Path, settings: Settings, emit: Listener) -> None:
+        self._root = root
+        self._cache = cache
+        self._settings = settings
+        self._emit = emit
+        self._stored = read_history(cache)
+
+    def killer_hints(self, changed: Collection[str] = ()) -> KillerHints:
+        """This machine's own runs are more recent than the hints file."""
+        hints = read_hints(self._root, lambda message: self._emit(Caution(message)))
+        history = self._stored if self._settings.control.incremental == "build" else History()
+        own = {
+            name: (record.file, record.item_path, record.killer)
+            for name, record in history.records.items()
+            if record.killer
+        }
+        return KillerHints({**hints, **own}, history.tests, changed)
+
+    def record(self, report: Report) -> None:
+        self._stored = self._stored.after(report, self._settings.generative)
+        write_history(self._cache, self._stored)
+
+    def promote(self) -> None:
+        if self._settings.control.update_hints:
+            self._emit(Status("Hints", update_hints(self._root, self._stored)))

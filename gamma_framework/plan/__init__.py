@@ -1,0 +1,1 @@
+"""The stored plan of a campaign, from which it can be resumed."""

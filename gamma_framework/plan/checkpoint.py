@@ -1,0 +1,115 @@
+"""The docket and the verdicts so far, on disk."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from attrs import astuple
+
+from gamma_framework.api import Harness
+from gamma_framework.model.errors import CampaignError, UsageError
+from gamma_framework.model.events import Listener
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.plan.codec import plan_converter
+from gamma_framework.plan.run_plan import RunPlan, StoredSettings
+from gamma_framework.store.documents import check_format, fingerprint, read_document, write_document
+from gamma_framework.store.journal import Journal
+from gamma_framework.trials.isolation import IsolationPolicy
+
+FORMAT_VERSION = 2
+"""Of the docket and of the journal, whose checksums tie it to one docket.
+
+Format 2 only adds to format 1: fields with defaults, and journal records about tests.
+"""
+
+_DOCKET, _JOURNAL = "campaign.json", "verdicts.journal"
+
+
+class Checkpoint:
+    def __init__(self, plan: RunPlan, cache: Path, checksum: str) -> None:
+        self.plan = plan
+        self._journal = Journal(cache / _JOURNAL, int(checksum[:8], 16))
+        self._cases = [case.id for case in plan.baseline.every_case()]
+        self._cases += [case.id for case in plan.baseline.wholes]
+        self._numbers = {case: number for number, case in enumerate(self._cases)}
+
+    @classmethod
+    def begin(cls, plan: RunPlan, cache: Path) -> "Checkpoint":
+        content = plan_converter({}).unstructure(plan)
+        return cls(plan, cache, write_document(cache / _DOCKET, FORMAT_VERSION, content))
+
+    def verdicts(self) -> dict[str, Verdict]:
+        """The last record of a mutant stands."""
+
+        def cases(tests: list[int | list[str]]) -> tuple[CaseId, ...]:
+            return tuple(self._cases[t] if isinstance(t, int) else CaseId(*t) for t in tests)
+
+        last = {record[0]: record for record in self._journal.records() if isinstance(record, list)}
+        return {
+            name: Verdict(Outcome(outcome), reason, cases(killers), cases(covering), infected)
+            for name, outcome, reason, killers, covering, infected in last.values()
+            if outcome != Outcome.PENDING
+        }
+
+    def isolation(self, emit: Listener) -> IsolationPolicy:
+        """What is known of the tests. What they show from now on is recorded."""
+        plan = self.plan
+        known = IsolationPolicy(emit, plan.terms.tests.capacities, needs=dict(plan.needs))
+        sets = {"solitary": known.solitary, "fickle": known.fickle, "flaky": known.flaky}
+        for name, tests in sets.items():
+            tests.update(getattr(plan, name))
+        for record in (r for r in self._journal.records() if isinstance(r, dict)):
+            for name in record["is"]:
+                sets[name].add(CaseId(*record["test"]))
+            known.note(record["note"])
+
+        def remember(test: CaseId, note: str) -> None:
+            kinds = [name for name, tests in sets.items() if test in tests]
+            self._journal.append({"test": astuple(test), "is": kinds, "note": note})
+
+        known.on_change = remember
+        return known
+
+    def record(self, name: str, verdict: Verdict) -> None:
+        tests = (
+            [self._numbers[c] if c in self._numbers else astuple(c) for c in own]
+            for own in (verdict.killed_by, verdict.covered_by)
+        )
+        self._journal.append([name, verdict.outcome, verdict.reason, *tests, verdict.infected])
+
+    def __enter__(self) -> "Checkpoint":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._journal.close()
+
+
+class Stored:
+    """An interrupted campaign."""
+
+    def __init__(self, cache: Path) -> None:
+        if not (cache / _DOCKET).exists():
+            raise UsageError(
+                "there is no campaign to resume: the last one ended, or had not begun to judge",
+                help="start one with `gamma run`",
+            )
+        self._cache = cache
+        self._content, self._checksum = read_document(cache / _DOCKET, FORMAT_VERSION)
+        self.terms = plan_converter({}).structure(self._content["terms"], StoredSettings)
+        changed = [p for p, was in self._content["executables"].items() if fingerprint(p) != was]
+        if changed:
+            raise CampaignError(
+                "the campaign cannot be resumed, because its build has changed",
+                detail="\n".join(changed[:10]),
+                help="start again with `gamma run`",
+            )
+
+    def reopen(self, harnesses: Mapping[str, Harness]) -> Checkpoint:
+        plan = plan_converter(harnesses).structure(self._content, RunPlan)
+        return Checkpoint(plan, self._cache, self._checksum)
+
+
+def discard(cache: Path) -> None:
+    check_format(cache / _DOCKET, FORMAT_VERSION)
+    (cache / _DOCKET).unlink(missing_ok=True)
+    (cache / _JOURNAL).unlink(missing_ok=True)

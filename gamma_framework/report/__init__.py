@@ -1,0 +1,1 @@
+"""The JSON report, its gates, and handing it to the sinks."""

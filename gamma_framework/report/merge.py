@@ -1,0 +1,196 @@
+"""Joins reports by mutant id. Every choice takes a maximum, so the inputs' order is lost."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from attrs import frozen
+
+from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.report import Cost, Ledger, Report, Stamp
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.text import counted
+from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.report.completeness import gaps
+from gamma_framework.report.ledger import joined, last_listed, ledger_of, total
+
+STALE = Verdict(Outcome.PENDING, "it was last killed too long ago")
+_UNSUPPRESSED = Verdict(Outcome.PENDING, "it is no longer suppressed, and has not been judged")
+
+# Of verdicts that are equally recent, the one that flatters the score least wins.
+_DOUBT = [
+    Outcome.KILLED,
+    Outcome.PENDING,
+    Outcome.UNVIABLE,
+    Outcome.NOTBUILT,
+    Outcome.IGNORED,
+    Outcome.FLAKY,
+    Outcome.OUTOFMEM,
+    Outcome.TIMEOUT,
+    Outcome.SURVIVED,
+    Outcome.UNCOVERED,
+]
+
+
+@frozen
+class Merged:
+    report: Report
+    withdrawn: int
+    """Mutants that were dropped, because a later listing of their file lacks them."""
+
+
+@frozen
+class _Sighting:
+    result: Result
+    stamp: Stamp
+    source: bytes
+    """The text that the mutant's span refers to."""
+
+
+def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
+    """`inputs` is by name, and not empty. A verdict from before `fresh_since` (in ms) is stale."""
+    scheme = max((report.id_scheme for report in inputs.values()), key=_generation)
+    reports = [report for report in inputs.values() if report.id_scheme == scheme]
+    excluded = [
+        f"{name} (id scheme `{report.id_scheme}`)"
+        for name, report in inputs.items()
+        if report.id_scheme != scheme
+    ]
+    excluded += [name for r in inputs.values() if r.ledger for name in r.ledger.excluded]
+    ledgers = list(map(ledger_of, reports))
+    sightings, texts = _gathered(reports, ledgers)
+
+    results: list[Result] = []
+    stamps: dict[str, Stamp] = {}
+    sources: dict[str, bytes] = {}
+    read: dict[str, int] = {}
+    withdrawn = 0
+    for file in sorted(texts):
+        live = [seen for seen in sightings[file].values() if not _is_withdrawn(seen, ledgers)]
+        withdrawn += len(sightings[file]) - len(live)
+        deleted = max(texts[file].values()) < max(last_listed(one, file) for one in ledgers)
+        if deleted and not live:
+            continue
+        sources[file] = source = _presented(file, texts[file], live)
+        read[file] = texts[file][source]
+        for seen in live:
+            mutant = _shown(seen, source)
+            verdict, stamps[mutant.id] = _settled(seen, fresh_since)
+            results.append(Result(mutant, verdict))
+    if len(stamps) < len(results):
+        raise CampaignError(
+            "the inputs give one id to mutants of different files",
+            help="merge only the reports of one workspace",
+        )
+
+    ledger = joined(ledgers, dict(sorted(stamps.items())), read, excluded)
+    created, project, prefix = max((r.created, r.project, r.prefix) for r in reports)
+    diffed = all(report.diffed for report in reports)
+    selections = {part for report in reports for part in report.selection.split("; ")}
+    report = Report(
+        tuple(sorted(results, key=_source_order)),
+        sources,
+        dict(sorted(pair for report in reports for pair in report.tests.items())),
+        total(ledger.runs),
+        tuple(dict.fromkeys(_notes(ledger, fresh_since))),
+        costs=_costs(reports),
+        project=project,
+        prefix=prefix,
+        created=created,
+        filtered=any(report.filtered for report in reports),
+        diffed=diffed,
+        id_scheme=scheme,
+        ledger=ledger,
+        selection="; ".join(sorted(selections)) if all(selections) else "",
+        packages=tuple(sorted({name for report in reports for name in report.packages})),
+        skipped=tuple(sorted({code for report in reports for code in report.skipped if diffed})),
+    )
+    return Merged(report, withdrawn)
+
+
+def _generation(scheme: str) -> tuple[int, str]:
+    number = re.search(r"[0-9]{1,9}$", scheme)
+    return int(number[0]) if number else 0, scheme
+
+
+def _gathered(
+    reports: Sequence[Report], ledgers: Sequence[Ledger]
+) -> tuple[dict[str, dict[str, list[_Sighting]]], dict[str, dict[bytes, int]]]:
+    """By file: each mutant's sightings, and when each version of the text was last read."""
+    sightings: dict[str, dict[str, list[_Sighting]]] = defaultdict(lambda: defaultdict(list))
+    texts: dict[str, dict[bytes, int]] = defaultdict(dict)
+    for report, ledger in zip(reports, ledgers, strict=True):
+        for file, source in report.sources.items():
+            texts[file][source] = max(texts[file].get(source, 0), ledger.read[file])
+        for result in report.results:
+            name, file = result.mutant.id, result.mutant.file
+            seen = _Sighting(result, ledger.stamps[name], report.sources[file])
+            sightings[file][name].append(seen)
+    return sightings, texts
+
+
+def _is_withdrawn(seen: Sequence[_Sighting], ledgers: Sequence[Ledger]) -> bool:
+    mutant, latest = seen[0].result.mutant, max(one.stamp.seen for one in seen)
+    return any(
+        mutant.id not in ledger.stamps and last_listed(ledger, mutant.file) >= max(latest, 1)
+        for ledger in ledgers
+    )
+
+
+def _presented(file: str, texts: Mapping[bytes, int], live: Sequence[Sequence[_Sighting]]) -> bytes:
+    """The newest text in which every mutant has a place. A span is never guessed."""
+    for source in sorted(texts, key=lambda text: (texts[text], text), reverse=True):
+        if all(any(one.source == source for one in seen) for seen in live):
+            return source
+    raise CampaignError(
+        f"the inputs hold {len(texts)} versions of {file}, and none has all its mutants",
+        help="also merge an unfiltered listing of the present source, "
+        "from `gamma list mutants --json-report PATH`",
+    )
+
+
+def _shown(seen: Sequence[_Sighting], source: bytes) -> Mutant:
+    placed = [one for one in seen if one.source == source]
+    latest = max(one.stamp.seen for one in placed)
+    mutants = [one.result.mutant for one in placed if one.stamp.seen == latest]
+    return mutants[0] if len(mutants) == 1 else max(mutants, key=repr)
+
+
+def _settled(seen: Sequence[_Sighting], fresh_since: int) -> tuple[Verdict, Stamp]:
+    def rank(one: _Sighting) -> tuple[int, bool, int, bool]:
+        verdict, judged = one.result.verdict, one.stamp.judged
+        when, outcome = -1 if judged is None else judged, verdict.outcome
+        fails_gates = outcome.undetected or verdict.unjudged
+        return when, fails_gates, _DOUBT.index(outcome), bool(verdict.reason)
+
+    best = max(map(rank, seen))
+    tied = [one for one in seen if rank(one) == best]
+    chosen = tied[0] if len(tied) == 1 else max(tied, key=lambda one: repr(one.result.verdict))
+    verdict, judged = chosen.result.verdict, chosen.stamp.judged
+    stamp = Stamp(max(one.stamp.seen for one in seen), judged)
+    if verdict.outcome is Outcome.IGNORED and (judged or 0) < stamp.seen:
+        return _UNSUPPRESSED, stamp
+    # Only a kill expires: to forget an old survivor would raise the score.
+    if verdict.outcome is Outcome.KILLED and (judged or 0) < fresh_since:
+        return STALE, stamp
+    return verdict, stamp
+
+
+def _source_order(result: Result) -> tuple[str, int, int, str, str]:
+    mutant = result.mutant
+    return mutant.file, mutant.span.start, -mutant.span.end, mutant.mutator, mutant.id
+
+
+def _costs(reports: Sequence[Report]) -> dict[CaseId, Cost]:
+    """Only the slowest baseline: a sum of trials would grow each time that an input came again."""
+    pairs = ((case, cost.baseline) for report in reports for case, cost in report.costs.items())
+    return {case: Cost(seconds) for case, seconds in sorted(pairs)}
+
+
+def _notes(ledger: Ledger, fresh_since: int) -> Iterator[str]:
+    yield from (f"incomplete: {gap}" for gap in gaps(ledger))
+    times = (stamp.judged for stamp in ledger.stamps.values() if stamp.judged is not None)
+    if stale := sum(when < fresh_since for when in times):
+        yield f"{counted(stale, 'stale verdict')}: old kills are pending, old survivors count"
+    yield from (note for run in ledger.runs for note in run.notes)

@@ -1,1 +1,0 @@
-"""What runs next: the baseline and its census, then the sweep over the mutants."""

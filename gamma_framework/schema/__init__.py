@@ -1,1 +1,0 @@
-"""The schema: every mutant in one program, each behind a guard."""

@@ -1,1 +1,0 @@
-"""What a campaign stores, so that an interruption loses nothing."""

@@ -1,0 +1,1 @@
+"""What Gamma keeps between runs: the journal, the history and the hints."""

@@ -1,0 +1,1 @@
+"""Runs many test processes at once, and keeps them from disturbing each other."""

@@ -1,0 +1,126 @@
+"""What is known of how tests get on with each other."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from attrs import define, field
+
+from gamma_framework.decide.from_tests import Observation
+from gamma_framework.model.events import Caution, Listener
+from gamma_framework.model.suite import CaseId, Resource
+from gamma_framework.model.trial import Need, Stop
+from gamma_framework.trials.requests import Concurrency, Group, Request
+
+# A test whose kills in company have all held this often is taken at its word.
+_TRUSTED_AFTER = 32
+
+
+@define
+class IsolationPolicy:
+    _emit: Listener
+    _capacities: Mapping[str, int]
+    """The user's, which outrank those that a suite gives."""
+    solitary: set[CaseId] = field(factory=set)
+    """The tests that run with nothing beside them."""
+    fickle: set[CaseId] = field(factory=set)
+    """The tests that failed beside others and then passed alone."""
+    flaky: set[CaseId] = field(factory=set)
+    """The tests that failed alone with no mutant, and so kill nothing."""
+    needs: dict[CaseId, Need] = field(factory=dict)
+    on_change: Callable[[CaseId, str], None] = lambda *_: None
+    """Hears of each test that joins one of the sets above, with the note that says so."""
+    notes: list[str] = field(factory=list)
+    _confirmed: Counter[CaseId] = field(factory=Counter)
+
+    def meet(self, groups: Iterable[Group]) -> None:
+        self.solitary.update(g.case(name) for g in groups for name in g.suite.solitary)
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+            self._emit(Caution(message))
+
+    def isolate(self, case: CaseId, why: str) -> None:
+        if case not in self.solitary:
+            self.solitary.add(case)
+            self._announce(case, f"{case} {why}, so it runs alone")
+
+    def distrust(self, group: Group, failure: Observation) -> None:
+        """The mutant, if there was one, did not cause this failure."""
+        whole = not failure.cases[0].name
+        shared = whole and len(group.suite.cases) > 1 and failure.failing
+        for case in failure.failing if whole and failure.failing else failure.cases:
+            if not (failure.in_company or shared):
+                self.disqualify(case)
+            elif case not in self.fickle:
+                self.fickle.add(case)
+                self.solitary.add(case)
+                company = "a copy of itself" if failure.beside_copy else "other tests"
+                self._announce(case, f"{case} fails beside {company}, so it runs alone")
+
+    def disqualify(self, case: CaseId) -> None:
+        if case not in self.flaky:
+            self.flaky.add(case)
+            self._announce(
+                case,
+                f"{case} is flaky: it both passed and failed with no mutant, so it kills nothing",
+            )
+
+    def _announce(self, case: CaseId, message: str) -> None:
+        self.on_change(case, message)
+        self.note(message)
+
+    def is_flaky(self, failure: Observation) -> bool:
+        """Whether each test that failed is known to fail in the same way with no mutant."""
+        if failure.cases[0] in self.flaky or failure.cases[0].name or not failure.failing:
+            return failure.cases[0] in self.flaky
+        return all(case in self.flaky or case in self.fickle for case in failure.failing)
+
+    def needs_of(self, request: Request) -> Need:
+        needs = Need.NOTHING
+        for name in ("", *(request.names or request.group.suite.cases)) if self.needs else ():
+            needs |= self.needs.get(request.group.case(name), Need.NOTHING)
+        return needs
+
+    def second_try(self, group: Group, seen: Observation) -> Concurrency | None:
+        """How to repeat a trial whose bad end could be another's doing, if it could be."""
+        case = seen.cases[0]
+        if seen.runs_away:
+            # It may have waited for a lock that a hung copy held.
+            return (
+                Concurrency.OTHERS if seen.beside_copy and seen.evidence.stop is Stop.WALL else None
+            )
+        if not seen.kills or self.is_trusted(case):
+            return None
+        if seen.in_company and (group.outward or case in self.fickle):
+            return Concurrency.NONE
+        return Concurrency.OTHERS if seen.beside_copy else None
+
+    def is_trusted(self, case: CaseId) -> bool:
+        return self._confirmed[case] >= _TRUSTED_AFTER and case not in self.fickle
+
+    def minds_a_copy(self, request: Request) -> bool:
+        """Whether keeping it from a copy of its test can spare it a second try."""
+        names, group = request.names or (), request.group
+        may_kill = request.activation is not None and len(names) == 1 and not request.final
+        return may_kill and not (group.outward or self.is_trusted(group.case(names[0])))
+
+    def confirm(self, case: CaseId) -> None:
+        self._confirmed[case] += 1
+
+    def unconfirm(self, case: CaseId) -> None:
+        self._confirmed[case] = 0
+
+    def runs_alone(self, request: Request) -> bool:
+        if not self.solitary:
+            return False
+        names = request.names or ("", *request.group.suite.cases)
+        return any(request.group.case(name) in self.solitary for name in names)
+
+    def resources(self, request: Request) -> Iterator[Resource]:
+        claims = request.group.suite.resources
+        for name in claims if request.names is None or not claims else ("", *request.names):
+            for resource in claims.get(name, ()):
+                yield Resource(
+                    resource.name, self._capacities.get(resource.name, resource.capacity)
+                )

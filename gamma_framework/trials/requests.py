@@ -1,0 +1,119 @@
+"""The tests that judge, and what can be asked of them."""
+
+from collections.abc import Generator
+from enum import IntEnum
+from typing import TypeVar
+
+from attrs import evolve, frozen
+
+from gamma_framework.api import Harness, RetryingHarness
+from gamma_framework.decide.from_tests import Observation
+from gamma_framework.model.suite import CaseId, Suite
+from gamma_framework.model.trial import (
+    Activation,
+    Evidence,
+    Expected,
+    Limits,
+    Need,
+    Purpose,
+    Stop,
+    Trial,
+)
+
+T = TypeVar("T")
+
+
+@frozen(eq=False)
+class Group:
+    """A suite with the harness that runs it."""
+
+    suite: Suite
+    harness: Harness
+    harness_name: str
+    outward: bool = False
+    """Whether its tests seem to use files, ports or programs, as any other test may too."""
+    shares_state: bool = False
+    """Whether its tests seem to share statics or the environment when they run in one process."""
+    shrinks: bool = False
+    """Whether it seems to have property tests, which go on for long after they have failed."""
+    executable: str = ""
+    """The test executable, if it has just one."""
+    has_dependencies: bool = False
+    """Whether its package has any, which may keep state that its own source does not show."""
+
+    def case(self, name: str) -> CaseId:
+        return CaseId(self.suite.package, self.suite.name, name)
+
+
+class Concurrency(IntEnum):
+    """What may run beside a trial."""
+
+    ANY = 0
+    OTHERS = 1
+    """Anything but a copy of one of its own tests."""
+    NONE = 2
+
+
+@frozen
+class Request:
+    group: Group
+    names: tuple[str, ...] | None
+    """`None` runs the suite whole."""
+    limits: Limits
+    final: bool = False
+    activation: Activation | None = None
+    census: int = 0
+    company: Concurrency = Concurrency.ANY
+    paired: bool = False
+    """Whether it waits until the next request can start with it."""
+    carries_on: bool = False
+    expected: Expected | None = None
+    needs: Need = Need.NOTHING
+    """Beside what its tests are known to need."""
+    purpose: Purpose = Purpose.BASELINE
+    follows: bool = False
+    """Whether it runs straight after its inquiry's last request. Both must have no company."""
+    after: tuple["Request", ...] = ()
+    """These run first, with no company, and it finds the files that they leave."""
+    prepares: bool = False
+    retries: bool = False
+    """Whether the harness may retry a failed test, as the project asks."""
+    doubted_kill: Observation | None = None
+    """The kill that it repeats. That is its answer too, if its test is trusted before it starts."""
+
+    def trial(self, serial: bool, needs: Need) -> Trial:
+        harness, launch = self.group.harness, self.group.harness.launch
+        if self.retries and isinstance(harness, RetryingHarness):
+            launch = harness.launch_with_retries
+        return Trial(
+            launch(self.group.suite, self.names, serial),
+            self.limits,
+            self.activation,
+            self.census,
+            self.carries_on,
+            self.expected,
+            self.needs | needs,
+            self.purpose,
+            self.prepares,
+        )
+
+    def observe(
+        self, evidence: Evidence, beside_copy: bool = False, in_company: bool = False
+    ) -> Observation:
+        group, output = self.group, evidence.output.decode(errors="replace")
+        facts = group.harness.read(group.suite, self.names, evidence.exit_code, output)
+        if evidence.stop is None and facts.fault:
+            evidence = evolve(evidence, stop=Stop.FAULT, fault=facts.fault)
+        elif evidence.stop is None and facts.timed_out:
+            evidence = evolve(evidence, stop=Stop.WALL)
+        cases = tuple(map(group.case, self.names or ("",)))
+        failing = tuple(group.case(name) for name in facts.failed if name in group.suite.cases)
+        seen = Observation(cases, evidence, facts, self.final, beside_copy, in_company)
+        if self.activation is None and self.purpose is Purpose.MUTANT:
+            # A plain edit has no guard to say that it ran.
+            seen = evolve(seen, evidence=evolve(evidence, activated=True))
+        return evolve(seen, failing=failing) if failing else seen
+
+
+TrialSequence = Generator[Request, Observation, T]
+"""Asks for one trial after another, each in the light of the last, and returns what it learnt."""

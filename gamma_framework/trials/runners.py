@@ -1,0 +1,99 @@
+"""The plugins that run tests, put together for one campaign."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from attrs import frozen
+
+from gamma_framework.api import Executor, Harness
+from gamma_framework.config.options import Memory, Settings, Tests, size_of
+from gamma_framework.model.errors import UsageError
+from gamma_framework.model.trial import Launch, Limits, Trial
+from gamma_framework.process.runner import TrialRunner
+from gamma_framework.process.spread import cores
+from gamma_framework.process.writes import WriteRules
+from gamma_framework.registry.plugins import EXECUTORS, HARNESSES, Registry, require
+from gamma_framework.trials.budgets import Budgets
+from gamma_framework.trials.containment import choose_containment, memory_regime
+from gamma_framework.workspace.files import remove
+
+_USUAL_HARNESS = "libtest"
+
+
+@frozen
+class Runners:
+    containment: str
+    sealed: bool
+    memory: str
+    """As `Statistics.memory`."""
+    harnesses: dict[str, Harness]
+    executor: Executor
+    jobs: int
+    """On this host."""
+    protects_files: bool
+    write_rules: WriteRules
+
+    def warm_up(self, idle: Launch) -> None:
+        """A backend starts its helpers on first use, which may as well be during the build.
+
+        Every job gets one: the baseline's two copies of a test must start together to collide.
+        """
+        for _ in range(self.jobs):
+            self.executor.submit(Trial(idle, Limits(wall=10)))
+
+
+@contextlib.contextmanager
+def open_runners(registry: Registry, settings: Settings, cache: Path) -> Iterator[Runners]:
+    plugins = settings.plugins
+    harnesses = choose_harnesses(registry, plugins.harness, settings.tests.nextest)
+    name, containment, support = choose_containment(registry, plugins.containment)
+    memory = memory_regime(settings.memory, name, support)
+    executor = registry.create(EXECUTORS, plugins.executor)
+    with contextlib.ExitStack() as stack:
+        folder = cache / "trials"
+        _clear(folder)
+        folder.mkdir()
+        # Not in the cache: the path of a socket must be short, and tests expect no project above.
+        temporary = Path(tempfile.mkdtemp(prefix="gamma-"))
+        (folder / "temporary").write_text(str(temporary), errors="surrogateescape")
+        if not settings.cache.leak_dirs:
+            stack.callback(_clear, folder)
+        runner = TrialRunner(containment, folder, temporary, [cache, *settings.tests.allow_write])
+        stack.callback(runner.close)
+        jobs = executor.start(runner, settings.tests.jobs or cores())
+        stack.callback(executor.close)
+        stack.callback(runner.cancel)
+        sealed, protects = support.sealed, bool(support.files)
+        yield Runners(name, sealed, memory, harnesses, executor, jobs, protects, runner.rules)
+
+
+def _clear(folder: Path) -> None:
+    """Also after a run that was killed."""
+    if (note := folder / "temporary").is_file():
+        temporary = Path(note.read_text(errors="surrogateescape"))
+        if temporary.name.startswith("gamma-"):
+            remove(temporary)
+    remove(folder)
+
+
+def choose_harnesses(registry: Registry, named: str | None, nextest: bool) -> dict[str, Harness]:
+    """The one that runs the test executables, then those that bring tests of their own."""
+    if nextest and named not in (None, "nextest"):
+        raise UsageError(f"`--nextest` and `--harness {named}` contradict each other")
+    main = "nextest" if nextest else named or _USUAL_HARNESS
+    others = (n for n, e in require(HARNESSES).items() if e.plugin.default and n != _USUAL_HARNESS)
+    return {name: registry.create(HARNESSES, name) for name in dict.fromkeys((main, *others))}
+
+
+def budgets_of(tests: Tests, memory: Memory) -> Budgets:
+    return Budgets(
+        tests.test_timeout_multiplier,
+        tests.minimum_test_timeout,
+        stall_detection=not tests.no_stall_detection,
+        enforces_memory=memory.enforced,
+        memory_multiplier=memory.memory_multiplier,
+        memory_headroom=size_of(memory.memory_headroom),
+        memory_limit=size_of(memory.memory_limit) if memory.memory_limit else None,
+    )

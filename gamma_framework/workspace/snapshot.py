@@ -1,0 +1,123 @@
+"""Notices when a test changes the scratch tree, and puts it back."""
+
+import os
+import shutil
+import stat
+import sys
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import blake3
+
+from gamma_framework.workspace import files, links
+from gamma_framework.workspace.inventory import REPOSITORIES
+
+
+class Entry(NamedTuple):
+    mode: int
+    size: int
+    modified: int
+
+
+class TreeSnapshot:
+    """A folder's time changes with its entries, so even a file that is gone again shows."""
+
+    def __init__(self, entries: dict[str, Entry], roots: Sequence[Path], backup: Path) -> None:
+        self.entries = entries
+        self.roots = roots
+        self._backup = backup
+
+    @classmethod
+    def start(cls, roots: Sequence[Path], backup: Path) -> "TreeSnapshot":
+        """Takes the trees as they are now to be right, and copies their files to `backup`."""
+        watch = cls(_scan(roots), roots, backup)
+        backup.mkdir(exist_ok=True)
+        saved = {}
+        for path, entry in watch.entries.items():
+            if stat.S_ISREG(entry.mode) or stat.S_ISLNK(entry.mode):
+                saved[watch.saved(path)] = path
+        for stale in set(backup.iterdir()) - saved.keys():
+            files.remove(stale)
+        for copy, path in saved.items():
+            if _entry(str(copy)) != watch.entries[path] or _changed_after(path, copy):
+                _duplicate(Path(path), copy)
+        return watch
+
+    def is_clean(self) -> bool:
+        return all(_entry(path) == entry for path, entry in self.entries.items())
+
+    def restore(self) -> bool:
+        """Says whether it found more changed than the times of folders.
+
+        Times are put back too, so that Cargo finds its build fresh.
+        """
+        differed = False
+        for path, entry in self.entries.items():
+            if stat.S_ISDIR(entry.mode):
+                files.make_folder(Path(path))
+            elif _entry(path) != entry:
+                differed = True
+                _duplicate(self.saved(path), Path(path))
+        for path in sorted(_scan(self.roots).keys() - self.entries.keys()):
+            differed = True
+            if os.path.lexists(path):
+                files.remove(Path(path))
+        for path, entry in self.entries.items():
+            if stat.S_ISDIR(entry.mode):
+                Path(path).chmod(stat.S_IMODE(entry.mode))
+                os.utime(path, ns=(entry.modified, entry.modified))
+        return differed
+
+    def saved(self, path: str) -> Path:
+        """The copy of a file or link, which no test has touched."""
+        return self._backup / blake3.blake3(os.fsencode(path)).hexdigest(12)
+
+
+def _duplicate(original: Path, copy: Path) -> None:
+    files.remove(copy)
+    if links.is_link(original):
+        files.link(copy, links.read(original))
+    elif os.access(original, os.R_OK):
+        shutil.copy2(original, copy)
+    else:
+        # It stands for a file that we may not read, and is empty.
+        copy.touch()
+        files.set_time(copy, original.stat().st_mtime_ns)
+        files.set_mode(copy, stat.S_IMODE(original.stat().st_mode))
+
+
+def _changed_after(path: str, copy: Path) -> bool:
+    """A file can get other content and keep its size and its modification time."""
+    return os.lstat(path).st_ctime_ns >= copy.lstat().st_ctime_ns
+
+
+def _entry(path: str) -> Entry | None:
+    try:
+        found = os.lstat(path)
+        if stat.S_ISLNK(found.st_mode) or (
+            sys.platform == "win32" and found.st_reparse_tag and links.is_link(Path(path))
+        ):
+            # Windows cannot put a link's time back, so a link is known by where it leads.
+            return Entry(stat.S_IFLNK, zlib.crc32(os.fsencode(links.read(Path(path)))), 0)
+    except OSError:
+        return None
+    return Entry(
+        found.st_mode, 0 if stat.S_ISDIR(found.st_mode) else found.st_size, found.st_mtime_ns
+    )
+
+
+def _scan(roots: Sequence[Path]) -> dict[str, Entry]:
+    """Folders before their contents. A build folder that a test keeps for itself is left alone."""
+    found = {}
+    waiting = list(map(str, roots))
+    while waiting:
+        if (entry := _entry(path := waiting.pop())) is None:
+            continue
+        readable = stat.S_ISDIR(entry.mode) and os.access(path, os.R_OK | os.X_OK)
+        names = {child.name for child in Path(path).iterdir()} if readable else set()
+        if "CACHEDIR.TAG" not in names:
+            found[path] = entry
+            waiting += [f"{path}{os.sep}{name}" for name in names - REPOSITORIES]
+    return found
