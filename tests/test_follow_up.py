@@ -71,9 +71,9 @@ def test_a_runaway_is_charged_to_its_outcome_and_to_no_test():
     case = CaseId("p", "lib", "t")
     time_spent = TimeSpent([SimpleNamespace(id=case, wall=0.01)])
     hang = Evidence(None, Stop.CYCLE, wall=9)
-    time_spent.enter(Outcome.TIMEOUT, [Observation((case,), hang, Facts(False))])
-    time_spent.enter(Outcome.KILLED, [Observation((case,), Evidence(1, wall=1), Facts(False))])
-    assert time_spent.spent == {"killed": 1, "timeout": 9}
+    time_spent.add(Outcome.TIMEOUT, [Observation((case,), hang, Facts(False))])
+    time_spent.add(Outcome.KILLED, [Observation((case,), Evidence(1, wall=1), Facts(False))])
+    assert time_spent.by_outcome == {"killed": 1, "timeout": 9}
     assert time_spent.costs[case].sweep == 1
 
 

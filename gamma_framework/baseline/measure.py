@@ -1,114 +1,176 @@
-"""Gets a green baseline from the schema, or finds out whose fault a red one is."""
+"""Runs the tests of an instrumented build with no mutant, and finds the cause if they fail."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from attrs import frozen
+from attrs import Factory, evolve, frozen
 
+from gamma_framework.baseline import source_signs
 from gamma_framework.baseline.coverage import CoverageRunner, Sample
 from gamma_framework.baseline.failures import Failure, red_baseline
 from gamma_framework.baseline.suites import SuiteCollector
 from gamma_framework.cargo.messages import BuildOutput
+from gamma_framework.config.options import Memory, size_of
 from gamma_framework.instrument.compile_loop import CompileLoop, InstrumentedBuild
 from gamma_framework.model.events import Listener, Status
+from gamma_framework.model.report import Statistics
+from gamma_framework.model.results import Results
+from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
-from gamma_framework.model.trial import Evidence, Limits
+from gamma_framework.model.trial import Evidence, Limits, Need
+from gamma_framework.model.writes import Writes
+from gamma_framework.store.documents import fingerprint
 from gamma_framework.trials.cases import Baseline
 from gamma_framework.trials.dispatch import Dispatcher
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.requests import Group
 from gamma_framework.trials.runners import Runners
 from gamma_framework.workspace.files import remove
-from gamma_framework.workspace.snapshot import TreeSnapshot
+from gamma_framework.workspace.snapshot import Entry, TreeSnapshot
+
+_BACKUP = "backup"
+_MOST_SECONDS = 3600
 
 
 @frozen
-class MeasuredBuild:
-    prepared: InstrumentedBuild
-    groups: Sequence[Group]
-    baseline: Baseline
-    watch: TreeSnapshot
-    launches: int
-    ignored_tests: int
+class MeasuredTests:
+    """The tests of one build, and all that was learnt of them with no mutant."""
+
+    packages: tuple[str, ...] = ()
+    groups: tuple[Group, ...] = ()
+    baseline: Baseline = Baseline((), {})
+    serial: tuple[CaseId, ...] = ()
+    """This and the next three are as in `IsolationPolicy`."""
+    fail_in_parallel: tuple[CaseId, ...] = ()
+    flaky: tuple[CaseId, ...] = ()
+    needs: tuple[tuple[CaseId, Need], ...] = ()
+    writes: Writes = Writes()
+    """What they changed outside the scratch space."""
+    executables: Mapping[str, str] = Factory(dict)
+    """The fingerprint of each file that they run or load."""
+    watched: tuple[str, ...] = ()
+    """The folders that are put back if a test changes them, and next, what they hold."""
+    entries: Mapping[str, tuple[int, int, int]] = Factory(dict)
 
 
-@frozen
+def restored_tree(tests: MeasuredTests, cache: Path) -> TreeSnapshot:
+    """A campaign may have been killed while a test was changing the scratch workspace."""
+    entries = {path: Entry(*entry) for path, entry in tests.entries.items()}
+    tree = TreeSnapshot(entries, list(map(Path, tests.watched)), cache / _BACKUP)
+    if not tree.is_clean():
+        tree.restore()
+    return tree
+
+
 class BaselineRunner:
-    compile_loop: CompileLoop
-    collector: SuiteCollector
-    runners: Runners
-    isolation: IsolationPolicy
-    limits: Limits
-    backup: Path
-    artifacts: Path
-    emit: Listener
-
-    def calibrate(self, prepared: InstrumentedBuild) -> MeasuredBuild:
-        tests, driver = self.collector.tests, self.collector.driver
-        original_passes = False
-        lacks_examples = any(
-            t.kind == "example" for p in self.collector.judging_tests.packages for t in p.targets
+    def __init__(
+        self,
+        compile_loop: CompileLoop,
+        collector: SuiteCollector,
+        runners: Runners,
+        cache: Path,
+        emit: Listener,
+    ) -> None:
+        self._compile_loop = compile_loop
+        self._runners = runners
+        self._cache = cache
+        self._emit = emit
+        self._isolation = IsolationPolicy(emit, collector.options.capacities)
+        has_state = source_signs.has_state(
+            source_signs.without_comments(compile_loop.sources.values())
         )
+        self._collector = evolve(
+            collector, warn=self._isolation.note, mutated_code_has_state=has_state
+        )
+
+    def measure(
+        self, build: InstrumentedBuild, memory: Memory, artifacts: Path
+    ) -> tuple[InstrumentedBuild, MeasuredTests, Results]:
+        """While tests fail, tries one remedy after another. Returns the build that passed."""
+        collector, loop, driver = self._collector, self._compile_loop, self._collector.driver
+        ceiling = memory.baseline_memory_limit
+        limits = Limits(wall=_MOST_SECONDS, memory=size_of(ceiling) if ceiling else None)
+        original_passes, lacks_examples = False, collector.judging_tests.has_examples
         while True:
             ignored: list[int] = []
-            groups, watch, dispatcher = self._set_up(prepared.build, ignored.append)
-            if tests.no_baseline:
-                return MeasuredBuild(
-                    prepared, groups, Baseline.unmeasured(groups), watch, 0, sum(ignored)
-                )
+            groups, tree, dispatcher = self._set_up(build.output, ignored.append)
+            if collector.options.no_baseline:
+                baseline = Baseline.unmeasured(groups)
+                break
             note = f" ({sum(ignored):,} ignored)" * any(ignored)
-            self.emit(Status("Testing", f"{_count(groups)} with no mutant{note}"))
-            census = CoverageRunner(dispatcher, prepared.site_count, self.limits, self.emit)
-            plain = census.plain(groups)
-            failures, red = _failures(census, groups, plain)
+            self._emit(Status("Testing", f"{_count(groups)} with no mutant{note}"))
+            coverage = CoverageRunner(dispatcher, build.site_count, limits, self._emit)
+            plain = coverage.plain(groups)
+            failures, failed_runs = _failures(coverage, groups, plain)
             if not failures:
-                baseline = census.baseline(
-                    plain, tests.whole_test_binaries, len(prepared.activations)
-                )
-                return MeasuredBuild(
-                    prepared, groups, baseline, watch, dispatcher.launches, sum(ignored)
-                )
-            if sum(map(census.grant_need, red)):
+                whole = collector.options.whole_test_binaries
+                baseline = coverage.baseline(plain, whole, len(build.guards.activations))
+                break
+            if sum(map(coverage.grant_need, failed_runs)):
                 continue
             if driver.stop_sparing():
-                prepared = self.compile_loop.converge()
+                build = loop.converge()
                 continue
             if lacks_examples:
                 driver.build_examples()
                 lacks_examples = False
                 continue
             if not original_passes:
-                self._check_original()
+                self._check_original(limits, artifacts)
                 original_passes = True
             # A guard shifts columns and takes room on the stack, and a test can see both.
-            sites = {site for sample in red for site in sample.sites}
-            if not (self.compile_loop.isolate(sites) or self.compile_loop.leave_unguarded(sites)):
-                raise red_baseline(failures, True, self.artifacts)
-            prepared = self.compile_loop.converge()
+            sites = {site for sample in failed_runs for site in sample.sites}
+            if not (loop.isolate(sites) or loop.leave_unguarded(sites)):
+                raise red_baseline(failures, True, artifacts)
+            build = loop.converge()
+        peak = max((case.memory for case in baseline.cases), default=0)
+        statistics = Statistics(
+            rounds=build.rounds,
+            launches=dispatcher.launches,
+            peak_memory=0 if self._runners.memory == "off" else peak,
+            ignored_tests=sum(ignored),
+        )
+        found = Results(statistics=statistics, notes=tuple(self._isolation.notes))
+        return build, self._measured(build.output, groups, baseline, tree), found
 
     def _set_up(
         self, build: BuildOutput, count_ignored: Callable[[int], None]
     ) -> tuple[list[Group], TreeSnapshot, Dispatcher]:
+        collector, runners = self._collector, self._runners
         # Cargo offers this folder to integration tests, and never empties it.
-        spare = self.collector.driver.target_dir / "tmp"
-        remove(spare)
-        spare.mkdir()
-        groups = self.collector.call(build, count_ignored)
-        self.collector.check(groups)
-        self.isolation.meet(groups)
-        watch = TreeSnapshot.start([self.collector.scratch.root, spare], self.backup)
-        runners = self.runners
-        return (
-            groups,
-            watch,
-            Dispatcher(runners.executor, runners.jobs, self.isolation, watch),
-        )
+        target_tmp = collector.driver.target_dir / "tmp"
+        remove(target_tmp)
+        target_tmp.mkdir()
+        groups = collector.collect(build, count_ignored)
+        collector.check(groups)
+        self._isolation.add_suites(groups)
+        tree = TreeSnapshot.start([collector.scratch.root, target_tmp], self._cache / _BACKUP)
+        return groups, tree, Dispatcher(runners.executor, runners.jobs, self._isolation, tree)
 
-    def _check_original(self) -> None:
-        groups, _, dispatcher = self._set_up(self.compile_loop.build_original(), lambda _: None)
-        census = CoverageRunner(dispatcher, 0, self.limits, self.emit)
-        if failures := _failures(census, groups, census.plain(groups))[0]:
-            raise red_baseline(failures, False, self.artifacts)
+    def _check_original(self, limits: Limits, artifacts: Path) -> None:
+        groups, _, dispatcher = self._set_up(self._compile_loop.build_original(), lambda _: None)
+        coverage = CoverageRunner(dispatcher, 0, limits, self._emit)
+        if failures := _failures(coverage, groups, coverage.plain(groups))[0]:
+            raise red_baseline(failures, False, artifacts)
+
+    def _measured(
+        self, build: BuildOutput, groups: Sequence[Group], baseline: Baseline, tree: TreeSnapshot
+    ) -> MeasuredTests:
+        built = (path for artifact in build.artifacts for path in artifact.programs)
+        kept = (str(path) for path in self._collector.folder.rglob("*") if path.is_file())
+        return MeasuredTests(
+            packages=tuple(sorted(self._collector.packages)),
+            groups=tuple(groups),
+            baseline=baseline,
+            serial=tuple(sorted(self._isolation.serial)),
+            fail_in_parallel=tuple(sorted(self._isolation.fail_in_parallel)),
+            flaky=tuple(sorted(self._isolation.flaky)),
+            needs=tuple(self._isolation.needs.items()),
+            writes=self._runners.write_rules.known,
+            executables={path: fingerprint(path) for path in (*built, *kept)},
+            watched=tuple(map(str, tree.roots)),
+            entries=tree.entries,
+        )
 
 
 def _count(groups: Sequence[Group]) -> str:
@@ -117,7 +179,7 @@ def _count(groups: Sequence[Group]) -> str:
 
 
 def _failures(
-    census: CoverageRunner, groups: Sequence[Group], plain: Sequence[Sample]
+    coverage: CoverageRunner, groups: Sequence[Group], plain: Sequence[Sample]
 ) -> tuple[list[Failure], list[Sample]]:
     """Every test that fails, and the run of each that could be launched."""
     red: list[Sample] = []
@@ -132,7 +194,7 @@ def _failures(
         # A test that aborts takes the names of the others with it.
         suspects = () if whole.case.name or whole.evidence.stop else group.suite.cases
         crashed = not named or (whole.evidence.exit_code or 0) < 0
-        alone = census.each((group, name) for name in suspects if crashed or name in named)
+        alone = coverage.each((group, name) for name in suspects if crashed or name in named)
         own = [sample for sample in alone if not sample.passed or sample.case.name in named]
         red += own or [whole]
         failures += [Failure(s.case, (whole if s.passed else s).evidence) for s in own or [whole]]

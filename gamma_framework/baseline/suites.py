@@ -1,7 +1,7 @@
 """Asks the harnesses for the suites of a finished build."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from attrs import Factory, evolve, frozen
@@ -69,38 +69,56 @@ class FinishedBuild(CargoAccess):
 
 @frozen
 class SuiteCollector:
-    """Calls the roll of tests, anew for each build."""
+    """Finds the suites of a build, by asking each harness."""
 
     harnesses: Mapping[str, Harness]
     judging_tests: JudgingTests
-    sitting: frozenset[str]
-    """The packages of the jury that have something to judge."""
-    tests: Tests
+    packages: frozenset[str]
+    """Those of `judging_tests` whose tests are wanted now."""
     scratch: Scratch
     driver: Driver
     folder: Path
-    warn: Callable[[str], None]
+    """Where harnesses keep their files."""
+    warn: Callable[[str], None] = lambda _: None
     mutated_code_has_state: bool = False
     thread_limits: set[int] = Factory(set)
     """Those that any harness has given so far, since a rebuild asks one harness at a time."""
 
-    def call(
+    @classmethod
+    def of(
+        cls,
+        harnesses: Mapping[str, Harness],
+        judging_tests: JudgingTests,
+        packages: Collection[str],
+        scratch: Scratch,
+        driver: Driver,
+        cache: Path,
+    ) -> "SuiteCollector":
+        return cls(harnesses, judging_tests, frozenset(packages), scratch, driver, cache / "suites")
+
+    @property
+    def options(self) -> Tests:
+        return self.judging_tests.options
+
+    def collect(
         self, output: BuildOutput, count_ignored: Callable[[int], None] = lambda _: None
     ) -> list[Group]:
         remove(self.folder)
         self.folder.mkdir()
         moved = self.scratch.path_of
         packages = {
-            moved(p.manifest): p.name for p in self.judging_tests.packages if p.name in self.sitting
+            moved(p.manifest): p.name
+            for p in self.judging_tests.packages
+            if p.name in self.packages
         }
         binaries = self.driver.binaries(output, packages, self.folder)
         binaries = [binary for binary in binaries if self.judging_tests.admits(binary.target)]
         libraries = {
             name: evolve(target, root=moved(target.root))
             for name, target in self.judging_tests.documented().items()
-            if name in self.sitting
+            if name in self.packages
         }
-        arguments = self.tests.cargo_test_args
+        arguments = self.options.cargo_test_args
         build = FinishedBuild(
             self.driver, self.folder, binaries, libraries, arguments, self.warn, count_ignored
         )
@@ -119,9 +137,9 @@ class SuiteCollector:
 
     def check(self, groups: Sequence[Group]) -> None:
         """Whether the user's filters and capacities name anything."""
-        if self.judging_tests.shared and len(self.sitting) < len(self.judging_tests.packages):
+        if self.judging_tests.shared and len(self.packages) < len(self.judging_tests.packages):
             return
-        if (arguments := self.tests.cargo_test_args) and not groups:
+        if (arguments := self.options.cargo_test_args) and not groups:
             raise UsageError(f"no test matches `{' '.join(arguments)}`")
         self._check_capacities(groups)
 
@@ -168,7 +186,7 @@ class SuiteCollector:
 
     def _check_capacities(self, groups: Sequence[Group]) -> None:
         used = {r.name for g in groups for own in g.suite.resources.values() for r in own}
-        for name in self.tests.capacities.keys() - used:
+        for name in self.options.capacities.keys() - used:
             hint = suggestion(name, used)
             self.warn(
                 f"no test in this run declares the resource `{name}`" + f"; {hint}" * bool(hint)

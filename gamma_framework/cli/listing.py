@@ -3,19 +3,21 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from attrs import asdict, evolve
+from attrs import asdict
 from cyclopts import Parameter
 
 from gamma_framework.cli.arguments import check_outputs
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.cli.printing import print_json, print_lines, print_table, warn
 from gamma_framework.config.configuration import configure, configure_anywhere
+from gamma_framework.decide.without_tests import before_running
 from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.verdict import Outcome, Result, Verdict, ignored
+from gamma_framework.model.results import Results
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
+from gamma_framework.report.assembly import make_report
 from gamma_framework.report.encoding import encode_report
 from gamma_framework.workspace.atomic import write_atomically
 
@@ -46,8 +48,8 @@ def list_things(
     warn(population.notes)
     warn(f"{code.place} is not mutated: {code.reason}" for code in population.skipped)
     if json_report:
-        results = tuple(map(_unjudged, population.mutants))
-        report = evolve(discovery.draft(population), results=results)
+        unjudged = Results({m.id: before_running(m.suppression) for m in population.mutants})
+        report = make_report(discovery.describe(population), population.mutants, unjudged, None)
         write_atomically(json_report, encode_report(report))
     if what == "files":
         (print_json if json else print_lines)(list(population.files))
@@ -76,11 +78,6 @@ def _list_catalogue(what: str, json: bool, flags: Flags) -> None:
     else:
         mark = "@" * (what == "presets")
         print_table([("*" * r["enabled"], mark + r["name"], r["description"]) for r in rows])
-
-
-def _unjudged(mutant: Mutant) -> Result:
-    skip = mutant.suppression
-    return Result(mutant, ignored(skip) if skip else Verdict(Outcome.PENDING))
 
 
 def _mutators(catalogue: Catalogue, enabled: set[str]) -> list[dict[str, Any]]:

@@ -32,7 +32,8 @@ def run(*, flags: Flags) -> None:
     # Cargo reads the workspace while Python imports the engine.
     configured = in_background(_configure_and_probe, flags)
     from gamma_framework.discovery.discovery import Discovery
-    from gamma_framework.pipeline.campaign import resume_campaign, run_campaign
+    from gamma_framework.pipeline.campaign import run_campaign
+    from gamma_framework.pipeline.resume import resume_campaign
     from gamma_framework.trials.containment import relaunch_if_better
 
     project, settings, toolchain = configured.result()

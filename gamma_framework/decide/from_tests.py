@@ -1,16 +1,21 @@
-"""The one function that turns what was observed of a mutant into its verdict."""
+"""Turns what the tests did under a mutant into its verdict. Start at `decide`."""
 
 from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
+from gamma_framework.decide.without_tests import UNGUARDABLE
 from gamma_framework.model.suite import CaseId, Facts
 from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Evidence, Stop
 from gamma_framework.model.verdict import Outcome, Verdict
 
-NEEDS_PLAIN_STACK = "the guards change how much stack it uses"
-"""The reason of a `notbuilt` verdict that only a build of the plain edit can replace."""
+UNCONFIRMED = Verdict(Outcome.PENDING, "a test could not be run to confirm its kill")
+ONLY_AT_EXPANSION = Verdict(Outcome.NOTBUILT, "it runs only while a proc macro expands")
+COPY_IS_VISIBLE = Verdict(
+    Outcome.NOTBUILT, "a test can tell its copy of the function from the original"
+)
+_NEEDS_PLAIN_STACK = "the guards change how much stack it uses"
 
 # A user, a supervisor or a host that is short of memory sends these. A shell adds 128.
 _OUTSIDE_SIGNALS = {1: "SIGHUP", 2: "SIGINT", 9: "SIGKILL", 15: "SIGTERM"}
@@ -139,6 +144,33 @@ def decide(
     return Verdict(outcome, f"{_some(covered_by)} ran it, and did not notice", (), covered_by)
 
 
+def decide_rebuilt(observations: Sequence[Observation]) -> Verdict:
+    """For a plain edit, which has no guard to show whether a test reached it."""
+    if all(seen.passed for seen in observations):
+        return Verdict(Outcome.SURVIVED, "every test passes with this edit")
+    return evolve(decide((), observations), covered_by=())
+
+
+def stops_compiling(test: CaseId) -> Verdict:
+    """For an edit under which a doctest no longer compiles, which `cargo test` calls a failure."""
+    return Verdict(Outcome.KILLED, killed_by=(test,))
+
+
+def fails_now_and_then(test: CaseId) -> Verdict:
+    return Verdict(Outcome.FLAKY, f"`{test.name or test.suite}` fails on it only now and then")
+
+
+def for_proc_macro(verdict: Verdict) -> Verdict:
+    """Code of a proc macro that no test reaches may still run in the compiler."""
+    return ONLY_AT_EXPANSION if verdict.outcome is Outcome.UNCOVERED else verdict
+
+
+def needs_rebuild(verdict: Verdict) -> bool:
+    """Whether only a build of the plain edit can judge the mutant."""
+    reasons = (UNGUARDABLE.reason, COPY_IS_VISIBLE.reason, _NEEDS_PLAIN_STACK)
+    return verdict.outcome is Outcome.NOTBUILT and verdict.reason in reasons
+
+
 def may_yet_be_killed(verdict: Verdict) -> bool:
     """Whether other tests could change it."""
     return verdict.outcome.undetected or verdict.outcome in (Outcome.FLAKY, Outcome.PENDING)
@@ -167,7 +199,7 @@ def _bad_end(observations: Sequence[Observation]) -> tuple[Outcome, str] | None:
         if seen.evidence.stop is Stop.FAULT:
             return Outcome.PENDING, f"a test could not be run: {seen.evidence.fault}"
     if any(seen.stack_matters for seen in observations):
-        return Outcome.NOTBUILT, NEEDS_PLAIN_STACK
+        return Outcome.NOTBUILT, _NEEDS_PLAIN_STACK
     runaways = [seen for seen in observations if seen.runs_away]
     for seen in runaways:
         if seen.evidence.stop is Stop.MEMORY:

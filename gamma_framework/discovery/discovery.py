@@ -1,6 +1,7 @@
 """The stage that needs no build: from settings to a population."""
 
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import cached_property
 from pathlib import Path
@@ -11,17 +12,17 @@ from gamma_framework.api import Prover
 from gamma_framework.cargo.resolution import Resolution, resolve
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
 from gamma_framework.config.options import Settings
-from gamma_framework.discovery.changed_files import find_owners
-from gamma_framework.discovery.judging_tests import JudgingTests
+from gamma_framework.discovery.changed_files import changed_names, find_owners
+from gamma_framework.discovery.judging_tests import JudgingTests, unused_dependents
 from gamma_framework.discovery.modules import ModuleFinder
 from gamma_framework.discovery.mutate import MutantGenerator
 from gamma_framework.discovery.packages import Members, choose_members, packages_named
 from gamma_framework.discovery.population import discover
 from gamma_framework.discovery.selectors import Matches, described, selection_of
 from gamma_framework.discovery.skipped_changes import skipped_changes
-from gamma_framework.model.mutant import Population
+from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.project import Package, Project
-from gamma_framework.model.report import Report
+from gamma_framework.model.results import Description
 from gamma_framework.model.text import counted
 from gamma_framework.process.spread import in_background
 from gamma_framework.registry.catalogue import Catalogue
@@ -53,7 +54,7 @@ class Discovery:
         all_are_default = len(project.default_packages) == len(project.packages)
         files = selection.changed if diffed or all_are_default else selection.items
         self._owners = find_owners(project, files or ())
-        self.changed_packages = {owner.package.name for owner in self._owners.values()}
+        self._changed_packages = {owner.package.name for owner in self._owners.values()}
         touched = {o.package.name for o in self._owners.values() if o.target.is_product}
         self.members = members or choose_members(project, select, settings.tests, touched)
         self.packages = packages_named(project, self.members.mutated)
@@ -101,8 +102,15 @@ class Discovery:
         skipped = skipped_changes(self._owners, self.selection, cfgs, self._rebuild_lane)
         return evolve(population, skipped=tuple(skipped))
 
-    def draft(self, population: Population) -> Report:
-        """What a report says before any mutant is judged."""
+    def rounds(self, mutants: Sequence[Mutant]) -> list[tuple[str, ...]]:
+        changed = self._changed_packages if self.selection.picks else None
+        return self.judging_tests.rounds(mutants, changed)
+
+    @property
+    def changed_functions(self) -> set[str]:
+        return changed_names(self.project.root, self.selection.changed or {})
+
+    def describe(self, population: Population) -> Description:
         counts = ((population.left_out, "mutant"), (population.tables, "whole table"))
         count = " and ".join(counted(*each) for each in counts if each[0])
         left_out = f"{count} left out of const and static code; `--rebuild-lane` judges them"
@@ -114,8 +122,7 @@ class Discovery:
             c in self.choices for c in usual
         )
         everything = len(self.packages) == len(self.project.packages)
-        return Report(
-            (),
+        return Description(
             sources,
             notes=(*population.notes, *[left_out] * bool(count)),
             project=root.name,
@@ -128,6 +135,7 @@ class Discovery:
             selection=described(self._select),
             packages=self.members.built,
             skipped=population.skipped,
+            advice=dict(unused_dependents(self.project, self.judging_tests)),
         )
 
 

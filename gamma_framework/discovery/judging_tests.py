@@ -17,7 +17,7 @@ class JudgingTests:
     packages: Sequence[Package]
     shared: bool
     """Whether they all judge every mutant. If not, each package judges only its own."""
-    _tests: Tests
+    options: Tests
 
     @classmethod
     def of(
@@ -37,7 +37,7 @@ class JudgingTests:
                 raise UsageError(f"no test target matches `{glob}`", help=hint)
         return judging_tests
 
-    def sitting_on(self, mutants: Sequence[Mutant]) -> frozenset[str]:
+    def packages_for(self, mutants: Sequence[Mutant]) -> frozenset[str]:
         """The packages that have one of `mutants` to judge."""
         return frozenset(
             [p.name for p in self.packages] if self.shared else [m.package for m in mutants]
@@ -50,13 +50,17 @@ class JudgingTests:
 
         `changed` has the packages that a change touches. With `None`, none waits.
         """
-        sitting = self.sitting_on(mutants)
-        near = sitting if changed is None else {*changed, *(m.package for m in mutants)}
-        rounds = (tuple(sorted(names)) for names in (sitting & near, sitting - near))
+        judging = self.packages_for(mutants)
+        near = judging if changed is None else {*changed, *(m.package for m in mutants)}
+        rounds = (tuple(sorted(names)) for names in (judging & near, judging - near))
         return [names for names in rounds if names] or [()]
 
+    @property
+    def has_examples(self) -> bool:
+        return any(t.kind == "example" for package in self.packages for t in package.targets)
+
     def admits(self, target: Target) -> bool:
-        included, excluded = self._tests.include_tests or ("*",), self._tests.exclude_tests
+        included, excluded = self.options.include_tests or ("*",), self.options.exclude_tests
         return (
             self._may_judge(target)
             and any(_matches(target.name, glob) for glob in included)
@@ -65,7 +69,7 @@ class JudgingTests:
 
     def documented(self) -> dict[str, Target]:
         """By package, the libraries whose doctests judge."""
-        if self._tests.no_doctests or self._tests.test_lib:
+        if self.options.no_doctests or self.options.test_lib:
             return {}
         return {
             package.name: target
@@ -75,20 +79,20 @@ class JudgingTests:
         }
 
     def _may_judge(self, target: Target) -> bool:
-        wanted = target.is_library or not self._tests.test_lib
+        wanted = target.is_library or not self.options.test_lib
         return wanted and (target.test or target.doctest)
 
 
-def absent_judges(project: Project, judging_tests: JudgingTests) -> Iterator[tuple[str, str]]:
-    """Each package that other members use without judging it, and a hint that says so."""
-    sitting = (
+def unused_dependents(project: Project, judging_tests: JudgingTests) -> Iterator[tuple[str, str]]:
+    """For each package that other members use without judging it, a note that says so."""
+    judging = (
         {package.name for package in judging_tests.packages} if judging_tests.shared else set()
     )
     for name in (package.name for package in project.packages):
         users = [
             package.name
             for package in project.packages
-            if package.name not in (name, *sitting)
+            if package.name not in (name, *judging)
             and any(dependency.package == name for dependency in package.dependencies)
         ]
         if users:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import groupby
 from pathlib import PurePosixPath
 
 from gamma_framework.discovery.changed_files import Owner
@@ -10,6 +9,7 @@ from gamma_framework.discovery.population import changed_items
 from gamma_framework.discovery.selection import Selection
 from gamma_framework.discovery.walk import Scope, walk
 from gamma_framework.model.mutant import SkippedCode
+from gamma_framework.model.text import line_ranges
 from gamma_framework.syntax.attributes import parse_meta
 from gamma_framework.syntax.cfg import ANY_BUILD, Cfg
 from gamma_framework.syntax.lines import Lines
@@ -31,11 +31,6 @@ def skipped_changes(
         elif "tests" not in PurePosixPath(path).parts:
             why = "no target of this workspace seems to include it"
             yield SkippedCode(path, line_ranges(lines), why)
-
-
-def line_ranges(lines: Iterable[int]) -> tuple[tuple[int, int], ...]:
-    runs = groupby(enumerate(sorted(set(lines))), key=lambda pair: pair[1] - pair[0])
-    return tuple((own[0][1], own[-1][1]) for own in (list(run) for _, run in runs))
 
 
 def _in_file(

@@ -13,10 +13,10 @@ from typing import Generic, TypeVar
 
 from attrs import define, evolve, field
 
-from gamma_framework.decide.from_tests import Observation
+from gamma_framework.decide.from_tests import UNCONFIRMED, Observation, fails_now_and_then
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Purpose
-from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.model.verdict import Verdict
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy
@@ -39,8 +39,6 @@ _LEAST_SECONDS = 0.0001
 _DOUBT_SECONDS, _DOUBT_RUNS = 30, 3
 _MOST_WITHDRAWALS = 4
 _FLAKY_TRIES = 3
-
-UNCHECKED = Verdict(Outcome.PENDING, "a test could not be run to confirm its kill")
 
 
 class KillStatus(Enum):
@@ -77,11 +75,10 @@ def without_flakiness(
 def unconfirmed(kill: Kill[T], withdrawals: int) -> Verdict | None:
     """The verdict for a kill that does not stand, or `None` if its mutant is to be tried again."""
     if kill.standing is KillStatus.UNCHECKED:
-        return UNCHECKED
+        return UNCONFIRMED
     if withdrawals < _MOST_WITHDRAWALS:
         return None
-    name = kill.case.id.name or kill.case.id.suite
-    return Verdict(Outcome.FLAKY, f"`{name}` fails on it only now and then")
+    return fails_now_and_then(kill.case.id)
 
 
 @define
@@ -151,7 +148,9 @@ class Confirmation(Generic[T]):
     def discredits(self, kill: Kill[T]) -> bool:
         """Whether something that was learnt of its test since can explain it."""
         suspects = {*kill.seen.cases, *kill.seen.failing} if kill.seen.in_company else set()
-        return self._isolation.is_flaky(kill.seen) or bool(suspects & self._isolation.fickle)
+        return self._isolation.is_flaky(kill.seen) or bool(
+            suspects & self._isolation.fail_in_parallel
+        )
 
     def extra_passes(self, jobs: int) -> Iterator[TrialSequence[object]]:
         """Unmutated runs that shorten the last checks, for when the last mutant has started.
@@ -209,7 +208,7 @@ class Confirmation(Generic[T]):
         batches: dict[Group, list[Case]] = {}
         for case in cases:
             cheap = case.measured and case.wall < _BATCHED_BELOW_SECONDS
-            special = (self._unbatched, self._isolation.solitary, self._isolation.needs)
+            special = (self._unbatched, self._isolation.serial, self._isolation.needs)
             apart = case.group.suite.separate or any(case.id in tests for tests in special)
             if case.id.name and cheap and not apart:
                 batches.setdefault(case.group, []).append(case)

@@ -1,4 +1,4 @@
-"""What earlier runs suggest about a mutant's killer. A wrong lead costs only time."""
+"""What earlier runs suggest about a mutant's killer. A wrong hint costs only time."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -32,7 +32,7 @@ class KillerHints:
         for file, item, killer in killers.values():
             self._by_item.setdefault((file, item), Counter())[killer] += 1
 
-    def meet(self, tests: Collection[CaseId]) -> None:
+    def add_tests(self, tests: Collection[CaseId]) -> None:
         new = [test for test in tests if test.name and test not in self._known]
         if self._known and len(new) <= _MOST_NEW_TESTS:
             self._new = dict.fromkeys(new, LIKELY)

@@ -53,7 +53,7 @@ class PlainTests:
         """One harness at a time, so that doctests are compiled only if all else passes."""
         collector, runners = self._collector, self._runners
         for name in harnesses:
-            groups = evolve(collector, harnesses={name: collector.harnesses[name]}).call(build)
+            groups = evolve(collector, harnesses={name: collector.harnesses[name]}).collect(build)
             groups = [
                 g
                 for g in groups

@@ -10,16 +10,23 @@ from attrs import evolve, frozen
 
 from gamma_framework.baseline.suites import SuiteCollector
 from gamma_framework.cargo.messages import BuildOutput
-from gamma_framework.decide.from_tests import Observation, decide
+from gamma_framework.decide.from_tests import Observation, decide_rebuilt, stops_compiling
+from gamma_framework.decide.without_tests import (
+    BREAKS_MACRO_USERS,
+    BUILD_FAILED_ELSEWHERE,
+    NOT_COMPILED,
+    not_applicable,
+    stopped_build,
+)
 from gamma_framework.execute.confirmation import Confirmation, Kill, KillStatus, unconfirmed
 from gamma_framework.execute.rebuild_tests import PlainTests, Tried, run_on_clean_tree
-from gamma_framework.instrument.blame import DENIED_LINTS, allowed_lints, unviable
+from gamma_framework.instrument.blame import DENIED_LINTS, allowed_lints, rejected_by
 from gamma_framework.model.digest import digest
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Limits, Need, Stop, Trial
-from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Verdict
+from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import Runners
@@ -83,11 +90,7 @@ class RebuildRunner:
         self._confirmation = Confirmation[_Claim](isolation, budgets)
         started = time.monotonic()
         build = self._build_original()
-        if any(
-            t.kind == "example"
-            for package in collector.judging_tests.packages
-            for t in package.targets
-        ):
+        if collector.judging_tests.has_examples:
             collector.driver.build_examples()
         self._build_seconds = max(_SHORTEST_BUILD, _BUILD_FACTOR * (time.monotonic() - started))
         self._lints = Counter(diagnostic.code for diagnostic in build.diagnostics)
@@ -157,7 +160,7 @@ class RebuildRunner:
         """`None` for a kill that waits to be confirmed."""
         root = self._collector.scratch.root
         if reason := stale_anchor(mutant, root):
-            return RebuildResult(Verdict(Outcome.PENDING, reason))
+            return RebuildResult(not_applicable(reason))
         path = root / mutant.file
         original = path.read_bytes()
         try:
@@ -166,7 +169,7 @@ class RebuildRunner:
             if rebuilt and rebuilt.verdict.outcome is Outcome.SURVIVED and mutant.conditions:
                 _plant(path, evolve(mutant, replacement='compile_error!("")').apply(original))
                 if self._collector.driver.build().succeeded:
-                    return RebuildResult(Verdict(Outcome.NOTBUILT, CFG_IS_FALSE))
+                    return RebuildResult(NOT_COMPILED)
             return rebuilt
         finally:
             files.write(path, original)
@@ -175,14 +178,14 @@ class RebuildRunner:
         self, mutant: Mutant, original: bytes, likely: Collection[CaseId]
     ) -> RebuildResult | None:
         if (mutant.in_proc_macro or mutant.compile_time) and (stop := self._contained_build()):
-            return RebuildResult(_runaway_build(stop))
+            return RebuildResult(stopped_build(stop))
         build = self._collector.driver.build()
         if not build.succeeded:
             return RebuildResult(_unbuilt(mutant, build), _errors(build))
         counts = Counter(diagnostic.code for diagnostic in build.diagnostics) - self._lints
         denied = (counts.keys() & DENIED_LINTS) - allowed_lints([original])
         for lint in (d for d in build.diagnostics if d.code in denied):
-            return RebuildResult(unviable(lint), lint.rendered)
+            return RebuildResult(rejected_by(lint), lint.rendered)
         observations = []
         for groups, dispatcher in self._plain.stages(build, self._harnesses):
             own = [
@@ -192,9 +195,7 @@ class RebuildRunner:
             ]
             for group in own:
                 for name, text in group.suite.broken.items():
-                    return RebuildResult(
-                        Verdict(Outcome.KILLED, killed_by=(group.case(name),)), text
-                    )
+                    return RebuildResult(stops_compiling(group.case(name)), text)
             for case, request, seen in self._plain.run(own, dispatcher, likely):
                 observations.append(seen)
                 if seen.kills:
@@ -230,9 +231,7 @@ class RebuildRunner:
 
 
 def _rebuilt(observations: Sequence[Observation]) -> RebuildResult:
-    verdict = evolve(decide((), observations), covered_by=())
-    if all(seen.passed for seen in observations):
-        verdict = Verdict(Outcome.SURVIVED, "every test passes with this edit")
+    verdict = decide_rebuilt(observations)
     final = [seen for seen in observations if seen.final or seen.kills]
     shown = [seen for seen in final if not seen.passed][:1] or final
     return RebuildResult(
@@ -246,21 +245,13 @@ def _plant(path: Path, content: bytes) -> None:
         raise CampaignError(f"the edit of {path.name} did not reach the disk")
 
 
-def _runaway_build(stop: Stop) -> Verdict:
-    if stop is Stop.FAULT:
-        return Verdict(Outcome.PENDING, "the build could not be run")
-    if stop in (Stop.MEMORY, Stop.LEAK):
-        return Verdict(Outcome.OUTOFMEM, "the build passed its memory ceiling")
-    return Verdict(Outcome.TIMEOUT, "the build did not end")
-
-
 def _unbuilt(mutant: Mutant, build: BuildOutput) -> Verdict:
     errors = [error for error in build.errors if error.primary]
     if not errors:
-        return Verdict(Outcome.PENDING, "the build failed, and the compiler blames no code")
+        return BUILD_FAILED_ELSEWHERE
     if mutant.in_proc_macro and all(p.file != mutant.file for e in errors for p in e.primary[:1]):
-        return Verdict(Outcome.KILLED, "code that uses the macro no longer compiles")
-    return unviable(errors[0])
+        return BREAKS_MACRO_USERS
+    return rejected_by(errors[0])
 
 
 def _errors(build: BuildOutput) -> str:

@@ -7,9 +7,14 @@ from typing import Generic, TypeVar
 
 from attrs import Factory, evolve, frozen
 
-from gamma_framework.decide.from_tests import Infection, Observation, decide
+from gamma_framework.decide.from_tests import (
+    COPY_IS_VISIBLE,
+    UNCONFIRMED,
+    Infection,
+    Observation,
+    decide,
+)
 from gamma_framework.execute.confirmation import (
-    UNCHECKED,
     Confirmation,
     Kill,
     KillStatus,
@@ -20,7 +25,7 @@ from gamma_framework.execute.ranking import Ranking
 from gamma_framework.model.infection import Sensor
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Activation, Purpose
-from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.model.verdict import Verdict
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.dispatch import Dispatcher
@@ -28,7 +33,6 @@ from gamma_framework.trials.requests import TrialSequence
 
 T = TypeVar("T")
 
-TOLD_APART = Verdict(Outcome.NOTBUILT, "a test can tell its copy of the function from the original")
 # A kill reaches the journal only when it is confirmed, so an interruption loses the rest.
 _CHECK_EVERY_SECONDS = 10.0
 _CHECK_SHARE = 0.02
@@ -97,7 +101,7 @@ class Sweep(Generic[T]):
                 list(self._dispatcher.run(self._confirmation.repeats()))
             for findings in self._dispatcher.run(self._sequences(subjects, examined)):
                 yield from findings
-            doubted = self._isolation.flaky | self._isolation.fickle
+            doubted = self._isolation.flaky | self._isolation.fail_in_parallel
             withdrawn = {kill for kill in self._earned if self._confirmation.discredits(kill)}
             subjects = [
                 *self._again,
@@ -150,9 +154,9 @@ class Sweep(Generic[T]):
         observations = mutant_run.observations
         self._note_writes(observations)
         self._confirmation.count_passes(observations, subject.cases)
-        fickle = self._isolation.fickle - self._looked_into
+        fail_in_parallel = self._isolation.fail_in_parallel - self._looked_into
         # Failing beside others may have been chance, and for a quick test that is soon seen.
-        quick = [c for c in subject.cases if c.id in fickle and c.wall < _QUICK_SECONDS]
+        quick = [c for c in subject.cases if c.id in fail_in_parallel and c.wall < _QUICK_SECONDS]
         for case in (*mutant_run.failed_early, *quick):
             self._looked_into.add(case.id)
             self._confirmation.doubt(case)
@@ -179,8 +183,8 @@ class Sweep(Generic[T]):
         if (copy, killer.id) not in self._copies:
             seen = yield self._budgets.request(killer, Purpose.MUTANT, copy)
             if seen.unanswered:
-                return UNCHECKED
-            self._copies[copy, killer.id] = None if seen.passed else TOLD_APART
+                return UNCONFIRMED
+            self._copies[copy, killer.id] = None if seen.passed else COPY_IS_VISIBLE
         return self._copies[copy, killer.id]
 
     def _settle(

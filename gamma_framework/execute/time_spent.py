@@ -18,7 +18,7 @@ class TimeSpent:
         self._spent: defaultdict[str, float] = defaultdict(float)
         self.spared = 0
 
-    def enter(self, outcome: Outcome, observations: Sequence[Observation]) -> None:
+    def add(self, outcome: Outcome, observations: Sequence[Observation]) -> None:
         self.spared += outcome is Outcome.SURVIVED and not observations
         for seen in observations:
             self._spent[outcome.value] += seen.evidence.wall
@@ -31,7 +31,7 @@ class TimeSpent:
                 self._seconds[case] += share * self._baseline[case]
 
     @property
-    def spent(self) -> dict[str, float]:
+    def by_outcome(self) -> dict[str, float]:
         return {outcome: round(seconds, 3) for outcome, seconds in sorted(self._spent.items())}
 
     @property

@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from attrs import define, field
 
 from gamma_framework.cargo.messages import Diagnostic, Place
+from gamma_framework.decide.without_tests import UNGUARDABLE, unviable
 from gamma_framework.instrument.guard_plan import Function
 from gamma_framework.instrument.render import Arm, Rendered
-from gamma_framework.model.text import Span, brief
-from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.model.text import Span
+from gamma_framework.model.verdict import Verdict
 
 # A missing operator, method, name or impl, or a jump with nowhere to go: no guard causes these.
 _INTRINSIC = frozenset(
@@ -21,7 +22,6 @@ _DUPLICATION = frozenset({"E0034", "E0119", "E0201", "E0428", "E0592"})
 _MISMATCH = frozenset({"E0271", "E0308"})
 _ALLOWED = re.compile(rb"\b(?:allow|warn|expect)\(([\w\s:,]*)")
 DENIED_LINTS = frozenset({"overflowing_literals", "unconditional_panic", "arithmetic_overflow"})
-UNGUARDABLE = Verdict(Outcome.NOTBUILT, "it cannot share a build with the original code")
 
 
 @define
@@ -68,7 +68,7 @@ def blame(
         elif arm.is_copy:
             found.removed.setdefault(arm.mutant.id, _verdict_of_copy(error, arm))
         elif error.code in _INTRINSIC and arm.function not in outside:
-            found.removed.setdefault(arm.mutant.id, unviable(error))
+            found.removed.setdefault(arm.mutant.id, rejected_by(error))
         else:
             found.suspects.add(arm.mutant.id)
     for function, own in outside.items():
@@ -98,7 +98,7 @@ def linted(
 ) -> dict[str, Verdict]:
     """Mutants that build here, but whose plain edit trips a lint that is an error by default."""
     return {
-        arm.mutant.id: unviable(warning)
+        arm.mutant.id: rejected_by(warning)
         for warning in warnings
         if warning.code in DENIED_LINTS and warning.code not in allowed
         if (arm := _arm_at(warning, files)) and arm.mutant
@@ -167,12 +167,11 @@ def _verdict_of_copy(error: Diagnostic, arm: Arm) -> Verdict:
     body = arm.function.body
     if error.code in _DUPLICATION or (body.opaque and error.code in _MISMATCH):
         return UNGUARDABLE
-    return unviable(error)
+    return rejected_by(error)
 
 
-def unviable(diagnostic: Diagnostic) -> Verdict:
-    reason = f"{diagnostic.code}: {diagnostic.message}".removeprefix(": ")
-    return Verdict(Outcome.UNVIABLE, brief(reason, 160))
+def rejected_by(diagnostic: Diagnostic) -> Verdict:
+    return unviable(f"{diagnostic.code}: {diagnostic.message}".removeprefix(": "))
 
 
 def _near(errors: Iterable[Diagnostic], arms: list[Arm], rendered: Rendered) -> Iterator[Arm]:

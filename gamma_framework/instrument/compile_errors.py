@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator, Mapping
 
 from attrs import define, field
 
-from gamma_framework.instrument.blame import UNGUARDABLE, Blame
+from gamma_framework.decide.without_tests import UNGUARDABLE
+from gamma_framework.instrument.blame import Blame
 from gamma_framework.instrument.guard_plan import Function, Plan
 from gamma_framework.instrument.positions import moves_a_line
 from gamma_framework.instrument.render import Placement, Rendered

@@ -3,12 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence, Set
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from gamma_framework.cargo.driver import Driver
 from gamma_framework.cargo.messages import BuildOutput
+from gamma_framework.decide.without_tests import NOT_COMPILED, UNGUARDABLE
 from gamma_framework.instrument.blame import (
-    UNGUARDABLE,
     Blame,
     allowed_lints,
     blame,
@@ -26,23 +26,28 @@ from gamma_framework.model.events import Listener, Status
 from gamma_framework.model.infection import Sensor
 from gamma_framework.model.text import Span, counted
 from gamma_framework.model.trial import Activation
-from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Verdict
+from gamma_framework.model.verdict import Verdict
 from gamma_framework.workspace.scratch import Scratch
 
-_NOT_COMPILED = Verdict(Outcome.NOTBUILT, CFG_IS_FALSE)
+
+@frozen
+class Guards:
+    """How to run the mutants that are in a build. Each mapping is by mutant id."""
+
+    activations: Mapping[str, Activation] = Factory(dict)
+    controls: Mapping[str, Activation] = Factory(dict)
+    """For a mutant whose arm moves code to another line: the same arm with no edit."""
+    sensors: Mapping[str, Sensor] = Factory(dict)
+    reached_at: Mapping[str, int] = Factory(dict)
+    """For a mutant in a copy of its function: the site that shows which tests reach it."""
 
 
 @frozen
 class InstrumentedBuild:
-    build: BuildOutput
-    activations: Mapping[str, Activation]
-    """By mutant id, for each mutant that is in the build."""
+    output: BuildOutput
+    guards: Guards
     settled: Mapping[str, Verdict]
-    """By mutant id, for each that is not."""
-    controls: Mapping[str, Activation]
-    """By mutant id, for each whose arm moves code to another line: the same arm with no edit."""
-    sensors: Mapping[str, Sensor]
-    reached_at: Mapping[str, int]
+    """By id, the verdicts of the mutants that are not in the build."""
     site_count: int
     rounds: int
     retained: Retained
@@ -52,21 +57,24 @@ class CompileLoop:
     def __init__(
         self,
         known_errors: KnownErrors,
+        settled: Mapping[str, Verdict],
         scratch: Scratch,
         driver: Driver,
         max_rounds: int,
         emit: Listener,
     ) -> None:
+        """`settled` has the verdicts of the mutants that are to get no guard."""
         self._known_errors = known_errors
+        self._settled = settled
+        self.sources = known_errors.plan.sources
         self._plan = known_errors.plan
         self._scratch = scratch
-        self._driver = driver
+        self.driver = driver
         self._max_rounds = max_rounds
         self._emit = emit
         self._rounds = 0
         self._errors = 0
-        sources = self._plan.sources
-        known_errors.checked = checked_lines(sources, scratch.other_rust(sources))
+        known_errors.checked = checked_lines(self.sources, scratch.other_rust(self.sources))
         known_errors.learn(Blame())
 
     def converge(self) -> InstrumentedBuild:
@@ -78,7 +86,7 @@ class CompileLoop:
                     blame(build.errors, files, known_errors.shaken) or self._bisect()
                 )
             elif not known_errors.forget_outdated(stamp := build.stamp()):
-                return self._prepared(files, build, stamp)
+                return self._finished(files, build, stamp)
         raise CampaignError(
             f"the mutants still do not compile after {counted(self._max_rounds, 'round')}",
             help="raise `--rollback-rounds`",
@@ -120,7 +128,7 @@ class CompileLoop:
         Each of their mutants then costs a build, so those that can fill a stack go first.
         """
         reached = [f for f in self._plan.functions if not sites.isdisjoint(f.numbers)]
-        for chosen in (recursive(reached, self._plan.sources), reached):
+        for chosen in (recursive(reached, self.sources), reached):
             if names := [name for function in chosen for name in self._live(function)]:
                 self._known_errors.learn(Blame(removed=dict.fromkeys(names, UNGUARDABLE)))
                 return True
@@ -132,7 +140,7 @@ class CompileLoop:
         by_file: dict[str, list[Function]] = {file: [] for file in unselected}
         for function in functions:
             by_file.setdefault(function.file, []).append(function)
-        placement, sources = self._known_errors.placement, self._plan.sources
+        placement, sources = self._known_errors.placement, self.sources
         files = {
             file: render(sources[file], own, placement, unselected.get(file))
             for file, own in by_file.items()
@@ -144,7 +152,7 @@ class CompileLoop:
         what = counted(count, "mutant") if count else "the original code"
         why = f", after {counted(self._errors, 'compile error')}" * bool(self._errors)
         self._emit(Status("Building", what + f" (round {self._rounds}{why})" * (self._rounds > 1)))
-        build = self._driver.build()
+        build = self.driver.build()
         self._errors = sum(bool(error.primary) for error in build.errors)
         return files, build
 
@@ -168,10 +176,10 @@ class CompileLoop:
     def _live(self, function: Function) -> Sequence[str]:
         return [m.id for m in function.mutants if m.id not in self._known_errors.removed]
 
-    def _prepared(
+    def _finished(
         self, files: Mapping[str, Rendered], build: BuildOutput, stamp: str
     ) -> InstrumentedBuild:
-        allowed = allowed_lints(self._plan.sources.values())
+        allowed = allowed_lints(self.sources.values())
         wanted = self._plan.wanted
         rejected = self._known_errors.removed | linted(build.diagnostics, files, allowed)
         settled = {name: verdict for name, verdict in rejected.items() if name in wanted}
@@ -181,19 +189,17 @@ class CompileLoop:
             if (mutant := arm.mutant) is None or mutant.id not in wanted:
                 continue
             if mutant.conditions and (mutant.file, mutant.conditions) not in compiled:
-                settled[mutant.id] = _NOT_COMPILED
+                settled[mutant.id] = NOT_COMPILED
             elif mutant.id not in settled:
                 activations[mutant.id] = arm.activation
         controls = {name: arm for file in files.values() for name, arm in file.controls.items()}
         reached_at = {name: at for file in files.values() for name, at in file.reached_at.items()}
         sensors = {name: s for file in files.values() for name, s in file.sensors.items()}
+        controls = {name: arm for name, arm in controls.items() if name in activations}
         return InstrumentedBuild(
             build,
-            activations,
-            settled,
-            {name: arm for name, arm in controls.items() if name in activations},
-            sensors,
-            reached_at,
+            Guards(activations, controls, sensors, reached_at),
+            {**settled, **self._settled},
             self._plan.site_count,
             self._rounds,
             self._known_errors.retain(files, stamp),

@@ -1,6 +1,8 @@
 """Places in a source file, and text made safe to show."""
 
 import re
+from collections.abc import Iterable
+from itertools import groupby
 
 from attrs import frozen
 
@@ -48,3 +50,9 @@ def brief(code: str, width: int = 60) -> str:
 def counted(number: int, noun: str) -> str:
     """Such as `1 test` or `1,200 tests`."""
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def line_ranges(lines: Iterable[int]) -> tuple[tuple[int, int], ...]:
+    """The first and the last of each run of consecutive lines."""
+    runs = groupby(enumerate(sorted(set(lines))), key=lambda pair: pair[1] - pair[0])
+    return tuple((own[0][1], own[-1][1]) for own in (list(run) for _, run in runs))

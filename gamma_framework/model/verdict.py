@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from attrs import frozen
 
-from gamma_framework.model.mutant import Mutant, Suppression
+from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.suite import CaseId
 
 CFG_IS_FALSE = "its `cfg` is false in this build"
@@ -56,7 +56,3 @@ class Result:
 
     mutant: Mutant
     verdict: Verdict
-
-
-def ignored(suppression: Suppression) -> Verdict:
-    return Verdict(Outcome.IGNORED, suppression.reason or f"skipped on line {suppression.line}")

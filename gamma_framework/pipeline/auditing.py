@@ -7,6 +7,7 @@ from attrs import evolve
 from gamma_framework.config.options import Select, Settings
 from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.discovery.packages import Members, choose_members
+from gamma_framework.execute.rebuild_setup import RebuildSetup
 from gamma_framework.execute.rebuilds import RebuildResult, stale_anchor
 from gamma_framework.instrument.builder import open_builder
 from gamma_framework.model.errors import CampaignError
@@ -14,7 +15,6 @@ from gamma_framework.model.events import Listener
 from gamma_framework.model.project import Project
 from gamma_framework.model.report import Report
 from gamma_framework.model.verdict import Result
-from gamma_framework.pipeline.rebuilding import Rebuilder
 from gamma_framework.process.lifeline import lifeline
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import open_runners
@@ -57,11 +57,11 @@ def rejudge(
         open_builder(discovery, settings, emit) as builder,
         open_runners(discovery.registry, settings, builder.cache) as runners,
     ):
-        rebuilder = Rebuilder(discovery, settings, builder, runners, {}, emit)
+        setup = RebuildSetup(builder, runners, discovery.judging_tests, settings, emit)
         by_id = {result.mutant.id: result for result in results}
         mutants = [result.mutant for result in results]
         isolation = IsolationPolicy(emit, settings.tests.capacities)
-        lane = rebuilder.lane(mutants, tested, isolation, suites or None)
+        runner = setup.start({}, mutants, tested, isolation, suites or None)
         likely = {name: result.verdict.killed_by for name, result in by_id.items()}
-        for mutant, rebuilt in lane.judge_all(mutants, likely):
+        for mutant, rebuilt in runner.judge_all(mutants, likely):
             yield by_id[mutant.id], rebuilt

@@ -34,6 +34,6 @@ class PastRuns:
         self._stored = self._stored.after(report, self._settings.generative)
         write_history(self._cache, self._stored)
 
-    def promote(self) -> None:
+    def update_hints_file(self) -> None:
         if self._settings.control.update_hints:
             self._emit(Status("Hints", update_hints(self._root, self._stored)))

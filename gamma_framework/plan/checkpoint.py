@@ -1,4 +1,4 @@
-"""The docket and the verdicts so far, on disk."""
+"""The plan and the verdicts so far, on disk."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,32 +11,33 @@ from gamma_framework.model.events import Listener
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.plan.codec import plan_converter
+from gamma_framework.plan.migration import OLD_NAMES, from_flat_plan
 from gamma_framework.plan.run_plan import RunPlan, StoredSettings
 from gamma_framework.store.documents import check_format, fingerprint, read_document, write_document
 from gamma_framework.store.journal import Journal
 from gamma_framework.trials.isolation import IsolationPolicy
 
-FORMAT_VERSION = 2
-"""Of the docket and of the journal, whose checksums tie it to one docket.
+FORMAT_VERSION = 3
+"""Of the plan and of the journal, whose checksums tie it to one plan."""
 
-Format 2 only adds to format 1: fields with defaults, and journal records about tests.
-"""
-
-_DOCKET, _JOURNAL = "campaign.json", "verdicts.journal"
+_PLAN, _JOURNAL = "campaign.json", "verdicts.journal"
 
 
 class Checkpoint:
     def __init__(self, plan: RunPlan, cache: Path, checksum: str) -> None:
         self.plan = plan
+        self.cache = cache
         self._journal = Journal(cache / _JOURNAL, int(checksum[:8], 16))
-        self._cases = [case.id for case in plan.baseline.every_case()]
-        self._cases += [case.id for case in plan.baseline.wholes]
+        self._cases = [case.id for case in plan.tests.baseline.every_case()]
+        self._cases += [case.id for case in plan.tests.baseline.wholes]
         self._numbers = {case: number for number, case in enumerate(self._cases)}
 
     @classmethod
     def begin(cls, plan: RunPlan, cache: Path) -> "Checkpoint":
+        """Replaces whatever was stored."""
+        discard(cache)
         content = plan_converter({}).unstructure(plan)
-        return cls(plan, cache, write_document(cache / _DOCKET, FORMAT_VERSION, content))
+        return cls(plan, cache, write_document(cache / _PLAN, FORMAT_VERSION, content))
 
     def verdicts(self) -> dict[str, Verdict]:
         """The last record of a mutant stands."""
@@ -53,14 +54,19 @@ class Checkpoint:
 
     def isolation(self, emit: Listener) -> IsolationPolicy:
         """What is known of the tests. What they show from now on is recorded."""
-        plan = self.plan
-        known = IsolationPolicy(emit, plan.terms.tests.capacities, needs=dict(plan.needs))
-        sets = {"solitary": known.solitary, "fickle": known.fickle, "flaky": known.flaky}
-        for name, tests in sets.items():
-            tests.update(getattr(plan, name))
+        tests = self.plan.tests
+        known = IsolationPolicy(
+            emit,
+            self.plan.settings.tests.capacities,
+            serial=set(tests.serial),
+            fail_in_parallel=set(tests.fail_in_parallel),
+            flaky=set(tests.flaky),
+            needs=dict(tests.needs),
+        )
+        sets = {name: getattr(known, name) for name in ("serial", "fail_in_parallel", "flaky")}
         for record in (r for r in self._journal.records() if isinstance(r, dict)):
             for name in record["is"]:
-                sets[name].add(CaseId(*record["test"]))
+                sets[OLD_NAMES.get(name, name)].add(CaseId(*record["test"]))
             known.note(record["note"])
 
         def remember(test: CaseId, note: str) -> None:
@@ -81,6 +87,9 @@ class Checkpoint:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._journal.close()
 
 
@@ -88,15 +97,18 @@ class Stored:
     """An interrupted campaign."""
 
     def __init__(self, cache: Path) -> None:
-        if not (cache / _DOCKET).exists():
+        if not (cache / _PLAN).exists():
             raise UsageError(
                 "there is no campaign to resume: the last one ended, or had not begun to judge",
                 help="start one with `gamma run`",
             )
         self._cache = cache
-        self._content, self._checksum = read_document(cache / _DOCKET, FORMAT_VERSION)
-        self.terms = plan_converter({}).structure(self._content["terms"], StoredSettings)
-        changed = [p for p, was in self._content["executables"].items() if fingerprint(p) != was]
+        self._content, self._checksum = read_document(cache / _PLAN, FORMAT_VERSION)
+        if "terms" in self._content:
+            self._content = from_flat_plan(self._content)
+        self.settings = plan_converter({}).structure(self._content["settings"], StoredSettings)
+        executables = self._content["tests"]["executables"]
+        changed = [p for p, was in executables.items() if fingerprint(p) != was]
         if changed:
             raise CampaignError(
                 "the campaign cannot be resumed, because its build has changed",
@@ -110,6 +122,6 @@ class Stored:
 
 
 def discard(cache: Path) -> None:
-    check_format(cache / _DOCKET, FORMAT_VERSION)
-    (cache / _DOCKET).unlink(missing_ok=True)
+    check_format(cache / _PLAN, FORMAT_VERSION)
+    (cache / _PLAN).unlink(missing_ok=True)
     (cache / _JOURNAL).unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""A docket as JSON, and back."""
+"""A plan as JSON, and back."""
 
 from collections.abc import Mapping
 from typing import Any, get_args, get_origin

@@ -1,28 +1,22 @@
-"""All that the sweep needs, frozen when the baseline ends. `--resume-testing` starts from it."""
+"""All that is needed to judge the mutants. It is stored, and `--resume-testing` starts from it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
-from gamma_framework.config.options import Build, Features, Memory, Plugins, Tests
+from gamma_framework.baseline.measure import MeasuredTests
+from gamma_framework.config.options import Build, Features, Memory, Plugins, Settings, Tests
+from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.discovery.packages import Members
-from gamma_framework.model.infection import Sensor
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.report import Report
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Activation, Need
+from gamma_framework.instrument.compile_loop import Guards, InstrumentedBuild
+from gamma_framework.model.mutant import Mutant, Population
+from gamma_framework.model.results import Description, Results
 from gamma_framework.model.verdict import Verdict
-from gamma_framework.model.writes import Writes
-from gamma_framework.trials.cases import Baseline
-from gamma_framework.trials.requests import Group
-
-BACKUP = "backup"
-"""The folder of the cache with a copy of each of `RunPlan.entries`."""
 
 
 @frozen
 class StoredBuildSettings:
-    """The settings with which a resumed campaign builds what it built before."""
+    """With these, a resumed campaign builds what it built before."""
 
     members: Members
     folder: str
@@ -45,36 +39,76 @@ class StoredSettings:
 
 
 @frozen
-class RunPlan:
-    terms: StoredSettings
-    draft: Report
-    """The report so far. It has no results."""
-    mutants: tuple[Mutant, ...]
-    settled: Mapping[str, Verdict]
-    """By id, the verdicts that need no trial."""
-    activations: Mapping[str, Activation]
-    controls: Mapping[str, Activation]
-    sensors: Mapping[str, Sensor]
-    reached_at: Mapping[str, int]
-    groups: tuple[Group, ...]
-    baseline: Baseline
-    solitary: tuple[CaseId, ...]
-    fickle: tuple[CaseId, ...]
-    shared_jury: bool
-    hints: Mapping[str, str]
-    """By package, what to say if it has undetected mutants."""
-    executables: Mapping[str, str]
-    """The fingerprint of each file that trials run or load."""
-    watched: tuple[str, ...]
-    entries: Mapping[str, tuple[int, int, int]]
-    flaky: tuple[CaseId, ...] = ()
-    needs: tuple[tuple[CaseId, Need], ...] = ()
-    writes: Writes = Writes()
-    """What the baseline changed outside the scratch space."""
-    packages: tuple[str, ...] = ()
-    """Those whose tests judge in this round."""
-    later_rounds: tuple[tuple[str, ...], ...] = ()
-    earlier: Mapping[str, Verdict] = Factory(dict)
-    """By id, what the rounds before this one gave the mutants that remain."""
-    users: Mapping[str, tuple[str, ...]] = Factory(dict)
+class JudgingScope:
+    """Which packages' tests judge which mutants."""
+
+    shared: bool
+    """If not, each package's tests judge only its own mutants."""
+    users: Mapping[str, tuple[str, ...]]
     """By package, those whose tests link it."""
+    later_rounds: tuple[tuple[str, ...], ...]
+    """Sets of packages whose tests are built and run only if some mutants remain."""
+
+
+@frozen
+class RunPlan:
+    settings: StoredSettings
+    description: Description
+    mutants: tuple[Mutant, ...]
+    scope: JudgingScope
+    guards: Guards = Guards()
+    tests: MeasuredTests = MeasuredTests()
+    so_far: Results = Results()
+    """Its verdicts are those that need no test of this round."""
+    earlier: Mapping[str, Verdict] = Factory(dict)
+    """By id, what earlier rounds gave the mutants that this round tries again."""
+
+
+def empty_plan(
+    population: Population,
+    discovery: Discovery,
+    settings: Settings,
+    later_rounds: Sequence[tuple[str, ...]],
+    so_far: Results,
+) -> RunPlan:
+    """With no build and no tests yet."""
+    project = discovery.project
+    building = StoredBuildSettings(
+        discovery.members,
+        str(project.folder),
+        settings.features,
+        settings.build,
+        settings.cache.copy_ignored,
+    )
+    writable = tuple(path.resolve() for path in settings.tests.allow_write)
+    tests = evolve(settings.tests, allow_write=writable)
+    users = {p.name: tuple(sorted(project.dependents([p.name]))) for p in discovery.packages}
+    return RunPlan(
+        StoredSettings(tests, settings.memory, settings.plugins, settings.plugin_options, building),
+        discovery.describe(population),
+        population.mutants,
+        JudgingScope(discovery.judging_tests.shared, users, tuple(later_rounds)),
+        so_far=so_far,
+    )
+
+
+def with_build(
+    plan: RunPlan,
+    mutants: Sequence[Mutant],
+    build: InstrumentedBuild,
+    tests: MeasuredTests,
+    found: Results,
+) -> RunPlan:
+    """For a round in which `tests` judge `mutants`, whatever earlier rounds gave those."""
+    kept = dict(plan.so_far.verdicts)
+    earlier = {mutant.id: kept.pop(mutant.id) for mutant in mutants if mutant.id in kept}
+    so_far = evolve(plan.so_far, verdicts={**kept, **build.settled}) + found
+    return evolve(plan, guards=build.guards, tests=tests, so_far=so_far, earlier=earlier)
+
+
+def between_rounds(
+    plan: RunPlan, so_far: Results, later_rounds: Sequence[tuple[str, ...]]
+) -> RunPlan:
+    """With no build, and a verdict for every mutant."""
+    scope = evolve(plan.scope, later_rounds=tuple(later_rounds))
+    return RunPlan(plan.settings, plan.description, plan.mutants, scope, so_far=so_far)

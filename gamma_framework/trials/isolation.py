@@ -20,9 +20,9 @@ class IsolationPolicy:
     _emit: Listener
     _capacities: Mapping[str, int]
     """The user's, which outrank those that a suite gives."""
-    solitary: set[CaseId] = field(factory=set)
+    serial: set[CaseId] = field(factory=set)
     """The tests that run with nothing beside them."""
-    fickle: set[CaseId] = field(factory=set)
+    fail_in_parallel: set[CaseId] = field(factory=set)
     """The tests that failed beside others and then passed alone."""
     flaky: set[CaseId] = field(factory=set)
     """The tests that failed alone with no mutant, and so kill nothing."""
@@ -32,8 +32,8 @@ class IsolationPolicy:
     notes: list[str] = field(factory=list)
     _confirmed: Counter[CaseId] = field(factory=Counter)
 
-    def meet(self, groups: Iterable[Group]) -> None:
-        self.solitary.update(g.case(name) for g in groups for name in g.suite.solitary)
+    def add_suites(self, groups: Iterable[Group]) -> None:
+        self.serial.update(g.case(name) for g in groups for name in g.suite.solitary)
 
     def note(self, message: str) -> None:
         if message not in self.notes:
@@ -41,8 +41,8 @@ class IsolationPolicy:
             self._emit(Caution(message))
 
     def isolate(self, case: CaseId, why: str) -> None:
-        if case not in self.solitary:
-            self.solitary.add(case)
+        if case not in self.serial:
+            self.serial.add(case)
             self._announce(case, f"{case} {why}, so it runs alone")
 
     def distrust(self, group: Group, failure: Observation) -> None:
@@ -52,9 +52,9 @@ class IsolationPolicy:
         for case in failure.failing if whole and failure.failing else failure.cases:
             if not (failure.in_company or shared):
                 self.disqualify(case)
-            elif case not in self.fickle:
-                self.fickle.add(case)
-                self.solitary.add(case)
+            elif case not in self.fail_in_parallel:
+                self.fail_in_parallel.add(case)
+                self.serial.add(case)
                 company = "a copy of itself" if failure.beside_copy else "other tests"
                 self._announce(case, f"{case} fails beside {company}, so it runs alone")
 
@@ -74,7 +74,7 @@ class IsolationPolicy:
         """Whether each test that failed is known to fail in the same way with no mutant."""
         if failure.cases[0] in self.flaky or failure.cases[0].name or not failure.failing:
             return failure.cases[0] in self.flaky
-        return all(case in self.flaky or case in self.fickle for case in failure.failing)
+        return all(case in self.flaky or case in self.fail_in_parallel for case in failure.failing)
 
     def needs_of(self, request: Request) -> Need:
         needs = Need.NOTHING
@@ -92,12 +92,12 @@ class IsolationPolicy:
             )
         if not seen.kills or self.is_trusted(case):
             return None
-        if seen.in_company and (group.outward or case in self.fickle):
+        if seen.in_company and (group.outward or case in self.fail_in_parallel):
             return Concurrency.NONE
         return Concurrency.OTHERS if seen.beside_copy else None
 
     def is_trusted(self, case: CaseId) -> bool:
-        return self._confirmed[case] >= _TRUSTED_AFTER and case not in self.fickle
+        return self._confirmed[case] >= _TRUSTED_AFTER and case not in self.fail_in_parallel
 
     def minds_a_copy(self, request: Request) -> bool:
         """Whether keeping it from a copy of its test can spare it a second try."""
@@ -112,10 +112,10 @@ class IsolationPolicy:
         self._confirmed[case] = 0
 
     def runs_alone(self, request: Request) -> bool:
-        if not self.solitary:
+        if not self.serial:
             return False
         names = request.names or ("", *request.group.suite.cases)
-        return any(request.group.case(name) in self.solitary for name in names)
+        return any(request.group.case(name) in self.serial for name in names)
 
     def resources(self, request: Request) -> Iterator[Resource]:
         claims = request.group.suite.resources

@@ -13,13 +13,13 @@ from gamma_framework.model.errors import CampaignError
 from gamma_framework.registry.plugins import Registry
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.containment import choose_containment
-from gamma_framework.trials.worker import Outpost
+from gamma_framework.trials.worker import WorkerRunner
 from gamma_framework.workspace import links
 from gamma_framework.workspace.snapshot import TreeSnapshot
 
 
 @frozen
-class Shipment:
+class PackedBuild:
     """Paths are relative to `home`, the campaign's cache, for which a worker's folder stands."""
 
     home: str
@@ -35,7 +35,7 @@ class Shipment:
     @classmethod
     def of(
         cls, home: Path, tree: TreeSnapshot, programs: Iterable[str], budgets: Budgets
-    ) -> "Shipment":
+    ) -> "PackedBuild":
         sources: dict[str, str] = {}
 
         def name(path: str | Path) -> str:
@@ -69,7 +69,7 @@ class Shipment:
     def source(self, digest: str) -> Path:
         return Path(self.sources[digest])
 
-    def unpack(self, store: Path, folder: Path) -> Outpost:
+    def unpack(self, store: Path, folder: Path) -> WorkerRunner:
         _, containment, support = choose_containment(Registry({}), None)
         if support.memory == "none" and self.budgets.enforces_memory:
             raise CampaignError("it cannot hold a memory ceiling")
@@ -86,4 +86,6 @@ class Shipment:
             (store / digest).chmod(0o755)
             os.link(store / digest, home / name)
         tree = TreeSnapshot.start([home / name for name in self.watched], folder / "backup")
-        return Outpost(support, containment, folder, (self.home, str(home)), tree, self.budgets)
+        return WorkerRunner(
+            support, containment, folder, (self.home, str(home)), tree, self.budgets
+        )

@@ -20,7 +20,7 @@ _FROM_OUTSIDE = (-1, -2, -9, -15)
 _BASELINE_SECONDS, _BASELINE_FACTOR = 60, 20
 
 
-class Outpost:
+class WorkerRunner:
     def __init__(
         self,
         support: Support,

@@ -1,0 +1,41 @@
+"""The verdicts that need no test result: from a directive, a prover or the compiler."""
+
+from gamma_framework.model.mutant import Suppression
+from gamma_framework.model.text import brief
+from gamma_framework.model.trial import Stop
+from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Verdict
+
+NOT_COMPILED = Verdict(Outcome.NOTBUILT, CFG_IS_FALSE)
+UNGUARDABLE = Verdict(Outcome.NOTBUILT, "it cannot share a build with the original code")
+BUILD_FAILED_ELSEWHERE = Verdict(
+    Outcome.PENDING, "the build failed, and the compiler blames no code"
+)
+BREAKS_MACRO_USERS = Verdict(Outcome.KILLED, "code that uses the macro no longer compiles")
+
+
+def before_running(suppression: Suppression | None) -> Verdict:
+    if suppression is None:
+        return Verdict(Outcome.PENDING)
+    return Verdict(Outcome.IGNORED, suppression.reason or f"skipped on line {suppression.line}")
+
+
+def equivalent(proof: str) -> Verdict:
+    return Verdict(Outcome.IGNORED, f"equivalent: {proof}")
+
+
+def unviable(compile_error: str) -> Verdict:
+    return Verdict(Outcome.UNVIABLE, brief(compile_error, 160))
+
+
+def not_applicable(why: str) -> Verdict:
+    """For an edit that no longer fits its file."""
+    return Verdict(Outcome.PENDING, why)
+
+
+def stopped_build(stop: Stop) -> Verdict:
+    """For a mutant that the compiler runs, and that took the build past a limit."""
+    if stop is Stop.FAULT:
+        return Verdict(Outcome.PENDING, "the build could not be run")
+    if stop in (Stop.MEMORY, Stop.LEAK):
+        return Verdict(Outcome.OUTOFMEM, "the build passed its memory ceiling")
+    return Verdict(Outcome.TIMEOUT, "the build did not end")

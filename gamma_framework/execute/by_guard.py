@@ -1,0 +1,117 @@
+"""Runs the mutants that are in the instrumented build, by switching on one guard at a time."""
+
+import functools
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from gamma_framework.api import RemoteExecutor
+from gamma_framework.baseline.measure import restored_tree
+from gamma_framework.decide.from_tests import for_proc_macro
+from gamma_framework.execute.execution import RecordVerdict
+from gamma_framework.execute.killer_hints import KillerHints
+from gamma_framework.execute.positive_control import check_control
+from gamma_framework.execute.sweep import GuardedMutant, Sweep
+from gamma_framework.execute.time_spent import TimeSpent
+from gamma_framework.model.events import Listener, Progress, Status
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.report import Statistics
+from gamma_framework.model.results import Results
+from gamma_framework.model.verdict import Verdict
+from gamma_framework.plan.run_plan import RunPlan
+from gamma_framework.trials.cases import Case
+from gamma_framework.trials.dispatch import Dispatcher
+from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.packed_build import PackedBuild
+from gamma_framework.trials.runners import Runners, budgets_of
+
+
+@frozen
+class ByGuard:
+    _runners: Runners
+    _killer_hints: KillerHints
+    _cache: Path
+    _emit: Listener
+
+    def run(
+        self,
+        plan: RunPlan,
+        verdicts: Mapping[str, Verdict],
+        isolation: IsolationPolicy,
+        record: RecordVerdict,
+    ) -> Results:
+        started, runners, baseline = time.monotonic(), self._runners, plan.tests.baseline
+        tree = restored_tree(plan.tests, self._cache)
+        dispatcher = Dispatcher(runners.executor, runners.jobs, isolation, tree)
+        budgets = budgets_of(plan.settings.tests, plan.settings.memory)
+        tests = {case.id: case.group.suite.file for case in baseline.every_case()}
+        self._killer_hints.add_tests(tests)
+        guarded = _guarded_mutants(plan, self._killer_hints)
+        waiting = [each for each in guarded if each.key.id not in verdicts]
+        resumed = [(each, verdicts[each.key.id]) for each in guarded if each.key.id in verdicts]
+        remote = runners.executor if isinstance(runners.executor, RemoteExecutor) else None
+        if remote and guarded:
+            self._emit(Status("Shipping", "the build to the workers"))
+            remote.ship(PackedBuild.of(self._cache, tree, plan.tests.executables, budgets))
+        if waiting:
+            check_control(waiting, plan.tests.groups, dispatcher)
+        tried = {each.key.id for each, _ in resumed}
+
+        def count(mutant: Mutant) -> None:
+            tried.add(mutant.id)
+            self._emit(Progress("Judging", len(tried), len(guarded)))
+
+        by_id = {case.id: case for case in (*baseline.cases, *baseline.wholes)}
+        wholes = filter(None, (by_id.get(group.case("")) for group in plan.tests.groups))
+        spent = TimeSpent([*baseline.every_case(), *baseline.wholes])
+        for found in Sweep[Mutant](dispatcher, budgets, wholes).run(waiting, resumed, count):
+            mutant, verdict = found.key, found.verdict
+            spent.add(verdict.outcome, found.observations)
+            record(mutant, for_proc_macro(verdict) if mutant.in_proc_macro else verdict)
+        for note in remote.notes if remote else ():
+            isolation.note(note)
+        statistics = Statistics(
+            {"sweep": time.monotonic() - started},
+            launches=dispatcher.launches,
+            jobs=(remote or runners).jobs,
+            spent=spent.by_outcome,
+            spared=spent.spared,
+        )
+        return Results(statistics=statistics, tests=tests, costs=spent.costs)
+
+
+def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMutant[Mutant]]:
+    baseline, guards, scope = plan.tests.baseline, plan.guards, plan.scope
+
+    def allowed(cases: Sequence[Case], package: str) -> list[Case]:
+        return [case for case in cases if scope.shared or case.id.package == package]
+
+    @functools.cache
+    def reaching(site: int, package: str) -> list[Case]:
+        return allowed(baseline.reach.get(site, ()), package)
+
+    @functools.cache
+    def unsteady(package: str) -> list[Case]:
+        cases = allowed(baseline.unsteady, package)
+        if not scope.shared or package not in scope.users:
+            return cases
+        # A test that does not link the package can reach it only through another program.
+        return [c for c in cases if c.id.package in scope.users[package] or c.group.outward]
+
+    def guarded(mutant: Mutant) -> GuardedMutant[Mutant]:
+        activation = guards.activations[mutant.id]
+        return GuardedMutant(
+            mutant,
+            activation,
+            reaching(guards.reached_at.get(mutant.id, activation.site), mutant.package),
+            unsteady(mutant.package),
+            mutant.timeout_multiplier,
+            guards.sensors.get(mutant.id),
+            killer_hints.of(mutant),
+            guards.controls.get(mutant.id),
+            mutant.package,
+        )
+
+    return [guarded(mutant) for mutant in plan.mutants if mutant.id not in plan.so_far.verdicts]

@@ -1,0 +1,47 @@
+"""Sets aside the survivors that a prover with a compiler finds equivalent."""
+
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from gamma_framework.api import BuildProver
+from gamma_framework.baseline.suites import CargoAccess
+from gamma_framework.decide.without_tests import equivalent
+from gamma_framework.discovery.discovery import Discovery
+from gamma_framework.instrument.builder import Builder
+from gamma_framework.model.events import Caution, Listener, Status
+from gamma_framework.model.mutant import Population
+from gamma_framework.model.project import Package
+from gamma_framework.model.results import Results
+from gamma_framework.model.text import counted
+from gamma_framework.model.trial import Launch
+from gamma_framework.model.verdict import Outcome
+
+
+@frozen
+class _ProverBuild(CargoAccess):
+    packages: Sequence[Package]
+
+    def cargo(self, *arguments: str) -> Launch:
+        return self._driver.cargo(*arguments).with_env(CARGO_INCREMENTAL="0")
+
+
+def prove_survivors(
+    results: Results, population: Population, discovery: Discovery, builder: Builder, emit: Listener
+) -> Results:
+    for name, prover in discovery.provers.items():
+        verdicts = results.verdicts
+        survivors = [m for m in population.mutants if verdicts[m.id].outcome is Outcome.SURVIVED]
+        if not (survivors and isinstance(prover, BuildProver)):
+            continue
+        emit(Status("Proving", f"{counted(len(survivors), 'survivor')} with {name}"))
+        _, driver = builder.fill_plain(population.sources, discovery.members.built)
+        try:
+            proofs = prover.prove_survivors(survivors, _ProverBuild(driver, discovery.built))
+        except Exception as error:
+            emit(Caution(f"the {name} prover failed, so its mutants stay: {error}"))
+            continue
+        proved = {m.id: equivalent(proofs[m.id].reason) for m in survivors if m.id in proofs}
+        note = f"the {name} prover set aside {len(proved):,} of {len(survivors):,} survivors"
+        results += Results(proved, notes=(note,))
+    return results

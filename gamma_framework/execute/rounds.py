@@ -1,0 +1,60 @@
+"""A run of a few mutants builds and runs other packages' tests only if some mutants remain."""
+
+from collections.abc import Callable, Sequence
+
+from attrs import evolve
+
+from gamma_framework.decide.from_tests import may_yet_be_killed
+from gamma_framework.execute.execution import Method, execute
+from gamma_framework.model.errors import CampaignError
+from gamma_framework.model.events import Caution, Judged, Listener, Status
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.results import Results
+from gamma_framework.model.text import brief
+from gamma_framework.model.verdict import Result
+from gamma_framework.plan.checkpoint import Checkpoint
+from gamma_framework.plan.run_plan import RunPlan, between_rounds
+from gamma_framework.trials.runners import Runners
+
+Prepare = Callable[[RunPlan, Sequence[Mutant], Sequence[str]], RunPlan]
+"""Builds these mutants, and measures the tests of these packages."""
+
+
+def execute_rounds(
+    checkpoint: Checkpoint,
+    prepare: Prepare,
+    methods: Sequence[Method],
+    runners: Runners,
+    emit: Listener,
+) -> Results:
+    plan, results = checkpoint.plan, execute(checkpoint, methods, runners, emit)
+    rounds = list(plan.scope.later_rounds)
+    while rounds:
+        remaining = [m for m in plan.mutants if may_yet_be_killed(results.verdicts[m.id])]
+        if not remaining:
+            break
+        # The next build replaces the executables, so a resume must no longer depend on them.
+        Checkpoint.begin(between_rounds(plan, results, rounds), checkpoint.cache).close()
+        packages = rounds.pop(0)
+        emit(Status("Adding", f"the tests of {', '.join(packages)}"))
+        try:
+            plan = prepare(between_rounds(plan, results, rounds), remaining, packages)
+        except CampaignError as error:
+            if plan.settings.tests.test_workspace or plan.settings.tests.test_packages:
+                raise
+            if len(packages) > 1:
+                rounds[:0] = [(name,) for name in packages]
+                continue
+            results = evolve(results, notes=(*results.notes, _failure(packages[0], error)))
+            emit(Caution(results.notes[-1]))
+            for mutant in () if rounds else remaining:
+                emit(Judged(Result(mutant, results.verdicts[mutant.id])))
+        else:
+            results = execute(Checkpoint.begin(plan, checkpoint.cache), methods, runners, emit)
+    return results
+
+
+def _failure(package: str, error: CampaignError) -> str:
+    first = brief(error.detail.strip().partition("\n")[0], 160)
+    why = error.message.partition("; see ")[0] + f" ({first})" * bool(first)
+    return f"the tests of {package} did not judge, so more mutants may be undetected: {why}"

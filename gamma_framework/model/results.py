@@ -1,0 +1,70 @@
+"""What a campaign was asked, and what it has found. A report is made of the two."""
+
+from collections.abc import Mapping
+
+from attrs import Factory, frozen
+
+from gamma_framework.model.mutant import SkippedCode
+from gamma_framework.model.report import Cost, Statistics, summed
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.verdict import Verdict
+
+
+@frozen
+class Description:
+    """Of the code that a run covers. `Report` explains the fields that it shares."""
+
+    sources: Mapping[str, bytes]
+    project: str
+    prefix: str
+    created: int
+    shard: tuple[int, int] | None
+    filtered: bool
+    diffed: bool
+    unselected: tuple[str, ...] | None
+    selection: str = ""
+    packages: tuple[str, ...] = ()
+    skipped: tuple[SkippedCode, ...] = ()
+    notes: tuple[str, ...] = ()
+    advice: Mapping[str, str] = Factory(dict)
+    """By package, a note to add if it has undetected mutants."""
+
+
+@frozen
+class Results:
+    """What one or more stages have found."""
+
+    verdicts: Mapping[str, Verdict] = Factory(dict)
+    """By mutant id."""
+    statistics: Statistics = Statistics()
+    notes: tuple[str, ...] = ()
+    tests: Mapping[CaseId, str] = Factory(dict)
+    costs: Mapping[CaseId, Cost] = Factory(dict)
+
+    def __add__(self, later: "Results") -> "Results":
+        """A later verdict replaces an earlier one."""
+        return Results(
+            {**self.verdicts, **later.verdicts},
+            _added(self.statistics, later.statistics),
+            tuple(dict.fromkeys((*self.notes, *later.notes))),
+            {**self.tests, **later.tests},
+            {**self.costs, **later.costs},
+        )
+
+
+def _added(first: Statistics, later: Statistics) -> Statistics:
+    host = later if later.containment else first
+    return Statistics(
+        phases=summed(first.phases, later.phases),
+        rounds=first.rounds + later.rounds,
+        launches=first.launches + later.launches,
+        containment=host.containment,
+        sealed=host.sealed,
+        memory=host.memory,
+        peak_memory=max(first.peak_memory, later.peak_memory),
+        jobs=later.jobs or first.jobs,
+        spent=summed(first.spent, later.spent),
+        spared=first.spared + later.spared,
+        files=host.files,
+        ignored_tests=first.ignored_tests + later.ignored_tests,
+    )

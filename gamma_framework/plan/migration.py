@@ -1,0 +1,39 @@
+"""Reads the stored plans of formats 1 and 2, which had all their fields at the top level."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import fields_dict
+
+from gamma_framework.baseline.measure import MeasuredTests
+from gamma_framework.instrument.compile_loop import Guards
+from gamma_framework.model.results import Description
+
+OLD_NAMES = {"solitary": "serial", "fickle": "fail_in_parallel"}
+"""Of the sets of tests, in the plan and in the journal."""
+
+
+def from_flat_plan(old: Mapping[str, Any]) -> dict[str, Any]:
+    old = {OLD_NAMES.get(name, name): value for name, value in old.items()}
+    draft = old["draft"]
+    return {
+        "settings": old["terms"],
+        "description": {**_fields_of(Description, draft), "advice": old["hints"]},
+        "mutants": old["mutants"],
+        "scope": {
+            "shared": old["shared_jury"],
+            "users": old.get("users", {}),
+            "later_rounds": old.get("later_rounds", ()),
+        },
+        "guards": _fields_of(Guards, old),
+        "tests": _fields_of(MeasuredTests, old),
+        "so_far": {
+            "verdicts": old["settled"],
+            **{name: draft[name] for name in ("statistics", "tests", "costs")},
+        },
+        "earlier": old.get("earlier", {}),
+    }
+
+
+def _fields_of(kind: type, content: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: content[name] for name in fields_dict(kind) if name in content}

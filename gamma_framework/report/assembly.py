@@ -1,0 +1,63 @@
+"""Makes the report of a campaign. It changes no verdict."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from gamma_framework.decide.from_tests import ONLY_AT_EXPANSION
+from gamma_framework.model.mutant import Mutant, SkippedCode
+from gamma_framework.model.report import Report
+from gamma_framework.model.results import Description, Results
+from gamma_framework.model.text import counted, line_ranges
+from gamma_framework.model.verdict import CFG_IS_FALSE, Result
+
+
+def make_report(
+    described: Description, mutants: Sequence[Mutant], found: Results, min_score: float | None
+) -> Report:
+    results = tuple(Result(mutant, found.verdicts[mutant.id]) for mutant in mutants)
+    notes = [*described.notes, *found.notes, *_advice(results, described.advice)]
+    if described.diffed and not mutants:
+        notes.append(_why_no_mutants(described))
+    not_compiled = _not_compiled(results) if described.diffed else ()
+    return Report(
+        results,
+        described.sources,
+        tests=found.tests,
+        statistics=found.statistics,
+        notes=tuple(dict.fromkeys(notes)),
+        min_score=min_score,
+        costs={case: cost for case, cost in found.costs.items() if case in found.tests},
+        project=described.project,
+        prefix=described.prefix,
+        created=described.created,
+        shard=described.shard,
+        filtered=described.filtered,
+        diffed=described.diffed,
+        unselected=described.unselected,
+        selection=described.selection,
+        packages=described.packages,
+        skipped=tuple(sorted({*described.skipped, *not_compiled})),
+    )
+
+
+def _why_no_mutants(diff: Description) -> str:
+    if diff.skipped:
+        return "no changed code was judged"
+    if diff.shard:
+        return "this shard has no mutant of the change"
+    return "the change touches no code that Gamma mutates"
+
+
+def _not_compiled(results: Sequence[Result]) -> Iterator[SkippedCode]:
+    """The code under a `cfg` that only the build showed to be false."""
+    lines: dict[str, list[int]] = {}
+    for result in results:
+        if result.verdict.reason == CFG_IS_FALSE:
+            lines.setdefault(result.mutant.file, []).append(result.mutant.start.line)
+    return (SkippedCode(file, line_ranges(own), CFG_IS_FALSE) for file, own in lines.items())
+
+
+def _advice(results: Sequence[Result], by_package: Mapping[str, str]) -> Iterator[str]:
+    if count := sum(result.verdict == ONLY_AT_EXPANSION for result in results):
+        yield f"{counted(count, 'mutant')} left out of proc macros; `--rebuild-lane` judges them"
+    undetected = {result.mutant.package for result in results if result.verdict.outcome.undetected}
+    yield from (note for package, note in by_package.items() if package in undetected)

@@ -1,0 +1,25 @@
+"""The rules of docs/architecture.md that import-linter cannot check."""
+
+import ast
+from pathlib import Path
+
+import gamma_framework
+
+KERNEL = Path(gamma_framework.__file__).parent
+STAGES = ("discovery", "instrument", "baseline", "plan", "execute", "trials", "pipeline")
+READ_STORED_VERDICTS = {"instrument/compile_errors.py", "plan/checkpoint.py"}
+
+
+def nodes(path):
+    return ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+
+
+def makes_a_verdict(path):
+    calls = (node.func for node in nodes(path) if isinstance(node, ast.Call))
+    return any(isinstance(called, ast.Name) and called.id == "Verdict" for called in calls)
+
+
+def test_no_stage_but_decide_makes_a_verdict():
+    files = (path for stage in STAGES for path in (KERNEL / stage).glob("*.py"))
+    makers = {path.relative_to(KERNEL).as_posix() for path in filter(makes_a_verdict, files)}
+    assert makers == READ_STORED_VERDICTS
