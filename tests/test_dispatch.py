@@ -41,7 +41,7 @@ def observed(names):
 def test_a_trial_steps_aside_rather_than_meet_a_copy_of_its_test():
     seen = observed("aabbcc")
     assert [each.beside_copy for each in seen] == [False] * 6
-    assert all(each.in_company for each in seen)
+    assert all(each.in_parallel for each in seen)
 
 
 def test_no_job_is_left_idle_for_that():
@@ -53,7 +53,9 @@ def test_second_tries_that_still_wait_when_their_test_earns_trust_are_not_run():
     kill = Request(group, ("a",), Limits()).observe(Evidence(101))
 
     def sequence():
-        seen = yield Request(group, ("a",), Limits(), company=Concurrency.NONE, doubted_kill=kill)
+        seen = yield Request(
+            group, ("a",), Limits(), concurrency=Concurrency.NONE, doubted_kill=kill
+        )
         dispatcher.isolation.confirm(group.case("a"))
         return seen
 

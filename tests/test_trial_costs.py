@@ -67,9 +67,9 @@ def test_a_test_that_fails_in_company_before_it_reaches_the_mutant_runs_again_al
     mutant_run = MutantRun(MUTANT, Budgets(5, 20), IsolationPolicy(print, {}), {}, print)
     sequence = mutant_run.run([[only]], [only])
     failed = observe(next(sequence), NAMES, 1.0)
-    early = evolve(failed, evidence=evolve(failed.evidence, activated=False), in_company=True)
+    early = evolve(failed, evidence=evolve(failed.evidence, activated=False), in_parallel=True)
     again = sequence.send(early)
-    assert again.company is Concurrency.NONE
+    assert again.concurrency is Concurrency.NONE
     answer(sequence, NAMES, 1.0, again)
     assert decide((only.id,), mutant_run.observations).outcome is Outcome.KILLED
     assert mutant_run.failed_early == [only]
@@ -92,7 +92,7 @@ def test_quick_tests_pass_in_one_batch_though_their_baseline_was_noisy():
     requests = answer(check, NAMES, 0.017)
     assert {(request.names, request.activation) for request in requests} == {(NAMES, None)}
     assert len(requests) >= 64
-    assert {kill.standing for kill in kills} == {KillStatus.EARNED}
+    assert {kill.status for kill in kills} == {KillStatus.EARNED}
 
 
 def test_the_last_passes_of_quick_tests_are_shared_among_the_jobs():
@@ -104,7 +104,7 @@ def test_the_last_passes_of_quick_tests_are_shared_among_the_jobs():
     assert [len(requests) for requests in runs] == [32, 32]
     (check,) = confirmation.checks(confirmation.waiting)
     assert len(answer(check, NAMES, 0.005)) == 1
-    assert {kill.standing for kill in kills} == {KillStatus.EARNED}
+    assert {kill.status for kill in kills} == {KillStatus.EARNED}
 
 
 def test_the_kills_of_a_slow_test_wait_only_while_it_gathers_passes():
@@ -127,7 +127,7 @@ def test_a_few_more_passes_spare_a_slow_test_a_repeat_of_each_kill():
     assert repeats == [[kill.request] for kill in kills]
     (check,) = confirmation.checks(confirmation.waiting)
     assert [request.activation for request in answer(check, NAMES, 1.0)] == [None]
-    assert {kill.standing for kill in kills} == {KillStatus.EARNED}
+    assert {kill.status for kill in kills} == {KillStatus.EARNED}
 
 
 @pytest.mark.parametrize("passes", range(0, 80, 2))

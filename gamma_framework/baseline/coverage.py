@@ -22,11 +22,11 @@ from gamma_framework.trials.requests import Concurrency, Group, Request, TrialSe
 
 _MARK = re.compile(b"[^\0]")
 _LAUNCH_SECONDS = 0.003
-_UNNOTICED_SECONDS = 0.05
+_NEGLIGIBLE_SECONDS = 0.05
 _TRIES_AFTER_FAILURE = 2
 
-WITHHELD = Need.LARGE_STACK | Need.SHRINKING | Need.ALL_FILES
-"""What a test gets only if it fails without it."""
+OPTIONAL_NEEDS = Need.LARGE_STACK | Need.SHRINKING | Need.ALL_FILES
+"""A test gets these only if it fails without them."""
 
 
 @frozen
@@ -65,19 +65,19 @@ class CoverageRunner:
         return samples + self.each(separate)
 
     def _again(self, request: Request, first: Observation) -> Sample:
-        """A suite that fails and then passes has a flaky test, and is not red."""
+        """Retries a failed suite. If it then passes, it has a flaky test, and the run goes on."""
         for _ in range(_TRIES_AFTER_FAILURE if first.failed else 0):
             seen = self._dispatcher.run_plainly(evolve(request, carries_on=False))
             self._restore()
             if seen.passed:
-                self._isolation.distrust(request.group, first)
+                self._isolation.record_unrelated_failure(request.group, first)
                 return _sample(request, seen)
         if _may_need_retries(request, first):
             seen = self._dispatcher.run_plainly(evolve(request, carries_on=False, retries=True))
             self._restore()
             if seen.passed:
                 for case in first.failing:
-                    self._isolation.disqualify(case)
+                    self._isolation.mark_flaky(case)
                 return _sample(request, seen)
         return _sample(request, first)
 
@@ -85,8 +85,8 @@ class CoverageRunner:
         if not self._dispatcher.tree.is_clean():
             self._dispatcher.tree.restore()
 
-    def grant_need(self, red: Sample, offered: Need = WITHHELD) -> bool:
-        """Looks for something that Gamma withholds and a failing test needs, and gives it that."""
+    def grant_need(self, red: Sample, offered: Need = OPTIONAL_NEEDS) -> bool:
+        """Finds which of `offered` makes a failing test pass, and grants it. Says if one does."""
         request, needs = self._request(red.group, red.case.name), self._isolation.needs
 
         def passes(need: Need) -> bool:
@@ -113,11 +113,11 @@ class CoverageRunner:
         return list(self._dispatcher.run(self._settled(self._request(*case)) for case in cases))
 
     def baseline(self, plain: Sequence[Sample], whole_suites: bool, mutants: int) -> Baseline:
-        """`plain` is green. Runs each case twice more, beside a copy of itself."""
-        tally = _Tally()
+        """Measures coverage, by two simultaneous runs of each test. `plain` must have passed."""
+        coverage = _CoverageMap()
         wholes = {sample.group: sample for sample in plain if not sample.case.name}
-        for group in [g for g in wholes if not _repays(wholes[g], mutants)]:
-            tally.add([wholes.pop(group)], None, coarse=True)
+        for group in [g for g in wholes if not _coverage_pays_off(wholes[g], mutants)]:
+            coverage.add([wholes.pop(group)], None, unmapped=True)
         wanted = [(sample.group, sample.case.name) for sample in plain if sample.case.name]
         for group in wholes:
             wanted += [(group, n) for n in (() if whole_suites else group.suite.cases) or ("",)]
@@ -127,14 +127,14 @@ class CoverageRunner:
             samples = runs[group.case(name)]
             if all(sample.passed for sample in samples):
                 whole = wholes.get(group)
-                tally.add(samples + [whole] * (not name) if whole else samples, whole)
+                coverage.add(samples + [whole] * (not name) if whole else samples, whole)
             else:
                 dependent.setdefault(group, samples[0].case)
         for whole in wholes.values():
-            tally.doubt_marks(whole)
-        # What no single case accounts for is judged by the suite as a whole.
+            coverage.doubt_marks(whole)
+        # Sites that the suite reaches, and none of its tests alone, are judged by the whole suite.
         rest = {
-            group: whole.sites - (set() if group in dependent else tally.explained(group))
+            group: whole.sites - (set() if group in dependent else coverage.explained(group))
             for group, whole in wholes.items()
         }
         for sample in self.each((group, "") for group in rest if rest[group] or group in dependent):
@@ -142,22 +142,22 @@ class CoverageRunner:
             if not sample.passed:
                 earlier = takewhile(partial(is_not, wholes[group]), plain)
                 after = tuple(_case([suite], None) for suite in earlier)
-                tally.add([wholes[group]], None, after=after)
+                coverage.add([wholes[group]], None, after=after)
                 self._isolation.note(
                     f"{sample.case} fails without the suites before it, so it runs after them"
                 )
                 continue
-            tally.add([evolve(sample, sites=rest[group])], wholes[group])
+            coverage.add([evolve(sample, sites=rest[group])], wholes[group])
             if group in dependent:
                 self._isolation.note(
                     f"{dependent[group]} fails when run alone, so its suite runs whole"
                 )
-        known = {case.id for case in tally.cases}
+        known = {case.id for case in coverage.cases}
         mapped = (whole for whole in wholes.values() if whole.case not in known)
-        together = tuple(evolve(_case([whole], None), green=False) for whole in mapped)
-        baseline = Baseline(tuple(tally.cases), tally.reach, together)
-        if unsteady := [case for case in baseline.unsteady if not case.coarse]:
-            first, more = unsteady[0].id, len(unsteady) - 1
+        together = tuple(evolve(_case([whole], None), passed_alone=False) for whole in mapped)
+        baseline = Baseline(tuple(coverage.cases), coverage.reach, together)
+        if unstable := [case for case in baseline.unstable if not case.unmapped]:
+            first, more = unstable[0].id, len(unstable) - 1
             which = f"{first} and {counted(more, 'other test')}" if more else str(first)
             self._isolation.note(
                 f"reach varies between runs for {which}, so every undetected mutant meets "
@@ -179,24 +179,24 @@ class CoverageRunner:
 
     def _request(self, group: Group, name: str) -> Request:
         names = (name,) if name else None
-        return Request(group, names, self._limits, final=True, census=self._site_count)
+        return Request(group, names, self._limits, final=True, coverage_sites=self._site_count)
 
     def _settled(self, request: Request) -> TrialSequence[Sample]:
-        """A failure in company is tried again alone."""
+        """Runs a test. If it fails, it is tried again with nothing beside it."""
         seen = yield request
         for _ in range(_TRIES_AFTER_FAILURE):
             if seen.passed or seen.evidence.stop is Stop.FAULT:
                 break
-            failure, seen = seen, (yield evolve(request, company=Concurrency.NONE))
+            failure, seen = seen, (yield evolve(request, concurrency=Concurrency.NONE))
             if seen.passed:
-                self._isolation.distrust(request.group, failure)
+                self._isolation.record_unrelated_failure(request.group, failure)
             elif seen.evidence.stop:
                 break
         if _may_need_retries(request, seen):
-            retried = yield evolve(request, company=Concurrency.NONE, retries=True)
+            retried = yield evolve(request, concurrency=Concurrency.NONE, retries=True)
             if retried.passed:
                 for case in seen.failing or seen.cases:
-                    self._isolation.disqualify(case)
+                    self._isolation.mark_flaky(case)
                 seen = retried
         return _sample(request, seen)
 
@@ -206,12 +206,12 @@ def _may_need_retries(request: Request, seen: Observation) -> bool:
     return red and isinstance(request.group.harness, RetryingHarness)
 
 
-def _repays(whole: Sample, mutants: int) -> bool:
+def _coverage_pays_off(whole: Sample, mutants: int) -> bool:
     """Whether mapping a suite is quick, or quicker than running it whole for every mutant."""
     # The two runs of each test go side by side.
     mapping = len(whole.group.suite.cases) * _LAUNCH_SECONDS + whole.evidence.usage.cpu
     # Even then a mutant meets some of the tests, so a map saves only part of each run.
-    return mapping < _UNNOTICED_SECONDS + mutants * whole.evidence.wall / 2
+    return mapping < _NEGLIGIBLE_SECONDS + mutants * whole.evidence.wall / 2
 
 
 def _sample(request: Request, seen: Observation) -> Sample:
@@ -229,7 +229,7 @@ def _sample(request: Request, seen: Observation) -> Sample:
     )
 
 
-class _Tally:
+class _CoverageMap:
     def __init__(self) -> None:
         self.cases: list[Case] = []
         self.reach: dict[int, list[Case]] = {}
@@ -250,17 +250,17 @@ class _Tally:
         self,
         samples: Sequence[Sample],
         whole: Sample | None,
-        coarse: bool = False,
+        unmapped: bool = False,
         after: tuple[Case, ...] = (),
     ) -> None:
         first = samples[0]
         sites = first.sites.union(*(sample.sites for sample in samples))
         case = evolve(
             _case(samples, whole),
-            green=not coarse,
-            coarse=coarse,
+            passed_alone=not unmapped,
+            unmapped=unmapped,
             after=after,
-            steady=not coarse and all(sample.sites == sites for sample in samples),
+            stable_coverage=not unmapped and all(sample.sites == sites for sample in samples),
             marks=dict(first.marks) if all(s.marks == first.marks for s in samples) else {},
         )
         self.cases.append(case)

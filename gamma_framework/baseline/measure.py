@@ -109,7 +109,7 @@ class BaselineRunner:
             if sum(map(coverage.grant_need, failed_runs)):
                 continue
             if driver.stop_sparing():
-                build = loop.converge()
+                build = loop.build()
                 continue
             if lacks_examples:
                 driver.build_examples()
@@ -122,7 +122,7 @@ class BaselineRunner:
             sites = {site for sample in failed_runs for site in sample.sites}
             if not (loop.isolate(sites) or loop.leave_unguarded(sites)):
                 raise red_baseline(failures, True, artifacts)
-            build = loop.converge()
+            build = loop.build()
         peak = max((case.memory for case in baseline.cases), default=0)
         statistics = Statistics(
             rounds=build.rounds,
@@ -191,7 +191,7 @@ def _failures(
     for whole in (sample for sample in plain if not sample.passed):
         group = whole.group
         named = [name for name in whole.failed if name in group.suite.cases]
-        # A test that aborts takes the names of the others with it.
+        # If a test aborts the process, the harness names no failed test.
         suspects = () if whole.case.name or whole.evidence.stop else group.suite.cases
         crashed = not named or (whole.evidence.exit_code or 0) < 0
         alone = coverage.each((group, name) for name in suspects if crashed or name in named)

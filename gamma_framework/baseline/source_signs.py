@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 _COMMENT = re.compile(rb"^[ \t]*//.*", re.MULTILINE)
-_OUTWARD = re.compile(
+_USES_IO = re.compile(
     rb"\b(fs|net|File|Command)::|Listener\b|Socket\b|\bserial(_test)?\b|\bMutex<\(\)>"
 )
 _RUNS_CARGO = re.compile(
@@ -26,9 +26,9 @@ def without_comments(sources: Iterable[bytes]) -> bytes:
     return _COMMENT.sub(b"", b"\n".join(sources))
 
 
-def is_outward(code: bytes) -> bool:
+def uses_io(code: bytes) -> bool:
     """Whether it uses files, ports or programs."""
-    return bool(_OUTWARD.search(code))
+    return bool(_USES_IO.search(code))
 
 
 def runs_cargo(code: bytes) -> bool:

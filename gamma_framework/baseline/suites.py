@@ -177,7 +177,7 @@ class SuiteCollector:
             evolve(suite, resources=claims),
             self.harnesses[harness],
             harness,
-            outward=source_signs.is_outward(code),
+            uses_io=source_signs.uses_io(code),
             shares_state=self.mutated_code_has_state or source_signs.has_state(code),
             shrinks=source_signs.shrinks(code),
             executable=binary.executable if binary else "",

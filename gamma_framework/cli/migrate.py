@@ -18,7 +18,7 @@ from gamma_framework.config.configuration import (
     parse_toml,
     settings_in,
 )
-from gamma_framework.config.options import Build, Features, Select, Settings
+from gamma_framework.config.options import BuildOptions, Features, Select, Settings
 from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.project import Project
@@ -46,7 +46,7 @@ def migrate(
         warn([f"{target} exists, and would not be overwritten"])
     old = parse_toml(source)
     everything = Settings(
-        Select(workspace=True), Features(all_features=True), Build(rebuild_lane=True)
+        Select(workspace=True), Features(all_features=True), BuildOptions(rebuild_lane=True)
     )
     draft = translate(old, str(source), project, Discovery(project, everything).population())
     text = draft.text()

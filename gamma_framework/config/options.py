@@ -117,7 +117,7 @@ class Features:
 
 
 @frozen
-class Build:
+class BuildOptions:
     profile: str | None = option(None, "Build with this Cargo profile. Default: test.")
     cargo_args: tuple[str, ...] = option(
         (), "An argument for every Cargo build.", flag="--cargo-arg", short="-C"
@@ -271,7 +271,7 @@ class Plugins:
 class Settings:
     select: Select = Select()
     features: Features = Features()
-    build: Build = Build()
+    build: BuildOptions = BuildOptions()
     cache: Cache = Cache()
     tests: Tests = Tests()
     memory: Memory = Memory()

@@ -34,12 +34,12 @@ class Observation:
     evidence: Evidence
     facts: Facts
     final: bool = False
-    """Whether it had the full limits. Passing the quick ones is only a suspicion."""
+    """Whether it had the full limits. Exceeding the quick ones proves no hang."""
     beside_copy: bool = False
     """Whether one of its tests also ran in another process at the time."""
-    in_company: bool = False
+    in_parallel: bool = False
     excused: bool = False
-    """Whether it goes as badly with no mutant."""
+    """Whether it fails or hangs with no mutant too."""
     provisional: bool = False
     """Whether it ran a whole suite only to find the tests that are worth running alone."""
     failing: tuple[CaseId, ...] = ()

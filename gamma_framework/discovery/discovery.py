@@ -103,7 +103,7 @@ class Discovery:
         return evolve(population, skipped=tuple(skipped))
 
     def rounds(self, mutants: Sequence[Mutant]) -> list[tuple[str, ...]]:
-        changed = self._changed_packages if self.selection.picks else None
+        changed = self._changed_packages if self.selection.takes_few else None
         return self.judging_tests.rounds(mutants, changed)
 
     @property

@@ -7,7 +7,7 @@ from attrs import define, field
 from gamma_framework.api import Context, Edit, Prover
 from gamma_framework.discovery.identity import Namer
 from gamma_framework.discovery.modules import SourceFile
-from gamma_framework.discovery.walk import Scope, walk
+from gamma_framework.discovery.walk import Surroundings, walk
 from gamma_framework.model.digest import digest
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.mutant import Confidence, Mutant, Proved, Suppression
@@ -61,7 +61,7 @@ class MutantGenerator:
         findings.tables = [span for span, _ in found.tables]
         findings.notes += _unread_notes([(s.start, why) for s, _, why in found.unread], describe)
         for span in (*found.inactive, *(span for span, _ in (*found.tables, *found.passed_over))):
-            # A directive for another platform's code, or around it, is not idle.
+            # A directive in or around another platform's code is not reported as unused.
             findings.used.update(
                 d.place for d in (*file.policy.around(span), *file.policy.within(span))
             )
@@ -121,7 +121,7 @@ class _Describer:
         own = (d for d in reversed(around) if function and d.governs == function.span)
         return tuple(directive.argument for directive in own if directive.name == "value")
 
-    def mutant(self, edit: Edit, mutator: str, scope: Scope) -> Mutant:
+    def mutant(self, edit: Edit, mutator: str, scope: Surroundings) -> Mutant:
         original = self._file.root.source[edit.span.start : edit.span.end].decode()
         # Replacing a whole body is the same mutant whatever the body was.
         whole_body = scope.function is not None and edit.span == scope.function["body"].span

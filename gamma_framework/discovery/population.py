@@ -44,16 +44,16 @@ def discover(
                 used.update(directive.place for directive in file.policy.inherited)
     largest_first = sorted(tasks, key=sizes.__getitem__, reverse=True)
     ordered = [tasks[file] for file in largest_first]
-    repays = sum(sizes.values()) > _FUNCTIONS_WORTH_SPREADING
-    found = spread(ordered) if repays else [task() for task in ordered]
+    is_worth_spreading = sum(sizes.values()) > _FUNCTIONS_WORTH_SPREADING
+    found = spread(ordered) if is_worth_spreading else [task() for task in ordered]
     used.update(*(findings.used for findings in found))
-    vicinity = sorted((m for findings in found for m in findings.mutants), key=_source_order)
-    mutants = tuple(filter(selection.takes, vicinity))
+    with_siblings = sorted((m for findings in found for m in findings.mutants), key=_source_order)
+    mutants = tuple(filter(selection.takes, with_siblings))
     proved = [
         entry for findings in found for entry in findings.proved if selection.takes(entry.mutant)
     ]
     notes = [*finder.notes, *(note for findings in found for note in findings.notes)]
-    notes += _idle(tasks, used, unused_mutators)
+    notes += _unused_directives(tasks, used, unused_mutators)
     chosen = (
         {m.file for m in mutants}
         if selection.splits_files
@@ -66,7 +66,7 @@ def discover(
         proved=tuple(sorted(proved, key=lambda entry: _source_order(entry.mutant))),
         notes=tuple(dict.fromkeys(notes)),
         tables=sum(map(partial(_selected_tables, selection), largest_first, found)),
-        vicinity=tuple(vicinity) if selection.picks else None,
+        with_siblings=tuple(with_siblings) if selection.takes_few else None,
     )
 
 
@@ -95,12 +95,12 @@ def changed_items(file: SourceFile, cfg: Cfg, changed: Set[int]) -> set[str]:
     return {path for span, path in functions if not changed.isdisjoint(lines.covered(span))}
 
 
-def _idle(
+def _unused_directives(
     files: Iterable[SourceFile], used: Set[tuple[str, int]], unused_mutators: Set[str]
 ) -> Iterator[str]:
     for directive in (directive for file in files for directive in file.policy.directives):
-        had_its_chance = unused_mutators.isdisjoint(directive.mutators or unused_mutators)
-        if directive.name == "skip" and directive.place not in used and had_its_chance:
+        could_apply = unused_mutators.isdisjoint(directive.mutators or unused_mutators)
+        if directive.name == "skip" and directive.place not in used and could_apply:
             yield idle_note(*directive.place)
 
 

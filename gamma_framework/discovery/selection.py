@@ -65,8 +65,8 @@ class Selection:
         )
 
     @property
-    def picks(self) -> bool:
-        """Whether it goes back to a few mutants, as the daily loop does."""
+    def takes_few(self) -> bool:
+        """Whether it selects a few mutants: by a diff, by id or by name."""
         return bool(self.names) or (self.changed, self.ids) != (None, None)
 
     @property

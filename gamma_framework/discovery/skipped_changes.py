@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from gamma_framework.discovery.changed_files import Owner
 from gamma_framework.discovery.population import changed_items
 from gamma_framework.discovery.selection import Selection
-from gamma_framework.discovery.walk import Scope, walk
+from gamma_framework.discovery.walk import Surroundings, walk
 from gamma_framework.model.mutant import SkippedCode
 from gamma_framework.model.text import line_ranges
 from gamma_framework.syntax.attributes import parse_meta
@@ -45,7 +45,7 @@ def _in_file(
     whole_file = _reason_for_file(owner, cfg, selected)
     reasons: dict[tuple[str, bool], set[int]] = {}
 
-    def add(lines: Iterable[int], scope: Scope, own: str, unreadable: bool = False) -> None:
+    def add(lines: Iterable[int], scope: Surroundings, own: str, unreadable: bool = False) -> None:
         if not (lines := code.intersection(lines)) or _false(scope.conditions, ANY_BUILD):
             return
         false = cfg and _false(scope.conditions, cfg)

@@ -24,7 +24,7 @@ _ATOMS = frozenset({"string_literal", "raw_string_literal", "scoped_identifier",
 
 
 @frozen
-class Scope:
+class Surroundings:
     conditions: tuple[str, ...]
     item_path: str = ""
     function: Node | None = None
@@ -37,15 +37,15 @@ class Scope:
 
 @define
 class Walk:
-    nodes: list[tuple[Node, Scope]] = field(factory=list)
+    nodes: list[tuple[Node, Surroundings]] = field(factory=list)
     """In source order, parents first."""
-    unread: list[tuple[Span, Scope, str]] = field(factory=list)
+    unread: list[tuple[Span, Surroundings, str]] = field(factory=list)
     """Where code was left out, and why."""
     inactive: list[Span] = field(factory=list)
     """Code that this build does not compile into the product."""
-    tables: list[tuple[Span, Scope]] = field(factory=list)
+    tables: list[tuple[Span, Surroundings]] = field(factory=list)
     """Large constants that were not walked. One can hold more mutants than all the code."""
-    macros: list[tuple[Span, Scope]] = field(factory=list)
+    macros: list[tuple[Span, Surroundings]] = field(factory=list)
     """Macro definitions and arguments that may hold logic, and are only tokens to Gamma."""
     passed_over: list[tuple[Span, str]] = field(factory=list)
     """The outermost functions that are not wanted, with their paths."""
@@ -58,11 +58,11 @@ def walk(
     only: Collection[str] | None = None,
     tables: bool = True,
 ) -> Walk:
-    """`only` has item paths. All their namesakes are walked, since ids count occurrences."""
-    above = {outer for path in only or () for outer in _lineage(path)}
+    """`only` has item paths. All items of those names are walked, since ids count occurrences."""
+    above = {outer for path in only or () for outer in _enclosing_paths(path)}
     found = Walk()
-    too_deep: dict[Node, Scope] = {}
-    stack = [(root, Scope(under), 0)]
+    too_deep: dict[Node, Surroundings] = {}
+    stack = [(root, Surroundings(under), 0)]
     while stack:
         node, scope, depth = stack.pop()
         if is_left_alone(node):
@@ -85,7 +85,7 @@ def walk(
         outer, scope = scope, _inside(node, scope)
         if only is not None and scope.function is node and not outer.nested:
             path = scope.item_path
-            if path not in above and _lineage(path).isdisjoint(only):
+            if path not in above and _enclosing_paths(path).isdisjoint(only):
                 found.passed_over.append((node.span, path))
                 continue
         if (scope.function is not None or scope.compile_time) and not _is_named_argument(node):
@@ -104,7 +104,7 @@ def _is_table(item: Node) -> bool:
     return len(text) > _TABLE_BYTES and b"fn " not in text
 
 
-def _lineage(path: str) -> set[str]:
+def _enclosing_paths(path: str) -> set[str]:
     return set(accumulate(path.split("::"), "{}::{}".format))
 
 
@@ -123,7 +123,7 @@ def _is_named_argument(node: Node) -> bool:
     return in_macro and node.type == "assignment_expression"
 
 
-def _inside(node: Node, scope: Scope) -> Scope:
+def _inside(node: Node, scope: Surroundings) -> Surroundings:
     traits = scope.traits
     if node.type in _NAMED_ITEMS:
         name = node["name"].text
@@ -137,7 +137,7 @@ def _inside(node: Node, scope: Scope) -> Scope:
     path = f"{scope.item_path}::{name}".removeprefix("::")
     function = node if node.type == "function_item" else None
     nested = scope.nested or function is not None
-    return Scope(scope.conditions, path, function, traits, is_compile_time(node), nested)
+    return Surroundings(scope.conditions, path, function, traits, is_compile_time(node), nested)
 
 
 def _spelling(type_node: Node) -> str:

@@ -93,12 +93,12 @@ def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMu
         return allowed(baseline.reach.get(site, ()), package)
 
     @functools.cache
-    def unsteady(package: str) -> list[Case]:
-        cases = allowed(baseline.unsteady, package)
+    def unstable(package: str) -> list[Case]:
+        cases = allowed(baseline.unstable, package)
         if not scope.shared or package not in scope.users:
             return cases
         # A test that does not link the package can reach it only through another program.
-        return [c for c in cases if c.id.package in scope.users[package] or c.group.outward]
+        return [c for c in cases if c.id.package in scope.users[package] or c.group.uses_io]
 
     def guarded(mutant: Mutant) -> GuardedMutant[Mutant]:
         activation = guards.activations[mutant.id]
@@ -106,7 +106,7 @@ def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMu
             mutant,
             activation,
             reaching(guards.reached_at.get(mutant.id, activation.site), mutant.package),
-            unsteady(mutant.package),
+            unstable(mutant.package),
             mutant.timeout_multiplier,
             guards.sensors.get(mutant.id),
             killer_hints.of(mutant),

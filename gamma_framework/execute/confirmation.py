@@ -1,9 +1,9 @@
-"""Decides whether a kill was earned, for guards and for rebuilds alike. It does no I/O.
+"""Checks that a test failed because of the mutant, for guards and for rebuilds alike.
 
-A kill stands once its test has passed with no mutant after it, and once a test that fails one run
-in ten would have been found out. For that, either the test passes many times with no mutant, or
+A kill is confirmed when its test has since passed with no mutant, and when a test that fails one
+run in ten would have shown itself. For that, either the test passes many times with no mutant, or
 the kill is repeated a few times, whichever costs less. Passes under other mutants count too, once
-each failure among them has been repeated.
+each failure among them has been repeated. This module does no I/O.
 """
 
 from collections import Counter, defaultdict
@@ -35,7 +35,7 @@ _BATCHED_BELOW_SECONDS = 0.05
 _BATCH_SIZE = 200
 _MOST_SHARES = 4
 _LEAST_SECONDS = 0.0001
-# The time that goes into finding out whether one doubted test is flaky, and the fewest runs.
+# A test that may be flaky is run for this long, and at least this often.
 _DOUBT_SECONDS, _DOUBT_RUNS = 30, 3
 _MOST_WITHDRAWALS = 4
 _FLAKY_TRIES = 3
@@ -57,7 +57,7 @@ class Kill(Generic[T]):
     repeatable: bool = True
     """Whether the mutant is still built."""
     repeats: int = 0
-    standing: KillStatus = KillStatus.EARNED
+    status: KillStatus = KillStatus.EARNED
 
 
 def without_flakiness(
@@ -73,8 +73,8 @@ def without_flakiness(
 
 
 def unconfirmed(kill: Kill[T], withdrawals: int) -> Verdict | None:
-    """The verdict for a kill that does not stand, or `None` if its mutant is to be tried again."""
-    if kill.standing is KillStatus.UNCHECKED:
+    """The verdict for a kill that was not confirmed, or `None` to try the mutant again."""
+    if kill.status is KillStatus.UNCHECKED:
         return UNCONFIRMED
     if withdrawals < _MOST_WITHDRAWALS:
         return None
@@ -89,7 +89,7 @@ class Confirmation(Generic[T]):
     _cases: dict[CaseId, Case] = field(factory=dict)
     _passes: Counter[CaseId] = field(factory=Counter)
     _mutated_passes: Counter[CaseId] = field(factory=Counter)
-    """Since the test's kills were last checked."""
+    """Passes under mutants, since the test's kills were last checked."""
     _passes_when_deferred: dict[CaseId, int] = field(factory=dict)
     _spent_on_repeats: defaultdict[CaseId, float] = field(factory=lambda: defaultdict(float))
     _doubted: set[CaseId] = field(factory=set)
@@ -99,7 +99,7 @@ class Confirmation(Generic[T]):
 
     @property
     def waiting(self) -> Sequence[Case]:
-        """The tests that are doubted, or whose kills are held."""
+        """The tests that may be flaky, or that have unconfirmed kills."""
         return [self._cases[test] for test in self._held]
 
     def due(self) -> Iterator[Case]:
@@ -130,7 +130,7 @@ class Confirmation(Generic[T]):
         self._held.setdefault(kill.case.id, []).append(kill)
 
     def count_passes(self, observations: Sequence[Observation], cases: Iterable[Case]) -> None:
-        """Of all the trials of one mutant. A test that both failed and passed on it is doubted."""
+        """Takes all the trials of one mutant. A test that both failed and passed may be flaky."""
         passed = {case for seen in observations if seen.passed for case in seen.cases}
         failed = {case for seen in observations for case in seen.failing}
         if wavering := passed & failed:
@@ -139,15 +139,15 @@ class Confirmation(Generic[T]):
         self._mutated_passes.update(passed - wavering)
 
     def doubt(self, case: Case) -> None:
-        """It failed, and the mutant may not be the cause."""
+        """Schedules a check of a test whose failure the mutant may not have caused."""
         if self._missing_passes(case):
             self._cases[case.id] = case
             self._held.setdefault(case.id, [])
             self._doubted.add(case.id)
 
-    def discredits(self, kill: Kill[T]) -> bool:
-        """Whether something that was learnt of its test since can explain it."""
-        suspects = {*kill.seen.cases, *kill.seen.failing} if kill.seen.in_company else set()
+    def explains_away(self, kill: Kill[T]) -> bool:
+        """Whether its test has since proved flaky, or unsafe to run in parallel."""
+        suspects = {*kill.seen.cases, *kill.seen.failing} if kill.seen.in_parallel else set()
         return self._isolation.is_flaky(kill.seen) or bool(
             suspects & self._isolation.fail_in_parallel
         )
@@ -158,7 +158,7 @@ class Confirmation(Generic[T]):
         The passes of quick tests are shared among the jobs. A slow test gets a few more passes,
         where that spares each of its kills a repeat.
         """
-        batches = self._batches(case for case in self.waiting if not case.group.outward)
+        batches = self._batches(case for case in self.waiting if not case.group.uses_io)
         if (shares := min(jobs, _MOST_SHARES)) > 1 and len(batches) < 2 * jobs:
             yield from (self._share_of_passes(batch, shares) for batch in batches * shares)
         for case, kills in self._slow_with_repeats_to_do():
@@ -183,7 +183,7 @@ class Confirmation(Generic[T]):
         return (yield from self._run_unmutated(runs))
 
     def repeats(self) -> Iterator[TrialSequence[None]]:
-        """The repeats that `checks` would do one after another, as inquiries for several jobs."""
+        """The repeats that `checks` would do one after another, split up for several jobs."""
         for case, kills in self._slow_with_repeats_to_do():
             yield from (self.repeat(kill, self._mutated_passes[case.id]) for kill in kills)
 
@@ -196,7 +196,7 @@ class Confirmation(Generic[T]):
                 yield case, kills
 
     def checks(self, cases: Iterable[Case]) -> Iterator[TrialSequence[list[Kill[T]]]]:
-        """Inquiries that settle the kills held for `cases`, which are of the unmutated build."""
+        """Confirms or withdraws the kills of `cases`, which must be of the unmutated build."""
         held = {case: self._held.pop(case.id) for case in cases if case.id in self._held}
         batches = self._batches(held)
         batched = {case for batch in batches for case in batch}
@@ -204,7 +204,7 @@ class Confirmation(Generic[T]):
             yield self._check({case: held[case] for case in batch})
 
     def _batches(self, cases: Iterable[Case]) -> list[list[Case]]:
-        """Of the quick tests that can share a launch."""
+        """Groups the quick tests that can share a process."""
         batches: dict[Group, list[Case]] = {}
         for case in cases:
             cheap = case.measured and case.wall < _BATCHED_BELOW_SECONDS
@@ -219,23 +219,23 @@ class Confirmation(Generic[T]):
         ]
 
     def repeat(self, kill: Kill[T], credit: int = 0) -> TrialSequence[None]:
-        """Runs it again as often as the passes of its test leave necessary.
+        """Repeats the killing trial. The more its test has passed, the fewer repeats it needs.
 
         `credit` is the number of its passes under mutants that are not counted yet.
         """
         while kill.repeatable and kill.repeats < self._repeats_wanted(kill.case, credit):
-            if kill.standing is not KillStatus.EARNED:
+            if kill.status is not KillStatus.EARNED:
                 return
             seen = yield kill.request
             self._spent_on_repeats[kill.case.id] += seen.evidence.wall
-            self._weigh(kill, seen)
+            self._count_repeat(kill, seen)
 
-    def _weigh(self, kill: Kill[T], again: Observation) -> None:
+    def _count_repeat(self, kill: Kill[T], again: Observation) -> None:
         kill.repeats += 1
         if again.unanswered:
-            kill.standing = KillStatus.UNCHECKED
+            kill.status = KillStatus.UNCHECKED
         elif again.passed or self._isolation.is_flaky(again):
-            kill.standing = KillStatus.WITHDRAWN
+            kill.status = KillStatus.WITHDRAWN
             self._doubted.add(kill.case.id)
 
     def _check(self, held: Mapping[Case, Sequence[Kill[T]]]) -> TrialSequence[list[Kill[T]]]:
@@ -255,14 +255,14 @@ class Confirmation(Generic[T]):
         for case, kills in held.items():
             self._doubted.discard(case.id)
             for kill in kills:
-                if kill.repeatable and case not in unanswered and not self.discredits(kill):
+                if kill.repeatable and case not in unanswered and not self.explains_away(kill):
                     yield from self.repeat(kill, credit[case])
                     yield from self._repeat_on_clean_disk(kill)
-                if self.discredits(kill):
-                    kill.standing = KillStatus.WITHDRAWN
+                if self.explains_away(kill):
+                    kill.status = KillStatus.WITHDRAWN
                 elif case in unanswered:
-                    kill.standing = KillStatus.UNCHECKED
-            if all(kill.standing is KillStatus.EARNED for kill in kills):
+                    kill.status = KillStatus.UNCHECKED
+            if all(kill.status is KillStatus.EARNED for kill in kills):
                 self._passes[case.id] += credit[case]
         return [kill for kills in held.values() for kill in kills]
 
@@ -290,7 +290,7 @@ class Confirmation(Generic[T]):
     def _passes_cost_less(
         self, case: Case, kills: Sequence[Kill[T]], each: float, credit: int
     ) -> bool:
-        """Repeats are paid for again with every kill, so those so far count too."""
+        """Than repeating the kills. Each new kill needs more repeats, so past ones count too."""
         repeats = self._seconds_of_repeats(case, kills, credit)
         spent = self._spent_on_repeats[case.id] if repeats else 0
         return case.measured and each * self._missing_passes(case) <= spent + repeats
@@ -327,10 +327,10 @@ class Confirmation(Generic[T]):
         return unanswered
 
     def _run_one(self, case: Case, count: int) -> TrialSequence[set[Case]]:
-        failed_in_company: Observation | None = None
+        failed_in_parallel: Observation | None = None
         while count:
-            company = Concurrency.NONE if failed_in_company else Concurrency.ANY
-            seen = yield evolve(self._control([case]), company=company)
+            concurrency = Concurrency.NONE if failed_in_parallel else Concurrency.ANY
+            seen = yield evolve(self._control([case]), concurrency=concurrency)
             if seen.unanswered:
                 return {case}
             if seen.evidence.usage.writes.created or seen.evidence.usage.writes.changed:
@@ -340,31 +340,33 @@ class Confirmation(Generic[T]):
                 count -= 1
                 continue
             self._passes[case.id] = 0
-            if seen.in_company:
-                failed_in_company, count = seen, self._runs_when_doubted(case)
+            if seen.in_parallel:
+                failed_in_parallel, count = seen, self._runs_when_doubted(case)
                 continue
-            self._isolation.distrust(case.group, seen)
+            self._isolation.record_unrelated_failure(case.group, seen)
             return set()
-        if failed_in_company:
-            self._isolation.distrust(case.group, failed_in_company)
+        if failed_in_parallel:
+            self._isolation.record_unrelated_failure(case.group, failed_in_parallel)
         return set()
 
     def _repeat_on_clean_disk(self, kill: Kill[T]) -> TrialSequence[None]:
-        """An earlier mutant may have spoilt a file that the test then failed on, and mended."""
-        if kill.standing is not KillStatus.EARNED or kill.case.id not in self._writers:
+        """The test may have failed on a file that an earlier mutant damaged, and then fixed it."""
+        if kill.status is not KillStatus.EARNED or kill.case.id not in self._writers:
             return
-        control = evolve(self._control([kill.case]), company=Concurrency.NONE)
+        control = evolve(self._control([kill.case]), concurrency=Concurrency.NONE)
         seen = yield control
         if not seen.passed:
             seen = yield evolve(control, follows=True)
         if seen.passed:
-            self._weigh(kill, (yield evolve(kill.request, company=Concurrency.NONE, follows=True)))
-            # What this mutant spoils must not be taken for the test's own fault.
+            self._count_repeat(
+                kill, (yield evolve(kill.request, concurrency=Concurrency.NONE, follows=True))
+            )
+            # Lets the test fix what this mutant damaged, so that it is not later taken for flaky.
             yield evolve(control, follows=True)
         elif seen.unanswered:
-            kill.standing = KillStatus.UNCHECKED
+            kill.status = KillStatus.UNCHECKED
         else:
-            self._isolation.distrust(kill.case.group, seen)
+            self._isolation.record_unrelated_failure(kill.case.group, seen)
 
     def _control(self, batch: Sequence[Case]) -> Request:
         total = evolve(

@@ -1,4 +1,4 @@
-"""The trials of one mutant, each chosen in the light of the last. It does no I/O."""
+"""Chooses the trials of one mutant, each from the results so far. It does no I/O."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,7 +7,7 @@ from attrs import define, evolve, field
 
 from gamma_framework.decide.from_tests import Observation
 from gamma_framework.execute.confirmation import without_flakiness
-from gamma_framework.execute.shared_state import may_hide_a_failure, together_runs
+from gamma_framework.execute.shared_state import may_hide_a_failure, suites_to_run_whole
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Activation, Expected, Limits, Need, Purpose, Stop
 from gamma_framework.model.writes import Writes
@@ -35,7 +35,7 @@ class MutantRun:
     controls: dict[tuple[CaseId, ...], Case | None]
     """For cases that the baseline did not run: what they cost, or `None` if they are red."""
     learn: Callable[[Activation, Iterable[CaseId]], None]
-    """Hears of a likely killer at once, since its second try may have to wait."""
+    """Called as soon as a test fails, so that other mutants need not wait for its second try."""
     wholes: Mapping[Group, Case] = field(factory=dict)
     observations: list[Observation] = field(factory=list)
     kill: tuple[Case, Request, Observation] | None = None
@@ -49,16 +49,16 @@ class MutantRun:
         self, batches: Sequence[Sequence[Case]], reaching: Sequence[Case]
     ) -> TrialSequence[None]:
         """`reaching` are the cases that were seen to reach the site, if only on some runs."""
-        yield from self._meet(batches)
+        yield from self._run_batches(batches)
         for _ in range(_TRIES_TO_REACH):
             if any(seen.evidence.activated or not seen.passed for seen in self.observations):
                 break
-            yield from self._meet([case] for case in reaching)
+            yield from self._run_batches([case] for case in reaching)
         if not any(seen.kills or seen.runs_away for seen in self.observations):
-            yield from self._meet_together([case for batch in batches for case in batch])
+            yield from self._run_whole_suites([case for batch in batches for case in batch])
 
-    def _meet(self, batches: Iterable[Sequence[Case]]) -> TrialSequence[None]:
-        """Every test gets its chance to kill before any time is spent on confirming a hang."""
+    def _run_batches(self, batches: Iterable[Sequence[Case]]) -> TrialSequence[None]:
+        """Runs every test under quick limits first, and only then confirms any that hung."""
         waiting = deque(batches)
         suspects: dict[Case, Stop | None] = {}
         tried_whole: set[Group] = set()
@@ -71,7 +71,7 @@ class MutantRun:
             batch = []
             for case in waiting.popleft():
                 # A part of a suite would otherwise get the limits of the whole.
-                is_part = case.measured and not (case.green or case.coarse)
+                is_part = case.measured and not (case.passed_alone or case.unmapped)
                 known = (yield from self._control(case)) if is_part else case
                 batch += [known] if known else []
             if not batch:
@@ -96,9 +96,9 @@ class MutantRun:
                 return
 
     def _whole_costs_less(self, group: Group, waiting: Iterable[Sequence[Case]]) -> bool:
-        """Than the rest of its tests. The likeliest killers have their turn first."""
+        """Whether to run the suite whole in place of its remaining tests. Never at first."""
         whole = self.wholes.get(group)
-        if whole is None or whole.coarse or whole.after or not whole.measured:
+        if whole is None or whole.unmapped or whole.after or not whole.measured:
             return False
         cost = max(whole.cpu, whole.wall, _LONG_SECONDS)
         if sum(seen.evidence.wall for seen in self.observations) < _SHARE_FOR_SINGLES * cost:
@@ -121,9 +121,9 @@ class MutantRun:
         rest = ([case for case in batch if case.id not in seen.failing] for batch in waiting)
         return deque([*failed, *filter(None, rest)])
 
-    def _meet_together(self, cases: Sequence[Case]) -> TrialSequence[None]:
-        """Under `cargo test`, a test that never runs the mutant can fail on what another left."""
-        for whole in together_runs(self.observations, cases, self.wholes):
+    def _run_whole_suites(self, cases: Sequence[Case]) -> TrialSequence[None]:
+        """Under `cargo test`, a test can fail on state that another left under the mutant."""
+        for whole in suites_to_run_whole(self.observations, cases, self.wholes):
             seen = yield from self._try([whole], self.budgets.quick([whole]), together=True)
             if seen.evidence.stop:
                 seen = yield from self._try([whole], self.budgets.final(whole), True, together=True)
@@ -135,15 +135,15 @@ class MutantRun:
     ) -> TrialSequence[Observation]:
         case, request = batch[0], self._request(batch, limits, final)
         seen, self.repeats = (yield request), 0
-        if case.green and len(batch) == 1:
+        if case.passed_alone and len(batch) == 1:
             seen = yield from self._after_early_failure(case, request, seen)
-        if case.coarse and not final:
+        if case.unmapped and not final:
             seen = evolve(seen, provisional=True)
         if seen.kills:
             self.learn(self.activation, seen.cases)
-        seen = yield from self._without_company(case, request, seen)
+        seen = yield from self._repeat_in_isolation(case, request, seen)
         seen = yield from without_flakiness(self.isolation, request, seen)
-        if (seen.kills or seen.runs_away) and not case.green:
+        if (seen.kills or seen.runs_away) and not case.passed_alone:
             seen = yield from self._against_control(case, seen)
         if len(batch) == 1 and not seen.provisional and not (together and seen.passed):
             seen = yield from self._with_plain_stack(case, request, seen)
@@ -160,13 +160,13 @@ class MutantRun:
     def _after_early_failure(
         self, case: Case, request: Request, seen: Observation
     ) -> TrialSequence[Observation]:
-        """A test that fails before it reaches the mutant has said nothing about it."""
+        """Tries a test again if it failed before it reached the mutant."""
         for _ in range(_TRIES_AFTER_EARLY_FAILURE):
             if not seen.failed or seen.evidence.activated:
                 break
             self.failed_early.append(case)
             seen = yield evolve(
-                request, company=Concurrency.NONE if seen.in_company else Concurrency.ANY
+                request, concurrency=Concurrency.NONE if seen.in_parallel else Concurrency.ANY
             )
         return seen
 
@@ -184,26 +184,30 @@ class MutantRun:
         shown = Need.OUTPUT if final and case.group.shrinks else Need.NOTHING
         return evolve(request, expected=expected, needs=shown)
 
-    def _without_company(
+    def _repeat_in_isolation(
         self, case: Case, request: Request, first: Observation
     ) -> TrialSequence[Observation]:
-        if (company := self.isolation.second_try(case.group, first)) is None:
+        if (concurrency := self.isolation.second_try(case.group, first)) is None:
             return first
-        seen = yield evolve(request, company=company, doubted_kill=first if first.kills else None)
+        seen = yield evolve(
+            request, concurrency=concurrency, doubted_kill=first if first.kills else None
+        )
         if seen is first:
             return first
         if seen.kills:
             self.isolation.confirm(case.id)
             self.repeats += 1
-        elif not (case.steady and (case.group.outward or first.evidence.usage.writes != Writes())):
-            # A test with random input kills by chance, and is no worse for company.
+        elif not (
+            case.stable_coverage and (case.group.uses_io or first.evidence.usage.writes != Writes())
+        ):
+            # A test with random input fails by chance, not because of the tests beside it.
             self.isolation.unconfirm(case.id)
         elif seen.passed and not self.isolation.is_flaky(first):
-            self.isolation.distrust(case.group, first)
+            self.isolation.record_unrelated_failure(case.group, first)
         return seen
 
     def _against_control(self, case: Case, seen: Observation) -> TrialSequence[Observation]:
-        """For a test that the baseline did not run in this way."""
+        """Checks that a test passes with no mutant, if the baseline never ran it in this way."""
         if (yield from self._control(case)):
             return seen
         if _key(case) in self.controls and not case.after:
@@ -220,7 +224,7 @@ class MutantRun:
             return evolve(seen, stack_matters=True) if went_further else seen
         # A test may keep the output of its child to itself, and a thread from C prints nothing.
         segfault = _SEGFAULT in (seen.facts.signal, -(seen.evidence.exit_code or 0))
-        unseen = (segfault or case.group.outward) and steps > case.steps + _STEPS_TO_OVERFLOW
+        unseen = (segfault or case.group.uses_io) and steps > case.steps + _STEPS_TO_OVERFLOW
         if not (seen.kills and (_overflowed(seen) or unseen)):
             return seen
         roomy = evolve(request, limits=self.budgets.final(case), needs=Need.LARGE_STACK)
@@ -242,15 +246,15 @@ class MutantRun:
     def _control(self, case: Case) -> TrialSequence[Case | None]:
         if (key := _key(case)) not in self.controls:
             request = self.budgets.request(case, Purpose.CONTROL)
-            seen = yield evolve(request, company=Concurrency.OTHERS)
+            seen = yield evolve(request, concurrency=Concurrency.OTHERS)
             if not seen.passed:
-                seen = yield evolve(request, company=Concurrency.NONE)
+                seen = yield evolve(request, concurrency=Concurrency.NONE)
             if seen.unanswered:
                 self.observations.append(seen)
                 return None
             cost = seen.evidence
             measured = evolve(
-                case, steps=cost.steps, cpu=cost.usage.cpu, wall=cost.wall, green=True
+                case, steps=cost.steps, cpu=cost.usage.cpu, wall=cost.wall, passed_alone=True
             )
             self.controls[key] = measured if seen.passed else None
         return self.controls[key]

@@ -20,9 +20,9 @@ _AT_START = Activation(FORCED, FORCED, FORCED)
 
 
 def check_control(
-    subjects: Sequence[GuardedMutant[Any]], groups: Sequence[Group], dispatcher: Dispatcher
+    mutants: Sequence[GuardedMutant[Any]], groups: Sequence[Group], dispatcher: Dispatcher
 ) -> None:
-    reaching = {case: subject.activation for subject in subjects for case in subject.cases}
+    reaching = {case: mutant.activation for mutant in mutants for case in mutant.cases}
     for harness in dict.fromkeys(group.harness_name for group in groups):
         own = [group for group in groups if group.harness_name == harness]
         sites = {case: at for case, at in reaching.items() if case.group.harness_name == harness}
@@ -47,7 +47,7 @@ def _at_start(groups: Sequence[Group]) -> Iterator[Request]:
 
 
 def _at_sites(sites: Mapping[Case, Activation]) -> Iterator[Request]:
-    """A test may expect a failure, or ignore its child's, so several get a try."""
+    """A test may expect a failure, or ignore its child's, so several are tried."""
     for case in sorted(sites, key=lambda case: case.wall)[:_TRIES]:
         yield Request(case.group, case.names, _LIMITS, True, evolve(sites[case], arm=FORCED))
 

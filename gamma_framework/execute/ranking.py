@@ -15,7 +15,7 @@ _BATCH_SIZES = ((_CHEAP_SECONDS, 200), (0.03, 8))
 
 
 class Ranking:
-    """Learns as the sweep goes: a test that killed a mutant is likely to kill its neighbours."""
+    """A test that killed a mutant is likely to kill others in the same function."""
 
     def __init__(self, unbatched: Container[CaseId] = ()) -> None:
         self._unbatched = unbatched
@@ -39,29 +39,29 @@ class Ranking:
         The tests of other packages than `package` come last, unless something points to them.
         """
 
-        def promise(case: Case) -> tuple[bool, float]:
+        def priority(case: Case) -> tuple[bool, float]:
             near = self._by_site.get((activation.site, case.id), 0)
             further = self._by_function.get((activation.function, case.id), 0)
             signs = 8 * near + further + killer_hints.get(case.id, 0)
             is_near = signs > 0 or case.id.package == package
             return is_near, (1 + signs) / (_CHEAP_SECONDS + case.wall)
 
-        parts = (part for case in cases if case.coarse and killer_hints for part in case.parts())
+        parts = (part for case in cases if case.unmapped and killer_hints for part in case.parts())
         likely = [[part] for part in parts if killer_hints.get(part.id, 0) >= LIKELY]
-        first, *rest = sorted(cases, key=promise, reverse=True)
+        first, *rest = sorted(cases, key=priority, reverse=True)
         tiers: dict[tuple[int, Group], list[Case]] = {}
-        dear = []
+        slow = []
         for case in rest:
             sizes = (size for seconds, size in _BATCH_SIZES if case.wall < seconds)
             batched = case.id.name and not (case.group.suite.separate or case.id in self._unbatched)
             if batched and (size := next(sizes, 0)):
                 tiers.setdefault((size, case.group), []).append(case)
             else:
-                dear.append([case])
+                slow.append([case])
         together = [
             own[start : start + size]
             for (size, _), own in sorted(tiers.items(), key=lambda tier: -tier[0][0])
             for start in range(0, len(own), size)
         ]
-        later = sorted((*together, *dear), key=lambda batch: not promise(batch[0])[0])
+        later = sorted((*together, *slow), key=lambda batch: not priority(batch[0])[0])
         return [*likely, [first], *later]

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from attrs import evolve
 
-from gamma_framework.baseline.coverage import WITHHELD, CoverageRunner
+from gamma_framework.baseline.coverage import OPTIONAL_NEEDS, CoverageRunner
 from gamma_framework.baseline.suites import SuiteCollector
 from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.decide.from_tests import Observation
@@ -71,18 +71,20 @@ class PlainTests:
 
     def measure(self, groups: Sequence[Group], dispatcher: Dispatcher) -> list[CaseId]:
         """Learns what each test costs with no mutant. Gives those that fail."""
-        census = CoverageRunner(dispatcher, 0, _UNMUTATED, lambda _: None)
-        samples = census.plain(groups)
+        coverage_sites = CoverageRunner(dispatcher, 0, _UNMUTATED, lambda _: None)
+        samples = coverage_sites.plain(groups)
         while sum(
-            census.grant_need(s, WITHHELD & ~Need.LARGE_STACK) for s in samples if not s.passed
+            coverage_sites.grant_need(s, OPTIONAL_NEEDS & ~Need.LARGE_STACK)
+            for s in samples
+            if not s.passed
         ):
-            samples = census.plain(groups)
+            samples = coverage_sites.plain(groups)
         red = [group.case(name) for group in groups for name in group.suite.broken]
         for one in (sample for sample in samples if not sample.passed):
             red += [one.case] if one.case.name else map(one.group.case, one.failed or ("",))
         if red:
             return red
-        samples += census.each(
+        samples += coverage_sites.each(
             (g, n) for g in groups if not g.suite.separate for n in g.suite.cases
         )
         peak = max((sample.evidence.usage.memory for sample in samples), default=0)
@@ -92,7 +94,7 @@ class PlainTests:
         wholes = [case for group in groups for case in self.cases(group, [""])]
         for number, whole in enumerate(wholes):
             all_pass_alone = all(whole.group.case(n) in self.costs for n in whole.group.suite.cases)
-            if not (all_pass_alone or census.each([(whole.group, "")])[0].passed):
+            if not (all_pass_alone or coverage_sites.each([(whole.group, "")])[0].passed):
                 self.costs[whole.id] = evolve(whole, after=tuple(wholes[:number]))
         return []
 
@@ -104,7 +106,7 @@ class PlainTests:
     def run(
         self, groups: Sequence[Group], dispatcher: Dispatcher, likely: Collection[CaseId]
     ) -> Iterator[Tried]:
-        """As Cargo does. But a test that runs away can keep a failing one from ever ending."""
+        """Runs each suite whole. If one hangs, its tests run singly, as one of them may fail."""
         budgets = self._budgets
         cases = [
             c for g in groups for c in self.cases(g, g.suite.cases if g.suite.separate else [""])
@@ -144,7 +146,7 @@ class PlainTests:
     def _narrowed(
         self, case: Case, seen: Observation, earlier: Sequence[Case], dispatcher: Dispatcher
     ) -> Iterator[Tried]:
-        """Looks for the least that fails on a clean tree, which is the cheapest to repeat."""
+        """Finds the smallest run that fails on a clean tree, which is the cheapest to repeat."""
         trusted = [test.name for test in seen.failing if test not in self._isolation.flaky]
         candidates = [*self.cases(case.group, trusted)[:1], case]
         if earlier and not case.id.name:

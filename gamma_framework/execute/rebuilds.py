@@ -1,4 +1,4 @@
-"""The rebuild lane: one plain edit, read back, built and tested. It uses no guard."""
+"""Judges mutants with no guard: each is written into the source, built and tested."""
 
 import time
 from collections import Counter, deque
@@ -47,8 +47,8 @@ class RebuildResult:
     """What the compiler or the deciding tests printed."""
 
 
-def stale_anchor(mutant: Mutant, root: Path) -> str | None:
-    """Why the edit no longer fits the file under `root`, if it does not. It is never moved."""
+def stale_reason(mutant: Mutant, root: Path) -> str | None:
+    """Why the edit no longer fits the file under `root`, or `None` if it fits."""
     path = root / mutant.file
     if not path.resolve().is_relative_to(root.resolve()):
         return f"{mutant.file} is outside the workspace"
@@ -67,7 +67,7 @@ class RebuildUnavailable(CampaignError):  # noqa: N818
 
 
 @frozen
-class _Claim:
+class _RebuildKill:
     mutant: Mutant
     rebuilt: RebuildResult
 
@@ -87,7 +87,7 @@ class RebuildRunner:
         # What the tests needed of a build with guards says nothing about this one.
         isolation = evolve(isolation, needs={})
         self._plain = PlainTests(collector, runners, isolation, budgets, suites)
-        self._confirmation = Confirmation[_Claim](isolation, budgets)
+        self._confirmation = Confirmation[_RebuildKill](isolation, budgets)
         started = time.monotonic()
         build = self._build_original()
         if collector.judging_tests.has_examples:
@@ -109,13 +109,13 @@ class RebuildRunner:
     def judge_all(
         self, mutants: Sequence[Mutant], likely: Mapping[str, Collection[CaseId]] | None = None
     ) -> Iterator[tuple[Mutant, RebuildResult]]:
-        """Kills come late, once they are confirmed. A later ruling for the same mutant stands.
+        """Yields a kill only once it is confirmed. A later result replaces an earlier one.
 
         `likely` has, by mutant id, the tests that killed it in a campaign. Such a test goes first
         where a hang makes the tests run one by one, and gets more runs if it passes.
         """
         waiting, held = deque(mutants), 0
-        earned: list[Kill[_Claim]] = []
+        earned: list[Kill[_RebuildKill]] = []
         withdrawals: Counter[str] = Counter()
         while waiting:
             mutant = waiting.popleft()
@@ -128,7 +128,7 @@ class RebuildRunner:
             held = 0
             for kill in self._check_kills():
                 mutant = kill.key.mutant
-                if kill.standing is KillStatus.EARNED:
+                if kill.status is KillStatus.EARNED:
                     earned.append(kill)
                     yield mutant, kill.key.rebuilt
                 elif verdict := unconfirmed(kill, withdrawals[mutant.id]):
@@ -136,7 +136,7 @@ class RebuildRunner:
                 else:
                     withdrawals[mutant.id] += 1
                     waiting.append(mutant)
-            for kill in list(filter(self._confirmation.discredits, earned)):
+            for kill in list(filter(self._confirmation.explains_away, earned)):
                 earned.remove(kill)
                 waiting.append(kill.key.mutant)
 
@@ -147,8 +147,8 @@ class RebuildRunner:
             )
         return build
 
-    def _check_kills(self) -> list[Kill[_Claim]]:
-        kills: list[Kill[_Claim]] = []
+    def _check_kills(self) -> list[Kill[_RebuildKill]]:
+        kills: list[Kill[_RebuildKill]] = []
         waiting = self._confirmation.waiting
         harnesses = dict.fromkeys(case.group.harness_name for case in waiting)
         for groups, dispatcher in self._plain.stages(self._build_original(), harnesses):
@@ -159,15 +159,15 @@ class RebuildRunner:
     def _judge(self, mutant: Mutant, likely: Collection[CaseId]) -> RebuildResult | None:
         """`None` for a kill that waits to be confirmed."""
         root = self._collector.scratch.root
-        if reason := stale_anchor(mutant, root):
+        if reason := stale_reason(mutant, root):
             return RebuildResult(not_applicable(reason))
         path = root / mutant.file
         original = path.read_bytes()
         try:
-            _plant(path, mutant.apply(original))
+            _write_edit(path, mutant.apply(original))
             rebuilt = self._build_and_test(mutant, original, likely)
             if rebuilt and rebuilt.verdict.outcome is Outcome.SURVIVED and mutant.conditions:
-                _plant(path, evolve(mutant, replacement='compile_error!("")').apply(original))
+                _write_edit(path, evolve(mutant, replacement='compile_error!("")').apply(original))
                 if self._collector.driver.build().succeeded:
                     return RebuildResult(NOT_COMPILED)
             return rebuilt
@@ -199,9 +199,9 @@ class RebuildRunner:
             for case, request, seen in self._plain.run(own, dispatcher, likely):
                 observations.append(seen)
                 if seen.kills:
-                    kill = Kill(_Claim(mutant, _rebuilt([seen])), case, request, seen)
+                    kill = Kill(_RebuildKill(mutant, _rebuilt([seen])), case, request, seen)
                     run_on_clean_tree(self._confirmation.repeat(kill), dispatcher)
-                    if kill.standing is KillStatus.WITHDRAWN and case.id in likely:
+                    if kill.status is KillStatus.WITHDRAWN and case.id in likely:
                         self._hold_occasional(mutant, (case, request, seen))
                     else:
                         self._confirmation.hold(evolve(kill, repeatable=False))
@@ -212,17 +212,17 @@ class RebuildRunner:
         return _rebuilt(observations)
 
     def _hold_occasional(self, mutant: Mutant, failure: Tried) -> None:
-        """The test both passed and failed with the edit. The kill stands if it is sound without."""
+        """For a test that fails only on some runs. It kills if it never fails with no edit."""
         case, request, seen = failure
         rebuilt = _rebuilt([seen])
         rebuilt = evolve(rebuilt, verdict=evolve(rebuilt.verdict, reason=OCCASIONAL_KILL))
         self._confirmation.doubt(case)
         self._confirmation.hold(
-            Kill(_Claim(mutant, rebuilt), case, request, seen, repeatable=False)
+            Kill(_RebuildKill(mutant, rebuilt), case, request, seen, repeatable=False)
         )
 
     def _contained_build(self) -> Stop | None:
-        """The compiler runs such a mutant, which may never end."""
+        """Builds under a time and a memory limit, for a mutant that the compiler itself runs."""
         driver = self._collector.driver
         launch = driver.cargo(*driver.build_command, *driver.recipe.arguments)
         limits = Limits(wall=driver.recipe.timeout or self._build_seconds, memory=_BUILD_MEMORY)
@@ -239,7 +239,7 @@ def _rebuilt(observations: Sequence[Observation]) -> RebuildResult:
     )
 
 
-def _plant(path: Path, content: bytes) -> None:
+def _write_edit(path: Path, content: bytes) -> None:
     files.write(path, content)
     if path.read_bytes() != content:
         raise CampaignError(f"the edit of {path.name} did not reach the disk")

@@ -14,7 +14,7 @@ _QUICK_SECONDS = 0.025
 _AFFORDABLE_SECONDS = 0.25
 
 
-def together_runs(
+def suites_to_run_whole(
     observations: Sequence[Observation], cases: Sequence[Case], wholes: Mapping[Group, Case]
 ) -> Iterator[Case]:
     """The suites to run for a mutant that has passed `cases`, as `observations` show."""
@@ -34,12 +34,12 @@ def together_runs(
             if later.after and leaving:
                 yield later
             elif new_files:
-                yield evolve(later, after=(whole,), green=False, coarse=False)
+                yield evolve(later, after=(whole,), passed_alone=False, unmapped=False)
 
 
 def may_hide_a_failure(whole: Case) -> bool:
     """Whether a test that fails alone is to be tried on the state that the others leave too."""
-    affordable = whole.wall < _AFFORDABLE_SECONDS or whole.coarse
+    affordable = whole.wall < _AFFORDABLE_SECONDS or whole.unmapped
     return whole.group.shares_state and _shares_a_process(whole) and affordable
 
 

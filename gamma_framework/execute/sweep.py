@@ -1,4 +1,4 @@
-"""Examines many mutants at once, and learns from each."""
+"""Runs many guarded mutants at once, and confirms their kills."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -45,9 +45,9 @@ class GuardedMutant(Generic[T]):
     activation: Activation
     cases: Sequence[Case]
     """The tests that reach it and may judge it."""
-    unsteady: Sequence[Case] = ()
+    unstable: Sequence[Case] = ()
     """Those that may judge it and might reach anything."""
-    patience: float = 1.0
+    time_factor: float = 1.0
     """Multiplies its time limits."""
     sensor: Sensor | None = None
     killer_hints: Mapping[CaseId, float] = Factory(dict)
@@ -58,16 +58,16 @@ class GuardedMutant(Generic[T]):
 
 
 @frozen
-class Finding(Generic[T]):
+class MutantResult(Generic[T]):
     key: T
     verdict: Verdict
     observations: Sequence[Observation]
 
 
 @frozen
-class _Claim(Generic[T]):
-    subject: GuardedMutant[T]
-    finding: Finding[T]
+class _GuardKill(Generic[T]):
+    mutant: GuardedMutant[T]
+    result: MutantResult[T]
 
 
 class Sweep(Generic[T]):
@@ -78,51 +78,51 @@ class Sweep(Generic[T]):
         self._budgets = budgets
         self._wholes = {case.group: case for case in wholes}
         self._ranking = Ranking(unbatched=self._isolation.needs)
-        self._confirmation = Confirmation[_Claim[T]](self._isolation, budgets)
+        self._confirmation = Confirmation[_GuardKill[T]](self._isolation, budgets)
         self._controls: dict[tuple[CaseId, ...], Case | None] = {}
         self._copies: dict[tuple[Activation, CaseId], Verdict | None] = {}
-        self._earned: list[Kill[_Claim[T]]] = []
+        self._earned: list[Kill[_GuardKill[T]]] = []
         self._again: list[GuardedMutant[T]] = []
         self._looked_into: set[CaseId] = set()
 
     def run(
         self,
-        subjects: Sequence[GuardedMutant[T]],
+        mutants: Sequence[GuardedMutant[T]],
         earlier: Sequence[tuple[GuardedMutant[T], Verdict]] = (),
-        examined: Callable[[T], None] = lambda _: None,
-    ) -> Iterator[Finding[T]]:
-        """Verdicts, in the order in which they are reached. A later one for the same key stands.
+        on_tried: Callable[[T], None] = lambda _: None,
+    ) -> Iterator[MutantResult[T]]:
+        """Yields verdicts as they are reached. A later one replaces an earlier one.
 
         `earlier` are the kills of an interrupted campaign, which can still be withdrawn.
-        `examined` hears of a mutant at once, while its kill may have to wait for confirmation.
+        `on_tried` is called when a mutant's tests have run, before its kill is confirmed.
         """
         while True:
-            if not subjects:
+            if not mutants:
                 list(self._dispatcher.run(self._confirmation.repeats()))
-            for findings in self._dispatcher.run(self._sequences(subjects, examined)):
-                yield from findings
+            for results in self._dispatcher.run(self._sequences(mutants, on_tried)):
+                yield from results
             doubted = self._isolation.flaky | self._isolation.fail_in_parallel
-            withdrawn = {kill for kill in self._earned if self._confirmation.discredits(kill)}
-            subjects = [
+            withdrawn = {kill for kill in self._earned if self._confirmation.explains_away(kill)}
+            mutants = [
                 *self._again,
-                *(kill.key.subject for kill in self._earned if kill in withdrawn),
-                *(subject for subject, verdict in earlier if doubted & {*verdict.killed_by}),
+                *(kill.key.mutant for kill in self._earned if kill in withdrawn),
+                *(mutant for mutant, verdict in earlier if doubted & {*verdict.killed_by}),
             ]
             self._again = []
             self._earned = [kill for kill in self._earned if kill not in withdrawn]
             earlier = [kill for kill in earlier if doubted.isdisjoint(kill[1].killed_by)]
-            if not (subjects or self._confirmation.waiting):
+            if not (mutants or self._confirmation.waiting):
                 return
 
     def _sequences(
-        self, subjects: Sequence[GuardedMutant[T]], examined: Callable[[T], None]
-    ) -> Iterator[TrialSequence[list[Finding[T]]]]:
-        if not subjects:
+        self, mutants: Sequence[GuardedMutant[T]], on_tried: Callable[[T], None]
+    ) -> Iterator[TrialSequence[list[MutantResult[T]]]]:
+        if not mutants:
             yield from self._checks(self._confirmation.waiting)
             return
         last = time.monotonic()
-        for subject in _interleaved(subjects, 2 * self._dispatcher.capacity):
-            yield self._examine(subject, examined)
+        for mutant in _interleaved(mutants, 2 * self._dispatcher.capacity):
+            yield self._run_mutant(mutant, on_tried)
             if (waited := time.monotonic() - last) < _CHECK_EVERY_SECONDS:
                 continue
             cost = sum(case.wall for case in self._confirmation.waiting)
@@ -130,55 +130,55 @@ class Sweep(Generic[T]):
                 yield from self._checks(self._confirmation.due())
                 last = time.monotonic()
         yield from self._checks(self._confirmation.slow_and_ready())
-        yield from map(_with_no_finding, self._confirmation.extra_passes(self._dispatcher.capacity))
+        yield from map(_with_no_result, self._confirmation.extra_passes(self._dispatcher.capacity))
 
-    def _checks(self, cases: Iterable[Case]) -> Iterator[TrialSequence[list[Finding[T]]]]:
+    def _checks(self, cases: Iterable[Case]) -> Iterator[TrialSequence[list[MutantResult[T]]]]:
         return map(self._settle, self._confirmation.checks(cases))
 
-    def _examine(
-        self, subject: GuardedMutant[T], examined: Callable[[T], None]
-    ) -> TrialSequence[list[Finding[T]]]:
-        mutant_run = self._mutant_run(subject.activation, subject)
-        needed, infection = _sensed(subject)
-        others = [case for case in subject.unsteady if case not in subject.cases]
+    def _run_mutant(
+        self, mutant: GuardedMutant[T], on_tried: Callable[[T], None]
+    ) -> TrialSequence[list[MutantResult[T]]]:
+        mutant_run = self._mutant_run(mutant.activation, mutant)
+        needed, infection = _tests_to_run(mutant)
+        others = [case for case in mutant.unstable if case not in mutant.cases]
         batches = [
             batch
             for cases in (needed, others)
             if cases
             for batch in self._ranking.batches(
-                subject.activation, cases, subject.killer_hints, subject.package
+                mutant.activation, cases, mutant.killer_hints, mutant.package
             )
         ]
         yield from mutant_run.run(batches, needed)
-        examined(subject.key)
+        on_tried(mutant.key)
         observations = mutant_run.observations
         self._note_writes(observations)
-        self._confirmation.count_passes(observations, subject.cases)
+        self._confirmation.count_passes(observations, mutant.cases)
         fail_in_parallel = self._isolation.fail_in_parallel - self._looked_into
-        # Failing beside others may have been chance, and for a quick test that is soon seen.
-        quick = [c for c in subject.cases if c.id in fail_in_parallel and c.wall < _QUICK_SECONDS]
+        # A test that failed beside others may just be flaky, and a quick one is cheap to check.
+        quick = [c for c in mutant.cases if c.id in fail_in_parallel and c.wall < _QUICK_SECONDS]
         for case in (*mutant_run.failed_early, *quick):
             self._looked_into.add(case.id)
             self._confirmation.doubt(case)
-        verdict = decide(tuple(case.id for case in subject.cases), observations, infection)
-        finding = Finding(subject.key, verdict, observations)
+        verdict = decide(tuple(case.id for case in mutant.cases), observations, infection)
+        result = MutantResult(mutant.key, verdict, observations)
         if mutant_run.kill is None:
-            return [finding]
-        if instead := (yield from self._unedited_copy(subject, mutant_run.kill[0])):
-            return [evolve(finding, verdict=instead)]
-        claim = _Claim(subject, _trimmed(finding))
-        self._confirmation.hold(Kill(claim, *mutant_run.kill, repeats=mutant_run.repeats))
+            return [result]
+        if instead := (yield from self._unedited_copy(mutant, mutant_run.kill[0])):
+            return [evolve(result, verdict=instead)]
+        held = _GuardKill(mutant, _trimmed(result))
+        self._confirmation.hold(Kill(held, *mutant_run.kill, repeats=mutant_run.repeats))
         return []
 
-    def _mutant_run(self, activation: Activation, subject: GuardedMutant[T]) -> MutantRun:
-        budgets, learn = evolve(self._budgets, patience=subject.patience), self._ranking.learn
+    def _mutant_run(self, activation: Activation, mutant: GuardedMutant[T]) -> MutantRun:
+        budgets, learn = evolve(self._budgets, time_factor=mutant.time_factor), self._ranking.learn
         return MutantRun(activation, budgets, self._isolation, self._controls, learn, self._wholes)
 
     def _unedited_copy(
-        self, subject: GuardedMutant[T], killer: Case
+        self, mutant: GuardedMutant[T], killer: Case
     ) -> TrialSequence[Verdict | None]:
         """The verdict of a mutant whose killer fails on its copy of the function with no edit."""
-        if (copy := subject.unedited_copy) is None:
+        if (copy := mutant.unedited_copy) is None:
             return None
         if (copy, killer.id) not in self._copies:
             seen = yield self._budgets.request(killer, Purpose.MUTANT, copy)
@@ -188,21 +188,21 @@ class Sweep(Generic[T]):
         return self._copies[copy, killer.id]
 
     def _settle(
-        self, check: TrialSequence[list[Kill[_Claim[T]]]]
-    ) -> TrialSequence[list[Finding[T]]]:
-        findings = []
+        self, check: TrialSequence[list[Kill[_GuardKill[T]]]]
+    ) -> TrialSequence[list[MutantResult[T]]]:
+        results = []
         for kill in (yield from check):
-            subject, finding = kill.key.subject, kill.key.finding
-            if kill.standing is KillStatus.EARNED:
+            mutant, result = kill.key.mutant, kill.key.result
+            if kill.status is KillStatus.EARNED:
                 kill.seen = _without_output(kill.seen)
                 self._earned.append(kill)
-                findings.append(finding)
-            elif verdict := unconfirmed(kill, subject.withdrawals):
-                covered_by = finding.verdict.covered_by
-                findings.append(evolve(finding, verdict=evolve(verdict, covered_by=covered_by)))
+                results.append(result)
+            elif verdict := unconfirmed(kill, mutant.withdrawals):
+                covered_by = result.verdict.covered_by
+                results.append(evolve(result, verdict=evolve(verdict, covered_by=covered_by)))
             else:
-                self._again.append(evolve(subject, withdrawals=subject.withdrawals + 1))
-        return findings
+                self._again.append(evolve(mutant, withdrawals=mutant.withdrawals + 1))
+        return results
 
     def _note_writes(self, observations: Sequence[Observation]) -> None:
         for seen in (seen for seen in observations if len(seen.cases) == 1):
@@ -218,40 +218,46 @@ class Sweep(Generic[T]):
                 )
 
 
-def _trimmed(finding: Finding[T]) -> Finding[T]:
+def _trimmed(result: MutantResult[T]) -> MutantResult[T]:
     """A kill is kept to the end of the campaign, and what its tests printed is not needed."""
-    return evolve(finding, observations=list(map(_without_output, finding.observations)))
+    return evolve(result, observations=list(map(_without_output, result.observations)))
 
 
 def _without_output(seen: Observation) -> Observation:
     return evolve(seen, evidence=evolve(seen.evidence, output=b""))
 
 
-def _sensed(subject: GuardedMutant[T]) -> tuple[Sequence[Case], Infection]:
+def _tests_to_run(mutant: GuardedMutant[T]) -> tuple[Sequence[Case], Infection]:
     """The tests that have to run. Under any other, the mutant does what the original did."""
-    if (sensor := subject.sensor) is None:
-        return subject.cases, Infection(dependable=any(case.steady for case in subject.cases))
-    site = subject.activation.site
+    if (sensor := mutant.sensor) is None:
+        return mutant.cases, Infection(
+            dependable=any(case.stable_coverage for case in mutant.cases)
+        )
+    site = mutant.activation.site
     read = {
-        case: sensor.reads(case.marks.get(site, 0)) if case.steady or case.coarse else None
-        for case in subject.cases
+        case: sensor.reads(case.marks.get(site, 0))
+        if case.stable_coverage or case.unmapped
+        else None
+        for case in mutant.cases
     }
-    needed = [c for c in subject.cases if read[c] is not False or c.coarse or not sensor.decides]
+    needed = [c for c in mutant.cases if read[c] is not False or c.unmapped or not sensor.decides]
     return needed, Infection(
-        infecting=tuple(case.id for case in subject.cases if read[case]),
+        infecting=tuple(case.id for case in mutant.cases if read[case]),
         lacking=sensor.lacking if set(read.values()) == {False} else "",
-        spared=len(needed) < len(subject.cases),
-        dependable=any(case.steady for case in needed),
+        spared=len(needed) < len(mutant.cases),
+        dependable=any(case.stable_coverage for case in needed),
     )
 
 
-def _interleaved(subjects: Sequence[GuardedMutant[T]], lanes: int) -> Iterator[GuardedMutant[T]]:
-    """Neighbours in the source run one after another, so that each learns from the last."""
-    length = -(-len(subjects) // lanes)
-    parts = (subjects[start : start + length] for start in range(0, len(subjects), length))
+def _interleaved(
+    mutants: Sequence[GuardedMutant[T]], parts_wanted: int
+) -> Iterator[GuardedMutant[T]]:
+    """Adjacent mutants run one after another, so that each can try the last one's killer."""
+    length = -(-len(mutants) // parts_wanted)
+    parts = (mutants[start : start + length] for start in range(0, len(mutants), length))
     return filter(None, chain.from_iterable(zip_longest(*parts)))
 
 
-def _with_no_finding(sequence: TrialSequence[object]) -> TrialSequence[list[Finding[T]]]:
+def _with_no_result(sequence: TrialSequence[object]) -> TrialSequence[list[MutantResult[T]]]:
     yield from sequence
     return []

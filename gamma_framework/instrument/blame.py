@@ -29,17 +29,17 @@ class Blame:
     removed: dict[str, Verdict] = field(factory=dict)
     suspects: set[str] = field(factory=set)
     """Mutants that move to a copy of the body, where an error can only be their own."""
-    shaken: set[int] = field(factory=set)
+    without_probes: set[int] = field(factory=set)
     """Functions with an error outside every arm."""
-    jettisoned: set[tuple[str, Span]] = field(factory=set)
-    """Ballast with an error, by its place in the source."""
+    broken_unselected: set[tuple[str, Span]] = field(factory=set)
+    """Functions with only unselected guards that have an error, by their place in the source."""
 
     def __bool__(self) -> bool:
-        return bool(self.removed or self.suspects or self.jettisoned)
+        return bool(self.removed or self.suspects or self.broken_unselected)
 
 
 def blame(
-    errors: Iterable[Diagnostic], files: Mapping[str, Rendered], shaken_before: Collection[int]
+    errors: Iterable[Diagnostic], files: Mapping[str, Rendered], had_no_probes: Collection[int]
 ) -> Blame:
     found = Blame()
     in_arms: list[tuple[Diagnostic, Arm]] = []
@@ -53,7 +53,7 @@ def blame(
         elif function := _function_at(error, files):
             outside.setdefault(function, []).append(error)
         else:
-            found.jettisoned.update(
+            found.broken_unselected.update(
                 (place.file, original)
                 for place, rendered in _within(error.primary, files)
                 for span, original in rendered.unselected
@@ -61,7 +61,7 @@ def blame(
             )
     for function in uncopyable:
         found.removed.update(dict.fromkeys(_edited_copies(function, files), UNGUARDABLE))
-    found.shaken = {function.number for function in outside.keys() - uncopyable}
+    found.without_probes = {function.number for function in outside.keys() - uncopyable}
     for error, arm in in_arms:
         if arm.mutant is None:
             outside.setdefault(arm.function, []).append(error)
@@ -78,7 +78,7 @@ def blame(
             # The copies may have caused these errors too. The next round shows any that remain.
             continue
         guarded = [arm for arm in arms if arm.mutant and not arm.is_copy]
-        if function.number not in shaken_before:
+        if function.number not in had_no_probes:
             guarded = list(_near(own, guarded, rendered)) or guarded
         found.suspects.update(_ids(guarded))
         if not guarded and not any(name in found.removed for name in _ids(arms)):
@@ -105,7 +105,7 @@ def linted(
     }
 
 
-def witnessed(
+def compiled_conditions(
     warnings: Iterable[Diagnostic], files: Mapping[str, Rendered]
 ) -> set[tuple[str, tuple[str, ...]]]:
     """The files and conditions that this build compiled."""
@@ -114,7 +114,7 @@ def witnessed(
         for warning in warnings
         if warning.code == "deprecated"
         for place, rendered in _within(warning.primary, files)
-        if (conditions := rendered.witness_at(place.span))
+        if (conditions := rendered.cfg_marker_at(place.span))
     }
 
 

@@ -14,7 +14,7 @@ from gamma_framework.cargo.driver import Driver, Recipe
 from gamma_framework.cargo.probe import Probe
 from gamma_framework.cargo.runner import RunnerSetup, find_runner
 from gamma_framework.cargo.unused import skipped_packages
-from gamma_framework.config.options import Build, Settings
+from gamma_framework.config.options import BuildOptions, Settings
 from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.instrument.retained import Retained
 from gamma_framework.instrument.runtime import build_wrapper, runtime_key
@@ -134,7 +134,7 @@ def recipe_of(discovery: Discovery, settings: Settings, emit: Listener) -> Recip
     )
 
 
-def _profile(build: Build) -> tuple[str, list[str]]:
+def _profile(build: BuildOptions) -> tuple[str, list[str]]:
     """The profile, however it was given, and the other arguments for Cargo."""
     extra = list(build.cargo_args)
     for flag in (*_OURS, *_TARGETS):

@@ -1,4 +1,4 @@
-"""What the compiler has taught of a schema, and how much of that a later run may assume."""
+"""What the compiler rejected in the schema, and how much of that a later run may reuse."""
 
 from collections.abc import Collection, Iterator, Mapping
 
@@ -19,52 +19,54 @@ MAX_COPY_BYTES = 4 << 20
 
 @define
 class KnownErrors:
-    """A lesson that bears on a wanted mutant stands only if the build is the one that taught it."""
+    """A cached error that affects a selected mutant is reused only if the build is unchanged."""
 
     plan: Plan
     unselected: dict[str, dict[Span, Unit]]
     removed: dict[str, Verdict] = field(factory=dict)
     copied: set[str] = field(factory=set)
-    shaken: set[int] = field(factory=set)
+    without_probes: set[int] = field(factory=set)
     checked: Mapping[str, Collection[int]] = field(factory=dict)
     """By file, the lines whose number a test checks."""
-    _inherited: set[Unit] = field(factory=set)
+    _reused: set[Unit] = field(factory=set)
     _assumed: set[Unit] = field(factory=set)
-    """Those of `_inherited` that bear on a wanted mutant."""
+    """Those of `_reused` that affect a selected mutant."""
 
     @classmethod
     def recall(cls, plan: Plan, retained: Retained) -> "KnownErrors":
         known_errors = cls(plan, {file: dict(units) for file, units in plan.unselected.items()})
         # Only Cargo can confirm that nothing has changed, but a changed source settles it early.
         stamp = retained.stamp if retained.sources == digest_of(plan.sources) else None
-        for (file, span), functions in _nests(plan).items():
+        for (file, span), functions in _by_outermost(plan).items():
             unit = plan.units[file].get(span)
-            if unit is None or not (taught := {*unit.removed, *unit.copied}) | {*unit.shaken}:
+            if unit is None or not (affected := {*unit.removed, *unit.copied}) | {
+                *unit.without_probes
+            }:
                 continue
             # The same text in another item has other mutants, and may mean something else.
             own = {mutant.id for function in functions for mutant in function.mutants}
-            bears = bool(unit.shaken) or not plan.wanted.isdisjoint(taught)
-            if taught <= own and (not bears or unit.stamp == stamp):
-                known_errors._inherit(unit, assumed=bears)
+            matters = bool(unit.without_probes) or not plan.wanted.isdisjoint(affected)
+            if affected <= own and (not matters or unit.stamp == stamp):
+                known_errors._reuse(unit, assumed=matters)
         known_errors.learn(Blame())
         return known_errors
 
-    def _inherit(self, unit: Unit, assumed: bool) -> None:
+    def _reuse(self, unit: Unit, assumed: bool) -> None:
         self.removed |= {name: Verdict(Outcome(o), why) for name, (o, why) in unit.removed.items()}
         self.copied.update(unit.copied)
-        self.shaken.update(unit.shaken)
-        self._inherited.add(unit)
+        self.without_probes.update(unit.without_probes)
+        self._reused.add(unit)
         self._assumed.update([unit] * assumed)
 
     @property
     def placement(self) -> Placement:
-        return Placement(self.removed, self.copied, self.shaken)
+        return Placement(self.removed, self.copied, self.without_probes)
 
     def learn(self, found: Blame) -> None:
         self.removed |= found.removed
         self.copied |= found.suspects
-        self.shaken |= found.shaken
-        for file, span in found.jettisoned:
+        self.without_probes |= found.without_probes
+        for file, span in found.broken_unselected:
             del self.unselected[file][span]
         for function in self.plan.functions:
             copies = [m.id for m in function.entry.mutants if m.span != function.body.span]
@@ -85,21 +87,21 @@ class KnownErrors:
                 if moves_a_line(mutant, host, source, lines):
                     yield mutant.id
 
-    def jettison(self) -> bool:
-        """Drops all the ballast, and says whether there was any."""
+    def drop_unselected(self) -> bool:
+        """Drops the functions that have only unselected guards. Says whether there were any."""
         dropped, self.unselected = any(self.unselected.values()), {}
         return dropped
 
     def forget_outdated(self, stamp: str) -> bool:
-        """Says whether anything was assumed of a build other than this one."""
+        """Drops the cached errors that came from another build. Says whether there were any."""
         outdated = {unit for unit in self._assumed if unit.stamp != stamp}
         for unit in outdated:
             for name in unit.removed:
                 del self.removed[name]
             self.copied.difference_update(unit.copied)
-            self.shaken.difference_update(unit.shaken)
+            self.without_probes.difference_update(unit.without_probes)
         self._assumed -= outdated
-        self._inherited -= outdated
+        self._reused -= outdated
         self.learn(Blame())
         return bool(outdated)
 
@@ -112,7 +114,7 @@ class KnownErrors:
 
     def _units(self, files: Mapping[str, Rendered], stamp: str) -> Iterator[tuple[str, Span, Unit]]:
         written = {function: at for own in files.values() for at, function in own.functions}
-        for (file, span), functions in _nests(self.plan).items():
+        for (file, span), functions in _by_outermost(self.plan).items():
             source = self.plan.sources[file]
             at = next((written[f] for f in functions if f.span == span and f in written), None)
             text = files[file].text[at.start : at.end] if at else source[span.start : span.end]
@@ -126,15 +128,19 @@ class KnownErrors:
                 names,
                 {name: (verdict.outcome, verdict.reason) for name, verdict in removed},
                 [name for name in names if name in self.copied],
-                [function.number for function in functions if function.number in self.shaken],
-                earlier.stamp if earlier and earlier in self._inherited else stamp,
+                [
+                    function.number
+                    for function in functions
+                    if function.number in self.without_probes
+                ],
+                earlier.stamp if earlier and earlier in self._reused else stamp,
             )
             yield file, span, unit
 
 
-def _nests(plan: Plan) -> dict[tuple[str, Span], list[Function]]:
+def _by_outermost(plan: Plan) -> dict[tuple[str, Span], list[Function]]:
     """The planned functions, by the outermost one that holds them."""
-    nests: dict[tuple[str, Span], list[Function]] = {}
+    nested: dict[tuple[str, Span], list[Function]] = {}
     for function in plan.functions:
-        nests.setdefault((function.file, function.outermost), []).append(function)
-    return nests
+        nested.setdefault((function.file, function.outermost), []).append(function)
+    return nested

@@ -12,8 +12,8 @@ from gamma_framework.instrument.blame import (
     Blame,
     allowed_lints,
     blame,
+    compiled_conditions,
     linted,
-    witnessed,
 )
 from gamma_framework.instrument.compile_errors import KnownErrors
 from gamma_framework.instrument.guard_plan import Function
@@ -77,13 +77,13 @@ class CompileLoop:
         known_errors.checked = checked_lines(self.sources, scratch.other_rust(self.sources))
         known_errors.learn(Blame())
 
-    def converge(self) -> InstrumentedBuild:
+    def build(self) -> InstrumentedBuild:
         known_errors = self._known_errors
         for _ in range(self._max_rounds):
             files, build = self._build(self._plan.functions, known_errors.unselected)
             if not build.succeeded:
                 known_errors.learn(
-                    blame(build.errors, files, known_errors.shaken) or self._bisect()
+                    blame(build.errors, files, known_errors.without_probes) or self._bisect()
                 )
             elif not known_errors.forget_outdated(stamp := build.stamp()):
                 return self._finished(files, build, stamp)
@@ -108,7 +108,7 @@ class CompileLoop:
     def isolate(self, sites: Set[int]) -> bool:
         """Takes every guard out of the functions that hold `sites`. Says whether any was there."""
         known_errors = self._known_errors
-        if known_errors.jettison():
+        if known_errors.drop_unselected():
             return True
         chosen = [
             function
@@ -118,8 +118,8 @@ class CompileLoop:
         guarded = {m.id for f in chosen for site in f.sites.values() for m in site.mutants}
         guarded -= known_errors.copied | known_errors.removed.keys()
         marking = {f.number for f in chosen if any(site.elsewhere for site in f.sites.values())}
-        marking -= known_errors.shaken
-        known_errors.learn(Blame(suspects=guarded, shaken=marking))
+        marking -= known_errors.without_probes
+        known_errors.learn(Blame(suspects=guarded, without_probes=marking))
         return bool(guarded or marking)
 
     def leave_unguarded(self, sites: Set[int]) -> bool:
@@ -159,13 +159,15 @@ class CompileLoop:
     def _bisect(self) -> Blame:
         """The last resort, for errors in no instrumented function: finds one that causes them."""
         self.build_original()
-        if self._known_errors.jettison():
+        if self._known_errors.drop_unselected():
             return Blame()
         functions = [f for f in self._plan.functions if self._live(f)]
 
         def breaks(count: int) -> bool:
             files, build = self._build(functions[:count], {})
-            return not (build.succeeded or blame(build.errors, files, self._known_errors.shaken))
+            return not (
+                build.succeeded or blame(build.errors, files, self._known_errors.without_probes)
+            )
 
         # The compiler may only have crashed, or been killed.
         if not functions or not breaks(len(functions)):
@@ -183,7 +185,7 @@ class CompileLoop:
         wanted = self._plan.wanted
         rejected = self._known_errors.removed | linted(build.diagnostics, files, allowed)
         settled = {name: verdict for name, verdict in rejected.items() if name in wanted}
-        compiled = witnessed(build.diagnostics, files)
+        compiled = compiled_conditions(build.diagnostics, files)
         activations: dict[str, Activation] = {}
         for arm in (arm for rendered in files.values() for arm in rendered.arms):
             if (mutant := arm.mutant) is None or mutant.id not in wanted:

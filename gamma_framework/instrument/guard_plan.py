@@ -78,15 +78,15 @@ def plan_schema(
     sources: Mapping[str, bytes],
     probing: bool = True,
     retained: Retained | None = None,
-    vicinity: Sequence[Mutant] | None = None,
+    with_siblings: Sequence[Mutant] | None = None,
 ) -> Plan:
-    """With a `vicinity`, which has all the mutants of their functions, the last schema is kept."""
+    """`with_siblings` has all the mutants of their functions. With it, the last schema is kept."""
     retained = retained or Retained()
     wanted = frozenset(mutant.id for mutant in mutants)
     by_file: dict[str, list[Mutant]] = {}
-    for mutant in mutants if vicinity is None else vicinity:
+    for mutant in mutants if with_siblings is None else with_siblings:
         by_file.setdefault(mutant.file, []).append(mutant)
-    files = {*by_file, *(() if vicinity is None else retained.units.keys() & sources.keys())}
+    files = {*by_file, *(() if with_siblings is None else retained.units.keys() & sources.keys())}
     roots = {file: parse(sources[file]) for file in sorted(files)}
     keys = {file: keys_of(root) for file, root in roots.items()}
     units = {file: retained.locate(file, keys[file]) for file in roots}
@@ -104,7 +104,7 @@ def plan_schema(
             span: itertools.chain(sorted(unit.numbers), free) for span, unit in active.items()
         }
         functions += _plan_file(file, root, own, defaultdict(lambda: free, numbers), probing)
-        if vicinity is not None:
+        if with_siblings is not None:
             unselected[file] = {s: unit for s, unit in units[file].items() if s not in active}
     used = [number for function in functions for number in function.numbers]
     used += [max(unit.numbers) for own in unselected.values() for unit in own.values()]

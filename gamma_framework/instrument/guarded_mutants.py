@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from gamma_framework.config.options import Build
+from gamma_framework.config.options import BuildOptions
 from gamma_framework.decide.without_tests import UNGUARDABLE, before_running
 from gamma_framework.instrument.builder import Builder
 from gamma_framework.instrument.compile_errors import KnownErrors
@@ -16,7 +16,7 @@ def compile_loop_for(
     population: Population,
     tested: Collection[str],
     builder: Builder,
-    options: Build,
+    options: BuildOptions,
     probing: bool,
     emit: Listener,
 ) -> CompileLoop:
@@ -29,7 +29,7 @@ def compile_loop_for(
     guarded = [mutant for mutant in live if mutant.id not in settled]
     driver = builder.fill(population.sources, {*tested, *(mutant.package for mutant in live)})
     retained = builder.retained()
-    plan = plan_schema(guarded, population.sources, probing, retained, population.vicinity)
+    plan = plan_schema(guarded, population.sources, probing, retained, population.with_siblings)
     known_errors = KnownErrors.recall(plan, retained)
     return CompileLoop(
         known_errors, settled, builder.scratch, driver, options.rollback_rounds, emit

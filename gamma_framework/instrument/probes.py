@@ -1,4 +1,4 @@
-"""Where the census can see a condition's value, and what that says of each mutant there."""
+"""Probes record a condition's value in the baseline, which shows if a mutant could change it."""
 
 from attrs import frozen
 

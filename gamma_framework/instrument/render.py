@@ -24,7 +24,7 @@ _BRACKETS = {Shape.OPERAND: ("(", ")"), Shape.BLOCK: ("{", "}")}
 
 @frozen
 class Placement:
-    """What the compiler has taught us so far. Mutants are given by id."""
+    """Where compile errors have moved the mutants so far. Mutants are given by id."""
 
     removed: Collection[str] = frozenset()
     copied: Collection[str] = frozenset()
@@ -56,7 +56,7 @@ class Rendered:
     functions: list[tuple[Span, Function]] = field(factory=list)
     unselected: list[tuple[Span, Span]] = field(factory=list)
     """Each function that is kept from the last schema, and its span in the source."""
-    witnesses: list[tuple[Span, tuple[str, ...]]] = field(factory=list)
+    cfg_markers: list[tuple[Span, tuple[str, ...]]] = field(factory=list)
     """Code that is compiled only if its conditions hold."""
     sensors: dict[str, Sensor] = field(factory=dict)
     """By mutant id, for each whose guard has a probe."""
@@ -70,10 +70,10 @@ class Rendered:
         index = bisect_right(self.arms, span.start, key=lambda arm: arm.span.start) - 1
         return self.arms[index] if index >= 0 and self.arms[index].span.covers(span) else None
 
-    def witness_at(self, span: Span) -> tuple[str, ...] | None:
-        index = bisect_right(self.witnesses, span.start, key=lambda entry: entry[0].start) - 1
-        found = index >= 0 and self.witnesses[index][0].covers(span)
-        return self.witnesses[index][1] if found else None
+    def cfg_marker_at(self, span: Span) -> tuple[str, ...] | None:
+        index = bisect_right(self.cfg_markers, span.start, key=lambda entry: entry[0].start) - 1
+        found = index >= 0 and self.cfg_markers[index][0].covers(span)
+        return self.cfg_markers[index][1] if found else None
 
 
 _Piece = tuple[Span, Function | tuple[Function, Site] | Patch | Unit]
@@ -149,7 +149,7 @@ class _Writer:
         live = _live(function.mutants, self._placement.removed)
         for conditions in sorted({m.conditions for m in live} - {()}):
             witness = f"#[cfg(all({', '.join(conditions)}))] let _ = __gamma::WITNESS;"
-            self.out.witnesses.append((self._write(witness), conditions))
+            self.out.cfg_markers.append((self._write(witness), conditions))
         own = {mutant.id for mutant in function.entry.mutants}
         copies: list[Mutant | None] = [
             mutant for mutant in live if mutant.id in own or mutant.id in self._placement.copied

@@ -1,7 +1,7 @@
 """The last schema that built, function by function.
 
 A narrowed run keeps the text of every function that is unchanged, so that Cargo has little or
-nothing to compile. A guard that the run does not select is ballast: it only ever takes its
+nothing to compile. A guard that the run does not select stays in the build, and always takes its
 original arm.
 """
 
@@ -34,9 +34,9 @@ class Unit:
     removed: Mapping[str, Sequence[str]]
     """The outcome and the reason for each that the compiler rejected."""
     copied: Sequence[str]
-    shaken: Sequence[int]
+    without_probes: Sequence[int]
     stamp: str
-    """Of the build under which the last three were learnt."""
+    """Identifies the build that the three fields above came from."""
 
 
 @frozen
@@ -54,7 +54,7 @@ class Retained:
 
 
 def keys_of(root: Node) -> dict[Span, str]:
-    """For each outermost function, in source order: its text, and which of its twins it is."""
+    """For each outermost function, in order: its text, and its number among identical ones."""
     lines, seen, keys = Lines(root.source), Counter[bytes](), {}
     for node in root.walk(stop=_NO_FUNCTIONS):
         if node.type == "function_item":

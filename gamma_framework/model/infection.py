@@ -1,4 +1,4 @@
-"""Whether a mutant's value ever differs from the original's, going by the census."""
+"""Whether a mutant's value ever differs from the original's, going by the baseline."""
 
 from enum import IntFlag
 

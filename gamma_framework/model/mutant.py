@@ -116,6 +116,6 @@ class Population:
     """Mutants that only the rebuild lane could judge."""
     tables: int = 0
     """Large constants whose mutants are left out too, and not counted."""
-    vicinity: tuple[Mutant, ...] | None = None
+    with_siblings: tuple[Mutant, ...] | None = None
     """If a run picks single mutants: those, with at least all the others in their functions."""
     skipped: tuple[SkippedCode, ...] = ()

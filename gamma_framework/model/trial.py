@@ -171,7 +171,7 @@ class Evidence:
     """Whether the selected arm ran."""
     steps: int = 0
     reach: bytes = b""
-    """One byte for each site of a census: zero when the site did not run."""
+    """One byte for each site, if coverage was asked for: zero when the site did not run."""
     wall: float = 0.0
     usage: Usage = Usage()
     """Total CPU time and peak memory."""

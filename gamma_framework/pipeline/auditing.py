@@ -8,7 +8,7 @@ from gamma_framework.config.options import Select, Settings
 from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.discovery.packages import Members, choose_members
 from gamma_framework.execute.rebuild_setup import RebuildSetup
-from gamma_framework.execute.rebuilds import RebuildResult, stale_anchor
+from gamma_framework.execute.rebuilds import RebuildResult, stale_reason
 from gamma_framework.instrument.builder import open_builder
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Listener
@@ -21,7 +21,7 @@ from gamma_framework.trials.runners import open_runners
 
 
 def check_anchors(results: Sequence[Result], project: Project) -> None:
-    reasons = {stale_anchor(result.mutant, project.root) for result in results}
+    reasons = {stale_reason(result.mutant, project.root) for result in results}
     if stale := sorted(filter(None, reasons)):
         raise CampaignError(
             "the report no longer fits the source",
@@ -41,7 +41,7 @@ def rejudge(
     check_anchors(results, project)
     suites = {(case.package, case.suite) for case in report.tests} if report else set()
     mutated = {result.mutant.package for result in results}
-    # The other selectors have done their work.
+    # The report already names the mutants, so only the package selectors still matter.
     select = Select(packages=settings.select.packages, workspace=settings.select.workspace)
     members = choose_members(project, select, settings.tests, mutated)
     tested = {package for package, _ in suites} or {*members.tested}

@@ -93,7 +93,7 @@ def build_and_measure(
     driver = compile_loop.driver
     runners.warm_up(Launch((str(driver.wrapper),), str(driver.root), {}))
     in_background(discovery.registry.preload)
-    build = compile_loop.converge()
+    build = compile_loop.build()
     build_time = stopwatch.lap("build")
 
     collector = SuiteCollector.of(

@@ -22,7 +22,7 @@ def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
 
     def group_out(group: Group) -> Any:
         groups.append(group)
-        signs = group.outward, group.shares_state, group.shrinks, group.executable
+        signs = group.uses_io, group.shares_state, group.shrinks, group.executable
         return [
             converter.unstructure(group.suite),
             group.harness_name,

@@ -9,12 +9,20 @@ from gamma_framework.baseline.measure import MeasuredTests
 from gamma_framework.instrument.compile_loop import Guards
 from gamma_framework.model.results import Description
 
-OLD_NAMES = {"solitary": "serial", "fickle": "fail_in_parallel"}
-"""Of the sets of tests, in the plan and in the journal."""
+OLD_NAMES = {
+    "solitary": "serial",
+    "fickle": "fail_in_parallel",
+    "green": "passed_alone",
+    "steady": "stable_coverage",
+    "coarse": "unmapped",
+}
+"""The present name of each field that had another, in the plan or in the journal."""
 
 
 def from_flat_plan(old: Mapping[str, Any]) -> dict[str, Any]:
-    old = {OLD_NAMES.get(name, name): value for name, value in old.items()}
+    old = _renamed(old)
+    for kind in ("cases", "wholes"):
+        old["baseline"][kind] = list(map(_case, old["baseline"].get(kind, ())))
     draft = old["draft"]
     return {
         "settings": old["terms"],
@@ -33,6 +41,15 @@ def from_flat_plan(old: Mapping[str, Any]) -> dict[str, Any]:
         },
         "earlier": old.get("earlier", {}),
     }
+
+
+def _renamed(content: Mapping[str, Any]) -> dict[str, Any]:
+    return {OLD_NAMES.get(name, name): value for name, value in content.items()}
+
+
+def _case(stored: list[Any]) -> list[Any]:
+    group, name, costs, marks, *earlier = stored
+    return [group, name, _renamed(costs), marks, *map(_case, earlier)]
 
 
 def _fields_of(kind: type, content: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from attrs import Factory, evolve, frozen
 
 from gamma_framework.baseline.measure import MeasuredTests
-from gamma_framework.config.options import Build, Features, Memory, Plugins, Settings, Tests
+from gamma_framework.config.options import BuildOptions, Features, Memory, Plugins, Settings, Tests
 from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.discovery.packages import Members
 from gamma_framework.instrument.compile_loop import Guards, InstrumentedBuild
@@ -22,7 +22,7 @@ class StoredBuildSettings:
     folder: str
     """Where Cargo ran."""
     features: Features
-    build: Build
+    build: BuildOptions
     copy_ignored: bool
 
 

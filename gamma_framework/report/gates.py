@@ -84,11 +84,11 @@ def _may_survive(result: Result) -> bool:
 
 
 def _expectations(report: Report) -> Iterator[_Failure]:
-    if broken := [line for result in report.results if (line := _disappointment(result))]:
+    if broken := [line for result in report.results if (line := _unmet_expectation(result))]:
         yield _Failure(f"{counted(len(broken), 'expectation')} failed", broken)
 
 
-def _disappointment(result: Result) -> str | None:
+def _unmet_expectation(result: Result) -> str | None:
     expected, outcome = result.mutant.expectation, result.verdict.outcome
     failed = _may_survive(result) if expected == "killed" else outcome is Outcome.KILLED
     return (

@@ -10,7 +10,7 @@ from gamma_framework.trials.requests import Request
 
 _STEP_FACTOR = 100
 _STEP_FLOOR = 50_000
-# A long test seldom grows a hundredfold and ends, and waiting to see is dear.
+# A long test that takes a hundred times its usual steps seldom ends, and waiting costs much.
 _LONG_STEP_FACTOR = 2
 _LONG_STEP_FLOOR = 2_000_000
 _QUICK_CPU_FACTOR = 2
@@ -19,7 +19,7 @@ _QUICK_WALL_FACTOR = 10
 _QUICK_WALL = 2.0
 # A test that ends within a second of CPU is never a timeout; the rest pays for the guards.
 _FINAL_CPU = 2.0
-_LEAK_FORESIGHT = 16
+_LEAK_PROJECTION = 16
 # A property test that has failed runs again and again to find a smaller input.
 _SHRINKING_CPU_FACTOR, _SHRINKING_WALL_FACTOR = 30, 10
 _QUICK_STALL_FACTOR = 3
@@ -36,10 +36,10 @@ class Budgets:
     memory_multiplier: float = 2.0
     memory_headroom: int = 128 << 20
     memory_limit: int | None = None
-    patience: float = 1.0
+    time_factor: float = 1.0
 
     def quick(self, cases: Sequence[Case]) -> Limits:
-        """Finds a likely hang in milliseconds. Passing these makes a suspect, not a verdict."""
+        """Tight limits that find a likely hang quickly. `final` limits must then confirm it."""
         if not cases[0].measured:
             return self.final(cases[0])
         wall = sum(case.wall for case in cases)
@@ -65,16 +65,16 @@ class Budgets:
         A test that waits may have a time limit of its own, and fail when that ends. So only a sure
         deadlock cuts its wall time short.
         """
-        wall = max(self.minimum_timeout, self.timeout_multiplier * case.wall) * self.patience
+        wall = max(self.minimum_timeout, self.timeout_multiplier * case.wall) * self.time_factor
         if not case.measured:
             return Limits(wall=wall, memory=self._memory([case]))
         wall = max(wall, _QUICK_WALL)
         return Limits(
-            cpu=(_FINAL_CPU + self.timeout_multiplier * case.cpu) * self.patience,
+            cpu=(_FINAL_CPU + self.timeout_multiplier * case.cpu) * self.time_factor,
             wall=wall,
             memory=self._memory([case]),
             stall=wall if self.stall_detection else None,
-            foresight=_LEAK_FORESIGHT,
+            foresight=_LEAK_PROJECTION,
         )
 
     def request(

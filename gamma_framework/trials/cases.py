@@ -19,14 +19,14 @@ class Case:
     wall: float
     memory: int
     """The peak of its whole suite, since sampling can miss a short test's own."""
-    green: bool = True
+    passed_alone: bool = True
     """Whether it was seen to pass, in a process of its own."""
     measured: bool = True
-    steady: bool = True
+    stable_coverage: bool = True
     """Whether it reached the same code on every run."""
     marks: dict[int, int] = Factory(dict)
     """By site, what its probe saw, where that was the same on every run."""
-    coarse: bool = False
+    unmapped: bool = False
     """Whether it is a suite that ran only once, because mapping its tests would not pay."""
     exit_code: int = 0
 
@@ -42,7 +42,9 @@ class Case:
     def parts(self) -> list["Case"]:
         """The tests of a whole suite, none of which can cost more than it does."""
         names = () if self.id.name else self.group.suite.cases
-        return [evolve(self, id=self.group.case(n), green=False, coarse=False) for n in names]
+        return [
+            evolve(self, id=self.group.case(n), passed_alone=False, unmapped=False) for n in names
+        ]
 
 
 @frozen
@@ -54,9 +56,9 @@ class Baseline:
     """The suites that are not in `cases` whole."""
 
     @property
-    def unsteady(self) -> list[Case]:
+    def unstable(self) -> list[Case]:
         """The cases that may run any site."""
-        return [case for case in self.cases if not case.steady]
+        return [case for case in self.cases if not case.stable_coverage]
 
     def every_case(self) -> list[Case]:
         """With the parts of whole suites, each of which can come to be named as a killer."""
@@ -67,7 +69,17 @@ class Baseline:
     @classmethod
     def unmeasured(cls, groups: Sequence[Group]) -> "Baseline":
         cases = tuple(
-            Case(group.case(name), group, 0, 0.0, 0.0, 0, green=False, measured=False, steady=False)
+            Case(
+                group.case(name),
+                group,
+                0,
+                0.0,
+                0.0,
+                0,
+                passed_alone=False,
+                measured=False,
+                stable_coverage=False,
+            )
             for group in groups
             for name in (group.suite.cases if group.suite.separate else ("",))
         )

@@ -1,4 +1,4 @@
-"""Keeps the executor busy with many inquiries, and their trials from harming each other."""
+"""Runs many sequences of trials at once, and decides which trials may overlap."""
 
 import time
 from collections import deque
@@ -19,22 +19,22 @@ from gamma_framework.trials.running import QueuedTrial, RunningTrials, Test
 T = TypeVar("T")
 
 _MOST_WAITING = 256
-_MOST_SHY = 2
+_MOST_STAGGERED = 2
 _TRIES_AFTER_SIGNAL = 2
 # A large tree is slow to look over, and gets at most this share of the time.
 _WATCH_SHARE = 0.1
 
 
-class Tree(Protocol):
+class WatchedTree(Protocol):
     def is_clean(self) -> bool: ...
     def restore(self) -> bool: ...
 
 
 class Dispatcher:
-    """No inquiry sees a trial's result until the tree is known to have been clean throughout."""
+    """Holds back each trial's result until the scratch workspace is seen to be unchanged."""
 
     def __init__(
-        self, executor: Executor, jobs: int, isolation: IsolationPolicy, tree: Tree
+        self, executor: Executor, jobs: int, isolation: IsolationPolicy, tree: WatchedTree
     ) -> None:
         self.jobs = jobs
         self.isolation = isolation
@@ -43,7 +43,7 @@ class Dispatcher:
         self._executor = executor
         self._waiting: deque[QueuedTrial] = deque()
         self._passed_over: list[QueuedTrial] = []
-        self._shy: list[QueuedTrial] = []
+        self._staggered: list[QueuedTrial] = []
         self._answered: list[tuple[TrialSequence[Any], Observation]] = []
         self._awaited: set[Test] = set()
         self._remote = executor if isinstance(executor, RemoteExecutor) else None
@@ -65,7 +65,7 @@ class Dispatcher:
         return seen
 
     def run(self, sequences: Iterable[TrialSequence[T]]) -> Iterator[T]:
-        """What each returns, in the order in which they end."""
+        """Yields what each sequence returns, in the order in which they end."""
         unopened = iter(sequences)
         while True:
             self._reconsider()
@@ -75,22 +75,24 @@ class Dispatcher:
                     break
                 yield from self._advance(sequence, None)
                 open_more = self._start_waiting()
-            if self._shy and self._running.count < self.capacity:
+            if self._staggered and self._running.count < self.capacity:
                 self._reconsider()
-                self._start_waiting(choosy=False)
+                self._start_waiting(stagger=False)
             if self._answered:
                 while self._answered:
                     yield from self._advance(*self._answered.pop())
                 continue
             if not (self._running.count or self._held):
                 return
-            for turn in self._collect():
-                seen = turn.request.observe(turn.evidence, turn.beside_copy, turn.in_company)
-                if seen.outside_signal and turn.signals < _TRIES_AFTER_SIGNAL:
-                    turn.signals += 1
-                    self._waiting.append(turn)
+            for queued in self._collect():
+                seen = queued.request.observe(
+                    queued.evidence, queued.beside_copy, queued.in_parallel
+                )
+                if seen.outside_signal and queued.signals < _TRIES_AFTER_SIGNAL:
+                    queued.signals += 1
+                    self._waiting.append(queued)
                 else:
-                    yield from self._advance(turn.sequence, seen)
+                    yield from self._advance(queued.sequence, seen)
 
     def _advance(self, sequence: TrialSequence[T], seen: Observation | None) -> Iterator[T]:
         try:
@@ -101,66 +103,68 @@ class Dispatcher:
             names = request.names or ("", *request.group.suite.cases)
             tests = frozenset((request.group, name) for name in names)
             resources = frozenset(self.isolation.resources(request))
-            # A cluster's queues are so long that copies meet whatever the order.
-            delicate = self.jobs > 1 and not self._remote and self.isolation.minds_a_copy(request)
-            turn = QueuedTrial(sequence, request, tests, resources, delicate)
+            # A cluster's queues are so long that staggering cannot keep two runs of a test apart.
+            sensitive_to_copy = (
+                self.jobs > 1 and not self._remote and self.isolation.copy_forces_rerun(request)
+            )
+            queued = QueuedTrial(sequence, request, tests, resources, sensitive_to_copy)
             if request.follows:
-                self._start(turn, alone=True)
+                self._start(queued, alone=True)
             else:
-                self._waiting.append(turn)
+                self._waiting.append(queued)
 
     def _has_room(self) -> bool:
         # One more than can run, so that a worker need not wait for this thread.
         return self._running.count <= self.capacity and not self._alone
 
-    def _start_waiting(self, choosy: bool = True) -> bool:
+    def _start_waiting(self, stagger: bool = True) -> bool:
         """Starts what may start. Says whether later requests may overtake those that are left.
 
-        What was passed over is not looked at again until a trial has ended. If `choosy`, a few
-        trials step aside for others, so as not to meet a copy of their test.
+        What was passed over is not looked at again until a trial has ended. Two runs of one test
+        can interfere, so with `stagger` a few such trials let others go first.
         """
         while self._waiting and self._has_room():
-            turn = self._waiting[0]
-            if (kill := turn.request.doubted_kill) and self.isolation.is_trusted(kill.cases[0]):
+            queued = self._waiting[0]
+            if (kill := queued.request.doubted_kill) and self.isolation.is_trusted(kill.cases[0]):
                 self._answered.append((self._waiting.popleft().sequence, kill))
                 continue
-            alone = turn.request.company is Concurrency.NONE or bool(turn.request.after)
-            alone = alone or self.isolation.runs_alone(turn.request)
+            alone = queued.request.concurrency is Concurrency.NONE or bool(queued.request.after)
+            alone = alone or self.isolation.runs_alone(queued.request)
             if alone:
                 may_start = not (self._running.count or self._held)
-            elif turn.request.paired and self._running.count > max(0, self.capacity - 2):
+            elif queued.request.paired and self._running.count > max(0, self.capacity - 2):
                 return False
             else:
-                may_start = self._running.admits(turn, self._awaited)
+                may_start = self._running.admits(queued, self._awaited)
             self._waiting.popleft()
-            if may_start and choosy and self._running.casts_doubt(turn):
-                self._shy.append(turn)
+            if may_start and stagger and self._running.may_force_rerun(queued):
+                self._staggered.append(queued)
             elif may_start:
-                self._start(turn, alone)
+                self._start(queued, alone)
             else:
-                self._passed_over.append(turn)
-                self._awaited.update(turn.tests if turn.apart else ())
-        return len(self._shy) < _MOST_SHY * self.capacity
+                self._passed_over.append(queued)
+                self._awaited.update(queued.tests if queued.excludes_copies else ())
+        return len(self._staggered) < _MOST_STAGGERED * self.capacity
 
     def _reconsider(self) -> None:
-        self._waiting.extendleft(reversed(self._passed_over + self._shy))
-        self._shy.clear()
+        self._waiting.extendleft(reversed(self._passed_over + self._staggered))
+        self._staggered.clear()
         self._passed_over.clear()
         self._awaited.clear()
 
-    def _start(self, turn: QueuedTrial, alone: bool) -> None:
-        self._running.enter(turn, parallel=self.capacity > 1)
+    def _start(self, queued: QueuedTrial, alone: bool) -> None:
+        self._running.enter(queued, parallel=self.capacity > 1)
         self._alone = alone
 
-        request, activated = turn.request, False
+        request, activated = queued.request, False
         for number, earlier in enumerate(request.after):
             seen = self.run_plainly(evolve(earlier, carries_on=number > 0, prepares=True))
             activated |= seen.evidence.activated
 
         def finish(future: Future[Evidence]) -> None:
             evidence = _evidence(future)
-            turn.evidence = evolve(evidence, activated=True) if activated else evidence
-            self._finished.put(turn)
+            queued.evidence = evolve(evidence, activated=True) if activated else evidence
+            self._finished.put(queued)
 
         future = self._submit(evolve(request, carries_on=True) if request.after else request)
         future.add_done_callback(finish)
@@ -171,12 +175,12 @@ class Dispatcher:
         return self._executor.submit(request.trial(serial, self.isolation.needs_of(request)))
 
     def _collect(self) -> list[QueuedTrial]:
-        """Waits for something to happen, and gives the trials that can now be believed."""
-        patience = max(0.0, self._next_look - time.monotonic()) if self._held else None
+        """Waits for trials to end, and returns those that ran on an unchanged workspace."""
+        timeout = max(0.0, self._next_look - time.monotonic()) if self._held else None
         try:
             while self._running.count:
-                self._land(self._finished.get(timeout=patience))
-                patience = 0
+                self._mark_finished(self._finished.get(timeout=timeout))
+                timeout = 0
         except Empty:
             pass
         started = time.monotonic()
@@ -187,28 +191,30 @@ class Dispatcher:
         if not clean:
             self._clean_up()
         self._alone = False
-        believed, self._held = self._held, []
-        return believed
+        valid, self._held = self._held, []
+        return valid
 
-    def _land(self, turn: QueuedTrial) -> None:
-        self._running.leave(turn)
-        self._held.append(turn)
+    def _mark_finished(self, queued: QueuedTrial) -> None:
+        self._running.leave(queued)
+        self._held.append(queued)
 
     def _clean_up(self) -> None:
-        """Any trial that ran meanwhile may have done it, or suffered from it."""
+        """Restores a changed workspace. If several trials ran meanwhile, each runs again alone."""
         while self._running.count:
-            self._land(self._finished.get())
+            self._mark_finished(self._finished.get())
         left_files = self.tree.restore()
         if len(self._held) > 1:
-            for turn in reversed(self._held):
-                turn.request = evolve(turn.request, company=Concurrency.NONE)
-                self._waiting.appendleft(turn)
+            for queued in reversed(self._held):
+                queued.request = evolve(queued.request, concurrency=Concurrency.NONE)
+                self._waiting.appendleft(queued)
             self._held = []
             return
-        (turn,) = self._held
-        turn.evidence = evolve(turn.evidence, left_files=left_files or turn.evidence.left_files)
-        if len(names := turn.request.names or ("",)) == 1 and not turn.request.after:
-            case = turn.request.group.case(names[0])
+        (queued,) = self._held
+        queued.evidence = evolve(
+            queued.evidence, left_files=left_files or queued.evidence.left_files
+        )
+        if len(names := queued.request.names or ("",)) == 1 and not queued.request.after:
+            case = queued.request.group.case(names[0])
             self.isolation.isolate(case, "changes files in the workspace, which are put back")
 
 

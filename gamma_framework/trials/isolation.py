@@ -1,4 +1,4 @@
-"""What is known of how tests get on with each other."""
+"""Which tests are flaky, and which must not run beside others."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,7 +11,7 @@ from gamma_framework.model.suite import CaseId, Resource
 from gamma_framework.model.trial import Need, Stop
 from gamma_framework.trials.requests import Concurrency, Group, Request
 
-# A test whose kills in company have all held this often is taken at its word.
+# After this many of a test's kills in parallel have held on a second try, it needs no more.
 _TRUSTED_AFTER = 32
 
 
@@ -19,7 +19,7 @@ _TRUSTED_AFTER = 32
 class IsolationPolicy:
     _emit: Listener
     _capacities: Mapping[str, int]
-    """The user's, which outrank those that a suite gives."""
+    """How many tests may use each resource at once. These override what a suite says."""
     serial: set[CaseId] = field(factory=set)
     """The tests that run with nothing beside them."""
     fail_in_parallel: set[CaseId] = field(factory=set)
@@ -28,7 +28,7 @@ class IsolationPolicy:
     """The tests that failed alone with no mutant, and so kill nothing."""
     needs: dict[CaseId, Need] = field(factory=dict)
     on_change: Callable[[CaseId, str], None] = lambda *_: None
-    """Hears of each test that joins one of the sets above, with the note that says so."""
+    """Called when a test joins one of the sets above, with the note that says so."""
     notes: list[str] = field(factory=list)
     _confirmed: Counter[CaseId] = field(factory=Counter)
 
@@ -45,20 +45,20 @@ class IsolationPolicy:
             self.serial.add(case)
             self._announce(case, f"{case} {why}, so it runs alone")
 
-    def distrust(self, group: Group, failure: Observation) -> None:
-        """The mutant, if there was one, did not cause this failure."""
+    def record_unrelated_failure(self, group: Group, failure: Observation) -> None:
+        """Marks tests that failed through no fault of a mutant as flaky, or as serial."""
         whole = not failure.cases[0].name
         shared = whole and len(group.suite.cases) > 1 and failure.failing
         for case in failure.failing if whole and failure.failing else failure.cases:
-            if not (failure.in_company or shared):
-                self.disqualify(case)
+            if not (failure.in_parallel or shared):
+                self.mark_flaky(case)
             elif case not in self.fail_in_parallel:
                 self.fail_in_parallel.add(case)
                 self.serial.add(case)
-                company = "a copy of itself" if failure.beside_copy else "other tests"
-                self._announce(case, f"{case} fails beside {company}, so it runs alone")
+                others = "a copy of itself" if failure.beside_copy else "other tests"
+                self._announce(case, f"{case} fails beside {others}, so it runs alone")
 
-    def disqualify(self, case: CaseId) -> None:
+    def mark_flaky(self, case: CaseId) -> None:
         if case not in self.flaky:
             self.flaky.add(case)
             self._announce(
@@ -83,7 +83,7 @@ class IsolationPolicy:
         return needs
 
     def second_try(self, group: Group, seen: Observation) -> Concurrency | None:
-        """How to repeat a trial whose bad end could be another's doing, if it could be."""
+        """How to repeat a trial that another may have disturbed, or `None` if none can have."""
         case = seen.cases[0]
         if seen.runs_away:
             # It may have waited for a lock that a hung copy held.
@@ -92,18 +92,18 @@ class IsolationPolicy:
             )
         if not seen.kills or self.is_trusted(case):
             return None
-        if seen.in_company and (group.outward or case in self.fail_in_parallel):
+        if seen.in_parallel and (group.uses_io or case in self.fail_in_parallel):
             return Concurrency.NONE
         return Concurrency.OTHERS if seen.beside_copy else None
 
     def is_trusted(self, case: CaseId) -> bool:
         return self._confirmed[case] >= _TRUSTED_AFTER and case not in self.fail_in_parallel
 
-    def minds_a_copy(self, request: Request) -> bool:
-        """Whether keeping it from a copy of its test can spare it a second try."""
+    def copy_forces_rerun(self, request: Request) -> bool:
+        """Whether running this test twice at once would force a rerun."""
         names, group = request.names or (), request.group
         may_kill = request.activation is not None and len(names) == 1 and not request.final
-        return may_kill and not (group.outward or self.is_trusted(group.case(names[0])))
+        return may_kill and not (group.uses_io or self.is_trusted(group.case(names[0])))
 
     def confirm(self, case: CaseId) -> None:
         self._confirmed[case] += 1

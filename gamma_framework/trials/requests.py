@@ -1,4 +1,4 @@
-"""The tests that judge, and what can be asked of them."""
+"""A suite that can be run, and a request to run some of its tests."""
 
 from collections.abc import Generator
 from enum import IntEnum
@@ -30,7 +30,7 @@ class Group:
     suite: Suite
     harness: Harness
     harness_name: str
-    outward: bool = False
+    uses_io: bool = False
     """Whether its tests seem to use files, ports or programs, as any other test may too."""
     shares_state: bool = False
     """Whether its tests seem to share statics or the environment when they run in one process."""
@@ -62,8 +62,8 @@ class Request:
     limits: Limits
     final: bool = False
     activation: Activation | None = None
-    census: int = 0
-    company: Concurrency = Concurrency.ANY
+    coverage_sites: int = 0
+    concurrency: Concurrency = Concurrency.ANY
     paired: bool = False
     """Whether it waits until the next request can start with it."""
     carries_on: bool = False
@@ -72,14 +72,14 @@ class Request:
     """Beside what its tests are known to need."""
     purpose: Purpose = Purpose.BASELINE
     follows: bool = False
-    """Whether it runs straight after its inquiry's last request. Both must have no company."""
+    """Whether it runs straight after its sequence's last request. Both must run alone."""
     after: tuple["Request", ...] = ()
-    """These run first, with no company, and it finds the files that they leave."""
+    """These run first, alone, and it finds the files that they leave."""
     prepares: bool = False
     retries: bool = False
     """Whether the harness may retry a failed test, as the project asks."""
     doubted_kill: Observation | None = None
-    """The kill that it repeats. That is its answer too, if its test is trusted before it starts."""
+    """The kill that it repeats. If the test is trusted by then, this is returned with no run."""
 
     def trial(self, serial: bool, needs: Need) -> Trial:
         harness, launch = self.group.harness, self.group.harness.launch
@@ -89,7 +89,7 @@ class Request:
             launch(self.group.suite, self.names, serial),
             self.limits,
             self.activation,
-            self.census,
+            self.coverage_sites,
             self.carries_on,
             self.expected,
             self.needs | needs,
@@ -98,7 +98,7 @@ class Request:
         )
 
     def observe(
-        self, evidence: Evidence, beside_copy: bool = False, in_company: bool = False
+        self, evidence: Evidence, beside_copy: bool = False, in_parallel: bool = False
     ) -> Observation:
         group, output = self.group, evidence.output.decode(errors="replace")
         facts = group.harness.read(group.suite, self.names, evidence.exit_code, output)
@@ -108,7 +108,7 @@ class Request:
             evidence = evolve(evidence, stop=Stop.WALL)
         cases = tuple(map(group.case, self.names or ("",)))
         failing = tuple(group.case(name) for name in facts.failed if name in group.suite.cases)
-        seen = Observation(cases, evidence, facts, self.final, beside_copy, in_company)
+        seen = Observation(cases, evidence, facts, self.final, beside_copy, in_parallel)
         if self.activation is None and self.purpose is Purpose.MUTANT:
             # A plain edit has no guard to say that it ran.
             seen = evolve(seen, evidence=evolve(evidence, activated=True))
@@ -116,4 +116,4 @@ class Request:
 
 
 TrialSequence = Generator[Request, Observation, T]
-"""Asks for one trial after another, each in the light of the last, and returns what it learnt."""
+"""A generator that yields one request at a time, and is sent the result of each."""

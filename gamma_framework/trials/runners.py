@@ -36,9 +36,9 @@ class Runners:
     write_rules: WriteRules
 
     def warm_up(self, idle: Launch) -> None:
-        """A backend starts its helpers on first use, which may as well be during the build.
+        """Runs `idle`, so that the containment backend starts its helpers during the build.
 
-        Every job gets one: the baseline's two copies of a test must start together to collide.
+        Every job needs one, because the baseline must start two runs of a test at the same time.
         """
         for _ in range(self.jobs):
             self.executor.submit(Trial(idle, Limits(wall=10)))
@@ -70,7 +70,7 @@ def open_runners(registry: Registry, settings: Settings, cache: Path) -> Iterato
 
 
 def _clear(folder: Path) -> None:
-    """Also after a run that was killed."""
+    """Removes the trials' files, including those that a killed run left."""
     if (note := folder / "temporary").is_file():
         temporary = Path(note.read_text(errors="surrogateescape"))
         if temporary.name.startswith("gamma-"):

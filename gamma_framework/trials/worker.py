@@ -38,16 +38,16 @@ class WorkerRunner:
         self._folders = folder, Path(tempfile.mkdtemp(prefix="gamma-"))
         self._runner = TrialRunner(containment, *self._folders, [Path(move[1])])
         self._baseline: dict[tuple[tuple[str, ...], str], Evidence] = {}
-        self._untidy = False
+        self._tests_change_files = False
 
     def run(self, trials: Sequence[Trial]) -> Sequence[Evidence | None]:
         found = list(map(self._judge, trials))
         if self._tree.is_clean():
             return found
-        # Any of these may have suffered from another, so the tree is now put back after each.
+        # One of these changed files that the others may read, so each now runs on a restored tree.
         self._tree.restore()
         self._baseline.clear()
-        self._untidy = True
+        self._tests_change_files = True
         return list(map(self._judge, trials))
 
     def cancel(self) -> None:
@@ -82,7 +82,7 @@ class WorkerRunner:
 
     def _once(self, trial: Trial) -> Evidence:
         evidence = self._runner.run(trial)
-        if self._untidy and not self._tree.is_clean():
+        if self._tests_change_files and not self._tree.is_clean():
             self._tree.restore()
         return evidence
 
