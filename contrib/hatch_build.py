@@ -2,7 +2,8 @@
 
 Plugin packages go under `gamma_bundled/`, which a `.pth` file puts on the path, so that no file
 has two owners when a plugin is also installed alone. `GAMMA_PLUGINS=none` or `GAMMA_PLUGINS=a,b`
-replaces the curated set. A library under `plugins/` comes with each plugin that depends on it.
+replaces the curated set, except for the plugins that set `bundled = "always"`. A library under
+`plugins/` comes with each plugin that depends on it.
 """
 
 import os
@@ -32,7 +33,8 @@ def bundled_plugins(root: Path) -> dict[Path, dict[str, Any]]:
     elif choice:
         names = [name.strip() for name in choice.split(",") if name.strip()]
     else:
-        names = [name for name, pyproject in found.items() if _is_curated(pyproject)]
+        names = [name for name, pyproject in found.items() if _bundling(pyproject)]
+    names += [name for name in found if _bundling(found[name]) == "always" and name not in names]
     for name in names:
         if name not in found:
             raise ValueError(f"GAMMA_PLUGINS names `{name}`; the plugins are {', '.join(found)}")
@@ -46,8 +48,9 @@ def bundled_plugins(root: Path) -> dict[Path, dict[str, Any]]:
     return {root / "plugins" / name: found[name]["project"] for name in names}
 
 
-def _is_curated(pyproject: dict[str, Any]) -> bool:
-    return bool(pyproject.get("tool", {}).get("gamma", {}).get("bundled", True))
+def _bundling(pyproject: dict[str, Any]) -> object:
+    """`true`, `false` or `"always"`."""
+    return pyproject.get("tool", {}).get("gamma", {}).get("bundled", True)
 
 
 def _sources(folder: Path) -> Iterator[Path]:

@@ -8,12 +8,12 @@ from attrs import evolve
 from crates import GAMMA
 
 from gamma_framework.cli.program import run
+from gamma_framework.model.completeness import missing_inputs
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Report, Statistics
 from gamma_framework.model.text import Position, Span
 from gamma_framework.model.verdict import Outcome, Result, Verdict
-from gamma_framework.report.completeness import gaps
 from gamma_framework.report.encoding import encode_report
 from gamma_framework.report.merge import merge
 from gamma_framework.report.reading import decode_report, read_report
@@ -132,8 +132,8 @@ def test_a_changed_file_needs_a_text_that_has_every_mutant():
 
 def test_a_merge_remembers_what_it_lacks():
     first = merged(report(1, shard=(0, 3), a="killed"), report(2, shard=(2, 3)))
-    assert list(gaps(merged(first).ledger)) == ["shard 1 of 3 is missing"]
-    assert not list(gaps(merged(first, report(3, shard=(1, 3))).ledger))
+    assert list(missing_inputs(merged(first).ledger)) == ["shard 1 of 3 is missing"]
+    assert not list(missing_inputs(merged(first, report(3, shard=(1, 3))).ledger))
     assert "disagree" in merged(first, report(3, shard=(1, 2))).notes[0]
     assert "filtered" in merged(first, report(3, shard=(1, 3), more={"filtered": True})).notes[0]
     assert "999,999,999,989 more" in merged(report(1, shard=(0, 10**12))).notes[0]

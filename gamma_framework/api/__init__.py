@@ -1,6 +1,19 @@
 """Everything that a plugin may import."""
 
+from gamma_framework.api.arguments import check_range, check_report_path, structure
 from gamma_framework.api.calls import MethodCall, method_call
+from gamma_framework.api.commands import (
+    CommandContext,
+    DiscoveredMutants,
+    FolderCopy,
+    MutatorCatalogue,
+    NotAReportError,
+    PastOutcome,
+    Rejudged,
+    RunHistory,
+    ScratchSpace,
+    Subcommand,
+)
 from gamma_framework.api.containment import Containment, Support, Tree
 from gamma_framework.api.executors import Executor, Outpost, RemoteExecutor, Runner, Shipment
 from gamma_framework.api.harnesses import Build, Harness, Recorder, RetryingHarness
@@ -18,10 +31,13 @@ from gamma_framework.api.mutators import (
     swap_operator,
 )
 from gamma_framework.api.plugin import API_VERSION, Plugin
+from gamma_framework.api.printing import print_lines, print_table, warn
 from gamma_framework.api.provers import BuildProver, Proof, Prover, Workbench
 from gamma_framework.api.sinks import LiveSink, Presentation, Sink, When
+from gamma_framework.api.source import SourceDirective, find_directives, parse_source, unified_diff
 from gamma_framework.api.threads import ThreadLimit, libtest_thread_limit
-from gamma_framework.model.errors import CampaignError, GammaError, UsageError
+from gamma_framework.model.completeness import missing_inputs
+from gamma_framework.model.errors import CampaignError, Exit, GammaError, UsageError, suggestion
 from gamma_framework.model.events import (
     Caution,
     Ended,
@@ -34,7 +50,7 @@ from gamma_framework.model.events import (
     Status,
 )
 from gamma_framework.model.mutant import Confidence, Mutant, SkippedCode, Suppression
-from gamma_framework.model.project import Dependency, Package, Target
+from gamma_framework.model.project import Dependency, Package, Project, Target
 from gamma_framework.model.report import Cost, Ledger, Report, Run, Slice, Stamp, Statistics
 from gamma_framework.model.score import Score, percent
 from gamma_framework.model.suite import Binary, CaseId, Facts, Resource, Suite
@@ -70,6 +86,7 @@ from gamma_framework.syntax.precedence import negated
 from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node, parse_expression
 from gamma_framework.syntax.types import Origin, Type
+from gamma_framework.workspace.atomic import write_atomically
 
 __all__ = [
     "API_VERSION",
@@ -80,21 +97,25 @@ __all__ = [
     "CampaignError",
     "CaseId",
     "Caution",
+    "CommandContext",
     "Completed",
     "Confidence",
     "Containment",
     "Context",
     "Cost",
     "Dependency",
+    "DiscoveredMutants",
     "Edit",
     "Ended",
     "Event",
     "Evidence",
     "Executor",
+    "Exit",
     "Expected",
     "Facts",
     "Family",
     "Finished",
+    "FolderCopy",
     "GammaError",
     "Harness",
     "Judged",
@@ -109,22 +130,27 @@ __all__ = [
     "Mutant",
     "Mutate",
     "Mutator",
+    "MutatorCatalogue",
     "Need",
     "Node",
+    "NotAReportError",
     "Origin",
     "Outcome",
     "Outpost",
     "Package",
     "PackageFacts",
+    "PastOutcome",
     "Plugin",
     "Position",
     "Presentation",
     "Preset",
     "Progress",
+    "Project",
     "Proof",
     "Prover",
     "Purpose",
     "Recorder",
+    "Rejudged",
     "Relayed",
     "RemoteExecutor",
     "Report",
@@ -132,17 +158,21 @@ __all__ = [
     "Result",
     "RetryingHarness",
     "Run",
+    "RunHistory",
     "Runner",
     "Score",
+    "ScratchSpace",
     "Shipment",
     "Sink",
     "SkippedCode",
     "Slice",
+    "SourceDirective",
     "Span",
     "Stamp",
     "Statistics",
     "Status",
     "Stop",
+    "Subcommand",
     "Suite",
     "Support",
     "Suppression",
@@ -158,24 +188,36 @@ __all__ = [
     "Workbench",
     "WritePolicy",
     "Writes",
+    "check_range",
+    "check_report_path",
     "counted",
     "delete",
     "encode_report",
+    "find_directives",
     "gives_value",
     "is_returned",
     "libtest_thread_limit",
     "literal",
     "method_call",
+    "missing_inputs",
     "mutator",
     "negated",
     "operator",
     "parse_expression",
+    "parse_source",
     "percent",
     "prepend",
+    "print_lines",
+    "print_table",
     "printable",
     "replace",
     "stepped",
+    "structure",
+    "suggestion",
     "swap_operator",
     "tokens",
+    "unified_diff",
     "unparenthesized",
+    "warn",
+    "write_atomically",
 ]

@@ -1,6 +1,7 @@
 """The commands, and the reading of the command line."""
 
-from collections.abc import Iterable, Sequence
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from pkgutil import resolve_name
 
 from cyclopts import App, CycloptsError, Parameter
@@ -9,13 +10,14 @@ from gamma_framework import __version__
 from gamma_framework.cli.streams import ignore_closed_pipes
 from gamma_framework.model.errors import UsageError, suggestion
 
-_OWN_FLAGS = ("-h", "--help", "-V", "--version")
+_VERSION_FLAGS = ("-V", "--version")
+_OWN_FLAGS = ("-h", "--help", *_VERSION_FLAGS)
 _PASS_ON = frozenset({"-C", "--cargo-arg", "--cargo-test-arg"})
 # These do nothing but print, so they stop when their reader does.
 _PRINTING = ("list", "explain", "plugins", "completions")
 
-# By name, so that a command pays for no other's imports.
-COMMANDS = {
+# By name, so that a command imports no other. Plugins add the rest.
+KERNEL_COMMANDS = {
     "run": "run:run",
     "list": "listing:list_things",
     "explain": "explain:explain",
@@ -33,37 +35,33 @@ COMMANDS = {
     "plugins": "plugins:show_plugins",
     "completions": "completions:completions",
 }
+RESERVED_NAMES = (*KERNEL_COMMANDS, "help", "gamma")
 
 
-def application(names: Iterable[str] = COMMANDS) -> App:
+def all_commands() -> dict[str, Callable[..., None]]:
+    from gamma_framework.cli.command_plugins import load_all
+
+    plugins = {entry.name: function for entry, function in load_all(RESERVED_NAMES)}
+    return {name: _kernel_command(name) for name in KERNEL_COMMANDS} | plugins
+
+
+def application(commands: Mapping[str, Callable[..., None]]) -> App:
     app = App(
         name="gamma",
         help="A mutation tester for Rust. With no command, `run` is implied.",
         version=f"gamma {__version__}",
-        version_flags=_OWN_FLAGS[2:],
+        version_flags=_VERSION_FLAGS,
         help_format="plaintext",
         default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
-    for name in names:
-        app.command(resolve_name(f"{__package__}.{COMMANDS[name]}"), name=name)
+    for name, function in commands.items():
+        app.command(function, name=name)
     return app
 
 
 def dispatch(argv: Sequence[str]) -> None:
-    words = _normalised(argv)
-    if words[0] not in _PRINTING:
-        ignore_closed_pipes()
-    try:
-        application(words[:1] if words[0] in COMMANDS else COMMANDS)(
-            words, exit_on_error=False, print_error=False
-        )
-    except CycloptsError as error:
-        raise UsageError(str(error), help=f"see `gamma {words[0]} --help`") from None
-
-
-def _normalised(argv: Sequence[str]) -> list[str]:
     # Cargo starts `cargo-gamma gamma ...`.
     words = list(argv[1:] if argv and argv[0] == "gamma" else argv)
     if words[:1] == ["help"]:
@@ -71,14 +69,48 @@ def _normalised(argv: Sequence[str]) -> list[str]:
     colour = _take_colour(words)
     if not words or (words[0].startswith("-") and words[0] not in _OWN_FLAGS):
         words.insert(0, "run")
-    if words[0] not in (*COMMANDS, *_OWN_FLAGS):
-        hint = suggestion(words[0], COMMANDS) or "see `gamma --help`"
-        raise UsageError(f"unknown command `{words[0]}`", help=hint)
-    words[1:1] = colour if words[0] in ("run", "merge") else []
-    if words[0] in ("run", "audit", "reproduce") and "--" in words:
+    name = words[0]
+    if name in _OWN_FLAGS:
+        commands = {} if name in _VERSION_FLAGS else all_commands()
+        stops_on_closed_pipe = False
+    else:
+        function, stops_on_closed_pipe = _command(name)
+        commands = {name: function}
+        words = _adapted(words, colour, function)
+    if not stops_on_closed_pipe:
+        ignore_closed_pipes()
+    try:
+        application(commands)(words, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        raise UsageError(str(error), help=f"see `gamma {name} --help`") from None
+
+
+def _kernel_command(name: str) -> Callable[..., None]:
+    function: Callable[..., None] = resolve_name(f"{__package__}.{KERNEL_COMMANDS[name]}")
+    return function
+
+
+def _command(name: str) -> tuple[Callable[..., None], bool]:
+    """The command's function, and whether it stops when the reader of its output does."""
+    if name in KERNEL_COMMANDS:
+        return _kernel_command(name), name in _PRINTING
+    from gamma_framework.cli.command_plugins import load
+    from gamma_framework.registry.plugins import command_names
+
+    if name in RESERVED_NAMES or name not in command_names():
+        hint = suggestion(name, {*KERNEL_COMMANDS, *command_names()}) or "see `gamma --help`"
+        raise UsageError(f"unknown command `{name}`", help=hint)
+    _, command, function = load(name)
+    return function, command.stops_on_closed_pipe
+
+
+def _adapted(words: list[str], colour: list[str], function: Callable[..., None]) -> list[str]:
+    """Passes on `--color`, and the words after `--`, if the command has an option for them."""
+    parameters = inspect.signature(function).parameters
+    if "cargo_test_args" in parameters and "--" in words:
         at = words.index("--")
-        words[at:] = [f"--cargo-test-arg={word}" for word in words[at + 1 :]]
-    return words
+        words = [*words[:at], *(f"--cargo-test-arg={word}" for word in words[at + 1 :])]
+    return [words[0], *colour, *words[1:]] if "color" in parameters else words
 
 
 def _take_colour(words: list[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """`gamma clean`."""
 
+from gamma_framework.api.printing import print_lines
 from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import print_lines
 from gamma_framework.config.configuration import configure
 from gamma_framework.workspace.cache import claim, clear, contents, default_cache
 

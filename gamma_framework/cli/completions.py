@@ -11,6 +11,6 @@ def completions(
     /,
 ) -> None:
     """Print a script that completes Gamma's commands and options."""
-    from gamma_framework.cli.app import application
+    from gamma_framework.cli.app import all_commands, application
 
-    sys.stdout.write(application().generate_completion(shell=shell))
+    sys.stdout.write(application(all_commands()).generate_completion(shell=shell))

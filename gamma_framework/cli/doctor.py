@@ -1,7 +1,7 @@
 """`gamma doctor`."""
 
+from gamma_framework.api.printing import print_lines
 from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import print_lines
 from gamma_framework.model.errors import CampaignError, Exit, UsageError
 from gamma_framework.model.text import counted
 

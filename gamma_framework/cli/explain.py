@@ -8,8 +8,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from gamma_framework.api import Mutator
+from gamma_framework.api.printing import print_lines, print_table
 from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import print_lines, print_table
 from gamma_framework.config.configuration import configure_anywhere
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gamma_framework.cli.arguments import MaxFlaky, MinScore, check_range
-from gamma_framework.cli.printing import print_lines
+from gamma_framework.api.arguments import check_range
+from gamma_framework.api.printing import print_lines
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.score import percent
 from gamma_framework.model.text import counted
@@ -16,14 +16,18 @@ def gate(
     report: Annotated[Path, Parameter(help="A report from `run` or `merge`.")],
     /,
     *,
-    min_score: MinScore = None,
+    min_score: Annotated[
+        float | None, Parameter(help="Fail if the effective score is below this percentage.")
+    ] = None,
     min_tested: Annotated[
         float | None, Parameter(help="Fail if the tested score is below this percentage.")
     ] = None,
     max_survivors: Annotated[
         int | None, Parameter(help="Fail if more mutants than this are undetected.")
     ] = None,
-    max_flaky: MaxFlaky = None,
+    max_flaky: Annotated[
+        int | None, Parameter(help="Fail if more mutants than this are flaky.")
+    ] = None,
     baseline: Annotated[Path | None, Parameter(help="An earlier report to compare with.")] = None,
     max_new_survivors: Annotated[
         int | None, Parameter(help="Fail if more than this many did not survive in the baseline.")

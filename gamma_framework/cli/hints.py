@@ -4,8 +4,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from gamma_framework.api.printing import print_lines
 from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import print_lines
 from gamma_framework.config.configuration import configure
 from gamma_framework.model.errors import UsageError
 from gamma_framework.workspace.cache import claim

@@ -1,14 +1,15 @@
 """`gamma list`."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from attrs import asdict, evolve
 from cyclopts import Parameter
 
-from gamma_framework.cli.arguments import check_outputs
+from gamma_framework.api.arguments import check_report_path
+from gamma_framework.api.printing import print_lines, print_table, warn
 from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import print_json, print_lines, print_table, warn
 from gamma_framework.config.configuration import configure, configure_anywhere
 from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.model.errors import UsageError
@@ -37,7 +38,8 @@ def list_things(
     """List mutants, files, mutators or presets, with no build."""
     if json_report and (what != "mutants" or proved):
         raise UsageError("`--json-report` goes only with `gamma list mutants`, without `--proved`")
-    check_outputs([json_report] if json_report else [])
+    if json_report:
+        check_report_path(json_report)
     if what in ("mutators", "presets"):
         _list_catalogue(what, json, flags)
         return
@@ -50,9 +52,9 @@ def list_things(
         report = evolve(discovery.draft(population), results=results)
         write_atomically(json_report, encode_report(report))
     if what == "files":
-        (print_json if json else print_lines)(list(population.files))
+        (_print_json if json else print_lines)(list(population.files))
     elif proved and json:
-        print_json(
+        _print_json(
             [
                 {**_record(p.mutant), "prover": p.prover, "reason": p.reason}
                 for p in population.proved
@@ -61,7 +63,7 @@ def list_things(
     elif proved:
         print_lines(f"{p.mutant.listing}: {p.prover}: {p.reason}" for p in population.proved)
     elif json:
-        print_json([_record(mutant) for mutant in population.mutants])
+        _print_json([_record(mutant) for mutant in population.mutants])
     else:
         print_lines(mutant.listing for mutant in population.mutants)
 
@@ -72,7 +74,7 @@ def _list_catalogue(what: str, json: bool, flags: Flags) -> None:
     enabled = {choice.mutator.name for choice in catalogue.select(settings.select.mutators)}
     rows = (_mutators if what == "mutators" else _presets)(catalogue, enabled)
     if json:
-        print_json(rows)
+        _print_json(rows)
     else:
         mark = "@" * (what == "presets")
         print_table([("*" * r["enabled"], mark + r["name"], r["description"]) for r in rows])
@@ -118,3 +120,7 @@ def _record(mutant: Mutant) -> dict[str, Any]:
         "replacement": mutant.replacement,
         "suppression": mutant.suppression and asdict(mutant.suppression),
     }
+
+
+def _print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))

@@ -9,9 +9,9 @@ from attrs import evolve
 from cyclopts import Parameter
 
 from gamma_framework.api import Presentation
-from gamma_framework.cli.arguments import MaxFlaky, MinScore, check_outputs, check_range
+from gamma_framework.api.arguments import check_range, check_report_path
+from gamma_framework.api.printing import warn
 from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import warn
 from gamma_framework.config.options import Output
 from gamma_framework.model.errors import GammaError, UsageError
 from gamma_framework.model.events import Ended, Finished, Status
@@ -36,8 +36,12 @@ def merge(
     window: Annotated[
         float, Parameter(help="Days for which a kill counts; 0 for ever. Default: 30.")
     ] = 30,
-    min_score: MinScore = None,
-    max_flaky: MaxFlaky = None,
+    min_score: Annotated[
+        float | None, Parameter(help="Fail if the effective score is below this percentage.")
+    ] = None,
+    max_flaky: Annotated[
+        int | None, Parameter(help="Fail if more mutants than this are flaky.")
+    ] = None,
     flags: Flags,
 ) -> None:
     """Join the reports of shards, or of several runs, into one."""
@@ -48,7 +52,10 @@ def merge(
     check_range(max_flaky=max_flaky)
     check_range(36_500, window=window)
     outputs = [path for path in (json_report, html_report) if path]
-    check_outputs(outputs)
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise UsageError("`--json-report` and `--html-report` name the same file")
+    for path in outputs:
+        check_report_path(path)
     registry = Registry({})
     html = registry.create(SINKS, "html") if html_report else None
     fresh_since = time.time_ns() // 1_000_000 - int(window * _DAY) if window else 0

@@ -9,9 +9,9 @@ from typing import Annotated
 from attrs import evolve
 from cyclopts import Parameter
 
+from gamma_framework.api.printing import print_lines, warn
 from gamma_framework.cargo.metadata import load_project
 from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import print_lines, warn
 from gamma_framework.config.configuration import (
     MUTANTS_TOML,
     locate,

@@ -2,7 +2,7 @@
 
 import inspect
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, get_args, get_origin
 
 from cyclopts import Group, Parameter
@@ -20,20 +20,37 @@ _PANELS = {
 def with_options(*wanted: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """`wanted` names groups or single options. The command gets those given as `flags`."""
     entries = [e for e in ENTRIES.values() if e.flag and (e.group in wanted or e.name in wanted)]
+    return lambda command: with_entries(command, entries, "flags", lambda flags: flags)
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        def call(*arguments: Any, **named: Any) -> None:
-            flags = {e.name: _frozen(named.pop(e.name)) for e in entries if e.name in named}
-            command(*arguments, flags=flags, **named)
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != "flags"]
-        parameters = [*own, *map(_parameter, entries)]
-        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        call.__doc__ = command.__doc__
-        return call
+def entries_named(wanted: Sequence[str]) -> list[Entry]:
+    """`wanted` holds flags and headings, as `gamma run --help` spells them."""
+    named = [(e, {e.flag, _PANELS[e.group].name}) for e in ENTRIES.values() if e.flag]
+    if unknown := set(wanted).difference(*(names for _, names in named)):
+        raise ValueError(f"`gamma run` has no option or heading `{min(unknown)}`")
+    return [entry for entry, names in named if names.intersection(wanted)]
 
-    return decorate
+
+def with_entries(
+    command: Callable[..., None],
+    entries: Sequence[Entry],
+    receiver: str,
+    convert: Callable[[Flags], object],
+) -> Callable[..., None]:
+    """Adds a flag for each entry. The parameter `receiver` gets `convert` of those given."""
+
+    def call(*arguments: Any, **named: Any) -> None:
+        flags = {e.name: _frozen(named.pop(e.name)) for e in entries if e.name in named}
+        command(*arguments, **{receiver: convert(flags)}, **named)
+
+    own = dict(inspect.signature(command, eval_str=True).parameters)
+    if receiver not in own or own.pop(receiver).kind is not inspect.Parameter.KEYWORD_ONLY:
+        raise TypeError(f"the function needs a keyword-only parameter `{receiver}`")
+    parameters = [*own.values(), *map(_parameter, entries)]
+    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    call.__doc__ = command.__doc__
+    return call
 
 
 def _frozen(value: object) -> object:

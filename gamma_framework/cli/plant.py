@@ -7,8 +7,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gamma_framework.cli.arguments import check_range
-from gamma_framework.cli.printing import print_lines, warn
+from gamma_framework.api.arguments import check_range
+from gamma_framework.api.printing import print_lines, warn
 from gamma_framework.config.configuration import ENTRIES
 from gamma_framework.config.options import size_of
 from gamma_framework.model.errors import UsageError

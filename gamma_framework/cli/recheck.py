@@ -9,8 +9,8 @@ from typing import Annotated
 from attrs import evolve
 from cyclopts import Parameter
 
+from gamma_framework.api.printing import print_lines
 from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import print_lines
 from gamma_framework.config.configuration import configure
 from gamma_framework.discovery.discovery import Discovery, artifact_folder
 from gamma_framework.model.errors import CampaignError, UsageError
@@ -125,10 +125,10 @@ def reproduce(
 
 
 def _patch(mutant: Mutant, project: Project) -> str:
-    from gamma_framework.workspace.patch import patch
+    from gamma_framework.api import unified_diff
 
     source = (project.root / mutant.file).read_bytes()
-    return patch(mutant.file, source, mutant.apply(source))
+    return unified_diff(mutant.file, source, mutant.apply(source))
 
 
 def _said(verdict: Verdict) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from pathlib import Path
 
+from gamma_framework.api.printing import print_lines, warn
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
 from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import print_lines, warn
 from gamma_framework.config.configuration import (
     ENTRIES,
     GROUPS,

@@ -6,8 +6,9 @@ from typing import Annotated, cast
 from attrs import evolve, fields_dict
 from cyclopts import Parameter
 
+from gamma_framework.api import unified_diff
+from gamma_framework.api.printing import print_lines, warn
 from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.printing import print_lines, warn
 from gamma_framework.cli.suppression import (
     Proposal,
     propose_removals,
@@ -22,7 +23,6 @@ from gamma_framework.registry.catalogue import split_selectors
 from gamma_framework.store.history import History, read_history, recorded_at
 from gamma_framework.workspace.cache import claim
 from gamma_framework.workspace.git import is_committed
-from gamma_framework.workspace.patch import patch
 
 _USUAL = (Outcome.TIMEOUT, Outcome.OUTOFMEM)
 _ELIGIBLE = (*_USUAL, Outcome.UNVIABLE)
@@ -112,7 +112,7 @@ def _conclude(
     dirty = [c.file for c in proposal.changes if not (allow_dirty or is_committed(root / c.file))]
     what = f"{counted(proposal.count, noun)} in {counted(len(proposal.changes), 'file')}"
     if not apply:
-        _print_diff("".join(patch(c.file, c.before, c.after) for c in proposal.changes))
+        _print_diff("".join(unified_diff(c.file, c.before, c.after) for c in proposal.changes))
         warn(f"{file} is not committed, so `--apply` needs `--allow-dirty`" for file in dirty)
         print(f"Would {verb} {what}; `--apply` does it", file=sys.stderr)
         return

@@ -38,6 +38,10 @@ CONTAINMENT: Kind[api.Containment] = Kind(
 SINKS: Kind[api.Sink] = Kind("gamma.sinks", "sink", api.Sink, "console")
 EXECUTORS: Kind[api.Executor] = Kind("gamma.executors", "executor", api.Executor, "local")
 KINDS: tuple[Kind[Any], ...] = (MUTATORS, PROVERS, HARNESSES, CONTAINMENT, SINKS, EXECUTORS)
+"""The kinds that a campaign uses."""
+COMMANDS: Kind[api.Subcommand] = Kind("gamma.commands", "command", api.Subcommand, "merge")
+"""Loaded one at a time, by `load_command`."""
+_FOREIGN_CONFIGS = "gamma.foreign_configs"
 _LIBRARIES = {"cgroup": ("sandbox",), "pgroup": ("sandbox",)}
 """The other folders of `plugins/` that a plugin needs."""
 
@@ -46,6 +50,8 @@ _LIBRARIES = {"cgroup": ("sandbox",), "pgroup": ("sandbox",)}
 class Installed:
     name: str
     distribution: str
+    package: str
+    """The top-level Python package that holds it."""
     plugin: api.Plugin[Any]
 
     def __str__(self) -> str:
@@ -54,15 +60,24 @@ class Installed:
 
 @cache
 def _entry_points() -> list[EntryPoint]:
-    # One pass over the installed distributions serves all six groups.
+    # One pass over the installed distributions serves every group.
     everything = entry_points()
-    return [entry for kind in KINDS for entry in everything.select(group=kind.group)]
+    groups = (*(kind.group for kind in (*KINDS, COMMANDS)), _FOREIGN_CONFIGS)
+    return [entry for group in groups for entry in everything.select(group=group)]
+
+
+def _in_group(group: str) -> list[EntryPoint]:
+    return [entry for entry in _entry_points() if entry.group == group]
 
 
 class _Manager(ExtensionManager[Any]):
+    def __init__(self, group: str, only: str | None) -> None:
+        self._only = only
+        super().__init__(group, on_load_failure_callback=_refuse)
+
     def list_entry_points(self) -> list[EntryPoint]:
         # Stevedore's own cache goes stale when a plugin is installed or removed.
-        return [entry for entry in _entry_points() if entry.group == self.namespace]
+        return [entry for entry in _in_group(self.namespace) if self._only in (None, entry.name)]
 
 
 @cache
@@ -70,31 +85,71 @@ def _distribution(found: Distribution | None) -> str:
     return "{Name} {Version}".format_map(found.metadata) if found else "an unknown distribution"
 
 
-def _broken(which: object, fault: str) -> UsageError:
+def broken(which: object, fault: str) -> UsageError:
     return UsageError(f"{which} {fault}", help="upgrade or uninstall that distribution")
 
 
 def _refuse(_: object, entry: EntryPoint, error: BaseException) -> NoReturn:
     which = f"plugin `{entry.name}` from {_distribution(entry.dist)}"
-    raise _broken(which, f"does not load: {type(error).__name__}: {error}")
+    raise broken(which, f"does not load: {type(error).__name__}: {error}")
 
 
 @cache
-def installed(kind: Kind[Any]) -> Mapping[str, Installed]:
-    """By name, in an order that does not depend on how they were installed."""
+def installed(kind: Kind[Any], only: str | None = None) -> Mapping[str, Installed]:
+    """By name, in an order that does not depend on how they were installed.
+
+    With `only`, no plugin of another name is imported.
+    """
     found: dict[str, Installed] = {}
-    manager = _Manager(kind.group, on_load_failure_callback=_refuse)
+    manager = _Manager(kind.group, only)
     for extension in sorted(manager, key=lambda extension: extension.name):
         origin = _distribution(extension.entry_point.dist)
-        entry = Installed(extension.name, origin, extension.plugin)  # type: ignore[arg-type]
+        package = extension.entry_point.module.partition(".")[0]
+        entry = Installed(extension.name, origin, package, extension.plugin)  # type: ignore[arg-type]
         if not isinstance(extension.plugin, api.Plugin):
-            raise _broken(entry, "is not a `gamma_framework.api.Plugin`")
+            raise broken(entry, "is not a `gamma_framework.api.Plugin`")
         if entry.plugin.api != api.API_VERSION:
-            raise _broken(entry, f"needs API {entry.plugin.api}, and Gamma has {api.API_VERSION}")
+            raise broken(entry, f"needs API {entry.plugin.api}, and Gamma has {api.API_VERSION}")
         if entry.name in found:
-            raise _broken(entry, f"has the name of the {found[entry.name]}")
+            raise broken(entry, f"has the name of the {found[entry.name]}")
         found[entry.name] = entry
     return found
+
+
+def _create(kind: Kind[T], entry: Installed, arguments: Sequence[object]) -> T:
+    try:
+        made: T = entry.plugin.create(*arguments)
+    except GammaError:
+        raise
+    except Exception as error:
+        raise broken(entry, f"does not start: {type(error).__name__}: {error}") from error
+    if not isinstance(made, kind.contract):
+        raise broken(entry, f"does not make a `{kind.contract.__name__}`")
+    return made
+
+
+def command_names() -> dict[str, str]:
+    """The distribution of each command plugin, by name. This imports none of them."""
+    return dict(sorted((e.name, _distribution(e.dist)) for e in _in_group(COMMANDS.group)))
+
+
+def load_command(name: str) -> tuple[Installed, api.Subcommand]:
+    """Imports this command plugin and no other. `name` is one of `command_names`."""
+    try:
+        entry = installed(COMMANDS, name)[name]
+        if entry.plugin.options is not None:
+            raise broken(entry, "has `options`, but a command takes flags instead")
+        return entry, _create(COMMANDS, entry, ())
+    except (SystemExit, AssertionError) as error:
+        # Stevedore lets these two through.
+        which = f"plugin `{name}` from {command_names()[name]}"
+        raise broken(which, f"does not load: {type(error).__name__}: {error}") from None
+
+
+def foreign_configs() -> dict[str, str]:
+    """Other tools' configuration files, each with the command that translates it."""
+    commands = {entry.value: entry.name for entry in _in_group(COMMANDS.group)}
+    return {e.name: commands[e.value] for e in _in_group(_FOREIGN_CONFIGS) if e.value in commands}
 
 
 class Registry:
@@ -126,15 +181,7 @@ class Registry:
 
     def create(self, kind: Kind[T], name: str) -> T:
         entry = _find(kind, name)
-        arguments = self._arguments(entry)
-        try:
-            made: T = entry.plugin.create(*arguments)
-        except GammaError:
-            raise
-        except Exception as error:
-            raise _broken(entry, f"does not start: {type(error).__name__}: {error}") from error
-        if not isinstance(made, kind.contract):
-            raise _broken(entry, f"does not make a `{kind.contract.__name__}`")
+        made = _create(kind, entry, self._arguments(entry))
         self._preloads += entry.plugin.preload
         return made
 

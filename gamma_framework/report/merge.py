@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import frozen
 
+from gamma_framework.model.completeness import missing_inputs
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Cost, Ledger, Report, Stamp
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome, Result, Verdict
-from gamma_framework.report.completeness import gaps
 from gamma_framework.report.ledger import joined, last_listed, ledger_of, total
 
 STALE = Verdict(Outcome.PENDING, "it was last killed too long ago")
@@ -189,7 +189,7 @@ def _costs(reports: Sequence[Report]) -> dict[CaseId, Cost]:
 
 
 def _notes(ledger: Ledger, fresh_since: int) -> Iterator[str]:
-    yield from (f"incomplete: {gap}" for gap in gaps(ledger))
+    yield from (f"incomplete: {gap}" for gap in missing_inputs(ledger))
     times = (stamp.judged for stamp in ledger.stamps.values() if stamp.judged is not None)
     if stale := sum(when < fresh_since for when in times):
         yield f"{counted(stale, 'stale verdict')}: old kills are pending, old survivors count"

@@ -8,18 +8,19 @@ from gamma_framework.model.report import Ledger, Slice
 _NAMED = 10
 
 
-def gaps(ledger: Ledger) -> Iterator[str]:
-    yield from _rotation(ledger.shards)
+def missing_inputs(ledger: Ledger) -> Iterator[str]:
+    """Why a merged report is incomplete: missing shards, and inputs that were left out."""
+    yield from _missing_shards(ledger.shards)
     yield from (f"{name} was left out of the merge" for name in ledger.excluded)
 
 
-def _rotation(shards: Sequence[Slice]) -> Iterator[str]:
+def _missing_shards(shards: Sequence[Slice]) -> Iterator[str]:
     counts = sorted({shard.count for shard in shards})
     if len(counts) > 1:
         yield f"the inputs disagree about the shard count: {', '.join(map(str, counts))}"
     elif counts:
         (count,) = counts
-        # A filtered shard is only part of the slice that an unfiltered rotation needs.
+        # A filtered shard is only part of the slice that an unfiltered set of shards needs.
         every = {shard.index for shard in shards}
         present = {shard.index for shard in shards if not shard.filtered} or every
         if missing := count - len(present):
