@@ -27,6 +27,11 @@ LEAST = {
     "executor": "local",
     "sink": "console",
 }
+ALWAYS = {
+    f"gamma_{path.parent.name}"
+    for path in ROOT.glob("plugins/*/pyproject.toml")
+    if "gamma.commands" in path.read_text(encoding="utf-8")
+}
 LIBRARIES = {"pgroup": ["sandbox"]}
 SUBJECT = """
     use std::time::Duration;
@@ -161,7 +166,7 @@ def test_an_install_from_a_git_url_runs_a_campaign_as_a_cargo_subcommand(checkou
 def test_the_kernel_with_the_least_bundle_runs_a_campaign(clone, wheel, tmp_path):
     least = wheel(clone, ",".join(LEAST.values()))
     names = [*LEAST.values(), *LIBRARIES.get(CONTAINMENT, ())]
-    assert bundled(least) == {f"gamma_{name}" for name in names}
+    assert bundled(least) == {f"gamma_{name}" for name in names} | ALWAYS
     scripts = install(tmp_path, least)
     output, _ = campaign(tmp_path, scripts, "--mutators", "relational")
     assert "2 mutants: 1 killed, 1 survived" in output
@@ -170,8 +175,9 @@ def test_the_kernel_with_the_least_bundle_runs_a_campaign(clone, wheel, tmp_path
 
 
 def test_the_bare_kernel_runs_a_campaign_once_its_advice_is_followed(clone, wheel, tmp_path):
-    assert bundled(wheel(clone, "none")) == set()
+    assert bundled(wheel(clone, "none")) == ALWAYS
     scripts = install(tmp_path, wheel(clone, "none"))
+    assert "Translate .cargo/mutants.toml" in run(scripts / "gamma", "--help", cwd=tmp_path)
     missing = dict(LEAST)
     while missing:
         output, _ = campaign(tmp_path, scripts, status=1)

@@ -29,7 +29,6 @@ KERNEL_COMMANDS = {
     "suppress": "suppress:suppress",
     "unsuppress": "suppress:unsuppress",
     "hints": "hints:hints",
-    "migrate": "migrate:migrate",
     "clean": "clean:clean",
     "doctor": "doctor:doctor",
     "plugins": "plugins:show_plugins",

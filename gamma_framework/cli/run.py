@@ -8,13 +8,7 @@ from pathlib import Path
 from gamma_framework.api.printing import print_lines, warn
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
 from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.config.configuration import (
-    ENTRIES,
-    GROUPS,
-    MUTANTS_TOML,
-    configure,
-    unmigrated,
-)
+from gamma_framework.config.configuration import ENTRIES, GROUPS, configure
 from gamma_framework.config.options import Settings
 from gamma_framework.model.errors import GammaError, UsageError
 from gamma_framework.model.project import Project
@@ -38,8 +32,7 @@ def run(*, flags: Flags) -> None:
     project, settings, toolchain = configured.result()
     if not settings.control.dry_run:
         relaunch_if_better(settings, after=[toolchain])
-    if unmigrated(flags, project.root):
-        warn([f"Gamma does not read {MUTANTS_TOML}; `gamma migrate` turns it into gamma.toml"])
+    _warn_of_foreign_configs(flags, project.root)
     if settings.control.dry_run and "update_hints" in flags:
         raise UsageError("`--update-hints` and `--dry-run` contradict each other")
     if settings.control.resume_testing:
@@ -58,6 +51,18 @@ def run(*, flags: Flags) -> None:
     else:
         with _offering_to_resume(project.root, settings.cache.cache_dir):
             run_campaign(project, settings, toolchain)
+
+
+def _warn_of_foreign_configs(flags: Flags, root: Path) -> None:
+    """Warns if the project's only configuration is another tool's."""
+    from gamma_framework.registry.plugins import foreign_configs
+
+    if flags.keys().isdisjoint({"config", "no_config"}) and not (root / "gamma.toml").exists():
+        warn(
+            f"Gamma does not read {file}; `gamma {command}` turns it into gamma.toml"
+            for file, command in foreign_configs().items()
+            if (root / file).is_file()
+        )
 
 
 def _configure_and_probe(flags: Flags) -> tuple[Project, Settings, Future[Toolchain]]:

@@ -9,8 +9,8 @@ from crates import manifest, snapshot
 
 from gamma_framework.cli.program import run
 from gamma_framework.config.configuration import configure
-from gamma_framework.config.migration.keys import TYPES
 from gamma_framework.discovery.discovery import Discovery
+from gamma_migrate.keys import TYPES
 
 OLD = ".cargo/mutants.toml"
 FILES = {

@@ -1,6 +1,6 @@
 """Regexes for cargo-mutants' mutant names, as regexes for the lines of `gamma list`.
 
-Two mutants, there and here:
+Two mutants, each as cargo-mutants and then as Gamma names it:
 
     src/lib.rs:4:35: replace <impl Size for S>::size -> u8 with 0
     src/lib.rs:4:33: <S as Size>::size: replace { self.n } with { 0 } [fn_value.zero]
@@ -8,16 +8,15 @@ Two mutants, there and here:
     src/lib.rs:9:41: replace > with >= in S::big
     src/lib.rs:9:35: S::big: replace self.n > 1 with self.n >= 1 [relational.gt_to_ge]
 
-Only the file and the function are named alike, so only what speaks of those is translated.
+Only the file and the function are named alike, so only a regex for those is translated.
 """
 
 import re
 import warnings
 from collections.abc import Sequence
 
-from gamma_framework.config.migration.draft import Origin
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.text import counted, printable
+from gamma_framework.api import Mutant, counted, printable
+from gamma_migrate.draft import OldSetting
 
 # Our line goes on to quote the code, where a function's name would also match its callers.
 _BEFORE_THE_CODE = ".*: (replace|insert|delete) "
@@ -33,8 +32,8 @@ _FLAGS = re.compile(r"(\(\?[ims]+\))?(.*)", re.DOTALL)
 _UNTRANSLATABLE = "Gamma names mutants differently, and none here answers to it"
 
 
-def translate_exclusions(origin: Origin, mutants: Sequence[Mutant]) -> None:
-    for part in _alternatives(origin):
+def translate_exclusions(old: OldSetting, mutants: Sequence[Mutant]) -> None:
+    for part in _alternatives(old):
         trait = _TRAIT.fullmatch(part.value)
         if trait and _count(_impl_of(trait[1]), mutants):
             note = "this covers every impl of that trait, however its path is written"
@@ -47,8 +46,8 @@ def translate_exclusions(origin: Origin, mutants: Sequence[Mutant]) -> None:
             )
 
 
-def translate_inclusions(origin: Origin, mutants: Sequence[Mutant]) -> None:
-    parts = _alternatives(origin)
+def translate_inclusions(old: OldSetting, mutants: Sequence[Mutant]) -> None:
+    parts = _alternatives(old)
     regexes = [_translated(part.value) or "" for part in parts]
     counts = [_count(regex, mutants) if regex else 0 for regex in regexes]
     for part, regex, count in zip(parts, regexes, counts, strict=True):
@@ -64,11 +63,11 @@ def _check(count: int) -> str:
     return f"it matches {counted(count, 'mutant')} by file or function; check with `gamma list`"
 
 
-def _alternatives(origin: Origin) -> list[Origin]:
+def _alternatives(old: OldSetting) -> list[OldSetting]:
     plain = re.compile(r"[^(\[\\]*")
     return [
-        origin.part(text)
-        for regex in origin.value
+        old.part(text)
+        for regex in old.value
         for text in (regex.split("|") if plain.fullmatch(regex) else [regex])
     ]
 
@@ -101,7 +100,7 @@ def _grouped(regex: str) -> str:
 
 
 def _count(regex: str, mutants: Sequence[Mutant]) -> int:
-    """Nought for Rust-only syntax. Python only warns of some, such as `[[:alpha:]]`."""
+    """0 if the regex has Rust-only syntax. For some of that Python only warns, such as `[[:alpha:]]`."""
     try:
         with warnings.catch_warnings(action="error"):
             pattern = re.compile(regex)

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Collection
 
-from gamma_framework.config.migration.draft import Origin
-from gamma_framework.discovery.selection import Glob
-from gamma_framework.model.errors import UsageError
+from pathspec import GitIgnoreSpec
+
+from gamma_framework.api import UsageError
+from gamma_migrate.draft import OldSetting
 
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 _MOST_ALTERNATIVES = 1000
 
 
-def translate_globs(origin: Origin, key: str, files: Collection[str]) -> None:
-    for part in origin.parts():
+def translate_globs(old: OldSetting, key: str, files: Collection[str]) -> None:
+    for part in old.parts():
         lines = [_line(glob) for glob in _expanded(part.value.replace("\\", "/"))]
-        if live := [line for line in lines if line and any(map(Glob.parse(line).matches, files))]:
+        if live := [line for line in lines if line and _matches_any(line, files)]:
             notes = ["`\\` is read as `/`, as on Windows"] * ("\\" in part.value)
             notes += ["alternatives that match no file are left out"] * (live != lines)
             part.becomes(key, live, "; ".join(notes))
@@ -24,8 +25,15 @@ def translate_globs(origin: Origin, key: str, files: Collection[str]) -> None:
             )
         else:
             part.unnecessary("it matches no file here, and Gamma refuses such a glob")
-    if key == "files" and key not in origin.draft.values:
-        origin.lost("no glob is left, so the scope grows from no file to every file")
+    if key == "files" and key not in old.draft.values:
+        old.lost("no glob is left, so the scope grows from no file to every file")
+
+
+def _matches_any(line: str, files: Collection[str]) -> bool:
+    try:
+        return any(map(GitIgnoreSpec.from_lines([line]).match_file, files))
+    except ValueError:
+        raise UsageError(f"`{line}` is not a valid glob") from None
 
 
 def _expanded(glob: str) -> list[str]:
@@ -47,7 +55,7 @@ def _expanded(glob: str) -> list[str]:
 def _line(glob: str) -> str | None:
     """`None` for a glob that cannot match a source file in cargo-mutants."""
     if "/" in glob:
-        # There it must match a file's whole path. In `.gitignore`, one of its folders will do.
+        # cargo-mutants matches a file's whole path, while `.gitignore` also matches its folders.
         name = glob.rpartition("/")[2]
         if glob.startswith(("/", "./")) or not ("." in name or name.endswith("*")):
             return None

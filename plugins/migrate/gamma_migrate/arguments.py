@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from gamma_framework.config.migration.draft import Origin
-from gamma_framework.model.project import Project
+from gamma_framework.api import Project
+from gamma_migrate.draft import OldSetting
 
 _SHORT = {"-r": "--release", "-F": "--features", "-p": "--package", "-j": "--jobs"}
 _SWITCHES = {
@@ -24,20 +24,20 @@ _BARE = frozenset(
 ).union(_SWITCHES)
 
 
-def translate_arguments(origins: Sequence[Origin], project: Project, nextest: bool) -> None:
-    targets: list[tuple[Origin, str, str]] = []
-    for origin in origins:
-        words = origin.value
+def translate_arguments(settings: Sequence[OldSetting], project: Project, nextest: bool) -> None:
+    targets: list[tuple[OldSetting, str, str]] = []
+    for old in settings:
+        words = old.value
         end = words.index("--") if "--" in words else len(words)
         for group, name, value in _options(words[:end]):
             if name in _TARGETS:
-                targets.append((origin.part(group), name, value))
+                targets.append((old.part(group), name, value))
             else:
-                _option(origin.part(group), name, value, nextest)
+                _option(old.part(group), name, value, nextest)
         if words[end + 1 :]:
-            origin.part(words[end:]).becomes("cargo-test-args", words[end + 1 :])
+            old.part(words[end:]).becomes("cargo-test-args", words[end + 1 :])
         elif words[end:]:
-            origin.part(words[end:]).unnecessary("nothing follows it")
+            old.part(words[end:]).unnecessary("nothing follows it")
     _choose_targets(targets, project)
 
 
@@ -58,7 +58,7 @@ def _options(words: Sequence[str]) -> Iterator[tuple[list[str], str, str]]:
         yield group, name, value
 
 
-def _option(part: Origin, name: str, value: str, nextest: bool) -> None:
+def _option(part: OldSetting, name: str, value: str, nextest: bool) -> None:
     if not name:
         part.becomes("cargo-test-args", [value])
     elif name in _SWITCHES:
@@ -79,7 +79,7 @@ def _option(part: Origin, name: str, value: str, nextest: bool) -> None:
         part.lost("other tests may judge; if `cargo build` takes it, add it to `cargo-args`")
 
 
-def _choose_targets(chosen: Sequence[tuple[Origin, str, str]], project: Project) -> None:
+def _choose_targets(chosen: Sequence[tuple[OldSetting, str, str]], project: Project) -> None:
     flags = {name for _, name, _ in chosen}
     targets = [target for package in project.packages for target in package.targets if target.test]
     kinds = {

@@ -1,4 +1,4 @@
-"""A `gamma.toml` in the making, with an account of what became of each old setting."""
+"""The new `gamma.toml`, with a remark on what became of each old setting."""
 
 from collections.abc import Iterator
 from enum import StrEnum
@@ -7,13 +7,13 @@ from typing import Any
 import tomlkit
 from attrs import Factory, define, frozen
 
-from gamma_framework.config.configuration import MUTANTS_TOML
-from gamma_framework.model.text import printable
+from gamma_framework.api import printable
 
+MUTANTS_TOML = ".cargo/mutants.toml"
 _WIDTH = 100
 
 
-class Fate(StrEnum):
+class Disposition(StrEnum):
     TRANSLATED = "translated"
     UNNECESSARY = "unnecessary"
     LOST = "no counterpart"
@@ -22,7 +22,7 @@ class Fate(StrEnum):
 
 @frozen
 class Remark:
-    fate: Fate
+    disposition: Disposition
     key: str
     value: object
     """The key's value, or the part of it that this is about."""
@@ -31,7 +31,7 @@ class Remark:
 
     def __str__(self) -> str:
         became, note = f" -> {self.became}" * bool(self.became), f": {self.note}" * bool(self.note)
-        return printable(f"{self.fate}: {_assignment(self.key, self.value)}{became}{note}")
+        return printable(f"{self.disposition}: {_assignment(self.key, self.value)}{became}{note}")
 
 
 @define
@@ -55,32 +55,32 @@ class Draft:
 
 
 @frozen
-class Origin:
-    """An old setting, or a part of one, that waits for its fate."""
+class OldSetting:
+    """An old setting, or a part of one. Its methods record how it is translated."""
 
     draft: Draft
     key: str
     value: Any
 
-    def part(self, value: object) -> "Origin":
-        return Origin(self.draft, self.key, value)
+    def part(self, value: object) -> "OldSetting":
+        return OldSetting(self.draft, self.key, value)
 
-    def parts(self) -> Iterator["Origin"]:
+    def parts(self) -> Iterator["OldSetting"]:
         return map(self.part, self.value)
 
     def becomes(self, key: str, value: object, note: str = "") -> None:
         values = self.draft.values
         values[key] = [*values.get(key, ()), *value] if isinstance(value, list) else value
-        self._remark(Fate.TRANSLATED, _assignment(key, value), note)
+        self._remark(Disposition.TRANSLATED, _assignment(key, value), note)
 
     def unnecessary(self, why: str) -> None:
-        self._remark(Fate.UNNECESSARY, "", why)
+        self._remark(Disposition.UNNECESSARY, "", why)
 
     def lost(self, consequence: str) -> None:
-        self._remark(Fate.LOST, "", consequence)
+        self._remark(Disposition.LOST, "", consequence)
 
-    def _remark(self, fate: Fate, became: str, note: str) -> None:
-        self.draft.remarks.append(Remark(fate, self.key, self.value, became, note))
+    def _remark(self, disposition: Disposition, became: str, note: str) -> None:
+        self.draft.remarks.append(Remark(disposition, self.key, self.value, became, note))
 
 
 def _item(value: Any) -> Any:

@@ -1,1 +1,0 @@
-"""Translates cargo-mutants' configuration into `gamma.toml`. No I/O."""
