@@ -13,7 +13,7 @@ from gamma_framework.model.text import Position, Span
 from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Result, Verdict
 from gamma_framework.report.encoding import encode_report
 from gamma_framework.report.gates import GateError, enforce
-from gamma_framework.report.merge import merge
+from gamma_merge.reports import merge
 
 PLACE = Span(0, 1), Position(1, 1), Position(1, 2)
 MUTANT = Mutant("", "p", "src/lib.rs", "", *PLACE, "arith.swap", "f", "a", "b")

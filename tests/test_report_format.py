@@ -15,9 +15,9 @@ from gamma_framework.model.text import Span
 from gamma_framework.model.verdict import Outcome, Result, Verdict
 from gamma_framework.report import reading as report_reader
 from gamma_framework.report.encoding import encode_report
-from gamma_framework.report.merge import merge
 from gamma_framework.report.reading import decode_report, read_report
 from gamma_framework.syntax.lines import Lines
+from gamma_merge.reports import merge
 
 PIECES = ["a", " + ", "\n", "\r\n", "é", "🦀", "</script>", "\x1b[2J", '"', "\\", "\u2028", "\0"]
 

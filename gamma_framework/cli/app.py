@@ -24,7 +24,6 @@ KERNEL_COMMANDS = {
     "reproduce": "recheck:reproduce",
     "audit": "recheck:audit",
     "plant": "plant:plant",
-    "merge": "merge:merge",
     "gate": "gate:gate",
     "suppress": "suppress:suppress",
     "unsuppress": "suppress:unsuppress",

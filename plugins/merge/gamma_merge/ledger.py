@@ -1,10 +1,8 @@
-"""Ledgers: one for the report of a single campaign, and one from many."""
+"""Makes the `Ledger` of a single campaign's report, and joins several into one."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import reduce
 
-from gamma_framework.model.report import Ledger, Report, Run, Slice, Stamp, Statistics, summed
-from gamma_framework.model.verdict import Outcome
+from gamma_framework.api import Ledger, Outcome, Report, Run, Slice, Stamp, Statistics
 
 
 def ledger_of(report: Report) -> Ledger:
@@ -58,7 +56,7 @@ def total(runs: Sequence[Run]) -> Statistics:
     limited = [one for one in each if one.containment]
     protection = {one.files for one in limited}
     return Statistics(
-        phases=reduce(summed, (one.phases for one in each), {}),
+        phases=_summed([one.phases for one in each]),
         rounds=sum(one.rounds for one in each),
         launches=sum(one.launches for one in each),
         containment=", ".join(sorted({one.containment for one in limited})),
@@ -66,8 +64,13 @@ def total(runs: Sequence[Run]) -> Statistics:
         memory=", ".join(sorted({one.memory for one in limited})) or "off",
         peak_memory=max((one.peak_memory for one in each), default=0),
         jobs=max((one.jobs for one in each), default=0),
-        spent=reduce(summed, (one.spent for one in each), {}),
+        spent=_summed([one.spent for one in each]),
         spared=sum(one.spared for one in each),
         files=max(protection) if len(protection) == 1 else "partly protected" * any(protection),
         ignored_tests=max((one.ignored_tests for one in each), default=0),
     )
+
+
+def _summed(tables: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    names = dict.fromkeys(name for table in tables for name in table)
+    return {name: round(sum(table.get(name, 0) for table in tables), 3) for name in names}

@@ -1,4 +1,4 @@
-"""Joins reports by mutant id. Every choice takes a maximum, so the inputs' order is lost."""
+"""Joins reports by mutant id. Every choice takes a maximum, so input order does not matter."""
 
 import re
 from collections import defaultdict
@@ -6,20 +6,27 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import frozen
 
-from gamma_framework.model.completeness import missing_inputs
-from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.report import Cost, Ledger, Report, Stamp
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.text import counted
-from gamma_framework.model.verdict import Outcome, Result, Verdict
-from gamma_framework.report.ledger import joined, last_listed, ledger_of, total
+from gamma_framework.api import (
+    CampaignError,
+    CaseId,
+    Cost,
+    Ledger,
+    Mutant,
+    Outcome,
+    Report,
+    Result,
+    Stamp,
+    Verdict,
+    counted,
+    missing_inputs,
+)
+from gamma_merge.ledger import joined, last_listed, ledger_of, total
 
 STALE = Verdict(Outcome.PENDING, "it was last killed too long ago")
 _UNSUPPRESSED = Verdict(Outcome.PENDING, "it is no longer suppressed, and has not been judged")
 
-# Of verdicts that are equally recent, the one that flatters the score least wins.
-_DOUBT = [
+# Of verdicts that are equally recent, the last in this list wins: it gives the lowest score.
+_TIE_ORDER = [
     Outcome.KILLED,
     Outcome.PENDING,
     Outcome.UNVIABLE,
@@ -41,7 +48,9 @@ class Merged:
 
 
 @frozen
-class _Sighting:
+class _Occurrence:
+    """One mutant in one input."""
+
     result: Result
     stamp: Stamp
     source: bytes
@@ -50,7 +59,7 @@ class _Sighting:
 
 def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
     """`inputs` is by name, and not empty. A verdict from before `fresh_since` (in ms) is stale."""
-    scheme = max((report.id_scheme for report in inputs.values()), key=_generation)
+    scheme = max((report.id_scheme for report in inputs.values()), key=_scheme_order)
     reports = [report for report in inputs.values() if report.id_scheme == scheme]
     excluded = [
         f"{name} (id scheme `{report.id_scheme}`)"
@@ -59,7 +68,7 @@ def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
     ]
     excluded += [name for r in inputs.values() if r.ledger for name in r.ledger.excluded]
     ledgers = list(map(ledger_of, reports))
-    sightings, texts = _gathered(reports, ledgers)
+    occurrences, texts = _by_file(reports, ledgers)
 
     results: list[Result] = []
     stamps: dict[str, Stamp] = {}
@@ -67,16 +76,16 @@ def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
     read: dict[str, int] = {}
     withdrawn = 0
     for file in sorted(texts):
-        live = [seen for seen in sightings[file].values() if not _is_withdrawn(seen, ledgers)]
-        withdrawn += len(sightings[file]) - len(live)
+        live = [seen for seen in occurrences[file].values() if not _is_withdrawn(seen, ledgers)]
+        withdrawn += len(occurrences[file]) - len(live)
         deleted = max(texts[file].values()) < max(last_listed(one, file) for one in ledgers)
         if deleted and not live:
             continue
-        sources[file] = source = _presented(file, texts[file], live)
+        sources[file] = source = _source_to_show(file, texts[file], live)
         read[file] = texts[file][source]
         for seen in live:
-            mutant = _shown(seen, source)
-            verdict, stamps[mutant.id] = _settled(seen, fresh_since)
+            mutant = _mutant_to_show(seen, source)
+            verdict, stamps[mutant.id] = _latest_verdict(seen, fresh_since)
             results.append(Result(mutant, verdict))
     if len(stamps) < len(results):
         raise CampaignError(
@@ -109,28 +118,28 @@ def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
     return Merged(report, withdrawn)
 
 
-def _generation(scheme: str) -> tuple[int, str]:
+def _scheme_order(scheme: str) -> tuple[int, str]:
     number = re.search(r"[0-9]{1,9}$", scheme)
     return int(number[0]) if number else 0, scheme
 
 
-def _gathered(
+def _by_file(
     reports: Sequence[Report], ledgers: Sequence[Ledger]
-) -> tuple[dict[str, dict[str, list[_Sighting]]], dict[str, dict[bytes, int]]]:
-    """By file: each mutant's sightings, and when each version of the text was last read."""
-    sightings: dict[str, dict[str, list[_Sighting]]] = defaultdict(lambda: defaultdict(list))
+) -> tuple[dict[str, dict[str, list[_Occurrence]]], dict[str, dict[bytes, int]]]:
+    """By file: each mutant's occurrences, and when each version of the text was last read."""
+    occurrences: dict[str, dict[str, list[_Occurrence]]] = defaultdict(lambda: defaultdict(list))
     texts: dict[str, dict[bytes, int]] = defaultdict(dict)
     for report, ledger in zip(reports, ledgers, strict=True):
         for file, source in report.sources.items():
             texts[file][source] = max(texts[file].get(source, 0), ledger.read[file])
         for result in report.results:
             name, file = result.mutant.id, result.mutant.file
-            seen = _Sighting(result, ledger.stamps[name], report.sources[file])
-            sightings[file][name].append(seen)
-    return sightings, texts
+            seen = _Occurrence(result, ledger.stamps[name], report.sources[file])
+            occurrences[file][name].append(seen)
+    return occurrences, texts
 
 
-def _is_withdrawn(seen: Sequence[_Sighting], ledgers: Sequence[Ledger]) -> bool:
+def _is_withdrawn(seen: Sequence[_Occurrence], ledgers: Sequence[Ledger]) -> bool:
     mutant, latest = seen[0].result.mutant, max(one.stamp.seen for one in seen)
     return any(
         mutant.id not in ledger.stamps and last_listed(ledger, mutant.file) >= max(latest, 1)
@@ -138,8 +147,10 @@ def _is_withdrawn(seen: Sequence[_Sighting], ledgers: Sequence[Ledger]) -> bool:
     )
 
 
-def _presented(file: str, texts: Mapping[bytes, int], live: Sequence[Sequence[_Sighting]]) -> bytes:
-    """The newest text in which every mutant has a place. A span is never guessed."""
+def _source_to_show(
+    file: str, texts: Mapping[bytes, int], live: Sequence[Sequence[_Occurrence]]
+) -> bytes:
+    """The newest version of the file for which every mutant has a span."""
     for source in sorted(texts, key=lambda text: (texts[text], text), reverse=True):
         if all(any(one.source == source for one in seen) for seen in live):
             return source
@@ -150,19 +161,19 @@ def _presented(file: str, texts: Mapping[bytes, int], live: Sequence[Sequence[_S
     )
 
 
-def _shown(seen: Sequence[_Sighting], source: bytes) -> Mutant:
+def _mutant_to_show(seen: Sequence[_Occurrence], source: bytes) -> Mutant:
     placed = [one for one in seen if one.source == source]
     latest = max(one.stamp.seen for one in placed)
     mutants = [one.result.mutant for one in placed if one.stamp.seen == latest]
     return mutants[0] if len(mutants) == 1 else max(mutants, key=repr)
 
 
-def _settled(seen: Sequence[_Sighting], fresh_since: int) -> tuple[Verdict, Stamp]:
-    def rank(one: _Sighting) -> tuple[int, bool, int, bool]:
+def _latest_verdict(seen: Sequence[_Occurrence], fresh_since: int) -> tuple[Verdict, Stamp]:
+    def rank(one: _Occurrence) -> tuple[int, bool, int, bool]:
         verdict, judged = one.result.verdict, one.stamp.judged
         when, outcome = -1 if judged is None else judged, verdict.outcome
         fails_gates = outcome.undetected or verdict.unjudged
-        return when, fails_gates, _DOUBT.index(outcome), bool(verdict.reason)
+        return when, fails_gates, _TIE_ORDER.index(outcome), bool(verdict.reason)
 
     best = max(map(rank, seen))
     tied = [one for one in seen if rank(one) == best]
@@ -183,7 +194,7 @@ def _source_order(result: Result) -> tuple[str, int, int, str, str]:
 
 
 def _costs(reports: Sequence[Report]) -> dict[CaseId, Cost]:
-    """Only the slowest baseline: a sum of trials would grow each time that an input came again."""
+    """Each test's slowest baseline. Summed trial times would count a repeated input twice."""
     pairs = ((case, cost.baseline) for report in reports for case, cost in report.costs.items())
     return {case: Cost(seconds) for case, seconds in sorted(pairs)}
 

@@ -15,8 +15,8 @@ from gamma_framework.model.report import Report, Statistics
 from gamma_framework.model.text import Position, Span
 from gamma_framework.model.verdict import Outcome, Result, Verdict
 from gamma_framework.report.encoding import encode_report
-from gamma_framework.report.merge import merge
 from gamma_framework.report.reading import decode_report, read_report
+from gamma_merge.reports import merge
 
 
 def report(created, text="abcd", file="src/lib.rs", *, shard=None, more=None, **outcomes):
