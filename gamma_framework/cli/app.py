@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from cyclopts import App, CycloptsError, Parameter
 
 from gamma_framework import __version__
+from gamma_framework.cli.short_help import SHORT_HELP
 from gamma_framework.cli.streams import ignore_closed_pipes
 from gamma_framework.model.errors import UsageError, suggestion
 
@@ -77,6 +78,9 @@ def dispatch(argv: Sequence[str]) -> None:
         words = _adapted(words, colour, function)
     if not stops_on_closed_pipe:
         ignore_closed_pipes()
+    if name == "run" and "-h" in words and "--help" not in words:
+        print(SHORT_HELP, end="")
+        return
     try:
         application(commands)(words, exit_on_error=False, print_error=False)
     except CycloptsError as error:
