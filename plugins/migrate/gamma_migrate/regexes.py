@@ -100,7 +100,7 @@ def _grouped(regex: str) -> str:
 
 
 def _count(regex: str, mutants: Sequence[Mutant]) -> int:
-    """0 if the regex has Rust-only syntax. For some of that Python only warns, such as `[[:alpha:]]`."""
+    """0 for Rust-only syntax, including `[[:alpha:]]`, of which Python only warns."""
     try:
         with warnings.catch_warnings(action="error"):
             pattern = re.compile(regex)

@@ -1,3 +1,5 @@
+"""Fixtures for the tests of the kernel and of the plugins. pyproject.toml loads them with `-p`."""
+
 import signal
 
 import pytest
