@@ -22,8 +22,6 @@ KERNEL_COMMANDS = {
     "run": "run:run",
     "list": "listing:list_things",
     "explain": "explain:explain",
-    "reproduce": "recheck:reproduce",
-    "audit": "recheck:audit",
     "plant": "plant:plant",
     "gate": "gate:gate",
     "suppress": "suppress:suppress",

@@ -94,13 +94,6 @@ def _choices(results: Sequence[Result]) -> Iterator[str]:
     yield from ("", "`gamma explain ID` says more about one of these.")
 
 
-def named(name: str, results: Sequence[Result]) -> Result | None:
-    found = [result for result in results if result.mutant.id.startswith(name)]
-    if len(found) > 1:
-        raise UsageError(f"{len(found)} ids start with `{name}`", help="give all 12 digits")
-    return found[0] if found else None
-
-
 def _lines(result: Result, source: bytes, stale: bool) -> Iterator[str]:
     mutant, verdict = result.mutant, result.verdict
     yield f"Mutant:    {mutant.id} [{mutant.mutator}]"

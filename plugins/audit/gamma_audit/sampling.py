@@ -1,26 +1,26 @@
-"""Which verdicts an audit checks, and what a plain edit must do to bear each one out."""
+"""Which verdicts an audit checks, and which outcomes of a plain edit confirm each one."""
 
 import random
 from collections.abc import Sequence
 
-from gamma_framework.model.verdict import Outcome, Result
+from gamma_framework.api import Outcome, Result
 
-_RUNS_AWAY = (Outcome.TIMEOUT, Outcome.OUTOFMEM)
+_OVER_A_LIMIT = (Outcome.TIMEOUT, Outcome.OUTOFMEM)
 # The other outcomes claim nothing about what the tests do with the edit.
-BORNE_OUT_BY = {
+CONFIRMED_BY = {
     Outcome.KILLED: (Outcome.KILLED,),
     Outcome.SURVIVED: (Outcome.SURVIVED,),
     Outcome.UNCOVERED: (Outcome.SURVIVED,),
-    Outcome.TIMEOUT: _RUNS_AWAY,
-    Outcome.OUTOFMEM: _RUNS_AWAY,
+    Outcome.TIMEOUT: _OVER_A_LIMIT,
+    Outcome.OUTOFMEM: _OVER_A_LIMIT,
     Outcome.UNVIABLE: (Outcome.UNVIABLE,),
 }
 
 
-def draw(results: Sequence[Result], size: int, seed: int) -> list[Result]:
+def choose_sample(results: Sequence[Result], size: int, seed: int) -> list[Result]:
     """One of each outcome, then one of each family, and then any, as far as `size` allows."""
     pool = sorted(
-        (r for r in results if r.verdict.outcome in BORNE_OUT_BY), key=lambda r: r.mutant.id
+        (r for r in results if r.verdict.outcome in CONFIRMED_BY), key=lambda r: r.mutant.id
     )
     random.Random(seed).shuffle(pool)
     outcomes = {r.verdict.outcome: r for r in reversed(pool)}

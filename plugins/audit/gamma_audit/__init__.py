@@ -3,67 +3,72 @@
 import contextlib
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from attrs import evolve
 from cyclopts import Parameter
 
-from gamma_framework.api.printing import print_lines
-from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.config.configuration import configure
-from gamma_framework.discovery.discovery import Discovery, artifact_folder
-from gamma_framework.model.errors import CampaignError, UsageError
-from gamma_framework.model.events import Caution, Event, Relayed, Status
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.project import Project
-from gamma_framework.model.text import counted, printable
-from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_audit.sampling import CONFIRMED_BY, choose_sample
+from gamma_framework.api import (
+    CampaignError,
+    Caution,
+    CommandContext,
+    Event,
+    Mutant,
+    Outcome,
+    Plugin,
+    Project,
+    Relayed,
+    Result,
+    Status,
+    Subcommand,
+    UsageError,
+    Verdict,
+    counted,
+    print_lines,
+    printable,
+    unified_diff,
+)
 
 _OPTIONS = (
-    *("dir", "manifest_path", "packages", "workspace", "features", "build", "cache", "tests"),
-    *("memory", "source", "artifact_dir", "harness", "containment"),
+    *("--dir", "--manifest-path", "--package", "--workspace", "--artifact-dir", "--harness"),
+    *("--containment", "Features", "Build", "Cache", "Tests", "Memory", "Configuration"),
 )
 _Report = Annotated[Path | None, Parameter(help="Default: the last run's report.")]
 _SHOWN_LINES = 20
 
 
-@with_options(*_OPTIONS)
 def audit(
     *,
     sample: Annotated[int, Parameter(help="How many verdicts to check.")] = 20,
     seed: Annotated[int, Parameter(help="Picks the sample.")] = 0,
     report: _Report = None,
-    flags: Flags,
+    context: CommandContext,
 ) -> None:
     """Check a sample of a report's verdicts, each by a plain edit and a build of its own.
 
     Give the build and test options that the run had.
     """
-    from gamma_framework.execute.rebuilds import OCCASIONAL_KILL
-    from gamma_framework.pipeline.auditing import rejudge
-    from gamma_framework.report.audit import BORNE_OUT_BY, draw
-    from gamma_framework.report.publication import last_report
-    from gamma_framework.report.reading import read_report
-
     if sample < 1:
         raise UsageError(f"`--sample` must be at least 1, not {sample}")
-    project, settings = configure(flags)
-    judged = read_report(report or last_report(artifact_folder(project, settings)))
-    if not (chosen := draw(judged.results, sample, seed)):
+    project = context.project()
+    judged = context.read_report(report or context.last_report())
+    if not (chosen := choose_sample(judged.results, sample, seed)):
         raise CampaignError("the report holds no verdict to check")
     disagreed = 0
-    rebuilds = rejudge(chosen, judged, project, settings, _show)
+    rebuilds = context.rejudge(chosen, judged, _show)
     with contextlib.closing(rebuilds):
-        for result, rebuilt in rebuilds:
+        for rebuilt in rebuilds:
+            result = rebuilt.claimed
             mutant, claimed, found = result.mutant, result.verdict.outcome, rebuilt.verdict
             claim = f"{mutant.id} {mutant.place} [{mutant.mutator}] {claimed}"
-            if found.outcome in BORNE_OUT_BY[claimed]:
-                caveat = f": {OCCASIONAL_KILL}" * (found.reason == OCCASIONAL_KILL)
+            if found.outcome in CONFIRMED_BY[claimed]:
+                caveat = f": {rebuilt.caveat}" * bool(rebuilt.caveat)
                 print_lines([f"agrees    {claim}{caveat}"])
             else:
                 disagreed += 1
-                print_lines([f"DISAGREES {claim}, but the plain edit: {_said(found)}"])
+                print_lines([f"DISAGREES {claim}, but the plain edit: {_describe(found)}"])
                 lines = [
                     *_patch(mutant, project).splitlines(),
                     *rebuilt.output.splitlines()[-_SHOWN_LINES:],
@@ -82,31 +87,24 @@ def audit(
         )
 
 
-@with_options(*_OPTIONS)
 def reproduce(
     name: Annotated[str, Parameter(name="ID", help="The mutant's id.")],
     /,
     *,
     diff: Annotated[bool, Parameter(help="Only print the patch.")] = False,
     report: _Report = None,
-    flags: Flags,
+    context: CommandContext,
 ) -> None:
     """Make one mutant as a plain edit in a copy, and show what the tests say."""
-    from gamma_framework.cli.dossier import named
-    from gamma_framework.pipeline.auditing import check_anchors, rejudge
-    from gamma_framework.report.publication import last_report
-    from gamma_framework.report.reading import read_report
-
-    project, settings = configure(flags)
-    path = report or last_report(artifact_folder(project, settings))
-    judged = read_report(path) if report or path.exists() else None
-    if (result := named(name.lower(), judged.results if judged else ())) is None and not report:
-        everything = evolve(settings, build=evolve(settings.build, rebuild_lane=True))
-        mutants, judged = Discovery(project, everything).population().mutants, None
-        result = named(name.lower(), [Result(m, Verdict(Outcome.PENDING)) for m in mutants])
+    project = context.project()
+    path = report or context.last_report()
+    judged = context.read_report(path) if report or path.exists() else None
+    if (result := _with_id(name, judged.results if judged else ())) is None and not report:
+        mutants, judged = context.discover({"rebuild-lane": True}).mutants, None
+        result = _with_id(name, [Result(m, Verdict(Outcome.PENDING)) for m in mutants])
     if result is None:
         raise UsageError(f"no mutant has the id `{name}`", help="`gamma list --json` shows the ids")
-    check_anchors([result], project)
+    context.check_source([result])
     patch = _patch(result.mutant, project)
     if diff and not sys.stdout.isatty():
         # Exact bytes, for `git apply`.
@@ -116,22 +114,28 @@ def reproduce(
     if diff:
         return
     sys.stdout.flush()
-    ((_, rebuilt),) = rejudge([result], judged, project, settings, _show)
+    (rebuilt,) = context.rejudge([result], judged, _show)
     print_lines(["", *(f"  | {line}".rstrip() for line in rebuilt.output.strip().splitlines()), ""])
-    print_lines([f"Outcome:  {_said(rebuilt.verdict)}"])
+    print_lines([f"Outcome:  {_describe(rebuilt.verdict)}"])
     print_lines([f"Reported: {result.verdict.outcome}"] * bool(judged))
     if rebuilt.verdict.outcome is Outcome.PENDING:
         raise CampaignError("the mutant got no verdict")
 
 
-def _patch(mutant: Mutant, project: Project) -> str:
-    from gamma_framework.api import unified_diff
+def _with_id(prefix: str, results: Sequence[Result]) -> Result | None:
+    prefix = prefix.lower()
+    found = [result for result in results if result.mutant.id.startswith(prefix)]
+    if len(found) > 1:
+        raise UsageError(f"{len(found)} ids start with `{prefix}`", help="give all 12 digits")
+    return found[0] if found else None
 
+
+def _patch(mutant: Mutant, project: Project) -> str:
     source = (project.root / mutant.file).read_bytes()
     return unified_diff(mutant.file, source, mutant.apply(source))
 
 
-def _said(verdict: Verdict) -> str:
+def _describe(verdict: Verdict) -> str:
     by = "".join(f" by {case}" for case in verdict.killed_by[:1])
     return f"{verdict.outcome}{by}" + f": {verdict.reason}" * bool(verdict.reason)
 
@@ -143,3 +147,11 @@ def _show(event: Event) -> None:
         print(printable(f"{'Note':>12} {event.message}"), file=sys.stderr)
     elif isinstance(event, Relayed):
         print(printable(f"{'|':>12} {event.line}"), file=sys.stderr)
+
+
+AUDIT = Plugin(
+    lambda: Subcommand(audit, _OPTIONS), api=1, summary="Checks a sample of verdicts by plain edits"
+)
+REPRODUCE = Plugin(
+    lambda: Subcommand(reproduce, _OPTIONS), api=1, summary="Tests one mutant as a plain edit"
+)
