@@ -15,13 +15,12 @@ _VERSION_FLAGS = ("-V", "--version")
 _OWN_FLAGS = ("-h", "--help", *_VERSION_FLAGS)
 _PASS_ON = frozenset({"-C", "--cargo-arg", "--cargo-test-arg"})
 # These do nothing but print, so they stop when their reader does.
-_PRINTING = ("list", "explain", "plugins", "completions")
+_PRINTING = ("list", "plugins", "completions")
 
 # By name, so that a command imports no other. Plugins add the rest.
 KERNEL_COMMANDS = {
     "run": "run:run",
     "list": "listing:list_things",
-    "explain": "explain:explain",
     "plant": "plant:plant",
     "gate": "gate:gate",
     "suppress": "suppress:suppress",

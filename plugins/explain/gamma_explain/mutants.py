@@ -4,59 +4,58 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
-from gamma_framework.cargo.metadata import in_project
-from gamma_framework.cli.options import Flags
-from gamma_framework.config.configuration import configure, locate
-from gamma_framework.discovery.discovery import Discovery, artifact_folder
-from gamma_framework.model.errors import UsageError
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.text import counted
-from gamma_framework.model.verdict import Outcome, Result, Verdict
-from gamma_framework.report.publication import last_report
-from gamma_framework.report.reading import read_report
-from gamma_framework.store.history import Record, read_history
-from gamma_framework.syntax.lines import Lines
-from gamma_framework.workspace.cache import default_cache
+from gamma_framework.api import (
+    CaseId,
+    CommandContext,
+    Lines,
+    Mutant,
+    Outcome,
+    PastOutcome,
+    Result,
+    UsageError,
+    Verdict,
+    counted,
+)
 
 _PLACE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?")
 _CONTEXT = 2
 _MOST_LINES = 30
 _MOST_TESTS = 20
-_NEXT = {
+_ADVICE = {
     Outcome.UNCOVERED: "Write a test that runs this code.",
     Outcome.TIMEOUT: "A hang is no assertion. Bound the test, or skip this mutant.",
     Outcome.OUTOFMEM: "A leak is no assertion. Bound the test, or skip this mutant.",
 }
 
 
-def dossier(name: str, path: Path | None, flags: Flags) -> Iterator[str]:
-    """A report needs no source. Only what it may lack is looked for in the workspace."""
+def explain_mutants(name: str, path: Path | None, context: CommandContext) -> Iterator[str]:
+    """Looks in the report at `path`, or else in the last report and then in the source."""
     if path is not None:
-        given = read_report(path)
-        found = [(r, given.sources[r.mutant.file]) for r in given.results if _is(r.mutant, name)]
-        return _told(name, found, str(path))
-    if not in_project(locate(flags).resolve()):
+        given = context.read_report(path)
+        found = [
+            (r, given.sources[r.mutant.file]) for r in given.results if _matches(r.mutant, name)
+        ]
+        return _describe(name, found, str(path))
+    if not context.in_project():
         raise UsageError("there is no Cargo project here", help="name a report with `--report`")
-    project, settings = configure(flags)
     found, partial = [], False
-    if (saved := last_report(artifact_folder(project, settings))).is_file():
-        last = read_report(saved)
-        found = [(r, last.sources[r.mutant.file]) for r in last.results if _is(r.mutant, name)]
+    if (saved := context.last_report()).is_file():
+        last = context.read_report(saved)
+        found = [(r, last.sources[r.mutant.file]) for r in last.results if _matches(r.mutant, name)]
         partial = bool(last.filtered or last.shard) and all(r.mutant.id != name for r, _ in found)
     if partial or not found:
-        population = Discovery(project, settings).population()
-        records = read_history(settings.cache.cache_dir or default_cache(project.root)).records
+        population = context.discover()
+        records = context.history(context.setting("cache-dir")).records
         reported = {result.mutant.id for result, _ in found}
         found += [
-            (Result(mutant, _recalled(records.get(mutant.id))), population.sources[mutant.file])
+            (Result(mutant, _past_verdict(records.get(mutant.id))), population.sources[mutant.file])
             for mutant in population.mutants
-            if _is(mutant, name) and mutant.id not in reported
+            if _matches(mutant, name) and mutant.id not in reported
         ]
-    return _told(name, found, "the last report or the selected code", project.root)
+    return _describe(name, found, "the last report or the selected code", context.project().root)
 
 
-def _is(mutant: Mutant, name: str) -> bool:
+def _matches(mutant: Mutant, name: str) -> bool:
     """`name` is the start of an id, or a place. Its column is ignored."""
     if (place := _PLACE.fullmatch(name)) is None:
         return mutant.id.startswith(name.lower())
@@ -65,13 +64,13 @@ def _is(mutant: Mutant, name: str) -> bool:
     return f"/{mutant.file}".endswith(f"/{PurePath(place[1]).as_posix()}")
 
 
-def _recalled(record: Record | None) -> Verdict:
+def _past_verdict(record: PastOutcome | None) -> Verdict:
     if record is None:
         return Verdict(Outcome.PENDING, "no report holds it")
     return Verdict(record.outcome, "in an earlier run", (record.killer,) if record.killer else ())
 
 
-def _told(
+def _describe(
     name: str, found: Sequence[tuple[Result, bytes]], where: str, root: Path | None = None
 ) -> Iterator[str]:
     if not found:
@@ -119,7 +118,7 @@ def _lines(result: Result, source: bytes, stale: bool) -> Iterator[str]:
 
 def _advice(verdict: Verdict) -> str:
     if verdict.outcome is not Outcome.SURVIVED:
-        return _NEXT.get(verdict.outcome, "")
+        return _ADVICE.get(verdict.outcome, "")
     if verdict.infected is False:
         return "Write a test with that input."
     which = "one of these tests" if verdict.covered_by else "a test"

@@ -7,27 +7,25 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gamma_framework.api import Mutator
-from gamma_framework.api.printing import print_lines, print_table
-from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.config.configuration import configure_anywhere
-from gamma_framework.registry.catalogue import Catalogue
-from gamma_framework.registry.plugins import Registry
+from gamma_explain.mutants import explain_mutants
+from gamma_framework.api import (
+    CommandContext,
+    Mutator,
+    MutatorCatalogue,
+    Plugin,
+    Subcommand,
+    print_lines,
+    print_table,
+)
 
+_OPTIONS = (
+    *("--dir", "--manifest-path", "--package", "--workspace", "--artifact-dir", "--cache-dir"),
+    *("Features", "Configuration"),
+)
 _ID = re.compile("[0-9a-fA-F]{1,12}")
 _SURELY_ID = 6
 
 
-@with_options(
-    "dir",
-    "manifest_path",
-    "packages",
-    "workspace",
-    "features",
-    "source",
-    "artifact_dir",
-    "cache_dir",
-)
 def explain(
     subject: Annotated[
         str, Parameter(help="A mutant's id or FILE:LINE, or a mutator, family, alias or @preset.")
@@ -35,17 +33,17 @@ def explain(
     /,
     *,
     report: Annotated[Path | None, Parameter(help="Take the mutant from this report.")] = None,
-    flags: Flags,
+    context: CommandContext,
 ) -> None:
     """Say what became of a mutant and why, or what a mutator, family or preset does."""
     subject = subject.strip()
     hexadecimal = _ID.fullmatch(subject)
     if report is not None or ":" in subject or (hexadecimal and len(subject) >= _SURELY_ID):
-        _mutants(subject, report, flags)
+        print_lines(explain_mutants(subject, report, context))
         return
-    catalogue = Catalogue.load(Registry(configure_anywhere(flags).plugin_options))
+    catalogue = context.catalogue()
     if hexadecimal and not catalogue.knows(subject) and subject not in catalogue.presets:
-        _mutants(subject, report, flags)
+        print_lines(explain_mutants(subject, report, context))
         return
     if not catalogue.knows(subject) and subject in catalogue.presets:
         subject = f"@{subject}"
@@ -59,13 +57,7 @@ def explain(
     print_lines(["", *_usage(subject)])
 
 
-def _mutants(subject: str, report: Path | None, flags: Flags) -> None:
-    from gamma_framework.cli.dossier import dossier
-
-    print_lines(dossier(subject, report, flags))
-
-
-def _mutator(mutator: Mutator, catalogue: Catalogue) -> Iterator[str]:
+def _mutator(mutator: Mutator, catalogue: MutatorCatalogue) -> Iterator[str]:
     yield f"{mutator.name}: {mutator.description}"
     for code, edited in [example for example in mutator.examples.items() if example[1]][:1]:
         yield ""
@@ -79,3 +71,10 @@ def _mutator(mutator: Mutator, catalogue: Catalogue) -> Iterator[str]:
 
 def _usage(selector: str) -> list[str]:
     return [f"Run it:    gamma run --mutators {selector}", f"Skip it:   // gamma::skip({selector})"]
+
+
+PLUGIN = Plugin(
+    lambda: Subcommand(explain, _OPTIONS, stops_on_closed_pipe=True),
+    api=1,
+    summary="Explains a mutant's verdict, or a mutator",
+)
