@@ -23,8 +23,6 @@ KERNEL_COMMANDS = {
     "list": "listing:list_things",
     "plant": "plant:plant",
     "gate": "gate:gate",
-    "suppress": "suppress:suppress",
-    "unsuppress": "suppress:unsuppress",
     "hints": "hints:hints",
     "clean": "clean:clean",
     "doctor": "doctor:doctor",

@@ -1,29 +1,25 @@
 """`gamma suppress` and `gamma unsuppress`."""
 
 import sys
-from typing import Annotated, cast
+from typing import Annotated
 
-from attrs import evolve, fields_dict
 from cyclopts import Parameter
 
-from gamma_framework.api import unified_diff
-from gamma_framework.api.printing import print_lines, warn
-from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.cli.suppression import (
-    Proposal,
-    propose_removals,
-    propose_skips,
+from gamma_framework.api import (
+    CommandContext,
+    Outcome,
+    Plugin,
+    RunHistory,
+    Subcommand,
+    UsageError,
+    counted,
+    print_lines,
+    unified_diff,
+    warn,
 )
-from gamma_framework.config.configuration import configure
-from gamma_framework.config.options import Features, Settings
-from gamma_framework.model.errors import UsageError
-from gamma_framework.model.text import counted
-from gamma_framework.model.verdict import Outcome
-from gamma_framework.registry.catalogue import split_selectors
-from gamma_framework.store.history import History, read_history, recorded_at
-from gamma_framework.workspace.cache import claim
-from gamma_framework.workspace.git import is_committed
+from gamma_suppress.proposals import Overrides, Proposal, propose_removals, propose_skips
 
+_FEATURES = ("features", "all-features", "no-default-features")
 _USUAL = (Outcome.TIMEOUT, Outcome.OUTOFMEM)
 _ELIGIBLE = (*_USUAL, Outcome.UNVIABLE)
 
@@ -31,7 +27,6 @@ Apply = Annotated[bool, Parameter(help="Edit the files, instead of printing a di
 AllowDirty = Annotated[bool, Parameter(help="Also edit files that git could not restore.")]
 
 
-@with_options("dir", "manifest_path", "cache_dir", "features", "source")
 def suppress(
     *ids: Annotated[str, Parameter(help="Skip these mutants, whatever their outcome.")],
     reason: Annotated[
@@ -43,40 +38,38 @@ def suppress(
     ] = None,
     apply: Apply = False,
     allow_dirty: AllowDirty = False,
-    flags: Flags,
+    context: CommandContext,
 ) -> None:
     """Write `skip` directives for the mutants that hung or ran out of memory, or those named."""
     if (ids or reason is not None) and not (reason and reason.strip()):
         raise UsageError("a suppression needs a reason", help='say why, with `--reason "..."`')
     outcomes = _outcomes(eligible) if eligible is not None else () if ids else _USUAL
-    project, settings = configure(flags)
-    redirected = settings.cache.cache_dir
+    redirected = context.setting("cache-dir")
     if redirected and not redirected.exists() and outcomes:
         raise UsageError(f"there is no cache at {redirected}", help="run `gamma run` first")
-    with claim(project.root, redirected) as cache:
-        history = read_history(cache)
+    with context.lock(redirected):
+        history = context.history(redirected)
         if outcomes and not history.records:
             raise UsageError(
                 "no finished run is recorded for this workspace",
                 help="run `gamma run` first, or give the `--cache-dir` that it had",
             )
-        settings = _as_last_run(settings, history, flags)
-        when = recorded_at(cache)
-        proposal = propose_skips(project, settings, history, when, outcomes, ids, reason)
-        _conclude(proposal, ("suppress", "Suppressed", "mutant"), apply, allow_dirty)
+        overrides = _as_last_run(context, history)
+        proposal = propose_skips(context, overrides, history, outcomes, ids, reason)
+        _print_or_apply(proposal, ("suppress", "Suppressed", "mutant"), apply, allow_dirty)
 
 
-@with_options("select", "features", "source")
-def unsuppress(*, apply: Apply = False, allow_dirty: AllowDirty = False, flags: Flags) -> None:
+def unsuppress(
+    *, apply: Apply = False, allow_dirty: AllowDirty = False, context: CommandContext
+) -> None:
     """Remove the `skip` directives that no longer govern any mutant."""
-    project, settings = configure(flags)
-    with claim(project.root) as cache:
-        proposal = propose_removals(project, settings, _errors(read_history(cache)))
-        _conclude(proposal, ("remove", "Removed", "idle skip"), apply, allow_dirty)
+    with context.lock(None):
+        proposal = propose_removals(context, context.history(None).settings.get("errors", ()))
+        _print_or_apply(proposal, ("remove", "Removed", "idle skip"), apply, allow_dirty)
 
 
 def _outcomes(listed: str) -> tuple[Outcome, ...]:
-    words = split_selectors([listed]) or [listed]
+    words = [word.strip() for word in listed.split(",") if word.strip()] or [listed]
     for word in words:
         if word not in _ELIGIBLE:
             raise UsageError(
@@ -86,21 +79,15 @@ def _outcomes(listed: str) -> tuple[Outcome, ...]:
     return tuple(map(Outcome, words))
 
 
-def _errors(history: History) -> tuple[str, ...]:
-    return cast("tuple[str, ...]", history.flags.get("errors", ()))
+def _as_last_run(context: CommandContext, history: RunHistory) -> Overrides:
+    """The last run's error values, and its features unless the command line names others."""
+    recorded = history.settings
+    errors = tuple(dict.fromkeys((*recorded.get("errors", ()), *context.setting("errors"))))
+    keys = _FEATURES if context.given.isdisjoint(_FEATURES) else ()
+    return {key: recorded[key] for key in keys if key in recorded} | {"errors": errors}
 
 
-def _as_last_run(settings: Settings, history: History, flags: Flags) -> Settings:
-    """The last run's features hold unless the command line names others."""
-    names = fields_dict(Features)
-    recorded: Flags = {name: history.flags[name] for name in names if name in history.flags}
-    if flags.keys().isdisjoint(names):
-        settings = evolve(settings, features=evolve(settings.features, **recorded))
-    errors = tuple(dict.fromkeys((*_errors(history), *settings.select.errors)))
-    return evolve(settings, select=evolve(settings.select, errors=errors))
-
-
-def _conclude(
+def _print_or_apply(
     proposal: Proposal, words: tuple[str, str, str], apply: bool, allow_dirty: bool
 ) -> None:
     verb, done, noun = words
@@ -108,8 +95,9 @@ def _conclude(
     if not proposal.changes:
         print(f"Nothing to {verb}", file=sys.stderr)
         return
-    root = proposal.pool.project.root
-    dirty = [c.file for c in proposal.changes if not (allow_dirty or is_committed(root / c.file))]
+    context = proposal.combined.context
+    root, files = context.project().root, [change.file for change in proposal.changes]
+    dirty = [file for file in files if not (allow_dirty or context.is_committed(root / file))]
     what = f"{counted(proposal.count, noun)} in {counted(len(proposal.changes), 'file')}"
     if not apply:
         _print_diff("".join(unified_diff(c.file, c.before, c.after) for c in proposal.changes))
@@ -132,3 +120,17 @@ def _print_diff(diff: str) -> None:
     else:
         sys.stdout.buffer.write(diff.encode())
     sys.stdout.flush()
+
+
+SUPPRESS = Plugin(
+    lambda: Subcommand(
+        suppress, ("--dir", "--manifest-path", "--cache-dir", "Features", "Configuration")
+    ),
+    api=1,
+    summary="Writes `skip` directives",
+)
+UNSUPPRESS = Plugin(
+    lambda: Subcommand(unsuppress, ("Select", "Features", "Configuration")),
+    api=1,
+    summary="Removes unused `skip` directives",
+)

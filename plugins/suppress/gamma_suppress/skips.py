@@ -1,26 +1,31 @@
-"""Where `skip` directives go, and how they come out again. Source in, source out."""
+"""Adds `skip` directives to source text, and removes them. No I/O."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.text import Span
-from gamma_framework.syntax.directives import Written, written_directives
-from gamma_framework.syntax.lines import Lines
-from gamma_framework.syntax.tree import COMMENTS, Node, parse
+from gamma_framework.api import (
+    Lines,
+    Mutant,
+    Node,
+    SourceDirective,
+    Span,
+    find_directives,
+    parse_source,
+)
 
 # Above a member of one of these, a comment governs that member and rustfmt leaves it alone.
 _LISTS = frozenset(
     "source_file declaration_list macro_items block match_block field_initializer_list".split()
 )
+_COMMENTS = ("line_comment", "block_comment")
 _BLANK = re.compile(rb"[ \t]*\r?\n")
 _REST_OF_LINE = re.compile(rb"[ \t]*(\r?\n|\Z)?")
 
 
 def with_skips(source: bytes, mutants: Sequence[Mutant], reasons: Mapping[str, str]) -> bytes:
     """`mutants` are all that the file can have, and `reasons` names those to skip, by id."""
-    root, lines = parse(source), Lines(source)
+    root, lines = parse_source(source), Lines(source)
     groups: dict[tuple[Span, str, str], list[Mutant]] = defaultdict(list)
     for mutant in mutants:
         if mutant.id in reasons:
@@ -65,7 +70,7 @@ def _insertion(root: Node, lines: Lines, at: int, comments: Iterable[str]) -> tu
     # rustfmt would line the new comment up under one that trails the line above.
     last = max(start - len(newline) - 1, 0)
     above = root.raw.descendant_for_byte_range(last, last + 1)
-    if above and above.type in COMMENTS and _before(source, lines, above.start_byte) != indent:
+    if above and above.type in _COMMENTS and _before(source, lines, above.start_byte) != indent:
         text = newline + text
     return Span(start, start), text
 
@@ -76,10 +81,10 @@ def _quoted(text: str) -> str:
     return '"' + "".join(c if c.isprintable() else f"\\u{{{ord(c):x}}}" for c in escaped) + '"'
 
 
-def written_skips(source: bytes) -> Iterator[tuple[int, Written]]:
-    """Each with its line. `mutants::skip` is not among them, since it serves another tool too."""
+def written_skips(source: bytes) -> Iterator[tuple[int, SourceDirective]]:
+    """Each `gamma::skip` with its line. `mutants::skip` stays, since another tool reads it too."""
     lines = Lines(source)
-    for written in written_directives(parse(source)):
+    for written in find_directives(source):
         if written.path == "gamma::skip":
             yield lines.position(written.span.start).line, written
 
@@ -106,10 +111,10 @@ def without(source: bytes, spans: Collection[Span]) -> bytes:
     return source
 
 
-def surprises(
+def unintended_changes(
     before: Mapping[str, Mutant], after: Mapping[str, Mutant], reasons: Mapping[str, str]
 ) -> Iterator[str]:
-    """Every difference between two populations, but that those in `reasons` are now skipped."""
+    """The differences between two populations, other than the skips that `reasons` asks for."""
     yield from (f"would appear: {m.listing}" for name, m in after.items() if name not in before)
     for name, old in before.items():
         if (new := after.get(name)) is None:

@@ -9,18 +9,18 @@ from pathlib import Path
 
 from attrs import frozen
 
-from gamma_framework.model.errors import CampaignError
+from gamma_framework.api import CampaignError
 
 
 @frozen
-class Change:
+class FileChange:
     file: str
     before: bytes
     after: bytes
 
 
 @contextlib.contextmanager
-def edited(root: Path, changes: Sequence[Change]) -> Iterator[None]:
+def edited(root: Path, changes: Sequence[FileChange]) -> Iterator[None]:
     """The changes stay only if the block ends normally."""
     begun = []
     try:
@@ -40,7 +40,7 @@ def edited(root: Path, changes: Sequence[Change]) -> Iterator[None]:
         raise
 
 
-def _reverted(root: Path, change: Change) -> bool:
+def _reverted(root: Path, change: FileChange) -> bool:
     path = root / change.file
     try:
         # Anything else is somebody's newer work.

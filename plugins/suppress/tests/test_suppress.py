@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from population import mutants_of
 
-from gamma_framework.cli.editing import Change, edited
-from gamma_framework.cli.skips import surprises, with_skips, without, written_skips
 from gamma_framework.model.errors import CampaignError
+from gamma_suppress.editing import FileChange, edited
+from gamma_suppress.skips import unintended_changes, with_skips, without, written_skips
 
 AWKWARD = """\
 /// Documented.
@@ -79,7 +79,7 @@ def test_any_set_of_mutants_is_skipped_exactly_and_reversibly(text, random, reas
     chosen = random.sample(sorted(before), max(1, int(len(before) * share)))
     reasons = {name: random.choice([reason, '") */ \\\n\u202e']) for name in chosen}
     skipped = with_skips(source, list(before.values()), reasons)
-    assert list(surprises(before, by_id(skipped), reasons)) == []
+    assert list(unintended_changes(before, by_id(skipped), reasons)) == []
     assert b"\r" not in source or skipped.count(b"\n") == skipped.count(b"\r\n")
     restored = without(skipped, [skip.span for _, skip in written_skips(skipped)])
     assert restored.split() == source.split()
@@ -99,12 +99,14 @@ def test_collateral_and_missed_skips_are_surprises():
     source = b"fn f() { a + 1; a + 2; }"
     before = by_id(source)
     reasons = {next(iter(before)): "why"}
-    assert "would not be skipped" in next(surprises(before, before, reasons))
-    assert list(surprises(before, by_id(b'// gamma::skip(reason = "why")\n' + source), reasons))
+    assert "would not be skipped" in next(unintended_changes(before, before, reasons))
+    assert list(
+        unintended_changes(before, by_id(b'// gamma::skip(reason = "why")\n' + source), reasons)
+    )
 
 
 def test_an_interrupted_edit_is_undone_but_newer_work_is_kept(tmp_path):
-    changes = [Change(name, b"old", b"new") for name in "ab"]
+    changes = [FileChange(name, b"old", b"new") for name in "ab"]
     for change in changes:
         (tmp_path / change.file).write_bytes(change.before)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
