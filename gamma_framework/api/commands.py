@@ -232,5 +232,5 @@ class CommandContext(Protocol):
     ) -> None:
         """Raises the error that a run with these limits would end with, if there is one."""
 
-    def scratch_space(self) -> AbstractContextManager[ScratchSpace]:
-        """A new temporary folder, which is deleted on leaving. It needs no Cargo project."""
+    def scratch_space(self, label: str) -> AbstractContextManager[ScratchSpace]:
+        """A temporary folder, `gamma-LABEL-*`, deleted on leaving. It needs no Cargo project."""

@@ -21,7 +21,6 @@ _PRINTING = ("list", "plugins", "completions")
 KERNEL_COMMANDS = {
     "run": "run:run",
     "list": "listing:list_things",
-    "plant": "plant:plant",
     "gate": "gate:gate",
     "hints": "hints:hints",
     "clean": "clean:clean",

@@ -160,10 +160,10 @@ class KernelContext:
 
         enforce(report, Gates(min_score, max_flaky=max_flaky))
 
-    def scratch_space(self) -> AbstractContextManager[api.ScratchSpace]:
+    def scratch_space(self, label: str) -> AbstractContextManager[api.ScratchSpace]:
         from gamma_framework.pipeline.folder_copies import open_scratch_space
 
-        return open_scratch_space()
+        return open_scratch_space(label)
 
 
 def _entry(key: str) -> Entry:

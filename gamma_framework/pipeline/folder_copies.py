@@ -23,10 +23,10 @@ from gamma_framework.workspace.snapshot import TreeSnapshot
 
 
 @contextlib.contextmanager
-def open_scratch_space() -> Iterator["TemporarySpace"]:
+def open_scratch_space(label: str) -> Iterator["TemporarySpace"]:
     containment = choose_containment(Registry({}), None)[1]
     with contextlib.ExitStack() as stack:
-        folder = Path(tempfile.mkdtemp(prefix="gamma-plant-")).resolve()
+        folder = Path(tempfile.mkdtemp(prefix=f"gamma-{label}-")).resolve()
         stack.callback(_remove_despite_interrupts, folder)
         stack.callback(containment.close)
         yield TemporarySpace(folder, containment)

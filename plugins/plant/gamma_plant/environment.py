@@ -5,23 +5,19 @@ import shutil
 import sys
 from pathlib import Path
 
-from gamma_framework.model.trial import Launch
+from gamma_framework.api import FolderCopy, Launch
 
 _CARGO_FOLDERS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR")
 
 
-def launch_for(command: str, original: Path, root: Path, folder: Path, go_cache: Path) -> Launch:
-    """`root` is the copy of `original`, and `folder` is the worker's own."""
+def launch_for(command: str, original: Path, copy: FolderCopy, go_cache: Path) -> Launch:
+    root = copy.root
     env = {**os.environ, "PWD": str(root), "GOCACHE": str(go_cache)}
     for name in ("TMP", "TEMP") if sys.platform == "win32" else ("TMPDIR",):
-        env[name] = str(temporary(folder))
+        env[name] = str(copy.temporary)
     if _cargo_builds_elsewhere(original):
         env |= dict.fromkeys(_CARGO_FOLDERS, str(root / "target"))
-    return Launch(_shell(command, folder), str(root), env)
-
-
-def temporary(folder: Path) -> Path:
-    return folder / "tmp"
+    return Launch(_shell(command, copy.folder), str(root), env)
 
 
 def _shell(command: str, folder: Path) -> tuple[str, ...]:

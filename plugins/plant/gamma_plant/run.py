@@ -2,25 +2,17 @@
 
 import contextlib
 import queue
-import tempfile
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from pathlib import Path
 from typing import TypeVar
 
 import psutil
 from attrs import frozen
 
-from gamma_framework.model.errors import Exit, GammaError
-from gamma_framework.model.text import counted
-from gamma_framework.model.trial import Evidence, Limits
-from gamma_framework.plant.spec import Mutation, Spec
-from gamma_framework.plant.verdicts import Result, Verdict, derived_limits, judge
-from gamma_framework.plant.worker import Worker
-from gamma_framework.registry.plugins import Registry
-from gamma_framework.trials.containment import choose_containment
-from gamma_framework.workspace.files import remove
+from gamma_framework.api import CommandContext, Evidence, Exit, GammaError, Limits, counted
+from gamma_plant.spec import Mutation, Spec
+from gamma_plant.verdicts import PlantOutcome, PlantResult, derived_limits, judge
+from gamma_plant.worker import PlantWorker
 
 T = TypeVar("T")
 
@@ -31,13 +23,13 @@ _SHOWN_BYTES = 1 << 14
 
 
 class DiscardedError(GammaError):
-    """The tests cannot tell a broken tree from a sound one, so no verdict would mean anything."""
+    """The baseline failed or the control was not caught, so no verdict could be trusted."""
 
     status = Exit.GATE
 
 
 @frozen
-class Options:
+class PlantOptions:
     jobs: int
     timeout: float | None
     memory: int | None
@@ -45,50 +37,45 @@ class Options:
 
 @contextlib.contextmanager
 def run_spec(
-    spec: Spec, options: Options, say: Callable[[str], None]
-) -> Iterator[Iterator[Result]]:
+    spec: Spec, options: PlantOptions, say: Callable[[str], None], context: CommandContext
+) -> Iterator[Iterator[PlantResult]]:
     """Gives the results in the spec's order. On leaving, no process and no copy is left."""
     count = max(1, min(options.jobs, len(spec.mutations)))
-    containment = choose_containment(Registry({}), None)[1]
-    cancelled = threading.Event()
-    with contextlib.ExitStack() as stack:
-        folder = Path(tempfile.mkdtemp(prefix="gamma-plant-")).resolve()
-        stack.callback(_finish, lambda: remove(folder))
-        stack.callback(containment.close)
+    with context.scratch_space("plant") as space, contextlib.ExitStack() as stack:
         pool = ThreadPoolExecutor(count)
         stack.callback(_finish, lambda: pool.shutdown(cancel_futures=True))
-        stack.callback(cancelled.set)
-        workers = [Worker(spec, folder / str(n), containment, cancelled) for n in range(count)]
+        stack.callback(space.cancel)
+        workers = [PlantWorker(spec, space) for _ in range(count)]
 
-        # All at once, so that tests which collide turn the baseline red and catch nothing.
+        # The baselines run at once, so tests that interfere fail here and not on a mutation.
         share = int(psutil.virtual_memory().total * _BASELINE_MEMORY_SHARE / count)
         first = Limits(wall=options.timeout or _BASELINE_SECONDS, memory=options.memory or share)
         started = [pool.submit(worker.test, first) for worker in workers]
-        baselines = [_green(_outcome(future), count) for future in started]
+        baselines = [_require_passing(_result_of(future), count) for future in started]
         limits = derived_limits(baselines, options.timeout, options.memory)
         say(f"Baseline passed on {counted(count, 'worker')}; a run may take {limits.wall:.1f} s")
-        _check_control(spec, *_outcome(pool.submit(workers[0].attempt, spec.control, limits)))
+        _check_control(spec, *_result_of(pool.submit(workers[0].attempt, spec.control, limits)))
         say("Control caught")
 
-        idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+        idle: queue.SimpleQueue[PlantWorker] = queue.SimpleQueue()
         for worker in workers:
             idle.put(worker)
 
-        def attempt(mutation: Mutation) -> Result:
+        def attempt(mutation: Mutation) -> PlantResult:
             worker = idle.get()
             try:
                 return worker.attempt(mutation, limits)[0]
             finally:
                 idle.put(worker)
 
-        yield map(_outcome, [pool.submit(attempt, mutation) for mutation in spec.mutations])
+        yield map(_result_of, [pool.submit(attempt, mutation) for mutation in spec.mutations])
 
 
-def _green(baseline: Evidence, workers: int) -> Evidence:
+def _require_passing(baseline: Evidence, workers: int) -> Evidence:
     result = judge(baseline)
-    if result.verdict is Verdict.NOT_CAUGHT:
+    if result.verdict is PlantOutcome.NOT_CAUGHT:
         return baseline
-    if result.verdict is Verdict.TIMEOUT:
+    if result.verdict is PlantOutcome.TIMEOUT:
         help = "raise `--timeout` or `--memory-limit`"
     else:
         help = "make the test command pass in a copy of the root"
@@ -101,8 +88,8 @@ def _green(baseline: Evidence, workers: int) -> Evidence:
     )
 
 
-def _check_control(spec: Spec, result: Result, output: bytes) -> None:
-    if result.verdict is not Verdict.CAUGHT:
+def _check_control(spec: Spec, result: PlantResult, output: bytes) -> None:
+    if result.verdict is not PlantOutcome.CAUGHT:
         reason = f" ({result.reason})" if result.reason else ""
         raise DiscardedError(
             f"the control `{spec.control.name}` was {result.verdict}{reason}, "
@@ -117,7 +104,7 @@ def _tail(output: bytes) -> str:
     return "\n".join(lines[-_SHOWN_LINES:])
 
 
-def _outcome(future: Future[T]) -> T:
+def _result_of(future: Future[T]) -> T:
     # On Windows, Ctrl-C does not end a wait that has no limit.
     while not future.done():
         wait([future], timeout=0.2)

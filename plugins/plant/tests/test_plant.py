@@ -15,8 +15,8 @@ from host import need
 
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.trial import Evidence, Stop, Usage
-from gamma_framework.plant.spec import read_spec, take_shard
-from gamma_framework.plant.verdicts import Verdict, derived_limits, judge
+from gamma_plant.spec import read_spec, take_shard
+from gamma_plant.verdicts import PlantOutcome, derived_limits, judge
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs sh, links and signals")
 
@@ -218,7 +218,7 @@ def test_make_rebuilds_output_that_was_stale_before_the_copy(tmp_path):
     "evidence", [Evidence(None, Stop.FAULT, fault="no launch"), Evidence(126), Evidence(127)]
 )
 def test_a_failure_to_launch_catches_nothing(evidence):
-    assert judge(evidence).verdict is Verdict.COULD_NOT_MUTATE
+    assert judge(evidence).verdict is PlantOutcome.COULD_NOT_MUTATE
 
 
 def test_limits_follow_the_costliest_baseline():

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from attrs import frozen
 
-from gamma_framework.model.trial import Evidence, Limits, Stop
+from gamma_framework.api import Evidence, Limits, Stop
 
 # What `sh` and `cmd` exit with when they cannot find or start a program.
 _NOT_LAUNCHED = (126, 127, 9009)
@@ -14,7 +14,7 @@ _MEMORY_FACTOR = 2
 _MEMORY_HEADROOM = 1 << 30
 
 
-class Verdict(StrEnum):
+class PlantOutcome(StrEnum):
     CAUGHT = "CAUGHT"
     NOT_CAUGHT = "NOT_CAUGHT"
     COULD_NOT_MUTATE = "COULD_NOT_MUTATE"
@@ -22,22 +22,24 @@ class Verdict(StrEnum):
 
 
 @frozen
-class Result:
-    verdict: Verdict
+class PlantResult:
+    verdict: PlantOutcome
     reason: str = ""
 
 
-def judge(evidence: Evidence) -> Result:
-    """Only tests that started, and failed by themselves, catch anything."""
+def judge(evidence: Evidence) -> PlantResult:
+    """A mutation is caught only if the tests started and then failed without being stopped."""
     if evidence.stop is Stop.FAULT:
-        return Result(Verdict.COULD_NOT_MUTATE, f"the tests could not run: {evidence.fault}")
+        return PlantResult(
+            PlantOutcome.COULD_NOT_MUTATE, f"the tests could not run: {evidence.fault}"
+        )
     if evidence.stop:
         limit = "memory ceiling" if evidence.stop is Stop.MEMORY else "time limit"
-        return Result(Verdict.TIMEOUT, f"stopped at the {limit}")
+        return PlantResult(PlantOutcome.TIMEOUT, f"stopped at the {limit}")
     if evidence.exit_code in _NOT_LAUNCHED:
         reason = f"the shell could not start a command: exit {evidence.exit_code}"
-        return Result(Verdict.COULD_NOT_MUTATE, reason)
-    return Result(Verdict.CAUGHT if evidence.exit_code else Verdict.NOT_CAUGHT)
+        return PlantResult(PlantOutcome.COULD_NOT_MUTATE, reason)
+    return PlantResult(PlantOutcome.CAUGHT if evidence.exit_code else PlantOutcome.NOT_CAUGHT)
 
 
 def derived_limits(baselines: list[Evidence], timeout: float | None, memory: int | None) -> Limits:

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from attrs import evolve, fields_dict, frozen
 
-from gamma_framework.config.strict import structure
-from gamma_framework.model.errors import UsageError, suggestion
+from gamma_framework.api import UsageError, structure, suggestion
 
 _LARGEST_MIB = 16
 

@@ -1,1 +1,0 @@
-"""Hand-written mutations, tried against any test command."""
