@@ -57,6 +57,10 @@ def test_the_guides_plugins_run_a_campaign(guide):
     assert line.startswith("FIXME src/lib.rs:2:")
 
 
+def test_the_guides_command_counts_the_mutants_that_its_prover_leaves(guide):
+    assert guide.gamma("count", "--mutators", "rounding").stdout == "2 mutants\n"
+
+
 def test_the_guides_own_tests_pass(guide):
     python(guide, "pytest", "test_acme.py")
 

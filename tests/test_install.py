@@ -195,7 +195,7 @@ def test_the_bare_kernel_runs_a_campaign_once_its_advice_is_followed(clone, whee
 
 
 def test_a_third_partys_plugins_join_the_default_set(clone, wheel, tmp_path):
-    samples = (wheel(clone / "contrib" / name) for name in ("gamma-numerics", "gamma-junit"))
+    samples = map(wheel, clone.glob("contrib/gamma-*"))
     scripts = install(tmp_path, wheel(clone), *samples)
     Crate(
         tmp_path,
@@ -213,6 +213,8 @@ def test_a_third_partys_plugins_join_the_default_set(clone, wheel, tmp_path):
     }
     junit = ElementTree.parse(reports / "gamma-junit.xml").getroot()
     assert (junit.get("tests"), junit.get("failures")) == ("5", "1")
+    hotspots = run(scripts / "gamma", "hotspots", cwd=tmp_path / "subject")
+    assert hotspots.splitlines()[1].split() == ["1", "1", "left", "src/lib.rs"]
 
 
 def test_the_wheel_says_that_it_is_typed(clone, wheel):

@@ -10,7 +10,7 @@ import pytest
 from host import need
 
 from gamma_framework import testing
-from gamma_framework.registry.plugins import KINDS, installed
+from gamma_framework.registry.plugins import COMMANDS, KINDS, installed
 
 CHECKS = {
     "gamma.mutators": testing.check_mutators,
@@ -19,6 +19,7 @@ CHECKS = {
     "gamma.containment": testing.check_containment,
     "gamma.sinks": testing.check_sink,
     "gamma.executors": testing.check_executor,
+    "gamma.commands": testing.check_command,
 }
 
 
@@ -26,7 +27,7 @@ def bundled():
     for path in sorted(Path(__file__).parent.parent.glob("plugins/*/pyproject.toml")):
         manifest = tomllib.loads(path.read_text(encoding="utf-8"))
         if manifest.get("tool", {}).get("gamma", {}).get("bundled", True):
-            for kind in KINDS:
+            for kind in (*KINDS, COMMANDS):
                 for name in manifest["project"].get("entry-points", {}).get(kind.group, ()):
                     yield pytest.param(kind, name, id=f"{kind.noun}-{name}")
 

@@ -26,7 +26,7 @@ class Plugin(Generic[T_co]):
     summary: str = field(kw_only=True)
     """One line for `gamma plugins`."""
     options: type[Any] | None = field(default=None, kw_only=True)
-    """An attrs class, filled from the `[plugins.NAME]` table of `gamma.toml`."""
+    """An attrs class, filled from the `[plugins.NAME]` table of `gamma.toml`. Not for commands."""
     default: bool = field(default=True, kw_only=True)
     """Whether a prover, sink or harness is used without being named."""
     preload: tuple[str, ...] = field(default=(), kw_only=True)

@@ -69,9 +69,20 @@ def dispatch(argv: Sequence[str]) -> None:
     else:
         function, stops_on_closed_pipe = _command(name)
         commands = {name: function}
-        words = _adapted(words, colour, function)
+        if "color" in inspect.signature(function).parameters:
+            words[1:1] = colour
     if not stops_on_closed_pipe:
         ignore_closed_pipes()
+    call(commands, words)
+
+
+def call(commands: Mapping[str, Callable[..., None]], words: list[str]) -> None:
+    """`words` starts with a command's name, or with one of Gamma's own flags."""
+    name = words[0]
+    takes = inspect.signature(commands[name]).parameters if name in commands else ()
+    if "cargo_test_args" in takes and "--" in words:
+        at = words.index("--")
+        words = [*words[:at], *(f"--cargo-test-arg={word}" for word in words[at + 1 :])]
     if name == "run" and "-h" in words and "--help" not in words:
         print(SHORT_HELP, end="")
         return
@@ -98,15 +109,6 @@ def _command(name: str) -> tuple[Callable[..., None], bool]:
         raise UsageError(f"unknown command `{name}`", help=hint)
     _, command, function = load(name)
     return function, command.stops_on_closed_pipe
-
-
-def _adapted(words: list[str], colour: list[str], function: Callable[..., None]) -> list[str]:
-    """Passes on `--color`, and the words after `--`, if the command has an option for them."""
-    parameters = inspect.signature(function).parameters
-    if "cargo_test_args" in parameters and "--" in words:
-        at = words.index("--")
-        words = [*words[:at], *(f"--cargo-test-arg={word}" for word in words[at + 1 :])]
-    return [words[0], *colour, *words[1:]] if "color" in parameters else words
 
 
 def _take_colour(words: list[str]) -> list[str]:

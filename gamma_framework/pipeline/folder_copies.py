@@ -76,6 +76,8 @@ class RestorableCopy:
         )
 
     def write(self, path: Path, content: bytes) -> None:
+        if not self.owns(path):
+            raise ValueError(f"{path} is not part of the copy")
         with files.writable(path.parent):
             files.remove(path)
             path.write_bytes(content)

@@ -51,7 +51,7 @@ def joined(
 
 
 def total(runs: Sequence[Run]) -> Statistics:
-    """Work adds up, and a guarantee holds only if every campaign gave it."""
+    """Sums times and counts. A guarantee such as `sealed` holds only if every run had it."""
     each = [run.statistics for run in runs]
     limited = [one for one in each if one.containment]
     protection = {one.files for one in limited}

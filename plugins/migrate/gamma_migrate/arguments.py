@@ -52,7 +52,7 @@ def _options(words: Sequence[str]) -> Iterator[tuple[list[str], str, str]]:
         is_long = word.startswith("--")
         name, _, value = word.partition("=") if is_long else (word[:2], "", word[2:].lstrip("="))
         name = _SHORT.get(name, name)
-        # An unknown option takes the next word too: as a filter, that would drop most tests.
+        # The word after an unknown option is its value. Read as a filter, it would skip tests.
         if not value and name not in _BARE and waiting and not waiting[0].startswith("-"):
             group.append(value := waiting.pop(0))
         yield group, name, value

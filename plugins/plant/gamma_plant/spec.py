@@ -90,7 +90,7 @@ def _mutation(value: object, where: str, notes: list[str]) -> dict[str, object]:
 
 
 def _known(value: object, kind: type, where: str, notes: list[str]) -> dict[str, object]:
-    """JSON has no comments, so specs carry their remarks under keys of their own."""
+    """Drops unknown keys with a warning, because specs use them in place of comments."""
     if not isinstance(value, dict):
         raise UsageError(f"{where}: expected a JSON object")
     names = fields_dict(kind)

@@ -43,7 +43,7 @@ def edited(root: Path, changes: Sequence[FileChange]) -> Iterator[None]:
 def _reverted(root: Path, change: FileChange) -> bool:
     path = root / change.file
     try:
-        # Anything else is somebody's newer work.
+        # Any other content is a later edit by someone else, and stays.
         if path.read_bytes() == change.after:
             _replace(path, change.before)
         return path.read_bytes() == change.before

@@ -55,7 +55,7 @@ class Proposal:
     reasons: Mapping[str, str]
     """For the mutants that become skipped, by id."""
     count: int
-    """Of mutants skipped, or of directives removed."""
+    """How many mutants become skipped, or how many directives are removed."""
     notes: Sequence[str]
 
     def apply(self) -> None:
