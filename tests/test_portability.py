@@ -157,7 +157,8 @@ def test_the_runtime_and_the_wrapper_type_check(target, tmp_path):
 
 @pytest.mark.parametrize(("platform", "plugin"), [("win32", "jobobject"), ("darwin", "macos")])
 def test_the_kernel_and_the_platforms_plugin_type_check(platform, plugin):
-    packages = ["gamma_framework", f"plugins/{plugin}/gamma_{plugin}"]
+    names = (plugin, "audit", "explain", "merge", "migrate", "plant", "suppress")
+    packages = ["gamma_framework", *(f"plugins/{name}/gamma_{name}" for name in names)]
     options = [f"--platform={platform}", f"--cache-dir=.mypy_cache/{platform}"]
     succeed(sys.executable, "-m", "mypy", *options, *packages, cwd=ROOT)
 

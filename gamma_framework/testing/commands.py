@@ -53,4 +53,4 @@ def run_command(plugin: Plugin[Subcommand], *args: str | os.PathLike[str]) -> No
     from gamma_framework.cli.command_plugins import command_function
 
     function = command_function(factory(plugin, Subcommand, None)())
-    call({"command": function}, ["command", *map(os.fspath, args)])
+    call({"command": function}, ["command", *(os.fspath(arg) for arg in args)])
