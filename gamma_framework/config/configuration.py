@@ -14,7 +14,6 @@ from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.project import Project
 
 MAX_BYTES = 1 << 20
-MUTANTS_TOML = ".cargo/mutants.toml"
 
 _Tables = dict[str, dict[str, object]]
 
@@ -74,12 +73,6 @@ def configure_anywhere(flags: Mapping[str, Any]) -> Settings:
     if flags.keys() & {"dir", "manifest_path"} or in_project(Path.cwd()):
         return configure(flags)[1]
     return _settings(flags, Path.cwd())
-
-
-def unmigrated(flags: Mapping[str, Any], root: Path) -> bool:
-    """Whether the only configuration is one that Gamma does not read."""
-    chosen = flags.keys() & {"config", "no_config"} or (root / "gamma.toml").exists()
-    return not chosen and (root / MUTANTS_TOML).is_file()
 
 
 def settings_in(document: Mapping[str, Any], path: Path) -> Settings:
