@@ -3,6 +3,7 @@
 import codecs
 import json
 import random
+import re
 
 import pytest
 from attrs import evolve
@@ -153,6 +154,28 @@ def test_a_damaged_mutant_is_named(spoil, cause):
     file = document["files"][RICH.results[0].mutant.file]
     spoil(file, file["mutants"][0])
     with pytest.raises(UsageError, match=f"is damaged: files.*{cause}"):
+        decode_report(json.dumps(document).encode())
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda ours: ours.pop("filtered"), "gamma: `filtered` is missing"),
+        (lambda ours: ours.update(notes="ab"), "gamma.notes: expected a list, found a string"),
+        (lambda ours: ours.update(notes=["a", 1]), "gamma.notes[1]: expected a string"),
+        (lambda ours: ours.update(minScore="1"), "gamma.minScore: expected a number"),
+        (lambda ours: ours.update(minScore=101), "`minScore` is above 100"),
+        (lambda ours: ours.update(statistics=[]), "gamma.statistics: expected an object"),
+        (lambda ours: ours["statistics"].update(spent={"won": 1}), "`won` is no outcome"),
+        (lambda ours: ours["statistics"].update(phases={"a": -1}), "phases.a: the number is out"),
+        (lambda ours: ours["shard"].pop("count"), "gamma.shard.count: it is missing"),
+        (lambda ours: ours["shard"].update(index=9), "there is no shard 9"),
+    ],
+)
+def test_a_fault_outside_the_mutants_names_its_place(spoil, message):
+    document = json.loads(encode_report(RICH))
+    spoil(document["gamma"])
+    with pytest.raises(UsageError, match=re.escape(message)):
         decode_report(json.dumps(document).encode())
 
 

@@ -1,29 +1,71 @@
 """Reads a `gamma-report.json` back. Its content is untrusted."""
 
+import codecs
 import json
+import re
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import attrs
+from attrs import astuple, define, evolve
 
 from gamma_framework.model.errors import UsageError
-from gamma_framework.model.mutant import ID_SCHEME, SkippedCode
-from gamma_framework.model.report import Cost, Ledger, Report, Run, Slice, Stamp, Statistics
+from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.report import Cost, Ledger, Report
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.text import brief
-from gamma_framework.model.verdict import Outcome, Result
-from gamma_framework.report.encoding import FORMAT_VERSION
-from gamma_framework.report.fields import DamageError, Fields
-from gamma_framework.report.mutants import FileReader, member
+from gamma_framework.model.text import Span, brief
+from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.report.encoding import FORMAT_VERSION, STATUS
+from gamma_framework.report.strict_json import DamageError, RawList, RawObject, structure
+from gamma_framework.syntax.lines import Lines
 
 MAX_BYTES = 1 << 30
 
 _AGAIN = "fetch it again, or write a new one with `gamma run`"
+# Ids end up in links, and in commands that people paste.
+_ID = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
 
 
 class ForeignReportError(UsageError):
-    """Sound JSON that some other program wrote."""
+    """Valid JSON that some other program wrote."""
+
+
+@define
+class _MutantEntry:
+    id: str
+    mutator_name: str
+    replacement: str
+    location: RawObject
+    status: str
+    status_reason: str
+    killed_by: RawList
+    covered_by: RawList
+    gamma: RawObject
+
+
+@define
+class _FileEntry:
+    source: str
+    mutants: RawList
+    gamma: Mapping[str, bool] | None = None
+
+
+@define
+class _TestEntry:
+    id: str
+    gamma: RawObject
+
+
+@define
+class _TestFile:
+    tests: tuple[_TestEntry, ...]
+
+
+@define
+class _Shard:
+    index: int
+    count: int
 
 
 def read_report(path: Path) -> Report:
@@ -59,7 +101,7 @@ def decode_report(content: bytes, name: str = "the report") -> Report:
         raise UsageError(f"{name} is damaged: {error}", help=_AGAIN) from None
 
 
-def _document(content: bytes, name: str) -> Fields:
+def _document(content: bytes, name: str) -> dict[str, Any]:
     try:
         document = json.loads(content, object_pairs_hook=_object)
     except (ValueError, RecursionError) as error:
@@ -69,124 +111,130 @@ def _document(content: bytes, name: str) -> Fields:
         raise ForeignReportError(
             f"{name} is not a report that Gamma wrote", help="`gamma run` writes gamma-report.json"
         )
-    top = Fields(document)
-    if (version := top.child("gamma").get("format", int)) != FORMAT_VERSION:
+    if (version := structure(ours["format"], int, "gamma.format")) != FORMAT_VERSION:
         raise UsageError(
             f"{name} has format {version}, and this Gamma reads {FORMAT_VERSION}",
             help="upgrade Gamma" if version > FORMAT_VERSION else _AGAIN,
         )
-    return top
+    return dict(document)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     # The last of two equal keys would win, and could hide a file's survivors.
     if len(found := dict(pairs)) < len(pairs):
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise DamageError(f"an object has the key `{brief(key)}` twice")
+        raise DamageError("", f"an object has the key `{brief(key)}` twice")
     return found
 
 
-def _report(top: Fields) -> Report:
-    ours, files = top.child("gamma"), top.child("files")
-    cases, tests, costs = _tests(top.child("testFiles"))
+def _report(document: dict[str, Any]) -> Report:
+    files = structure(document.get("files"), dict[str, _FileEntry], "files")
+    test_files = structure(document.get("testFiles"), dict[str, _TestFile], "testFiles")
+    cases, tests, costs = _tests(test_files)
     sources: dict[str, bytes] = {}
     results: dict[str, Result] = {}
-    for name in files.names():
-        reader = FileReader(name, file := files.child(name), cases)
-        sources[name] = reader.source
-        for entry in file.children("mutants"):
-            result = reader.result(entry)
-            if results.setdefault(result.mutant.id, result) is not result:
-                entry.refuse(f"two mutants have the id `{result.mutant.id}`")
-    if ((min_score := ours.maybe("minScore", float)) or 0) > 100:
-        ours.refuse("`minScore` is above 100")
-    report = Report(
-        tuple(results.values()),
-        sources,
-        tests,
-        _statistics(ours.child("statistics")),
-        ours.texts("notes"),
-        min_score,
-        costs,
-        project=ours.get("project", str),
-        prefix=ours.get("prefix", str),
-        created=ours.get("created", int),
-        shard=_shard(ours.child("shard")) if ours.has("shard") else None,
-        filtered=ours.get("filtered", bool),
-        diffed=ours.get("diffed", bool),
-        unselected=ours.texts("unselected") if ours.has("unselected") else None,
-        id_scheme=ours.get("idScheme", str, ID_SCHEME),
-        ledger=_ledger(ours.child("ledger")) if ours.has("ledger") else None,
-        selection=ours.get("selection", str, ""),
-        packages=ours.texts("packages") if ours.has("packages") else (),
-        skipped=tuple(map(_skipped, ours.children("skipped"))) if ours.has("skipped") else (),
+    for name, file in files.items():
+        place = f"files.{brief(name, 200)}"
+        if not name or "\0" in name:
+            raise DamageError(place, "this is not the name of a file")
+        mark = codecs.BOM_UTF8 if file.gamma and file.gamma.get("byteOrderMark") else b""
+        sources[name] = source = mark + file.source.encode()
+        lines = Lines(source)
+        for number, raw in enumerate(file.mutants):
+            entry = structure(raw, _MutantEntry, at := f"{place}.mutants[{number}]")
+            result = Result(_mutant(entry, name, source, lines, at), _verdict(entry, cases, at))
+            if results.setdefault(entry.id, result) is not result:
+                raise DamageError(at, f"two mutants have the id `{entry.id}`")
+    # The `gamma` object holds every field of a `Report` except these.
+    elsewhere: RawObject = {"results": [], "sources": {}, "tests": {}, "costs": {}, "shard": None}
+    if (shard := document["gamma"].get("shard")) is not None:
+        shard = astuple(structure(shard, _Shard, "gamma.shard"))
+    report = evolve(
+        structure(document["gamma"] | elsewhere, Report, "gamma"),
+        results=tuple(results.values()),
+        sources=sources,
+        tests=tests,
+        costs=costs,
+        shard=shard,
     )
-    ledger = report.ledger
-    if ledger and (ledger.stamps.keys() != results.keys() or ledger.read.keys() != sources.keys()):
-        ours.refuse("`ledger` does not match the files and their mutants")
+    _check_report(report)
     return report
 
 
-def _tests(files: Fields) -> tuple[dict[str, CaseId], dict[CaseId, str], dict[CaseId, Cost]]:
+def _check_report(report: Report) -> None:
+    ledger = report.ledger or Ledger({}, {}, {})
+    ids = {result.mutant.id for result in report.results}
+    if report.ledger and ({*ledger.stamps} != ids or {*ledger.read} != {*report.sources}):
+        raise DamageError("gamma", "`ledger` does not match the files and their mutants")
+    if (report.min_score or 0) > 100:
+        raise DamageError("gamma", "`minScore` is above 100")
+    for index, count in filter(None, [report.shard, *((s.index, s.count) for s in ledger.shards)]):
+        if index >= count:
+            raise DamageError("gamma", f"there is no shard {index} of {count}")
+    for statistics in (report.statistics, *(run.statistics for run in ledger.runs)):
+        structure(list(statistics.spent), tuple[Outcome, ...], "gamma.statistics.spent")
+    if not all(code.lines for code in report.skipped):
+        raise DamageError("gamma.skipped", "`lines` is empty")
+
+
+def _tests(
+    files: Mapping[str, _TestFile],
+) -> tuple[dict[str, CaseId], dict[CaseId, str], dict[CaseId, Cost]]:
     cases: dict[str, CaseId] = {}
     tests: dict[CaseId, str] = {}
     costs: dict[CaseId, Cost] = {}
-    for name in files.names():
-        for test in files.child(name).children("tests"):
-            ours, test_id = test.child("gamma"), test.get("id", str)
-            case = CaseId(ours.get("package", str), ours.get("suite", str), ours.get("name", str))
-            if test_id in cases or case in tests:
-                test.refuse("another test has the same id or name")
-            cases[test_id], tests[case] = case, name
-            if ours.has("cost"):
-                cost = ours.child("cost")
-                seconds = cost.get("baseline", float), cost.get("sweep", float)
-                costs[case] = Cost(*seconds, cost.get("trials", int))
+    for name, file in files.items():
+        for number, test in enumerate(file.tests):
+            place = f"testFiles.{brief(name, 200)}.tests[{number}]"
+            case = structure(test.gamma, CaseId, f"{place}.gamma")
+            if test.id in cases or case in tests:
+                raise DamageError(place, "another test has the same id or name")
+            cases[test.id], tests[case] = case, name
+            if (cost := test.gamma.get("cost")) is not None:
+                costs[case] = structure(cost, Cost, f"{place}.gamma.cost")
     return cases, tests, costs
 
 
-def _statistics(found: Fields) -> Statistics:
-    values: dict[str, Any] = {
-        name: found.mapping(name, float) if kind is dict else found.get(name, kind)
-        for name, default in attrs.asdict(Statistics()).items()
-        for kind in [type(default)]
-        if name in found.content
+def _mutant(entry: _MutantEntry, file: str, source: bytes, lines: Lines, place: str) -> Mutant:
+    if not _ID.fullmatch(entry.id):
+        raise DamageError(place, f"`{brief(entry.id)}` is not a mutant's id")
+    span = structure(entry.gamma.get("span"), Span, at := f"{place}.gamma.span")
+    if not lines.start(1) <= span.start <= span.end <= len(source):
+        raise DamageError(at, "the mutant lies outside its file")
+    if any(n < len(source) and source[n] & 0xC0 == 0x80 for n in (span.start, span.end)):
+        raise DamageError(at, "the span splits a character")
+    # The `gamma` object holds every field of a `Mutant` except these.
+    elsewhere = {
+        "id": entry.id,
+        "file": file,
+        "start": entry.location.get("start"),
+        "end": entry.location.get("end"),
+        "mutator": entry.mutator_name,
+        "original": source[span.start : span.end].decode(),
+        "replacement": entry.replacement,
+        "compileTime": False,
     }
-    for outcome in values.get("spent", ()):
-        member(Outcome, outcome, found)
-    return Statistics(**values)
+    mutant = structure(entry.gamma | elsewhere, Mutant, place)
+    for stated, offset in ((mutant.start, span.start), (mutant.end, span.end)):
+        if stated != (found := lines.position(offset)):
+            fault = f"the span puts this at line {found.line}, column {found.column} of the source"
+            raise DamageError(f"{place}.location", fault)
+    if mutant.expectation not in (None, "killed", "survived"):
+        raise DamageError(place, "`expectation` is neither `killed` nor `survived`")
+    return mutant
 
 
-def _skipped(found: Fields) -> SkippedCode:
-    pairs = found.get("lines", list)
-    if not pairs or any(type(p) is not list or list(map(type, p)) != [int, int] for p in pairs):
-        found.refuse("`lines` is not a list of ranges")
-    file, reason = found.get("file", str), found.get("reason", str)
-    return SkippedCode(file, tuple(map(tuple, pairs)), reason, found.get("unreadable", bool))
+def _verdict(entry: _MutantEntry, cases: Mapping[str, CaseId], place: str) -> Verdict:
+    def tests(key: str, ids: RawList) -> tuple[CaseId, ...]:
+        try:
+            return tuple(map(cases.__getitem__, ids))
+        except (KeyError, TypeError):
+            raise DamageError(place, f"`{key}` names a test that is not in `testFiles`") from None
 
-
-def _shard(found: Fields) -> tuple[int, int]:
-    index, count = found.get("index", int), found.get("count", int)
-    if index >= count:
-        found.refuse(f"there is no shard {index} of {count}")
-    return index, count
-
-
-def _ledger(found: Fields) -> Ledger:
-    stamps = found.child("stamps")
-    return Ledger(
-        {name: _stamp(stamps.child(name)) for name in stamps.names()},
-        found.mapping("read", int),
-        found.mapping("listed", int),
-        found.get("swept", int),
-        tuple(Slice(*_shard(s), s.get("filtered", bool)) for s in found.children("shards")),
-        found.texts("excluded"),
-        tuple(
-            Run(run.get("created", int), _statistics(run.child("statistics")), run.texts("notes"))
-            for run in found.children("runs")
-        ),
-    )
-
-
-def _stamp(found: Fields) -> Stamp:
-    return Stamp(found.get("seen", int), found.maybe("judged", int))
+    outcome = structure(entry.gamma.get("outcome"), Outcome, f"{place}.gamma.outcome")
+    if entry.status != STATUS[outcome]:
+        raise DamageError(place, f"`status` contradicts the outcome `{outcome}`")
+    if (infected := entry.gamma.get("infected")) is not None:
+        structure(infected, bool, f"{place}.gamma.infected")
+    killers, covering = tests("killedBy", entry.killed_by), tests("coveredBy", entry.covered_by)
+    return Verdict(outcome, entry.status_reason, killers, covering, infected)
