@@ -9,9 +9,9 @@ from crates import SECONDS, eventually
 from obstacles import Shipment, trial
 
 from bench.cluster import cluster
-from gamma_dask import Options, fleet
+from gamma_dask import DaskOptions, pool
 from gamma_dask.executor import DaskExecutor
-from gamma_dask.mailbag import LostWorkerError
+from gamma_dask.trial_queue import LostWorkerError
 from gamma_framework.api import CampaignError
 
 OVERDUE = "a worker failed: TimeoutError: it held a batch far past its limits"
@@ -29,7 +29,7 @@ def started(tmp_path_factory):
 
 @pytest.fixture
 def dask(started, monkeypatch):
-    monkeypatch.setattr(fleet, "_FAREWELL_SECONDS", 0.5)
+    monkeypatch.setattr(pool, "_FINISH_SECONDS", 0.5)
     yield started
     for worker in workers(started):
         worker.resume()
@@ -41,7 +41,7 @@ def workers(dask):
 
 @contextlib.contextmanager
 def shipped(dask, patience=3, **options):
-    executor = DaskExecutor(Options(dask.address, patience=patience, **options))
+    executor = DaskExecutor(DaskOptions(dask.address, patience=patience, **options))
     executor.start(runner=None, jobs=1)
     with contextlib.closing(executor):
         executor.ship(Shipment())

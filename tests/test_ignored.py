@@ -8,7 +8,7 @@ from host import need
 from gamma_doctest import Doctests
 from gamma_framework.testing.project import sample_project
 from gamma_libtest import Libtest
-from gamma_nextest import Nextest, Options
+from gamma_nextest import Nextest, NextestOptions
 
 FILES = {
     "src/lib.rs": """
@@ -44,7 +44,9 @@ def build():
 
 
 @pytest.mark.parametrize(
-    "harness", [Libtest(), Nextest(Options()), Doctests()], ids=["libtest", "nextest", "doctest"]
+    "harness",
+    [Libtest(), Nextest(NextestOptions()), Doctests()],
+    ids=["libtest", "nextest", "doctest"],
 )
 @pytest.mark.parametrize(
     ("args", "ignored"), [([], 3), (["--skip", "other"], 1), (["--include-ignored"], 0)]

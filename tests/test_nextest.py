@@ -10,10 +10,10 @@ from host import need
 
 from gamma_framework.api import Facts, Resource, Suite
 from gamma_framework.testing.project import sample_project
-from gamma_nextest import Nextest, Options
+from gamma_nextest import Nextest, NextestOptions
 
 CONFIGURATION = ".config/nextest.toml"
-HARNESS = Nextest(Options())
+HARNESS = Nextest(NextestOptions())
 FILES = {
     "Cargo.toml": manifest("kit", extra='[[test]]\nname = "custom"\nharness = false'),
     "src/lib.rs": """
@@ -53,7 +53,7 @@ def build():
 
 def suites(build, configuration, profile=None):
     (build.root / CONFIGURATION).write_text(configuration)
-    return {suite.name: suite for suite in Nextest(Options(profile)).suites(build)}
+    return {suite.name: suite for suite in Nextest(NextestOptions(profile)).suites(build)}
 
 
 def run(suite, cases, launch=HARNESS.launch):

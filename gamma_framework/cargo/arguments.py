@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 SETTINGS = ("--config", "--target", "-Z", "--offline")
-"""The flags that mean the same for any package."""
+"""The flags that do not depend on which packages are selected."""
 FEATURES = ("--features", "-F", "--all-features", "--no-default-features")
 _TAKE_A_VALUE = frozenset({"--config", "--target", "-Z", "--features", "-F"})
 

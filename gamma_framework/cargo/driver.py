@@ -23,7 +23,7 @@ from gamma_framework.model.trial import Completed, Launch
 from gamma_framework.process.environment import SPARED, building_everything
 from gamma_framework.process.tools import ToolTimeoutError, run_tool
 
-# A first build that Cargo found fresh says nothing about the time of a real one.
+# The first build may have had nothing to compile, so a multiple of its time can be too short.
 _SHORTEST_DERIVED_TIMEOUT = 60.0
 _UNREADABLE_CRATE = ("E0463", "E0786")
 
@@ -44,7 +44,7 @@ class Recipe:
     incremental: bool = False
     """Whether the profile may have incremental compilation."""
     skipped: Skipped = Skipped()
-    """Empty files stand in for these, until a test turns out to need one."""
+    """Packages that are replaced with empty files, until a test turns out to need one."""
     folder: Path = Path()
     """Where Cargo runs, from the workspace root."""
     timeout: float | None = None
@@ -65,7 +65,9 @@ class Driver:
 
     @property
     def _cwd(self) -> Path:
-        """The copy lacks a folder that git ignores."""
+        """The folder to run Cargo in, or its nearest parent: the copy lacks folders that git
+        ignores.
+        """
         folder = self.root / self.recipe.folder
         return next(path for path in (folder, *folder.parents) if path.is_dir())
 
@@ -78,7 +80,7 @@ class Driver:
             "CARGO_TARGET_DIR": str(self.target_dir),
             "CARGO_BUILD_BUILD_DIR": str(self.target_dir),
             "CARGO_TERM_COLOR": "never",
-            # Nobody debugs a schema.
+            # Nobody debugs the instrumented build, so skip the debug information.
             "CARGO_PROFILE_DEV_DEBUG": "0",
             f"CARGO_PROFILE_{profile}_DEBUG": "0",
             **({} if self.recipe.incremental else {"CARGO_INCREMENTAL": "0"}),
@@ -105,7 +107,7 @@ class Driver:
         return ["build", "--tests", "--keep-going", *["--lib"] * self.recipe.plain_libraries]
 
     def build(self) -> BuildOutput:
-        """Builds the tests. A failed build stops where a check would, so no check precedes it."""
+        """Builds the tests. No `cargo check` runs first, because a failing build stops as early."""
         # The short form keeps rustc from drawing snippets of very long guarded lines.
         done = self._timed(*self.build_command, "--message-format=json-diagnostic-short")
         built = read_build(done.status == 0, done.stdout, done.stderr, self.root)
@@ -125,7 +127,10 @@ class Driver:
         return bool(self.recipe.skipped.unused) and not needed
 
     def stop_sparing(self) -> bool:
-        """Builds more from now on: unused dependencies, or else other members. Says if it can."""
+        """From now on, builds the unused dependencies too, or else the other workspace members.
+
+        Returns false if nothing was being skipped.
+        """
         if self._skips_unused:
             self.target_dir.mkdir(parents=True, exist_ok=True)
             self._everything_needed.touch()
@@ -141,7 +146,10 @@ class Driver:
         return self.target_dir / "examples-needed"
 
     def build_examples(self) -> None:
-        """`cargo test` builds them, so the odd test runs one. Once built, they are kept fresh."""
+        """Builds the examples, now and in later builds.
+
+        `cargo test` does, so a test may run one.
+        """
         self._examples_needed.touch()
         self._timed("build", "--examples", "--keep-going")
 
@@ -190,12 +198,12 @@ class Driver:
             if (executable := artifact.test_executable or "") in launches
             and artifact.manifest in packages
         ]
-        # Cargo's order, since a test may rely on what an earlier executable left.
+        # Keep Cargo's order, since a test may rely on files that an earlier executable wrote.
         order = {executable: number for number, executable in enumerate(launches)}
         return sorted(found, key=lambda binary: order[binary.executable])
 
     def sources_of(self, binary: Binary) -> list[Path]:
-        """Every file that rustc read for it, from the dependency list that lies beside it."""
+        """Every file that rustc read for `binary`, from the `.d` file beside the executable."""
         listing = Path(binary.executable).with_suffix(".d")
         if not listing.is_file():
             return [binary.target.root]
@@ -204,13 +212,16 @@ class Driver:
 
 
 def _may_lack_a_crate(failed: BuildOutput) -> bool:
-    """A linker's error has no place, and may come of a build script that never ran."""
+    """Whether a skipped package may have caused the failure.
+
+    A linker error has no source location, and may be due to a build script that never ran.
+    """
     errors = failed.errors
     return any(e.code in _UNREADABLE_CRATE for e in errors) or not any(e.primary for e in errors)
 
 
 def _uses_libtest(manifest: Path, target: Target) -> bool:
-    """Cargo's messages do not say; the manifest does."""
+    """Reads `harness` from the manifest, because Cargo's messages do not include it."""
     if b"harness" not in manifest.read_bytes():
         return True
     import tomlkit  # Cargo allows more than Python's `tomllib` does.

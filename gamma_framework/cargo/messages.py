@@ -27,7 +27,7 @@ class Diagnostic:
     code: str
     message: str
     primary: tuple[Place, ...]
-    """Where it is, then each macro call that led there."""
+    """The location of the diagnostic, then that of each macro call that led there."""
     related: tuple[Place, ...] = ()
     rendered: str = ""
 
@@ -54,7 +54,10 @@ class BuildOutput:
         return [diagnostic for diagnostic in self.diagnostics if diagnostic.is_error]
 
     def stamp(self) -> str:
-        """The same for two builds only if Cargo found no input changed, and so wrote nothing."""
+        """A hash of the artifacts' times.
+
+        Two builds have the same one only if nothing was rebuilt.
+        """
         names = sorted(name for artifact in self.artifacts for name in artifact.files)
         times = [(path, path.exists() and path.stat().st_mtime_ns) for path in map(Path, names)]
         return blake3.blake3(ascii(times).encode()).hexdigest(12)
@@ -77,7 +80,7 @@ def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOu
             artifacts.append(
                 Artifact(manifest, target, executable, programs, (*data["filenames"],))
             )
-    # A library is compiled with and without its unit tests, and says everything twice.
+    # A library is compiled with and without its unit tests, so its diagnostics come twice.
     return BuildOutput(succeeded, tuple(dict.fromkeys(diagnostics)), tuple(artifacts), stderr)
 
 

@@ -1,6 +1,7 @@
-"""An empty package on which Cargo shows what it does, so that Gamma reads no Cargo configuration.
+"""Runs Cargo on an empty package, to see the effect of the user's Cargo configuration.
 
-Cargo takes its configuration from the working directory, wherever the package is.
+This saves Gamma from parsing that configuration. Cargo takes it from the working directory,
+wherever the package is.
 """
 
 import os
@@ -55,7 +56,8 @@ class Probe:
             **os.environ,
             "CARGO_TARGET_DIR": target,
             "CARGO_BUILD_BUILD_DIR": target,
-            # Gamma leaves this one in place. Without it, only the other wrapper precedes rustc.
+            # Gamma never replaces the workspace wrapper. Turning it off here leaves `RUSTC_WRAPPER`
+            # as the only program before rustc in the command.
             "RUSTC_WORKSPACE_WRAPPER": "",
         }
         settings = only(SETTINGS, self.cargo_args)

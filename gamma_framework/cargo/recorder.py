@@ -1,4 +1,4 @@
-"""Learns how Cargo would start a test executable, by standing in for it."""
+"""Records how Cargo would start a test executable, by acting as Cargo's runner."""
 
 import json
 import os
@@ -23,7 +23,7 @@ class Recorder:
 
     @property
     def as_runner(self) -> list[str]:
-        # Cargo splits a string at its spaces, and there are none on the way from the scratch copy.
+        # Cargo splits a string at its spaces. The path relative to the scratch copy has none.
         text = self._setup.runner_is_text
         value = os.path.relpath(self.program, self._cwd) if text else [self.program]
         runner = json.dumps(value, ensure_ascii=False)

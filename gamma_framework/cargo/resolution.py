@@ -22,11 +22,11 @@ _LINE = re.compile(r"^(\d+)\|([^|]*)\|(\S+) v(\S+)", re.MULTILINE)
 
 @frozen
 class Resolution:
-    """By `NAME@VERSION`. It is empty if Cargo gave no answer, as it may not with no network."""
+    """Keyed by `NAME@VERSION`. It is empty if `cargo tree` failed, as it may with no network."""
 
     dependencies: Mapping[str, Set[str]] = Factory(dict)
     _features: Mapping[str, Sequence[Set[str]]] = Factory(dict)
-    """A package that build scripts use too is compiled twice, and not always alike."""
+    """One set for each compilation: a package that build scripts use too is compiled twice."""
 
     def features(self, package: Package) -> dict[str, bool | None]:
         """For each feature: on, off, or `None` where only the build can tell."""
@@ -49,7 +49,7 @@ def resolve(project: Project, packages: Sequence[Package], cargo_args: Sequence[
 
 
 def _linked_copy(project: Project, temporary: Path) -> Path | None:
-    """Cargo must write a lock file, so it gets a folder of links. Gives the manifest there."""
+    """Mirrors the workspace with links, where Cargo can write a lock file. Returns its manifest."""
     inner, root = project.root / "Cargo.lock", project.root
     for folder in (root, *root.parents):
         copy = temporary / "links" / folder.relative_to(folder.anchor)

@@ -22,7 +22,7 @@ class RunnerSetup:
 
 
 def find_runner(probe: Probe, target: str) -> RunnerSetup:
-    """If the probe's test does not compile, nor will the workspace's, and their build says why."""
+    """Ignores a compile error in the probe: the workspace's build will fail too, and report it."""
     done = probe.cargo("test", "--no-fail-fast")
     ran = commands(done)
     runner = next((words[:-1] for words in ran if "--crate-name" not in words), [])

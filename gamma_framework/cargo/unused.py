@@ -23,7 +23,7 @@ class Skipped:
     unused: Mapping[str, str] = Factory(dict)
     """Only benches and examples seem to use these. It is a guess, which the compiler checks."""
     other_members: Mapping[str, str] = Factory(dict)
-    """The members whose tests are not wanted, and what only they depend on."""
+    """The members whose tests are not wanted, and the packages that only they depend on."""
 
 
 def skipped_packages(project: Project, resolution: Resolution, tested: Collection[str]) -> Skipped:

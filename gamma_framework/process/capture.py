@@ -1,4 +1,4 @@
-"""A trial's output, bounded however much it prints."""
+"""Captures a trial's output, and keeps only the end of a long one."""
 
 import os
 import sys
@@ -14,7 +14,7 @@ if sys.platform == "win32":
     _APPEND_ONLY = 0x120194
 
     def _appender(path: Path) -> int:
-        """`O_APPEND` does not reach a child, but a handle with no other right to write appends."""
+        """A child does not inherit `O_APPEND`, so give it a handle that can only append."""
         this = _winapi.GetCurrentProcess()
         with path.open("ab") as file:
             handle = msvcrt.get_osfhandle(file.fileno())
@@ -28,12 +28,12 @@ else:
 
 
 class Capture:
-    """A file rather than a pipe, so that a child which keeps stdout open holds up nothing."""
+    """Uses a file and not a pipe, so that a child which keeps stdout open cannot block Gamma."""
 
     def __init__(self, path: Path) -> None:
         self._file = path.open("a+b", buffering=0)
         self.descriptor = _appender(path)
-        """For the trial. It shares no position with the reader, and always writes at the end."""
+        """The trial writes to this. It always appends, and does not share the reader's position."""
         self._kept = b""
 
     def trim(self) -> None:

@@ -17,7 +17,7 @@ _OVERWRITES = ("TRYBUILD", "TRYCMD", "SNAPSHOTS")
 
 
 def building_everything(env: Mapping[str, str]) -> dict[str, str]:
-    """A test that runs Cargo may use any package."""
+    """Removes the variables that skip packages, since a test that runs Cargo may need any."""
     return {name: v for name, v in env.items() if not name.startswith((SPARED, DOCTESTS_OF))}
 
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 
 MARKS: dict[str, str] = {}
-"""What every tool gets in its environment. Even an orphan can be found by it."""
+"""Variables that every tool gets, so that the watchdog can find it even as an orphan."""
 
 
 @contextlib.contextmanager

@@ -10,9 +10,9 @@ _WAITS = (0, 9)
 
 
 def blocked_for_good(pids: Sequence[int]) -> frozenset[str] | None:
-    """If every thread waits, with no time limit, for another of its own process: their state.
+    """The threads' state if all wait, with no timeout, on a futex of their own process.
 
-    Threads are not read at one instant, so it is a deadlock only if the state comes twice.
+    Threads are not read at one instant, so it is a deadlock only if two calls give the same state.
     """
     state = set()
     try:

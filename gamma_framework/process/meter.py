@@ -18,7 +18,7 @@ _DEADLOCK_SECONDS = 0.03
 class Meter:
     _limits: Limits
     _blocked: Callable[[], object]
-    """Something that says how the tree is blocked, or `None` if it may yet go on."""
+    """Gives a value that describes how the tree is blocked, or `None` if it is not blocked."""
     peak: int = 0
     _halfway: tuple[float, int] = (0.0, 0)
     _progress: tuple[float, int] = (0.0, 0)
@@ -42,13 +42,16 @@ class Meter:
         return Stop.STALL if self._stalled(wall, (usage.cpu, steps)) else None
 
     def pause(self, wall: float) -> float:
-        """Until the next sample. A long trial that is far from its ceiling needs fewer."""
+        """Seconds until the next sample.
+
+        More for a long trial that is far from its memory limit.
+        """
         ceiling = self._limits.memory
         safe = _LONGEST_PAUSE if ceiling is None else (ceiling - self.peak) / _FASTEST_GROWTH
         return max(_SHORTEST_PAUSE, min(safe, wall / 10, _LONGEST_PAUSE))
 
     def _is_leaking(self, cpu: float, limit: float) -> bool:
-        """Looks well ahead, so that the host's speed does not pick the verdict."""
+        """Extrapolates memory growth far ahead, so that host speed does not decide the verdict."""
         (since, held), ceiling = self._halfway, self._limits.memory
         if ceiling is None or not self._limits.foresight:
             return False
@@ -56,7 +59,10 @@ class Meter:
         return self.peak + rate * limit * self._limits.foresight > ceiling
 
     def _waited(self, wall: float, cpu: float) -> float:
-        """A loaded host stretches busy time, which the CPU limit holds anyway."""
+        """Wall time spent idle.
+
+        Busy time grows with the host's load, and the CPU limit bounds it.
+        """
         since, used = self._window
         if self._limits.cpu is not None and wall - since >= _WINDOW_SECONDS:
             self._busy += (wall - since) * (cpu - used > _BUSY_SHARE * (wall - since))

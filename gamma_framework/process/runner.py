@@ -1,4 +1,4 @@
-"""Runs one trial: selects its mutant, starts it contained, and holds it to its limits."""
+"""Runs one trial: selects its mutant, starts it in containment, and enforces its limits."""
 
 import itertools
 import os
@@ -27,13 +27,13 @@ _TEMPORARY = "TMP" if os.name == "nt" else "TMPDIR"
 
 
 @frozen
-class _Station:
-    """What one trial at a time needs."""
+class _TrialFiles:
+    """The files that one running trial needs. Later trials reuse them."""
 
     slot: slot.Slot
     capture: Capture
     temporary: Path
-    """Its own `TMPDIR`, so that a file with a fixed name meets no other trial's."""
+    """Its own `TMPDIR`, so that temporary files with fixed names do not clash between trials."""
 
 
 class TrialRunner:
@@ -45,17 +45,17 @@ class TrialRunner:
         self._temporary = temporary
         self._containment = containment
         self._folder = folder
-        self._idle: list[_Station] = []
+        self._idle: list[_TrialFiles] = []
         self._numbers = itertools.count()
         self._cancelled = threading.Event()
 
     def run(self, trial: Trial) -> Evidence:
         try:
-            station = self._station()
+            files = self._take_files()
             try:
-                return self._run_by_rules(trial, station)
+                return self._run_by_rules(trial, files)
             finally:
-                self._idle.append(station)
+                self._idle.append(files)
         except OSError as error:
             return Evidence(
                 None, Stop.FAULT, str(error).encode(), fault=error.strerror or "no launch"
@@ -66,62 +66,62 @@ class TrialRunner:
         self._cancelled.set()
 
     def close(self) -> None:
-        for station in self._idle:
-            station.slot.close()
-            station.capture.close()
+        for files in self._idle:
+            files.slot.close()
+            files.capture.close()
         self._containment.close()
 
-    def _station(self) -> _Station:
+    def _take_files(self) -> _TrialFiles:
         try:
             return self._idle.pop()
         except IndexError:
             stem = self._folder / str(next(self._numbers))
-            files = slot.Slot(stem.with_suffix(".slot")), Capture(stem.with_suffix(".out"))
-            return _Station(*files, self._temporary / stem.name)
+            opened = slot.Slot(stem.with_suffix(".slot")), Capture(stem.with_suffix(".out"))
+            return _TrialFiles(*opened, self._temporary / stem.name)
 
-    def _run_by_rules(self, trial: Trial, station: _Station) -> Evidence:
+    def _run_by_rules(self, trial: Trial, files: _TrialFiles) -> Evidence:
         purpose = Purpose.MUTANT if trial.activation else trial.purpose
-        evidence = self._run(trial, station, self.rules.policy(purpose, trial.needs))
+        evidence = self._run(trial, files, self.rules.policy(purpose, trial.needs))
         writes = evidence.usage.writes
         if purpose is Purpose.BASELINE:
             self.rules.learn(writes)
         elif purpose is Purpose.MUTANT:
-            evidence = _tidied(evidence)
+            evidence = _without_leftovers(evidence)
             if writes.refused and evidence.stop is None:
                 policy = self.rules.policy(purpose, trial.needs, private=writes.refused)
-                evidence = _tidied(self._run(trial, station, policy))
+                evidence = _without_leftovers(self._run(trial, files, policy))
         elif writes.refused:
             # The test writes there with no mutant, though it did not in the baseline.
             remove_leftovers(writes)
-            return self._run_by_rules(evolve(trial, purpose=Purpose.BASELINE), station)
+            return self._run_by_rules(evolve(trial, purpose=Purpose.BASELINE), files)
         return evidence
 
-    def _run(self, trial: Trial, station: _Station, policy: WritePolicy | None) -> Evidence:
-        station.slot.load(trial)
-        if not _is_empty(station.temporary):
+    def _run(self, trial: Trial, files: _TrialFiles, policy: WritePolicy | None) -> Evidence:
+        files.slot.load(trial)
+        if not _is_empty(files.temporary):
             if not trial.carries_on:
-                remove(station.temporary)
-            station.temporary.mkdir(exist_ok=True)
+                remove(files.temporary)
+            files.temporary.mkdir(exist_ok=True)
         env = for_tests(trial.launch.env, trial.needs)
-        env[slot.VARIABLE] = str(station.slot.path)
-        env[slot.DESCRIPTOR_VARIABLE] = str(station.slot.descriptor)
-        env[_TEMPORARY] = str(station.temporary)
+        env[slot.VARIABLE] = str(files.slot.path)
+        env[slot.DESCRIPTOR_VARIABLE] = str(files.slot.descriptor)
+        env[_TEMPORARY] = str(files.temporary)
         started = time.monotonic()
         tree = self._containment.spawn(
             Launch(trial.launch.argv, trial.launch.cwd, env, policy),
-            station.capture.descriptor,
-            [station.slot.descriptor],
+            files.capture.descriptor,
+            [files.slot.descriptor],
             trial.limits.memory,
         )
         meter = Meter(trial.limits, lambda: blocked_for_good(tree.members()))
         try:
             exit_code, stop = supervise(
-                tree, meter, station.capture, started, self._cancelled, station.slot.steps
+                tree, meter, files.capture, started, self._cancelled, files.slot.steps
             )
         finally:
             total = tree.close()
-        counters = station.slot.counters()
-        output, fault = station.capture.take(), ""
+        counters = files.slot.counters()
+        output, fault = files.capture.take(), ""
         if total.exhausted:
             exit_code, stop = None, Stop.MEMORY
         elif counters.stop:
@@ -136,16 +136,16 @@ class TrialRunner:
             output,
             activated=counters.activated,
             steps=counters.steps,
-            reach=station.slot.marks(trial.census),
+            reach=files.slot.marks(trial.census),
             wall=time.monotonic() - started,
             usage=evolve(total, memory=max(meter.peak, total.memory), exhausted=False),
             fault=fault,
-            left_files=bool(total.writes.changed) or not _is_empty(station.temporary),
+            left_files=bool(total.writes.changed) or not _is_empty(files.temporary),
         )
 
 
-def _tidied(evidence: Evidence) -> Evidence:
-    """Afterwards its `Writes.created` has only what it had left behind."""
+def _without_leftovers(evidence: Evidence) -> Evidence:
+    """Removes the files that the trial left behind, and keeps only those in `Writes.created`."""
     if not (writes := evidence.usage.writes).created:
         return evidence
     left = remove_leftovers(writes)
@@ -154,7 +154,7 @@ def _tidied(evidence: Evidence) -> Evidence:
 
 
 def _is_empty(folder: Path) -> bool:
-    """And fit for use: a test may have replaced it, or taken away its rights."""
+    """Whether it is an empty, usable folder. A test may have replaced it or changed its mode."""
     try:
         usable = folder.lstat().st_mode & _OWN_FOLDER == _OWN_FOLDER
         return usable and not os.listdir(folder)  # noqa: PTH208

@@ -11,14 +11,14 @@ from gamma_framework.process.environment import LARGE_STACK
 
 VARIABLE = "GAMMA_SLOT"
 DESCRIPTOR_VARIABLE = "GAMMA_SLOT_DESCRIPTOR"
-"""Opening the path for writing is slower where writes are watched."""
+"""Passes the open file, because opening its path for writing is slow in the sandbox."""
 UNREADABLE = 87
 """The runtime's exit code when it cannot map the slot."""
 
 _MAGIC = b"gamma\0\0\x01"
-_ORDERS = struct.Struct("=8sIIIIQQII16x")
+_SETTINGS = struct.Struct("=8sIIIIQQII16x")
 _COUNTERS = struct.Struct("=QII8x")
-_HEADER_SIZE = _ORDERS.size + _COUNTERS.size
+_HEADER_SIZE = _SETTINGS.size + _COUNTERS.size
 _STOPS = {1: Stop.STEPS, 2: Stop.CYCLE}
 _NOTHING = Activation(function=2**32 - 1, site=2**32 - 1, arm=0)
 
@@ -45,7 +45,8 @@ class Slot:
     def load(self, trial: Trial) -> None:
         size = _HEADER_SIZE + trial.census
         if size > len(self._map):
-            # Written rather than truncated: a full disk must fail here, not as a fault in a test.
+            # Write the bytes instead of extending with `truncate`, so that a full disk fails here
+            # and does not crash a test.
             self._map.close()
             self._file.seek(0)
             self._file.write(bytes(size))
@@ -55,11 +56,13 @@ class Slot:
         selection = active.function, active.site, active.arm
         stack = LARGE_STACK if Need.LARGE_STACK in trial.needs else 0
         gate, seeks_cycle = gate_of(active.site), trial.limits.seeks_cycle
-        orders = _ORDERS.pack(_MAGIC, trial.census, *selection, budget, gate, seeks_cycle, stack)
-        self._map[:size] = orders.ljust(size, b"\0")
+        settings = _SETTINGS.pack(
+            _MAGIC, trial.census, *selection, budget, gate, seeks_cycle, stack
+        )
+        self._map[:size] = settings.ljust(size, b"\0")
 
     def counters(self) -> Counters:
-        steps, activated, exhausted = _COUNTERS.unpack_from(self._map, _ORDERS.size)
+        steps, activated, exhausted = _COUNTERS.unpack_from(self._map, _SETTINGS.size)
         return Counters(steps, bool(activated), _STOPS.get(exhausted))
 
     def steps(self) -> int:

@@ -1,4 +1,4 @@
-"""Spreads work over the cores."""
+"""Runs tasks in parallel, in a thread or in forked processes."""
 
 import os
 import sys
@@ -18,7 +18,7 @@ def cores() -> int:
 
 
 def in_background(task: Callable[..., T], *arguments: object) -> Future[T]:
-    """For a task that mostly waits, or that runs while this thread does."""
+    """Runs `task` in a new thread. It suits a task that mostly waits."""
     thread = ThreadPoolExecutor(1)
     future = thread.submit(task, *arguments)
     thread.shutdown(wait=False)
@@ -26,10 +26,10 @@ def in_background(task: Callable[..., T], *arguments: object) -> Future[T]:
 
 
 def spread(tasks: Sequence[Callable[[], T]]) -> list[T]:
-    """The results, which must pickle, in order.
+    """Runs the tasks in forked processes, and returns their results in order.
 
-    The tasks need not pickle, and syntax trees do not: workers inherit them by forking. Where
-    that is not safe, they run here.
+    The results must pickle. The tasks need not (syntax trees cannot), because the workers inherit
+    them. Where forking is not safe, the tasks run in this process.
     """
     workers = min(len(tasks), cores(), _MOST_WORKERS)
     if workers < 2 or sys.platform != "linux":

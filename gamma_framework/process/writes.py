@@ -1,4 +1,4 @@
-"""Where a mutant may change files: in the scratch space, and where tests do with no mutant."""
+"""A mutant may change files in the scratch space, and wherever the unmutated tests do."""
 
 import contextlib
 import os
@@ -42,7 +42,7 @@ class WriteRules:
                 self._enforcing,
                 known_trees=created,
                 known_paths=self.known.changed,
-                # What a test creates may have another name each time.
+                # A test may use a new file name on each run, so allow new files in these folders.
                 known_folders=tuple(sorted({str(Path(path).parent) for path in created})),
             )
 
@@ -50,7 +50,7 @@ class WriteRules:
 def remove_leftovers(writes: Writes) -> tuple[str, ...]:
     """Removes and names what a mutant left behind, which could fail the tests of later mutants."""
     if writes.changed:
-        # What it created may be the only copy of what it then changed.
+        # A file that it created may be the only backup of a file that it changed.
         return ()
     left = _outermost(set(filter(os.path.lexists, writes.created)))
     for path in left:

@@ -1,4 +1,4 @@
-"""The attributes that govern a node."""
+"""Finds and parses the attributes that apply to a node."""
 
 from attrs import frozen
 

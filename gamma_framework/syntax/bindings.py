@@ -8,7 +8,7 @@ _BINDING_KINDS = frozenset({"identifier", "shorthand_field_identifier"})
 
 
 def _bound(pattern: Node | None) -> set[str]:
-    """Too many names, never too few: a wrong match only makes a type unknown."""
+    """The names that a pattern may bind. An extra one is harmless: it only makes a type unknown."""
     return {n.text for n in pattern.walk() if n.type in _BINDING_KINDS} if pattern else set()
 
 
@@ -43,7 +43,7 @@ class Bindings:
 
 
 def _binders(outer: Node, inner: Node) -> list[tuple[Node, Node | None]]:
-    """What `outer` binds for its child `inner`, each with its pattern."""
+    """The bindings that `outer` makes visible to its child `inner`, each with its pattern."""
     match outer.type, inner.role:
         case ("function_item" | "closure_expression", "body"):
             return [

@@ -6,7 +6,7 @@ from attrs import Factory, frozen
 
 from gamma_framework.syntax.attributes import Meta
 
-# What rustc alone decides, so that absence from `--print cfg` means false.
+# Only rustc sets these, so one that `--print cfg` does not list is false.
 _BUILT_IN = frozenset(
     {"unix", "windows", "doc", "doctest", "miri", "clippy", "rustfmt", "target_feature"}
     | {f"target_{key}" for key in "os arch family env abi vendor endian pointer_width".split()}
@@ -22,7 +22,7 @@ class Cfg:
     scripted: bool = False
     """Whether a build script may set more."""
     unknown: bool = False
-    """Whether nothing is decided, so that code for every platform is read, and test code too."""
+    """If true, no predicate is decided, so code for every platform is read, and test code too."""
 
     def holds(self, predicate: Meta, *, test: bool | None = None) -> bool | None:
         if predicate.arguments is None:

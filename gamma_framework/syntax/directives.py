@@ -1,4 +1,4 @@
-"""Finds `gamma::` directives, in attributes and comments, and the code that each governs."""
+"""Finds `gamma::` directives, in attributes and comments, and the code that each applies to."""
 
 import re
 from collections.abc import Iterator
@@ -18,11 +18,11 @@ _CALL = re.compile(r"(?:::)?\s*(cfg_attr|(?:gamma|mutants)\s*::\s*\w+)\s*(.*)", 
 
 @frozen
 class Written:
-    """A directive as it stands in the source. Nothing has checked its name or arguments."""
+    """A directive as it is written in the source. Its name and arguments are not checked yet."""
 
     path: str
     rest: str
-    """All after the name: nothing, or arguments in parentheses, unless it is malformed."""
+    """The text after the name. Unless it is malformed, it is empty or arguments in parentheses."""
     premises: tuple[Meta, ...]
     """The predicates of the `cfg_attr`s around it."""
     alone: bool

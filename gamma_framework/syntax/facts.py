@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from gamma_framework.syntax.inference import Inference
-from gamma_framework.syntax.members import Members
+from gamma_framework.syntax.members import TypeMembers
 from gamma_framework.syntax.names import ITEMS, STD_ROOTS, Names
 from gamma_framework.syntax.numbers import Kind, likely_kind
 from gamma_framework.syntax.resolution import Resolver
@@ -22,7 +22,7 @@ class PackageFacts:
     def __init__(self, roots: Iterable[Node]) -> None:
         self._names = Names(roots)
         self._resolver = Resolver(self._names)
-        self._members = Members(self._names, self._resolver)
+        self._members = TypeMembers(self._names, self._resolver)
         self._inference = Inference(self._names, self._resolver, self._members)
 
     def resolve(self, written: Node) -> Type:

@@ -7,9 +7,9 @@ from functools import cache, lru_cache
 import tree_sitter
 import tree_sitter_rust
 
-# Valid Rust that the grammar misreads, and what it is shown instead. Each keeps its length, and
-# none touches a quote or a comment's edge, so they do no harm inside strings and comments.
-_TRAPS = re.compile(
+# Valid Rust that the grammar misreads. It is replaced with text of the same length before parsing.
+# No replacement touches a quote or a comment delimiter, so strings and comments are safe.
+_MISREAD = re.compile(
     rb"""(?=[.ts])(?:(?P<open_range>\.\.=(?<![\w)\]'"]\.\.=)(?<![\w)\]'"]\s\.\.=))
        | \.\.\ ?(?P<operand>[-&]|\*(?!/))
        | \b(?P<keyword>try|str)(?=!\s*[(\[{])
@@ -19,17 +19,17 @@ _TRAPS = re.compile(
 _STAND_INS = {"open_range": b".. ", "operand": b"!", "keyword": b"mac", "safe": b"    "}
 
 
-def _stand_in(found: re.Match[bytes]) -> bytes:
+def _replacement(found: re.Match[bytes]) -> bytes:
     name = found.lastgroup or ""
     return found.string[found.start() : found.start(name)] + _STAND_INS[name]
 
 
 def _readable(source: bytes) -> bytes:
     traps = (b"..", b"try!", b"str!", b"safe ")
-    return _TRAPS.sub(_stand_in, source) if any(trap in source for trap in traps) else source
+    return _MISREAD.sub(_replacement, source) if any(trap in source for trap in traps) else source
 
 
-# Each macro call in a file is parsed apart, and the file is searched only once for them all.
+# Cached because each macro call in a file is parsed separately, from the same text.
 _readable_file = lru_cache(maxsize=64)(_readable)
 
 

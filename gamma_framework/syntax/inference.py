@@ -6,7 +6,7 @@ from gamma_framework.syntax import precedence
 from gamma_framework.syntax.bindings import Bindings
 from gamma_framework.syntax.expressions import gives_value, literal, operator, tail, unparenthesized
 from gamma_framework.syntax.library import INDEXED, SIZED, method_result
-from gamma_framework.syntax.members import Members
+from gamma_framework.syntax.members import TypeMembers
 from gamma_framework.syntax.names import VALUE_ITEMS, Names, container, path_of
 from gamma_framework.syntax.resolution import Resolver, substituted
 from gamma_framework.syntax.tree import Node
@@ -34,7 +34,7 @@ _OWN_RETURNS = frozenset({"function_item", "closure_expression", "async_block"})
 class Inference:
     """Every answer is a `Type`, and `UNKNOWN` when the source does not show one."""
 
-    def __init__(self, names: Names, resolver: Resolver, members: Members) -> None:
+    def __init__(self, names: Names, resolver: Resolver, members: TypeMembers) -> None:
         self._names = names
         self._resolver = resolver
         self._members = members
@@ -102,7 +102,7 @@ class Inference:
                 return inner.argument(0) if inner.std in ("Option", "Result") else UNKNOWN
             case "call_expression":
                 return self._call(node)
-        # Branches may be coerced to meet each other, but never from a scalar.
+        # One branch may be coerced to the type of another, but a scalar never is.
         found = (self.type(branch) for branch in _branches(node))
         return next((each for each in found if each.is_number or each == BOOL), UNKNOWN)
 
@@ -116,7 +116,7 @@ class Inference:
         return self._bound(pattern, node.text, self._matched(binder)) if pattern else UNKNOWN
 
     def _matched(self, binder: Node) -> Type:
-        """The type of what a binder's pattern meets."""
+        """The type of the value that a binder's pattern is matched against."""
         if binder.type in ("match_arm", "match_pattern"):
             match = next(n for n in binder.ancestors() if n.type == "match_expression")
             return self.type(match["value"])
@@ -131,7 +131,7 @@ class Inference:
         return next((bound for bound in bounds if bound.integers), UNKNOWN)
 
     def _bound(self, pattern: Node, name: str, type_: Type) -> Type:
-        """The type of `name` when `pattern` meets `type_`. A reference is not looked through."""
+        """The type of `name` when `pattern` matches a `type_`. References are not followed."""
         parts: Iterable[tuple[Node, Type]] = ()
         match pattern.type:
             case "identifier":
@@ -145,7 +145,7 @@ class Inference:
                 parts = [(pattern.children[0], type_)]
             case "tuple_pattern" if type_.std == "tuple":
                 places = [part for part in pattern.children[1:-1] if part.type != ","]
-                # `(a)` is no tuple, and `..` shifts the places after it.
+                # `(a)` is not a tuple, and `..` shifts the positions after it.
                 if pattern.has(",") and not pattern.has("remaining_field_pattern"):
                     parts = zip(places, type_.arguments, strict=False)
             case "tuple_struct_pattern":
@@ -215,37 +215,40 @@ class Inference:
         return method_result(self.type(target["value"]), target["field"].text)
 
     def expected(self, node: Node) -> Type:
-        """The type that the surroundings ask of an expression."""
-        while (parent := node.parent) is not None and _passes_on(parent, node):
-            if parent.type == "binary_expression" and (peer := self._peer(parent, node)) != UNKNOWN:
+        """The type that the surrounding code expects an expression to have."""
+        while (parent := node.parent) is not None and _takes_type_from(parent, node):
+            if (
+                parent.type == "binary_expression"
+                and (peer := self._other_operand_type(parent, node)) != UNKNOWN
+            ):
                 return peer
             if parent.type == "binary_expression" and not self._plain(parent, node):
                 return UNKNOWN
             node = parent
-        return UNKNOWN if parent is None else self._asked(parent, node)
+        return UNKNOWN if parent is None else self._expected_by(parent, node)
 
-    def _peer(self, operation: Node, operand: Node) -> Type:
-        """A primitive number's operators take the same type on both sides, shifts aside."""
+    def _other_operand_type(self, operation: Node, operand: Node) -> Type:
+        """The other operand's type. Except in shifts, a primitive's operands have the same type."""
         if operator(operation) in (None, *_SHIFTS):
             return UNKNOWN
         other = self.type(operation["left" if operand.role == "right" else "right"]).referent
         return other if other.is_number else UNKNOWN
 
     def _plain(self, operation: Node, operand: Node) -> bool:
-        """Whether an operation with no operand of a known type has the type of this one."""
+        """Whether the operation has the type of `operand`, if no operand's type is known."""
         other = operation["left" if operand.role == "right" else "right"]
         if operator(operation) in _SHIFTS:
             return operand.role == "left"
         return operator(operation) is not None and literal(other) is not None
 
-    def _asked(self, parent: Node, node: Node) -> Type:
+    def _expected_by(self, parent: Node, node: Node) -> Type:
         match parent.type, node.role:
             case ("let_declaration" | "const_item" | "static_item", "value"):
                 return self._resolver.type(written) if (written := parent.get("type")) else UNKNOWN
             case ("assignment_expression", "right"):
                 return self.type(parent["left"])
             case ("binary_expression" | "compound_assignment_expr", _):
-                return self._peer(parent, node)
+                return self._other_operand_type(parent, node)
             case ("function_item", "body"):
                 return self.returned(parent)
             case ("return_expression", _):
@@ -282,7 +285,7 @@ def _branches(node: Node) -> list[Node]:
     return []
 
 
-def _passes_on(parent: Node, child: Node) -> bool:
+def _takes_type_from(parent: Node, child: Node) -> bool:
     """Whether `parent` may take its type from `child`."""
     match parent.type:
         case "unary_expression":

@@ -1,4 +1,4 @@
-"""What the standard library's methods return, given a receiver that is known to be its own."""
+"""The return types of standard library methods, for a receiver of a known standard type."""
 
 from gamma_framework.syntax.types import BOOL, MAPS, SEQUENCES, UNKNOWN, USIZE, Type
 

@@ -23,7 +23,7 @@ def arguments(tree: tree_sitter.Node, source: bytes) -> tree_sitter.Node | None:
 def _parse_between(tree: tree_sitter.Node, source: bytes) -> tree_sitter.Node | None:
     if source[tree.start_byte] == ord("{"):
         return None
-    # With no `;` after it, the grammar adds an empty one, and marks that alone as an error.
+    # The grammar inserts the missing `;` after the expression, and marks only that as an error.
     root = parse_ranges(source, [(tree.start_byte, tree.end_byte)])
     found = root.named_descendant_for_byte_range(tree.start_byte, tree.end_byte)
     while found is not None and found.type in ("source_file", "expression_statement", "ERROR"):

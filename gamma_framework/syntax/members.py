@@ -1,4 +1,4 @@
-"""What the package gives its own types: fields, methods and traits."""
+"""The fields, methods and traits of the types that the package defines."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _LONGEST_DEFAULT_ARRAY = 32
 _LONGEST_DEFAULT_TUPLE = 12
 
 
-class Members:
+class TypeMembers:
     def __init__(self, names: Names, resolver: Resolver) -> None:
         self._names = names
         self._resolver = resolver

@@ -54,8 +54,8 @@ def container(item: Node) -> Node:
 
 
 @define
-class Scope:
-    """The names that one module or block brings in."""
+class NameScope:
+    """The names that one module or block declares or imports."""
 
     items: dict[str, list[Node]] = Factory(dict)
     imports: dict[str, Path] = Factory(dict)
@@ -63,7 +63,7 @@ class Scope:
     impls: list[Node] = Factory(list)
 
     @classmethod
-    def of(cls, body: Node) -> "Scope":
+    def of(cls, body: Node) -> "NameScope":
         scope = cls()
         for item in _contents(body):
             if item.type in ITEMS and (name := item.get("name")):
@@ -101,15 +101,15 @@ class Names:
 
     def __init__(self, roots: Iterable[Node]) -> None:
         self._roots = tuple(roots)
-        self._scopes: dict[Node, Scope] = {}
+        self._scopes: dict[Node, NameScope] = {}
 
-    def scope(self, body: Node) -> Scope:
+    def scope(self, body: Node) -> NameScope:
         if body not in self._scopes:
-            self._scopes[body] = Scope.of(body)
+            self._scopes[body] = NameScope.of(body)
         return self._scopes[body]
 
-    def around(self, node: Node) -> Iterator[Scope]:
-        """The scopes whose names `node` sees, from the innermost to its module."""
+    def around(self, node: Node) -> Iterator[NameScope]:
+        """The scopes that are visible from `node`, from the innermost to its module."""
         for body in node.ancestors():
             if body.type == "block" or _is_module(body):
                 yield self.scope(body)
@@ -123,7 +123,7 @@ class Names:
         return any(part.type == "inner_attribute_item" and "no_std" in part.text for part in heads)
 
     @cached_property
-    def modules(self) -> list[Scope]:
+    def modules(self) -> list[NameScope]:
         found = [self.scope(root) for root in self._roots]
         for scope in found:
             mods = (m for items in scope.items.values() for m in items if m.type == "mod_item")
@@ -168,7 +168,11 @@ class Names:
         return path, ()
 
     def _within(self, path: Path, kinds: frozenset[str]) -> tuple[Node, ...]:
-        """A tree does not know its file, so only an inline module tells namesakes apart."""
+        """The items that `path` may name.
+
+        A tree does not know its file, so only an inline module can tell apart items of the same
+        name.
+        """
         found = self.declared(path[-1], kinds)
         mods = self.declared(path[-2], frozenset({"mod_item"}))
         inline = tuple(item for item in found if container(item).parent in mods)

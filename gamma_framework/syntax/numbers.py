@@ -76,7 +76,8 @@ def _sources(node: Node, inference: Inference) -> list[Node]:
     if node.type == "unary_expression" and operator(node) != "*":
         return [node.children[-1]]
     if (method := _method(node)) and method["field"].text in library.SAME_NUMBER:
-        # A pointer has `wrapping_add` too, so only an ordering's argument says anything.
+        # A pointer has `wrapping_add` too, so only the arguments of `min`, `max` and `clamp` show
+        # that the receiver is a number.
         ordered = method["field"].text in ("min", "max", "clamp")
         return [method["value"], *(node["arguments"].named if ordered else ())]
     return []

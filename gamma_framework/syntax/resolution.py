@@ -1,4 +1,4 @@
-"""From the syntax of a type to the type that it means."""
+"""Resolves the syntax of a type to a `Type`."""
 
 from collections.abc import Mapping
 
@@ -24,7 +24,10 @@ def type_parameters(item: Node) -> dict[str, Node]:
 
 
 def substituted(type_: Type, arguments: Mapping[Node, Type]) -> Type:
-    """`type_` as seen from elsewhere: these parameters filled in, and its own spellings gone."""
+    """`type_` with these generic parameters filled in.
+
+    Its spellings are dropped, because they are valid only where it was declared.
+    """
     if type_.origin is Origin.GENERIC:
         return arguments.get(type_.declarations[0], UNKNOWN)
     return evolve(
@@ -45,7 +48,7 @@ class Resolver:
         if node not in self._types:
             if self._depth >= _MAX_DEPTH:
                 return UNKNOWN
-            # An alias that names itself meets this entry.
+            # This entry ends the recursion for an alias that refers to itself.
             self._types[node] = UNKNOWN
             self._depth += 1
             try:
@@ -158,7 +161,7 @@ def _standard(path: Path, arguments: tuple[Type, ...]) -> Type:
 
 
 def _agreed(candidates: list[Type]) -> Type:
-    """What is true of every alias that a path may mean."""
+    """What all the aliases that a path may refer to have in common."""
     first = candidates[0]
     if all(other == first for other in candidates):
         return first

@@ -1,4 +1,4 @@
-"""From a type back to code that names it in another place."""
+"""Writes a `Type` as code that is valid at a given place."""
 
 from gamma_framework.syntax.names import STD_ROOTS, TYPE_ITEMS, Names
 from gamma_framework.syntax.resolution import type_parameters

@@ -80,9 +80,9 @@ def _unbroken(literal: re.Match[str]) -> str:
         body = literal["body"].replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
         return f'{literal["prefix"]}"{body}"'
 
-    def mend(found: re.Match[str]) -> str:
+    def escape(found: re.Match[str]) -> str:
         if found[0] == "\n":
             return "\\n"
         return "" if found[0][1] == "\n" else found[0]
 
-    return _STRING_BREAK.sub(mend, literal[0])
+    return _STRING_BREAK.sub(escape, literal[0])

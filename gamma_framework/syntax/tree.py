@@ -39,7 +39,7 @@ class Node:
         self.type: str = raw.type
         self.start: int = raw.start_byte
         self.end: int = raw.end_byte
-        # These two may be stand-ins (see `grammar`), and the source has the real token.
+        # `grammar` may have replaced these two tokens, so read the real one from the source.
         if self.type == "!" and self.end > self.start:
             self.type = chr(source[self.start])
         elif (
@@ -94,7 +94,7 @@ class Node:
         elif any(
             above.type in ("block", "const_item", "static_item") for above in self.ancestors()
         ):
-            # Here it is more likely to be data, as in `quote!`.
+            # Inside a block or a constant, the tokens are more likely to be data, as in `quote!`.
             parts = []
         else:
             parts = [("", macros.items(tokens.raw, self.source))]

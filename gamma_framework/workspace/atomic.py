@@ -1,4 +1,4 @@
-"""Files that are either whole or as they were."""
+"""Writes a file atomically: it gets all of its new content, or keeps the old."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A workspace's private folder: where it is, that it is ours, and that one run has it."""
+"""Finds a workspace's cache folder, checks that Gamma made it, and locks it for one run."""
 
 import contextlib
 import json
@@ -46,7 +46,7 @@ def claim(root: Path, redirected: Path | None = None) -> Iterator[Path]:
 
 
 def contents(cache: Path) -> list[Path]:
-    """All that may be deleted."""
+    """The entries of the cache that may be deleted."""
     return sorted(path for path in cache.iterdir() if path.name not in _KEPT)
 
 
@@ -56,7 +56,7 @@ def clear(cache: Path) -> None:
 
 
 def check_redirected(cache: Path, root: Path) -> None:
-    """What is in a cache gets built and run, so nobody else may be able to put anything there."""
+    """Refuses a folder that other users can write to, since its contents get built and run."""
     if is_link(cache) or (cache.exists() and not cache.is_dir()):
         raise UsageError(f"`--cache-dir` must be a real folder, and {cache} is not one")
     real = cache.resolve()
@@ -77,7 +77,7 @@ def check_redirected(cache: Path, root: Path) -> None:
 
 
 def check_owner(cache: Path, root: Path) -> bool:
-    """Whether the folder is already this workspace's cache. If it never can be, says why."""
+    """Whether the folder is already this workspace's cache. Raises if it cannot be used as one."""
     marker = cache / _MARKER
     if not marker.exists():
         ours = (_LOCK, f".{_MARKER}")

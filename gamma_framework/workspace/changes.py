@@ -37,7 +37,7 @@ def changed_by_diff(diff: bytes, name: str, root: Path) -> Mapping[str, frozense
     files = [file for file in read_diff(diff, name, _RUST) if file.shown or file.binary]
     lines = functools.cache(_lines)
 
-    # A diff does not say where it was made, so the place where it fits best is taken.
+    # A diff does not say which folder it was made in, so take the one where it fits best.
     def fit(paths: Sequence[Path]) -> tuple[int, int]:
         return (
             sum(not _mismatch(file, lines(path)) for file, path in zip(files, paths, strict=True)),
@@ -61,7 +61,8 @@ def _placements(files: Sequence[FileDiff], root: Path) -> Iterator[list[Path]]:
     if tops:
         above = [up for up in root.parents if up.is_relative_to(tops[-1])]
     else:
-        # Beside a workspace that is in no repository may lie the very copies that were compared.
+        # Outside a repository, the folders above the workspace may hold the copies that were
+        # compared, so look there only for git's exact paths.
         above = list(root.parents) if exact else []
     here = [Path.cwd()] if Path.cwd().is_relative_to(root) else []
     names = [[p for p in file.path.split("/") if p not in ("", ".", "..")] for file in files]
@@ -161,7 +162,7 @@ def _changed_in_submodule(commit: str, folder: Path) -> dict[str, frozenset[int]
 def _merge_base(ref: str, root: Path) -> str:
     def commit(name: str) -> str | None:
         found = _git(root, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
-        # `^main` verifies too, and comes back with its caret.
+        # `rev-parse --verify` accepts `^main` too, and prints it with its caret.
         return found.stdout.strip() if found.status == 0 and found.stdout[0] != "^" else None
 
     def failure(message: str, otherwise: str, detail: str = "") -> UsageError:
@@ -194,7 +195,8 @@ def _diff_from(commit: str, ask: _Git) -> bytes:
     # The whole repository is compared, so that a file moved into the workspace is not all new.
     options = "--unified=0 --find-renames --text --no-ext-diff --no-textconv --no-color".split()
     with tempfile.TemporaryDirectory(prefix="gamma-") as folder:
-        # Captured output is text, in which a lone carriage return would become a line.
+        # Captured output is read as text, which would turn a lone carriage return into a line
+        # break.
         file = Path(folder, "diff")
         done = ask("diff-index", *options, f"--output={file}", commit, "--", f":/*{_RUST}")
         _output(done, f"git cannot compare the working tree with {commit}")

@@ -1,6 +1,6 @@
-"""Copies entries with their modes and times, and notices a change that Cargo would not.
+"""Copies entries with their modes and times, and detects changes that Cargo would miss.
 
-Cargo takes a file for unchanged unless it is newer than the last build.
+Cargo treats a file as unchanged unless it is newer than the last build.
 """
 
 import contextlib
@@ -25,8 +25,9 @@ class Copier:
 
     def __init__(self, record: Path) -> None:
         self._record = record
-        # What the checkout held, by the copy's path. The copy itself cannot tell, since a build
-        # may rewrite it. Deleted files stay, as they may come back with other content.
+        # What the checkout held on earlier passes, by the copy's path. The copy cannot be used for
+        # this, since a build may rewrite it. Deleted files stay listed, as they may come back with
+        # other content.
         self._before: dict[str, str] = {}
         with contextlib.suppress(OSError, ValueError, TypeError):
             self._before = dict(json.loads(record.read_bytes()))
@@ -34,7 +35,10 @@ class Copier:
         self._change_times: list[int] = []
 
     def data(self, original: Path, copy: Path) -> None:
-        """Has the original's time. If we may not read the original, the copy is as unreadable."""
+        """Copies a file with its time.
+
+        If we may not read the original, the copy is unreadable too.
+        """
         found = original.stat()
         if not os.access(original, os.R_OK):
             files.remove(copy)
@@ -50,7 +54,10 @@ class Copier:
         self._note(copy, content, copy.stat().st_mtime_ns)
 
     def rust(self, original: Path, copy: Path, keep_content: bool) -> None:
-        """Never gets older, since the last build may have seen it with guards or an edit."""
+        """Copies a Rust file.
+
+        Its time never goes back, since the last build may have compiled it with guards or an edit.
+        """
         modified, now = original.stat().st_mtime_ns, time.time_ns()
         is_new = not os.path.lexists(copy) and str(copy) not in self._before
         if not (keep_content and files.is_plain(copy)):
@@ -62,11 +69,11 @@ class Copier:
 
     def link(self, original: Path, copy: Path, target: Path) -> None:
         files.link(copy, target, like=original)
-        # Cargo looks at the time of what the link leads to, which may be any.
+        # Cargo uses the time of the link's target, which may be old, so assume the oldest time.
         self._note(copy, str(target), 0)
 
     def folder(self, original: Path, copy: Path, names: Iterable[str], writable: bool) -> None:
-        """To be called once the copy holds `names`, and no more."""
+        """Sets a folder's mode and time. Call it once the copy holds exactly `names`."""
         found = original.stat()
         if os.access(original, os.R_OK | os.X_OK):
             mode = _granted(original, stat.S_IRUSR | stat.S_IXUSR)
@@ -100,7 +107,11 @@ def _digest(path: Path) -> str:
 
 
 def _granted(original: Path, bits: int) -> int:
-    """We own the copy, so what we may do to the original as a stranger needs the owner's `bits`."""
+    """The mode for the copy.
+
+    We own the copy, so it needs the owner's `bits` to allow what the original allows us as another
+    user.
+    """
     mode = stat.S_IMODE(original.stat().st_mode)
     return mode if hasattr(os, "geteuid") and os.geteuid() == 0 else mode | bits
 

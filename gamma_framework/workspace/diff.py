@@ -1,4 +1,4 @@
-"""Reads a unified diff: what it says of each file that it leaves behind."""
+"""Reads a unified diff, and gives the changed lines of each file that exists after it."""
 
 import codecs
 import os
@@ -15,7 +15,7 @@ from gamma_framework.model.errors import UsageError
 
 _NOTHING = "/dev/null"
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
-# No line of a hunk starts with a letter, so these never cut one.
+# No line of a hunk starts with a letter, so this never splits a hunk.
 _SECTION = re.compile(r"^(?=diff )", re.MULTILINE)
 _NAMES = re.compile(r"^--- .*\n\+\+\+ ", re.MULTILINE)
 _GIT_HEADER = re.compile(
@@ -43,7 +43,7 @@ class FileDiff:
 
 @frozen
 class _Patch:
-    """A change from the file `before` to the file `after`. None stands for no file."""
+    """A change from the file `before` to the file `after`. `None` means that there is no file."""
 
     before: str | None
     after: str | None
@@ -53,7 +53,7 @@ class _Patch:
 
 
 def comparable(line: bytes) -> bytes:
-    """A line without what checkouts, editors and terminals add to it or take from it."""
+    """A line without the characters that checkouts, editors and terminals may add or remove."""
     return _COLOUR.sub(b"", line).removeprefix(codecs.BOM_UTF8).rstrip()
 
 
@@ -190,7 +190,8 @@ def _applied(file: FileDiff, patch: _Patch) -> FileDiff:
     }
     added = {line.target_line_no for line in lines if line.is_added and line.target_line_no}
 
-    # What earlier patches showed moves with the hunks above it, or within its own hunk.
+    # Renumber the lines that earlier patches showed. Each moves by the size of the hunks above it,
+    # or to its new position in its own hunk.
     context = {line.source_line_no: line.target_line_no for line in lines if line.is_context}
     ends = [hunk.source_start + max(hunk.source_length, 1) for hunk in patch.hunks]
     shifts = [0, *accumulate(hunk.target_length - hunk.source_length for hunk in patch.hunks)]

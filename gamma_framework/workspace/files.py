@@ -1,4 +1,7 @@
-"""Makes one entry of a scratch tree right, whatever is there now. None writes through a link."""
+"""Writes or removes one entry of a scratch tree, whatever is there now.
+
+No function here writes through a link.
+"""
 
 import contextlib
 import filecmp
@@ -13,7 +16,7 @@ from gamma_framework.workspace.links import is_link
 
 
 def remove(path: Path) -> None:
-    """A test may leave folders that their owner cannot enter, or deeper than a path can name."""
+    """Also removes what a test may leave: folders with no permissions, or very deep ones."""
     if is_link(path) or not path.is_dir():
         _unlink(path)
         return
@@ -39,7 +42,10 @@ def _unlink(path: Path) -> None:
 
 
 def link(path: Path, target: Path, like: Path | None = None) -> None:
-    """Windows must know if it leads to a folder. `like` tells, where `target` may not exist yet."""
+    """Windows must know if a link leads to a folder.
+
+    `target` may not exist yet, so `like` is used.
+    """
     if not (is_link(path) and links.read(path) == target):
         remove(path)
         if not links.attempt(path, target, like or path.parent / target):
@@ -82,9 +88,9 @@ def writable(path: Path) -> Iterator[None]:
 
 
 def write(path: Path, content: bytes) -> None:
-    """Leaves a file that is already right untouched, so that Cargo finds it fresh.
+    """Does not touch a file that already has this content, so that Cargo does not rebuild it.
 
-    Another is rewritten in place, which keeps its mode and its folder's time.
+    Any other file is rewritten in place, which keeps its mode and its folder's time.
     """
     if not is_plain(path):
         with writable(path.parent):

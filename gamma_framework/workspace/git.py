@@ -11,10 +11,11 @@ from gamma_framework.process.tools import run_tool
 def git(folder: Path, *args: str, submodule: bool = False) -> Completed:
     env = {name: value for name, value in os.environ.items() if not name.endswith("_PATHSPECS")}
     if submodule:
-        # These describe the repository around it.
+        # These variables describe the parent repository, not the submodule.
         env = {k: v for k, v in env.items() if k not in ("GIT_WORK_TREE", "GIT_INDEX_FILE")}
     if "GIT_WORK_TREE" not in env:
-        # Hooks get a lone GIT_DIR, with which git takes any folder for the top of the tree.
+        # A hook gets GIT_DIR alone, which makes git treat the current folder as the top of the
+        # tree.
         env.pop("GIT_DIR", None)
     return run_tool(["git", "-c", "core.fsmonitor=", *args], folder, env)
 

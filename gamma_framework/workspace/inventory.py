@@ -9,7 +9,7 @@ from pathspec import GitIgnoreSpec
 from gamma_framework.workspace.links import is_link
 
 REPOSITORIES = frozenset({".git", ".hg", ".jj", ".svn"})
-# Cargo reads these whatever version control thinks of them.
+# Cargo reads these even if git ignores them.
 _ALWAYS = frozenset({"Cargo.toml", "Cargo.lock", ".cargo", "rust-toolchain", "rust-toolchain.toml"})
 
 _Rules = tuple[tuple[str, GitIgnoreSpec], ...]
@@ -64,7 +64,7 @@ def _is_cache(folder: Path, excluded: Collection[Path]) -> bool:
 
 
 def _is_pattern(line: str) -> bool:
-    """Git lets a malformed line match nothing."""
+    """Whether git would use this line. It ignores a malformed one."""
     try:
         GitIgnoreSpec.from_lines([line])
     except ValueError:
@@ -73,7 +73,10 @@ def _is_pattern(line: str) -> bool:
 
 
 def _holds_rust(folder: Path, excluded: Collection[Path]) -> bool:
-    """Generated modules are often ignored. Other tools' folders are too large to look through."""
+    """Whether to copy an ignored folder: generated modules are often ignored.
+
+    Other tools' folders are too large to search.
+    """
     if folder.name.startswith((".", "node_modules")) or not os.access(folder, os.R_OK | os.X_OK):
         return False
     return not _is_cache(folder, excluded) and any(

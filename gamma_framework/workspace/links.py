@@ -12,7 +12,7 @@ if sys.platform == "win32":
     import _winapi
 
     def is_link(path: Path | os.DirEntry[str]) -> bool:
-        """Python takes a junction for a plain folder, and would walk and delete through it."""
+        """Also true for a junction, which Python would treat as a folder and delete through."""
         try:
             tag = os.lstat(path).st_reparse_tag
         except OSError:

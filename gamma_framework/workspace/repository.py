@@ -11,7 +11,7 @@ _OWN = ("HEAD", "index", "logs/HEAD")
 
 
 def mirror_repository(original: Path, copy: Path) -> None:
-    """`original` is a `.git` folder, or the file that stands for one in a worktree or submodule."""
+    """`original` is a `.git` folder, or the `.git` file of a worktree or submodule."""
     own = original
     if original.is_file():
         own = original.parent / _line(original).removeprefix("gitdir: ")

@@ -1,4 +1,4 @@
-"""A copy of the checkout that is kept in step with it, changing as few files as it can."""
+"""A copy of the checkout that is kept up to date by changing as few files as possible."""
 
 import contextlib
 import os
@@ -15,9 +15,9 @@ _LARGEST_COPY = 1 << 20
 
 
 class Scratch:
-    """The copy sits under its whole original path, with links to all that surrounds it.
+    """The copy is placed under its full original path, with links to everything around it.
 
-    So `../sibling` means in the copy what it means in the checkout, and no manifest is edited.
+    So `../sibling` means the same in the copy as in the checkout, and no manifest is edited.
     """
 
     def __init__(self, checkout: Path, cache: Path) -> None:
@@ -36,9 +36,10 @@ class Scratch:
         ignored: bool,
         target_dir: Path | None = None,
     ) -> None:
-        """Makes the copy like the checkout, but for the content of `sources`, which `write` gives.
+        """Makes the copy match the checkout, except for the content of `sources`, which `write`
+        sets.
 
-        `target_dir` holds the copy's build, and is removed if Cargo could wrongly find it fresh.
+        `target_dir` holds the copy's build, and is removed if Cargo could wrongly skip a rebuild.
         """
         self._link_surroundings()
         files.make_folder(self.root)
@@ -66,7 +67,7 @@ class Scratch:
             else:
                 copier.data(original, copy)
         self._remove_all_but(expected)
-        # Tests that write into `target/` find it there under plain Cargo.
+        # Under plain Cargo `target/` exists, and some tests write into it.
         if "target" not in expected:
             (self.root / "target").mkdir()
         for path, names in folders.items():
@@ -112,7 +113,8 @@ class Scratch:
         for above in self.checkout.parents:
             names = _names(above)
             if self._cache.is_relative_to(above):
-                # Cargo finds the real one above the cache, and would apply its lists twice.
+                # Cargo already finds the real `.cargo` above the cache. With a link to it as well,
+                # each list in its configuration would be applied twice.
                 names.discard(".cargo")
             mirrored = self.path_of(above)
             present = _names(mirrored)
@@ -122,7 +124,7 @@ class Scratch:
                 mirror_repository(above / ".git", mirrored / ".git")
             for name in names - {".git", inner.name}:
                 if name not in present or not links.is_link(mirrored / name):
-                    _stand_in(mirrored / name, above / name)
+                    _link_or_copy(mirrored / name, above / name)
             inner = above
 
 
@@ -133,11 +135,11 @@ def _names(folder: Path) -> set[str]:
         return set()
 
 
-def _stand_in(path: Path, original: Path) -> None:
-    """A link, or where a file can have none, a copy that each sync refreshes."""
+def _link_or_copy(path: Path, original: Path) -> None:
+    """Links to `original`. If a file cannot be linked, copies it again on each sync."""
     if not os.path.lexists(path) and links.attempt(path, original, like=original):
         return
-    # The system's own files and folders are forbidden, and no build reads them.
+    # System files and folders may be unreadable, and no build reads them.
     with contextlib.suppress(OSError):
         if original.is_file():
             if original.stat().st_size <= _LARGEST_COPY:

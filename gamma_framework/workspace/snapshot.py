@@ -1,4 +1,4 @@
-"""Notices when a test changes the scratch tree, and puts it back."""
+"""Detects that a test has changed the scratch tree, and restores the tree."""
 
 import os
 import shutil
@@ -22,7 +22,7 @@ class Entry(NamedTuple):
 
 
 class TreeSnapshot:
-    """A folder's time changes with its entries, so even a file that is gone again shows."""
+    """Also detects a file that was created and then removed, because its folder's time changes."""
 
     def __init__(self, entries: dict[str, Entry], roots: Sequence[Path], backup: Path) -> None:
         self.entries = entries
@@ -31,27 +31,27 @@ class TreeSnapshot:
 
     @classmethod
     def start(cls, roots: Sequence[Path], backup: Path) -> "TreeSnapshot":
-        """Takes the trees as they are now to be right, and copies their files to `backup`."""
-        watch = cls(_scan(roots), roots, backup)
+        """Records the present state of the trees, and copies their files to `backup`."""
+        snapshot = cls(_scan(roots), roots, backup)
         backup.mkdir(exist_ok=True)
         saved = {}
-        for path, entry in watch.entries.items():
+        for path, entry in snapshot.entries.items():
             if stat.S_ISREG(entry.mode) or stat.S_ISLNK(entry.mode):
-                saved[watch.saved(path)] = path
+                saved[snapshot.saved(path)] = path
         for stale in set(backup.iterdir()) - saved.keys():
             files.remove(stale)
         for copy, path in saved.items():
-            if _entry(str(copy)) != watch.entries[path] or _changed_after(path, copy):
+            if _entry(str(copy)) != snapshot.entries[path] or _changed_after(path, copy):
                 _duplicate(Path(path), copy)
-        return watch
+        return snapshot
 
     def is_clean(self) -> bool:
         return all(_entry(path) == entry for path, entry in self.entries.items())
 
     def restore(self) -> bool:
-        """Says whether it found more changed than the times of folders.
+        """Restores the trees, and returns whether anything but the times of folders had changed.
 
-        Times are put back too, so that Cargo finds its build fresh.
+        Times are restored too, so that Cargo does not rebuild.
         """
         differed = False
         for path, entry in self.entries.items():
@@ -71,7 +71,7 @@ class TreeSnapshot:
         return differed
 
     def saved(self, path: str) -> Path:
-        """The copy of a file or link, which no test has touched."""
+        """The path of the backup of a file or link."""
         return self._backup / blake3.blake3(os.fsencode(path)).hexdigest(12)
 
 
@@ -82,14 +82,14 @@ def _duplicate(original: Path, copy: Path) -> None:
     elif os.access(original, os.R_OK):
         shutil.copy2(original, copy)
     else:
-        # It stands for a file that we may not read, and is empty.
+        # We may not read the original, so the copy is an empty file.
         copy.touch()
         files.set_time(copy, original.stat().st_mtime_ns)
         files.set_mode(copy, stat.S_IMODE(original.stat().st_mode))
 
 
 def _changed_after(path: str, copy: Path) -> bool:
-    """A file can get other content and keep its size and its modification time."""
+    """Compares ctimes, since content can change while the size and the mtime stay the same."""
     return os.lstat(path).st_ctime_ns >= copy.lstat().st_ctime_ns
 
 
@@ -99,7 +99,7 @@ def _entry(path: str) -> Entry | None:
         if stat.S_ISLNK(found.st_mode) or (
             sys.platform == "win32" and found.st_reparse_tag and links.is_link(Path(path))
         ):
-            # Windows cannot put a link's time back, so a link is known by where it leads.
+            # Windows cannot restore a link's time, so links are compared by their targets.
             return Entry(stat.S_IFLNK, zlib.crc32(os.fsencode(links.read(Path(path)))), 0)
     except OSError:
         return None
@@ -109,7 +109,7 @@ def _entry(path: str) -> Entry | None:
 
 
 def _scan(roots: Sequence[Path]) -> dict[str, Entry]:
-    """Folders before their contents. A build folder that a test keeps for itself is left alone."""
+    """Lists folders before their contents. Skips any build folder that a test has made."""
     found = {}
     waiting = list(map(str, roots))
     while waiting:

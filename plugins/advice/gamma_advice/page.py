@@ -60,14 +60,14 @@ def _tests(report: Report) -> Iterator[str]:
     if not costs:
         return
     total = trial_seconds(report)
-    dearest = sorted(costs, key=lambda case: (-costs[case].sweep, -costs[case].baseline, case))
+    slowest = sorted(costs, key=lambda case: (-costs[case].sweep, -costs[case].baseline, case))
     yield from ("", "## Dearest tests", "", "A runaway mutant's time counts against no test.", "")
-    for rank, case in enumerate(dearest[:MOST_TESTS], 1):
+    for rank, case in enumerate(slowest[:MOST_TESTS], 1):
         cost = costs[case]
         yield (
             f"{rank}. {code(str(case))}: {cost.sweep:,.2f} s ({share(cost.sweep, total)}) in "
             f"{counted(cost.trials, 'trial')}; {cost.baseline:,.3f} s in the baseline"
         )
-    if rest := dearest[MOST_TESTS:]:
+    if rest := slowest[MOST_TESTS:]:
         seconds = sum(costs[case].sweep for case in rest)
         yield from ("", f"Not shown: {counted(len(rest), 'more test')}, with {seconds:,.2f} s.")

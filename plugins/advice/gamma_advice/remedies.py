@@ -1,4 +1,4 @@
-"""What to change. Each remedy is given only when a figure calls for it, and quotes that figure."""
+"""Advice on what to change. Each piece appears only when a figure calls for it, and quotes it."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _LONG_SWEEP_SECONDS = 600.0
 
 
 def remedies(report: Report) -> list[str]:
-    """Those for the longest phase come first."""
+    """The advice for the longest phase comes first."""
     phases = report.statistics.phases
     rules = {"build": _build, "baseline": _baseline, "sweep": _sweep}
     return [
@@ -24,7 +24,7 @@ def remedies(report: Report) -> list[str]:
 
 
 def trial_seconds(report: Report) -> float:
-    """The time of runaway mutants is in no test's cost, and is part of the whole."""
+    """The total time of all trials. It includes runaway mutants, which no test's cost does."""
     charged = sum(cost.sweep for cost in report.costs.values())
     return max(charged, sum(report.statistics.spent.values()))
 
@@ -103,11 +103,11 @@ def _tests(report: Report) -> Iterator[str]:
     if not costs:
         return
     total, even = trial_seconds(report), sum(costs.values()) / len(costs)
-    dearest = max(costs, key=costs.__getitem__)
-    # Among a few tests, an even split would pass the first bar.
-    if costs[dearest] > max(total / 4, 1.5 * even):
+    slowest = max(costs, key=costs.__getitem__)
+    # With few tests, each takes over a quarter of the time, so also compare with the average.
+    if costs[slowest] > max(total / 4, 1.5 * even):
         yield (
-            f"**{code(str(dearest))} took {share(costs[dearest], total)} of the trial time.** Make "
+            f"**{code(str(slowest))} took {share(costs[slowest], total)} of the trial time.** Make "
             "it faster, or leave its whole target out with `--exclude-test`. Mutants that only "
             "that target kills then count as undetected."
         )

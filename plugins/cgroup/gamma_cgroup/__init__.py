@@ -1,4 +1,4 @@
-"""Containment in Linux control groups (v2): a fresh leaf for each launch."""
+"""Containment in Linux control groups (v2): a new leaf cgroup for each launch."""
 
 import errno
 import sys
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from gamma_framework.api import Launch, Plugin, Support, Tree
 
 if TYPE_CHECKING:
-    from gamma_cgroup.branch import Branch
+    from gamma_cgroup.run_cgroup import RunCgroup
 
 _ELSEWHERE = "only Linux has control groups"
 
@@ -17,7 +17,7 @@ _ELSEWHERE = "only Linux has control groups"
 class ControlGroups:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._branch: Branch | None = None
+        self._run_cgroup: RunCgroup | None = None
         self._support: Support | None = None
 
     def __reduce__(self) -> tuple[type["ControlGroups"], tuple[()]]:
@@ -37,19 +37,19 @@ class ControlGroups:
     ) -> Tree:
         if sys.platform != "linux":
             raise OSError(errno.ENOSYS, _ELSEWHERE)
-        from gamma_cgroup.branch import Branch
         from gamma_cgroup.leaf import Leaf
+        from gamma_cgroup.run_cgroup import RunCgroup
 
         with self._lock:
             promised = self._support is not None and self._support.memory == "kernel"
-            branch = self._branch = self._branch or Branch(needs_memory=promised)
-        return Leaf(branch, launch, output, inherit, memory)
+            run_cgroup = self._run_cgroup = self._run_cgroup or RunCgroup(needs_memory=promised)
+        return Leaf(run_cgroup, launch, output, inherit, memory)
 
     def close(self) -> None:
         with self._lock:
-            branch, self._branch = self._branch, None
-            if branch:
-                branch.close()
+            run_cgroup, self._run_cgroup = self._run_cgroup, None
+            if run_cgroup:
+                run_cgroup.close()
 
 
 PLUGIN = Plugin(ControlGroups, api=1, summary="A Linux control group for each test")

@@ -1,6 +1,6 @@
 """Finds our own cgroup, and what may be done under it.
 
-It also runs as a script, to say what a relaunch would give, so it imports nothing of Gamma's.
+It also runs as a script, to report what a relaunch would allow, so it imports nothing from Gamma.
 """
 
 import errno
@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 ASIDE = ".aside"
-"""Ends the name of the cgroup that Gamma moves to, so that its own can hand down a controller."""
+"""The suffix of the cgroup that Gamma moves to, so that its old one can enable a controller."""
 
 
 class Level(IntEnum):
@@ -20,13 +20,13 @@ class Level(IntEnum):
     MEMORY = 2
 
 
-class Place(NamedTuple):
+class OwnCgroup(NamedTuple):
     folder: Path
     level: Level
     obstacle: str = ""
     """Why the level is no higher."""
-    must_vacate: bool = False
-    """Whether the memory controller is ours only once no process is in `folder` itself."""
+    must_be_emptied: bool = False
+    """Whether every process must leave `folder` before the memory controller can be enabled."""
 
 
 def locate(mountinfo: str, membership: str) -> tuple[Path, Path] | None:
@@ -47,7 +47,7 @@ def _unescaped(field: str) -> str:
     return re.sub(r"\\([0-7]{3})", lambda found: chr(int(found[1], 8)), field)
 
 
-def whereabouts() -> tuple[Path, Path] | None:
+def mount_and_cgroup() -> tuple[Path, Path] | None:
     try:
         return locate(_text(Path("/proc/self/mountinfo")), _text(Path("/proc/self/cgroup")))
     except OSError:
@@ -70,29 +70,29 @@ def fresh_name() -> str:
     return f"gamma-{os.getpid()}-{os.urandom(4).hex()}"
 
 
-def survey() -> Place:
-    if not (found := whereabouts()):
-        return Place(Path(), Level.NOTHING, "no cgroup v2 hierarchy is mounted")
+def inspect_own_cgroup() -> OwnCgroup:
+    if not (found := mount_and_cgroup()):
+        return OwnCgroup(Path(), Level.NOTHING, "no cgroup v2 hierarchy is mounted")
     folder = found[1]
     if folder.name.startswith("gamma-") and folder.suffix == ASIDE:
         folder = folder.parent
     try:
-        _rehearse(folder)
+        _try_making_a_cgroup(folder)
         if lists_memory(folder / "cgroup.subtree_control"):
-            return Place(folder, Level.MEMORY)
+            return OwnCgroup(folder, Level.MEMORY)
         if not lists_memory(folder / "cgroup.controllers"):
-            return Place(folder, Level.SEALED, "our cgroup has no memory controller")
+            return OwnCgroup(folder, Level.SEALED, "our cgroup has no memory controller")
         if not os.access(folder / "cgroup.subtree_control", os.W_OK):
-            return Place(folder, Level.SEALED, "our cgroup's controllers are not delegated")
-        if not all(map(is_ours, residents(folder))):
-            return Place(folder, Level.SEALED, "other programs share our cgroup")
+            return OwnCgroup(folder, Level.SEALED, "our cgroup's controllers are not delegated")
+        if not all(map(is_ours, processes_in(folder))):
+            return OwnCgroup(folder, Level.SEALED, "other programs share our cgroup")
     except OSError as error:
-        return Place(folder, Level.NOTHING, f"no cgroup can be made here: {error.strerror}")
-    return Place(folder, Level.MEMORY, must_vacate=True)
+        return OwnCgroup(folder, Level.NOTHING, f"no cgroup can be made here: {error.strerror}")
+    return OwnCgroup(folder, Level.MEMORY, must_be_emptied=True)
 
 
-def _rehearse(folder: Path) -> None:
-    """Makes a cgroup and removes it, since permissions do not tell the whole story."""
+def _try_making_a_cgroup(folder: Path) -> None:
+    """Makes a cgroup and removes it, since permissions alone do not show whether that works."""
     trial = folder / fresh_name()
     trial.mkdir()
     try:
@@ -106,12 +106,12 @@ def _rehearse(folder: Path) -> None:
         trial.rmdir()
 
 
-def residents(folder: Path) -> list[int]:
+def processes_in(folder: Path) -> list[int]:
     return [int(word) for word in _text(folder / "cgroup.procs").split()]
 
 
 def is_ours(pid: int) -> bool:
-    """Whether it is this process or a descendant. One that has ended is in nobody's way."""
+    """Whether it is this process or a descendant. A process that has ended counts as ours."""
     while pid and pid != os.getpid():
         try:
             pid = int(_text(Path(f"/proc/{pid}/stat")).rpartition(")")[2].split()[1])
@@ -130,4 +130,4 @@ def _has_ended(pid: int) -> bool:
 
 
 if __name__ == "__main__":
-    print(survey().level.name)
+    print(inspect_own_cgroup().level.name)

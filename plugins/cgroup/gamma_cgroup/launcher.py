@@ -9,17 +9,17 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from gamma_cgroup import ferry
+from gamma_cgroup import launcher_main
 from gamma_framework.api import Launch, Writes
-from gamma_sandbox.backend import IMPORT_PATH, Journal
+from gamma_sandbox.backend import IMPORT_PATH, WriteLog
 
 
 class Launcher:
-    def __init__(self, lobby: str) -> None:
-        """`lobby` is the cgroup in which it waits between launches."""
+    def __init__(self, idle_cgroup: str) -> None:
+        """`idle_cgroup` is the cgroup in which it waits between launches."""
         self.idle = True
-        """Whether it owes no answer, and so can serve another launch."""
-        self._journal = Journal()
+        """Whether no reply is outstanding, so that it can serve another launch."""
+        self._journal = WriteLog()
         self._channel, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
@@ -28,9 +28,9 @@ class Launcher:
                     "-I",
                     "-S",
                     f"-Xutf8={sys.flags.utf8_mode}",
-                    ferry.__file__,
+                    launcher_main.__file__,
                     str(theirs.fileno()),
-                    lobby,
+                    idle_cgroup,
                     IMPORT_PATH,
                     *map(str, self._journal.descriptors),
                 ],
@@ -49,26 +49,30 @@ class Launcher:
         policy = self._journal.begin(launch.policy)
         request = marshal.dumps((leaf, launch.argv, cwd, dict(launch.env), tuple(inherit), policy))
         self.idle = False
-        message = ferry.LENGTH.pack(len(request)) + request
+        message = launcher_main.LENGTH.pack(len(request)) + request
         sent = socket.send_fds(self._channel, [message], [output, *inherit])
         if sent < len(message):
             self._channel.sendall(message[sent:])
-        (failure,) = ferry.STARTED.unpack(ferry.receive(self._channel, ferry.STARTED.size))
+        (failure,) = launcher_main.STARTED.unpack(
+            launcher_main.receive(self._channel, launcher_main.STARTED.size)
+        )
         if failure:
             self.idle = True
-            culprit = launch.argv[0] if Path(launch.cwd).is_dir() else launch.cwd
-            raise OSError(failure, os.strerror(failure), culprit)
+            failed_path = launch.argv[0] if Path(launch.cwd).is_dir() else launch.cwd
+            raise OSError(failure, os.strerror(failure), failed_path)
 
     def wait(self, seconds: float) -> tuple[int, int] | None:
         """The exit code and the peak memory, once. `ConnectionError` if the launcher is gone."""
         if not self._answers.poll(seconds * 1000):
             return None
-        code, peak = ferry.ENDED.unpack(ferry.receive(self._channel, ferry.ENDED.size))
+        code, peak = launcher_main.ENDED.unpack(
+            launcher_main.receive(self._channel, launcher_main.ENDED.size)
+        )
         self.idle = True
         return code, peak
 
     def writes(self) -> Writes:
-        """Of the latest launch, once all its processes have ended."""
+        """The latest launch's writes. Call it once all its processes have ended."""
         return Writes(*self._journal.read())
 
     def close(self) -> None:

@@ -7,36 +7,41 @@ import signal
 from collections.abc import Sequence
 
 from gamma_cgroup import teardown
-from gamma_cgroup.branch import Branch
+from gamma_cgroup.run_cgroup import RunCgroup
 from gamma_cgroup.teardown import write
 from gamma_framework.api import Launch, Usage
 
 
 class Leaf:
     def __init__(
-        self, branch: Branch, launch: Launch, output: int, inherit: Sequence[int], limit: int | None
+        self,
+        run_cgroup: RunCgroup,
+        launch: Launch,
+        output: int,
+        inherit: Sequence[int],
+        limit: int | None,
     ) -> None:
-        self._branch = branch
+        self._run_cgroup = run_cgroup
         self._code: int | None = None
         self._peak = 0
         self._total: Usage | None = None
         with contextlib.ExitStack() as undo:
-            self._folder = branch.new_leaf()
+            self._folder = run_cgroup.new_leaf()
             undo.callback(teardown.remove, self._folder)
-            self._launcher = branch.borrow()
-            undo.callback(branch.give_back, self._launcher)
-            if limit is not None and branch.has_memory:
-                self._hold_to(limit)
+            self._launcher = run_cgroup.take_launcher()
+            undo.callback(run_cgroup.return_launcher, self._launcher)
+            if limit is not None and run_cgroup.has_memory:
+                self._set_memory_limit(limit)
             try:
                 self._launcher.start(self._folder, launch, output, inherit)
             except ConnectionError:
-                # The ceiling can be reached before the launcher has stepped out.
+                # The memory limit can be reached before the launcher has left the cgroup.
                 if not self._exhausted():
                     raise
                 self._code = -signal.SIGKILL
             undo.pop_all()
 
-    def _hold_to(self, limit: int) -> None:
+    def _set_memory_limit(self, limit: int) -> None:
         write(f"{self._folder}/memory.max", str(limit))
         write(f"{self._folder}/memory.oom.group", "1")
         # A kernel that does not account for swap has no such file.
@@ -49,7 +54,7 @@ class Leaf:
         return self._code
 
     def usage(self) -> Usage:
-        if not self._branch.has_memory:
+        if not self._run_cgroup.has_memory:
             return Usage(self._cpu(), sum(map(_resident, self.members())))
         # Not `memory.current`, which counts page cache that the kernel would give up.
         held = self._counters("memory.stat")
@@ -57,7 +62,7 @@ class Leaf:
 
     def members(self) -> Sequence[int]:
         found: list[int] = []
-        # A folder has a link from each that it holds, and walking costs more than a whole sample.
+        # The link count shows whether there are subfolders. Walking costs more than a sample.
         nested = os.stat(self._folder).st_nlink > 2  # noqa: PTH116
         for folder in (top for top, _, _ in os.walk(self._folder)) if nested else [self._folder]:
             # A nested cgroup may vanish, and a threaded one lists its processes in its parent.
@@ -72,7 +77,7 @@ class Leaf:
                 writes = self._launcher.writes()
                 self._total = Usage(self._cpu(), self._peak, self._exhausted(), writes)
             finally:
-                self._branch.give_back(self._launcher)
+                self._run_cgroup.return_launcher(self._launcher)
                 teardown.remove(self._folder)
         return self._total
 
@@ -81,15 +86,15 @@ class Leaf:
             if self._counters("cgroup.events")[b"populated"] == b"0":
                 break
             write(f"{self._folder}/cgroup.kill", "1")
-        self.wait(teardown.PATIENCE_SECONDS)
+        self.wait(teardown.TIMEOUT_SECONDS)
 
     def _cpu(self) -> float:
         return int(self._counters("cpu.stat")[b"usage_usec"]) / 1e6
 
     def _exhausted(self) -> bool:
-        """`oom_kill` also counts kills for the host's shortage, or for another cgroup's limit."""
+        """Whether our limit caused a kill. `oom_kill` alone also counts kills for other limits."""
         return (
-            self._branch.has_memory
+            self._run_cgroup.has_memory
             and self._counters("memory.events")[b"oom_kill"] != b"0"
             and self._counters("memory.events.local")[b"oom"] != b"0"
         )

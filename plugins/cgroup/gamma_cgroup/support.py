@@ -15,8 +15,8 @@ from gamma_sandbox.backend import protection
 
 _SCOPE = ("--user", "--scope", "--quiet", "--collect", "--property=Delegate=yes")
 # Newer versions can expand `$` in the command, and those before 254 refuse the option.
-_DIALECTS = (("--expand-environment=no",), ())
-_PATIENCE_SECONDS = 3
+_EXTRA_OPTIONS = (("--expand-environment=no",), ())
+_TIMEOUT_SECONDS = 3
 
 
 def support() -> Support:
@@ -28,23 +28,23 @@ def support() -> Support:
 
 
 def _of_processes() -> Support:
-    place = host.survey()
-    if place.level is Level.MEMORY:
+    own = host.inspect_own_cgroup()
+    if own.level is Level.MEMORY:
         detail = "control groups, with memory limited by the kernel"
         return Support(available=True, detail=detail, sealed=True, memory="kernel")
     best = _best_possible()
-    relaunch = _relaunch(place.level) if best > place.level else ()
+    relaunch = _relaunch(own.level) if best > own.level else ()
     remedy = (
         "run Gamma alone in a delegated cgroup, such as under "
         "`systemd-run --user --scope -p Delegate=yes` in a login session"
         if best is Level.MEMORY
         else "use a host whose cgroup v2 hierarchy has the memory controller, and delegate it"
     )
-    sealed = place.level is Level.SEALED
+    sealed = own.level is Level.SEALED
     detail = "control groups, with memory sampled" if sealed else "memory can only be sampled"
     return Support(
         available=sealed,
-        detail=f"{detail} ({place.obstacle})",
+        detail=f"{detail} ({own.obstacle})",
         sealed=sealed,
         remedy=remedy,
         relaunch=relaunch,
@@ -52,7 +52,7 @@ def _of_processes() -> Support:
 
 
 def _best_possible() -> Level:
-    if not (found := host.whereabouts()):
+    if not (found := host.mount_and_cgroup()):
         return Level.NOTHING
     return Level.MEMORY if host.lists_memory(found[0] / "cgroup.controllers") else Level.SEALED
 
@@ -60,15 +60,15 @@ def _best_possible() -> Level:
 def _relaunch(present: Level) -> tuple[str, ...]:
     if not _has_session() or not (program := shutil.which("systemd-run")):
         return ()
-    for dialect in _DIALECTS:
-        prefix = (program, *_SCOPE, *dialect, "--")
+    for extra in _EXTRA_OPTIONS:
+        prefix = (program, *_SCOPE, *extra, "--")
         try:
             tried = subprocess.run(
                 [*prefix, sys.executable, "-I", "-S", host.__file__],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                timeout=_PATIENCE_SECONDS,
+                timeout=_TIMEOUT_SECONDS,
                 check=False,
             )
         except (OSError, subprocess.TimeoutExpired):
@@ -80,6 +80,9 @@ def _relaunch(present: Level) -> tuple[str, ...]:
 
 
 def _has_session() -> bool:
-    """Spares a container or a CI runner the cost of asking."""
+    """Whether systemd runs a user session.
+
+    This saves running `systemd-run` where it cannot work.
+    """
     runtime = os.environ.get("XDG_RUNTIME_DIR")
     return runtime is not None and os.access(Path(runtime, "systemd"), os.F_OK)

@@ -12,8 +12,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-PATIENCE_SECONDS = 30
-"""A killed process can take long to go: it may have gigabytes to free, or wait for a disk."""
+TIMEOUT_SECONDS = 30
+"""A killed process can be slow to exit: it may have gigabytes to free, or wait for a disk."""
 
 
 def write(file: str, text: str) -> None:
@@ -25,8 +25,8 @@ def write(file: str, text: str) -> None:
 
 
 def attempts() -> Iterator[None]:
-    """Yields at growing intervals, and raises when patience ends."""
-    deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.0001
+    """Yields at growing intervals, and raises after `TIMEOUT_SECONDS`."""
+    deadline, pause = time.monotonic() + TIMEOUT_SECONDS, 0.0001
     while time.monotonic() < deadline:
         yield
         time.sleep(pause)
@@ -55,9 +55,9 @@ def _removed(folder: str) -> bool:
     return True
 
 
-def dismantle(branch: str, aside: str) -> None:
-    """Removes `branch`, and moves whoever is in `aside` back to the cgroup that it left."""
-    remove(branch)
+def clean_up(run_cgroup: str, aside: str) -> None:
+    """Removes `run_cgroup`, and moves the processes in `aside` back to their old cgroup."""
+    remove(run_cgroup)
     if not Path(aside).exists():
         return
     home = Path(aside).parent
@@ -65,7 +65,7 @@ def dismantle(branch: str, aside: str) -> None:
         write(f"{home}/cgroup.subtree_control", "-memory")
     except OSError as error:
         if error.errno == errno.EBUSY:
-            # Another branch still relies on the controller.
+            # Another run still uses the controller.
             return
         raise
     for _ in attempts():
@@ -81,4 +81,4 @@ if __name__ == "__main__":
     for number in sys.argv[3:]:
         ends.register(int(number), select.POLLIN)
     ends.poll()
-    dismantle(sys.argv[1], sys.argv[2])
+    clean_up(sys.argv[1], sys.argv[2])

@@ -50,7 +50,7 @@ def run(start, tmp_path):
 
 
 def cgroups_of(pid):
-    return list(host.survey().folder.glob(f"gamma-{pid}-*"))
+    return list(host.inspect_own_cgroup().folder.glob(f"gamma-{pid}-*"))
 
 
 def gone(pid):
@@ -93,7 +93,7 @@ def test_only_the_named_descriptors_are_inherited(run, tmp_path):
 @pytest.mark.parametrize(
     ("script", "code"), [("exit 127", 127), ("kill -PIPE $$", -13), ("kill -KILL 0", -9)]
 )
-def test_an_ending_is_reported_as_it_was(run, script, code):
+def test_exit_codes_and_signals_are_reported_unchanged(run, script, code):
     assert run("sh", "-c", script)[0] == code
 
 
@@ -114,7 +114,9 @@ def test_a_failure_to_start_is_an_error_and_not_an_exit_code(run, tmp_path):
 
 
 def test_a_launch_that_cannot_enter_its_leaf_does_not_run(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("gamma_cgroup.branch.Branch.new_leaf", lambda _: str(tmp_path / "absent"))
+    monkeypatch.setattr(
+        "gamma_cgroup.run_cgroup.RunCgroup.new_leaf", lambda _: str(tmp_path / "absent")
+    )
     with pytest.raises(FileNotFoundError):
         run("touch", "ran")
     assert not (tmp_path / "ran").exists()
@@ -139,7 +141,7 @@ def test_a_nested_cgroup_is_listed_and_removed(start):
     tree = start("sleep", "60")
     (pid,) = tree.members()
     assert os.getsid(pid) == pid
-    (leaf,) = [leaf for branch in cgroups_of(os.getpid()) for leaf in branch.glob("0")]
+    (leaf,) = [leaf for run_cgroup in cgroups_of(os.getpid()) for leaf in run_cgroup.glob("0")]
     (leaf / "a/b").mkdir(parents=True)
     (leaf / "a/b/cgroup.procs").write_text(str(pid))
     assert (tree.wait(0), tree.members()) == (None, [pid])

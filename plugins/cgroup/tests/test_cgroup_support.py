@@ -7,7 +7,7 @@ import pytest
 from host import need
 
 from gamma_cgroup import ControlGroups, host
-from gamma_cgroup.host import Level, Place
+from gamma_cgroup.host import Level, OwnCgroup
 
 MOUNTS = (
     "36 27 0:32 / /sys/fs/cgroup rw - tmpfs tmpfs rw\n"
@@ -52,8 +52,10 @@ def probe(tmp_path, monkeypatch):
             (tmp_path / "systemd").mkdir()
         monkeypatch.setenv("PATH", str(tmp_path))
         monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
-        monkeypatch.setattr(host, "whereabouts", lambda: (tmp_path, tmp_path))
-        monkeypatch.setattr(host, "survey", lambda: Place(tmp_path, level, "a reason"))
+        monkeypatch.setattr(host, "mount_and_cgroup", lambda: (tmp_path, tmp_path))
+        monkeypatch.setattr(
+            host, "inspect_own_cgroup", lambda: OwnCgroup(tmp_path, level, "a reason")
+        )
         return ControlGroups().probe()
 
     return probe
@@ -75,13 +77,13 @@ def test_an_older_systemd_is_given_only_options_that_it_knows(probe):
 
 @pytest.mark.parametrize("script", ["echo SEALED", "echo nonsense", "exit 1", "exec /bin/sleep 60"])
 def test_a_scope_that_fails_or_gives_no_more_is_not_offered(probe, script, monkeypatch):
-    monkeypatch.setattr("gamma_cgroup.support._PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("gamma_cgroup.support._TIMEOUT_SECONDS", 0.2)
     support = probe(script)
     assert (support.available, support.memory, support.relaunch) == (True, "sampled", ())
 
 
 @pytest.mark.parametrize("lack", [{"session": False}, {"controllers": "cpu"}])
-def test_a_hopeless_host_samples_without_asking_systemd(probe, tmp_path, lack):
+def test_a_host_without_the_memory_controller_samples_without_asking_systemd(probe, tmp_path, lack):
     support = probe("echo MEMORY", **lack)
     assert (support.memory, support.relaunch) == ("sampled", ())
     assert "sampled" in support.detail

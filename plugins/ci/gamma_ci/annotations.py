@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from gamma_framework.api import Outcome, Report, Result, SkippedCode, counted, printable
 
-# GitHub drops the rest of a step's annotations without a word.
+# GitHub silently drops a step's annotations beyond this many.
 MOST_PER_LEVEL = 10
 _MOST_CHARACTERS = 1_000
 _LEVELS = {
@@ -24,7 +24,10 @@ def annotations(report: Report) -> Iterator[str]:
         shown = skipped[: max(MOST_PER_LEVEL // 2, MOST_PER_LEVEL - len(results))]
         room = MOST_PER_LEVEL - len(shown)
         yield from shown
-        yield from (_command(level, result, report.prefix) for result in _spread(results)[:room])
+        yield from (
+            _command(level, result, report.prefix)
+            for result in _interleaved_by_line(results)[:room]
+        )
         for more, what in (
             (len(skipped) - len(shown), "skipped change"),
             (len(results) - room, f"{kind} mutant"),
@@ -42,16 +45,16 @@ def _skipped(code: SkippedCode, prefix: str) -> str:
     return f"::notice {head}::{_data(_cut(f'{code.place}: {code.reason}'))}"
 
 
-def _spread(results: Sequence[Result]) -> list[Result]:
-    """Every line's first mutant before any line's second, so that one line cannot take all."""
+def _interleaved_by_line(results: Sequence[Result]) -> list[Result]:
+    """Puts each line's first mutant before any line's second, so no line uses every annotation."""
     seen: Counter[tuple[str, int]] = Counter()
 
-    def turn(result: Result) -> int:
+    def rank_in_line(result: Result) -> int:
         line = result.mutant.file, result.mutant.start.line
         seen[line] += 1
         return seen[line]
 
-    return sorted(results, key=turn)
+    return sorted(results, key=rank_in_line)
 
 
 def _command(level: str, result: Result, prefix: str) -> str:

@@ -31,7 +31,7 @@ def page(monkeypatch, tmp_path):
     ("when", "actions", "active"),
     [("auto", "true", True), ("auto", "", False), ("github", "", True), ("none", "true", False)],
 )
-def test_it_speaks_only_when_asked_or_under_actions(
+def test_it_prints_only_when_asked_or_under_actions(
     when, actions, active, monkeypatch, capsys, page
 ):
     monkeypatch.setenv("GITHUB_ACTIONS", actions)

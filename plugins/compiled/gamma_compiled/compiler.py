@@ -30,8 +30,8 @@ _SELECTING_FLAGS = ("--workspace", "--all-features", "--no-default-features")
 
 
 @frozen
-class Failure:
-    spots: Sequence[tuple[str, int]]
+class CompileFailure:
+    locations: Sequence[tuple[str, int]]
     """The file and byte offset of everything that an error points at."""
 
 
@@ -43,14 +43,14 @@ class Setup:
 
 
 @frozen
-class Arguments:
+class CargoArguments:
     selection: tuple[str, ...]
     """Packages and features."""
     profile: str
     others: tuple[str, ...]
 
 
-def split(arguments: Sequence[str]) -> Arguments:
+def split(arguments: Sequence[str]) -> CargoArguments:
     selection, others, profile = [], [], "test"
     words = iter(arguments)
     for word in words:
@@ -65,7 +65,7 @@ def split(arguments: Sequence[str]) -> Arguments:
             profile = "release"
         else:
             others.append(word)
-    return Arguments(tuple(selection), profile, tuple(others))
+    return CargoArguments(tuple(selection), profile, tuple(others))
 
 
 class Compiler:
@@ -74,7 +74,7 @@ class Compiler:
         self._package = package
         self._arguments = split(bench.cargo_args)
 
-    def _ask(self, *arguments: str) -> str:
+    def _cargo(self, *arguments: str) -> str:
         return self._bench.run(self._bench.cargo(*arguments)).checked(
             f"`cargo {arguments[0]}` failed in the compiled prover's copy of the workspace",
             help="Fix the error above, or run without `--prover compiled`.",
@@ -82,13 +82,13 @@ class Compiler:
 
     def folder(self) -> Path:
         """The package's folder in the copy."""
-        members = json.loads(self._ask("metadata", "--no-deps", "--format-version=1"))["packages"]
+        members = json.loads(self._cargo("metadata", "--no-deps", "--format-version=1"))["packages"]
         member = next(member for member in members if member["name"] == self._package.name)
         return Path(member["manifest_path"]).parent
 
     def _tree(self, *arguments: str) -> set[str]:
         """Each package with its features."""
-        tree = self._ask("tree", "--prefix=none", "--format={p}|{f}|", *arguments)
+        tree = self._cargo("tree", "--prefix=none", "--format={p}|{f}|", *arguments)
         return {line.rpartition("|")[0] for line in tree.splitlines() if "|" in line}
 
     def setup(self) -> Setup | None:
@@ -105,26 +105,26 @@ class Compiler:
             return Setup(alone, needs_dev_dependencies=True)
         return None
 
-    def emit(self, setup: Setup, *, as_test: bool) -> str | Failure:
+    def emit(self, setup: Setup, *, as_test: bool) -> str | CompileFailure:
         profile = self._arguments.profile
-        # To `cargo rustc`, the profiles `test` and `bench` also mean a test build, with every
-        # dev-dependency. Those can cost far more than the library, so they come last.
+        # `cargo rustc` builds every dev-dependency under the profiles `test` and `bench`. That can
+        # cost far more than the library, so those profiles are tried last.
         derived = (
             "--profile=gamma-compiled",
             f'--config=profile.gamma-compiled.inherits="{profile}"',
         )
         if not as_test:
             return self._rustc(*setup.selection, *derived)
-        emitted: str | Failure = Failure(())
+        emitted: str | CompileFailure = CompileFailure(())
         if not setup.needs_dev_dependencies:
             emitted = self._rustc(*setup.selection, *derived, flags=("--test",))
-        if isinstance(emitted, Failure) and profile in ("test", "bench"):
+        if isinstance(emitted, CompileFailure) and profile in ("test", "bench"):
             return self._rustc(*setup.selection, f"--profile={profile}")
         return emitted
 
-    def _rustc(self, *arguments: str, flags: Sequence[str] = ()) -> str | Failure:
+    def _rustc(self, *arguments: str, flags: Sequence[str] = ()) -> str | CompileFailure:
         with tempfile.TemporaryDirectory(prefix="gamma-compiled-") as folder:
-            # A new path is a new argument, so Cargo never takes the library for fresh.
+            # A new output path changes the arguments, so Cargo always recompiles the library.
             output = Path(folder, "library.ll")
             launch = self._bench.cargo(
                 "rustc", "--lib", "--message-format=json", *arguments, *self._arguments.others
@@ -132,7 +132,7 @@ class Compiler:
             done = self._bench.run(launch.with_env(CARGO_INCREMENTAL="0"))
             if done.status == 0 and output.exists():
                 return output.read_text(encoding="utf-8", errors="surrogateescape")
-        return Failure(list(_errors(done.stdout)))
+        return CompileFailure(list(_errors(done.stdout)))
 
 
 def _errors(stdout: str) -> Iterator[tuple[str, int]]:
@@ -140,10 +140,10 @@ def _errors(stdout: str) -> Iterator[tuple[str, int]]:
         message = json.loads(line).get("message") if line.startswith('{"reason"') else None
         if message and message["level"] == "error":
             for span in message["spans"]:
-                yield from _spots(span)
+                yield from _locations(span)
 
 
-def _spots(span: dict[str, Any]) -> Iterator[tuple[str, int]]:
+def _locations(span: dict[str, Any]) -> Iterator[tuple[str, int]]:
     yield span["file_name"].replace("\\", "/"), span["byte_start"]
     if span["expansion"]:
-        yield from _spots(span["expansion"]["span"])
+        yield from _locations(span["expansion"]["span"])

@@ -1,4 +1,4 @@
-"""Exported copies of a function, which stand beside it and so mean what it means."""
+"""Makes exported copies of a function, placed beside it so that names resolve the same way."""
 
 import re
 from itertools import takewhile
@@ -15,13 +15,13 @@ _INERT = re.compile(
     re.DOTALL,
 )
 _CFG = re.compile(r"#\[\s*cfg\s*\(")
-# The code of an `impl Trait` or a future is emitted where it is used, and so not with the copy.
+# The code of an `impl Trait` or a future is emitted where it is used, not in the copy.
 _HIDES_CODE = frozenset({"abstract_type", "async", "impl_item", "static_item"})
 _UNSURE_TEXT = re.compile(r"\bunsafe\b|#!?\[\s*cfg")
 
 
 @frozen
-class Function:
+class CopyableFunction:
     """A function that can be copied. `before` and `after` surround each copy."""
 
     node: Node
@@ -51,7 +51,7 @@ def enclosing(root: Node, span: Span) -> Node | None:
     return node if node and node["body"].span.covers(span) else None
 
 
-def copyable(node: Node, edition: str) -> Function | None:
+def copyable(node: Node, edition: str) -> CopyableFunction | None:
     """`None` unless one copy would hold all of the function's code, and none of it `unsafe`."""
     owner = node.parent.parent if node.parent else None
     if (
@@ -72,19 +72,19 @@ def copyable(node: Node, edition: str) -> Function | None:
     conditions = " ".join(text for text in attributes if _CFG.match(text))
     signature = node.source[node["name"].end : node["body"].start].decode()
     if impl is None or (trait := impl.get("trait")) is None:
-        return Function(node, node.end, conditions, signature, "")
-    # A trait's `impl` takes no other method, so these copies go in an inherent one.
+        return CopyableFunction(node, node.end, conditions, signature, "")
+    # A trait's `impl` cannot have extra methods, so these copies go in an inherent `impl`.
     names = [item["name"].text for item in impl["body"].named if item.type == "type_item"]
     for name in names:
         signature = signature.replace(f"Self::{name}", f"<Self as {trait.text}>::{name}")
     lifetimes = parameters.text if (parameters := impl.get("type_parameters")) else ""
     header = f"impl{lifetimes} {impl['type'].text}"
     before = f"{conditions} const _: () = {{ {_import(trait, edition)} {header} {{"
-    return Function(node, impl.end, before, signature, "} };")
+    return CopyableFunction(node, impl.end, before, signature, "} };")
 
 
 def _import(trait: Node, edition: str) -> str:
-    """A trait's methods are in scope in its own `impl`, and must be so in the copy."""
+    """A `use` of the trait. Its methods are in scope in its `impl`, so the copy needs them too."""
     path = (trait.get("type") or trait).text
     if "::" not in path:
         return ""

@@ -14,7 +14,7 @@ _TOKEN = re.compile(rf'[@%]{_NAME}|^{_NAME}:|"[^"]*"|[ \t]*;.*|, ![\w.]+ !\d+', 
 _LOCATION = re.compile(
     rf"private unnamed_addr constant <{{ ptr, \[\d+ x i8\] }}> <{{ ptr (@{_NAME}), \[\d+ x i8\] c"
 )
-# The optimiser may drop an allocation, but not the call of this shim that goes with each.
+# The optimiser may remove an allocation, but it keeps the call of this shim that comes with it.
 _HAZARD = re.compile(rf"__rust_(no_alloc_shim|alloc|realloc)|\b{UNSAFE_NUMBER}\b")
 
 
@@ -54,7 +54,10 @@ class Module:
         return True
 
     def _is_value(self, name: str) -> bool:
-        """A static has an identity, and of a declaration only the name is known."""
+        """Whether it can be compared by content.
+
+        A static has its own address, and a declaration has only a name.
+        """
         definition = self._globals.get(name, "")
         return name in self._functions or definition.startswith("private unnamed_addr constant ")
 

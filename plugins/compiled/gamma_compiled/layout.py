@@ -8,7 +8,7 @@ import tree_sitter_rust
 from attrs import frozen
 
 from gamma_compiled import marks
-from gamma_compiled.copies import Function, copyable, enclosing
+from gamma_compiled.copies import CopyableFunction, copyable, enclosing
 from gamma_framework.api import Mutant, Node, Span
 
 
@@ -17,7 +17,7 @@ class Pair:
     """A mutant, and the symbols of the two copies that decide it."""
 
     mutant: Mutant
-    function: Function
+    function: CopyableFunction
     original: str
     mutated: str
 
@@ -28,16 +28,16 @@ class Rendering:
     places: Sequence[tuple[str, Span, str]]
     """The file, the bytes and the symbol of each copy."""
 
-    def symbols_at(self, spots: Iterable[tuple[str, int]]) -> set[str]:
+    def symbols_at(self, locations: Iterable[tuple[str, int]]) -> set[str]:
         return {
             symbol
-            for file, offset in set(spots)
+            for file, offset in set(locations)
             for name, span, symbol in self.places
             if name == file and span.start <= offset < span.end
         }
 
 
-class Layout:
+class MarkedSources:
     def __init__(self, sources: Mapping[str, bytes], edition: str) -> None:
         self._sources = sources
         self._edition = edition
@@ -56,8 +56,8 @@ class Layout:
         return self._roots[file]
 
     def pairs(self, mutants: Iterable[Mutant]) -> list[Pair]:
-        """Those that can be compared, in source order."""
-        known: dict[Node, tuple[Function | None, str]] = {}
+        """The pairs for the mutants that can be compared, in source order."""
+        known: dict[Node, tuple[CopyableFunction | None, str]] = {}
         pairs: list[Pair] = []
         for mutant in sorted(mutants, key=lambda mutant: (mutant.file, mutant.span)):
             if mutant.file not in self._sources or "unsafe" in mutant.replacement:

@@ -1,4 +1,4 @@
-"""Side effects planted in the source, so that the optimiser cannot hide what a function reaches."""
+"""Side effects added to the source, so that the optimiser keeps what a function reaches."""
 
 import re
 from collections.abc import Iterator
@@ -7,11 +7,15 @@ from tree_sitter import Node
 
 UNSAFE_NUMBER = 0x67616D6D615F7573
 UNSAFE = f" core::hint::black_box({UNSAFE_NUMBER}_u64); ".encode()
-"""Comes before any undefined behaviour, so it outlives a branch that is deleted for having some."""
+"""Goes first in `unsafe` code, so it stays even if LLVM deletes a branch for undefined behaviour.
+"""
 
 ENTRY = b" core::hint::black_box(()); "
-"""A copy that recurses calls the original, where the real mutant would call itself. With this in
-the original, equal copies enter it equally often, so the mutant's recursion ends as well."""
+"""Goes first in the original function, so that the optimiser keeps every call of it.
+
+A recursive copy calls the original, where the real mutant would call itself. Equal copies then call
+the original equally often, so the mutant's recursion ends too.
+"""
 
 _ATOMS = frozenset({"string_literal", "raw_string_literal", "char_literal"})
 _COMMENTS = frozenset({"line_comment", "block_comment"})

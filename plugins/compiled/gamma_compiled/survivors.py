@@ -1,19 +1,19 @@
-"""Takes one package's survivors through the compiler."""
+"""Finds the survivors of one package that compile to the same code as the original."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from gamma_compiled.compiler import Compiler, Failure
+from gamma_compiled.compiler import CompileFailure, Compiler
 from gamma_compiled.ir import Module
-from gamma_compiled.layout import Layout, Pair
+from gamma_compiled.layout import MarkedSources, Pair
 from gamma_framework.api import Mutant, Package, Workbench
 
 _BATCH = 500
 """Mutants in one build, which bounds the compiler's memory."""
 _ROUNDS = 4
-"""The compiler stops at the first phase that fails, so errors come in waves."""
+"""Builds to try. The compiler stops at the first phase that fails, so each may show new errors."""
 _READS_LOCATIONS = re.compile(rb"Location::caller|\.location\(\)")
 
 
@@ -24,7 +24,7 @@ def equivalent(package: Package, mutants: Sequence[Mutant], bench: Workbench) ->
     compiler = Compiler(bench, package)
     root = bench.root.resolve()
     sources = _sources(root, compiler.folder().resolve())
-    layout = Layout(sources, library.edition)
+    layout = MarkedSources(sources, library.edition)
     pairs = layout.pairs(mutants)
     if not pairs or (setup := compiler.setup()) is None:
         return []
@@ -35,10 +35,10 @@ def equivalent(package: Package, mutants: Sequence[Mutant], bench: Workbench) ->
             rendering = layout.render(batch)
             with _written(root, rendering.files, sources):
                 emitted = compiler.emit(setup, as_test=as_test)
-            if not isinstance(emitted, Failure):
+            if not isinstance(emitted, CompileFailure):
                 module = Module(emitted, ignore_locations=ignore_locations)
                 return [pair for pair in batch if module.proves(pair.original, pair.mutated)]
-            broken = rendering.symbols_at(emitted.spots)
+            broken = rendering.symbols_at(emitted.locations)
             batch = [pair for pair in batch if not broken & {pair.original, pair.mutated}]
             if not broken or not batch:
                 break

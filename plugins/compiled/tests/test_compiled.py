@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from gamma_compiled import Compiled
-from gamma_compiled.compiler import Arguments, split
+from gamma_compiled.compiler import CargoArguments, split
 from gamma_framework.api import Completed, Launch, Mutant, Package, Position, Span, Target
 
 # `«old¦new»` is a mutant.
@@ -53,7 +53,7 @@ KEPT = {
     "undefined behaviour in a macro": """
         macro_rules! read { ($p:expr) => { unsafe { *$p } } }
         pub fn a(p: *const u8) { let _unused = read!(p.wrapping_add(«0¦1 << 40»)); }""",
-    # These three compile to the same code, so only the marks can keep them.
+    # These three compile to the same code, so only the marks keep them from being proved.
     "a read out of bounds that is optimised away": """
         fn peek(v: &[u8], n: usize) { let _byte = unsafe { std::mem::transmute::<_, &[u8]>([v.as_ptr() as usize, usize::MAX >> 1]) }[n]; }
         pub fn a(v: &[u8]) { peek(v, «0¦1 << 40») }""",
@@ -121,7 +121,7 @@ def outcome(tmp_path_factory):
     return bench, {key.split("/")[0] for key in Compiled().prove_survivors(mutants, bench)}
 
 
-def test_equivalent_mutants_are_proved_and_no_trap_is(outcome):
+def test_equivalent_mutants_are_proved_and_lookalikes_are_not(outcome):
     bench, proved = outcome
     assert proved == set(EQUIVALENT)
     # One fails on the mutant that does not compile; then come the plain and the test build.
@@ -132,6 +132,6 @@ def test_equivalent_mutants_are_proved_and_no_trap_is(outcome):
 def test_cargo_arguments_are_split_by_what_they_choose():
     words = ["--package=a@1", "-p", "b", "--all-features", "--profile", "ci", "--target", "t"]
     selection = ("--package", "a@1", "-p", "b", "--all-features")
-    assert split(words) == Arguments(selection, "ci", ("--target", "t"))
+    assert split(words) == CargoArguments(selection, "ci", ("--target", "t"))
     assert split(["--release"]).profile == "release"
     assert split([]).profile == "test"

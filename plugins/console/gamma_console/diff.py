@@ -11,7 +11,7 @@ _PIPE_ROOM = 200
 
 
 def small_diff(mutant: Mutant, source: bytes, lines: Lines, width: int | None) -> Iterator[Line]:
-    """A line that is too long loses its ends, and keeps the edit."""
+    """A line that is too long is cut at its ends, so that the edit stays visible."""
     room = max(20, width - _GUTTER) if width else _PIPE_ROOM
     before = source[lines.start(mutant.start.line) : mutant.span.start].decode()
     after = source[mutant.span.end : lines.start(mutant.end.line + 1)].decode().rstrip()

@@ -68,7 +68,7 @@ def _reason(result: Result) -> str:
 
 
 def _uncovered(functions: dict[tuple[str, str], list[Result]], out: Terminal) -> Iterator[Line]:
-    """One line for each function: what is missing there is a test, not an assertion."""
+    """One line for each function, since uncovered code needs a new test and not an assertion."""
     gap: list[Line] = [[]]
     for (_, item), results in functions.items():
         if mutants := [r.mutant for r in results if r.verdict.outcome is Outcome.UNCOVERED]:

@@ -1,4 +1,4 @@
-"""The only way out to the terminal, so that no user's text can carry an escape."""
+"""All terminal output goes through here, so that text from the project cannot inject escapes."""
 
 import os
 import textwrap
@@ -35,7 +35,7 @@ class Terminal:
 
     @property
     def width(self) -> int:
-        """Of this stream's own terminal, since the other stream may be a pipe."""
+        """The width of this stream's own terminal, since the other stream may be a pipe."""
         columns = os.environ.get("COLUMNS", "")
         if columns.isdecimal() and int(columns):
             return int(columns)
@@ -48,7 +48,10 @@ class Terminal:
         self._stream.flush()
 
     def wrapped(self, head: Line, text: str, style: str = "") -> Iterator[Line]:
-        """`text` in a column beside `head`. A pipe gets one line, which a search can find."""
+        """`text` in a column beside `head`.
+
+        A pipe gets it unwrapped, so that it can be searched.
+        """
         indent = _length(head)
         room = max(20, self.width - indent)
         rows = (
@@ -60,7 +63,7 @@ class Terminal:
     def redraw(self, lines: Sequence[Line]) -> None:
         """Replaces what the last call drew. Each line is cut to the width, so that none wraps."""
         width = self.width
-        # A window that has narrowed has folded the old lines.
+        # If the window has become narrower, the old lines have wrapped onto more rows.
         rows = sum(max(1, -(-length // width)) for length in self._drawn)
         cut = [list(_cut(line, width - 1)) for line in lines]
         back = f"\x1b[{rows - 1}A" if rows > 1 else ""

@@ -9,7 +9,7 @@ from typing import Any
 import dask.config
 import distributed
 
-from gamma_dask import Options
+from gamma_dask import DaskOptions
 from gamma_framework.api import CampaignError
 
 # Dask's own annotations are partial, and do not tell its asynchronous mode from the other.
@@ -25,12 +25,12 @@ _LOCAL: dict[str, Any] = {
 
 
 @contextlib.asynccontextmanager
-async def connect(options: Options, jobs: int) -> AsyncIterator[Any]:
+async def connect(options: DaskOptions, jobs: int) -> AsyncIterator[Any]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    async with contextlib.AsyncExitStack() as held:
-        address = options.scheduler or await held.enter_async_context(_local(jobs))
+    async with contextlib.AsyncExitStack() as resources:
+        address = options.scheduler or await resources.enter_async_context(_local(jobs))
         try:
-            client = await held.enter_async_context(
+            client = await resources.enter_async_context(
                 Client(address, asynchronous=True, set_as_default=False, timeout=options.patience)
             )
         except Exception as error:
@@ -44,7 +44,7 @@ async def connect(options: Options, jobs: int) -> AsyncIterator[Any]:
 
 @contextlib.asynccontextmanager
 async def _local(jobs: int) -> AsyncIterator[Any]:
-    """Whoever reaches a worker can run code on it, so even loopback needs a throwaway key."""
+    """Anyone who can connect to a worker can run code on it, so even loopback uses a key."""
     with dask.config.set(_LOCAL), tempfile.TemporaryDirectory(prefix="gamma-dask-") as folder:
         async with _LocalCluster(
             n_workers=jobs,

@@ -15,20 +15,20 @@ from attrs import define, field
 from gamma_framework.api import Outpost, Shipment
 
 Piece = tuple[str, int, bytes]
-"""A digest, and part of its content with the offset of that."""
+"""A file's digest, an offset, and the content at that offset."""
 
-# A coordinator that is killed says no farewell.
+# A coordinator that is killed never calls `finish`, so idle campaigns expire.
 _ABANDONED_SECONDS = 3600
 
 
 @define
 class _Campaign:
-    """Each thread borrows an outpost, so no two trials share a copy of the workspace."""
+    """Each thread takes its own `Outpost`, so no two trials share a copy of the workspace."""
 
     shipment: Shipment
     store: Path
     used: float = field(factory=time.monotonic)
-    outposts: list[Outpost] = field(factory=list)
+    runners: list[Outpost] = field(factory=list)
     idle: list[Outpost] = field(factory=list)
     users: int = 0
     changed: threading.Condition = field(factory=threading.Condition)
@@ -36,13 +36,13 @@ class _Campaign:
     def run(self, trials: list[Any]) -> bytes:
         with self.changed:
             self.used, self.users = time.monotonic(), self.users + 1
-            outpost = self.idle.pop() if self.idle else None
+            runner = self.idle.pop() if self.idle else None
         try:
-            if outpost is None:
+            if runner is None:
                 folder = Path(tempfile.mkdtemp(prefix="gamma-", dir=self.store.parent))
-                self.outposts.append(outpost := self.shipment.unpack(self.store, folder))
-            found = pickle.dumps(outpost.run(trials))
-            self.idle.append(outpost)
+                self.runners.append(runner := self.shipment.unpack(self.store, folder))
+            found = pickle.dumps(runner.run(trials))
+            self.idle.append(runner)
             return found
         finally:
             with self.changed:
@@ -50,12 +50,12 @@ class _Campaign:
                 self.changed.notify_all()
 
     def close(self) -> None:
-        for outpost in self.outposts:
-            outpost.cancel()
+        for runner in self.runners:
+            runner.cancel()
         with self.changed:
             self.changed.wait_for(lambda: not self.users)
-        for outpost in self.outposts:
-            outpost.close()
+        for runner in self.runners:
+            runner.close()
 
 
 _campaigns: dict[str, _Campaign] = {}
@@ -66,7 +66,7 @@ def gamma_version() -> str:
 
 
 async def begin(name: str, wanted: str, shipment: bytes, dask_worker: Any) -> list[str]:
-    """Gives the digests that this worker lacks. It keeps only those of live campaigns."""
+    """Returns the digests that this worker lacks, and deletes files that no campaign needs."""
     if gamma_version() != wanted:
         raise RuntimeError(f"it has Gamma {gamma_version()}, not {wanted}")
     for other, campaign in list(_campaigns.items()):
@@ -77,7 +77,7 @@ async def begin(name: str, wanted: str, shipment: bytes, dask_worker: Any) -> li
     for path in campaign.store.iterdir():
         if path.name not in needed:
             path.unlink()
-    return await asyncio.to_thread(_lacking, campaign)
+    return await asyncio.to_thread(_missing_digests, campaign)
 
 
 async def receive(message: bytes, dask_worker: Any) -> None:
@@ -95,16 +95,16 @@ async def receive(message: bytes, dask_worker: Any) -> None:
 async def unpack(name: str) -> str:
     """Gives what is wrong with this host's containment, if it is not sealed."""
     campaign = _campaigns[name]
-    if damaged := await asyncio.to_thread(_lacking, campaign):
+    if damaged := await asyncio.to_thread(_missing_digests, campaign):
         for digest in damaged:
             (campaign.store / digest).unlink(missing_ok=True)
         raise RuntimeError("a file did not arrive whole")
     await asyncio.to_thread(campaign.run, [])
-    support = campaign.outposts[0].support
+    support = campaign.runners[0].support
     return "" if support.sealed else support.detail
 
 
-def judge(name: str, trials: bytes) -> bytes:
+def run_trials(name: str, trials: bytes) -> bytes:
     return _campaigns[name].run(pickle.loads(trials))
 
 
@@ -119,8 +119,10 @@ def _store(dask_worker: Any) -> Path:
     return store
 
 
-def _lacking(campaign: _Campaign) -> list[str]:
-    def is_whole(path: Path) -> bool:
+def _missing_digests(campaign: _Campaign) -> list[str]:
+    def is_intact(path: Path) -> bool:
         return path.exists() and blake3.blake3().update_mmap(path).hexdigest() == path.name
 
-    return [digest for digest in campaign.shipment.digests if not is_whole(campaign.store / digest)]
+    return [
+        digest for digest in campaign.shipment.digests if not is_intact(campaign.store / digest)
+    ]

@@ -11,7 +11,7 @@ def namer(mode: str, sources: Mapping[str, bytes]) -> Namer:
         return lambda name: name
     if mode == "omitted":
         return lambda name: None
-    # A bare hash of a short name can be guessed. The source is a key that the reader lacks.
+    # A plain hash of a short name can be guessed, so key it with the source, which is not shared.
     whole = hashlib.sha256()
     for file in sorted(sources):
         whole.update(sources[file])

@@ -1,8 +1,8 @@
-"""Gets each doctest's executable from rustdoc, and finds out whose it is.
+"""Gets each doctest's executable from rustdoc, and finds out which doctest it belongs to.
 
-rustdoc hands an executable to a runner without its name. So the runner prints a number and fails,
-and rustdoc shows that output under the name. It shows nothing for a test that was meant to fail,
-so those run again one at a time, where the order gives the name.
+rustdoc passes an executable to a runner without the doctest's name. So the runner prints a number
+and fails, and rustdoc shows that output under the name. It shows nothing for a `should_panic`
+doctest, so those run again one at a time and are matched by their order.
 """
 
 import posixpath
@@ -21,8 +21,8 @@ _RESULT = re.compile(
 _IGNORED = re.compile(r"^test (.* \(line \d+\))(?: - [a-z ]+)? \.\.\. ignored\b", re.MULTILINE)
 _SECTION = re.compile(r"^---- (.* \(line \d+\)) stdout ----\r?$", re.MULTILINE)
 _NUMBER = re.compile(r"^gamma-recorded (\d+)\r?$", re.MULTILINE)
-# The 2024 edition merges a crate's doctests into one executable, which starts the program that
-# this names once for each. It is internal to rustdoc, so nothing relies on its being heeded.
+# The 2024 edition merges a crate's doctests into one executable, which starts the program in this
+# variable once for each doctest. The variable is internal to rustdoc, so there is a fallback.
 _CHILD = "RUSTDOC_DOCTEST_BIN_PATH"
 _THREADS = "RUST_TEST_THREADS"
 _TAKE_A_VALUE = frozenset({"--skip", "--test-threads", "--format", "--color", "--logfile", "-Z"})
@@ -65,7 +65,8 @@ def collect(build: Build) -> list[Doctest]:
             found.append(_doctest(name, launches.pop(int(recorded[1]))))
         else:
             found.append(Doctest(_owner(build, name), name, None, failure=output.strip()))
-    # What is left and was seen is a merged executable, whose output rustdoc does not capture.
+    # A remaining launch whose number was printed is a merged executable: rustdoc does not capture
+    # the output of those.
     for number in sorted(launches.keys() & set(map(int, _NUMBER.findall(done.stdout)))):
         found += _unmerged(build, launches.pop(number))
     quiet = [name for name, kind, result in results if result == "ok" and not kind]
@@ -87,7 +88,7 @@ def _rustdoc(build: Build, recorder: Recorder, test_args: Sequence[str]) -> Comp
 
 
 def _meant_to_fail(build: Build, names: Sequence[str], filters: Sequence[str]) -> list[Doctest]:
-    # rustdoc splits a filter at its spaces, so the line number is all that can be asked for.
+    # rustdoc splits a filter at its spaces, so filter by the line number alone.
     lines = sorted({name.split()[-1] for name in names})
     modes = [word for word in filters if word.endswith("ignored")]
     recorder = build.recorder(status=0)
@@ -106,7 +107,7 @@ def _unmerged(build: Build, merged: Launch) -> list[Doctest]:
     recorder = build.recorder(status=0)
     done = build.run(merged.with_env(**{_CHILD: recorder.program, _THREADS: "1"}))
     _count_ignored(build, done.stdout)
-    # The single thread was only for learning the order, and must not pass for the project's choice.
+    # One thread was forced only to learn the order, so restore the project's own setting.
     own = {name: value for name, value in merged.env.items() if name == _THREADS}
     children = [
         evolve(merged, env={k: v for k, v in child.env.items() if k != _THREADS} | own)
@@ -121,7 +122,7 @@ def _unmerged(build: Build, merged: Launch) -> list[Doctest]:
 
 
 def _in_order(output: str, launches: Sequence[Launch]) -> list[Doctest] | None:
-    """Pairs the tests of a serial run, whose runner succeeded, with that runner's launches."""
+    """Matches the tests of a serial run with the runner's launches, by their order."""
     ran = [
         (name, result) for name, kind, result in _RESULT.findall(output) if "compile" not in kind
     ]
@@ -142,7 +143,7 @@ def _package(launch: Launch) -> str:
 
 
 def _owner(build: Build, name: str) -> str:
-    """The package of a doctest that was never launched, going by its file."""
+    """The package of a doctest that was never launched, found from its file."""
     file = PurePosixPath(name.partition(" - ")[0])
     folders = {p: PurePosixPath(build.file_of(t)).parent for p, t in build.libraries.items()}
     owners = (package for package, folder in folders.items() if file.is_relative_to(folder))

@@ -18,10 +18,11 @@ from gamma_framework.api import (
     unparenthesized,
 )
 
-# Each operator's twin, and the right operand with which both do nothing.
-_TWINS = {"*": ("/", 1), "+": ("-", 0), "<<": (">>", 0)}
-_TWINS |= {twin: (symbol, neutral) for symbol, (twin, neutral) in _TWINS.items()}
-# Of two different spellings of a default, both match the second pattern and one the first.
+# Each operator's opposite, and the right operand with which both do nothing.
+_OPPOSITES = {"*": ("/", 1), "+": ("-", 0), "<<": (">>", 0)}
+_OPPOSITES |= {other: (symbol, neutral) for symbol, (other, neutral) in _OPPOSITES.items()}
+# A quick filter. If two different spellings are both a default, both match the second pattern and
+# at least one matches the first.
 _NAMES_A_DEFAULT = re.compile(r'\b(?:default|new)\s*\(\s*\)|vec!\[\]|""\.')
 _SHOWS_A_DEFAULT = re.compile(r"""\b(?:default|new|None|false|0\w*)\b|\(\)|\[\]|""|'\\|\{\s*\}""")
 _PLACES = frozenset({"field_expression", "field_identifier", "self", "reference_expression"})
@@ -38,13 +39,13 @@ class Equivalence:
         return Proof(reason) if reason else None
 
 
-def _signs(code: str) -> list[str]:
-    """A rough outline that spares most edits the lexer. Its mistakes only lose a proof."""
+def _operator_characters(code: str) -> list[str]:
+    """The operator characters, as a quick filter before lexing. A mistake only loses a proof."""
     return _SIGN.findall(_COMMENT.sub("", code))
 
 
 def _respelling(edit: Edit, original: str) -> str | None:
-    if _signs(original) != _signs(edit.replacement):
+    if _operator_characters(original) != _operator_characters(edit.replacement):
         return None
     before, after = tokens(original), tokens(edit.replacement)
     # `tokens` drops a last comma, which is all that tells `(a,)` from `(a)`.
@@ -61,7 +62,7 @@ def _default(edit: Edit, original: str, ctx: Context) -> str | None:
     texts = (edit.replacement, original)
     if not all(map(_SHOWS_A_DEFAULT.search, texts)) or not any(map(_NAMES_A_DEFAULT.search, texts)):
         return None
-    if ";" in _signs(original):
+    if ";" in _operator_characters(original):
         return None
     new = parse_expression(edit.replacement)
     if new is None:
@@ -78,8 +79,8 @@ def _identity(edit: Edit, ctx: Context) -> str | None:
         return None
     symbol = operator(old) or ""
     assigns = "=" * (old.type == "compound_assignment_expr")
-    twin, neutral = _TWINS.get(symbol.removesuffix(assigns), ("", None))
-    value = literal(unparenthesized(old["right"])) if twin else None
+    other, neutral = _OPPOSITES.get(symbol.removesuffix(assigns), ("", None))
+    value = literal(unparenthesized(old["right"])) if other else None
     if value is None or value.value != neutral or not (left := ctx.facts.type_of(old["left"])):
         return None
     # `-0.0 + 0.0` is `0.0`, and `-0.0 - 0.0` is `-0.0`.
@@ -88,12 +89,12 @@ def _identity(edit: Edit, ctx: Context) -> str | None:
     if (new := parse_expression(edit.replacement)) is None:
         return None
     new = unparenthesized(new)
-    if new.type != old.type or operator(new) != twin + assigns:
+    if new.type != old.type or operator(new) != other + assigns:
         return None
     if not (same(old["left"], new["left"]) and same(old["right"], new["right"])):
         return None
     return (
-        f"`{symbol} {neutral}` and `{twin}{assigns} {neutral}` both leave any {left.name} as it is"
+        f"`{symbol} {neutral}` and `{other}{assigns} {neutral}` both leave any {left.name} as it is"
     )
 
 
@@ -118,7 +119,10 @@ def _unit_call(edit: Edit, ctx: Context) -> str | None:
 
 
 def _keeps_drop_order(call: Node, ctx: Context) -> bool:
-    """Making a statement of a call ends its temporaries sooner, unless it is one or has none."""
+    """Whether making the call a statement keeps the drop order.
+
+    It does if the call is already a statement, or has no temporaries.
+    """
     if call.parent is not None and call.parent.type == "expression_statement":
         return True
     function = call["function"]

@@ -29,7 +29,7 @@ class Defaults:
         if (expected := self._facts.expected_type(old)) is not None:
             return self._equal(old, new, expected)
         own, new = self._facts.type_of(old), unparenthesized(new)
-        # With nothing expected, only a named type is sure to leave inference as it was.
+        # With no expected type, the replacement must name the type, or inference could change.
         return (
             own is not None
             and (own.integers is not None or own.std in (*_SCALARS, "String"))
@@ -98,7 +98,7 @@ class Defaults:
         return False
 
     def _is_trait(self, call: Node, type_: Type) -> bool:
-        """Whether a local type's `default` is the trait's, and not an inherent namesake."""
+        """Whether a local type's `default` is the trait's, and not an inherent function."""
         if call.source is not self._site.source or not self._facts.has_default(type_):
             return False
         if (function := self._facts.callee(call)) is None:
@@ -126,7 +126,7 @@ class Defaults:
         if written.source is self._site.source:
             found = self._facts.resolve(written)
             return bool(found.declarations) and found.declarations == type_.declarations
-        # A replacement is in no scope, so it must repeat what the signature says.
+        # Names in a replacement cannot be resolved, so it must repeat the signature's return type.
         function = next((n for n in self._site.ancestors() if n.type == "function_item"), None)
         returned = function.get("return_type") if function else None
         return (

@@ -8,7 +8,7 @@ _HARMLESS = frozenset({"inline", "must_use", "doc", "allow", "expect", "deprecat
 
 
 def forwards(site: Node, replacement: Node, facts: PackageFacts) -> bool:
-    # In the site's place, its names mean what they will mean after the edit.
+    # Put the replacement at the site, so that its names resolve as they will after the edit.
     written = unparenthesized(replacement)
     call = Node(written.raw, written.source, site.parent, site.role, site.index)
     owner = _owner(site, "new", facts)
@@ -18,11 +18,11 @@ def forwards(site: Node, replacement: Node, facts: PackageFacts) -> bool:
     if new is None or not _is_plain(new) or facts.return_type(new) != owner:
         return False
     if default is None:
-        # There may be several namesakes, so `new` must use the very path that the edit does.
+        # Several types may have this name, so `new` must use the same path as the edit.
         same_path = _owner(core(new["body"]), "default", facts) == owner
         return same_path and derives_default(owner.declarations[0])
     if default in site.ancestors():
-        # There, the edit makes `default` call itself.
+        # Inside `default`, the edit would make it call itself.
         return False
     trait = next(n for n in default.ancestors() if n.type == "impl_item").get("trait")
     if trait is None or facts.resolve(trait).std != "Default" or not _is_plain(default):

@@ -4,7 +4,7 @@ from gamma_framework.api import Node, literal, unparenthesized
 
 
 def skeleton(words: tuple[str, ...]) -> list[str]:
-    """What no respelling changes. Comparing it spares most edits the parser."""
+    """The tokens that every spelling shares. Comparing them avoids parsing most edits."""
     return [w for w in words if w not in "(),." and not w[0].isdigit() and w[-1] not in "\"'#"]
 
 

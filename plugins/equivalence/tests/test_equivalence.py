@@ -136,7 +136,9 @@ def test_a_default_that_could_change_an_inferred_type_is_kept():
         ("u16", "x * 1", "x / 1", False),
     ],
 )
-def test_twin_operators_are_equivalent_only_on_primitives(type_, original, replacement, equivalent):
+def test_opposite_operators_are_equivalent_only_on_primitives(
+    type_, original, replacement, equivalent
+):
     code = f"struct u16; fn f(mut x: {type_}) {{ g({original}); }}"
     assert bool(prove(Equivalence(), code, original, replacement)) == equivalent
 

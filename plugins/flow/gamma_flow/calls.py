@@ -1,4 +1,4 @@
-"""The `call` and `call_result` families: a call to one of the package's functions is lost."""
+"""The `call` and `call_result` families: drop a call to a package function, or its result."""
 
 from collections.abc import Iterator
 
@@ -28,7 +28,7 @@ def _default(call: Node, ctx: Context) -> str | None:
 
 
 def _confidence(call: Node) -> Confidence:
-    """Most methods are accessors, where `fn_value` asks the same once and not at every call."""
+    """Method calls rank lower. Most are accessors, which `fn_value` tests once and not per call."""
     method = call["function"].type == "field_expression"
     return Confidence.OPTIMISTIC if method else Confidence.PROVEN
 

@@ -1,4 +1,4 @@
-"""The `match_arm` family: a case is forgotten."""
+"""The `match_arm` family: an arm never matches."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The `parameter` family: a function ignores what it was given."""
+"""The `parameter` family: a function ignores an argument."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The `stmt` family: a statement goes missing."""
+"""The `stmt` family: a statement is deleted."""
 
 from collections.abc import Iterator
 

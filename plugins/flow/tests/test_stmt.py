@@ -20,7 +20,7 @@ def test_deleting_a_fallible_call_is_optimistic():
     assert [edit.confidence for edit in edits] == [Confidence.PROVEN, *[Confidence.OPTIMISTIC] * 2]
 
 
-def test_an_assignment_to_a_later_namesake_is_deleted():
+def test_an_assignment_to_a_later_variable_of_the_same_name_is_deleted():
     assert mutations(stmt.delete_assign, "let a; let mut a = 1; a = 2;") == [
         "let a; let mut a = 1; "
     ]

@@ -11,7 +11,7 @@ from gamma_framework.api import Outcome, Report, counted, percent, printable
 from gamma_html.payload import payload
 
 STYLES = ("theme", "frame", "overview", "source", "lists")
-# They share one scope, so each comes after those that it needs while loading.
+# The scripts share one scope, so each comes after those that it needs while loading.
 SCRIPTS = (
     *("dom", "model", "filter", "lexer", "overview", "tree"),
     *("card", "source", "mutants", "tests", "app"),

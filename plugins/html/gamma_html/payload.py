@@ -35,7 +35,7 @@ def payload(report: Report) -> dict[str, Any]:
         "infected": [-1 if v.infected is None else int(v.infected) for v in verdicts],
         "killers": [groups.number(v.killed_by) for v in verdicts],
         "reachers": [groups.number(v.covered_by) for v in verdicts],
-        # The page cuts every other original out of its source.
+        # The page takes every other mutant's original text from the source.
         "original": {n: m.original for n, m in enumerate(mutants) if m.file not in report.sources},
     }
     return {
@@ -61,8 +61,8 @@ class _Groups:
         self._seen: dict[tuple[int, ...], int] = {}
 
     def number(self, cases: Sequence[CaseId]) -> int:
-        # Hashing a case runs Python code, and there can be millions. Their addresses are a
-        # shortcut only: the numbers depend on values alone.
+        # Hashing a case runs Python code, and there can be millions, so look them up by `id` first.
+        # That is only a shortcut: the numbers depend on the values alone.
         addresses = tuple(map(id, cases))
         if addresses not in self._seen:
             members = tuple(_numbered(cases, self.cases))

@@ -1,4 +1,4 @@
-"""One headless Chromium, and a reader's moves in it."""
+"""One headless Chromium, and the actions that tests perform in it."""
 
 import json
 import os
@@ -92,7 +92,7 @@ def browser(tmp_path_factory):
 
 @pytest.fixture
 def page(browser):
-    """Every test also claims a silent console, and no request but for the page itself."""
+    """Also checks that the console stays empty, and that only the page itself is requested."""
     browser.requests()
     yield browser
     requests = browser.requests()

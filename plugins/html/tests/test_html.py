@@ -102,7 +102,7 @@ def test_the_overview_has_the_scores_and_counts_of_the_report(page):
     assert page.mutant == "#a1"
 
 
-def test_the_policy_lets_in_nothing_foreign(page):
+def test_the_content_security_policy_blocks_other_content(page):
     page.open(REPORT)
     assert page.run("return document.querySelector('[http-equiv]').content").startswith(
         "default-src 'none';"

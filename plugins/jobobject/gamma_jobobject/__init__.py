@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gamma_framework.api import Launch, Plugin, Support, Tree
 
 if sys.platform == "win32":
-    from gamma_jobobject.job import Job, holds_memory
+    from gamma_jobobject.job import Job, can_limit_memory
 
 _ELSEWHERE = "only Windows has job objects"
 
@@ -16,7 +16,7 @@ class JobObjects:
     def probe(self) -> Support:
         if sys.platform == "win32":
             try:
-                held = holds_memory()
+                held = can_limit_memory()
             except OSError as error:
                 return Support(
                     available=False, detail=f"no job object can be made: {error.strerror}"

@@ -17,24 +17,28 @@ assert sys.platform == "win32"
 _JOB_MEMORY, _DIE_ON_UNHANDLED_EXCEPTION, _KILL_ON_CLOSE = 0x200, 0x400, 0x2000
 _MEMORY_LIMIT_MESSAGE, _NOTIFICATION_LIMIT_MESSAGE = 10, 11
 _HARD_LIMIT_FACTOR = 4
-"""Windows promises a message only for a notification limit, so that is the ceiling. The hard limit
-protects the host until Gamma ends the tree. A buffer that doubles passes the ceiling first."""
+"""The hard limit as a multiple of the trial's memory limit.
+
+Windows guarantees a message only for a notification limit, so that is set to the trial's limit. The
+hard limit protects the host until Gamma ends the tree. It is high enough that a buffer which
+doubles passes the notification limit first.
+"""
 _NO_FILE = -1
 _QUERY_LIMITED_INFORMATION = 0x1000
 _MORE_DATA = 234
 _TICKS_PER_SECOND = 1e7
 _ENDING_SECONDS = 5
 
-_Facts = TypeVar("_Facts", win32.Limits, win32.Accounts)
+_Facts = TypeVar("_Facts", win32.ExtendedLimits, win32.Accounting)
 
 
 @cache
-def holds_memory() -> bool:
-    """Wine accepts a limit and ignores it, and then reads it back as 0."""
+def can_limit_memory() -> bool:
+    """Whether memory limits work. Wine accepts a limit, ignores it, and reads it back as 0."""
     job, limit = win32.create_job(None, None), 1 << 30
     try:
         _limit(job, limit)
-        if _query(job, win32.Limits()).job_memory != limit:
+        if _query(job, win32.ExtendedLimits()).job_memory != limit:
             return False
         try:
             _notify_above(job, limit)
@@ -46,11 +50,14 @@ def holds_memory() -> bool:
 
 
 class Job:
-    """Only Gamma has its handle, so Windows ends the tree when Gamma ends. Breakaway is refused."""
+    """Only Gamma has the job's handle, so Windows ends the tree when Gamma ends.
+
+    No process can leave the job.
+    """
 
     def __init__(self, launch: Launch, output: int, memory: int | None) -> None:
         self._exhausted = False
-        self._ceiling = memory if holds_memory() else None
+        self._ceiling = memory if can_limit_memory() else None
         self._port: int | None = None
         with contextlib.ExitStack() as handles:
             self._job = win32.create_job(None, None)
@@ -85,18 +92,19 @@ class Job:
     def close(self) -> Usage:
         with self._handles:
             win32.end_job(self._job, 1)
-            # A process that is still ending keeps its files locked against the next trial.
+            # Wait, since a process that is still ending keeps files locked that the next trial
+            # needs.
             win32.wait(self._process, _ENDING_SECONDS * 1000)
             deadline = time.monotonic() + _ENDING_SECONDS
-            while _query(self._job, win32.Accounts()).active and time.monotonic() < deadline:
+            while _query(self._job, win32.Accounting()).active and time.monotonic() < deadline:
                 time.sleep(0.001)
-            peak = _query(self._job, win32.Limits()).peak_job_memory
+            peak = _query(self._job, win32.ExtendedLimits()).peak_job_memory
             # The message may still be on its way when a short-lived tree has ended.
             passed = self._ceiling is not None and peak > self._ceiling
             return Usage(self._cpu(), peak, passed or self._passed_a_limit())
 
-    def _listed(self) -> win32.Members:
-        members = win32.Members()
+    def _listed(self) -> win32.ProcessIdList:
+        members = win32.ProcessIdList()
         try:
             win32.query_job(self._job, members.KIND, byref(members), sizeof(members), None)
         except OSError as error:
@@ -105,11 +113,14 @@ class Job:
         return members
 
     def _cpu(self) -> float:
-        accounts = _query(self._job, win32.Accounts())
+        accounts = _query(self._job, win32.Accounting())
         return int(accounts.user + accounts.kernel) / _TICKS_PER_SECOND
 
     def _passed_a_limit(self) -> bool:
-        """Windows ends no process at either limit, so the exit code does not tell."""
+        """Reads the job's messages.
+
+        Windows ends no process at a limit, so no exit code shows it.
+        """
         message, key, detail = DWORD(), c_size_t(), c_size_t()
         while self._port and win32.next_message(
             self._port, byref(message), byref(key), byref(detail), 0
@@ -119,7 +130,7 @@ class Job:
 
 
 def _limit(job: int, memory: int | None) -> None:
-    limits = win32.Limits()
+    limits = win32.ExtendedLimits()
     limits.basic.flags = _KILL_ON_CLOSE | _DIE_ON_UNHANDLED_EXCEPTION
     if memory is not None:
         limits.basic.flags |= _JOB_MEMORY
@@ -131,7 +142,7 @@ def _notify_above(job: int, memory: int) -> None:
     _set(job, win32.NotificationLimits(job_memory=memory, flags=_JOB_MEMORY))
 
 
-def _set(job: int, setting: win32.Limits | win32.NotificationLimits | win32.Port) -> None:
+def _set(job: int, setting: win32.ExtendedLimits | win32.NotificationLimits | win32.Port) -> None:
     win32.set_job(job, setting.KIND, byref(setting), sizeof(setting))
 
 
@@ -141,8 +152,11 @@ def _query(job: int, facts: _Facts) -> _Facts:
 
 
 def _committed(pid: int) -> int:
-    """The measure that a job's limit uses. A process that has just ended has none."""
-    memory = win32.Memory()
+    """A process's committed memory, which a job's limit counts.
+
+    It is 0 once the process has ended.
+    """
+    memory = win32.MemoryCounters()
     with contextlib.suppress(OSError):
         process = win32.open_process(_QUERY_LIMITED_INFORMATION, False, pid)
         try:

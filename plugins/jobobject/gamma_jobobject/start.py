@@ -26,7 +26,7 @@ from gamma_jobobject import win32
 assert sys.platform == "win32"
 
 _SUSPENDED, _UNICODE_ENVIRONMENT, _EXTENDED_STARTUP = 0x4, 0x400, 0x80000
-# In a group of its own a test gets no Ctrl-C, which would pass for a failure.
+# In its own process group a test does not get Ctrl-C, which would look like a test failure.
 _FLAGS = _SUSPENDED | _UNICODE_ENVIRONMENT | _EXTENDED_STARTUP | subprocess.CREATE_NEW_PROCESS_GROUP
 _HANDLE_LIST, _JOB_LIST = 0x20002, 0x2000D
 _THIS_PROCESS, _SAME_ACCESS = -1, 2
@@ -34,8 +34,8 @@ _NO_DIALOGS = 0x8003
 
 
 def start(launch: Launch, output: int, job: int) -> int:
-    """The process's handle. It is born in the job, so it cannot outlive Gamma even now."""
-    # A child inherits this, and would otherwise wait for a click when it lacks a DLL.
+    """Returns the process's handle. It is created inside the job, so it can never outlive Gamma."""
+    # A child inherits this mode. Without it, a missing DLL opens a dialog that waits for a click.
     win32.set_error_mode(win32.get_error_mode() | _NO_DIALOGS)
     variables = {name.upper(): (name, value) for name, value in launch.env.items()}
     block = "".join(f"{name}={value}\0" for _, (name, value) in sorted(variables.items()))
@@ -80,7 +80,7 @@ def start(launch: Launch, output: int, job: int) -> int:
 
 
 def _program(launch: Launch, search: str) -> str:
-    """Windows would look by Gamma's own folder and `PATH`, not by those of the launch."""
+    """Finds the program on the launch's `PATH`. Windows would search Gamma's folder and `PATH`."""
     name = launch.argv[0]
     if Path(name).name != name:
         return str(Path(launch.cwd, name))

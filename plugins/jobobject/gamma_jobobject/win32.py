@@ -25,7 +25,7 @@ class BasicLimits(Structure):
     )
 
 
-class Limits(Structure):
+class ExtendedLimits(Structure):
     """JOBOBJECT_EXTENDED_LIMIT_INFORMATION"""
 
     KIND = 9
@@ -46,7 +46,7 @@ class NotificationLimits(Structure):
     )
 
 
-class Accounts(Structure):
+class Accounting(Structure):
     """JOBOBJECT_BASIC_ACCOUNTING_INFORMATION. Times are in units of 100 ns."""
 
     KIND = 1
@@ -56,7 +56,7 @@ class Accounts(Structure):
     )
 
 
-class Members(Structure):
+class ProcessIdList(Structure):
     """JOBOBJECT_BASIC_PROCESS_ID_LIST"""
 
     KIND = 3
@@ -73,7 +73,7 @@ class Port(Structure):
     _fields_ = (("key", LPVOID), ("port", HANDLE))
 
 
-class Memory(Structure):
+class MemoryCounters(Structure):
     """PROCESS_MEMORY_COUNTERS"""
 
     _fields_ = (

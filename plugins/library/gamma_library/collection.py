@@ -14,7 +14,7 @@ _VEC = "fn f(a: i32) -> Vec<i32> { vec![@] }"
 
 
 def _elements(list_: Node | None) -> list[Node]:
-    """None for `[x; n]`, nor where an attribute belongs to one of them."""
+    """The elements. Empty for `[x; n]`, and if any element has an attribute."""
     if list_ is None or list_.has(";") or list_.has("attribute_item"):
         return []
     return list_.named

@@ -51,10 +51,10 @@ def _plainly_has_default(value: Node, ctx: Context) -> bool:
     return variant(value, ctx) == "Some" or (call is not None and call.name == "to_string")
 
 
-def _judged(
+def _replaceable_call(
     node: Node, name: str, arity: int, ctx: Context
 ) -> Iterator[tuple[MethodCall, Confidence]]:
-    """The call, if it is the standard `name` and its result may have another default."""
+    """Yields the call if it is the standard method `name`, and a default could be its fallback."""
     call = method_call(node)
     if call is None or call.name != name or len(call.arguments) != arity or own_impl(call, ctx):
         return
@@ -78,13 +78,13 @@ def _judged(
 
 
 def _unwrap_or_default(node: Node, name: str, ctx: Context) -> Iterator[Edit]:
-    for call, confidence in _judged(node, name, 1, ctx):
+    for call, confidence in _replaceable_call(node, name, 1, ctx):
         if settled(node, ctx) or not _is_typed_by_use(call.receiver):
             yield rewritten(node, call.method, node, "unwrap_or_default()", confidence)
 
 
 def _is_typed_by_use(receiver: Node) -> bool:
-    """Whether the fallback may be all that tells `s.parse()` what to make."""
+    """Whether the fallback may be the only thing that gives a call like `s.parse()` its type."""
     while call := method_call(receiver):
         if call.name in _TYPED_BY_USE and receiver["function"].type != "generic_function":
             return True
@@ -123,7 +123,7 @@ def unwrap_or_else_to_default(node: Node, ctx: Context) -> Iterator[Edit]:
 )
 def map_or_to_default(node: Node, ctx: Context) -> Iterator[Edit]:
     """Fall back on the default instead of the first argument of `map_or`."""
-    for call, confidence in _judged(node, "map_or", 2, ctx):
+    for call, confidence in _replaceable_call(node, "map_or", 2, ctx):
         if value := default(node, ctx):
             yield rewritten(node, call.arguments[0], call.arguments[0], value, confidence)
 
@@ -140,7 +140,7 @@ def map_or_to_default(node: Node, ctx: Context) -> Iterator[Edit]:
 )
 def map_or_else_to_default(node: Node, ctx: Context) -> Iterator[Edit]:
     """Fall back on the default instead of the first closure of `map_or_else`."""
-    for call, confidence in _judged(node, "map_or_else", 2, ctx):
+    for call, confidence in _replaceable_call(node, "map_or_else", 2, ctx):
         fallback, value = call.arguments[0], default(node, ctx)
         owner = ctx.facts.type_of(call.receiver)
         if value and fallback.type == "closure_expression":

@@ -25,7 +25,7 @@ _SOURCES = frozenset(
     windows chunks chunks_exact components ancestors enumerate rev skip skip_while take_while
     map_while step_by filter_map flat_map scan peekable fuse cycle""".split()
 )
-# `Option`, arrays or readers have these too, so the receiver decides.
+# `Option`, arrays and readers have these too, so they give an iterator only if called on one.
 _ADAPTORS = frozenset(
     "map filter zip chain take cloned copied flatten inspect by_ref clone".split()
 )
@@ -65,14 +65,14 @@ def _has_first(call: MethodCall, ctx: Context) -> Confidence | None:
     return Confidence.OPTIMISTIC if type_ else Confidence.PROVEN
 
 
-def _keeps_its_place(call: MethodCall, ctx: Context) -> Confidence | None:
-    """Another adaptor has another type, which a place that names this one would refuse."""
+def _if_type_is_free(call: MethodCall, ctx: Context) -> Confidence | None:
+    """`None` if the context fixes the type, because another adaptor would have another type."""
     return None if settled(call.node, ctx) else Confidence.PROVEN
 
 
 def _has_skip(call: MethodCall, ctx: Context) -> Confidence | None:
     """A reader has `take` and no `skip`."""
-    return _keeps_its_place(call, ctx) and _if_iterator(call, ctx)
+    return _if_type_is_free(call, ctx) and _if_iterator(call, ctx)
 
 
 def _if_iterator(call: MethodCall, ctx: Context) -> Confidence:
@@ -124,7 +124,7 @@ def remove_dedup(node: Node, ctx: Context) -> Iterator[Edit]:
 def remove_rev(node: Node, ctx: Context) -> Iterator[Edit]:
     """Iterate forwards instead of backwards."""
     call = _standard(node, frozenset({"rev"}), ctx)
-    if call and not call.arguments and _keeps_its_place(call, ctx):
+    if call and not call.arguments and _if_type_is_free(call, ctx):
         yield replace(node, call.receiver.text)
 
 
@@ -162,7 +162,7 @@ plugin = family(
     opposite("iter.first_to_last", _FIRST, (0,), _END),
     opposite("iter.last_to_first", inverse(_FIRST), (0,), _END, _has_first),
     opposite("iter.take_to_skip", {"take": "skip"}, (1,), _PART, _has_skip),
-    opposite("iter.skip_to_take", {"skip": "take"}, (1,), _PART, _keeps_its_place),
+    opposite("iter.skip_to_take", {"skip": "take"}, (1,), _PART, _if_type_is_free),
     remove_sort,
     remove_dedup,
     remove_rev,

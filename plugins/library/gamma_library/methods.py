@@ -34,7 +34,7 @@ def own_impl(call: MethodCall, ctx: Context) -> Node | None:
     return None if standard else impl
 
 
-def _has_twin(impl: Node, name: str, twin: str) -> bool:
+def _has_opposite(impl: Node, name: str, other: str) -> bool:
     """Whether the type has both methods, with the same parameters and result."""
     beside = impl.parent.children if impl.parent else [impl]
     impls = (i for i in beside if i.type == "impl_item" and i["type"].text == impl["type"].text)
@@ -42,7 +42,7 @@ def _has_twin(impl: Node, name: str, twin: str) -> bool:
     signatures = {
         item["name"].text: _signature(item) for item in items if item.type == "function_item"
     }
-    return twin in signatures and signatures[twin] == signatures.get(name)
+    return other in signatures and signatures[other] == signatures.get(name)
 
 
 def _signature(function: Node) -> list[tuple[str, ...]]:
@@ -50,7 +50,7 @@ def _signature(function: Node) -> list[tuple[str, ...]]:
     return [tokens(part.text) for part in (*parts, function.get("return_type")) if part]
 
 
-Judge = Callable[[MethodCall, Context], Confidence | None]
+Availability = Callable[[MethodCall, Context], Confidence | None]
 
 
 def opposite(
@@ -58,9 +58,12 @@ def opposite(
     methods: Mapping[str, str],
     arity: tuple[int, ...],
     template: str,
-    judge: Judge = lambda call, ctx: Confidence.PROVEN,
+    availability: Availability = lambda call, ctx: Confidence.PROVEN,
 ) -> Mutator:
-    """Swaps each key of `methods` for its value. `judge` says if the receiver has that too."""
+    """Swaps each key of `methods` for its value.
+
+    `availability` says if the receiver has that too.
+    """
     old, new = next(iter(methods.items()))
 
     @mutator(
@@ -74,13 +77,13 @@ def opposite(
         call = method_call(node)
         if call is None or call.name not in methods or len(call.arguments) not in arity:
             return
-        twin = methods[call.name]
+        other = methods[call.name]
         if impl := own_impl(call, ctx):
-            confidence = Confidence.PROVEN if _has_twin(impl, call.name, twin) else None
+            confidence = Confidence.PROVEN if _has_opposite(impl, call.name, other) else None
         else:
-            confidence = judge(call, ctx)
+            confidence = availability(call, ctx)
         if confidence:
-            yield rewritten(node, call.method, call.method, twin, confidence)
+            yield rewritten(node, call.method, call.method, other, confidence)
 
     return swap
 

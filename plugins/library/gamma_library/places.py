@@ -1,6 +1,7 @@
-"""Whether an expression's place settles its type, so that `None` or `Ok(..)` can stand there.
+"""Whether the context fixes an expression's type, so that `None` or `Ok(..)` can replace it.
 
-A guard keeps the original beside the edit, and would lend a type to an edit that has none by hand.
+A guard keeps the original beside the edit, so it would supply a type that the same edit lacks when
+it is made by hand.
 """
 
 from gamma_framework.api import Context, Node, Origin, Type, gives_value, operator
@@ -23,7 +24,7 @@ def variant(node: Node, ctx: Context) -> str | None:
 
 
 def settled(node: Node, ctx: Context) -> Type | None:
-    """The type that the place asks for: `UNSEEN` if there is one that the source does not show."""
+    """The type that the context expects: `UNSEEN` if it has one that the source does not show."""
     while node.parent is not None and gives_value(node):
         node = node.parent
     if (parent := node.parent) is None:

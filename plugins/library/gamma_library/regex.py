@@ -32,7 +32,7 @@ def _spelt(pattern: str, like: Node) -> str:
     opening = like.text[: like.text.index('"') + 1]
     if like.type == "raw_string_literal":
         closing = opening[:0:-1]
-        # Dropping a piece can bring a quote and a `#` together.
+        # Dropping a piece can put a quote next to a `#`, which would end a raw string.
         if closing not in pattern:
             return f"{opening}{pattern}{closing}"
     return f'"{pattern.translate(_ESCAPES)}"'

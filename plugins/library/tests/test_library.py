@@ -31,7 +31,7 @@ def test_examples_hold(name):
         "fn Err(a: u8) -> Result<u8, u8> { todo!() } fn f() -> Result<u8, u8> { Err(1) }",
     ],
 )
-def test_a_namesake_of_a_variant_is_left_alone(code):
+def test_an_item_that_shadows_a_variant_is_left_alone(code):
     assert [name for name in MUTATORS if mutations(MUTATORS[name], code)] == []
 
 

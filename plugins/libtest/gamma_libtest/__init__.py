@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from gamma_framework.api import Binary, Build, Facts, Launch, Plugin, Suite, libtest_thread_limit
-from gamma_libtest.arguments import Arguments
+from gamma_libtest.arguments import LibtestArguments
 from gamma_libtest.output import listed, read_run
 
 
 class Libtest:
     def suites(self, build: Build) -> Sequence[Suite]:
-        arguments = Arguments.parse(build.test_args)
+        arguments = LibtestArguments.parse(build.test_args)
         details = {
             "given": arguments.given,
             "choices": arguments.choices,
@@ -38,7 +38,7 @@ class Libtest:
         return read_run(exit_code, output) if suite.cases else Facts(exit_code == 0)
 
 
-def _cases(build: Build, binary: Binary, arguments: Arguments) -> tuple[str, ...]:
+def _cases(build: Build, binary: Binary, arguments: LibtestArguments) -> tuple[str, ...]:
     def listing(*more: str) -> list[str]:
         done = build.run(
             binary.launch.extended(*arguments.filters, *more, "--list", "--format=terse")

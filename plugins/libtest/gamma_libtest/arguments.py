@@ -1,4 +1,4 @@
-"""Sorts the user's libtest arguments into those that choose tests and those that run them."""
+"""Splits the user's libtest arguments into those that select tests and those that affect a run."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ _OURS = frozenset({"--test-threads", "--format", "--color", "--quiet", "-q"})
 
 
 @frozen
-class Arguments:
+class LibtestArguments:
     given: tuple[str, ...]
     filters: tuple[str, ...]
     """For listing the cases."""
@@ -22,7 +22,7 @@ class Arguments:
     """For running cases that are named exactly."""
 
     @classmethod
-    def parse(cls, given: Sequence[str]) -> "Arguments":
+    def parse(cls, given: Sequence[str]) -> "LibtestArguments":
         filters: list[str] = []
         options: list[str] = []
         words = iter(given)

@@ -1,4 +1,4 @@
-"""Containment on macOS: descendants by parentage, sampled physical footprint, and a watchdog."""
+"""Containment on macOS: finds descendants by parent id, samples memory, and runs a watchdog."""
 
 import errno
 import os
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _ELSEWHERE = "this host is not macOS"
 
 
-class Families:
+class MacContainment:
     def __init__(self, footprint: Callable[[int], int] = libproc.footprint) -> None:
         self._footprint = footprint
         self._lock = threading.Lock()
@@ -58,4 +58,6 @@ class Families:
             watchdog.close()
 
 
-PLUGIN = Plugin(Families, api=1, summary="Descendants by parentage on macOS; memory is sampled")
+PLUGIN = Plugin(
+    MacContainment, api=1, summary="Descendants by parentage on macOS; memory is sampled"
+)

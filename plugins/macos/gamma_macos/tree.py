@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 import psutil
 
 from gamma_framework.api import Launch, Usage
-from gamma_macos import family
+from gamma_macos import descendants
 from gamma_macos.watchdog import Watchdog
 
 assert sys.platform != "win32"
@@ -38,7 +38,7 @@ class SampledTree:
     ) -> None:
         self._watchdog = watchdog
         self._footprint = footprint
-        strangers = psutil.pids()
+        existing = psutil.pids()
         self._process = subprocess.Popen(
             launch.argv,
             cwd=launch.cwd,
@@ -51,8 +51,8 @@ class SampledTree:
         )
         self._leader = self._process.pid
         watchdog.watch(self._leader, self._leader)
-        self._family = family.Family(self._leader, strangers)
-        # macOS does not tell the time of a live process's dead children, so theirs is kept here.
+        self._descendants = descendants.Descendants(self._leader, existing)
+        # macOS does not report the CPU time of a live process's dead children, so remember it.
         self._sampled_cpu: dict[psutil.Process, float] = {}
         self._reaped_cpu = 0.0
 
@@ -63,21 +63,21 @@ class SampledTree:
         return exit_code
 
     def usage(self) -> Usage:
-        for member in self._family.search():
+        for member in self._descendants.search():
             self._watchdog.watch(self._leader, member.pid)
         memory = 0
-        for member in self._family.members:
+        for member in self._descendants.members:
             with contextlib.suppress(psutil.Error):
                 self._sampled_cpu[member] = sum(member.cpu_times()[:2]) * _cpu_scale()
                 memory += self._footprint(member.pid)
         return Usage(sum(self._sampled_cpu.values()), memory)
 
     def members(self) -> Sequence[int]:
-        """A daemon can leave between two searches, so no list is known to be whole."""
+        """Always empty. A daemon can escape between two searches, so no list would be complete."""
         return ()
 
     def close(self) -> Usage:
-        self._family.end()
+        self._descendants.end()
         self._watchdog.forget(self._leader)
         self._reap(0)
         return Usage(max(self._reaped_cpu, sum(self._sampled_cpu.values())))

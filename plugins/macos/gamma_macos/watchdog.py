@@ -1,4 +1,4 @@
-"""A process that outlives Gamma just long enough to end its trees."""
+"""A process that ends the running tests if Gamma dies."""
 
 import contextlib
 import os
@@ -6,7 +6,7 @@ import subprocess
 import sys
 import uuid
 
-from gamma_macos import family
+from gamma_macos import descendants
 
 _MARK = "GAMMA_WATCHDOG"
 
@@ -17,12 +17,13 @@ class Watchdog:
     def __init__(self) -> None:
         token = uuid.uuid4().hex
         self.mark = {_MARK: token}
-        """Variables by which it knows the processes that it was not told of."""
+        """Variables that identify the processes which were never reported to the watchdog."""
         reader, self._pipe = os.pipe()
         try:
-            # A kill of Gamma's group misses it, and a reader of Gamma's output never waits for it.
+            # It has its own session and no output, so a kill of Gamma's process group misses it,
+            # and a reader of Gamma's output never waits for it.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", family.__file__, _MARK, token],
+                [sys.executable, "-P", descendants.__file__, _MARK, token],
                 stdin=reader,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -46,6 +47,7 @@ class Watchdog:
         self._process.wait()
 
     def _tell(self, line: str) -> None:
-        # A short write to a pipe is atomic, so threads need no lock. Trials can go on without it.
+        # A short write to a pipe is atomic, so threads need no lock. If the watchdog has died,
+        # trials go on without it.
         with contextlib.suppress(BrokenPipeError):
             os.write(self._pipe, line.encode())

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from gamma_framework.api import Launch
-from gamma_macos import Families, libproc
+from gamma_macos import MacContainment, libproc
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs sessions")
 
@@ -52,8 +52,8 @@ def is_gone(pid):
 
 @pytest.fixture
 def backend():
-    with contextlib.closing(Families(resident)) as families:
-        yield families
+    with contextlib.closing(MacContainment(resident)) as containment:
+        yield containment
 
 
 def spawn(backend, folder, code):
@@ -63,7 +63,7 @@ def spawn(backend, folder, code):
 
 
 def test_it_is_available_only_on_macos_and_never_sealed():
-    support = Families().probe()
+    support = MacContainment().probe()
     assert (support.available, support.sealed) == (sys.platform == "darwin", False)
 
 
@@ -72,7 +72,7 @@ def test_the_footprint_is_read_where_the_header_puts_it():
 
 
 def test_it_pickles_while_in_use(tmp_path):
-    with contextlib.closing(Families()) as backend:
+    with contextlib.closing(MacContainment()) as backend:
         spawn(backend, tmp_path, "").close()
         pickle.loads(pickle.dumps(backend)).close()
 
@@ -101,7 +101,7 @@ def test_a_daemon_that_no_search_saw_ends_with_the_campaign(backend, tmp_path):
 
 
 def test_memory_is_the_sum_of_the_members_footprints(tmp_path):
-    with contextlib.closing(Families(lambda pid: 1000)) as backend:
+    with contextlib.closing(MacContainment(lambda pid: 1000)) as backend:
         tree = spawn(backend, tmp_path, ESCAPE)
         printed_pid(tmp_path)
         assert tree.usage().memory == 2000
@@ -112,7 +112,7 @@ def test_the_watchdog_ends_the_tree_when_gammas_group_is_killed(tmp_path):
     code = f"""import os, sys, gamma_macos, gamma_framework.api as api
 out = open("out", "wb")
 launch = api.Launch((sys.executable, "-c", {ESCAPE!r}), ".", dict(os.environ))
-gamma_macos.Families().spawn(launch, out.fileno(), [], None).wait(120)"""
+gamma_macos.MacContainment().spawn(launch, out.fileno(), [], None).wait(120)"""
     with subprocess.Popen(
         [sys.executable, "-c", code], cwd=tmp_path, stdout=subprocess.PIPE, start_new_session=True
     ) as gamma:

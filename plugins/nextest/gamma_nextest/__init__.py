@@ -11,14 +11,14 @@ _LISTING_FAILED = 104
 
 
 @frozen
-class Options:
+class NextestOptions:
     profile: str | None = None
     """The nextest profile. Without one, `NEXTEST_PROFILE` or nextest's default applies."""
 
 
 @frozen
 class Nextest:
-    _options: Options
+    _options: NextestOptions
 
     def suites(self, build: Build) -> Sequence[Suite]:
         from gamma_nextest.listing import list_suites
@@ -58,6 +58,6 @@ PLUGIN = Plugin(
     Nextest,
     api=1,
     summary="cargo-nextest, with the project's configuration",
-    options=Options,
+    options=NextestOptions,
     default=False,
 )

@@ -1,8 +1,8 @@
-"""Finds which tests must be kept apart, since one nextest knows nothing of the others beside it.
+"""Finds which tests must not run together, since parallel nextest processes do not coordinate.
 
-nextest shows which group each test is in, but no other per-test setting. So for those it is given
-a copy of the configuration in which each rule assigns a group instead. Filters, platforms,
-precedence and inheritance then work as they do in the version that is installed.
+nextest shows which group each test is in, but no other per-test setting. To learn those, it is
+given a copy of the configuration in which each rule assigns a group instead. Filters, platforms,
+precedence and inheritance then work as they do in the installed version.
 """
 
 import re
@@ -33,14 +33,14 @@ class Constraints:
         resources: dict[str, tuple[Resource, ...]] = {
             name: (group,) for name, group in groups.items() if name in cases
         }
-        scripted = cases.intersection(self._answers(_setup_rules))
+        scripted = cases.intersection(self._groups_by_rule(_setup_rules))
         if scripted:
             self._build.warn(
                 "nextest runs its setup scripts for every launch, so the tests that need one "
                 "run one launch at a time"
             )
         resources |= {name: (*resources.get(name, ()), _SETUP) for name in sorted(scripted)}
-        overridden = self._answers(_heavy_rules)
+        overridden = self._groups_by_rule(_heavy_rules)
         usual = _is_heavy(setting(self._configuration, suite.launch.env, "threads-required", 1))
         heavy = {name for name in cases if overridden.get(name, usual) == _YES}
         # Under nextest no test runs while a setup script does.
@@ -58,7 +58,7 @@ class Constraints:
                 found[line.removeprefix(_TEST_INDENT)] = group
         return found
 
-    def _answers(self, rules_of: Callable[[Table], Iterator[Table]]) -> dict[str, str]:
+    def _groups_by_rule(self, rules_of: Callable[[Table], Iterator[Table]]) -> dict[str, str]:
         """By test, the group of the first rule that matches it."""
         profiles = self._configuration.get("profile", {})
         rules = {name: list(rules_of(profile)) for name, profile in profiles.items()}

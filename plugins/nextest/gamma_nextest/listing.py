@@ -21,7 +21,7 @@ def list_suites(build: Build, profile: str | None) -> list[Suite]:
     nextest, configuration = _nextest(build, profile), load(build.root)
     listable = [binary for binary in build.binaries if _may_list(binary)]
     described = _describe(build, nextest, configuration) if listable else {}
-    # nextest writes its reports here, which is no test's doing.
+    # nextest writes its reports here, and they must not count as a test's writes.
     store = build.root / configuration.get("store", {}).get("dir", "target/nextest")
     if store.resolve().is_relative_to(build.root):
         store.mkdir(parents=True, exist_ok=True)
@@ -74,7 +74,7 @@ def _may_list(binary: Binary) -> bool:
 
 
 def _describe(build: Build, nextest: Launch, configuration: Table) -> dict[str, Any]:
-    """nextest's own description of the build. Cargo finds that build fresh."""
+    """nextest's own description of the build. Cargo has nothing to rebuild for it."""
     arguments = [word.replace("--profile=", "--cargo-profile=") for word in build.cargo_args]
     kept = [word for word in arguments if word in ("--offline", "--locked", "--frozen")]
     # Only filters on dependencies need them, and nextest reads this file on every launch.
@@ -89,7 +89,7 @@ def _describe(build: Build, nextest: Launch, configuration: Table) -> dict[str, 
 
 
 def _reuse(build: Build, described: Table, binary: Binary, number: int) -> tuple[str, ...]:
-    """Options that tell nextest of one executable, since it lists all it knows on every launch."""
+    """Options that describe only one executable, since nextest lists every one on each launch."""
     own = {
         k: v for k, v in described["rust-binaries"].items() if v["binary-path"] == binary.executable
     }

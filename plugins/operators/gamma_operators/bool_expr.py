@@ -1,4 +1,4 @@
-"""The `bool_expr` family: booleans that are kept or handed on, and not branched on."""
+"""The `bool_expr` family: booleans that are stored, passed or returned, and not branched on."""
 
 from collections.abc import Iterator
 
@@ -44,7 +44,7 @@ def negate(node: Node, ctx: Context) -> Iterator[Edit]:
 
 
 def _has_own_type(node: Node) -> bool:
-    """Under `!`, a conversion no longer learns its type from its place."""
+    """False for a conversion, which cannot infer its type from the context once it is under `!`."""
     if node.type == "macro_invocation":
         return node["macro"].text in ("matches", "cfg")
     return not node.text.endswith((".into()", "::default()"))

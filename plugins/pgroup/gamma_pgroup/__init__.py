@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from gamma_framework.api import Launch, Plugin, Support, Tree
 
 if TYPE_CHECKING:
-    from gamma_pgroup.group import Warden
+    from gamma_pgroup.group import Reaper
 
 
 class ProcessGroups:
     def __init__(self) -> None:
-        self._idle: list[Warden] = []
+        self._idle: list[Reaper] = []
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return ProcessGroups, ()
@@ -30,9 +30,9 @@ class ProcessGroups:
     def spawn(
         self, launch: Launch, output: int, inherit: Sequence[int], memory: int | None
     ) -> Tree:
-        from gamma_pgroup.group import Group
+        from gamma_pgroup.group import GroupTree
 
-        return Group(self._idle, launch, output, inherit)
+        return GroupTree(self._idle, launch, output, inherit)
 
     def close(self) -> None:
         while self._idle:

@@ -1,4 +1,4 @@
-"""Gamma's side of a warden, and of the process tree that it guards."""
+"""Gamma's side of a reaper process, and of the process tree that it runs."""
 
 import contextlib
 import os
@@ -13,21 +13,21 @@ from collections.abc import Sequence
 import psutil
 
 from gamma_framework.api import Launch, Usage, Writes
-from gamma_pgroup import warden
-from gamma_sandbox.backend import IMPORT_PATH, Journal
+from gamma_pgroup import reaper
+from gamma_sandbox.backend import IMPORT_PATH, WriteLog
 
 # Finding descendants costs milliseconds, and reading known ones does not.
 _SEARCH_SECONDS = 0.1
 
 
-class Warden:
+class Reaper:
     def __init__(self) -> None:
-        self.journal = Journal()
+        self.journal = WriteLog()
         self.channel, theirs = socket.socketpair()
         arguments = [IMPORT_PATH, *map(str, self.journal.descriptors)]
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-I", "-S", warden.__file__, *arguments],
+                [sys.executable, "-I", "-S", reaper.__file__, *arguments],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -41,27 +41,27 @@ class Warden:
         self.journal.close()
 
 
-class Group:
+class GroupTree:
     def __init__(
-        self, idle: list[Warden], launch: Launch, output: int, inherit: Sequence[int]
+        self, idle: list[Reaper], launch: Launch, output: int, inherit: Sequence[int]
     ) -> None:
         program = launch.argv[0]
         if os.sep not in program:
             program = shutil.which(program, path=launch.env.get("PATH")) or program
         self._idle = idle
         try:
-            self._warden = idle.pop()
+            self._reaper = idle.pop()
         except IndexError:
-            self._warden = Warden()
+            self._reaper = Reaper()
         try:
-            policy = self._warden.journal.begin(launch.policy)
+            policy = self._reaper.journal.begin(launch.policy)
         except OSError:
-            idle.append(self._warden)
+            idle.append(self._reaper)
             raise
-        order = (program, launch.argv, launch.cwd, dict(launch.env), tuple(inherit), policy)
-        warden.send(self._warden.channel, order, (output, *inherit))
-        if code := warden.receive(self._warden.channel)[0]:
-            idle.append(self._warden)
+        request = (program, launch.argv, launch.cwd, dict(launch.env), tuple(inherit), policy)
+        reaper.send(self._reaper.channel, request, (output, *inherit))
+        if code := reaper.receive(self._reaper.channel)[0]:
+            idle.append(self._reaper)
             raise OSError(code, os.strerror(code), program)
         self._ended: tuple[int, float] | None = None
         self._members: list[psutil.Process] = []
@@ -69,14 +69,14 @@ class Group:
 
     def wait(self, seconds: float) -> int | None:
         watcher = select.poll()
-        watcher.register(self._warden.channel, select.POLLIN)
+        watcher.register(self._reaper.channel, select.POLLIN)
         if self._ended is None and watcher.poll(seconds * 1000):
-            self._ended = warden.receive(self._warden.channel)[0]
+            self._ended = reaper.receive(self._reaper.channel)[0]
         return self._ended[0] if self._ended else None
 
     def members(self) -> Sequence[int]:
         with contextlib.suppress(psutil.Error):
-            self._members = psutil.Process(self._warden.process.pid).children(recursive=True)
+            self._members = psutil.Process(self._reaper.process.pid).children(recursive=True)
         self._searched = time.monotonic()
         return [member.pid for member in self._members]
 
@@ -92,9 +92,9 @@ class Group:
 
     def close(self) -> Usage:
         if self._ended is None:
-            warden.send(self._warden.channel, None)
-            self._ended = warden.receive(self._warden.channel)[0]
-        # Read first, since another thread may take an idle warden at once.
-        writes = Writes(*self._warden.journal.read())
-        self._idle.append(self._warden)
+            reaper.send(self._reaper.channel, None)
+            self._ended = reaper.receive(self._reaper.channel)[0]
+        # Read first, since another thread may take an idle reaper at once.
+        writes = Writes(*self._reaper.journal.read())
+        self._idle.append(self._reaper)
         return Usage(cpu=self._ended[1] if self._ended else 0.0, writes=writes)

@@ -13,8 +13,8 @@ IMPORT_PATH = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 """What a launcher adds to `sys.path` in order to import this package."""
 
 
-class WritePolicy(Protocol):
-    """The fields of Gamma's class of this name."""
+class PolicyFields(Protocol):
+    """The fields of Gamma's `WritePolicy`, which this package cannot import."""
 
     @property
     def trees(self) -> Paths: ...
@@ -33,7 +33,7 @@ class WritePolicy(Protocol):
 
 class Protection(NamedTuple):
     files: str
-    """What holds a tree to its policy on this host. Empty if nothing does."""
+    """The mechanism that enforces a write policy on this host. Empty if there is none."""
     obstacle: str = ""
 
     def added_to(self, detail: str) -> str:
@@ -52,7 +52,7 @@ def protection() -> Protection:
     return Protection(*probe())
 
 
-class Journal:
+class WriteLog:
     """Gamma's end of one launcher's sandbox. The launcher inherits `descriptors`."""
 
     def __init__(self) -> None:
@@ -61,7 +61,7 @@ class Journal:
         if sys.platform == "linux" and protection().files:
             self.descriptors = (os.memfd_create("gamma-writes"),)
 
-    def begin(self, policy: WritePolicy | None) -> bytes | None:
+    def begin(self, policy: PolicyFields | None) -> bytes | None:
         """What to give to `Starter.prepare`, or `None` if the launch is to be unrestricted."""
         encoded = _encoded(policy) if policy is not None and self.descriptors else None
         self._in_use = encoded is not None
@@ -78,6 +78,6 @@ class Journal:
 
 
 @lru_cache(maxsize=64)
-def _encoded(policy: WritePolicy) -> bytes:
+def _encoded(policy: PolicyFields) -> bytes:
     known = policy.known_trees, policy.known_paths, policy.known_folders
     return encode(policy.enforced, policy.trees, *known, policy.private)

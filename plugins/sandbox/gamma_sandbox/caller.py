@@ -20,14 +20,14 @@ _SPAN = struct.Struct("PN")
 _ONE, _NO_FLAGS = ctypes.c_ulong(1), ctypes.c_ulong(0)
 
 
-class Place(NamedTuple):
+class ResolvedPath(NamedTuple):
     path: bytes
     """Absolute, with links resolved."""
     status: os.stat_result | None
     """`None` if nothing is there."""
 
 
-class DoomedError(OSError):
+class CallFailsError(OSError):
     """The call would fail with this errno under any policy, so it is not a refusal."""
 
     def __init__(self, number: int) -> None:
@@ -39,7 +39,7 @@ class Caller:
         self._thread = thread
         self._entry = b"/proc/%d" % thread
         self.view = self._entry + b"/root" if has_own_mounts else b""
-        """Put before a path, it gives the file that the caller sees there."""
+        """A prefix that turns a path into the file that the caller sees at that path."""
         self._texts: dict[int, bytes] = {}
 
     def read(self, address: int, size: int) -> bytes:
@@ -47,7 +47,7 @@ class Caller:
         into = _Page()
         here, there = _SPAN.pack(ctypes.addressof(into), size), _SPAN.pack(address, size)
         if checked(LIBC.process_vm_readv(self._thread, here, _ONE, there, _ONE, _NO_FLAGS)) < size:
-            raise DoomedError(errno.EFAULT)
+            raise CallFailsError(errno.EFAULT)
         return into.raw[:size]
 
     def text(self, address: int) -> bytes:
@@ -64,24 +64,24 @@ class Caller:
             found += more
             if end:
                 return found
-        raise DoomedError(errno.ENAMETOOLONG)
+        raise CallFailsError(errno.ENAMETOOLONG)
 
-    def opened(self, descriptor: int) -> Place | None:
+    def opened(self, descriptor: int) -> ResolvedPath | None:
         """What a descriptor refers to. `None` if that has no path, as a pipe has none."""
         link = self._link(descriptor)
         status = os.stat(link)
         path = os.readlink(link)
-        return Place(path, status) if status.st_nlink and path.startswith(b"/") else None
+        return ResolvedPath(path, status) if status.st_nlink and path.startswith(b"/") else None
 
     def resolve(
         self, descriptor: int, path: bytes, *, follow: bool, is_root: bool = False
-    ) -> Place | None:
+    ) -> ResolvedPath | None:
         """Looks `path` up as the kernel would. `None` if it leads to something with no path.
 
         `os.path.realpath` would not do, since /dev/stdout leads through the caller's /proc/self.
         """
         if not path:
-            raise DoomedError(errno.ENOENT)
+            raise CallFailsError(errno.ENOENT)
         root = self._folder(self._link(descriptor) if is_root else self._entry + b"/root")
         at = root if path.startswith(b"/") else self._folder(self._link(descriptor))
         names, links = _names(path), 0
@@ -92,7 +92,7 @@ class Caller:
                 at = at if at == root else at.rpartition(b"/")[0]
                 continue
             if len(name) > _LONGEST_NAME:
-                raise DoomedError(errno.ENAMETOOLONG)
+                raise CallFailsError(errno.ENAMETOOLONG)
             step = at + b"/" + name
             if step in _OWN_ENTRIES:
                 at = self._entry
@@ -102,18 +102,18 @@ class Caller:
             except FileNotFoundError:
                 if names:
                     raise
-                return Place(step, None)
+                return ResolvedPath(step, None)
             if not stat.S_ISLNK(status.st_mode) or not (names or follow):
                 at = step
                 continue
             if (links := links + 1) > _MOST_LINKS:
-                raise DoomedError(errno.ELOOP)
+                raise CallFailsError(errno.ELOOP)
             target, status = os.readlink(self.view + step), None
             if step.startswith(b"/proc/") and _has_no_path(step, target):
                 return None
             at = root if target.startswith(b"/") else at
             names += _names(target)
-        return Place(at or b"/", status or os.lstat(self.view + at + b"/"))
+        return ResolvedPath(at or b"/", status or os.lstat(self.view + at + b"/"))
 
     def _link(self, descriptor: int) -> bytes:
         return self._entry + (b"/cwd" if descriptor == AT_FDCWD else b"/fd/%d" % descriptor)
@@ -123,14 +123,14 @@ class Caller:
         try:
             path = os.readlink(link)
         except FileNotFoundError:
-            raise DoomedError(errno.EBADF) from None
+            raise CallFailsError(errno.EBADF) from None
         if not path.startswith(b"/"):
-            raise DoomedError(errno.ENOTDIR)
+            raise CallFailsError(errno.ENOTDIR)
         return path.rstrip(b"/")
 
 
 def _names(path: bytes) -> list[bytes]:
-    """Last first."""
+    """The components of `path`, in reverse order."""
     return [name for name in reversed(path.split(b"/")) if name and name != b"."]
 
 

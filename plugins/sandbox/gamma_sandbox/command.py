@@ -13,7 +13,7 @@ class Command(NamedTuple):
     argv: Sequence[str]
     env: Mapping[str, str]
     descriptors: Sequence[tuple[int, int]]
-    """Each is one of ours, and the number that it gets. Ours are above all those numbers."""
+    """Pairs of our descriptor and the number that it gets. Ours are above all those numbers."""
 
     def spawn(self) -> int:
         return os.posix_spawn(

@@ -5,7 +5,7 @@ import socket
 import struct
 from typing import NamedTuple
 
-from gamma_sandbox.caller import AT_FDCWD, Caller, Place
+from gamma_sandbox.caller import AT_FDCWD, Caller, ResolvedPath
 from gamma_sandbox.calls import (
     AT_EMPTY_PATH,
     AT_SYMLINK_FOLLOW,
@@ -27,7 +27,7 @@ class Operation(NamedTuple):
     action: Action
     """Never `OPEN_HOW` or `IOCTL`, which become `OPEN` and `METADATA`."""
     flags: int
-    places: tuple[Place | None, ...]
+    places: tuple[ResolvedPath | None, ...]
     """Empty if the call changes no file. `None` stands for a file with no path."""
 
 
@@ -38,7 +38,7 @@ def decode(call: Call, arguments: tuple[int, ...], caller: Caller) -> Operation:
         return Operation(action, 0, _socket_file(caller, arguments[1], _signed(arguments[2])))
     if action in (Action.OPEN, Action.OPEN_HOW):
         return _open(call, flags, arguments, caller)
-    places: list[Place | None] = []
+    places: list[ResolvedPath | None] = []
     for operand in call.operands:
         is_subject = action is Action.METADATA or (action is Action.LINK and not places)
         descriptor, address = _where(operand, arguments)
@@ -79,11 +79,11 @@ def _where(operand: Operand, arguments: tuple[int, ...]) -> tuple[int, int]:
 
 
 def _signed(argument: int) -> int:
-    """A C `int`, of whose register only the lower half counts."""
+    """A C `int`, which uses only the lower half of its register."""
     return (argument & 0x7FFFFFFF) - (argument & 0x80000000)
 
 
-def _socket_file(caller: Caller, address: int, size: int) -> tuple[Place | None, ...]:
+def _socket_file(caller: Caller, address: int, size: int) -> tuple[ResolvedPath | None, ...]:
     if not len(_UNIX_FAMILY) < size <= _LONGEST_ADDRESS:
         return ()
     name = caller.read(address, size)

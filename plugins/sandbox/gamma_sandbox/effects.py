@@ -1,4 +1,4 @@
-"""Predicts what an operation would change. One that would fail anyway raises `DoomedError`."""
+"""Predicts what an operation would change. One that would fail anyway raises `CallFailsError`."""
 
 import ctypes
 import errno
@@ -6,10 +6,10 @@ import os
 import stat
 from collections.abc import Iterator
 
-from gamma_sandbox.caller import DoomedError, Place
+from gamma_sandbox.caller import CallFailsError, ResolvedPath
 from gamma_sandbox.calls import AT_REMOVEDIR, WRITING, Action
+from gamma_sandbox.changes import ChangeKind, FileChange
 from gamma_sandbox.decoding import EXCLUSIVE, Operation
-from gamma_sandbox.ledger import Change, Kind
 from gamma_sandbox.libc import LIBC
 
 UNNAMED = b"(unnamed file)"
@@ -17,7 +17,7 @@ UNNAMED = b"(unnamed file)"
 _NO_REPLACE, _EXCHANGE = 1, 2
 
 
-def effects(operation: Operation, view: bytes) -> Iterator[Change]:
+def effects(operation: Operation, view: bytes) -> Iterator[FileChange]:
     """`view` goes before a path to give the file that the caller sees."""
     action, flags, places = operation
     first, last = places[0], places[-1]
@@ -36,17 +36,17 @@ def effects(operation: Operation, view: bytes) -> Iterator[Change]:
     elif action is Action.METADATA:
         _existing(first)
         if not first.path.startswith(b"/dev/pts/"):
-            yield Change(first.path, Kind.EXISTING)
+            yield FileChange(first.path, ChangeKind.EXISTING)
     elif first.status:
-        raise DoomedError(errno.EADDRINUSE if action is Action.BIND else errno.EEXIST)
+        raise CallFailsError(errno.EADDRINUSE if action is Action.BIND else errno.EEXIST)
     else:
         yield _new(first.path, view, is_folder=action is Action.MAKE_FOLDER)
 
 
-def _open(place: Place, flags: int, view: bytes) -> Iterator[Change]:
+def _open(place: ResolvedPath, flags: int, view: bytes) -> Iterator[FileChange]:
     if flags & os.O_TMPFILE == os.O_TMPFILE:
         if not stat.S_ISDIR(_existing(place)):
-            raise DoomedError(errno.ENOTDIR)
+            raise CallFailsError(errno.ENOTDIR)
         yield _new(os.path.join(place.path, UNNAMED), view)
         return
     if flags & os.O_CREAT and not place.status:
@@ -54,12 +54,12 @@ def _open(place: Place, flags: int, view: bytes) -> Iterator[Change]:
         return
     mode = _existing(place)
     if flags & EXCLUSIVE == EXCLUSIVE:
-        raise DoomedError(errno.EEXIST)
+        raise CallFailsError(errno.EEXIST)
     if stat.S_ISDIR(mode) or stat.S_ISLNK(mode):
-        raise DoomedError(errno.EISDIR if stat.S_ISDIR(mode) else errno.ELOOP)
+        raise CallFailsError(errno.EISDIR if stat.S_ISDIR(mode) else errno.ELOOP)
     if flags & WRITING and not _holds_no_data(place.path, mode):
         _writable(view + place.path)
-        yield Change(place.path, Kind.EXISTING)
+        yield FileChange(place.path, ChangeKind.EXISTING)
 
 
 def _holds_no_data(path: bytes, mode: int) -> bool:
@@ -69,21 +69,23 @@ def _holds_no_data(path: bytes, mode: int) -> bool:
     return stat.S_ISCHR(mode) and path.startswith(b"/dev/")
 
 
-def _remove(place: Place, flags: int, view: bytes) -> Change:
+def _remove(place: ResolvedPath, flags: int, view: bytes) -> FileChange:
     is_folder = stat.S_ISDIR(_existing(place))
     _writable(view + os.path.dirname(place.path))
     if is_folder != bool(flags & AT_REMOVEDIR):
-        raise DoomedError(errno.EISDIR if is_folder else errno.ENOTDIR)
+        raise CallFailsError(errno.EISDIR if is_folder else errno.ENOTDIR)
     if is_folder and _has_entries(view + place.path):
-        raise DoomedError(errno.ENOTEMPTY)
-    return Change(place.path, Kind.EXISTING)
+        raise CallFailsError(errno.ENOTEMPTY)
+    return FileChange(place.path, ChangeKind.EXISTING)
 
 
-def _rename(source: Place, target: Place, flags: int, view: bytes) -> Iterator[Change]:
+def _rename(
+    source: ResolvedPath, target: ResolvedPath, flags: int, view: bytes
+) -> Iterator[FileChange]:
     _same_device(source, target, view)
     is_folder = stat.S_ISDIR(_existing(source))
     if target.status and flags & _NO_REPLACE:
-        raise DoomedError(errno.EEXIST)
+        raise CallFailsError(errno.EEXIST)
     _writable(view + os.path.dirname(source.path))
     if flags & _EXCHANGE or source.path == target.path:
         arrival = _moved(target)
@@ -95,45 +97,46 @@ def _rename(source: Place, target: Place, flags: int, view: bytes) -> Iterator[C
     yield arrival
 
 
-def _moved(place: Place) -> Change:
-    return Change(
-        place.path, Kind.WHOLE_FOLDER if stat.S_ISDIR(_existing(place)) else Kind.EXISTING
+def _moved(place: ResolvedPath) -> FileChange:
+    return FileChange(
+        place.path,
+        ChangeKind.WHOLE_FOLDER if stat.S_ISDIR(_existing(place)) else ChangeKind.EXISTING,
     )
 
 
-def _link(source: Place | None, target: Place, view: bytes) -> Iterator[Change]:
+def _link(source: ResolvedPath | None, target: ResolvedPath, view: bytes) -> Iterator[FileChange]:
     if source and stat.S_ISDIR(_existing(source)):
-        raise DoomedError(errno.EPERM)
+        raise CallFailsError(errno.EPERM)
     if target.status:
-        raise DoomedError(errno.EEXIST)
+        raise CallFailsError(errno.EEXIST)
     if source:
         _same_device(source, target, view)
         # A write through the new name would change the old file.
-        yield Change(source.path, Kind.EXISTING)
+        yield FileChange(source.path, ChangeKind.EXISTING)
     yield _new(target.path, view)
 
 
-def _new(path: bytes, view: bytes, *, is_folder: bool = False) -> Change:
+def _new(path: bytes, view: bytes, *, is_folder: bool = False) -> FileChange:
     _writable(view + os.path.dirname(path))
-    return Change(path, Kind.NEW_FOLDER if is_folder else Kind.NEW)
+    return FileChange(path, ChangeKind.NEW_FOLDER if is_folder else ChangeKind.NEW)
 
 
-def _existing(place: Place) -> int:
+def _existing(place: ResolvedPath) -> int:
     """Its mode."""
     if not place.status:
-        raise DoomedError(errno.ENOENT)
+        raise CallFailsError(errno.ENOENT)
     return place.status.st_mode
 
 
 def _writable(path: bytes) -> None:
     # `os.access` does not say why.
     if LIBC.access(path, os.W_OK):
-        raise DoomedError(ctypes.get_errno())
+        raise CallFailsError(ctypes.get_errno())
 
 
-def _same_device(source: Place, target: Place, view: bytes) -> None:
+def _same_device(source: ResolvedPath, target: ResolvedPath, view: bytes) -> None:
     if len({os.stat(view + os.path.dirname(end.path)).st_dev for end in (source, target)}) > 1:
-        raise DoomedError(errno.EXDEV)
+        raise CallFailsError(errno.EXDEV)
 
 
 def _has_entries(folder: bytes) -> bool:
@@ -144,8 +147,8 @@ def _has_entries(folder: bytes) -> bool:
         return False
 
 
-def contents(folder: bytes, view: bytes) -> Iterator[Change]:
+def contents(folder: bytes, view: bytes) -> Iterator[FileChange]:
     """All that is below `folder`, and so moves with it."""
     for top, folders, files in os.walk(view + folder):
         for name in folders + files:
-            yield Change(os.path.join(top[len(view) :], name), Kind.EXISTING)
+            yield FileChange(os.path.join(top[len(view) :], name), ChangeKind.EXISTING)

@@ -9,7 +9,7 @@ from gamma_sandbox import landlock
 from gamma_sandbox.calls import Action
 from gamma_sandbox.decoding import Operation
 from gamma_sandbox.libc import LIBC, checked
-from gamma_sandbox.policy import Policy, is_within, lineage, outermost
+from gamma_sandbox.policy import PathPolicy, is_within, outermost, with_parents
 
 _NEW_MOUNTS, _NEW_USERS = 0x20000, 0x10000000
 _BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
@@ -18,7 +18,7 @@ _ROOM = b"size=256m"
 _NEVER_COPIED = (b"/dev", b"/proc", b"/sys")
 
 
-class Layout(NamedTuple):
+class OverlayLayout(NamedTuple):
     copied: tuple[bytes, ...]
     """The folders that get an overlay."""
     shared: tuple[bytes, ...]
@@ -28,7 +28,7 @@ class Layout(NamedTuple):
         return is_within(path, self.copied) and not is_within(path, self.shared)
 
     def obstacle(self, operation: Operation, view: bytes) -> bytes | None:
-        """The path at which the mounts would make a sound operation fail.
+        """The path at which the mounts would make a valid operation fail.
 
         Such an operation is refused instead, since an unreported failure looks like a kill.
         """
@@ -49,12 +49,14 @@ class Layout(NamedTuple):
         return None
 
     def _mount_of(self, path: bytes) -> bytes:
-        return next((at for at in lineage(path) if at in self.shared or at in self.copied), b"")
+        return next(
+            (at for at in with_parents(path) if at in self.shared or at in self.copied), b""
+        )
 
 
 def _is_foreign(path: bytes, mount: bytes, view: bytes) -> bool:
     """The namespace knows only our own user and group, so it cannot copy another's files."""
-    for at in lineage(path):
+    for at in with_parents(path):
         if at == mount:
             break
         if os.path.lexists(view + at):
@@ -64,7 +66,7 @@ def _is_foreign(path: bytes, mount: bytes, view: bytes) -> bool:
     return False
 
 
-def plan(policy: Policy) -> Layout | None:
+def plan(policy: PathPolicy) -> OverlayLayout | None:
     """The folder that holds a private path is copied, so that the path itself can be removed."""
     wanted = {
         landlock.nearest_folder(os.path.dirname(path))[0]
@@ -72,10 +74,10 @@ def plan(policy: Policy) -> Layout | None:
         if not policy.is_in_trees(path)
     }
     # An overlay would hide what is mounted below its folder, so Linux refuses one there.
-    above_mounts = {above for mount in _mounts() for above in lineage(os.path.dirname(mount))}
+    above_mounts = {above for mount in _mounts() for above in with_parents(os.path.dirname(mount))}
     copied = outermost(at for at in wanted - above_mounts if not is_within(at, _NEVER_COPIED))
     inside = (tree for tree in outermost(policy.trees) if is_within(tree, copied))
-    return Layout(copied, tuple(filter(os.path.exists, inside))) if copied else None
+    return OverlayLayout(copied, tuple(filter(os.path.exists, inside))) if copied else None
 
 
 def _mounts() -> list[bytes]:
@@ -85,7 +87,7 @@ def _mounts() -> list[bytes]:
     return [field.decode("unicode_escape").encode("latin-1") for field in fields]
 
 
-def enter(layout: Layout) -> None:
+def enter(layout: OverlayLayout) -> None:
     """Moves this process, which must have one thread, to namespaces that have the layout."""
     user, group, folder = os.geteuid(), os.getegid(), os.getcwdb()
     checked(LIBC.unshare(_NEW_USERS | _NEW_MOUNTS))

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 _SHARED_MEMORY = b"/dev/shm"
 
 
-def lineage(path: bytes) -> Iterator[bytes]:
+def with_parents(path: bytes) -> Iterator[bytes]:
     """`path`, and each folder above it."""
     while path and path != b"/":
         yield path
@@ -17,7 +17,7 @@ def lineage(path: bytes) -> Iterator[bytes]:
 
 
 def is_within(path: bytes, trees: Collection[bytes]) -> bool:
-    return bool(trees) and any(above in trees for above in lineage(path))
+    return bool(trees) and any(above in trees for above in with_parents(path))
 
 
 def outermost(paths: Iterable[bytes]) -> tuple[bytes, ...]:
@@ -36,7 +36,7 @@ def encode(enforced: bool, *groups: Iterable[str]) -> bytes:
     return marshal.dumps((enforced, *encoded))
 
 
-class Policy:
+class PathPolicy:
     """The fields mean what those of Gamma's `WritePolicy` do."""
 
     def __init__(self, encoded: bytes, given: Iterable[bytes] = ()) -> None:
@@ -50,12 +50,12 @@ class Policy:
         self.known_folders = frozenset([*known_folders, os.path.realpath(_SHARED_MEMORY)])
         self.private: tuple[bytes, ...] = tuple(private)
         self.above_trees = {
-            above for tree in self.trees | self.known_trees for above in lineage(tree)
+            above for tree in self.trees | self.known_trees for above in with_parents(tree)
         }
         """Folders that may be made, since a tree that does not exist yet needs them."""
         # To remove a path or to make it again is a change of the folder that holds it.
-        holders = map(os.path.dirname, self.trees | self.known_trees | self.known_paths)
-        self.writable_folders = outermost([*holders, *self.known_folders])
+        parents = map(os.path.dirname, self.trees | self.known_trees | self.known_paths)
+        self.writable_folders = outermost([*parents, *self.known_folders])
         """Every allowed change is below one of these."""
         self._prefixes = tuple(tree.rstrip(b"/") + b"/" for tree in self.trees)
 

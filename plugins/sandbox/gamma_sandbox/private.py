@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from gamma_sandbox import landlock, overlay
+from gamma_sandbox.checker import CallChecker
 from gamma_sandbox.command import Command
-from gamma_sandbox.judge import Judge
 from gamma_sandbox.spawner import Spawner
 
 _READY = b"."
@@ -19,13 +19,14 @@ _READY = b"."
 def spawn(
     spawner: Spawner,
     command: Command,
-    judge: Judge,
-    layout: overlay.Layout,
+    checker: CallChecker,
+    layout: overlay.OverlayLayout,
     folders: Sequence[bytes] | None,
 ) -> int | None:
     """The process id, or `None` if the host does not allow the layout.
 
-    Landlock forbids mounts, so `spawner` must be free of it. The child then applies `folders`.
+    Landlock forbids mounts, so `spawner` must have no Landlock rules. The child restricts itself to
+    `folders` after it has mounted.
     """
     ours, theirs = socket.socketpair()
 
@@ -38,12 +39,12 @@ def spawn(
     with ours:
         with theirs:
             # The child makes folders while it mounts, and those are not the test's changes.
-            spawner.hand_to(None)
+            spawner.set_checker(None)
             pid = spawner.run(fork)
         if ours.recv(1) != _READY:
             os.waitpid(pid, 0)
             return None
-        spawner.hand_to(judge)
+        spawner.set_checker(checker)
         ours.sendall(_READY)
         if number := ours.recv(16):
             os.waitpid(pid, 0)
@@ -52,10 +53,10 @@ def spawn(
 
 
 def _child(
-    channel: int, command: Command, layout: overlay.Layout, folders: Sequence[bytes] | None
+    channel: int, command: Command, layout: overlay.OverlayLayout, folders: Sequence[bytes] | None
 ) -> NoReturn:
     try:
-        # Out of the way of the descriptors that the command gets.
+        # Move it above the descriptors that the command gets.
         floor = max(number for _, number in command.descriptors) + 1
         channel = fcntl.fcntl(channel, fcntl.F_DUPFD_CLOEXEC, floor)
         # Inherited descriptors and shared trees still lead to the real folders.

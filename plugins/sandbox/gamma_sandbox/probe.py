@@ -15,20 +15,20 @@ _REASONS = {errno.EBUSY: "another program already supervises this one with secco
 
 
 def probe() -> tuple[str, str]:
-    """What protects files, and else why nothing does.
+    """The mechanism that protects files, or else the reason why there is none.
 
-    Landlock alone is not offered. It does not say what it refused, so a refusal would read as a
+    Landlock is never used alone. It does not report what it refused, so a refusal would look like a
     kill, and it cannot report where a test writes.
     """
     try:
-        _rehearse()
+        _try_sandbox()
     except OSError as error:
         return "", _REASONS.get(error.errno or 0, f"seccomp cannot be used: {error.strerror}")
     return "seccomp and Landlock" if landlock.is_usable() else "seccomp", ""
 
 
-def _rehearse() -> None:
-    """Only threads that end here are restricted, so this process stays as it was."""
+def _try_sandbox() -> None:
+    """Tries the sandbox once. It restricts only temporary threads, so this process is unchanged."""
     with contextlib.ExitStack() as stack:
         folder = os.path.realpath(stack.enter_context(tempfile.TemporaryDirectory()))
         allowed, refused = f"{folder}/allowed", f"{folder}/refused"

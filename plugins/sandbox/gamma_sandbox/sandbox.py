@@ -7,17 +7,17 @@ from functools import lru_cache, partial
 
 from gamma_sandbox import landlock, overlay, private
 from gamma_sandbox.calls import this_machine
+from gamma_sandbox.checker import CallChecker
 from gamma_sandbox.command import Command
 from gamma_sandbox.journal import Writer
-from gamma_sandbox.judge import Judge
-from gamma_sandbox.policy import Policy
+from gamma_sandbox.policy import PathPolicy
 from gamma_sandbox.spawner import Spawner
 
 _MOST_SPAWNERS = 3
 _Folders = tuple[tuple[bytes, int, int], ...] | None
 """Where Landlock allows writes. A rule is tied to an inode, so a folder made anew needs another."""
 
-_parsed = lru_cache(maxsize=32)(Policy)
+_parsed = lru_cache(maxsize=32)(PathPolicy)
 
 
 class Sandbox:
@@ -36,7 +36,7 @@ class Sandbox:
         if policy.enforced and landlock.is_usable():
             folders = tuple(map(landlock.nearest_folder, policy.writable_folders))
         for spawner in self._spawners.values():
-            spawner.hand_to(None)
+            spawner.set_checker(None)
         self._journal.clear()
         if policy.private and (layout := overlay.plan(policy)):
             return partial(self._start_private, command, policy, folders, layout)
@@ -46,19 +46,19 @@ class Sandbox:
         while self._spawners:
             self._spawners.popitem()[1].close()
 
-    def _start(self, spawner: Spawner, command: Command, policy: Policy) -> int:
-        spawner.hand_to(Judge(policy, self._journal))
+    def _start(self, spawner: Spawner, command: Command, policy: PathPolicy) -> int:
+        spawner.set_checker(CallChecker(policy, self._journal))
         return spawner.run(command.spawn)
 
     def _start_private(
-        self, command: Command, policy: Policy, folders: _Folders, layout: overlay.Layout
+        self, command: Command, policy: PathPolicy, folders: _Folders, layout: overlay.OverlayLayout
     ) -> int:
-        judge = Judge(policy, self._journal, layout)
-        pid = private.spawn(self._spawner(None), command, judge, layout, _paths(folders))
+        checker = CallChecker(policy, self._journal, layout)
+        pid = private.spawn(self._spawner(None), command, checker, layout, _paths(folders))
         return pid or self._start(self._spawner(folders), command, policy)
 
     def _spawner(self, folders: _Folders) -> Spawner:
-        """A thread cannot shed Landlock's rules, so each set of rules has its own."""
+        """A thread cannot drop Landlock's rules, so each set of rules has its own thread."""
         spawner = self._spawners.pop(folders, None) or Spawner(self._machine, _paths(folders))
         self._spawners[folders] = spawner
         if len(self._spawners) > _MOST_SPAWNERS:

@@ -29,7 +29,7 @@ _RESPONSE = struct.Struct("=QqiI")
 _Instruction = tuple[int, int, int, int]
 
 
-class Request(NamedTuple):
+class Notification(NamedTuple):
     """A system call that waits for an answer."""
 
     id: int
@@ -74,7 +74,7 @@ def install(machine: Machine) -> int:
     header = struct.pack("HP", len(code) // _INSTRUCTION.size, ctypes.addressof(held))
     flags = _NEW_LISTENER | _KEEP_SPECULATION
     try:
-        # From Linux 5.19, this keeps a signal from interrupting a call that is being judged.
+        # From Linux 5.19, this keeps a signal from interrupting a call that is being checked.
         listener = syscall(machine.seccomp, _SET_FILTER, flags | _WAIT_KILLABLE, header)
     except OSError as error:
         if error.errno != errno.EINVAL:
@@ -86,13 +86,13 @@ def install(machine: Machine) -> int:
     return listener
 
 
-def receive(listener: int) -> Request:
+def receive(listener: int) -> Notification:
     """Raises `OSError` if the caller has been killed or interrupted meanwhile."""
     fields = _NOTIFICATION.unpack(fcntl.ioctl(listener, _RECEIVE, bytes(_NOTIFICATION.size)))
-    return Request(fields[0], fields[1], fields[2], fields[3:])
+    return Notification(fields[0], fields[1], fields[2], fields[3:])
 
 
-def answer(listener: int, request: Request, error: int) -> None:
+def answer(listener: int, request: Notification, error: int) -> None:
     """Fails the call with the errno `error`, or lets it run if that is zero."""
     response = _RESPONSE.pack(request.id, 0, -error, 0 if error else _CONTINUE)
     fcntl.ioctl(listener, _SEND, response)

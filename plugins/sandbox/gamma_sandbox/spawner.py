@@ -14,15 +14,15 @@ from queue import SimpleQueue
 
 from gamma_sandbox import landlock, seccomp
 from gamma_sandbox.calls import Machine
-from gamma_sandbox.judge import Judge
+from gamma_sandbox.checker import CallChecker
 
 
 class Spawner:
     def __init__(self, machine: Machine, folders: Sequence[bytes] | None) -> None:
         """Landlock keeps writes below `folders`, unless that is `None`."""
         self._machine = machine
-        self._judge: Judge | None = None
-        self._judging = threading.Lock()
+        self._checker: CallChecker | None = None
+        self._checker_lock = threading.Lock()
         self._tasks: SimpleQueue[Callable[[], int] | None] = SimpleQueue()
         self._results: SimpleQueue[int | Exception] = SimpleQueue()
         self._worker = threading.Thread(target=self._work, daemon=True)
@@ -43,10 +43,10 @@ class Spawner:
             raise result
         return result
 
-    def hand_to(self, judge: Judge | None) -> None:
-        """Once this returns, the judge before it is not in use. With `None`, every call runs."""
-        with self._judging:
-            self._judge = judge
+    def set_checker(self, checker: CallChecker | None) -> None:
+        """Once this returns, the previous checker is not in use. With `None`, every call runs."""
+        with self._checker_lock:
+            self._checker = checker
 
     def close(self) -> None:
         os.eventfd_write(self._closing, 1)
@@ -69,7 +69,7 @@ class Spawner:
         try:
             while all(ready != self._closing for ready, _ in events.poll()):
                 # The caller may be killed at any moment, and then needs no answer.
-                with self._judging, contextlib.suppress(FileNotFoundError):
+                with self._checker_lock, contextlib.suppress(FileNotFoundError):
                     request = seccomp.receive(self._listener)
                     seccomp.answer(self._listener, request, self._answer(request))
         except BaseException:
@@ -78,11 +78,11 @@ class Spawner:
             os._exit(1)
         os.close(self._listener)
 
-    def _answer(self, request: seccomp.Request) -> int:
-        if self._judge is None:
+    def _answer(self, request: seccomp.Notification) -> int:
+        if self._checker is None:
             return 0
         call = self._machine.calls[request.number]
-        return self._judge.answer(call, request.arguments, request.thread)
+        return self._checker.answer(call, request.arguments, request.thread)
 
 
 def _restrict(machine: Machine, folders: Sequence[bytes] | None) -> int:

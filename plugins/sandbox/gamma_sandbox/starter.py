@@ -14,7 +14,7 @@ __all__ = ["Command", "Starter"]
 
 class Starter:
     def __init__(self, descriptors: Sequence[str]) -> None:
-        """`descriptors` are those of `backend.Journal`, as given on the command line."""
+        """`descriptors` are those of `backend.WriteLog`, as given on the command line."""
         self._descriptors = [int(number) for number in descriptors]
         self._sandbox: Sandbox | None = None
         for descriptor in self._descriptors:

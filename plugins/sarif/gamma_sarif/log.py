@@ -16,7 +16,7 @@ MOST_RESULTS = 5_000
 MOST_BYTES = 10_000_000
 _MOST_CHARACTERS = 1_000
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
-# What is cut is cut from the end.
+# The most important come first, because results past the limit are dropped from the end.
 _ORDER = (Outcome.SURVIVED, Outcome.TIMEOUT, Outcome.OUTOFMEM, Outcome.UNCOVERED)
 
 
@@ -106,7 +106,8 @@ def _result(result: Result, prefix: str, level: str) -> Any:
         level=level,
         message=om.Message(text=f"Mutant {_literal(mutant.id)}: {what} ({verdict.outcome}{why})"),
         locations=[om.Location(physical_location=place)],
-        # GitHub reads only the second. Its own would hash the hundred characters from this line on.
+        # GitHub reads only the second key. Without it, GitHub would hash the hundred characters
+        # from this line on.
         partial_fingerprints={
             "gammaMutantId/v1": mutant.id,
             "primaryLocationLineHash": f"{mutant.id}:1",
@@ -124,7 +125,7 @@ def _literal(text: str) -> str:
 
 
 def _properties(node: Any) -> dict[str, Any]:
-    """sarif-om has no serialiser. Defaults are left out, but for the level that the user chose."""
+    """Serialises a sarif-om object. Defaults are left out, except the level that the user chose."""
     found = {}
     for field in attrs.fields(type(node)):
         value, default = getattr(node, field.name), field.default

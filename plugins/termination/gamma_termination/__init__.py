@@ -21,7 +21,7 @@ class Termination:
         if loop is None or loop.type not in _LOOPS or edit.span != edit.node.span:
             return None
         reason = _stall(loop, edit, ctx)
-        # A loop that never ended is not this edit's doing.
+        # If the original loop never ends either, the edit did not cause that.
         return Proof(reason) if reason and not _stall(loop, None, ctx) else None
 
 

@@ -28,14 +28,15 @@ _NARROWEST = 8
 
 
 class UnsureError(Exception):
-    """The code might exit, fail, or do something that is not followed."""
+    """The code might exit, fail, or do something that this analysis cannot follow."""
 
 
 class Effects:
-    """Follows code as it reads after `edit`.
+    """Analyses code as it is after `edit`.
 
-    Only primitives are accepted, so no operator, `Deref` or `Drop` runs the crate's own code.
-    A place goes by the name of its variable, and borrow checking keeps two names from aliasing.
+    Only primitives are accepted, so no operator, `Deref` or `Drop` runs the crate's own code. A
+    place is identified by its variable's name, and the borrow checker keeps two names from
+    aliasing.
     """
 
     def __init__(self, facts: PackageFacts, edit: Edit | None, *, may_fail: bool = False) -> None:
@@ -175,7 +176,7 @@ class Effects:
         return _UNIT
 
     def _holds_edit(self, node: Node, but: Node | None = None) -> bool:
-        """Whether the edit is in a part of `node` that is about to be read as it was."""
+        """Whether the edit is inside `node` and outside `but`, where the analysis would miss it."""
         edit = self._edit
         if edit is None or node.source is not edit.node.source:
             return False
@@ -222,13 +223,16 @@ class Effects:
         code = self._edit.replacement
         statement = not code.strip() or node.type in ("expression_statement", "let_declaration")
         new = parse_expression(f"{{ {code} }}" if statement else code)
-        # A `let` that comes or goes changes what later names mean.
+        # Adding or removing a `let` changes what later names refer to.
         if new is None or any(n.type == "let_declaration" for n in (node, *new.walk())):
             raise UnsureError
         return unparenthesized(new)
 
     def _original(self, node: Node) -> Node:
-        """Facts are about the original, so a part of the replacement needs its like there."""
+        """The node of the original that matches this part of the replacement.
+
+        Facts exist only for the original.
+        """
         if self._edit is None or node.source is self._edit.node.source:
             return node
         site = self._edit.node

@@ -51,7 +51,7 @@ class Validity:
 
 
 def _depends_on_cfg(site: Node, types: Iterable[Type]) -> bool:
-    """Facts follow one of several bindings or imports, which may not be the one that is built."""
+    """Facts use one of several bindings or imports, and `cfg` may compile a different one."""
     function = next((n for n in site.ancestors() if n.type == "function_item"), site)
     if _CONDITIONAL_LET.search(function.text):
         return True
@@ -62,11 +62,11 @@ def _depends_on_cfg(site: Node, types: Iterable[Type]) -> bool:
 
 
 def _type(node: Node, ctx: Context) -> Type | None:
-    """Only a standard type: a crate may give any operator to one of its own, on either side."""
+    """The type, if it is a standard one. A crate may define any operator for its own types."""
     type_ = ctx.facts.type_of(node) or _unsuffixed(node)
     if type_ is None or kind_of(type_) is None:
         return None
-    # A glob could be hiding another crate's `Duration`, which may have more operators.
+    # A glob import may bring in another crate's `Duration`, which may have more operators.
     if type_.referent.std == "Duration" and not _IMPORTS_DURATION.search(node.source):
         return None
     return type_

@@ -17,7 +17,8 @@ from gamma_framework.api import (
     stepped,
 )
 
-# Their type does not depend on their place, which `x.into() + 1` could no longer rely on.
+# These have a type of their own. `x.into()` infers its type from the context, which fails in
+# `x.into() + 1`.
 _SELF_TYPED = (
     *("identifier", "scoped_identifier", "field_expression", "index_expression"),
     *("binary_expression", "unary_expression"),
@@ -75,7 +76,7 @@ def _is_position(node: Node) -> bool:
 
 
 def _is_limit(node: Node) -> bool:
-    """rustc rejects a step past `u8::MAX`, and a step back from it tells little."""
+    """True for `MIN` and `MAX`. rustc rejects `u8::MAX + 1`, and `u8::MAX - 1` tests little."""
     return node.type == "scoped_identifier" and node["name"].text in ("MIN", "MAX")
 
 

@@ -25,7 +25,7 @@ class Guess(NamedTuple):
 
 
 class Guesser:
-    """Names nothing beyond `core` and the signature's own paths, which `no_std` code has too."""
+    """Uses only `core` and the paths in the signature, so guesses compile under `no_std` too."""
 
     def __init__(self, facts: PackageFacts, body: Node, edition: str) -> None:
         self._facts = facts
@@ -33,7 +33,8 @@ class Guesser:
         self._edition = edition
 
     def guesses(self, type_: Type) -> list[Guess]:
-        # The body has to name the type behind every `impl Trait`, and only an iterator's is easy.
+        # The body must give a concrete type for each `impl Trait`, which is easy only for
+        # iterators.
         if type_.mentions("impl"):
             return []
         if type_.std == "impl":
@@ -95,7 +96,8 @@ class Guesser:
     def _result(self, type_: Type, depth: int) -> Iterator[Guess]:
         success, error = type_.argument(0), type_.argument(1)
         for transform, code in self._values(success, depth):
-            # `fmt::Result` and its like show no payload, so theirs counts as the default.
+            # Aliases such as `fmt::Result` do not spell their `Ok` type, so its value counts as the
+            # default.
             implied = transform == "default" or (transform == "unit" and not success.spelling)
             yield Guess("ok_default" if implied else "ok", f"{self._prelude('Ok')}({code})")
         if not _cannot_fail(type_) and self._facts.has_default(error):

@@ -107,7 +107,7 @@ def _distinct(old: Literal, text: str) -> str:
 
 def _family() -> Family:
     text = "&'static str"
-    # Where two give the same edit, as for `1` to `0`, the step comes first and names it.
+    # If two mutators give the same edit, as for `1` to `0`, the first one here names it.
     # fmt: off
     mutators = [
         _integer("int_decrement", "Take one from an integer.", lambda n: n - 1),

@@ -1,7 +1,7 @@
 // Which mutants are shown, and the controls that choose them.
 
 const present = outcomes.filter((outcome) => data.total.counts[outcome.index]);
-// The gaps are what a reader came for, if there are any.
+// Start with the undetected mutants, if there are any.
 const usual = present.filter((outcome) => outcome.undetected || !gaps.length);
 const filter = { outcomes: new Set(usual), family: "", terms: [] };
 let shown = [];

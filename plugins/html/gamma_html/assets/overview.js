@@ -1,4 +1,4 @@
-// The charts of where the gaps are.
+// The charts of where the undetected mutants are.
 
 const BINS = 64;
 const ranked = (found) => [...found.values()].sort((a, b) => b.length - a.length);
@@ -8,7 +8,7 @@ function stretches(some) {
   return groupBy(some, (mutant) => Math.floor(((mutant.line - 1) * BINS) / lines));
 }
 
-/** The length of a file from left to right, with a column for the gaps in each stretch. */
+/** The length of a file from left to right, with a column for the undetected mutants in each part. */
 function skyline(bins, tallest) {
   const column = (_, at) => {
     const bin = bins.get(at);

@@ -29,7 +29,7 @@ class SourceView {
   }
 
   #approach(entries) {
-    // In a hidden view every chunk measures nothing.
+    // In a hidden view every chunk has a size of zero.
     if ($("source").hidden) return;
     for (const { target, isIntersecting } of entries) {
       if (isIntersecting && !this.#drawn.has(target)) this.#draw(target);
@@ -118,7 +118,7 @@ class SourceView {
   #runs(from, to, here) {
     const { selected, file } = this;
     const kinds = file.lexer.upTo(to);
-    // Where spans overlap, a gap shows over a kill, and the narrower over the wider.
+    // Where spans overlap, undetected is drawn over killed, and narrow over wide.
     const owners = new Array(to - from).fill(null);
     const order = (a, b) =>
       a.outcome.undetected - b.outcome.undetected || b.to - b.from - (a.to - a.from);

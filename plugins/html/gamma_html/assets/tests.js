@@ -1,4 +1,4 @@
-// What each test kills, and what it lets through.
+// What each test kills, and what it misses.
 
 const RANKINGS = [
   {

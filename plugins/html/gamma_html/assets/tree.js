@@ -19,7 +19,7 @@ function drawTree() {
       path += `${name}/`;
       if (folders.has(path)) continue;
       const summary = el("summary", null, treeLabel(name, path));
-      // Closed folders cost no layout, which tells in a large workspace.
+      // Closed folders cost no layout, which matters in a large workspace.
       folders.set(path, parent.appendChild(el("details", { open: files.length < 200 }, summary)));
     }
     file.node = el("a", { href: file.link }, treeLabel(leaf, file.path));

@@ -13,37 +13,37 @@ from gamma_cgroup.launcher import Launcher
 from gamma_cgroup.teardown import write
 
 
-class Branch:
+class RunCgroup:
     def __init__(self, *, needs_memory: bool) -> None:
-        place = host.survey()
-        self.has_memory = place.level is host.Level.MEMORY
-        if place.level is host.Level.NOTHING or (needs_memory and not self.has_memory):
-            raise OSError(errno.EPERM, place.obstacle)
-        self._folder = str(place.folder / host.fresh_name())
+        own = host.inspect_own_cgroup()
+        self.has_memory = own.level is host.Level.MEMORY
+        if own.level is host.Level.NOTHING or (needs_memory and not self.has_memory):
+            raise OSError(errno.EPERM, own.obstacle)
+        self._folder = str(own.folder / host.fresh_name())
         self._aside = self._folder + host.ASIDE
-        self._lobby = f"{self._folder}/launchers"
+        self._idle_cgroup = f"{self._folder}/launchers"
         self._numbers = itertools.count()
         self._idle: list[Launcher] = []
-        # First, so that no cgroup ever exists unwatched.
+        # Start the watchdog first, so that every cgroup is removed even if Gamma is killed.
         self._watchdog = _watchdog(self._folder, self._aside)
         try:
-            if place.must_vacate:
-                self._vacate(place.folder)
+            if own.must_be_emptied:
+                self._move_out(own.folder)
             Path(self._folder).mkdir()
             if self.has_memory:
                 write(f"{self._folder}/cgroup.subtree_control", "+memory")
-            Path(self._lobby).mkdir()
+            Path(self._idle_cgroup).mkdir()
         except BaseException:
             self.close()
             raise
 
-    def _vacate(self, home: Path) -> None:
-        """A cgroup hands a controller down only while no process is in it."""
+    def _move_out(self, home: Path) -> None:
+        """Moves our processes out of `home`: only an empty cgroup can enable child controllers."""
         Path(self._aside).mkdir()
         for _ in teardown.attempts():
-            if not (residents := host.residents(home)):
+            if not (pids := host.processes_in(home)):
                 break
-            for pid in residents:
+            for pid in pids:
                 if not host.is_ours(pid):
                     raise OSError(errno.EBUSY, "another program has entered our cgroup")
                 with contextlib.suppress(ProcessLookupError):
@@ -51,18 +51,18 @@ class Branch:
         write(f"{home}/cgroup.subtree_control", "+memory")
 
     def new_leaf(self) -> str:
-        """Never a used one, since a cgroup's counters cannot be reset."""
+        """Makes a new cgroup. None is reused, since a cgroup's counters cannot be reset."""
         leaf = f"{self._folder}/{next(self._numbers)}"
         os.mkdir(leaf)  # noqa: PTH102
         return leaf
 
-    def borrow(self) -> Launcher:
+    def take_launcher(self) -> Launcher:
         try:
             return self._idle.pop()
         except IndexError:
-            return Launcher(self._lobby)
+            return Launcher(self._idle_cgroup)
 
-    def give_back(self, launcher: Launcher) -> None:
+    def return_launcher(self, launcher: Launcher) -> None:
         if launcher.idle:
             self._idle.append(launcher)
         else:
@@ -71,19 +71,31 @@ class Branch:
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
-        teardown.dismantle(self._folder, self._aside)
+        teardown.clean_up(self._folder, self._aside)
         self._watchdog.kill()
         self._watchdog.communicate()
 
 
-def _watchdog(branch: str, aside: str) -> subprocess.Popen[bytes]:
-    """It waits for its stdin to close, or for this process to end while a fork holds the pipe."""
+def _watchdog(run_cgroup: str, aside: str) -> subprocess.Popen[bytes]:
+    """Starts a process that removes the cgroups when its stdin closes or this process ends.
+
+    It watches both, because a fork of this process may keep the pipe open.
+    """
     handles = []
     with contextlib.suppress(AttributeError, OSError):
         handles.append(os.pidfd_open(os.getpid()))
     try:
         return subprocess.Popen(
-            [sys.executable, "-I", "-S", teardown.__file__, branch, aside, "0", *map(str, handles)],
+            [
+                sys.executable,
+                "-I",
+                "-S",
+                teardown.__file__,
+                run_cgroup,
+                aside,
+                "0",
+                *map(str, handles),
+            ],
             cwd="/",
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,

@@ -1,27 +1,29 @@
-"""Answers the system calls of one launch, and writes down what it allowed and refused."""
+"""Allows or refuses the system calls of one launch, and records what it did."""
 
 import errno
 from collections.abc import Iterator
 
 from gamma_sandbox import landlock
-from gamma_sandbox.caller import Caller, DoomedError
+from gamma_sandbox.caller import Caller, CallFailsError
 from gamma_sandbox.calls import Action, Call
+from gamma_sandbox.changes import ChangeKind, ChangeTracker, FileChange
 from gamma_sandbox.decoding import Operation, decode
 from gamma_sandbox.effects import contents, effects
 from gamma_sandbox.journal import Writer
-from gamma_sandbox.ledger import Change, Kind, Ledger
-from gamma_sandbox.overlay import Layout
-from gamma_sandbox.policy import Policy
+from gamma_sandbox.overlay import OverlayLayout
+from gamma_sandbox.policy import PathPolicy
 
 _BAD_ARGUMENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EBADF, errno.EFAULT)
 
 
-class Judge:
-    def __init__(self, policy: Policy, journal: Writer, layout: Layout | None = None) -> None:
+class CallChecker:
+    def __init__(
+        self, policy: PathPolicy, journal: Writer, layout: OverlayLayout | None = None
+    ) -> None:
         self._policy = policy
         self._journal = journal
         self._layout = layout
-        self._ledger = Ledger(policy)
+        self._tracker = ChangeTracker(policy)
 
     def answer(self, call: Call, arguments: tuple[int, ...], thread: int) -> int:
         """The errno with which the call is to fail, or zero to let it run."""
@@ -33,8 +35,8 @@ class Judge:
         except OSError as error:
             if not self._policy.enforced:
                 return 0
-            # To let it run would be a race with whatever could make it succeed.
-            if error.errno and (isinstance(error, DoomedError) or error.errno in _BAD_ARGUMENT):
+            # Fail it here. If it ran, another thread could make it succeed after this check.
+            if error.errno and (isinstance(error, CallFailsError) or error.errno in _BAD_ARGUMENT):
                 return error.errno
             # The caller cannot be inspected, or its path is too long to look up from here.
             if landlock.is_usable() or error.errno == errno.ESRCH:
@@ -54,23 +56,23 @@ class Judge:
             return 0
         changes = []
         for change in self._changes(operation, view):
-            if not self._ledger.allows(change):
+            if not self._tracker.allows(change):
                 return self._refuse(change.path)
             changes.append(change)
-        self._journal.append(self._ledger.accept(changes))
+        self._journal.append(self._tracker.accept(changes))
         return 0
 
-    def _changes(self, operation: Operation, view: bytes) -> Iterator[Change]:
+    def _changes(self, operation: Operation, view: bytes) -> Iterator[FileChange]:
         # Listed first, so that a call which would fail anyway is never a refusal.
         for change in list(effects(operation, view)):
             if not self._is_unwatched(change.path):
                 yield change
-                if change.kind is Kind.WHOLE_FOLDER and not self._ledger.owns(change.path):
+                if change.kind is ChangeKind.WHOLE_FOLDER and not self._tracker.owns(change.path):
                     yield from contents(change.path, view)
 
     def _is_unwatched(self, path: bytes) -> bool:
         return self._policy.is_in_trees(path) or bool(self._layout and self._layout.is_copy(path))
 
     def _refuse(self, path: bytes) -> int:
-        self._journal.append(self._ledger.refuse(path))
+        self._journal.append(self._tracker.refuse(path))
         return errno.EACCES

@@ -1,6 +1,6 @@
-"""Finds and ends the processes of a launch. As a script, it does so for a Gamma that has died.
+"""Finds and ends the processes of a launch. As a script, it is the watchdog's program.
 
-It imports nothing of Gamma's, so that the script is ready at once.
+It imports nothing from Gamma, so that the script starts quickly.
 """
 
 import contextlib
@@ -17,17 +17,17 @@ assert sys.platform != "win32"
 _ENDING_SECONDS = 5
 
 
-class Family:
-    """A session, which holds the leader's process group, and all that its members start."""
+class Descendants:
+    """The processes in the leader's session, and all their descendants."""
 
-    def __init__(self, leader: int | None, strangers: Iterable[int] = ()) -> None:
+    def __init__(self, leader: int | None, existing: Iterable[int] = ()) -> None:
         self.members: set[psutil.Process] = set()
         self._leader = leader
-        # A stranger never becomes a member, so a search asks only about new processes.
-        self._seen = set(strangers)
+        # A process that existed before the launch is never a member, so searches skip it.
+        self._seen = set(existing)
 
     def search(self) -> set[psutil.Process]:
-        """The members that are new."""
+        """Updates `members`, and returns the new ones."""
         self.members = set(filter(_is_alive, self.members))
         present, found, parents = set(psutil.pids()), set(), {}
         for pid in present - self._seen:
@@ -39,15 +39,15 @@ class Family:
                     parents[process] = process.ppid()
         self._seen = present
         known = {member.pid for member in self.members | found}
-        while born := {child for child, parent in parents.items() if parent in known} - found:
-            found |= born
-            known |= {child.pid for child in born}
+        while children := {child for child, parent in parents.items() if parent in known} - found:
+            found |= children
+            known |= {child.pid for child in children}
         found = set(filter(_is_alive, found - self.members))
         self.members |= found
         return found
 
     def end(self) -> None:
-        # First, while parents live to vouch for their children.
+        # Search before killing, since a child can be found only while its parent is alive.
         self.search()
         if self._leader is not None:
             with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -68,30 +68,34 @@ def _is_alive(process: psutil.Process) -> bool:
         return False
 
 
-def _marked(variable: str, token: str) -> Family:
-    """Finds a launch that Gamma died before reporting, and a daemon that no search saw."""
-    family = Family(None)
+def _marked(variable: str, token: str) -> Descendants:
+    """Finds processes by an environment variable.
+
+    That covers a launch that Gamma had not yet reported when it died, and a daemon that no search
+    saw.
+    """
+    descendants = Descendants(None)
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError):
             if process.environ().get(variable) == token:
-                family.members.add(process)
-    return family
+                descendants.members.add(process)
+    return descendants
 
 
-def _stand_watch(variable: str, token: str) -> None:
+def _watch(variable: str, token: str) -> None:
     """Reads `LEADER PID` for each member and `LEADER` for a closed tree, until Gamma ends."""
-    families: dict[int, Family] = {}
+    by_leader: dict[int, Descendants] = {}
     for line in sys.stdin:
         leader, *pids = map(int, line.split())
-        family = families.setdefault(leader, Family(leader))
+        descendants = by_leader.setdefault(leader, Descendants(leader))
         with contextlib.suppress(psutil.Error):
-            family.members.update(map(psutil.Process, pids))
+            descendants.members.update(map(psutil.Process, pids))
         if not pids:
-            del families[leader]
-    for family in families.values():
-        family.end()
+            del by_leader[leader]
+    for descendants in by_leader.values():
+        descendants.end()
     _marked(variable, token).end()
 
 
 if __name__ == "__main__":
-    _stand_watch(*sys.argv[1:])
+    _watch(*sys.argv[1:])

@@ -1,4 +1,4 @@
-"""Follows the workers as they come and go, supplies each, and keeps it busy."""
+"""Tracks the workers as they join and leave, sends each the build, and then sends it trials."""
 
 import asyncio
 import contextlib
@@ -10,33 +10,33 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from typing import Any
 
 from gamma_dask import worker
-from gamma_dask.mailbag import Mailbag, Parcel
+from gamma_dask.trial_queue import QueuedTrial, TrialQueue
 from gamma_framework.api import CampaignError, Shipment
 
-_ROLL_CALL_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 _MESSAGE_BYTES = 8 << 20
 _MOST_FAILURES = 3
-_FAREWELL_SECONDS = 10
-_SUPPLY_SECONDS = 300
+_FINISH_SECONDS = 10
+_SEND_BUILD_SECONDS = 300
 
 
-class Fleet:
+class WorkerPool:
     """Each batch is pinned to a worker, so that Gamma and not Dask decides what is run again."""
 
     def __init__(
         self,
         client: Any,
         shipment: Shipment,
-        bag: Mailbag,
+        queue: TrialQueue,
         patience: float,
-        keep: Callable[[Parcel], None],
+        run_locally: Callable[[QueuedTrial], None],
     ) -> None:
-        """`keep` gets each trial that a worker cannot judge."""
+        """`run_locally` gets each trial that a worker cannot run."""
         self._client = client
         self._shipment = shipment
-        self._bag = bag
+        self._queue = queue
         self._patience = patience
-        self._keep = keep
+        self._run_locally = run_locally
         self._campaign = uuid.uuid4().hex
         self._served: dict[str, asyncio.Task[None]] = {}
         self._failures: Counter[str] = Counter()
@@ -46,26 +46,26 @@ class Fleet:
         self.threads = self.most_threads = 0
         self.notes: dict[str, None] = {}
 
-    async def muster(self) -> None:
-        self._roll_calls = asyncio.create_task(self._call_the_roll())
+    async def start(self) -> None:
+        self._polling = asyncio.create_task(self._poll_workers())
         await self._ready.wait()
-        if self._bag.refusing:
+        if self._queue.refusing:
             raise CampaignError(
                 f"no Dask worker was ready within {self._patience:g} s",
                 detail="\n".join(self.notes),
                 help="start workers with this version of Gamma, then pass `--resume-testing`",
             )
 
-    async def disband(self) -> None:
-        tasks = [self._roll_calls, *self._served.values()]
+    async def close(self) -> None:
+        tasks = [self._polling, *self._served.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         with contextlib.suppress(Exception):
-            farewell = self._client.run(worker.finish, self._campaign, on_error="ignore")
-            await asyncio.wait_for(farewell, _FAREWELL_SECONDS)
+            finishing = self._client.run(worker.finish, self._campaign, on_error="ignore")
+            await asyncio.wait_for(finishing, _FINISH_SECONDS)
 
-    async def _call_the_roll(self) -> None:
+    async def _poll_workers(self) -> None:
         while True:
             try:
                 present = await asyncio.wait_for(self._client.nthreads(), self._patience)
@@ -83,23 +83,23 @@ class Fleet:
                     self._served[address] = asyncio.create_task(serving)
             if self.threads:
                 self._last_ready = time.monotonic()
-            self._bag.refusing = time.monotonic() - self._last_ready > self._patience
-            if self._bag.refusing:
-                self._bag.fail_all()
+            self._queue.refusing = time.monotonic() - self._last_ready > self._patience
+            if self._queue.refusing:
+                self._queue.fail_all()
                 self._ready.set()
-            await asyncio.sleep(_ROLL_CALL_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _serve(self, address: str, threads: int) -> None:
         try:
-            await self._supply(address)
+            await self._send_build(address)
             self.threads += threads
             self.most_threads = max(self.most_threads, self.threads)
             self._ready.set()
             try:
-                async with asyncio.TaskGroup() as lanes:
-                    # The second batch travels while the first runs.
+                async with asyncio.TaskGroup() as senders:
+                    # Two tasks for each thread, so that one batch is sent while another runs.
                     for _ in range(2 * threads):
-                        lanes.create_task(self._lane(address))
+                        senders.create_task(self._send_batches(address))
             finally:
                 self.threads -= threads
         except Exception as error:
@@ -107,46 +107,48 @@ class Fleet:
             cause = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
             self.notes[f"a worker failed: {type(cause).__name__}: {cause}"] = None
 
-    async def _supply(self, address: str) -> None:
+    async def _send_build(self, address: str) -> None:
         async def call(function: Callable[..., object], *arguments: object) -> Any:
-            async with _deadline(self._patience + _SUPPLY_SECONDS, "it did not take the build"):
+            async with _deadline(self._patience + _SEND_BUILD_SECONDS, "it did not take the build"):
                 return (await self._client.run(function, *arguments, workers=[address]))[address]
 
         shipment = pickle.dumps(self._shipment)
-        lacking = await call(worker.begin, self._campaign, worker.gamma_version(), shipment)
-        for number, message in enumerate(_messages(self._shipment, lacking), 1):
+        missing = await call(worker.begin, self._campaign, worker.gamma_version(), shipment)
+        for number, message in enumerate(_messages(self._shipment, missing), 1):
             await call(worker.receive, pickle.dumps(message))
-            # A slow transfer is worth waiting for, but not one that keeps starting again.
+            # Keep waiting for a slow transfer, but not for one that keeps starting again.
             if number > self._most_messages:
                 self._most_messages, self._last_ready = number, time.monotonic()
         if weakness := await call(worker.unpack, self._campaign):
             self.notes[f"a worker's containment is best effort: {weakness}"] = None
 
-    async def _lane(self, address: str) -> None:
+    async def _send_batches(self, address: str) -> None:
         while True:
-            batch = await self._bag.take(self.threads)
+            batch = await self._queue.take(self.threads)
             try:
-                trials = pickle.dumps([parcel.trial for parcel in batch])
-                seconds = self._patience + self._bag.longest
+                trials = pickle.dumps([queued.trial for queued in batch])
+                seconds = self._patience + self._queue.longest
                 async with _deadline(seconds, "it held a batch far past its limits"):
                     found = pickle.loads(await self._task(address, trials))
             except BaseException:
-                self._bag.lose(batch)
+                self._queue.requeue(batch)
                 raise
-            for parcel, evidence in zip(batch, found, strict=True):
+            for queued, evidence in zip(batch, found, strict=True):
                 if evidence is None:
-                    self._keep(parcel)
+                    self._run_locally(queued)
                 else:
-                    parcel.future.set_result(evidence)
+                    queued.future.set_result(evidence)
 
     async def _task(self, address: str, trials: bytes) -> bytes:
         key = f"gamma-{uuid.uuid4().hex}"
-        task = self._client.submit(worker.judge, self._campaign, trials, key=key, workers=[address])
+        task = self._client.submit(
+            worker.run_trials, self._campaign, trials, key=key, workers=[address]
+        )
         try:
             return bytes(await task)
         except asyncio.CancelledError:
-            # Dask says so too when the task, and not this lane, was cancelled.
-            if (lane := asyncio.current_task()) and not lane.cancelling():
+            # Dask also raises this when its own task was cancelled, and ours was not.
+            if (sender := asyncio.current_task()) and not sender.cancelling():
                 raise ConnectionError("the scheduler dropped a batch") from None
             raise
         finally:
@@ -154,16 +156,16 @@ class Fleet:
 
 
 @contextlib.asynccontextmanager
-async def _deadline(seconds: float, complaint: str) -> AsyncIterator[None]:
+async def _deadline(seconds: float, message: str) -> AsyncIterator[None]:
     try:
         async with asyncio.timeout(seconds):
             yield
     except TimeoutError:
-        raise TimeoutError(complaint) from None
+        raise TimeoutError(message) from None
 
 
 def _messages(shipment: Shipment, digests: Iterable[str]) -> Iterator[list[worker.Piece]]:
-    """Small files travel together, and large ones in parts."""
+    """Packs the files into messages: small files share one, and large ones are split."""
     message: list[worker.Piece] = []
     room = _MESSAGE_BYTES
     for digest in digests:

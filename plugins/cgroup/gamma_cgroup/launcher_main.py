@@ -1,9 +1,9 @@
-"""The program of a launcher: it steps into a leaf, starts a process there, and steps out.
+"""The launcher's program: it enters a leaf cgroup, starts a process there, and leaves again.
 
-So a process is born in its cgroup. A shell that enters and then execs costs a millisecond or two,
-alters the environment, and reports its own failures as exit codes. Gamma cannot step in itself,
-since all its threads would follow. This runs as a script, and imports only the standard
-library and `gamma_sandbox`.
+So the process is in its cgroup from the start. A shell that enters and then execs would cost a
+millisecond or two, alter the environment, and report its own failures as exit codes. Gamma cannot
+enter the cgroup itself, since all its threads would move too. This runs as a script, and imports
+only the standard library and `gamma_sandbox`.
 """
 
 import errno
@@ -84,7 +84,7 @@ def _own_peak(status: int) -> int:
     return int(os.pread(status, 1 << 16, 0).partition(b"VmHWM:")[2].split(None, 1)[0]) << 10
 
 
-def _serve(channel: socket.socket, lobby: str, starter: Starter) -> None:
+def _serve(channel: socket.socket, idle_cgroup: str, starter: Starter) -> None:
     status = os.open("/proc/self/status", os.O_RDONLY)
     while True:
         header, received, _, _ = socket.recv_fds(channel, LENGTH.size, _MOST_DESCRIPTORS)
@@ -96,10 +96,10 @@ def _serve(channel: socket.socket, lobby: str, starter: Starter) -> None:
             pid = _start(request, received, starter)
         except (OSError, ValueError) as error:
             failure = getattr(error, "errno", None) or errno.EINVAL
-        _enter(lobby)
+        _enter(idle_cgroup)
         channel.sendall(STARTED.pack(failure))
         if pid:
-            # A child's peak starts at its parent's, so only a higher one says anything.
+            # A child inherits its parent's peak memory, so only a higher peak is its own.
             inherited = _own_peak(status) + _ROUNDING
             _, ending, used = os.wait4(pid, 0)
             peak = used.ru_maxrss << 10

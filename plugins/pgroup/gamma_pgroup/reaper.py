@@ -1,8 +1,8 @@
-"""A program that starts one test at a time, and ends all that the test leaves behind.
+"""A program that starts one test at a time, and kills every process that the test leaves behind.
 
-It is the parent of every orphan, so it knows whose each one is. It ends them too when its socket
-closes, however Gamma died. It runs without `site`, and so imports only the standard library and
-`gamma_sandbox`.
+It adopts every orphan, so it knows which test each belongs to. It also kills them when its socket
+closes, which happens however Gamma dies. It runs without `site`, so it imports only the standard
+library and `gamma_sandbox`.
 """
 
 import contextlib
@@ -38,14 +38,14 @@ def receive(channel: socket.socket) -> tuple[Any, list[int]]:
     body = b""
     while len(body) < wanted:
         if not (more := channel.recv(wanted - len(body))):
-            raise ConnectionError("the warden and Gamma have lost each other")
+            raise ConnectionError("the connection between Gamma and its reaper process has closed")
         body += more
     return marshal.loads(body), descriptors
 
 
-def _start(order: Any, descriptors: list[int], starter: Starter) -> int:
-    program, argv, cwd, env, numbers, policy = order
-    # Out of the way of the numbers that they are to have.
+def _start(request: Any, descriptors: list[int], starter: Starter) -> int:
+    program, argv, cwd, env, numbers, policy = request
+    # Move them above the numbers that they will get, so that none overwrites another.
     moved = [fcntl.fcntl(d, fcntl.F_DUPFD_CLOEXEC, max([2, *numbers]) + 1) for d in descriptors]
     for descriptor in descriptors:
         os.close(descriptor)
@@ -67,8 +67,8 @@ def _children() -> list[int]:
     return found
 
 
-def _guard(leader: int, channel: socket.socket, woken: int) -> tuple[int | None, float]:
-    """Waits for the leader's end or for a word from Gamma, and then until no child is left."""
+def _wait_and_reap(leader: int, channel: socket.socket, woken: int) -> tuple[int | None, float]:
+    """Waits until the leader ends or Gamma sends a message, then kills and reaps every child."""
     exit_code, cpu, ending = None, 0.0, False
     while True:
         try:
@@ -82,11 +82,11 @@ def _guard(leader: int, channel: socket.socket, woken: int) -> tuple[int | None,
             if pid == leader:
                 exit_code, ending = os.waitstatus_to_exitcode(status), True
             continue
-        for victim in (
+        for target in (
             [-leader, *(_children() if sys.platform == "linux" else ())] if ending else ()
         ):
             with contextlib.suppress(OSError):
-                os.kill(victim, signal.SIGKILL)
+                os.kill(target, signal.SIGKILL)
         ready = select.select([woken] if ending else [woken, channel.fileno()], [], [], 0.05)[0]
         ending = ending or channel.fileno() in ready
         if woken in ready:
@@ -106,18 +106,18 @@ def main() -> None:
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     while True:
-        order, descriptors = receive(channel)
+        request, descriptors = receive(channel)
         # `None` asks for a stop, and may come when the test has just ended.
-        if order is None:
+        if request is None:
             continue
         try:
-            leader = _start(order, descriptors, starter)
+            leader = _start(request, descriptors, starter)
         except OSError as error:
             send(channel, error.errno)
             continue
         with contextlib.suppress(OSError):
             send(channel, 0)
-        send(channel, _guard(leader, channel, woken))
+        send(channel, _wait_and_reap(leader, channel, woken))
 
 
 if __name__ == "__main__":

@@ -6,10 +6,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from gamma_sandbox.journal import CHANGED, CREATED, REFUSED, Record
-from gamma_sandbox.policy import Policy, is_within
+from gamma_sandbox.policy import PathPolicy, is_within
 
 
-class Kind(Enum):
+class ChangeKind(Enum):
     NEW = auto()
     NEW_FOLDER = auto()
     EXISTING = auto()
@@ -17,23 +17,23 @@ class Kind(Enum):
     """A folder that exists, and moves with all that is in it."""
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     path: bytes
-    kind: Kind
+    kind: ChangeKind
 
     @property
     def is_new(self) -> bool:
-        return self.kind in (Kind.NEW, Kind.NEW_FOLDER)
+        return self.kind in (ChangeKind.NEW, ChangeKind.NEW_FOLDER)
 
 
-class Ledger:
-    def __init__(self, policy: Policy) -> None:
+class ChangeTracker:
+    def __init__(self, policy: PathPolicy) -> None:
         self._policy = policy
         self._own: set[bytes] = set()
         self._reported: set[bytes] = set()
         self._refused: set[bytes] = set()
 
-    def allows(self, change: Change) -> bool:
+    def allows(self, change: FileChange) -> bool:
         policy, path = self._policy, change.path
         return (
             not policy.enforced
@@ -42,14 +42,14 @@ class Ledger:
             or path in policy.known_paths
             or is_within(path, policy.known_trees)
             or (change.is_new and os.path.dirname(path) in policy.known_folders)
-            or (change.kind is Kind.NEW_FOLDER and path in policy.above_trees)
+            or (change.kind is ChangeKind.NEW_FOLDER and path in policy.above_trees)
         )
 
     def owns(self, path: bytes) -> bool:
         """True if the tree has created `path` or a folder above it."""
         return is_within(path, self._own)
 
-    def accept(self, changes: Iterable[Change]) -> list[Record]:
+    def accept(self, changes: Iterable[FileChange]) -> list[Record]:
         """Notes that the changes happen, and gives what has not been reported yet."""
         records = []
         for change in changes:
@@ -65,7 +65,7 @@ class Ledger:
         return records
 
     def refuse(self, path: bytes) -> list[Record]:
-        """Gives the refusal to report, unless it has been."""
+        """Returns the refusal to report, unless it was reported before."""
         if path in self._refused:
             return []
         self._refused.add(path)
