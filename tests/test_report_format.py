@@ -83,6 +83,14 @@ def test_a_report_reads_back_as_it_was_written():
             assert decode_report(encode_report(one)) == one
 
 
+def test_keys_that_a_later_release_may_add_are_ignored():
+    document = json.loads(encode_report(RICH))
+    file = document["files"][RICH.results[0].mutant.file]
+    for owner in (document, file, file["mutants"][0]):
+        owner.setdefault("gamma", {})["later"] = ["value"]
+    assert decode_report(json.dumps(document).encode()) == RICH
+
+
 def test_a_byte_order_mark_and_utf_16_are_accepted():
     content = encode_report(RICH)
     assert decode_report(codecs.BOM_UTF8 + content) == RICH

@@ -45,10 +45,15 @@ class _MutantEntry:
 
 
 @define
+class _FileDetails:
+    byte_order_mark: bool = False
+
+
+@define
 class _FileEntry:
     source: str
     mutants: RawList
-    gamma: Mapping[str, bool] | None = None
+    gamma: _FileDetails | None = None
 
 
 @define
@@ -137,7 +142,7 @@ def _report(document: dict[str, Any]) -> Report:
         place = f"files.{brief(name, 200)}"
         if not name or "\0" in name:
             raise DamageError(place, "this is not the name of a file")
-        mark = codecs.BOM_UTF8 if file.gamma and file.gamma.get("byteOrderMark") else b""
+        mark = codecs.BOM_UTF8 if file.gamma and file.gamma.byte_order_mark else b""
         sources[name] = source = mark + file.source.encode()
         lines = Lines(source)
         for number, raw in enumerate(file.mutants):
