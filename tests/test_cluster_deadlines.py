@@ -73,7 +73,7 @@ def test_with_every_worker_frozen_trials_fail_and_the_executor_closes(dask):
         assert isinstance(executor.submit(trial("pass")).exception(SECONDS), LostWorkerError)
 
 
-def test_workers_that_freeze_before_they_are_supplied_end_the_run(dask):
+def test_workers_that_freeze_before_they_get_the_build_end_the_run(dask):
     for worker in workers(dask):
         worker.suspend()
     with pytest.raises(CampaignError, match="no Dask worker was ready"), shipped(dask):

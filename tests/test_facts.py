@@ -151,7 +151,7 @@ def test_an_expression_has_a_type_only_when_the_source_shows_it(body, expression
         ("h(0)", None),
     ],
 )
-def test_a_place_asks_for_a_type(body, expected):
+def test_the_context_gives_an_expected_type(body, expected):
     snippet = in_function(body)
     assert shown(snippet.facts.expected_type(snippet.find("0"))) == expected
 

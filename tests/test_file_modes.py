@@ -87,14 +87,14 @@ def copy(crate):
 
 
 @pytest.mark.parametrize(("seconds", "kept"), [(OLD, False), (OLD + 100, False), (OLD + 101, True)])
-def test_a_build_goes_if_it_is_as_new_as_a_changed_file(copy, seconds, kept):
+def test_a_build_is_removed_if_it_is_as_new_as_a_changed_file(copy, seconds, kept):
     copy.change("data/a", seconds)
     assert copy.keeps_its_build() == kept
     assert (copy.root / "data/a").read_text() == "z"
     assert (copy.root / "data/a").stat().st_mtime == seconds
 
 
-def test_a_build_stays_when_only_modes_times_or_the_copy_changed(copy):
+def test_a_build_is_kept_when_only_modes_times_or_the_copy_changed(copy):
     (copy.root / "Cargo.lock").write_text("rewritten")
     (copy.root / "data/generated").touch()
     (copy.checkout / "Cargo.lock").chmod(0o444)
@@ -105,19 +105,19 @@ def test_a_build_stays_when_only_modes_times_or_the_copy_changed(copy):
     assert [(copy.root / name).stat().st_mtime for name in ("data", "data/a")] == [OLD, OLDER]
 
 
-def test_a_build_goes_when_an_old_folder_loses_a_file(copy):
+def test_a_build_is_removed_when_an_old_folder_loses_a_file(copy):
     (copy.checkout / "data/b").unlink()
     set_time(copy.checkout / "data", OLD)
     assert not copy.keeps_its_build()
 
 
-def test_a_build_goes_when_a_link_killer_hints_to_another_old_file(copy):
+def test_a_build_is_removed_when_a_link_leads_to_another_old_file(copy):
     (copy.checkout / "link").unlink()
     (copy.checkout / "link").symlink_to("data/b")
     assert not copy.keeps_its_build()
 
 
-def test_a_build_goes_when_a_deleted_file_comes_back_changed(copy):
+def test_a_build_is_removed_when_a_deleted_file_comes_back_changed(copy):
     (copy.checkout / "data/b").unlink()
     assert copy.keeps_its_build()
     copy.change("data/b", OLD)

@@ -121,7 +121,7 @@ def test_a_use_that_the_text_does_not_show_still_judges(subject, road):
     ],
     ids=["extern", "renamed", "readme", "tested-bench", "not-dev"],
 )
-def test_nothing_is_spared_that_a_test_may_use(subject, files):
+def test_nothing_is_skipped_that_a_test_may_use(subject, files):
     assert unused(subject(CODE, **files)) == ()
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from gamma_dask import DaskOptions
 from gamma_dask.cluster import connect
 from gamma_dask.pool import WorkerPool
-from gamma_dask.trial_queue import QueuedTrial, TrialQueue
+from gamma_dask.trial_queue import RemoteTrial, TrialQueue
 from gamma_framework.api import Evidence, Runner, Shipment, Trial, counted
 
 T = TypeVar("T")
@@ -70,7 +70,7 @@ class DaskExecutor:
     def submit(self, trial: Trial) -> Future[Evidence]:
         if self._pool is None or trial.activation is None:
             return self._local_threads.submit(self._runner.run, trial)
-        queued = QueuedTrial(trial)
+        queued = RemoteTrial(trial)
         self._queue.put(queued)
         return queued.future
 
@@ -82,7 +82,7 @@ class DaskExecutor:
         self._queue.fail_all()
         self._local_threads.shutdown()
 
-    def _run_locally(self, queued: QueuedTrial) -> None:
+    def _run_locally(self, queued: RemoteTrial) -> None:
         def relay(done: Future[Evidence]) -> None:
             if done.cancelled():
                 queued.future.cancel()

@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from typing import Any
 
 from gamma_dask import worker
-from gamma_dask.trial_queue import QueuedTrial, TrialQueue
+from gamma_dask.trial_queue import RemoteTrial, TrialQueue
 from gamma_framework.api import CampaignError, Shipment
 
 _POLL_SECONDS = 0.25
@@ -29,7 +29,7 @@ class WorkerPool:
         shipment: Shipment,
         queue: TrialQueue,
         patience: float,
-        run_locally: Callable[[QueuedTrial], None],
+        run_locally: Callable[[RemoteTrial], None],
     ) -> None:
         """`run_locally` gets each trial that a worker cannot run."""
         self._client = client

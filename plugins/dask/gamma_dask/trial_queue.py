@@ -19,7 +19,7 @@ class LostWorkerError(Exception):
 
 
 @define
-class QueuedTrial:
+class RemoteTrial:
     trial: Trial
     future: Future[Evidence] = field(factory=Future)
     losses: int = 0
@@ -41,21 +41,21 @@ class TrialQueue:
         self._loop = loop
         self._size = size
         self._retries = retries
-        self._waiting: deque[QueuedTrial] = deque()
+        self._waiting: deque[RemoteTrial] = deque()
         self._filled = asyncio.Event()
         self.longest = 0.0
         """Seconds after which any batch so far is overdue, even if it waits behind another."""
         self.refusing = False
         """Whether there has been no worker for too long."""
 
-    def put(self, queued: QueuedTrial) -> None:
+    def put(self, queued: RemoteTrial) -> None:
         self._waiting.append(queued)
         if self.refusing:
             self._loop.call_soon_threadsafe(self.fail_all)
         elif not self._filled.is_set():
             self._loop.call_soon_threadsafe(self._filled.set)
 
-    async def take(self, threads: int) -> list[QueuedTrial]:
+    async def take(self, threads: int) -> list[RemoteTrial]:
         """Takes at most an equal share for each thread, so that the last trials run in parallel."""
         while not self._waiting:
             self._filled.clear()
@@ -72,7 +72,7 @@ class TrialQueue:
         self.longest = max(self.longest, _OVERDUE_FACTOR * allowed)
         return batch
 
-    def requeue(self, batch: Sequence[QueuedTrial]) -> None:
+    def requeue(self, batch: Sequence[RemoteTrial]) -> None:
         for queued in batch:
             queued.losses += 1
             if queued.losses > self._retries:

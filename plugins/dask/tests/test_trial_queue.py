@@ -1,12 +1,12 @@
 import asyncio
 
-from gamma_dask.trial_queue import LostWorkerError, QueuedTrial, TrialQueue
+from gamma_dask.trial_queue import LostWorkerError, RemoteTrial, TrialQueue
 from gamma_framework.api import Expected, Launch, Limits, Trial
 
 
 def queued(seconds=0.001, steps=1):
     expected = Expected(0, seconds, seconds, 0)
-    return QueuedTrial(Trial(Launch(("t",), ".", {}), Limits(steps=steps), expected=expected))
+    return RemoteTrial(Trial(Launch(("t",), ".", {}), Limits(steps=steps), expected=expected))
 
 
 def sizes(trials, threads=1, losses=0):
