@@ -10,7 +10,7 @@ from gamma_framework.api import Harness
 from gamma_framework.baseline import source_signs
 from gamma_framework.cargo.driver import Driver
 from gamma_framework.cargo.messages import BuildOutput
-from gamma_framework.cargo.recorder import Recorder
+from gamma_framework.cargo.recorder import LaunchRecorder
 from gamma_framework.config.options import Tests
 from gamma_framework.discovery.judging_tests import JudgingTests
 from gamma_framework.discovery.resources import declared_resources
@@ -60,7 +60,7 @@ class FinishedBuild(CargoAccess):
     def cargo(self, *arguments: str) -> Launch:
         return self._driver.cargo(*arguments).with_env(**{DOCTESTS_OF: " ".join(self.libraries)})
 
-    def recorder(self, status: int) -> Recorder:
+    def recorder(self, status: int) -> LaunchRecorder:
         return self._driver.recorder(f"keep-{status}", self.folder)
 
     def file_of(self, target: Target) -> str:

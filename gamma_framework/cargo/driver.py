@@ -12,7 +12,7 @@ from attrs import define, evolve, frozen
 
 from gamma_framework.cargo.messages import BuildOutput, read_build
 from gamma_framework.cargo.metadata import cargo
-from gamma_framework.cargo.recorder import Recorder
+from gamma_framework.cargo.recorder import LaunchRecorder
 from gamma_framework.cargo.runner import RunnerSetup
 from gamma_framework.cargo.toolchain import Toolchain
 from gamma_framework.cargo.unused import Skipped
@@ -170,11 +170,11 @@ class Driver:
         self._first_seconds = self._first_seconds or time.monotonic() - started
         return done
 
-    def recorder(self, job: str, folder: Path) -> Recorder:
+    def recorder(self, job: str, folder: Path) -> LaunchRecorder:
         """`job` is the name that tells the wrapper what to do."""
         program = Path(tempfile.mkdtemp(dir=folder), job + self.wrapper.suffix)
         shutil.copy(self.wrapper, program)
-        return Recorder(str(program), self._cwd, self.toolchain.target, self.setup)
+        return LaunchRecorder(str(program), self._cwd, self.toolchain.target, self.setup)
 
     def binaries(
         self, build: BuildOutput, packages: Mapping[Path, str], folder: Path

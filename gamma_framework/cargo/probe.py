@@ -40,7 +40,7 @@ _COMMAND = re.compile(r"^ +Running `(.*)`\r?$", re.MULTILINE)
 
 
 @frozen
-class Probe:
+class ProbePackage:
     folder: Path
     cwd: Path
     cargo_args: Sequence[str]

@@ -14,7 +14,7 @@ _END = b"\0end"
 
 
 @frozen
-class Recorder:
+class LaunchRecorder:
     program: str
     _cwd: Path
     """Where Cargo runs."""

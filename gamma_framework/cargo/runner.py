@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from gamma_framework.cargo.probe import Probe, commands
+from gamma_framework.cargo.probe import ProbePackage, commands
 
 
 @frozen
@@ -21,7 +21,7 @@ class RunnerSetup:
     """The variables that the configuration sets to an absolute path."""
 
 
-def find_runner(probe: Probe, target: str) -> RunnerSetup:
+def find_runner(probe: ProbePackage, target: str) -> RunnerSetup:
     """Ignores a compile error in the probe: the workspace's build will fail too, and report it."""
     done = probe.cargo("test", "--no-fail-fast")
     ran = commands(done)

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from gamma_framework.cargo.arguments import value_of
 from gamma_framework.cargo.metadata import check_version
-from gamma_framework.cargo.probe import Probe, commands
+from gamma_framework.cargo.probe import ProbePackage, commands
 from gamma_framework.model.errors import UsageError
 from gamma_framework.process.tools import run_tool
 from gamma_framework.syntax.attributes import parse_meta
@@ -27,7 +27,7 @@ class Toolchain:
 
 def find_toolchain(folder: Path, cargo_args: Sequence[str] = ()) -> Toolchain:
     with tempfile.TemporaryDirectory(prefix="gamma-") as temporary:
-        probe = Probe(Path(temporary), folder, cargo_args)
+        probe = ProbePackage(Path(temporary), folder, cargo_args)
         done = probe.cargo("rustc", "--lib", "--", "--print=cfg")
     if "can only be passed to one target" in done.stderr:
         raise UsageError(

@@ -44,7 +44,7 @@ def plant(
     from gamma_framework.plant.run import Options, run_spec
     from gamma_framework.plant.spec import read_spec, take_shard
     from gamma_framework.plant.verdicts import Verdict
-    from gamma_framework.process.spread import cores
+    from gamma_framework.process.parallel import cores
 
     check_range(jobs=jobs)
     if timeout is not None and not 0 < timeout <= _LONGEST_TIMEOUT:

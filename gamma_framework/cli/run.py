@@ -18,7 +18,7 @@ from gamma_framework.config.configuration import (
 from gamma_framework.config.options import Settings
 from gamma_framework.model.errors import GammaError, UsageError
 from gamma_framework.model.project import Project
-from gamma_framework.process.spread import in_background
+from gamma_framework.process.parallel import in_background
 
 _LIVE = ("control", "source", "output", "cache", "dir", "manifest_path", "sinks", "no_relaunch")
 

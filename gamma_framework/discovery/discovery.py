@@ -23,7 +23,7 @@ from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Package, Project
 from gamma_framework.model.report import Report
 from gamma_framework.model.text import counted
-from gamma_framework.process.spread import in_background
+from gamma_framework.process.parallel import in_background
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import PROVERS, Registry
 from gamma_framework.syntax.cfg import Cfg

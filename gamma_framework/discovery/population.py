@@ -10,7 +10,7 @@ from gamma_framework.discovery.selection import Selection
 from gamma_framework.discovery.walk import walk
 from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.project import Package
-from gamma_framework.process.spread import spread
+from gamma_framework.process.parallel import run_in_processes
 from gamma_framework.syntax.cfg import Cfg
 from gamma_framework.syntax.facts import PackageFacts
 from gamma_framework.syntax.lines import Lines
@@ -45,7 +45,7 @@ def discover(
     largest_first = sorted(tasks, key=sizes.__getitem__, reverse=True)
     ordered = [tasks[file] for file in largest_first]
     repays = sum(sizes.values()) > _FUNCTIONS_WORTH_SPREADING
-    found = spread(ordered) if repays else [task() for task in ordered]
+    found = run_in_processes(ordered) if repays else [task() for task in ordered]
     used.update(*(findings.used for findings in found))
     vicinity = sorted((m for findings in found for m in findings.mutants), key=_source_order)
     mutants = tuple(filter(selection.takes, vicinity))

@@ -30,7 +30,7 @@ from gamma_framework.trials.dispatch import Dispatcher
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.packed_build import Shipment
 from gamma_framework.trials.runners import Runners, budgets_of
-from gamma_framework.workspace.snapshot import Entry, TreeSnapshot
+from gamma_framework.workspace.snapshot import FileState, TreeSnapshot
 
 _AT_EXPANSION = Verdict(Outcome.NOTBUILT, "it runs only while a proc macro expands")
 _FOR_THE_LANE = (UNGUARDABLE.reason, TOLD_APART.reason, NEEDS_PLAIN_STACK)
@@ -171,7 +171,7 @@ def _files(cases: Sequence[Case]) -> dict[CaseId, str]:
 
 
 def _tree(plan: RunPlan, backup: Path) -> TreeSnapshot:
-    entries = {path: Entry(*entry) for path, entry in plan.entries.items()}
+    entries = {path: FileState(*entry) for path, entry in plan.entries.items()}
     tree = TreeSnapshot(entries, list(map(Path, plan.watched)), backup)
     # A campaign may have been killed while a test was at work on the tree.
     if not tree.is_clean():

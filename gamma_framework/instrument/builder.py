@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from gamma_framework import __version__
 from gamma_framework.cargo.arguments import value_of
 from gamma_framework.cargo.driver import Driver, Recipe
-from gamma_framework.cargo.probe import Probe
+from gamma_framework.cargo.probe import ProbePackage
 from gamma_framework.cargo.runner import RunnerSetup, find_runner
 from gamma_framework.cargo.unused import skipped_packages
 from gamma_framework.config.options import Build, Settings
@@ -93,7 +93,7 @@ def open_builder(
         for stale in set(cache.glob("build-*")) - {builds}:
             remove(stale)
         wrapper = background.submit(build_wrapper, builds / "tools", toolchain.rustc, folder)
-        probe = Probe(builds / "probe", folder, settings.build.cargo_args)
+        probe = ProbePackage(builds / "probe", folder, settings.build.cargo_args)
         setup = background.submit(find_runner, probe, toolchain.target)
         scratch = Scratch(root, cache)
         if settings.cache.leak_dirs:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import blake3
 
-from gamma_framework.process.spread import in_background
+from gamma_framework.process.parallel import in_background
 from gamma_framework.process.tools import run_tool
 
 _PACKAGE = Path(__file__).parent.parent

@@ -15,7 +15,7 @@ from gamma_framework.model.project import Project
 from gamma_framework.model.report import Report
 from gamma_framework.model.verdict import Result
 from gamma_framework.pipeline.rebuilding import Rebuilder
-from gamma_framework.process.lifeline import lifeline
+from gamma_framework.process.watchdog import tool_watchdog
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import open_runners
 
@@ -53,7 +53,7 @@ def rejudge(
         project, settings, Members((*mutated,), (*tested, *members.tested), (*built,))
     )
     with (
-        lifeline(),
+        tool_watchdog(),
         open_builder(discovery, settings, emit) as builder,
         open_runners(discovery.registry, settings, builder.cache) as runners,
     ):

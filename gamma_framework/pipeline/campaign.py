@@ -30,7 +30,7 @@ from gamma_framework.pipeline.rounds import judge_in_rounds
 from gamma_framework.pipeline.stopwatch import Stopwatch
 from gamma_framework.plan.checkpoint import Checkpoint, Stored, discard
 from gamma_framework.plan.run_plan import RunPlan
-from gamma_framework.process.lifeline import lifeline
+from gamma_framework.process.watchdog import tool_watchdog
 from gamma_framework.registry.plugins import Registry
 from gamma_framework.report.gates import enforce
 from gamma_framework.report.publication import Publisher, open_publisher
@@ -43,7 +43,7 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
     discovery = Discovery(project, settings, toolchain=toolchain)
     registry = discovery.registry
     with (
-        lifeline(),
+        tool_watchdog(),
         open_publisher(
             registry, settings.plugins, settings.output, discovery.artifacts
         ) as publisher,
@@ -167,7 +167,7 @@ def _reopen(
         cache=evolve(settings.cache, copy_ignored=terms.copy_ignored),
     )
     discovery = Discovery(evolve(project, folder=Path(terms.folder)), settings, terms.members)
-    with lifeline(), open_builder(discovery, settings, emit, cache) as builder:
+    with tool_watchdog(), open_builder(discovery, settings, emit, cache) as builder:
         yield Rebuilder(discovery, settings, builder, runners, plan.draft.sources, emit)
 
 

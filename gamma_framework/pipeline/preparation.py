@@ -21,7 +21,7 @@ from gamma_framework.model.verdict import ignored
 from gamma_framework.pipeline.rebuilding import Rebuilder
 from gamma_framework.pipeline.stopwatch import Stopwatch
 from gamma_framework.plan.run_plan import BACKUP, RunPlan, StoredBuildSettings, StoredSettings
-from gamma_framework.process.spread import in_background
+from gamma_framework.process.parallel import in_background
 from gamma_framework.store.documents import fingerprint
 from gamma_framework.trials.isolation import IsolationPolicy
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.trial import Completed
-from gamma_framework.process.lifeline import MARKS
+from gamma_framework.process.watchdog import MARKS
 
 
 class ToolTimeoutError(CampaignError):

@@ -14,7 +14,7 @@ from gamma_framework.api import Build, Package
 from gamma_framework.baseline.suites import CargoAccess, FinishedBuild
 from gamma_framework.cargo.driver import Driver, Recipe
 from gamma_framework.cargo.metadata import load_project
-from gamma_framework.cargo.probe import Probe
+from gamma_framework.cargo.probe import ProbePackage
 from gamma_framework.cargo.runner import RunnerSetup, find_runner
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
 from gamma_framework.instrument.runtime import build_wrapper
@@ -42,7 +42,7 @@ def _tools() -> tuple[Toolchain, RunnerSetup, Path]:
     folder = Path(tempfile.mkdtemp(prefix="gamma-kit-")).resolve()
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     toolchain = find_toolchain(folder)
-    setup = find_runner(Probe(folder / "probe", folder, ()), toolchain.target)
+    setup = find_runner(ProbePackage(folder / "probe", folder, ()), toolchain.target)
     return toolchain, setup, build_wrapper(folder / "tools", toolchain.rustc, folder)
 
 

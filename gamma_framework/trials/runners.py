@@ -11,8 +11,8 @@ from gamma_framework.api import Executor, Harness
 from gamma_framework.config.options import Memory, Settings, Tests, size_of
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.trial import Launch, Limits, Trial
+from gamma_framework.process.parallel import cores
 from gamma_framework.process.runner import TrialRunner
-from gamma_framework.process.spread import cores
 from gamma_framework.process.writes import WriteRules
 from gamma_framework.registry.plugins import EXECUTORS, HARNESSES, Registry, require
 from gamma_framework.trials.budgets import Budgets

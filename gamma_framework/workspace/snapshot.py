@@ -15,7 +15,7 @@ from gamma_framework.workspace import files, links
 from gamma_framework.workspace.inventory import REPOSITORIES
 
 
-class Entry(NamedTuple):
+class FileState(NamedTuple):
     mode: int
     size: int
     modified: int
@@ -24,7 +24,7 @@ class Entry(NamedTuple):
 class TreeSnapshot:
     """Also detects a file that was created and then removed, because its folder's time changes."""
 
-    def __init__(self, entries: dict[str, Entry], roots: Sequence[Path], backup: Path) -> None:
+    def __init__(self, entries: dict[str, FileState], roots: Sequence[Path], backup: Path) -> None:
         self.entries = entries
         self.roots = roots
         self._backup = backup
@@ -93,22 +93,22 @@ def _changed_after(path: str, copy: Path) -> bool:
     return os.lstat(path).st_ctime_ns >= copy.lstat().st_ctime_ns
 
 
-def _entry(path: str) -> Entry | None:
+def _entry(path: str) -> FileState | None:
     try:
         found = os.lstat(path)
         if stat.S_ISLNK(found.st_mode) or (
             sys.platform == "win32" and found.st_reparse_tag and links.is_link(Path(path))
         ):
             # Windows cannot restore a link's time, so links are compared by their targets.
-            return Entry(stat.S_IFLNK, zlib.crc32(os.fsencode(links.read(Path(path)))), 0)
+            return FileState(stat.S_IFLNK, zlib.crc32(os.fsencode(links.read(Path(path)))), 0)
     except OSError:
         return None
-    return Entry(
+    return FileState(
         found.st_mode, 0 if stat.S_ISDIR(found.st_mode) else found.st_size, found.st_mtime_ns
     )
 
 
-def _scan(roots: Sequence[Path]) -> dict[str, Entry]:
+def _scan(roots: Sequence[Path]) -> dict[str, FileState]:
     """Lists folders before their contents. Skips any build folder that a test has made."""
     found = {}
     waiting = list(map(str, roots))

@@ -11,7 +11,7 @@ MARKS: dict[str, str] = {}
 
 
 @contextlib.contextmanager
-def lifeline() -> Iterator[None]:
+def tool_watchdog() -> Iterator[None]:
     mark = f"GAMMA_RUN_{os.urandom(8).hex().upper()}"
     with subprocess.Popen(
         [sys.executable, "-P", __file__, mark],

@@ -25,7 +25,7 @@ def in_background(task: Callable[..., T], *arguments: object) -> Future[T]:
     return future
 
 
-def spread(tasks: Sequence[Callable[[], T]]) -> list[T]:
+def run_in_processes(tasks: Sequence[Callable[[], T]]) -> list[T]:
     """Runs the tasks in forked processes, and returns their results in order.
 
     The results must pickle. The tasks need not (syntax trees cannot), because the workers inherit
@@ -38,14 +38,14 @@ def spread(tasks: Sequence[Callable[[], T]]) -> list[T]:
     from concurrent.futures import ProcessPoolExecutor
 
     context = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(workers, context, initializer=_adopt, initargs=(tasks,))
+    pool = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(tasks,))
     try:
         return list(pool.map(_run, range(len(tasks))))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _adopt(tasks: Sequence[Callable[[], Any]]) -> None:
+def _start_worker(tasks: Sequence[Callable[[], Any]]) -> None:
     import multiprocessing
     import signal
     import threading
@@ -55,12 +55,12 @@ def _adopt(tasks: Sequence[Callable[[], Any]]) -> None:
     # The parent handles Ctrl-C. If it is killed instead, this worker must not hold its locks.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
-    def follow_parent() -> None:
+    def exit_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
         os._exit(1)
 
-    threading.Thread(target=follow_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
 def _run(index: int) -> Any:
