@@ -4,7 +4,7 @@ import pytest
 from crates import manifest
 from host import need
 
-from gamma_framework.api import ThreadLimit, libtest_thread_limit
+from gamma_framework.api import ThreadLimit, requested_thread_limit
 
 FILES = {
     "Cargo.toml": manifest(edition="2024", extra='[[test]]\nname = "custom"\nharness = false'),
@@ -64,4 +64,4 @@ def test_no_two_tests_of_any_kind_overlap(crate, tmp_path, file, text, args, rea
 )
 def test_the_argument_outranks_the_variable(args, variables, limit):
     environments = [{"RUST_TEST_THREADS": value} for value in variables]
-    assert libtest_thread_limit(args.split(), environments) == limit
+    assert requested_thread_limit(args.split(), environments) == limit

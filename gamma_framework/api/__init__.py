@@ -35,7 +35,7 @@ from gamma_framework.api.printing import print_lines, print_table, warn
 from gamma_framework.api.provers import BuildProver, Proof, Prover, Workbench
 from gamma_framework.api.sinks import LiveSink, Presentation, Sink, When
 from gamma_framework.api.source import SourceDirective, find_directives, parse_source, unified_diff
-from gamma_framework.api.threads import ThreadLimit, libtest_thread_limit
+from gamma_framework.api.threads import ThreadLimit, requested_thread_limit
 from gamma_framework.model.completeness import missing_inputs
 from gamma_framework.model.errors import CampaignError, Exit, GammaError, UsageError, suggestion
 from gamma_framework.model.events import (
@@ -196,7 +196,6 @@ __all__ = [
     "find_directives",
     "gives_value",
     "is_returned",
-    "libtest_thread_limit",
     "literal",
     "method_call",
     "missing_inputs",
@@ -211,6 +210,7 @@ __all__ = [
     "print_table",
     "printable",
     "replace",
+    "requested_thread_limit",
     "stepped",
     "structure",
     "suggestion",

@@ -25,7 +25,7 @@ class ThreadLimit:
         return [with_thread_limit(suite, self.count) for suite in suites]
 
 
-def libtest_thread_limit(
+def requested_thread_limit(
     test_args: Sequence[str], environments: Iterable[Mapping[str, str]]
 ) -> ThreadLimit | None:
     """From `--test-threads`, or else the lowest `RUST_TEST_THREADS` that any test is given."""

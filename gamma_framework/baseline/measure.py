@@ -26,7 +26,7 @@ from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.requests import Group
 from gamma_framework.trials.runners import Runners
 from gamma_framework.workspace.files import remove
-from gamma_framework.workspace.snapshot import Entry, TreeSnapshot
+from gamma_framework.workspace.snapshot import FileState, TreeSnapshot
 
 _BACKUP = "backup"
 _MOST_SECONDS = 3600
@@ -55,7 +55,7 @@ class MeasuredTests:
 
 def restored_tree(tests: MeasuredTests, cache: Path) -> TreeSnapshot:
     """A campaign may have been killed while a test was changing the scratch workspace."""
-    entries = {path: Entry(*entry) for path, entry in tests.entries.items()}
+    entries = {path: FileState(*entry) for path, entry in tests.entries.items()}
     tree = TreeSnapshot(entries, list(map(Path, tests.watched)), cache / _BACKUP)
     if not tree.is_clean():
         tree.restore()

@@ -27,8 +27,8 @@ from gamma_framework.pipeline.publishing import announce, publish_and_gate
 from gamma_framework.pipeline.stopwatch import Stopwatch
 from gamma_framework.plan.checkpoint import Checkpoint, discard
 from gamma_framework.plan.run_plan import RunPlan, empty_plan, with_build
-from gamma_framework.process.lifeline import lifeline
-from gamma_framework.process.spread import in_background
+from gamma_framework.process.parallel import in_background
+from gamma_framework.process.watchdog import tool_watchdog
 from gamma_framework.report.assembly import make_report
 from gamma_framework.report.gates import enforce
 from gamma_framework.report.publication import open_publisher
@@ -39,7 +39,7 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
     stopwatch, discovery = Stopwatch(), Discovery(project, settings, toolchain=toolchain)
     registry, artifacts = discovery.registry, discovery.artifacts
     with (
-        lifeline(),
+        tool_watchdog(),
         open_publisher(registry, settings.plugins, settings.output, artifacts) as publisher,
         open_builder(discovery, settings, publisher.emit) as builder,
         open_runners(registry, settings, builder.cache) as runners,

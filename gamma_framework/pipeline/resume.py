@@ -24,7 +24,7 @@ from gamma_framework.pipeline.past_runs import PastRuns
 from gamma_framework.pipeline.publishing import publish_and_gate
 from gamma_framework.plan.checkpoint import Stored
 from gamma_framework.plan.run_plan import RunPlan, StoredBuildSettings
-from gamma_framework.process.lifeline import lifeline
+from gamma_framework.process.watchdog import tool_watchdog
 from gamma_framework.registry.plugins import Registry
 from gamma_framework.report.assembly import make_report
 from gamma_framework.report.publication import open_publisher
@@ -96,5 +96,5 @@ def _reopen(
         cache=evolve(settings.cache, copy_ignored=stored.copy_ignored),
     )
     discovery = Discovery(evolve(project, folder=Path(stored.folder)), settings, stored.members)
-    with lifeline(), open_builder(discovery, settings, emit, cache) as builder:
+    with tool_watchdog(), open_builder(discovery, settings, emit, cache) as builder:
         yield discovery, settings, builder

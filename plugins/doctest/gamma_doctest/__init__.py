@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from gamma_doctest.collection import Doctest, collect
-from gamma_framework.api import Build, Facts, Launch, Plugin, Suite, libtest_thread_limit
+from gamma_framework.api import Build, Facts, Launch, Plugin, Suite, requested_thread_limit
 
 _PANIC, _PLAIN = "should_panic", "plain"
 
@@ -20,7 +20,7 @@ class Doctests:
         for doctest in found:
             by_file.setdefault((doctest.package, doctest.file), []).append(doctest)
         suites = [_suite(build, *key, doctests) for key, doctests in sorted(by_file.items())]
-        limit = libtest_thread_limit(build.test_args, (d.launch.env for d in found if d.launch))
+        limit = requested_thread_limit(build.test_args, (d.launch.env for d in found if d.launch))
         return limit.apply(build, suites) if limit else suites
 
     def launch(self, suite: Suite, cases: Sequence[str] | None, serial: bool) -> Launch:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from gamma_framework.api import Binary, Build, Facts, Launch, Plugin, Suite, libtest_thread_limit
-from gamma_libtest.arguments import Arguments
+from gamma_framework.api import Binary, Build, Facts, Launch, Plugin, Suite, requested_thread_limit
+from gamma_libtest.arguments import LibtestArguments
 from gamma_libtest.output import listed, read_run
 
 
 class Libtest:
     def suites(self, build: Build) -> Sequence[Suite]:
-        arguments = Arguments.parse(build.test_args)
+        arguments = LibtestArguments.parse(build.test_args)
         details = {
             "given": arguments.given,
             "choices": arguments.choices,
@@ -23,7 +23,7 @@ class Libtest:
                 suites.append(
                     Suite(binary.package, binary.name, file, binary.launch, cases, details=details)
                 )
-        limit = libtest_thread_limit(build.test_args, (suite.launch.env for suite in suites))
+        limit = requested_thread_limit(build.test_args, (suite.launch.env for suite in suites))
         return limit.apply(build, suites) if limit else suites
 
     def launch(self, suite: Suite, cases: Sequence[str] | None, serial: bool) -> Launch:
@@ -38,7 +38,7 @@ class Libtest:
         return read_run(exit_code, output) if suite.cases else Facts(exit_code == 0)
 
 
-def _cases(build: Build, binary: Binary, arguments: Arguments) -> tuple[str, ...]:
+def _cases(build: Build, binary: Binary, arguments: LibtestArguments) -> tuple[str, ...]:
     def listing(*more: str) -> list[str]:
         done = build.run(
             binary.launch.extended(*arguments.filters, *more, "--list", "--format=terse")

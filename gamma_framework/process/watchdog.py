@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterator
 
 MARKS: dict[str, str] = {}
-"""What every tool gets in its environment. Even an orphan can be found by it."""
+"""Variables that every tool gets, so that the watchdog can find it even as an orphan."""
 
 
 @contextlib.contextmanager
-def lifeline() -> Iterator[None]:
+def tool_watchdog() -> Iterator[None]:
     mark = f"GAMMA_RUN_{os.urandom(8).hex().upper()}"
     with subprocess.Popen(
         [sys.executable, "-P", __file__, mark],
