@@ -1,6 +1,7 @@
 """The rules of docs/architecture.md that import-linter cannot check."""
 
 import ast
+from collections import Counter
 from pathlib import Path
 
 import gamma_framework
@@ -23,3 +24,9 @@ def test_no_stage_but_decide_makes_a_verdict():
     files = (path for stage in STAGES for path in (KERNEL / stage).glob("*.py"))
     makers = {path.relative_to(KERNEL).as_posix() for path in filter(makes_a_verdict, files)}
     assert makers == READ_STORED_VERDICTS
+
+
+def test_no_two_classes_have_one_name():
+    files = [*KERNEL.rglob("*.py"), *KERNEL.parent.glob("plugins/*/gamma_*/*.py")]
+    classes = (node for path in files for node in nodes(path) if isinstance(node, ast.ClassDef))
+    assert [name for name, count in Counter(c.name for c in classes).items() if count > 1] == []

@@ -1,6 +1,6 @@
 """What every entry point resolves to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
 from attrs import field, frozen
@@ -31,3 +31,5 @@ class Plugin(Generic[T_co]):
     """Whether a prover, sink or harness is used without being named."""
     preload: tuple[str, ...] = field(default=(), kw_only=True)
     """Modules that it will import later. Gamma imports them while it waits for the compiler."""
+    programs: Mapping[str, str] = field(factory=dict, kw_only=True, eq=False)
+    """Programs that a harness runs, each with the command that installs it, for `gamma doctor`."""

@@ -33,6 +33,6 @@ def requested_thread_limit(
     given = [value for flag, value in pairwise(words) if flag == "--test-threads"]
     name = "--test-threads" if given else "RUST_TEST_THREADS"
     values = given or [env.get(name, "") for env in environments]
-    # libtest itself refuses any other value.
+    # The test executable itself refuses any other value.
     counts = [int(value) for value in values if re.fullmatch(r"\+?0*[1-9][0-9]*", value)]
     return ThreadLimit(min(counts), f"`{name}={min(counts)}`") if counts else None

@@ -21,6 +21,7 @@ from gamma_framework.model.text import counted
 from gamma_framework.process.tools import run_tool
 from gamma_framework.registry.plugins import (
     CONTAINMENT,
+    HARNESSES,
     KINDS,
     PROVERS,
     Registry,
@@ -88,10 +89,12 @@ def _toolchain(flags: Mapping[str, Any]) -> _Found:
     yield "the guard runtime compiles and links", ""
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _DOCTEST_RUNNERS:
         yield "doctests cannot judge with this Cargo", "update Rust to 1.89 or later"
-    if shutil.which("cargo-nextest"):
-        yield "cargo-nextest is installed", ""
-    elif _settings(flags).tests.nextest:
-        yield "cargo-nextest is missing", "`cargo install --locked cargo-nextest`"
+    for name, harness in installed(HARNESSES).items():
+        for program, command in harness.plugin.programs.items():
+            if shutil.which(program):
+                yield f"{program} is installed", ""
+            elif name == _settings(flags).harness:
+                yield f"{program} is missing", f"`{command}`"
 
 
 def _plugins(flags: Mapping[str, Any]) -> _Found:
@@ -139,9 +142,7 @@ def _workspace(flags: Mapping[str, Any]) -> _Found:
 def _configuration(flags: Mapping[str, Any]) -> _Found:
     project, settings = configure(flags)
     discovery = Discovery(project, settings)
-    harnesses = choose_harnesses(
-        discovery.registry, settings.plugins.harness, settings.tests.nextest
-    )
+    harnesses = choose_harnesses(discovery.registry, settings.harness)
     population = discovery.population()
     found, files = (
         counted(len(population.mutants), "mutant"),

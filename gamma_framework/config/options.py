@@ -9,6 +9,9 @@ from typing import Any, Literal
 from attrs import Factory, asdict, field, frozen
 
 from gamma_framework.api.sinks import When
+from gamma_framework.model.errors import UsageError
+
+DEFAULT_HARNESS = "libtest"
 
 Check = Callable[[Any], str | None]
 
@@ -282,6 +285,14 @@ class Settings:
     plugin_options: Mapping[str, Mapping[str, object]] = Factory(dict)
 
     @property
-    def generative(self) -> dict[str, object]:
+    def harness(self) -> str:
+        """The plugin that runs the test executables. `--nextest` is short for one choice."""
+        named = self.plugins.harness
+        if self.tests.nextest and named not in (None, "nextest"):
+            raise UsageError(f"`--nextest` and `--harness {named}` contradict each other")
+        return "nextest" if self.tests.nextest else named or DEFAULT_HARNESS
+
+    @property
+    def mutant_options(self) -> dict[str, object]:
         """The options that can bring a mutant into being, by field name."""
         return {**asdict(self.features), "errors": self.select.errors}

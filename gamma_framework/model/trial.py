@@ -97,7 +97,7 @@ class Need(Flag):
     SHRINKING = auto()
     """proptest may look for the smallest input that fails, which is otherwise turned off."""
     OUTPUT = auto()
-    """libtest shows what it prints at once, and not only when it has ended."""
+    """The test shows what it prints at once, and not only when it has ended."""
     ALL_FILES = auto()
     """Its writes are neither watched nor refused."""
 

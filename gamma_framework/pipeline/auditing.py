@@ -20,7 +20,7 @@ from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import open_runners
 
 
-def check_anchors(results: Sequence[Result], project: Project) -> None:
+def check_source_unchanged(results: Sequence[Result], project: Project) -> None:
     reasons = {stale_reason(result.mutant, project.root) for result in results}
     if stale := sorted(filter(None, reasons)):
         raise CampaignError(
@@ -38,7 +38,7 @@ def rejudge(
     emit: Listener,
 ) -> Generator[tuple[Result, RebuildResult], None, None]:
     """Only the suites that judged `report` judge again."""
-    check_anchors(results, project)
+    check_source_unchanged(results, project)
     suites = {(case.package, case.suite) for case in report.tests} if report else set()
     mutated = {result.mutant.package for result in results}
     # The report already names the mutants, so only the package selectors still matter.

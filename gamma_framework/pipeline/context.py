@@ -127,9 +127,9 @@ class KernelContext:
         return is_committed(path)
 
     def check_source(self, results: Sequence[api.Result]) -> None:
-        from gamma_framework.pipeline.auditing import check_anchors
+        from gamma_framework.pipeline.auditing import check_source_unchanged
 
-        check_anchors(results, self.project())
+        check_source_unchanged(results, self.project())
 
     def rejudge(
         self, results: Sequence[api.Result], report: api.Report | None, listener: api.Listener

@@ -31,7 +31,7 @@ class PastRuns:
         return KillerHints({**hints, **own}, history.tests, changed)
 
     def record(self, report: Report) -> None:
-        self._stored = self._stored.after(report, self._settings.generative)
+        self._stored = self._stored.after(report, self._settings.mutant_options)
         write_history(self._cache, self._stored)
 
     def update_hints_file(self) -> None:

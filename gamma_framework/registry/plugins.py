@@ -12,6 +12,7 @@ from attrs import frozen
 from stevedore import ExtensionManager
 
 from gamma_framework import api
+from gamma_framework.config.options import DEFAULT_HARNESS
 from gamma_framework.model.errors import GammaError, UsageError, suggestion
 
 T = TypeVar("T")
@@ -28,7 +29,7 @@ class Kind(Generic[T]):
 
 MUTATORS: Kind[api.Family] = Kind("gamma.mutators", "mutator", api.Family, "operators")
 PROVERS: Kind[api.Prover] = Kind("gamma.provers", "prover", api.Prover, "equivalence")
-HARNESSES: Kind[api.Harness] = Kind("gamma.harnesses", "harness", api.Harness, "libtest")
+HARNESSES: Kind[api.Harness] = Kind("gamma.harnesses", "harness", api.Harness, DEFAULT_HARNESS)
 CONTAINMENT: Kind[api.Containment] = Kind(
     "gamma.containment",
     "containment",

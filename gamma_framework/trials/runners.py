@@ -8,8 +8,7 @@ from pathlib import Path
 from attrs import frozen
 
 from gamma_framework.api import Executor, Harness
-from gamma_framework.config.options import Memory, Settings, Tests, size_of
-from gamma_framework.model.errors import UsageError
+from gamma_framework.config.options import DEFAULT_HARNESS, Memory, Settings, Tests, size_of
 from gamma_framework.model.trial import Launch, Limits, Trial
 from gamma_framework.process.parallel import cores
 from gamma_framework.process.runner import TrialRunner
@@ -18,8 +17,6 @@ from gamma_framework.registry.plugins import EXECUTORS, HARNESSES, Registry, req
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.containment import choose_containment, memory_regime
 from gamma_framework.workspace.files import remove
-
-_USUAL_HARNESS = "libtest"
 
 
 @frozen
@@ -47,7 +44,7 @@ class Runners:
 @contextlib.contextmanager
 def open_runners(registry: Registry, settings: Settings, cache: Path) -> Iterator[Runners]:
     plugins = settings.plugins
-    harnesses = choose_harnesses(registry, plugins.harness, settings.tests.nextest)
+    harnesses = choose_harnesses(registry, settings.harness)
     name, containment, support = choose_containment(registry, plugins.containment)
     memory = memory_regime(settings.memory, name, support)
     executor = registry.create(EXECUTORS, plugins.executor)
@@ -78,12 +75,9 @@ def _clear(folder: Path) -> None:
     remove(folder)
 
 
-def choose_harnesses(registry: Registry, named: str | None, nextest: bool) -> dict[str, Harness]:
+def choose_harnesses(registry: Registry, main: str) -> dict[str, Harness]:
     """The one that runs the test executables, then those that bring tests of their own."""
-    if nextest and named not in (None, "nextest"):
-        raise UsageError(f"`--nextest` and `--harness {named}` contradict each other")
-    main = "nextest" if nextest else named or _USUAL_HARNESS
-    others = (n for n, e in require(HARNESSES).items() if e.plugin.default and n != _USUAL_HARNESS)
+    others = (n for n, e in require(HARNESSES).items() if e.plugin.default and n != DEFAULT_HARNESS)
     return {name: registry.create(HARNESSES, name) for name in dict.fromkeys((main, *others))}
 
 

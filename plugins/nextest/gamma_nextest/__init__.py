@@ -60,4 +60,5 @@ PLUGIN = Plugin(
     summary="cargo-nextest, with the project's configuration",
     options=NextestOptions,
     default=False,
+    programs={"cargo-nextest": "cargo install --locked cargo-nextest"},
 )

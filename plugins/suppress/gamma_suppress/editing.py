@@ -13,14 +13,14 @@ from gamma_framework.api import CampaignError
 
 
 @frozen
-class FileChange:
+class SourceEdit:
     file: str
     before: bytes
     after: bytes
 
 
 @contextlib.contextmanager
-def edited(root: Path, changes: Sequence[FileChange]) -> Iterator[None]:
+def edited(root: Path, changes: Sequence[SourceEdit]) -> Iterator[None]:
     """The changes stay only if the block ends normally."""
     begun = []
     try:
@@ -40,7 +40,7 @@ def edited(root: Path, changes: Sequence[FileChange]) -> Iterator[None]:
         raise
 
 
-def _reverted(root: Path, change: FileChange) -> bool:
+def _reverted(root: Path, change: SourceEdit) -> bool:
     path = root / change.file
     try:
         # Any other content is a later edit by someone else, and stays.

@@ -15,7 +15,7 @@ from gamma_framework.api import (
     UsageError,
     tokens,
 )
-from gamma_suppress.editing import FileChange, edited
+from gamma_suppress.editing import SourceEdit, edited
 from gamma_suppress.skips import unintended_changes, with_skips, without, written_skips
 
 Overrides = Mapping[str, object]
@@ -51,7 +51,7 @@ class CombinedMutants:
 @frozen
 class Proposal:
     combined: CombinedMutants
-    changes: Sequence[FileChange]
+    changes: Sequence[SourceEdit]
     reasons: Mapping[str, str]
     """For the mutants that become skipped, by id."""
     count: int
@@ -113,7 +113,7 @@ def propose_skips(
     for file in sorted({combined.mutants[name].file for name in reasons}):
         mutants = [mutant for mutant in combined.mutants.values() if mutant.file == file]
         source = combined.sources[file]
-        changes.append(FileChange(file, source, with_skips(source, mutants, reasons)))
+        changes.append(SourceEdit(file, source, with_skips(source, mutants, reasons)))
     return Proposal(combined, changes, reasons, len(reasons), notes)
 
 
@@ -190,7 +190,7 @@ def propose_removals(context: CommandContext, errors: Sequence[str]) -> Proposal
             if not skip.alone
         ]
         if spans := [skip.span for _, skip in idle if skip.alone]:
-            changes.append(FileChange(file, source, without(source, spans)))
+            changes.append(SourceEdit(file, source, without(source, spans)))
             count += len(spans)
     return Proposal(combined, changes, {}, count, notes)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from population import mutants_of
 
 from gamma_framework.model.errors import CampaignError
-from gamma_suppress.editing import FileChange, edited
+from gamma_suppress.editing import SourceEdit, edited
 from gamma_suppress.skips import unintended_changes, with_skips, without, written_skips
 
 AWKWARD = """\
@@ -106,7 +106,7 @@ def test_collateral_and_missed_skips_are_surprises():
 
 
 def test_an_interrupted_edit_is_undone_but_newer_work_is_kept(tmp_path):
-    changes = [FileChange(name, b"old", b"new") for name in "ab"]
+    changes = [SourceEdit(name, b"old", b"new") for name in "ab"]
     for change in changes:
         (tmp_path / change.file).write_bytes(change.before)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
