@@ -40,12 +40,12 @@ def observed(names):
 
 def test_a_trial_steps_aside_rather_than_meet_a_copy_of_its_test():
     seen = observed("aabbcc")
-    assert [each.beside_copy for each in seen] == [False] * 6
+    assert [each.beside_same_test for each in seen] == [False] * 6
     assert all(each.in_parallel for each in seen)
 
 
 def test_no_job_is_left_idle_for_that():
-    assert all(each.beside_copy for each in observed("a" * 20))
+    assert all(each.beside_same_test for each in observed("a" * 20))
 
 
 def test_second_tries_that_still_wait_when_their_test_earns_trust_are_not_run():

@@ -88,6 +88,30 @@ def test_a_dependent_whose_tests_do_not_compile_is_named_and_the_others_judge(wo
     assert "the tests of middle did not judge" in run.stdout
 
 
+def test_a_full_disk_in_a_later_round_is_an_error(workspace):
+    workspace.write({"build.rs": 'fn main() { panic!("No space left on device") }'})
+    workspace.commit()
+    workspace.write({"part/src/lib.rs": PART + OWN + IDLE})
+    assert "the disk is full" in workspace.gamma("run", *SINCE, status=3).stderr
+
+
+def test_a_proc_macros_survivor_is_kept_when_its_users_do_not_reach_it(workspace):
+    workspace.write(
+        {
+            "part/Cargo.toml": member("part", "[lib]\nproc-macro = true"),
+            "part/src/lib.rs": "",
+            "middle/src/lib.rs": "use part as _;\n#[test] fn any() {}",
+            "src/lib.rs": "",
+        }
+    )
+    workspace.commit()
+    loose = "fn loose(a: i32) -> i32 { a + 1 }\n#[test] fn calls() { loose(1); }"
+    workspace.write({"part/src/lib.rs": loose})
+    run = workspace.run(*SINCE)
+    assert "Adding the tests of" in run.stderr
+    assert killers(run) == {"loose": "survived"}
+
+
 def test_a_campaign_that_is_interrupted_between_rounds_resumes(workspace):
     waits = """fn main() {
         if std::fs::File::create_new(env!("BUILT")).is_ok() { loop { std::thread::park() } }

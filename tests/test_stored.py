@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gamma_framework.model.verdict import Outcome, Verdict
-from gamma_framework.plan.checkpoint import Stored
+from gamma_framework.plan.checkpoint import StoredCampaign
 from gamma_framework.report.reading import read_report
 from gamma_framework.store.hints_format import decode
 from gamma_framework.store.history import read_history
@@ -50,7 +50,7 @@ def test_an_interrupted_campaign_keeps_its_verdicts(today, tmp_path):
     """The sample has lost its environment and its executables, which are of one machine."""
     for name in ("campaign.json", "verdicts.journal"):
         shutil.copy(FIRST / name, tmp_path)
-    with Stored(tmp_path).reopen({"libtest": Libtest()}) as checkpoint:
+    with StoredCampaign(tmp_path).reopen({"libtest": Libtest()}) as checkpoint:
         verdicts = {**checkpoint.plan.so_far.verdicts, **checkpoint.verdicts()}
         assert not checkpoint.isolation(print).flaky
     assert {name: verdict.outcome for name, verdict in verdicts.items()} == today.verdicts
@@ -60,7 +60,7 @@ def test_an_interrupted_campaign_keeps_its_verdicts(today, tmp_path):
 def test_the_last_record_of_a_mutant_stands(tmp_path):
     for name in ("campaign.json", "verdicts.journal"):
         shutil.copy(FIRST / name, tmp_path)
-    with Stored(tmp_path).reopen({"libtest": Libtest()}) as checkpoint:
+    with StoredCampaign(tmp_path).reopen({"libtest": Libtest()}) as checkpoint:
         killed = next(name for name, verdict in checkpoint.verdicts().items() if verdict.killed_by)
         checkpoint.record(killed, Verdict(Outcome.PENDING))
         assert killed not in checkpoint.verdicts()

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from gamma_framework.api import CaseId, Outcome
-from gamma_framework.plan.checkpoint import Stored
+from gamma_framework.plan.checkpoint import StoredCampaign
 from gamma_libtest import Libtest
 
 SAMPLE = Path(__file__).parent / "stored" / "1" / "interrupted"
@@ -20,7 +20,7 @@ KILLED = "97d15349a61e"
 @pytest.fixture
 def checkpoint(tmp_path):
     cache = shutil.copytree(SAMPLE, tmp_path / "cache")
-    with Stored(cache).reopen({"libtest": Libtest()}) as opened:
+    with StoredCampaign(cache).reopen({"libtest": Libtest()}) as opened:
         yield opened
 
 

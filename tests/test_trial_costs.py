@@ -92,7 +92,7 @@ def test_quick_tests_pass_in_one_batch_though_their_baseline_was_noisy():
     requests = answer(check, NAMES, 0.017)
     assert {(request.names, request.activation) for request in requests} == {(NAMES, None)}
     assert len(requests) >= 64
-    assert {kill.status for kill in kills} == {KillStatus.EARNED}
+    assert {kill.status for kill in kills} == {KillStatus.STANDING}
 
 
 def test_the_last_passes_of_quick_tests_are_shared_among_the_jobs():
@@ -104,7 +104,7 @@ def test_the_last_passes_of_quick_tests_are_shared_among_the_jobs():
     assert [len(requests) for requests in runs] == [32, 32]
     (check,) = confirmation.checks(confirmation.waiting)
     assert len(answer(check, NAMES, 0.005)) == 1
-    assert {kill.status for kill in kills} == {KillStatus.EARNED}
+    assert {kill.status for kill in kills} == {KillStatus.STANDING}
 
 
 def test_the_kills_of_a_slow_test_wait_only_while_it_gathers_passes():
@@ -127,7 +127,7 @@ def test_a_few_more_passes_spare_a_slow_test_a_repeat_of_each_kill():
     assert repeats == [[kill.request] for kill in kills]
     (check,) = confirmation.checks(confirmation.waiting)
     assert [request.activation for request in answer(check, NAMES, 1.0)] == [None]
-    assert {kill.status for kill in kills} == {KillStatus.EARNED}
+    assert {kill.status for kill in kills} == {KillStatus.STANDING}
 
 
 @pytest.mark.parametrize("passes", range(0, 80, 2))

@@ -54,7 +54,7 @@ class CoverageRunner:
         self._limits = limits
         self._emit = emit
 
-    def plain(self, groups: Sequence[Group]) -> list[Sample]:
+    def run_suites(self, groups: Sequence[Group]) -> list[Sample]:
         """Runs the tests as Cargo does: each suite whole, and one after another."""
         wholes = [self._request(group, "") for group in groups if not group.suite.separate]
         wholes[1:] = [evolve(request, carries_on=True) for request in wholes[1:]]

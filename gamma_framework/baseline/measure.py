@@ -49,8 +49,9 @@ class MeasuredTests:
     executables: Mapping[str, str] = Factory(dict)
     """The fingerprint of each file that they run or load."""
     watched: tuple[str, ...] = ()
-    """The folders that are put back if a test changes them, and next, what they hold."""
+    """The folders that are put back if a test changes them."""
     entries: Mapping[str, tuple[int, int, int]] = Factory(dict)
+    """The state of each file in those folders."""
 
 
 def restored_tree(tests: MeasuredTests, cache: Path) -> TreeSnapshot:
@@ -100,7 +101,7 @@ class BaselineRunner:
             note = f" ({sum(ignored):,} ignored)" * any(ignored)
             self._emit(Status("Testing", f"{_count(groups)} with no mutant{note}"))
             coverage = CoverageRunner(dispatcher, build.site_count, limits, self._emit)
-            plain = coverage.plain(groups)
+            plain = coverage.run_suites(groups)
             failures, failed_runs = _failures(coverage, groups, plain)
             if not failures:
                 whole = collector.options.whole_test_binaries
@@ -108,7 +109,7 @@ class BaselineRunner:
                 break
             if sum(map(coverage.grant_need, failed_runs)):
                 continue
-            if driver.stop_sparing():
+            if driver.build_skipped_packages():
                 build = loop.build()
                 continue
             if lacks_examples:
@@ -120,7 +121,7 @@ class BaselineRunner:
                 original_passes = True
             # A guard shifts columns and takes room on the stack, and a test can see both.
             sites = {site for sample in failed_runs for site in sample.sites}
-            if not (loop.isolate(sites) or loop.leave_unguarded(sites)):
+            if not (loop.keep_only_copies(sites) or loop.leave_unguarded(sites)):
                 raise red_baseline(failures, True, artifacts)
             build = loop.build()
         peak = max((case.memory for case in baseline.cases), default=0)
@@ -150,7 +151,7 @@ class BaselineRunner:
     def _check_original(self, limits: Limits, artifacts: Path) -> None:
         groups, _, dispatcher = self._set_up(self._compile_loop.build_original(), lambda _: None)
         coverage = CoverageRunner(dispatcher, 0, limits, self._emit)
-        if failures := _failures(coverage, groups, coverage.plain(groups))[0]:
+        if failures := _failures(coverage, groups, coverage.run_suites(groups))[0]:
             raise red_baseline(failures, False, artifacts)
 
     def _measured(

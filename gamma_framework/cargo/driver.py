@@ -111,7 +111,7 @@ class Driver:
         # The short form keeps rustc from drawing snippets of very long guarded lines.
         done = self._timed(*self.build_command, "--message-format=json-diagnostic-short")
         built = read_build(done.status == 0, done.stdout, done.stderr, self.root)
-        if not built.succeeded and _may_lack_a_crate(built) and self.stop_sparing():
+        if not built.succeeded and _may_lack_a_crate(built) and self.build_skipped_packages():
             return self.build()
         if built.succeeded and self._examples_needed.exists():
             self.build_examples()
@@ -126,7 +126,7 @@ class Driver:
         needed = self._everything_needed.exists() or self._examples_needed.exists()
         return bool(self.recipe.skipped.unused) and not needed
 
-    def stop_sparing(self) -> bool:
+    def build_skipped_packages(self) -> bool:
         """From now on, builds the unused dependencies too, or else the other workspace members.
 
         Returns false if nothing was being skipped.

@@ -74,14 +74,14 @@ def _configure_and_probe(flags: Flags) -> tuple[Project, Settings, Future[Toolch
 
 @contextlib.contextmanager
 def _offering_to_resume(root: Path, cache_dir: Path | None) -> Iterator[None]:
-    from gamma_framework.plan.checkpoint import Stored
+    from gamma_framework.plan.checkpoint import StoredCampaign
     from gamma_framework.workspace.cache import default_cache
 
     try:
         yield
     except KeyboardInterrupt as interrupt:
         with contextlib.suppress(GammaError, OSError):
-            Stored(cache_dir or default_cache(root))
+            StoredCampaign(cache_dir or default_cache(root))
             where = ", with the same `--cache-dir`," if cache_dir else ""
             interrupt.add_note(f"help: `gamma run --resume-testing`{where} goes on from here")
         raise

@@ -35,16 +35,16 @@ class Observation:
     facts: Facts
     final: bool = False
     """Whether it had the full limits. Exceeding the quick ones proves no hang."""
-    beside_copy: bool = False
+    beside_same_test: bool = False
     """Whether one of its tests also ran in another process at the time."""
     in_parallel: bool = False
-    excused: bool = False
+    not_due_to_mutant: bool = False
     """Whether it fails or hangs with no mutant too."""
     provisional: bool = False
     """Whether it ran a whole suite only to find the tests that are worth running alone."""
     failing: tuple[CaseId, ...] = ()
     """The tests that it reported as failed."""
-    together: bool = False
+    for_shared_state: bool = False
     """Whether it ran a whole suite to see what one test leaves for another."""
     flaky: bool = False
     """Whether the tests that failed also fail, at times, with no mutant."""
@@ -76,14 +76,20 @@ class Observation:
         return self.failed and bool(self.evidence.usage.writes.refused)
 
     @property
-    def explained(self) -> bool:
+    def has_other_cause(self) -> bool:
         """Whether something other than the mutant can account for a bad end."""
-        doubts = (self.excused, self.flaky, self.stack_matters, self.refused, self.outside_signal)
+        doubts = (
+            self.not_due_to_mutant,
+            self.flaky,
+            self.stack_matters,
+            self.refused,
+            self.outside_signal,
+        )
         return any(doubts)
 
     @property
     def killers(self) -> tuple[CaseId, ...]:
-        return self.failing if self.together and self.failing else self.cases
+        return self.failing if self.for_shared_state and self.failing else self.cases
 
     @property
     def kills(self) -> bool:
@@ -92,54 +98,54 @@ class Observation:
         The baseline never ran a batch as a batch, so its tests are tried again one by one.
         """
         batched = len(self.cases) > 1 or self.provisional
-        return self.failed and self.evidence.activated and not (batched or self.explained)
+        return self.failed and self.evidence.activated and not (batched or self.has_other_cause)
 
     @property
     def runs_away(self) -> bool:
         stop = self.evidence.stop
         stopped = stop is Stop.CYCLE or (self.final and stop not in (None, Stop.FAULT))
-        return stopped and self.evidence.activated and not self.explained
+        return stopped and self.evidence.activated and not self.has_other_cause
 
 
 @frozen
-class Infection:
+class ProbeFindings:
     """What the probe at a mutant's site saw of the tests that reach it."""
 
-    infecting: tuple[CaseId, ...] = ()
-    lacking: str = ""
-    """What none of them does, if none infects it and the probe saw them all."""
-    spared: bool = False
+    differed_in: tuple[CaseId, ...] = ()
+    missing_input: str = ""
+    """The input that no test supplies, if the probe saw every test and the value never differed."""
+    skipped_a_test: bool = False
     """Whether any was not run, because the mutant could not change what it does."""
-    dependable: bool = False
+    always_reached: bool = False
     """Whether any that was run had reached the site on every run."""
 
 
 def decide(
     covered_by: tuple[CaseId, ...],
     observations: Sequence[Observation],
-    infection: Infection | None = None,
+    probe: ProbeFindings | None = None,
 ) -> Verdict:
-    """`covered_by` are the tests that reached the site with no mutant."""
-    infection = infection or Infection()
+    """`killed` if any trial kills. `covered_by` are the tests that reach it in the baseline."""
+    probe = probe or ProbeFindings()
     singles = (s for s in observations if s.evidence.activated and len(s.cases) == 1)
-    reaching = (case for s in singles if s.kills or not s.together for case in s.killers)
+    reaching = (case for s in singles if s.kills or not s.for_shared_state for case in s.killers)
     covered_by = tuple(dict.fromkeys((*covered_by, *reaching)))
     for seen in observations:
         if seen.kills:
             return Verdict(Outcome.KILLED, killed_by=seen.killers, covered_by=covered_by)
-    outcome, reason = _undetected(len(covered_by), observations, infection)
+    outcome, reason = _outcome_if_not_killed(len(covered_by), observations, probe)
     if outcome is not Outcome.SURVIVED:
         return Verdict(outcome, reason, covered_by=covered_by)
     for seen in observations:
         if seen.refused and len(seen.cases) == 1:
             reason = f"{_name(seen)} failed after a write outside the scratch space was refused"
             return Verdict(outcome, reason, (), covered_by)
-    if infection.lacking:
+    if probe.missing_input:
         return Verdict(
-            outcome, f"its value never differed: {infection.lacking}", (), covered_by, False
+            outcome, f"its value never differed: {probe.missing_input}", (), covered_by, False
         )
-    if infection.infecting:
-        reason = f"its value differed, and {_some(infection.infecting)} did not notice"
+    if probe.differed_in:
+        reason = f"its value differed, and {_some(probe.differed_in)} did not notice"
         return Verdict(outcome, reason, (), covered_by, True)
     return Verdict(outcome, f"{_some(covered_by)} ran it, and did not notice", (), covered_by)
 
@@ -178,6 +184,9 @@ def may_yet_be_killed(verdict: Verdict) -> bool:
 
 def combine(earlier: Verdict, later: Verdict) -> Verdict:
     """Of one mutant under two sets of tests: the verdict that all of them together give."""
+    if later == ONLY_AT_EXPANSION:
+        # It says only that the later tests do not reach the mutant.
+        return earlier
     ranks = {outcome: rank for rank, outcome in enumerate(_PRECEDENCE)}
     chosen = min(earlier, later, key=lambda v: (ranks[v.outcome], v.infected is False))
     return evolve(chosen, covered_by=tuple(dict.fromkeys(earlier.covered_by + later.covered_by)))
@@ -193,7 +202,7 @@ def _some(cases: Sequence[CaseId]) -> str:
     return " and ".join(names)
 
 
-def _bad_end(observations: Sequence[Observation]) -> tuple[Outcome, str] | None:
+def _abnormal_end(observations: Sequence[Observation]) -> tuple[Outcome, str] | None:
     """For a mutant that nothing killed, and whose tests did not simply pass."""
     for seen in observations:
         if seen.evidence.stop is Stop.FAULT:
@@ -203,7 +212,7 @@ def _bad_end(observations: Sequence[Observation]) -> tuple[Outcome, str] | None:
     runaways = [seen for seen in observations if seen.runs_away]
     for seen in runaways:
         if seen.evidence.stop is Stop.MEMORY:
-            return Outcome.OUTOFMEM, f"{_name(seen)} passed its memory ceiling"
+            return Outcome.OUTOFMEM, f"{_name(seen)} exceeded its memory ceiling"
         if seen.evidence.stop is Stop.LEAK:
             return Outcome.OUTOFMEM, f"{_name(seen)} did not end, and its memory kept growing"
     if runaways:
@@ -217,13 +226,13 @@ def _bad_end(observations: Sequence[Observation]) -> tuple[Outcome, str] | None:
     return None
 
 
-def _undetected(
-    tests: int, observations: Sequence[Observation], infection: Infection
+def _outcome_if_not_killed(
+    tests: int, observations: Sequence[Observation], probe: ProbeFindings
 ) -> tuple[Outcome, str]:
-    if found := _bad_end(observations):
+    if found := _abnormal_end(observations):
         return found
     if any(seen.evidence.activated for seen in observations) or (
-        infection.spared and not infection.infecting
+        probe.skipped_a_test and not probe.differed_in
     ):
         return Outcome.SURVIVED, ""
     if not tests:
@@ -233,10 +242,10 @@ def _undetected(
             return Outcome.FLAKY, f"{_name(seen)} failed before it reached the mutant"
     if not any(seen.evidence.steps for seen in observations):
         return Outcome.PENDING, "the guard runtime did not start, so the mutant never ran"
-    if infection.dependable:
+    if probe.always_reached:
         return (
             Outcome.PENDING,
-            "its guard never ran, though these tests reach it on every other run",
+            "its guard never ran, though these tests always reached it with no mutant",
         )
     return Outcome.UNCOVERED, "tests reach this code only on some runs"
 

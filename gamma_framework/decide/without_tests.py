@@ -37,5 +37,5 @@ def stopped_build(stop: Stop) -> Verdict:
     if stop is Stop.FAULT:
         return Verdict(Outcome.PENDING, "the build could not be run")
     if stop in (Stop.MEMORY, Stop.LEAK):
-        return Verdict(Outcome.OUTOFMEM, "the build passed its memory ceiling")
+        return Verdict(Outcome.OUTOFMEM, "the build exceeded its memory ceiling")
     return Verdict(Outcome.TIMEOUT, "the build did not end")

@@ -12,7 +12,7 @@ from gamma_framework.baseline.measure import restored_tree
 from gamma_framework.decide.from_tests import for_proc_macro
 from gamma_framework.execute.execution import RecordVerdict
 from gamma_framework.execute.killer_hints import KillerHints
-from gamma_framework.execute.positive_control import check_control
+from gamma_framework.execute.positive_control import check_positive_control
 from gamma_framework.execute.sweep import GuardedMutant, Sweep
 from gamma_framework.execute.time_spent import TimeSpent
 from gamma_framework.model.events import Listener, Progress, Status
@@ -56,7 +56,7 @@ class ByGuard:
             self._emit(Status("Shipping", "the build to the workers"))
             remote.ship(PackedBuild.of(self._cache, tree, plan.tests.executables, budgets))
         if waiting:
-            check_control(waiting, plan.tests.groups, dispatcher)
+            check_positive_control(waiting, plan.tests.groups, dispatcher)
         tried = {each.key.id for each, _ in resumed}
 
         def count(mutant: Mutant) -> None:
@@ -66,9 +66,9 @@ class ByGuard:
         by_id = {case.id: case for case in (*baseline.cases, *baseline.wholes)}
         wholes = filter(None, (by_id.get(group.case("")) for group in plan.tests.groups))
         spent = TimeSpent([*baseline.every_case(), *baseline.wholes])
-        for found in Sweep[Mutant](dispatcher, budgets, wholes).run(waiting, resumed, count):
-            mutant, verdict = found.key, found.verdict
-            spent.add(verdict.outcome, found.observations)
+        for result in Sweep[Mutant](dispatcher, budgets, wholes).run(waiting, resumed, count):
+            mutant, verdict = result.key, result.verdict
+            spent.add(verdict.outcome, result.observations)
             record(mutant, for_proc_macro(verdict) if mutant.in_proc_macro else verdict)
         for note in remote.notes if remote else ():
             isolation.note(note)
@@ -110,7 +110,7 @@ def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMu
             mutant.timeout_multiplier,
             guards.sensors.get(mutant.id),
             killer_hints.of(mutant),
-            guards.controls.get(mutant.id),
+            guards.unedited_copies.get(mutant.id),
             mutant.package,
         )
 

@@ -34,7 +34,7 @@ class ByRebuild:
     ) -> Results:
         mutants = [mutant for mutant in plan.mutants if needs_rebuild(verdicts[mutant.id])]
         # Between two rounds the plan has no build, and its mutants have been tried already.
-        if not mutants or not plan.tests.watched:
+        if not mutants or not plan.has_build:
             return Results()
         started, judged = time.monotonic(), set()
         tests: Mapping[CaseId, str] = {}

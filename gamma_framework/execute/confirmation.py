@@ -27,8 +27,8 @@ T = TypeVar("T")
 # A test that fails one run in ten passes this often in a row about once in a thousand tries.
 _ENOUGH_PASSES = 64
 # Any one of n trials may be the false kill, so with r repeats one stands about
-# n * 0.1 ** (r + 1) * 0.9 ** (n - 1) of the time. Two repeats keep that below a thousandth from
-# this many passes, and one from `_ENOUGH_PASSES`.
+# n * 0.1 ** (r + 1) * 0.9 ** (n - 1) of the time. To keep that below 0.001, two repeats are
+# enough after this many passes, and one after `_ENOUGH_PASSES`.
 _PASSES_FOR_TWO_REPEATS = 36
 # On a busy host, a launch alone can take 20 ms.
 _BATCHED_BELOW_SECONDS = 0.05
@@ -42,7 +42,7 @@ _FLAKY_TRIES = 3
 
 
 class KillStatus(Enum):
-    EARNED = auto()
+    STANDING = auto()
     WITHDRAWN = auto()
     UNCHECKED = auto()
     """A trial that would have checked it could not be run."""
@@ -57,7 +57,7 @@ class Kill(Generic[T]):
     repeatable: bool = True
     """Whether the mutant is still built."""
     repeats: int = 0
-    status: KillStatus = KillStatus.EARNED
+    status: KillStatus = KillStatus.STANDING
 
 
 def without_flakiness(
@@ -72,7 +72,7 @@ def without_flakiness(
     return seen
 
 
-def unconfirmed(kill: Kill[T], withdrawals: int) -> Verdict | None:
+def verdict_if_unconfirmed(kill: Kill[T], withdrawals: int) -> Verdict | None:
     """The verdict for a kill that was not confirmed, or `None` to try the mutant again."""
     if kill.status is KillStatus.UNCHECKED:
         return UNCONFIRMED
@@ -109,19 +109,22 @@ class Confirmation(Generic[T]):
         repeats.
         """
         for case in self.waiting:
-            credit = self._mutated_passes[case.id]
-            gaining = credit > self._passes_when_deferred.pop(case.id, 0)
-            costly = case.wall >= _BATCHED_BELOW_SECONDS and self._repeats_wanted(case, credit) > 1
+            uncounted_passes = self._mutated_passes[case.id]
+            gaining = uncounted_passes > self._passes_when_deferred.pop(case.id, 0)
+            costly = (
+                case.wall >= _BATCHED_BELOW_SECONDS
+                and self._repeats_wanted(case, uncounted_passes) > 1
+            )
             if gaining and costly and case.id not in self._doubted:
-                self._passes_when_deferred[case.id] = credit
+                self._passes_when_deferred[case.id] = uncounted_passes
             else:
                 yield case
 
     def slow_and_ready(self) -> Iterator[Case]:
         """The waiting slow tests whose check is mostly one unmutated run."""
         for case in self.waiting:
-            kills, credit = self._held[case.id], self._mutated_passes[case.id]
-            repeats = self._seconds_of_repeats(case, kills, credit)
+            kills, uncounted_passes = self._held[case.id], self._mutated_passes[case.id]
+            repeats = self._seconds_of_repeats(case, kills, uncounted_passes)
             if case.wall >= max(_BATCHED_BELOW_SECONDS, repeats):
                 yield case
 
@@ -162,11 +165,12 @@ class Confirmation(Generic[T]):
         if (shares := min(jobs, _MOST_SHARES)) > 1 and len(batches) < 2 * jobs:
             yield from (self._share_of_passes(batch, shares) for batch in batches * shares)
         for case, kills in self._slow_with_repeats_to_do():
-            credit = self._mutated_passes[case.id]
-            passes = self._passes[case.id] + credit
+            uncounted_passes = self._mutated_passes[case.id]
+            passes = self._passes[case.id] + uncounted_passes
             levels = (0, _PASSES_FOR_TWO_REPEATS - passes, _ENOUGH_PASSES - passes)
             costs = {
-                runs: runs * case.wall + self._seconds_of_repeats(case, kills, credit + runs)
+                runs: runs * case.wall
+                + self._seconds_of_repeats(case, kills, uncounted_passes + runs)
                 for runs in levels
                 if runs >= 0
             }
@@ -177,8 +181,10 @@ class Confirmation(Generic[T]):
         runs = {case: self._missing_passes(case) // shares for case in batch}
         seconds = yield from self._seconds_per_pass(batch)
         for case in batch:
-            kills, credit = self._held.get(case.id, ()), self._mutated_passes[case.id]
-            if not (runs[case] and self._passes_cost_less(case, kills, seconds[case], credit)):
+            kills, uncounted_passes = self._held.get(case.id, ()), self._mutated_passes[case.id]
+            if not (
+                runs[case] and self._passes_cost_less(case, kills, seconds[case], uncounted_passes)
+            ):
                 del runs[case]
         return (yield from self._run_unmutated(runs))
 
@@ -189,10 +195,14 @@ class Confirmation(Generic[T]):
 
     def _slow_with_repeats_to_do(self) -> Iterator[tuple[Case, Sequence[Kill[T]]]]:
         for case in self.waiting:
-            kills, credit = self._held[case.id], self._mutated_passes[case.id]
+            kills, uncounted_passes = self._held[case.id], self._mutated_passes[case.id]
             slow = case.measured and case.wall >= _BATCHED_BELOW_SECONDS
             trusted = case.id not in self._doubted and case.id not in self._isolation.flaky
-            if slow and trusted and not self._passes_cost_less(case, kills, case.wall, credit):
+            if (
+                slow
+                and trusted
+                and not self._passes_cost_less(case, kills, case.wall, uncounted_passes)
+            ):
                 yield case, kills
 
     def checks(self, cases: Iterable[Case]) -> Iterator[TrialSequence[list[Kill[T]]]]:
@@ -218,13 +228,13 @@ class Confirmation(Generic[T]):
             for start in range(0, len(own), _BATCH_SIZE)
         ]
 
-    def repeat(self, kill: Kill[T], credit: int = 0) -> TrialSequence[None]:
+    def repeat(self, kill: Kill[T], uncounted_passes: int = 0) -> TrialSequence[None]:
         """Repeats the killing trial. The more its test has passed, the fewer repeats it needs.
 
-        `credit` is the number of its passes under mutants that are not counted yet.
+        `uncounted_passes` is the number of its passes under mutants that are not counted yet.
         """
-        while kill.repeatable and kill.repeats < self._repeats_wanted(kill.case, credit):
-            if kill.status is not KillStatus.EARNED:
+        while kill.repeatable and kill.repeats < self._repeats_wanted(kill.case, uncounted_passes):
+            if kill.status is not KillStatus.STANDING:
                 return
             seen = yield kill.request
             self._spent_on_repeats[kill.case.id] += seen.evidence.wall
@@ -240,15 +250,15 @@ class Confirmation(Generic[T]):
 
     def _check(self, held: Mapping[Case, Sequence[Kill[T]]]) -> TrialSequence[list[Kill[T]]]:
         runs, seconds = {}, (yield from self._seconds_per_pass(list(held)))
-        credit = {case: self._mutated_passes.pop(case.id, 0) for case in held}
+        uncounted_passes = {case: self._mutated_passes.pop(case.id, 0) for case in held}
         for case, kills in held.items():
-            if self._passes_cost_less(case, kills, seconds[case], credit[case]):
+            if self._passes_cost_less(case, kills, seconds[case], uncounted_passes[case]):
                 runs[case] = max(1, self._missing_passes(case))
                 continue
             for kill in kills:
-                yield from self.repeat(kill, credit[case])
+                yield from self.repeat(kill, uncounted_passes[case])
             if case.id in self._doubted:
-                runs[case], credit[case] = self._runs_when_doubted(case), 0
+                runs[case], uncounted_passes[case] = self._runs_when_doubted(case), 0
             else:
                 runs[case] = 1
         unanswered = yield from self._run_unmutated(runs)
@@ -256,14 +266,14 @@ class Confirmation(Generic[T]):
             self._doubted.discard(case.id)
             for kill in kills:
                 if kill.repeatable and case not in unanswered and not self.explains_away(kill):
-                    yield from self.repeat(kill, credit[case])
+                    yield from self.repeat(kill, uncounted_passes[case])
                     yield from self._repeat_on_clean_disk(kill)
                 if self.explains_away(kill):
                     kill.status = KillStatus.WITHDRAWN
                 elif case in unanswered:
                     kill.status = KillStatus.UNCHECKED
-            if all(kill.status is KillStatus.EARNED for kill in kills):
-                self._passes[case.id] += credit[case]
+            if all(kill.status is KillStatus.STANDING for kill in kills):
+                self._passes[case.id] += uncounted_passes[case]
         return [kill for kills in held.values() for kill in kills]
 
     def _seconds_per_pass(self, batch: Sequence[Case]) -> TrialSequence[dict[Case, float]]:
@@ -272,7 +282,7 @@ class Confirmation(Generic[T]):
         in_tests, scale = sum(case.wall - launch for case in batch), 1.0
         if in_tests and any(map(self._missing_passes, batch)):
             # The baseline's times of quick tests are mostly noise, so the batch is timed once.
-            seen = yield self._control(batch)
+            seen = yield self._unmutated_request(batch)
             self._doubted.update(case.id for case in batch if case.id in seen.failing)
             if seen.passed:
                 scale = min(1.0, max(0.0, seen.evidence.wall - launch) / in_tests)
@@ -281,22 +291,24 @@ class Confirmation(Generic[T]):
     def _missing_passes(self, case: Case) -> int:
         return max(0, _ENOUGH_PASSES - self._passes[case.id])
 
-    def _repeats_wanted(self, case: Case, credit: int) -> int:
+    def _repeats_wanted(self, case: Case, uncounted_passes: int) -> int:
         if not self._missing_passes(case):
             return 0
-        passes = self._passes[case.id] + credit
+        passes = self._passes[case.id] + uncounted_passes
         return 1 + (passes < _ENOUGH_PASSES) + (passes < _PASSES_FOR_TWO_REPEATS)
 
     def _passes_cost_less(
-        self, case: Case, kills: Sequence[Kill[T]], each: float, credit: int
+        self, case: Case, kills: Sequence[Kill[T]], each: float, uncounted_passes: int
     ) -> bool:
-        """Than repeating the kills. Each new kill needs more repeats, so past ones count too."""
-        repeats = self._seconds_of_repeats(case, kills, credit)
+        """Whether unmutated runs cost less than repeating the kills, past repeats included."""
+        repeats = self._seconds_of_repeats(case, kills, uncounted_passes)
         spent = self._spent_on_repeats[case.id] if repeats else 0
         return case.measured and each * self._missing_passes(case) <= spent + repeats
 
-    def _seconds_of_repeats(self, case: Case, kills: Sequence[Kill[T]], credit: int) -> float:
-        wanted = self._repeats_wanted(case, credit)
+    def _seconds_of_repeats(
+        self, case: Case, kills: Sequence[Kill[T]], uncounted_passes: int
+    ) -> float:
+        wanted = self._repeats_wanted(case, uncounted_passes)
         return sum(max(0, wanted - kill.repeats) * kill.seen.evidence.wall for kill in kills)
 
     def _runs_when_doubted(self, case: Case) -> int:
@@ -308,7 +320,7 @@ class Confirmation(Generic[T]):
         left = {case: n for case, n in runs.items() if case.id not in self._isolation.flaky}
         unanswered: set[Case] = set()
         while len(left) > 1:
-            seen = yield self._control(list(left))
+            seen = yield self._unmutated_request(list(left))
             writes = seen.evidence.usage.writes
             if seen.passed and not (writes.created or writes.changed):
                 self._passes.update(case.id for case in left)
@@ -330,7 +342,7 @@ class Confirmation(Generic[T]):
         failed_in_parallel: Observation | None = None
         while count:
             concurrency = Concurrency.NONE if failed_in_parallel else Concurrency.ANY
-            seen = yield evolve(self._control([case]), concurrency=concurrency)
+            seen = yield evolve(self._unmutated_request([case]), concurrency=concurrency)
             if seen.unanswered:
                 return {case}
             if seen.evidence.usage.writes.created or seen.evidence.usage.writes.changed:
@@ -351,24 +363,24 @@ class Confirmation(Generic[T]):
 
     def _repeat_on_clean_disk(self, kill: Kill[T]) -> TrialSequence[None]:
         """The test may have failed on a file that an earlier mutant damaged, and then fixed it."""
-        if kill.status is not KillStatus.EARNED or kill.case.id not in self._writers:
+        if kill.status is not KillStatus.STANDING or kill.case.id not in self._writers:
             return
-        control = evolve(self._control([kill.case]), concurrency=Concurrency.NONE)
-        seen = yield control
+        unmutated = evolve(self._unmutated_request([kill.case]), concurrency=Concurrency.NONE)
+        seen = yield unmutated
         if not seen.passed:
-            seen = yield evolve(control, follows=True)
+            seen = yield evolve(unmutated, follows=True)
         if seen.passed:
             self._count_repeat(
                 kill, (yield evolve(kill.request, concurrency=Concurrency.NONE, follows=True))
             )
             # Lets the test fix what this mutant damaged, so that it is not later taken for flaky.
-            yield evolve(control, follows=True)
+            yield evolve(unmutated, follows=True)
         elif seen.unanswered:
             kill.status = KillStatus.UNCHECKED
         else:
             self._isolation.record_unrelated_failure(kill.case.group, seen)
 
-    def _control(self, batch: Sequence[Case]) -> Request:
+    def _unmutated_request(self, batch: Sequence[Case]) -> Request:
         total = evolve(
             batch[0],
             cpu=sum(case.cpu for case in batch),

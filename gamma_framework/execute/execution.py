@@ -41,7 +41,7 @@ def execute(
     verdicts = {**plan.so_far.verdicts, **checkpoint.verdicts()}
 
     def overall(name: str) -> Verdict:
-        earlier = plan.earlier.get(name)
+        earlier = plan.earlier_rounds.get(name)
         return combine(earlier, verdicts[name]) if earlier else verdicts[name]
 
     def record(mutant: Mutant, verdict: Verdict) -> None:
@@ -54,16 +54,23 @@ def execute(
     runners.write_rules.learn(plan.tests.writes)
     results = plan.so_far
     with checkpoint:
-        for method in methods:
-            results += method.run(plan, verdicts, isolation, record)
+        # A test can prove flaky under one method after it has killed under another. The second
+        # pass judges only those mutants again.
+        for _ in range(2):
+            for method in methods:
+                results += method.run(plan, verdicts, isolation, record)
+            if all(isolation.flaky.isdisjoint(v.killed_by) for v in verdicts.values()):
+                break
     final = {name: overall(name) for name in verdicts}
     files = {(g.suite.package, g.suite.name): g.suite.file for g in plan.tests.groups}
     unlisted = {case for v in final.values() for case in v.covered_by} - results.tests.keys()
     tests = {case: files.get((case.package, case.suite), "") for case in unlisted}
-    return results + Results(final, _host(runners, isolation), tuple(isolation.notes), tests)
+    return results + Results(
+        final, _containment_statistics(runners, isolation), tuple(isolation.notes), tests
+    )
 
 
-def _host(runners: Runners, isolation: IsolationPolicy) -> Statistics:
+def _containment_statistics(runners: Runners, isolation: IsolationPolicy) -> Statistics:
     files = "unprotected"
     if runners.protects_files:
         exempt = any(Need.ALL_FILES in needs for needs in isolation.needs.values())

@@ -32,7 +32,7 @@ class MutantRun:
     activation: Activation
     budgets: Budgets
     isolation: IsolationPolicy
-    controls: dict[tuple[CaseId, ...], Case | None]
+    unmutated_costs: dict[tuple[CaseId, ...], Case | None]
     """For cases that the baseline did not run: what they cost, or `None` if they are red."""
     learn: Callable[[Activation, Iterable[CaseId]], None]
     """Called as soon as a test fails, so that other mutants need not wait for its second try."""
@@ -72,7 +72,7 @@ class MutantRun:
             for case in waiting.popleft():
                 # A part of a suite would otherwise get the limits of the whole.
                 is_part = case.measured and not (case.passed_alone or case.unmapped)
-                known = (yield from self._control(case)) if is_part else case
+                known = (yield from self._measure_unmutated(case)) if is_part else case
                 batch += [known] if known else []
             if not batch:
                 continue
@@ -96,7 +96,7 @@ class MutantRun:
                 return
 
     def _whole_costs_less(self, group: Group, waiting: Iterable[Sequence[Case]]) -> bool:
-        """Whether to run the suite whole in place of its remaining tests. Never at first."""
+        """Whether to run the suite whole in place of its remaining tests, once a few have run."""
         whole = self.wholes.get(group)
         if whole is None or whole.unmapped or whole.after or not whole.measured:
             return False
@@ -115,7 +115,7 @@ class MutantRun:
         whole = self.wholes[group]
         seen = yield self._request([whole], self.budgets.quick([whole]), False)
         if seen.passed and seen.evidence.activated and not seen.facts.cut_short:
-            self.observations.append(evolve(seen, together=True))
+            self.observations.append(evolve(seen, for_shared_state=True))
             return deque(batch for batch in waiting if batch[0].group is not group)
         failed = [[case] for batch in waiting for case in batch if case.id in seen.failing]
         rest = ([case for case in batch if case.id not in seen.failing] for batch in waiting)
@@ -124,14 +124,20 @@ class MutantRun:
     def _run_whole_suites(self, cases: Sequence[Case]) -> TrialSequence[None]:
         """Under `cargo test`, a test can fail on state that another left under the mutant."""
         for whole in suites_to_run_whole(self.observations, cases, self.wholes):
-            seen = yield from self._try([whole], self.budgets.quick([whole]), together=True)
+            seen = yield from self._try([whole], self.budgets.quick([whole]), for_shared_state=True)
             if seen.evidence.stop:
-                seen = yield from self._try([whole], self.budgets.final(whole), True, together=True)
+                seen = yield from self._try(
+                    [whole], self.budgets.final(whole), True, for_shared_state=True
+                )
             if seen.kills or seen.runs_away:
                 return
 
     def _try(
-        self, batch: Sequence[Case], limits: Limits, final: bool = False, together: bool = False
+        self,
+        batch: Sequence[Case],
+        limits: Limits,
+        final: bool = False,
+        for_shared_state: bool = False,
     ) -> TrialSequence[Observation]:
         case, request = batch[0], self._request(batch, limits, final)
         seen, self.repeats = (yield request), 0
@@ -144,14 +150,19 @@ class MutantRun:
         seen = yield from self._repeat_in_isolation(case, request, seen)
         seen = yield from without_flakiness(self.isolation, request, seen)
         if (seen.kills or seen.runs_away) and not case.passed_alone:
-            seen = yield from self._against_control(case, seen)
-        if len(batch) == 1 and not seen.provisional and not (together and seen.passed):
+            seen = yield from self._check_unmutated(case, seen)
+        if len(batch) == 1 and not seen.provisional and not (for_shared_state and seen.passed):
             seen = yield from self._with_plain_stack(case, request, seen)
         if seen.kills and case.id.name and (yield from self._suite_passes(case)):
-            seen = evolve(seen, excused=True)
-        if together:
+            seen = evolve(seen, not_due_to_mutant=True)
+        if for_shared_state:
             # The tests that reach the mutant have all passed, so a flaky one adds no doubt.
-            seen = evolve(seen, together=True, flaky=False, excused=seen.excused or seen.flaky)
+            seen = evolve(
+                seen,
+                for_shared_state=True,
+                flaky=False,
+                not_due_to_mutant=seen.not_due_to_mutant or seen.flaky,
+            )
         self.observations.append(seen)
         if seen.kills:
             self.kill = case, request, seen
@@ -206,13 +217,13 @@ class MutantRun:
             self.isolation.record_unrelated_failure(case.group, first)
         return seen
 
-    def _against_control(self, case: Case, seen: Observation) -> TrialSequence[Observation]:
+    def _check_unmutated(self, case: Case, seen: Observation) -> TrialSequence[Observation]:
         """Checks that a test passes with no mutant, if the baseline never ran it in this way."""
-        if (yield from self._control(case)):
+        if (yield from self._measure_unmutated(case)):
             return seen
-        if _key(case) in self.controls and not case.after:
+        if _key(case) in self.unmutated_costs and not case.after:
             self.isolation.note(f"{case.id} is red with no mutant, so it kills nothing")
-        return evolve(seen, excused=True)
+        return evolve(seen, not_due_to_mutant=True)
 
     def _with_plain_stack(
         self, case: Case, request: Request, seen: Observation
@@ -243,8 +254,8 @@ class MutantRun:
             self._passing[whole] = seen.passed
         return self._passing[whole]
 
-    def _control(self, case: Case) -> TrialSequence[Case | None]:
-        if (key := _key(case)) not in self.controls:
+    def _measure_unmutated(self, case: Case) -> TrialSequence[Case | None]:
+        if (key := _key(case)) not in self.unmutated_costs:
             request = self.budgets.request(case, Purpose.CONTROL)
             seen = yield evolve(request, concurrency=Concurrency.OTHERS)
             if not seen.passed:
@@ -256,8 +267,8 @@ class MutantRun:
             measured = evolve(
                 case, steps=cost.steps, cpu=cost.usage.cpu, wall=cost.wall, passed_alone=True
             )
-            self.controls[key] = measured if seen.passed else None
-        return self.controls[key]
+            self.unmutated_costs[key] = measured if seen.passed else None
+        return self.unmutated_costs[key]
 
 
 def _key(case: Case) -> tuple[CaseId, ...]:
@@ -283,7 +294,7 @@ def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[l
     if len(batch) == 1:
         # In a whole suite, one test that hangs or exits can hide another that fails.
         parts = [] if seen.evidence.stop is Stop.FAULT else batch[0].parts()
-        stuck = [] if seen.passed or seen.explained else list(batch)
+        stuck = [] if seen.passed or seen.has_other_cause else list(batch)
         again = [part for part in parts if part.id.name in facts.failed]
         unseen = [part for part in parts if part.id.name not in (*facts.failed, *facts.passed)]
         return stuck, _one_by_one(again, unseen)

@@ -19,7 +19,7 @@ _LIMITS = Limits(wall=600)
 _AT_START = Activation(FORCED, FORCED, FORCED)
 
 
-def check_control(
+def check_positive_control(
     mutants: Sequence[GuardedMutant[Any]], groups: Sequence[Group], dispatcher: Dispatcher
 ) -> None:
     reaching = {case: mutant.activation for mutant in mutants for case in mutant.cases}

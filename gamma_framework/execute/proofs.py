@@ -35,7 +35,7 @@ def prove_survivors(
         if not (survivors and isinstance(prover, BuildProver)):
             continue
         emit(Status("Proving", f"{counted(len(survivors), 'survivor')} with {name}"))
-        _, driver = builder.fill_plain(population.sources, discovery.members.built)
+        _, driver = builder.prepare_plain_copy(population.sources, discovery.members.built)
         try:
             proofs = prover.prove_survivors(survivors, _ProverBuild(driver, discovery.built))
         except Exception as error:

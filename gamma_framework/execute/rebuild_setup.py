@@ -37,7 +37,7 @@ class RebuildSetup:
         """
         self._emit(Status("Building", "the original code, for the rebuild lane"))
         built = {*packages, *(mutant.package for mutant in mutants)}
-        scratch, driver = self._builder.fill_plain(sources, built)
+        scratch, driver = self._builder.prepare_plain_copy(sources, built)
         tested = self._judging_tests.packages_for(mutants).intersection(packages)
         folder = self._builder.cache / "lane"
         collector = SuiteCollector.of(
@@ -48,5 +48,5 @@ class RebuildSetup:
             try:
                 return RebuildRunner(collector, self._runners, isolation, budgets, suites)
             except RebuildUnavailable:
-                if not driver.stop_sparing():
+                if not driver.build_skipped_packages():
                     raise

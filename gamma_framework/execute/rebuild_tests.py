@@ -71,20 +71,20 @@ class PlainTests:
 
     def measure(self, groups: Sequence[Group], dispatcher: Dispatcher) -> list[CaseId]:
         """Learns what each test costs with no mutant. Gives those that fail."""
-        coverage_sites = CoverageRunner(dispatcher, 0, _UNMUTATED, lambda _: None)
-        samples = coverage_sites.plain(groups)
+        coverage = CoverageRunner(dispatcher, 0, _UNMUTATED, lambda _: None)
+        samples = coverage.run_suites(groups)
         while sum(
-            coverage_sites.grant_need(s, OPTIONAL_NEEDS & ~Need.LARGE_STACK)
+            coverage.grant_need(s, OPTIONAL_NEEDS & ~Need.LARGE_STACK)
             for s in samples
             if not s.passed
         ):
-            samples = coverage_sites.plain(groups)
+            samples = coverage.run_suites(groups)
         red = [group.case(name) for group in groups for name in group.suite.broken]
         for one in (sample for sample in samples if not sample.passed):
             red += [one.case] if one.case.name else map(one.group.case, one.failed or ("",))
         if red:
             return red
-        samples += coverage_sites.each(
+        samples += coverage.each(
             (g, n) for g in groups if not g.suite.separate for n in g.suite.cases
         )
         peak = max((sample.evidence.usage.memory for sample in samples), default=0)
@@ -94,7 +94,7 @@ class PlainTests:
         wholes = [case for group in groups for case in self.cases(group, [""])]
         for number, whole in enumerate(wholes):
             all_pass_alone = all(whole.group.case(n) in self.costs for n in whole.group.suite.cases)
-            if not (all_pass_alone or coverage_sites.each([(whole.group, "")])[0].passed):
+            if not (all_pass_alone or coverage.each([(whole.group, "")])[0].passed):
                 self.costs[whole.id] = evolve(whole, after=tuple(wholes[:number]))
         return []
 

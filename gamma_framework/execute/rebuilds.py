@@ -18,7 +18,12 @@ from gamma_framework.decide.without_tests import (
     not_applicable,
     stopped_build,
 )
-from gamma_framework.execute.confirmation import Confirmation, Kill, KillStatus, unconfirmed
+from gamma_framework.execute.confirmation import (
+    Confirmation,
+    Kill,
+    KillStatus,
+    verdict_if_unconfirmed,
+)
 from gamma_framework.execute.rebuild_tests import PlainTests, Tried, run_on_clean_tree
 from gamma_framework.instrument.blame import DENIED_LINTS, allowed_lints, rejected_by
 from gamma_framework.model.digest import digest
@@ -115,7 +120,7 @@ class RebuildRunner:
         where a hang makes the tests run one by one, and gets more runs if it passes.
         """
         waiting, held = deque(mutants), 0
-        earned: list[Kill[_RebuildKill]] = []
+        confirmed: list[Kill[_RebuildKill]] = []
         withdrawals: Counter[str] = Counter()
         while waiting:
             mutant = waiting.popleft()
@@ -128,16 +133,16 @@ class RebuildRunner:
             held = 0
             for kill in self._check_kills():
                 mutant = kill.key.mutant
-                if kill.status is KillStatus.EARNED:
-                    earned.append(kill)
+                if kill.status is KillStatus.STANDING:
+                    confirmed.append(kill)
                     yield mutant, kill.key.rebuilt
-                elif verdict := unconfirmed(kill, withdrawals[mutant.id]):
+                elif verdict := verdict_if_unconfirmed(kill, withdrawals[mutant.id]):
                     yield mutant, RebuildResult(verdict, kill.key.rebuilt.output)
                 else:
                     withdrawals[mutant.id] += 1
                     waiting.append(mutant)
-            for kill in list(filter(self._confirmation.explains_away, earned)):
-                earned.remove(kill)
+            for kill in list(filter(self._confirmation.explains_away, confirmed)):
+                confirmed.remove(kill)
                 waiting.append(kill.key.mutant)
 
     def _build_original(self) -> BuildOutput:

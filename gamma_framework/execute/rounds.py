@@ -6,6 +6,7 @@ from attrs import evolve
 
 from gamma_framework.decide.from_tests import may_yet_be_killed
 from gamma_framework.execute.execution import Method, execute
+from gamma_framework.instrument.builder import is_disk_full
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Caution, Judged, Listener, Status
 from gamma_framework.model.mutant import Mutant
@@ -40,7 +41,8 @@ def execute_rounds(
         try:
             plan = prepare(between_rounds(plan, results, rounds), remaining, packages)
         except CampaignError as error:
-            if plan.settings.tests.test_workspace or plan.settings.tests.test_packages:
+            asked_for = plan.settings.tests.test_workspace or plan.settings.tests.test_packages
+            if asked_for or is_disk_full(error, checkpoint.cache):
                 raise
             if len(packages) > 1:
                 rounds[:0] = [(name,) for name in packages]

@@ -10,15 +10,15 @@ from attrs import Factory, evolve, frozen
 from gamma_framework.decide.from_tests import (
     COPY_IS_VISIBLE,
     UNCONFIRMED,
-    Infection,
     Observation,
+    ProbeFindings,
     decide,
 )
 from gamma_framework.execute.confirmation import (
     Confirmation,
     Kill,
     KillStatus,
-    unconfirmed,
+    verdict_if_unconfirmed,
 )
 from gamma_framework.execute.mutant_run import MutantRun
 from gamma_framework.execute.ranking import Ranking
@@ -76,12 +76,12 @@ class Sweep(Generic[T]):
         self._dispatcher = dispatcher
         self._isolation = dispatcher.isolation
         self._budgets = budgets
-        self._wholes = {case.group: case for case in wholes}
+        self._whole_suites = {case.group: case for case in wholes}
         self._ranking = Ranking(unbatched=self._isolation.needs)
         self._confirmation = Confirmation[_GuardKill[T]](self._isolation, budgets)
-        self._controls: dict[tuple[CaseId, ...], Case | None] = {}
+        self._unmutated_costs: dict[tuple[CaseId, ...], Case | None] = {}
         self._copies: dict[tuple[Activation, CaseId], Verdict | None] = {}
-        self._earned: list[Kill[_GuardKill[T]]] = []
+        self._confirmed_kills: list[Kill[_GuardKill[T]]] = []
         self._again: list[GuardedMutant[T]] = []
         self._looked_into: set[CaseId] = set()
 
@@ -93,7 +93,7 @@ class Sweep(Generic[T]):
     ) -> Iterator[MutantResult[T]]:
         """Yields verdicts as they are reached. A later one replaces an earlier one.
 
-        `earlier` are the kills of an interrupted campaign, which can still be withdrawn.
+        `earlier` has the verdicts of an interrupted campaign. Its kills can still be withdrawn.
         `on_tried` is called when a mutant's tests have run, before its kill is confirmed.
         """
         while True:
@@ -102,14 +102,18 @@ class Sweep(Generic[T]):
             for results in self._dispatcher.run(self._sequences(mutants, on_tried)):
                 yield from results
             doubted = self._isolation.flaky | self._isolation.fail_in_parallel
-            withdrawn = {kill for kill in self._earned if self._confirmation.explains_away(kill)}
+            withdrawn = {
+                kill for kill in self._confirmed_kills if self._confirmation.explains_away(kill)
+            }
             mutants = [
                 *self._again,
-                *(kill.key.mutant for kill in self._earned if kill in withdrawn),
+                *(kill.key.mutant for kill in self._confirmed_kills if kill in withdrawn),
                 *(mutant for mutant, verdict in earlier if doubted & {*verdict.killed_by}),
             ]
             self._again = []
-            self._earned = [kill for kill in self._earned if kill not in withdrawn]
+            self._confirmed_kills = [
+                kill for kill in self._confirmed_kills if kill not in withdrawn
+            ]
             earlier = [kill for kill in earlier if doubted.isdisjoint(kill[1].killed_by)]
             if not (mutants or self._confirmation.waiting):
                 return
@@ -139,7 +143,7 @@ class Sweep(Generic[T]):
         self, mutant: GuardedMutant[T], on_tried: Callable[[T], None]
     ) -> TrialSequence[list[MutantResult[T]]]:
         mutant_run = self._mutant_run(mutant.activation, mutant)
-        needed, infection = _tests_to_run(mutant)
+        needed, probe = _tests_to_run(mutant)
         others = [case for case in mutant.unstable if case not in mutant.cases]
         batches = [
             batch
@@ -160,7 +164,7 @@ class Sweep(Generic[T]):
         for case in (*mutant_run.failed_early, *quick):
             self._looked_into.add(case.id)
             self._confirmation.doubt(case)
-        verdict = decide(tuple(case.id for case in mutant.cases), observations, infection)
+        verdict = decide(tuple(case.id for case in mutant.cases), observations, probe)
         result = MutantResult(mutant.key, verdict, observations)
         if mutant_run.kill is None:
             return [result]
@@ -172,7 +176,9 @@ class Sweep(Generic[T]):
 
     def _mutant_run(self, activation: Activation, mutant: GuardedMutant[T]) -> MutantRun:
         budgets, learn = evolve(self._budgets, time_factor=mutant.time_factor), self._ranking.learn
-        return MutantRun(activation, budgets, self._isolation, self._controls, learn, self._wholes)
+        return MutantRun(
+            activation, budgets, self._isolation, self._unmutated_costs, learn, self._whole_suites
+        )
 
     def _unedited_copy(
         self, mutant: GuardedMutant[T], killer: Case
@@ -193,11 +199,11 @@ class Sweep(Generic[T]):
         results = []
         for kill in (yield from check):
             mutant, result = kill.key.mutant, kill.key.result
-            if kill.status is KillStatus.EARNED:
+            if kill.status is KillStatus.STANDING:
                 kill.seen = _without_output(kill.seen)
-                self._earned.append(kill)
+                self._confirmed_kills.append(kill)
                 results.append(result)
-            elif verdict := unconfirmed(kill, mutant.withdrawals):
+            elif verdict := verdict_if_unconfirmed(kill, mutant.withdrawals):
                 covered_by = result.verdict.covered_by
                 results.append(evolve(result, verdict=evolve(verdict, covered_by=covered_by)))
             else:
@@ -227,11 +233,11 @@ def _without_output(seen: Observation) -> Observation:
     return evolve(seen, evidence=evolve(seen.evidence, output=b""))
 
 
-def _tests_to_run(mutant: GuardedMutant[T]) -> tuple[Sequence[Case], Infection]:
-    """The tests that have to run. Under any other, the mutant does what the original did."""
+def _tests_to_run(mutant: GuardedMutant[T]) -> tuple[Sequence[Case], ProbeFindings]:
+    """The tests that have to run. In every other, the mutant gives the original's value."""
     if (sensor := mutant.sensor) is None:
-        return mutant.cases, Infection(
-            dependable=any(case.stable_coverage for case in mutant.cases)
+        return mutant.cases, ProbeFindings(
+            always_reached=any(case.stable_coverage for case in mutant.cases)
         )
     site = mutant.activation.site
     read = {
@@ -241,11 +247,11 @@ def _tests_to_run(mutant: GuardedMutant[T]) -> tuple[Sequence[Case], Infection]:
         for case in mutant.cases
     }
     needed = [c for c in mutant.cases if read[c] is not False or c.unmapped or not sensor.decides]
-    return needed, Infection(
-        infecting=tuple(case.id for case in mutant.cases if read[case]),
-        lacking=sensor.lacking if set(read.values()) == {False} else "",
-        spared=len(needed) < len(mutant.cases),
-        dependable=any(case.stable_coverage for case in needed),
+    return needed, ProbeFindings(
+        differed_in=tuple(case.id for case in mutant.cases if read[case]),
+        missing_input=sensor.lacking if set(read.values()) == {False} else "",
+        skipped_a_test=len(needed) < len(mutant.cases),
+        always_reached=any(case.stable_coverage for case in needed),
     )
 
 

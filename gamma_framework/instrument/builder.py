@@ -46,23 +46,23 @@ class Builder:
     def retain(self, retained: Retained) -> None:
         write_retained(self._schema, retained)
 
-    def fill(self, sources: Collection[str], tested: Collection[str]) -> Driver:
+    def prepare_guarded_copy(self, sources: Collection[str], tested: Collection[str]) -> Driver:
         """Updates the scratch tree, and gives the Cargo that builds the tests of `tested`."""
         skipped = skipped_packages(self._discovery.project, self._discovery.resolution, tested)
-        return self._filled(self.scratch, sources, "target", evolve(self._recipe, skipped=skipped))
+        return self._prepare(self.scratch, sources, "target", evolve(self._recipe, skipped=skipped))
 
-    def fill_plain(
+    def prepare_plain_copy(
         self, sources: Mapping[str, bytes], tested: Collection[str]
     ) -> tuple[Scratch, Driver]:
         """A second copy, which never holds a guard and has a target folder of its own."""
         scratch = Scratch(self.scratch.checkout, self.cache / "lane")
         skipped = skipped_packages(self._discovery.project, self._discovery.resolution, tested)
         recipe = evolve(self._recipe, incremental=True, skipped=evolve(skipped, unused={}))
-        driver = self._filled(scratch, sources, "lane", recipe)
+        driver = self._prepare(scratch, sources, "lane", recipe)
         scratch.write(sources)
         return scratch, driver
 
-    def _filled(
+    def _prepare(
         self, scratch: Scratch, sources: Collection[str], target: str, recipe: Recipe
     ) -> Driver:
         discovery, target_dir = self._discovery, self._schema.with_name(target)
@@ -102,11 +102,7 @@ def open_builder(
             ignored, schema = settings.cache.copy_ignored, builds / f"schema-{__version__}.json"
             yield Builder(scratch, cache, discovery, ignored, recipe, wrapper, setup, schema)
         except (CampaignError, OSError) as error:
-            # A compiler or linker that runs out of room has many ways of saying so.
-            if (
-                "No space left" in f"{error} {getattr(error, 'detail', '')}"
-                or shutil.disk_usage(cache).free < 1 << 20
-            ):
+            if is_disk_full(error, cache):
                 raise CampaignError(
                     "the disk is full",
                     detail=str(error),
@@ -114,6 +110,12 @@ def open_builder(
                     "`--resume-testing` goes on with a campaign that had begun to judge",
                 ) from error
             raise
+
+
+def is_disk_full(error: Exception, cache: Path) -> bool:
+    """A compiler or linker that runs out of room has many ways of saying so."""
+    said = f"{error} {getattr(error, 'detail', '')}"
+    return "No space left" in said or shutil.disk_usage(cache).free < 1 << 20
 
 
 def recipe_of(discovery: Discovery, settings: Settings, emit: Listener) -> Recipe:

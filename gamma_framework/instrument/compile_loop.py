@@ -35,7 +35,7 @@ class Guards:
     """How to run the mutants that are in a build. Each mapping is by mutant id."""
 
     activations: Mapping[str, Activation] = Factory(dict)
-    controls: Mapping[str, Activation] = Factory(dict)
+    unedited_copies: Mapping[str, Activation] = Factory(dict)
     """For a mutant whose arm moves code to another line: the same arm with no edit."""
     sensors: Mapping[str, Sensor] = Factory(dict)
     reached_at: Mapping[str, int] = Factory(dict)
@@ -105,7 +105,7 @@ class CompileLoop:
             )
         return build
 
-    def isolate(self, sites: Set[int]) -> bool:
+    def keep_only_copies(self, sites: Set[int]) -> bool:
         """Takes every guard out of the functions that hold `sites`. Says whether any was there."""
         known_errors = self._known_errors
         if known_errors.drop_unselected():
@@ -194,13 +194,17 @@ class CompileLoop:
                 settled[mutant.id] = NOT_COMPILED
             elif mutant.id not in settled:
                 activations[mutant.id] = arm.activation
-        controls = {name: arm for file in files.values() for name, arm in file.controls.items()}
+        unedited_copies = {
+            name: arm for file in files.values() for name, arm in file.unedited_copies.items()
+        }
         reached_at = {name: at for file in files.values() for name, at in file.reached_at.items()}
         sensors = {name: s for file in files.values() for name, s in file.sensors.items()}
-        controls = {name: arm for name, arm in controls.items() if name in activations}
+        unedited_copies = {
+            name: arm for name, arm in unedited_copies.items() if name in activations
+        }
         return InstrumentedBuild(
             build,
-            Guards(activations, controls, sensors, reached_at),
+            Guards(activations, unedited_copies, sensors, reached_at),
             {**settled, **self._settled},
             self._plan.site_count,
             self._rounds,

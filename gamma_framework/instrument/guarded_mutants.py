@@ -27,7 +27,9 @@ def compile_loop_for(
         if mutant.compile_time or (options.rebuild_lane and mutant.in_proc_macro):
             settled[mutant.id] = UNGUARDABLE
     guarded = [mutant for mutant in live if mutant.id not in settled]
-    driver = builder.fill(population.sources, {*tested, *(mutant.package for mutant in live)})
+    driver = builder.prepare_guarded_copy(
+        population.sources, {*tested, *(mutant.package for mutant in live)}
+    )
     retained = builder.retained()
     plan = plan_schema(guarded, population.sources, probing, retained, population.with_siblings)
     known_errors = KnownErrors.recall(plan, retained)

@@ -63,7 +63,7 @@ class Rendered:
     reached_at: dict[str, int] = field(factory=dict)
     """By mutant id, the site that shows its reach, where that is not the one that selects it."""
 
-    controls: dict[str, Activation] = field(factory=dict)
+    unedited_copies: dict[str, Activation] = field(factory=dict)
     """By mutant id, the control that a test must pass for its kill to count."""
 
     def arm_at(self, span: Span) -> Arm | None:
@@ -158,7 +158,7 @@ class _Writer:
             # It comes first, because rustc reports some errors only where they first occur.
             copies.insert(0, None)
             control = Activation(function.number, function.entry.number, 1)
-            self.out.controls |= {m.id: control for m in copies if m and m.span != body.span}
+            self.out.unedited_copies |= {m.id: control for m in copies if m and m.span != body.span}
         if copies and body.either:
             self._joined_copies(function, copies)
         elif copies:
@@ -220,7 +220,7 @@ class _Writer:
         if moved := self._moved(site, live):
             arms.append(None)
             control = Activation(function.number, site.number, len(arms))
-            self.out.controls |= dict.fromkeys(moved, control)
+            self.out.unedited_copies |= dict.fromkeys(moved, control)
         for number, mutant in enumerate(arms, 1):
             self._write(f"{after}, {'_' if number == len(arms) else number} => {before}")
             self._arm(function, site, number, mutant)

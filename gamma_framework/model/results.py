@@ -12,7 +12,7 @@ from gamma_framework.model.verdict import Verdict
 
 @frozen
 class Description:
-    """Of the code that a run covers. `Report` explains the fields that it shares."""
+    """Describes the code that a run covers. See `Report` for the fields of the same name."""
 
     sources: Mapping[str, bytes]
     project: str
@@ -48,8 +48,17 @@ class Results:
             _added(self.statistics, later.statistics),
             tuple(dict.fromkeys((*self.notes, *later.notes))),
             {**self.tests, **later.tests},
-            {**self.costs, **later.costs},
+            {
+                **self.costs,
+                **{t: _added_cost(self.costs.get(t), c) for t, c in later.costs.items()},
+            },
         )
+
+
+def _added_cost(first: Cost | None, later: Cost) -> Cost:
+    if first is None:
+        return later
+    return Cost(later.baseline, round(first.sweep + later.sweep, 3), first.trials + later.trials)
 
 
 def _added(first: Statistics, later: Statistics) -> Statistics:

@@ -25,7 +25,7 @@ from gamma_framework.model.trial import Launch
 from gamma_framework.pipeline.past_runs import PastRuns
 from gamma_framework.pipeline.publishing import announce, publish_and_gate
 from gamma_framework.pipeline.stopwatch import Stopwatch
-from gamma_framework.plan.checkpoint import Checkpoint, discard
+from gamma_framework.plan.checkpoint import Checkpoint, discard_checkpoint
 from gamma_framework.plan.run_plan import RunPlan, empty_plan, with_build
 from gamma_framework.process.parallel import in_background
 from gamma_framework.process.watchdog import tool_watchdog
@@ -45,7 +45,7 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
         open_runners(registry, settings, builder.cache) as runners,
     ):
         emit, cache = publisher.emit, builder.cache
-        publisher.withdraw()
+        publisher.set_aside_last_reports()
         past_runs = PastRuns(project.root, cache, settings, emit)
 
         population = discovery.population()
@@ -57,7 +57,7 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
             enforce(report, settings.control)
             return
 
-        discard(cache)
+        discard_checkpoint(cache)
         prepare = partial(
             build_and_measure, discovery, settings, builder, runners, emit, population
         )
@@ -101,7 +101,9 @@ def build_and_measure(
     )
     baseline = BaselineRunner(compile_loop, collector, runners, builder.cache, emit)
     # If a test can see a guard, this builds again without it.
-    build, tests, found = baseline.measure(build, settings.memory, discovery.artifacts)
+    build, tests, measured = baseline.measure(build, settings.memory, discovery.artifacts)
     builder.retain(build.retained)
 
-    return with_build(plan, mutants, build, tests, found + build_time + stopwatch.lap("baseline"))
+    return with_build(
+        plan, mutants, build, tests, measured + build_time + stopwatch.lap("baseline")
+    )

@@ -10,7 +10,7 @@ from gamma_framework.model.report import Report
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.pipeline.past_runs import PastRuns
-from gamma_framework.plan.checkpoint import discard
+from gamma_framework.plan.checkpoint import discard_checkpoint
 from gamma_framework.report.gates import enforce
 from gamma_framework.report.publication import Publisher
 
@@ -31,7 +31,7 @@ def publish_and_gate(
     past_runs.record(report)
     # A campaign with pending mutants can still be resumed.
     if not report.score.counts[Outcome.PENDING]:
-        discard(cache)
+        discard_checkpoint(cache)
     try:
         past_runs.update_hints_file()
     finally:

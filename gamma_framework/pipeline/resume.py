@@ -22,7 +22,7 @@ from gamma_framework.model.text import counted
 from gamma_framework.pipeline.campaign import build_and_measure
 from gamma_framework.pipeline.past_runs import PastRuns
 from gamma_framework.pipeline.publishing import publish_and_gate
-from gamma_framework.plan.checkpoint import Stored
+from gamma_framework.plan.checkpoint import StoredCampaign
 from gamma_framework.plan.run_plan import RunPlan, StoredBuildSettings
 from gamma_framework.process.watchdog import tool_watchdog
 from gamma_framework.registry.plugins import Registry
@@ -41,14 +41,14 @@ def resume_campaign(project: Project, given: Settings) -> None:
         claim(project.root, given.cache.cache_dir) as cache,
         contextlib.ExitStack() as stack,
     ):
-        stored, emit = Stored(cache), publisher.emit
+        stored, emit = StoredCampaign(cache), publisher.emit
         kept = stored.settings
         settings = evolve(given, tests=kept.tests, memory=kept.memory, plugins=kept.plugins)
         past_runs = PastRuns(project.root, cache, given, emit)
         runners = stack.enter_context(open_runners(Registry(kept.plugin_options), settings, cache))
         checkpoint = stored.reopen(runners.harnesses)
         plan, sources = checkpoint.plan, checkpoint.plan.description.sources
-        publisher.withdraw()
+        publisher.set_aside_last_reports()
         guarded = plan.guards.activations.keys()
         judged = len(guarded & checkpoint.verdicts().keys())
         emit(Status("Resuming", f"{judged:,} of {counted(len(guarded), 'mutant')} are judged"))

@@ -35,7 +35,7 @@ class Checkpoint:
     @classmethod
     def begin(cls, plan: RunPlan, cache: Path) -> "Checkpoint":
         """Replaces whatever was stored."""
-        discard(cache)
+        discard_checkpoint(cache)
         content = plan_converter({}).unstructure(plan)
         return cls(plan, cache, write_document(cache / _PLAN, FORMAT_VERSION, content))
 
@@ -93,7 +93,7 @@ class Checkpoint:
         self._journal.close()
 
 
-class Stored:
+class StoredCampaign:
     """An interrupted campaign."""
 
     def __init__(self, cache: Path) -> None:
@@ -121,7 +121,7 @@ class Stored:
         return Checkpoint(plan, self._cache, self._checksum)
 
 
-def discard(cache: Path) -> None:
+def discard_checkpoint(cache: Path) -> None:
     check_format(cache / _PLAN, FORMAT_VERSION)
     (cache / _PLAN).unlink(missing_ok=True)
     (cache / _JOURNAL).unlink(missing_ok=True)

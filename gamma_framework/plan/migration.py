@@ -15,6 +15,7 @@ OLD_NAMES = {
     "green": "passed_alone",
     "steady": "stable_coverage",
     "coarse": "unmapped",
+    "controls": "unedited_copies",
 }
 """The present name of each field that had another, in the plan or in the journal."""
 
@@ -39,7 +40,7 @@ def from_flat_plan(old: Mapping[str, Any]) -> dict[str, Any]:
             "verdicts": old["settled"],
             **{name: draft[name] for name in ("statistics", "tests", "costs")},
         },
-        "earlier": old.get("earlier", {}),
+        "earlier_rounds": old.get("earlier", {}),
     }
 
 

@@ -35,7 +35,7 @@ class StoredSettings:
     plugins: Plugins
     plugin_options: Mapping[str, Mapping[str, object]]
     building: StoredBuildSettings | None = None
-    """Format 1 has none."""
+    """`None` in a plan of format 1."""
 
 
 @frozen
@@ -60,8 +60,12 @@ class RunPlan:
     tests: MeasuredTests = MeasuredTests()
     so_far: Results = Results()
     """Its verdicts are those that need no test of this round."""
-    earlier: Mapping[str, Verdict] = Factory(dict)
+    earlier_rounds: Mapping[str, Verdict] = Factory(dict)
     """By id, what earlier rounds gave the mutants that this round tries again."""
+
+    @property
+    def has_build(self) -> bool:
+        return bool(self.tests.watched)
 
 
 def empty_plan(
@@ -99,11 +103,11 @@ def with_build(
     tests: MeasuredTests,
     found: Results,
 ) -> RunPlan:
-    """For a round in which `tests` judge `mutants`, whatever earlier rounds gave those."""
+    """Adds one round's build and tests. Any verdicts of `mutants` move to `earlier_rounds`."""
     kept = dict(plan.so_far.verdicts)
     earlier = {mutant.id: kept.pop(mutant.id) for mutant in mutants if mutant.id in kept}
     so_far = evolve(plan.so_far, verdicts={**kept, **build.settled}) + found
-    return evolve(plan, guards=build.guards, tests=tests, so_far=so_far, earlier=earlier)
+    return evolve(plan, guards=build.guards, tests=tests, so_far=so_far, earlier_rounds=earlier)
 
 
 def between_rounds(

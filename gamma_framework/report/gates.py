@@ -33,7 +33,7 @@ class Gates:
     max_drop: float | None = None
     """In points of the effective score."""
     whole: bool = False
-    """Whether one shard is too little. A campaign is gated on the slice that it was given."""
+    """Whether a report of one shard fails. A campaign is gated on the slice that it was given."""
 
 
 @frozen

@@ -43,7 +43,7 @@ class Publisher:
         for listener in self._listeners:
             listener(event)
 
-    def withdraw(self) -> None:
+    def set_aside_last_reports(self) -> None:
         """Sets the last run's files aside, so that a failed run leaves none looking current."""
         try:
             # A sink that shows events may write nothing, as the console does.

@@ -86,7 +86,7 @@ class Dispatcher:
                 return
             for queued in self._collect():
                 seen = queued.request.observe(
-                    queued.evidence, queued.beside_copy, queued.in_parallel
+                    queued.evidence, queued.beside_same_test, queued.in_parallel
                 )
                 if seen.outside_signal and queued.signals < _TRIES_AFTER_SIGNAL:
                     queued.signals += 1

@@ -55,7 +55,7 @@ class IsolationPolicy:
             elif case not in self.fail_in_parallel:
                 self.fail_in_parallel.add(case)
                 self.serial.add(case)
-                others = "a copy of itself" if failure.beside_copy else "other tests"
+                others = "a copy of itself" if failure.beside_same_test else "other tests"
                 self._announce(case, f"{case} fails beside {others}, so it runs alone")
 
     def mark_flaky(self, case: CaseId) -> None:
@@ -88,13 +88,15 @@ class IsolationPolicy:
         if seen.runs_away:
             # It may have waited for a lock that a hung copy held.
             return (
-                Concurrency.OTHERS if seen.beside_copy and seen.evidence.stop is Stop.WALL else None
+                Concurrency.OTHERS
+                if seen.beside_same_test and seen.evidence.stop is Stop.WALL
+                else None
             )
         if not seen.kills or self.is_trusted(case):
             return None
         if seen.in_parallel and (group.uses_io or case in self.fail_in_parallel):
             return Concurrency.NONE
-        return Concurrency.OTHERS if seen.beside_copy else None
+        return Concurrency.OTHERS if seen.beside_same_test else None
 
     def is_trusted(self, case: CaseId) -> bool:
         return self._confirmed[case] >= _TRUSTED_AFTER and case not in self.fail_in_parallel

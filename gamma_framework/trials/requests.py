@@ -98,7 +98,7 @@ class Request:
         )
 
     def observe(
-        self, evidence: Evidence, beside_copy: bool = False, in_parallel: bool = False
+        self, evidence: Evidence, beside_same_test: bool = False, in_parallel: bool = False
     ) -> Observation:
         group, output = self.group, evidence.output.decode(errors="replace")
         facts = group.harness.read(group.suite, self.names, evidence.exit_code, output)
@@ -108,7 +108,7 @@ class Request:
             evidence = evolve(evidence, stop=Stop.WALL)
         cases = tuple(map(group.case, self.names or ("",)))
         failing = tuple(group.case(name) for name in facts.failed if name in group.suite.cases)
-        seen = Observation(cases, evidence, facts, self.final, beside_copy, in_parallel)
+        seen = Observation(cases, evidence, facts, self.final, beside_same_test, in_parallel)
         if self.activation is None and self.purpose is Purpose.MUTANT:
             # A plain edit has no guard to say that it ran.
             seen = evolve(seen, evidence=evolve(evidence, activated=True))

@@ -26,7 +26,7 @@ class QueuedTrial:
     signals: int = 0
     """How often a signal from outside has ended it."""
     started: int = 0
-    beside_copy: bool = False
+    beside_same_test: bool = False
     in_parallel: bool = False
     evidence: Evidence = field(init=False)
 
@@ -75,7 +75,7 @@ class RunningTrials:
 
     def leave(self, queued: QueuedTrial) -> None:
         queued.in_parallel = self._last_parallel_start >= queued.started
-        queued.beside_copy = any(
+        queued.beside_same_test = any(
             self._last_overlap.get(t, 0) >= queued.started for t in queued.tests
         )
         self.count -= 1

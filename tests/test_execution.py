@@ -1,0 +1,44 @@
+"""The methods of running mutants take turns."""
+
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+from gamma_framework.execute.execution import execute
+from gamma_framework.model.results import Results
+from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.plan.checkpoint import StoredCampaign
+from gamma_libtest import Libtest
+
+RUNNERS = SimpleNamespace(
+    write_rules=SimpleNamespace(learn=lambda _: None),
+    protects_files=False,
+    containment="pgroup",
+    sealed=False,
+    memory="off",
+)
+
+
+class WithdrawsFlakyKills:
+    def run(self, plan, verdicts, isolation, record):
+        for mutant in plan.mutants:
+            if isolation.flaky.intersection(verdicts[mutant.id].killed_by):
+                record(mutant, Verdict(Outcome.SURVIVED))
+        return Results()
+
+
+class FindsEveryKillerFlaky:
+    def run(self, plan, verdicts, isolation, record):
+        for test in {test for verdict in verdicts.values() for test in verdict.killed_by}:
+            isolation.mark_flaky(test)
+        return Results()
+
+
+def test_a_test_that_a_later_method_finds_flaky_loses_its_earlier_kills(tmp_path):
+    for name in ("campaign.json", "verdicts.journal"):
+        shutil.copy(Path(__file__).parent / "stored/1" / name, tmp_path)
+    checkpoint = StoredCampaign(tmp_path).reopen({"libtest": Libtest()})
+    killed = [name for name, verdict in checkpoint.verdicts().items() if verdict.killed_by]
+    methods = (WithdrawsFlakyKills(), FindsEveryKillerFlaky())
+    results = execute(checkpoint, methods, RUNNERS, lambda _: None)
+    assert [results.verdicts[name].outcome for name in killed] == [Outcome.SURVIVED] * 3
