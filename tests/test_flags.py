@@ -9,7 +9,7 @@ import pytest
 from gamma_framework.cargo import driver
 from gamma_framework.cargo.metadata import load_project
 from gamma_framework.cargo.runner import RunnerSetup
-from gamma_framework.config.options import Build, Settings
+from gamma_framework.config.options import BuildOptions, Settings
 from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.instrument.builder import recipe_of
 from gamma_framework.model.errors import CampaignError
@@ -150,7 +150,7 @@ def test_build_timeout_multiplier_limits_a_later_build_by_the_first(mixed, monke
             raise ToolTimeoutError("")
         return Completed(0, "", "")
 
-    settings = Settings(build=Build(build_timeout_multiplier=3))
+    settings = Settings(build=BuildOptions(build_timeout_multiplier=3))
     discovery = Discovery(load_project(mixed.root), settings)
     recipe = recipe_of(discovery, settings, print)
     setup, wrapper = RunnerSetup("rustdoc", (), False, {}), mixed.home / "wrapper"
