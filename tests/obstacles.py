@@ -1,4 +1,4 @@
-"""A shipment whose trials hold up their worker. Workers import it too."""
+"""A build whose trials hold up their worker. Workers import it too."""
 
 import os
 import threading
@@ -14,14 +14,14 @@ def trial(action, marker=""):
     return Trial(Launch((action, str(marker)), ".", {}), activation=Activation(0, 0, 1))
 
 
-class Shipment:
+class RemoteBuild:
     digests = ()
 
     def unpack(self, store, folder):
-        return Outpost()
+        return RemoteRunner()
 
 
-class Outpost:
+class RemoteRunner:
     support = Support(available=True, detail="", sealed=True)
 
     def __init__(self):

@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 from crates import SECONDS, eventually
-from obstacles import Shipment, trial
+from obstacles import RemoteBuild, trial
 
 from bench.cluster import cluster
 from gamma_dask import DaskOptions, pool
@@ -44,7 +44,7 @@ def shipped(dask, patience=3, **options):
     executor = DaskExecutor(DaskOptions(dask.address, patience=patience, **options))
     executor.start(runner=None, jobs=1)
     with contextlib.closing(executor):
-        executor.ship(Shipment())
+        executor.ship(RemoteBuild())
         yield executor
 
 

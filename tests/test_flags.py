@@ -33,9 +33,9 @@ LOGGING = """
         std::fs::write(&own, "").unwrap();
         weak(5);
         std::thread::sleep(std::time::Duration::from_millis(300));
-        let company = std::fs::read_dir(folder.join("running")).unwrap().count();
+        let overlap = std::fs::read_dir(folder.join("running")).unwrap().count();
         let arguments: Vec<_> = std::env::args().collect();
-        std::fs::write(folder.join(own.file_name().unwrap()), format!("{company} {arguments:?}")).unwrap();
+        std::fs::write(folder.join(own.file_name().unwrap()), format!("{overlap} {arguments:?}")).unwrap();
         std::fs::remove_file(own).unwrap();
     }
     #[test] fn one() { log() }
@@ -181,19 +181,19 @@ def launches(logging, tmp_path_factory):
     return launches
 
 
-def company(launches):
+def overlap(launches):
     """A whole suite is left out: it has libtest's threads, as under `cargo test`."""
     return max(int(launch.split()[0]) for launch in launches if "--exact" in launch)
 
 
 def test_jobs_is_how_many_tests_run_at_once(launches):
-    assert company(launches("--jobs", "1")) == 1
-    assert company(launches("--jobs", "3")) > 1
+    assert overlap(launches("--jobs", "1")) == 1
+    assert overlap(launches("--jobs", "3")) > 1
 
 
 def test_resource_concurrency_lets_more_tests_hold_a_resource(launches):
     source = LOGGING.replace("#[test]", '// gamma::resource("db")\n    #[test]')
-    assert company(launches("-j4", "--resource-concurrency", "db=2", source=source)) == 2
+    assert overlap(launches("-j4", "--resource-concurrency", "db=2", source=source)) == 2
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_a_suite_runs_whole_if_its_tests_take_longer_one_by_one(killers, outcome
     assert decide(tuple(each.id for each in cases), mutant_run.observations).outcome is outcome
 
 
-def test_a_test_that_fails_in_company_before_it_reaches_the_mutant_runs_again_alone():
+def test_a_test_that_fails_beside_others_before_it_reaches_the_mutant_runs_again_alone():
     only = case("t0", 1.0)
     mutant_run = MutantRun(MUTANT, Budgets(5, 20), IsolationPolicy(print, {}), {}, print)
     sequence = mutant_run.run([[only]], [only])

@@ -46,7 +46,7 @@ def test_the_verdict_does_not_depend_on_the_order_of_observations(observations, 
 
 
 def simulate(batches, behaviour):
-    """Runs an examination against tests that pass, fail, hang, or fail after a long time."""
+    """Runs one mutant against tests that pass, fail, hang, or fail after a long time."""
     cases = {
         name: Case(CaseId("p", "lib", name), Group(None, None, ""), 1, 0.0, 0.0, 0)
         for name in behaviour

@@ -15,7 +15,13 @@ from gamma_framework.api.commands import (
     Subcommand,
 )
 from gamma_framework.api.containment import Containment, Support, Tree
-from gamma_framework.api.executors import Executor, Outpost, RemoteExecutor, Runner, Shipment
+from gamma_framework.api.executors import (
+    Executor,
+    RemoteBuild,
+    RemoteExecutor,
+    RemoteRunner,
+    Runner,
+)
 from gamma_framework.api.harnesses import Build, Harness, Recorder, RetryingHarness
 from gamma_framework.api.mutators import (
     Context,
@@ -88,6 +94,10 @@ from gamma_framework.syntax.tree import Node, parse_expression
 from gamma_framework.syntax.types import Origin, Type
 from gamma_framework.workspace.atomic import write_atomically
 
+# The names that these had in the first release.
+Outpost = RemoteRunner
+Shipment = RemoteBuild
+
 __all__ = [
     "API_VERSION",
     "Activation",
@@ -152,7 +162,9 @@ __all__ = [
     "Recorder",
     "Rejudged",
     "Relayed",
+    "RemoteBuild",
     "RemoteExecutor",
+    "RemoteRunner",
     "Report",
     "Resource",
     "Result",

@@ -30,7 +30,7 @@ class Executor(Protocol):
         """Cancels the futures of the trials that have not started, and waits for the others."""
 
 
-class Outpost(Protocol):
+class RemoteRunner(Protocol):
     """A copy of the build on another host, under that host's containment. One thread runs it."""
 
     @property
@@ -51,7 +51,7 @@ class Outpost(Protocol):
         """Removes its folder."""
 
 
-class Shipment(Protocol):
+class RemoteBuild(Protocol):
     """The test executables and the files that they read. It pickles, without their content."""
 
     @property
@@ -61,7 +61,7 @@ class Shipment(Protocol):
     def source(self, digest: str) -> Path:
         """Where that content is, on the host of the campaign."""
 
-    def unpack(self, store: Path, folder: Path) -> Outpost:
+    def unpack(self, store: Path, folder: Path) -> RemoteRunner:
         """On a worker. `store` holds a file named for each digest, and `folder` is empty."""
 
 
@@ -69,7 +69,7 @@ class Shipment(Protocol):
 class RemoteExecutor(Executor, Protocol):
     """An executor with workers. Until `ship`, and with no activation, trials go to the `Runner`."""
 
-    def ship(self, shipment: Shipment) -> None:
+    def ship(self, shipment: RemoteBuild) -> None:
         """Called once, when the baseline has ended."""
 
     @property

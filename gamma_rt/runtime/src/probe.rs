@@ -30,7 +30,7 @@ pub fn compare<L: ?Sized, R: ?Sized>(site: u32, left: &L, right: &R) {
 /// No other type can have a primitive's name, since its name has a path.
 #[inline(never)]
 unsafe fn compare_named(site: u32, name: &str, left: *const u8, other: &str, right: *const u8) {
-    if site >= (*slot()).census {
+    if site >= (*slot()).site_count {
         return;
     }
     macro_rules! order {

@@ -61,7 +61,7 @@ def _tests(report: Report) -> Iterator[str]:
         return
     total = trial_seconds(report)
     slowest = sorted(costs, key=lambda case: (-costs[case].sweep, -costs[case].baseline, case))
-    yield from ("", "## Dearest tests", "", "A runaway mutant's time counts against no test.", "")
+    yield from ("", "## Slowest tests", "", "A hanging mutant's time counts against no test.", "")
     for rank, case in enumerate(slowest[:MOST_TESTS], 1):
         cost = costs[case]
         yield (

@@ -11,7 +11,7 @@ from gamma_dask import DaskOptions
 from gamma_dask.cluster import connect
 from gamma_dask.pool import WorkerPool
 from gamma_dask.trial_queue import RemoteTrial, TrialQueue
-from gamma_framework.api import Evidence, Runner, Shipment, Trial, counted
+from gamma_framework.api import Evidence, RemoteBuild, Runner, Trial, counted
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ class DaskExecutor:
     def _connect(self) -> Any:
         return self._await(self._resources.enter_async_context(connect(self._options, self._jobs)))
 
-    def ship(self, shipment: Shipment) -> None:
+    def ship(self, shipment: RemoteBuild) -> None:
         client = self._client or self._connect()
         pool = WorkerPool(client, shipment, self._queue, self._options.patience, self._run_locally)
         self._resources.push_async_callback(pool.close)

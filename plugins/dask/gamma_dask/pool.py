@@ -11,7 +11,7 @@ from typing import Any
 
 from gamma_dask import worker
 from gamma_dask.trial_queue import RemoteTrial, TrialQueue
-from gamma_framework.api import CampaignError, Shipment
+from gamma_framework.api import CampaignError, RemoteBuild
 
 _POLL_SECONDS = 0.25
 _MESSAGE_BYTES = 8 << 20
@@ -26,14 +26,14 @@ class WorkerPool:
     def __init__(
         self,
         client: Any,
-        shipment: Shipment,
+        build: RemoteBuild,
         queue: TrialQueue,
         patience: float,
         run_locally: Callable[[RemoteTrial], None],
     ) -> None:
         """`run_locally` gets each trial that a worker cannot run."""
         self._client = client
-        self._shipment = shipment
+        self._build = build
         self._queue = queue
         self._patience = patience
         self._run_locally = run_locally
@@ -112,9 +112,9 @@ class WorkerPool:
             async with _deadline(self._patience + _SEND_BUILD_SECONDS, "it did not take the build"):
                 return (await self._client.run(function, *arguments, workers=[address]))[address]
 
-        shipment = pickle.dumps(self._shipment)
-        missing = await call(worker.begin, self._campaign, worker.gamma_version(), shipment)
-        for number, message in enumerate(_messages(self._shipment, missing), 1):
+        build = pickle.dumps(self._build)
+        missing = await call(worker.begin, self._campaign, worker.gamma_version(), build)
+        for number, message in enumerate(_messages(self._build, missing), 1):
             await call(worker.receive, pickle.dumps(message))
             # Keep waiting for a slow transfer, but not for one that keeps starting again.
             if number > self._most_messages:
@@ -164,12 +164,12 @@ async def _deadline(seconds: float, message: str) -> AsyncIterator[None]:
         raise TimeoutError(message) from None
 
 
-def _messages(shipment: Shipment, digests: Iterable[str]) -> Iterator[list[worker.Piece]]:
+def _messages(build: RemoteBuild, digests: Iterable[str]) -> Iterator[list[worker.Piece]]:
     """Packs the files into messages: small files share one, and large ones are split."""
     message: list[worker.Piece] = []
     room = _MESSAGE_BYTES
     for digest in digests:
-        with shipment.source(digest).open("rb") as file:
+        with build.source(digest).open("rb") as file:
             last = False
             while not last:
                 offset, content = file.tell(), file.read(room)

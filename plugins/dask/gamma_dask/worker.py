@@ -12,7 +12,7 @@ from typing import Any
 import blake3
 from attrs import define, field
 
-from gamma_framework.api import Outpost, Shipment
+from gamma_framework.api import RemoteBuild, RemoteRunner
 
 Piece = tuple[str, int, bytes]
 """A file's digest, an offset, and the content at that offset."""
@@ -23,13 +23,13 @@ _ABANDONED_SECONDS = 3600
 
 @define
 class _Campaign:
-    """Each thread takes its own `Outpost`, so no two trials share a copy of the workspace."""
+    """Each thread takes its own `RemoteRunner`, so no two trials share a copy of the workspace."""
 
-    shipment: Shipment
+    build: RemoteBuild
     store: Path
     used: float = field(factory=time.monotonic)
-    runners: list[Outpost] = field(factory=list)
-    idle: list[Outpost] = field(factory=list)
+    runners: list[RemoteRunner] = field(factory=list)
+    idle: list[RemoteRunner] = field(factory=list)
     users: int = 0
     changed: threading.Condition = field(factory=threading.Condition)
 
@@ -40,7 +40,7 @@ class _Campaign:
         try:
             if runner is None:
                 folder = Path(tempfile.mkdtemp(prefix="gamma-", dir=self.store.parent))
-                self.runners.append(runner := self.shipment.unpack(self.store, folder))
+                self.runners.append(runner := self.build.unpack(self.store, folder))
             found = pickle.dumps(runner.run(trials))
             self.idle.append(runner)
             return found
@@ -65,15 +65,15 @@ def gamma_version() -> str:
     return version("gamma-framework")
 
 
-async def begin(name: str, wanted: str, shipment: bytes, dask_worker: Any) -> list[str]:
+async def begin(name: str, wanted: str, build: bytes, dask_worker: Any) -> list[str]:
     """Returns the digests that this worker lacks, and deletes files that no campaign needs."""
     if gamma_version() != wanted:
         raise RuntimeError(f"it has Gamma {gamma_version()}, not {wanted}")
     for other, campaign in list(_campaigns.items()):
         if other == name or time.monotonic() - campaign.used > _ABANDONED_SECONDS:
             await finish(other)
-    _campaigns[name] = campaign = _Campaign(pickle.loads(shipment), _store(dask_worker))
-    needed = {digest for other in _campaigns.values() for digest in other.shipment.digests}
+    _campaigns[name] = campaign = _Campaign(pickle.loads(build), _store(dask_worker))
+    needed = {digest for other in _campaigns.values() for digest in other.build.digests}
     for path in campaign.store.iterdir():
         if path.name not in needed:
             path.unlink()
@@ -123,6 +123,4 @@ def _missing_digests(campaign: _Campaign) -> list[str]:
     def is_intact(path: Path) -> bool:
         return path.exists() and blake3.blake3().update_mmap(path).hexdigest() == path.name
 
-    return [
-        digest for digest in campaign.shipment.digests if not is_intact(campaign.store / digest)
-    ]
+    return [digest for digest in campaign.build.digests if not is_intact(campaign.store / digest)]

@@ -86,12 +86,12 @@ def _error_codes(results: Sequence[Result]) -> dict[str, int]:
 
 def _tests(report: Report, name: Namer) -> dict[str, Any]:
     costs = report.costs
-    dearest = sorted(costs, key=lambda case: (-costs[case].sweep, -costs[case].baseline, case))
+    slowest = sorted(costs, key=lambda case: (-costs[case].sweep, -costs[case].baseline, case))
     kills = Counter(case for result in report.results for case in result.verdict.killed_by)
     return {
         "count": len(report.tests),
-        "baselineSeconds": round(sum(costs[case].baseline for case in dearest), 3),
-        "sweepSeconds": round(sum(costs[case].sweep for case in dearest), 3),
+        "baselineSeconds": round(sum(costs[case].baseline for case in slowest), 3),
+        "sweepSeconds": round(sum(costs[case].sweep for case in slowest), 3),
         "dearest": [
             {
                 "package": name(case.package),
@@ -102,7 +102,7 @@ def _tests(report: Report, name: Namer) -> dict[str, Any]:
                 "trials": costs[case].trials,
                 "kills": kills[case],
             }
-            for case in dearest[:MOST_TESTS]
+            for case in slowest[:MOST_TESTS]
         ],
-        "notListed": len(dearest[MOST_TESTS:]),
+        "notListed": len(slowest[MOST_TESTS:]),
     }
