@@ -16,8 +16,10 @@ from unittest import mock
 
 import psutil
 
+from gamma_framework.api import CommandContext, Plugin, Subcommand
 from gamma_framework.cargo.toolchain import find_toolchain
 from gamma_framework.instrument.runtime import build_wrapper, runtime_key
+from gamma_framework.testing import run_command
 from gamma_framework.workspace.cache import claim
 
 GAMMA = [sys.executable, "-m", "gamma_framework"]
@@ -32,6 +34,17 @@ def snapshot(root):
     """Everything under `root` but build output, with its time and content."""
     files = (path for path in root.rglob("*") if "target" not in path.relative_to(root).parts)
     return {p: (p.lstat().st_mtime_ns, p.is_file() and p.read_bytes()) for p in files}
+
+
+def command_context(*args):
+    """The context that a command plugin gets with these arguments, which may include `--dir`."""
+    given = []
+
+    def keep(*, context: CommandContext):
+        given.append(context)
+
+    run_command(Plugin(lambda: Subcommand(keep, ("--dir",)), api=1, summary="Keeps it"), *args)
+    return given[0]
 
 
 def eventually(condition, seconds=60):

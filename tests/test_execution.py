@@ -1,4 +1,4 @@
-"""The methods of running mutants take turns."""
+"""What one method of running mutants learns of a test applies to the other's verdicts."""
 
 import shutil
 from pathlib import Path

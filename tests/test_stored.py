@@ -51,7 +51,7 @@ def test_an_interrupted_campaign_keeps_its_verdicts(today, tmp_path):
     for name in ("campaign.json", "verdicts.journal"):
         shutil.copy(FIRST / name, tmp_path)
     with StoredCampaign(tmp_path).reopen({"libtest": Libtest()}) as checkpoint:
-        verdicts = {**checkpoint.plan.so_far.verdicts, **checkpoint.verdicts()}
+        verdicts = {**checkpoint.plan.known.verdicts, **checkpoint.verdicts()}
         assert not checkpoint.isolation(print).flaky
     assert {name: verdict.outcome for name, verdict in verdicts.items()} == today.verdicts
     assert {case.name for verdict in verdicts.values() for case in verdict.killed_by} == {"adds"}

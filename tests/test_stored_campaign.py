@@ -33,12 +33,12 @@ def test_the_verdict_from_before_the_interruption_is_kept(checkpoint):
 def test_suppressed_mutants_stay_ignored(checkpoint):
     items = {mutant.id: mutant.item_path for mutant in checkpoint.plan.mutants}
     settled = [
-        (items[name], verdict.outcome) for name, verdict in checkpoint.plan.so_far.verdicts.items()
+        (items[name], verdict.outcome) for name, verdict in checkpoint.plan.known.verdicts.items()
     ]
     assert settled == [("skipped", Outcome.IGNORED)] * 2
 
 
 def test_the_other_mutants_are_still_waiting(checkpoint):
-    judged = {*checkpoint.plan.so_far.verdicts, *checkpoint.verdicts()}
+    judged = {*checkpoint.plan.known.verdicts, *checkpoint.verdicts()}
     waiting = [mutant.item_path for mutant in checkpoint.plan.mutants if mutant.id not in judged]
     assert sorted(waiting) == ["add", "add", "add", "is_big", "unused", "unused"]

@@ -1,4 +1,4 @@
-"""The rules of docs/architecture.md that import-linter cannot check."""
+"""The rules of the project's structure that import-linter does not check."""
 
 import ast
 from collections import Counter
@@ -30,3 +30,21 @@ def test_no_two_classes_have_one_name():
     files = [*KERNEL.rglob("*.py"), *KERNEL.parent.glob("plugins/*/gamma_*/*.py")]
     classes = (node for path in files for node in nodes(path) if isinstance(node, ast.ClassDef))
     assert [name for name, count in Counter(c.name for c in classes).items() if count > 1] == []
+
+
+def imported_modules(path):
+    for node in nodes(path):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def test_the_plugins_tests_import_only_the_public_packages():
+    private = [
+        (path.name, name)
+        for path in KERNEL.parent.glob("plugins/*/tests/*.py")
+        for name in imported_modules(path)
+        if name.startswith("gamma_framework.") and name.split(".")[1] not in ("api", "testing")
+    ]
+    assert private == []

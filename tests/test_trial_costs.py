@@ -55,8 +55,10 @@ def answer(sequence, killers, seconds, asked=None):
     ],
 )
 def test_a_suite_runs_whole_if_its_tests_take_longer_one_by_one(killers, outcome, launched):
-    cases, wholes = [case(name, 1.0) for name in NAMES], {GROUP: case("", 2.0)}
-    mutant_run = MutantRun(MUTANT, Budgets(5, 20), IsolationPolicy(print, {}), {}, print, wholes)
+    cases, whole_suites = [case(name, 1.0) for name in NAMES], {GROUP: case("", 2.0)}
+    mutant_run = MutantRun(
+        MUTANT, Budgets(5, 20), IsolationPolicy(print, {}), {}, print, whole_suites
+    )
     requests = answer(mutant_run.run([[each] for each in cases], cases), killers, 1.0)
     assert [request.names for request in requests] == launched
     assert decide(tuple(each.id for each in cases), mutant_run.observations).outcome is outcome

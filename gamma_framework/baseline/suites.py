@@ -73,7 +73,7 @@ class SuiteCollector:
 
     harnesses: Mapping[str, Harness]
     judging_tests: JudgingTests
-    packages: frozenset[str]
+    packages: Collection[str]
     """Those of `judging_tests` whose tests are wanted now."""
     scratch: Scratch
     driver: Driver
@@ -83,18 +83,6 @@ class SuiteCollector:
     mutated_code_has_state: bool = False
     thread_limits: set[int] = Factory(set)
     """Those that any harness has given so far, since a rebuild asks one harness at a time."""
-
-    @classmethod
-    def of(
-        cls,
-        harnesses: Mapping[str, Harness],
-        judging_tests: JudgingTests,
-        packages: Collection[str],
-        scratch: Scratch,
-        driver: Driver,
-        cache: Path,
-    ) -> "SuiteCollector":
-        return cls(harnesses, judging_tests, frozenset(packages), scratch, driver, cache / "suites")
 
     @property
     def options(self) -> Tests:

@@ -63,10 +63,10 @@ class ByGuard:
             tried.add(mutant.id)
             self._emit(Progress("Judging", len(tried), len(guarded)))
 
-        by_id = {case.id: case for case in (*baseline.cases, *baseline.wholes)}
-        wholes = filter(None, (by_id.get(group.case("")) for group in plan.tests.groups))
-        spent = TimeSpent([*baseline.every_case(), *baseline.wholes])
-        for result in Sweep[Mutant](dispatcher, budgets, wholes).run(waiting, resumed, count):
+        by_id = {case.id: case for case in (*baseline.cases, *baseline.whole_suites)}
+        whole_suites = filter(None, (by_id.get(group.case("")) for group in plan.tests.groups))
+        spent = TimeSpent([*baseline.every_case(), *baseline.whole_suites])
+        for result in Sweep[Mutant](dispatcher, budgets, whole_suites).run(waiting, resumed, count):
             mutant, verdict = result.key, result.verdict
             spent.add(verdict.outcome, result.observations)
             record(mutant, for_proc_macro(verdict) if mutant.in_proc_macro else verdict)
@@ -114,4 +114,4 @@ def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMu
             mutant.package,
         )
 
-    return [guarded(mutant) for mutant in plan.mutants if mutant.id not in plan.so_far.verdicts]
+    return [guarded(mutant) for mutant in plan.mutants if mutant.id not in plan.known.verdicts]

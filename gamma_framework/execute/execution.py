@@ -38,7 +38,7 @@ def execute(
     checkpoint: Checkpoint, methods: Sequence[Method], runners: Runners, emit: Listener
 ) -> Results:
     plan, isolation = checkpoint.plan, checkpoint.isolation(emit)
-    verdicts = {**plan.so_far.verdicts, **checkpoint.verdicts()}
+    verdicts = {**plan.known.verdicts, **checkpoint.verdicts()}
 
     def overall(name: str) -> Verdict:
         earlier = plan.earlier_rounds.get(name)
@@ -52,7 +52,7 @@ def execute(
             emit(Judged(Result(mutant, overall(mutant.id))))
 
     runners.write_rules.learn(plan.tests.writes)
-    results = plan.so_far
+    results = plan.known
     with checkpoint:
         # A test can prove flaky under one method after it has killed under another. The second
         # pass judges only those mutants again.

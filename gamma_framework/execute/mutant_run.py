@@ -36,7 +36,7 @@ class MutantRun:
     """For cases that the baseline did not run: what they cost, or `None` if they are red."""
     learn: Callable[[Activation, Iterable[CaseId]], None]
     """Called as soon as a test fails, so that other mutants need not wait for its second try."""
-    wholes: Mapping[Group, Case] = field(factory=dict)
+    whole_suites: Mapping[Group, Case] = field(factory=dict)
     observations: list[Observation] = field(factory=list)
     kill: tuple[Case, Request, Observation] | None = None
     repeats: int = 0
@@ -97,7 +97,7 @@ class MutantRun:
 
     def _whole_costs_less(self, group: Group, waiting: Iterable[Sequence[Case]]) -> bool:
         """Whether to run the suite whole in place of its remaining tests, once a few have run."""
-        whole = self.wholes.get(group)
+        whole = self.whole_suites.get(group)
         if whole is None or whole.unmapped or whole.after or not whole.measured:
             return False
         cost = max(whole.cpu, whole.wall, _LONG_SECONDS)
@@ -112,7 +112,7 @@ class MutantRun:
         self, group: Group, waiting: Iterable[Sequence[Case]]
     ) -> TrialSequence[deque[Sequence[Case]]]:
         """Runs a suite whole, and gives what is still to run. Any test that failed goes first."""
-        whole = self.wholes[group]
+        whole = self.whole_suites[group]
         seen = yield self._request([whole], self.budgets.quick([whole]), False)
         if seen.passed and seen.evidence.activated and not seen.facts.cut_short:
             self.observations.append(evolve(seen, for_shared_state=True))
@@ -123,7 +123,7 @@ class MutantRun:
 
     def _run_whole_suites(self, cases: Sequence[Case]) -> TrialSequence[None]:
         """Under `cargo test`, a test can fail on state that another left under the mutant."""
-        for whole in suites_to_run_whole(self.observations, cases, self.wholes):
+        for whole in suites_to_run_whole(self.observations, cases, self.whole_suites):
             seen = yield from self._try([whole], self.budgets.quick([whole]), for_shared_state=True)
             if seen.evidence.stop:
                 seen = yield from self._try(
@@ -247,7 +247,7 @@ class MutantRun:
 
     def _suite_passes(self, case: Case) -> TrialSequence[bool]:
         """A test that fails alone can pass on the state that another has left."""
-        if (whole := self.wholes.get(case.group)) is None or not may_hide_a_failure(whole):
+        if (whole := self.whole_suites.get(case.group)) is None or not may_hide_a_failure(whole):
             return False
         if whole not in self._passing:
             seen = yield self._request([whole], self.budgets.quick([whole]), False)

@@ -39,8 +39,8 @@ class RebuildSetup:
         built = {*packages, *(mutant.package for mutant in mutants)}
         scratch, driver = self._builder.prepare_plain_copy(sources, built)
         tested = self._judging_tests.packages_for(mutants).intersection(packages)
-        folder = self._builder.cache / "lane"
-        collector = SuiteCollector.of(
+        folder = self._builder.cache / "lane" / "suites"
+        collector = SuiteCollector(
             self._runners.harnesses, self._judging_tests, tested, scratch, driver, folder
         )
         budgets = budgets_of(self._settings.tests, self._settings.memory)

@@ -91,11 +91,11 @@ class PlainTests:
         for one in (sample for sample in samples if sample.passed):
             cost = one.evidence
             self.costs[one.case] = Case(one.case, one.group, 0, cost.usage.cpu, cost.wall, peak)
-        wholes = [case for group in groups for case in self.cases(group, [""])]
-        for number, whole in enumerate(wholes):
+        whole_suites = [case for group in groups for case in self.cases(group, [""])]
+        for number, whole in enumerate(whole_suites):
             all_pass_alone = all(whole.group.case(n) in self.costs for n in whole.group.suite.cases)
             if not (all_pass_alone or coverage.each([(whole.group, "")])[0].passed):
-                self.costs[whole.id] = evolve(whole, after=tuple(wholes[:number]))
+                self.costs[whole.id] = evolve(whole, after=tuple(whole_suites[:number]))
         return []
 
     def cases(self, group: Group, names: Iterable[str]) -> list[Case]:

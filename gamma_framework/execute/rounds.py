@@ -59,4 +59,4 @@ def execute_rounds(
 def _failure(package: str, error: CampaignError) -> str:
     first = brief(error.detail.strip().partition("\n")[0], 160)
     why = error.message.partition("; see ")[0] + f" ({first})" * bool(first)
-    return f"the tests of {package} did not judge, so more mutants may be undetected: {why}"
+    return f"the tests of {package} did not judge, and might have killed some survivors: {why}"

@@ -15,12 +15,12 @@ _AFFORDABLE_SECONDS = 0.25
 
 
 def suites_to_run_whole(
-    observations: Sequence[Observation], cases: Sequence[Case], wholes: Mapping[Group, Case]
+    observations: Sequence[Observation], cases: Sequence[Case], whole_suites: Mapping[Group, Case]
 ) -> Iterator[Case]:
     """The suites to run for a mutant that has passed `cases`, as `observations` show."""
     ran = [seen for seen in observations if seen.evidence.activated]
-    usual = {case.id for case in (*cases, *wholes.values()) if case.leaves_files}
-    suites = list(wholes.values())
+    usual = {case.id for case in (*cases, *whole_suites.values()) if case.leaves_files}
+    suites = list(whole_suites.values())
     for number, whole in enumerate(suites):
         group = whole.group
         own = [seen for seen in ran if evolve(seen.cases[0], name="") == whole.id]

@@ -71,12 +71,14 @@ class _GuardKill(Generic[T]):
 
 
 class Sweep(Generic[T]):
-    def __init__(self, dispatcher: Dispatcher, budgets: Budgets, wholes: Iterable[Case]) -> None:
-        """`wholes` has each suite that can run whole, in the order in which Cargo runs them."""
+    def __init__(
+        self, dispatcher: Dispatcher, budgets: Budgets, whole_suites: Iterable[Case]
+    ) -> None:
+        """`whole_suites` are in the order in which Cargo runs them."""
         self._dispatcher = dispatcher
         self._isolation = dispatcher.isolation
         self._budgets = budgets
-        self._whole_suites = {case.group: case for case in wholes}
+        self._whole_suites = {case.group: case for case in whole_suites}
         self._ranking = Ranking(unbatched=self._isolation.needs)
         self._confirmation = Confirmation[_GuardKill[T]](self._isolation, budgets)
         self._unmutated_costs: dict[tuple[CaseId, ...], Case | None] = {}

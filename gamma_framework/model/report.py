@@ -37,11 +37,6 @@ class Statistics:
     """The tests that are marked as ignored, and so did not judge."""
 
 
-def summed(first: Mapping[str, float], second: Mapping[str, float]) -> dict[str, float]:
-    """Seconds by name, in the order in which the names first come."""
-    return {key: round(first.get(key, 0) + second.get(key, 0), 3) for key in {**first, **second}}
-
-
 @frozen
 class Cost:
     """Of one test, in seconds."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from attrs import Factory, frozen
 
 from gamma_framework.model.mutant import SkippedCode
-from gamma_framework.model.report import Cost, Statistics, summed
+from gamma_framework.model.report import Cost, Statistics
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.verdict import Verdict
 
@@ -64,7 +64,7 @@ def _added_cost(first: Cost | None, later: Cost) -> Cost:
 def _added(first: Statistics, later: Statistics) -> Statistics:
     host = later if later.containment else first
     return Statistics(
-        phases=summed(first.phases, later.phases),
+        phases=_added_seconds(first.phases, later.phases),
         rounds=first.rounds + later.rounds,
         launches=first.launches + later.launches,
         containment=host.containment,
@@ -72,8 +72,13 @@ def _added(first: Statistics, later: Statistics) -> Statistics:
         memory=host.memory,
         peak_memory=max(first.peak_memory, later.peak_memory),
         jobs=later.jobs or first.jobs,
-        spent=summed(first.spent, later.spent),
+        spent=_added_seconds(first.spent, later.spent),
         spared=first.spared + later.spared,
         files=host.files,
         ignored_tests=first.ignored_tests + later.ignored_tests,
     )
+
+
+def _added_seconds(first: Mapping[str, float], second: Mapping[str, float]) -> dict[str, float]:
+    """Seconds by name, in the order in which the names first come."""
+    return {key: round(first.get(key, 0) + second.get(key, 0), 3) for key in {**first, **second}}

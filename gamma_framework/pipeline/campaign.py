@@ -53,7 +53,7 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
         packages, *later_rounds = discovery.rounds(population.mutants)
         plan = empty_plan(population, discovery, settings, later_rounds, stopwatch.lap("discovery"))
         if plan.description.diffed and not plan.mutants:
-            publisher.publish(report := make_report(plan.description, (), plan.so_far, None))
+            publisher.publish(report := make_report(plan.description, (), plan.known, None))
             enforce(report, settings.control)
             return
 
@@ -96,8 +96,9 @@ def build_and_measure(
     build = compile_loop.build()
     build_time = stopwatch.lap("build")
 
-    collector = SuiteCollector.of(
-        runners.harnesses, discovery.judging_tests, packages, builder.scratch, driver, builder.cache
+    folder = builder.cache / "suites"
+    collector = SuiteCollector(
+        runners.harnesses, discovery.judging_tests, packages, builder.scratch, driver, folder
     )
     baseline = BaselineRunner(compile_loop, collector, runners, builder.cache, emit)
     # If a test can see a guard, this builds again without it.

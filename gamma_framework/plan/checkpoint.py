@@ -29,7 +29,7 @@ class Checkpoint:
         self.cache = cache
         self._journal = Journal(cache / _JOURNAL, int(checksum[:8], 16))
         self._cases = [case.id for case in plan.tests.baseline.every_case()]
-        self._cases += [case.id for case in plan.tests.baseline.wholes]
+        self._cases += [case.id for case in plan.tests.baseline.whole_suites]
         self._numbers = {case: number for number, case in enumerate(self._cases)}
 
     @classmethod

@@ -48,7 +48,7 @@ def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
 
         return {
             "cases": list(map(case_out, baseline.cases)),
-            "wholes": list(map(case_out, baseline.wholes)),
+            "wholes": list(map(case_out, baseline.whole_suites)),
             "reach": {site: [numbers[c] for c in cases] for site, cases in baseline.reach.items()},
         }
 
@@ -58,9 +58,9 @@ def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
         return Case(group.case(name), group, **costs, marks=dict(marks), after=after)
 
     def baseline_in(data: Any, _: type) -> Baseline:
-        cases, wholes = (list(map(case_in, data.get(key, ()))) for key in ("cases", "wholes"))
+        cases, whole_suites = (list(map(case_in, data.get(key, ()))) for key in ("cases", "wholes"))
         reach = {int(site): [cases[n] for n in numbers] for site, numbers in data["reach"].items()}
-        return Baseline(tuple(cases), reach, tuple(wholes))
+        return Baseline(tuple(cases), reach, tuple(whole_suites))
 
     def by_test_out(values: Mapping[CaseId, object]) -> Any:
         return [[astuple(case), converter.unstructure(value)] for case, value in values.items()]

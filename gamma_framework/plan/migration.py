@@ -36,7 +36,7 @@ def from_flat_plan(old: Mapping[str, Any]) -> dict[str, Any]:
         },
         "guards": _fields_of(Guards, old),
         "tests": _fields_of(MeasuredTests, old),
-        "so_far": {
+        "known": {
             "verdicts": old["settled"],
             **{name: draft[name] for name in ("statistics", "tests", "costs")},
         },

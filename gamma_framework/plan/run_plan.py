@@ -58,8 +58,8 @@ class RunPlan:
     scope: JudgingScope
     guards: Guards = Guards()
     tests: MeasuredTests = MeasuredTests()
-    so_far: Results = Results()
-    """Its verdicts are those that need no test of this round."""
+    known: Results = Results()
+    """What earlier stages found. Its verdicts are those that need no test of this round."""
     earlier_rounds: Mapping[str, Verdict] = Factory(dict)
     """By id, what earlier rounds gave the mutants that this round tries again."""
 
@@ -73,7 +73,7 @@ def empty_plan(
     discovery: Discovery,
     settings: Settings,
     later_rounds: Sequence[tuple[str, ...]],
-    so_far: Results,
+    known: Results,
 ) -> RunPlan:
     """With no build and no tests yet."""
     project = discovery.project
@@ -92,7 +92,7 @@ def empty_plan(
         discovery.describe(population),
         population.mutants,
         JudgingScope(discovery.judging_tests.shared, users, tuple(later_rounds)),
-        so_far=so_far,
+        known=known,
     )
 
 
@@ -104,15 +104,15 @@ def with_build(
     found: Results,
 ) -> RunPlan:
     """Adds one round's build and tests. Any verdicts of `mutants` move to `earlier_rounds`."""
-    kept = dict(plan.so_far.verdicts)
+    kept = dict(plan.known.verdicts)
     earlier = {mutant.id: kept.pop(mutant.id) for mutant in mutants if mutant.id in kept}
-    so_far = evolve(plan.so_far, verdicts={**kept, **build.settled}) + found
-    return evolve(plan, guards=build.guards, tests=tests, so_far=so_far, earlier_rounds=earlier)
+    known = evolve(plan.known, verdicts={**kept, **build.settled}) + found
+    return evolve(plan, guards=build.guards, tests=tests, known=known, earlier_rounds=earlier)
 
 
 def between_rounds(
-    plan: RunPlan, so_far: Results, later_rounds: Sequence[tuple[str, ...]]
+    plan: RunPlan, known: Results, later_rounds: Sequence[tuple[str, ...]]
 ) -> RunPlan:
     """With no build, and a verdict for every mutant."""
     scope = evolve(plan.scope, later_rounds=tuple(later_rounds))
-    return RunPlan(plan.settings, plan.description, plan.mutants, scope, so_far=so_far)
+    return RunPlan(plan.settings, plan.description, plan.mutants, scope, known=known)

@@ -52,7 +52,7 @@ class Baseline:
     cases: tuple[Case, ...]
     reach: Mapping[int, Sequence[Case]]
     """For each site, the cases that were seen to run it."""
-    wholes: tuple[Case, ...] = ()
+    whole_suites: tuple[Case, ...] = ()
     """The suites that are not in `cases` whole."""
 
     @property

@@ -1,22 +1,33 @@
 """Merging: by identity, in any order, and never to the score's advantage."""
 
 import random
+import subprocess
 import time
 
 import pytest
 from attrs import evolve
-from crates import GAMMA
+from crates import GAMMA, command_context
 
-from gamma_framework.cli.program import run
-from gamma_framework.model.completeness import missing_inputs
-from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.report import Report, Statistics
-from gamma_framework.model.text import Position, Span
-from gamma_framework.model.verdict import Outcome, Result, Verdict
-from gamma_framework.report.encoding import encode_report
-from gamma_framework.report.reading import decode_report, read_report
+from gamma_framework.api import (
+    CampaignError,
+    Mutant,
+    Outcome,
+    Position,
+    Report,
+    Result,
+    Span,
+    Statistics,
+    Verdict,
+    encode_report,
+    missing_inputs,
+)
 from gamma_merge.reports import merge
+
+read_report = command_context().read_report
+
+
+def run(args):
+    return subprocess.run([*GAMMA, *args], timeout=60, check=False).returncode
 
 
 def report(created, text="abcd", file="src/lib.rs", *, shard=None, more=None, **outcomes):
@@ -55,7 +66,8 @@ def history(rng):
     return reports, report(9, text, **dict.fromkeys(text, "pending"))
 
 
-def test_order_repetition_and_staging_do_not_change_a_merge():
+def test_order_repetition_and_staging_do_not_change_a_merge(tmp_path):
+    saved = tmp_path / "staged.json"
     for rng in map(random.Random, range(400)):
         reports, listing = history(rng)
         since = rng.randrange(5)
@@ -65,7 +77,8 @@ def test_order_repetition_and_staging_do_not_change_a_merge():
         assert merged(whole, since=since) == whole
         assert merged(whole, *reports, since=since) == whole
         cut = rng.randint(0, len(reports))
-        staged = decode_report(encode_report(merged(listing, *reports[:cut], since=since)))
+        saved.write_bytes(encode_report(merged(listing, *reports[:cut], since=since)))
+        staged = read_report(saved)
         assert merged(*reports[cut:], staged, since=since) == whole
 
 
@@ -159,10 +172,10 @@ def shards(tmp_path, monkeypatch):
     return tmp_path / "in"
 
 
-def test_merge_prints_writes_and_gates(shards, capsys):
+def test_merge_prints_writes_and_gates(shards, capfd):
     (shards / "other.json").write_text("{}")
     assert run(["merge", "in", "--json-report", "o/m.json", "--min-score", "33"]) == 0
-    printed = capsys.readouterr()
+    printed = capfd.readouterr()
     assert "50.0% effective" in printed.out
     assert "other.json is not a report" in printed.err
     assert run(["merge", "o/m.json", "--min-score", "51"]) == 2
@@ -178,13 +191,13 @@ def test_merge_writes_a_page(shards):
     assert b"<html" in (shards.parent / "page.html").read_bytes()
 
 
-def test_no_earlier_report_stands_in_for_a_missing_shard(shards, capsys):
+def test_no_earlier_report_stands_in_for_a_missing_shard(shards, capfd):
     command = ["merge", "in", "--json-report", "in/merged.json"]
     assert run(command) == 0
     (shards / "1/previous").mkdir()
     (shards / "1/gamma-report.json").rename(shards / "1/previous/gamma-report.json")
     assert run(command) == 3
-    assert "shard 1 of 2 is missing" in capsys.readouterr().err
+    assert "shard 1 of 2 is missing" in capfd.readouterr().err
     assert run([*command, "--min-score", "0"]) == 2
     assert run(["gate", "in/merged.json"]) == 2
     (shards / "0/gamma-report.json").write_text("{")

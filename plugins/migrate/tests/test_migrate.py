@@ -5,11 +5,8 @@ import sys
 import tomllib
 
 import pytest
-from crates import manifest, snapshot
+from crates import command_context, manifest, snapshot
 
-from gamma_framework.cli.program import run
-from gamma_framework.config.configuration import configure
-from gamma_framework.discovery.discovery import Discovery
 from gamma_migrate.keys import TYPES
 
 OLD = ".cargo/mutants.toml"
@@ -64,22 +61,22 @@ def subject(crate):
 
 
 @pytest.fixture
-def migrate(subject, capsys):
+def migrate(subject):
     """Gives the new file's values, and the account."""
 
     def migrate(old, status=0):
         subject.write({OLD: old})
-        assert run(["migrate", "--dir", str(subject.root)]) == status
+        done = subject.gamma("migrate", "--dir", subject.root, status=status, cwd="..")
         new = subject.root / "gamma.toml"
         assert new.exists() == (status == 0)
         values = None if status else tomllib.loads(new.read_text(encoding="utf-8"))
-        return values, capsys.readouterr().err
+        return values, done.stderr
 
     return migrate
 
 
 def in_scope(subject):
-    mutants = Discovery(*configure({"dir": subject.root})).population().mutants
+    mutants = command_context("--dir", subject.root).discover().mutants
     return [mutant for mutant in mutants if not mutant.suppression]
 
 

@@ -13,8 +13,7 @@ import pytest
 from crates import Crate, eventually, snapshot
 from host import need
 
-from gamma_framework.model.errors import UsageError
-from gamma_framework.model.trial import Evidence, Stop, Usage
+from gamma_framework.api import Evidence, Stop, Usage, UsageError
 from gamma_plant.spec import read_spec, take_shard
 from gamma_plant.verdicts import PlantOutcome, derived_limits, judge
 
