@@ -58,6 +58,6 @@ def _not_compiled(results: Sequence[Result]) -> Iterator[SkippedCode]:
 
 def _advice(results: Sequence[Result], by_package: Mapping[str, str]) -> Iterator[str]:
     if count := sum(result.verdict == ONLY_AT_EXPANSION for result in results):
-        yield f"{counted(count, 'mutant')} in proc macros can be judged with `--rebuild-lane`"
+        yield f"{counted(count, 'mutant')} left out of proc macros; `--rebuild-lane` judges them"
     undetected = {result.mutant.package for result in results if result.verdict.outcome.undetected}
     yield from (note for package, note in by_package.items() if package in undetected)
