@@ -136,10 +136,13 @@ class Confirmation(Generic[T]):
         """Takes all the trials of one mutant. A test that both failed and passed may be flaky."""
         passed = {case for seen in observations if seen.passed for case in seen.cases}
         failed = {case for seen in observations for case in seen.failing}
+        self._mutated_passes.update(passed)
         if wavering := passed & failed:
             for case in (case for case in cases if case.id in wavering):
-                self.doubt(case)
-        self._mutated_passes.update(passed - wavering)
+                self._mutated_passes[case.id] = 0
+                # Such a test now runs alone, where many runs of a slow one would hold up all else.
+                if case.id not in self._isolation.fail_in_parallel:
+                    self.doubt(case)
 
     def doubt(self, case: Case) -> None:
         """Schedules a check of a test whose failure the mutant may not have caused."""
@@ -254,16 +257,16 @@ class Confirmation(Generic[T]):
         for case, kills in held.items():
             if self._passes_cost_less(case, kills, seconds[case], uncounted_passes[case]):
                 runs[case] = max(1, self._missing_passes(case))
-                continue
-            for kill in kills:
-                yield from self.repeat(kill, uncounted_passes[case])
-            if case.id in self._doubted:
-                runs[case], uncounted_passes[case] = self._runs_when_doubted(case), 0
             else:
                 runs[case] = 1
+                for kill in kills:
+                    yield from self.repeat(kill, uncounted_passes[case])
+            if case.id in self._doubted:
+                self._doubted.remove(case.id)
+                runs[case] = max(runs[case], self._runs_when_doubted(case))
+                uncounted_passes[case] = 0
         unanswered = yield from self._run_unmutated(runs)
         for case, kills in held.items():
-            self._doubted.discard(case.id)
             for kill in kills:
                 if kill.repeatable and case not in unanswered and not self.explains_away(kill):
                     yield from self.repeat(kill, uncounted_passes[case])

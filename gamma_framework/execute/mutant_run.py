@@ -43,6 +43,8 @@ class MutantRun:
     """How often the last trial failed again when it was repeated."""
     failed_early: list[Case] = field(factory=list)
     """The tests that failed before they reached the mutant."""
+    overruled: list[Observation] = field(factory=list)
+    """The failures that a later trial replaced. They count against the test, not the mutant."""
     _passing: dict[Case, bool] = field(factory=dict)
 
     def run(
@@ -117,6 +119,8 @@ class MutantRun:
         if seen.passed and seen.evidence.activated and not seen.facts.cut_short:
             self.observations.append(evolve(seen, for_shared_state=True))
             return deque(batch for batch in waiting if batch[0].group is not group)
+        if seen.failed:
+            self.overruled.append(seen)
         failed = [[case] for batch in waiting for case in batch if case.id in seen.failing]
         rest = ([case for case in batch if case.id not in seen.failing] for batch in waiting)
         return deque([*failed, *filter(None, rest)])
@@ -208,7 +212,9 @@ class MutantRun:
         if seen.kills:
             self.isolation.confirm(case.id)
             self.repeats += 1
-        elif not (
+            return seen
+        self.overruled.append(first)
+        if not (
             case.stable_coverage and (case.group.uses_io or first.evidence.usage.writes != Writes())
         ):
             # A test with random input fails by chance, not because of the tests beside it.

@@ -159,7 +159,7 @@ class Sweep(Generic[T]):
         on_tried(mutant.key)
         observations = mutant_run.observations
         self._note_writes(observations)
-        self._confirmation.count_passes(observations, mutant.cases)
+        self._confirmation.count_passes([*mutant_run.overruled, *observations], mutant.cases)
         fail_in_parallel = self._isolation.fail_in_parallel - self._looked_into
         # A test that failed beside others may just be flaky, and a quick one is cheap to check.
         quick = [c for c in mutant.cases if c.id in fail_in_parallel and c.wall < _QUICK_SECONDS]
