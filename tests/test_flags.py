@@ -152,9 +152,11 @@ def test_build_timeout_multiplier_limits_a_later_build_by_the_first(mixed, monke
 
     settings = Settings(build=BuildOptions(build_timeout_multiplier=3))
     discovery = Discovery(load_project(mixed.root), settings)
-    recipe = recipe_of(discovery, settings, print)
+    recipe = recipe_of(discovery.scope, print)
     setup, wrapper = RunnerSetup("rustdoc", (), False, {}), mixed.home / "wrapper"
-    cargo = driver.Driver(mixed.root, mixed.home, discovery.toolchain, setup, wrapper, recipe)
+    cargo = driver.Driver(
+        mixed.root, mixed.home, discovery.scope.toolchain.result(), setup, wrapper, recipe
+    )
     monkeypatch.setattr(driver, "run_tool", build)
     monkeypatch.setattr(driver, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
     cargo.build()

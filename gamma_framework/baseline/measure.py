@@ -3,16 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from attrs import Factory, evolve, frozen
+from attrs import Factory, frozen
 
 from gamma_framework.baseline import source_signs
 from gamma_framework.baseline.coverage import CoverageRunner, Sample
 from gamma_framework.baseline.failures import Failure, red_baseline
 from gamma_framework.baseline.suites import SuiteCollector
 from gamma_framework.cargo.messages import BuildOutput
-from gamma_framework.config.options import Memory, size_of
+from gamma_framework.config.options import size_of
+from gamma_framework.instrument.builder import Builder
 from gamma_framework.instrument.compile_loop import CompileLoop, InstrumentedBuild
-from gamma_framework.model.events import Listener, Status
+from gamma_framework.model.events import Status
 from gamma_framework.model.report import Statistics
 from gamma_framework.model.results import Results
 from gamma_framework.model.suite import CaseId
@@ -65,31 +66,31 @@ def restored_tree(tests: MeasuredTests, cache: Path) -> TreeSnapshot:
 
 class BaselineRunner:
     def __init__(
-        self,
-        compile_loop: CompileLoop,
-        collector: SuiteCollector,
-        runners: Runners,
-        cache: Path,
-        emit: Listener,
+        self, compile_loop: CompileLoop, packages: Sequence[str], builder: Builder, runners: Runners
     ) -> None:
         self._compile_loop = compile_loop
         self._runners = runners
-        self._cache = cache
-        self._emit = emit
-        self._isolation = IsolationPolicy(emit, collector.options.capacities)
-        has_state = source_signs.has_state(
-            source_signs.without_comments(compile_loop.sources.values())
-        )
-        self._collector = evolve(
-            collector, warn=self._isolation.note, mutated_code_has_state=has_state
+        self._scope, self._cache, self._emit = builder.scope, builder.cache, builder.emit
+        self._isolation = IsolationPolicy(self._emit, self._scope.settings.tests.capacities)
+        code = source_signs.without_comments(compile_loop.sources.values())
+        self._collector = SuiteCollector(
+            runners.harnesses,
+            self._scope.judging_tests,
+            packages,
+            builder.scratch,
+            compile_loop.driver,
+            self._cache / "suites",
+            self._isolation.note,
+            source_signs.has_state(code),
         )
 
-    def measure(
-        self, build: InstrumentedBuild, memory: Memory, artifacts: Path
-    ) -> tuple[InstrumentedBuild, MeasuredTests, Results]:
+    def measure(self, build: InstrumentedBuild) -> tuple[InstrumentedBuild, MeasuredTests, Results]:
         """While tests fail, tries one remedy after another. Returns the build that passed."""
         collector, loop, driver = self._collector, self._compile_loop, self._collector.driver
-        ceiling = memory.baseline_memory_limit
+        ceiling, artifacts = (
+            self._scope.settings.memory.baseline_memory_limit,
+            self._scope.artifacts,
+        )
         limits = Limits(wall=_MOST_SECONDS, memory=size_of(ceiling) if ceiling else None)
         original_passes, lacks_examples = False, collector.judging_tests.has_examples
         while True:

@@ -108,7 +108,7 @@ def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMu
             reaching(guards.reached_at.get(mutant.id, activation.site), mutant.package),
             unstable(mutant.package),
             mutant.timeout_multiplier,
-            guards.sensors.get(mutant.id),
+            guards.probe_rules.get(mutant.id),
             killer_hints.of(mutant),
             guards.unedited_copies.get(mutant.id),
             mutant.package,

@@ -1,13 +1,15 @@
 """Runs each mutant that no guard could, by a plain edit and a build of its own."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from attrs import evolve, frozen
 
+from gamma_framework.baseline.suites import SuiteCollector
 from gamma_framework.decide.from_tests import needs_rebuild
 from gamma_framework.execute.execution import RecordVerdict
 from gamma_framework.execute.rebuilds import RebuildRunner, RebuildUnavailable
+from gamma_framework.instrument.builder import Builder
 from gamma_framework.model.events import Listener, Progress, Status
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Statistics
@@ -17,12 +19,15 @@ from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Verdict
 from gamma_framework.plan.run_plan import RunPlan
 from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.runners import Runners, budgets_of
 
 
 @frozen
 class ByRebuild:
-    _start: Callable[[Sequence[Mutant], Sequence[str], IsolationPolicy], RebuildRunner]
-    """Builds the unedited code for these mutants, with the tests of these packages."""
+    _builder: Callable[[], Builder]
+    """A resumed campaign asks Cargo only if something has to be built."""
+    _runners: Runners
+    _sources: Mapping[str, bytes]
     _emit: Listener
 
     def run(
@@ -40,7 +45,14 @@ class ByRebuild:
         tests: Mapping[CaseId, str] = {}
         self._emit(Status("Judging", f"{counted(len(mutants), 'mutant')} as plain edits"))
         try:
-            runner = self._start(mutants, plan.tests.packages, isolation)
+            runner = start_rebuilds(
+                self._builder(),
+                self._runners,
+                self._sources,
+                mutants,
+                plan.tests.packages,
+                isolation,
+            )
             tests = runner.tests
             for mutant, rebuilt in runner.judge_all(mutants):
                 killers = tuple(case for case in rebuilt.verdict.killed_by if case in tests)
@@ -51,3 +63,33 @@ class ByRebuild:
             count = counted(len(mutants) - len(judged), "mutant")
             isolation.note(f"{count} could not be judged in the rebuild lane: {error}")
         return Results(statistics=Statistics({"lane": time.monotonic() - started}), tests=tests)
+
+
+def start_rebuilds(
+    builder: Builder,
+    runners: Runners,
+    sources: Mapping[str, bytes],
+    mutants: Sequence[Mutant],
+    packages: Collection[str],
+    isolation: IsolationPolicy,
+    suites: Collection[tuple[str, str]] | None = None,
+) -> RebuildRunner:
+    """Builds a copy with no guards. The tests of `packages` judge, or those of them in `suites`.
+
+    `sources` replace the checkout's files, which may have changed since they were read.
+    """
+    builder.emit(Status("Building", "the original code, for the rebuild lane"))
+    settings, judging_tests = builder.scope.settings, builder.scope.judging_tests
+    scratch, driver = builder.prepare_plain_copy(
+        sources, {*packages, *(m.package for m in mutants)}
+    )
+    tested = judging_tests.packages_for(mutants).intersection(packages)
+    folder = builder.cache / "lane" / "suites"
+    collector = SuiteCollector(runners.harnesses, judging_tests, tested, scratch, driver, folder)
+    budgets = budgets_of(settings.tests, settings.memory)
+    while True:
+        try:
+            return RebuildRunner(collector, runners, isolation, budgets, suites)
+        except RebuildUnavailable:
+            if not driver.build_skipped_packages():
+                raise

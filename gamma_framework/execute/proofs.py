@@ -1,15 +1,14 @@
 """Sets aside the survivors that a prover with a compiler finds equivalent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
-from gamma_framework.api import BuildProver
+from gamma_framework.api import BuildProver, Prover
 from gamma_framework.baseline.suites import CargoAccess
 from gamma_framework.decide.without_tests import equivalent
-from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.instrument.builder import Builder
-from gamma_framework.model.events import Caution, Listener, Status
+from gamma_framework.model.events import Caution, Status
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Package
 from gamma_framework.model.results import Results
@@ -27,17 +26,18 @@ class _ProverBuild(CargoAccess):
 
 
 def prove_survivors(
-    results: Results, population: Population, discovery: Discovery, builder: Builder, emit: Listener
+    results: Results, population: Population, provers: Mapping[str, Prover], builder: Builder
 ) -> Results:
-    for name, prover in discovery.provers.items():
+    scope, emit = builder.scope, builder.emit
+    for name, prover in provers.items():
         verdicts = results.verdicts
         survivors = [m for m in population.mutants if verdicts[m.id].outcome is Outcome.SURVIVED]
         if not (survivors and isinstance(prover, BuildProver)):
             continue
         emit(Status("Proving", f"{counted(len(survivors), 'survivor')} with {name}"))
-        _, driver = builder.prepare_plain_copy(population.sources, discovery.members.built)
+        _, driver = builder.prepare_plain_copy(population.sources, scope.members.built)
         try:
-            proofs = prover.prove_survivors(survivors, _ProverBuild(driver, discovery.built))
+            proofs = prover.prove_survivors(survivors, _ProverBuild(driver, scope.built))
         except Exception as error:
             emit(Caution(f"the {name} prover failed, so its mutants stay: {error}"))
             continue

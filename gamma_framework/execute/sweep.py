@@ -22,7 +22,7 @@ from gamma_framework.execute.confirmation import (
 )
 from gamma_framework.execute.mutant_run import MutantRun
 from gamma_framework.execute.ranking import Ranking
-from gamma_framework.model.infection import Sensor
+from gamma_framework.model.infection import ProbeRule
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Activation, Purpose
 from gamma_framework.model.verdict import Verdict
@@ -49,7 +49,7 @@ class GuardedMutant(Generic[T]):
     """Those that may judge it and might reach anything."""
     time_factor: float = 1.0
     """Multiplies its time limits."""
-    sensor: Sensor | None = None
+    probe_rule: ProbeRule | None = None
     killer_hints: Mapping[CaseId, float] = Factory(dict)
     unedited_copy: Activation | None = None
     """If it is in a copy of its function: the same copy with no edit."""
@@ -237,21 +237,23 @@ def _without_output(seen: Observation) -> Observation:
 
 def _tests_to_run(mutant: GuardedMutant[T]) -> tuple[Sequence[Case], ProbeFindings]:
     """The tests that have to run. In every other, the mutant gives the original's value."""
-    if (sensor := mutant.sensor) is None:
+    if (probe_rule := mutant.probe_rule) is None:
         return mutant.cases, ProbeFindings(
             always_reached=any(case.stable_coverage for case in mutant.cases)
         )
     site = mutant.activation.site
     read = {
-        case: sensor.reads(case.marks.get(site, 0))
+        case: probe_rule.differs(case.marks.get(site, 0))
         if case.stable_coverage or case.unmapped
         else None
         for case in mutant.cases
     }
-    needed = [c for c in mutant.cases if read[c] is not False or c.unmapped or not sensor.decides]
+    needed = [
+        c for c in mutant.cases if read[c] is not False or c.unmapped or not probe_rule.decides
+    ]
     return needed, ProbeFindings(
         differed_in=tuple(case.id for case in mutant.cases if read[case]),
-        missing_input=sensor.lacking if set(read.values()) == {False} else "",
+        missing_input=probe_rule.lacking if set(read.values()) == {False} else "",
         skipped_a_test=len(needed) < len(mutant.cases),
         always_reached=any(case.stable_coverage for case in needed),
     )

@@ -14,13 +14,13 @@ from gamma_framework.cargo.driver import Driver, Recipe
 from gamma_framework.cargo.probe import ProbePackage
 from gamma_framework.cargo.runner import RunnerSetup, find_runner
 from gamma_framework.cargo.unused import skipped_packages
-from gamma_framework.config.options import BuildOptions, Settings
-from gamma_framework.discovery.discovery import Discovery
+from gamma_framework.config.options import BuildOptions
+from gamma_framework.discovery.scope import BuildScope
 from gamma_framework.instrument.retained import Retained
 from gamma_framework.instrument.runtime import build_wrapper, runtime_key
-from gamma_framework.instrument.schema_cache import read_retained, write_retained
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.events import Listener, Relayed, Status
+from gamma_framework.process.watchdog import tool_watchdog
 from gamma_framework.workspace.cache import claim
 from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.scratch import Scratch
@@ -31,24 +31,24 @@ _TARGETS = ("--lib", "--doc", "--all-targets", "--test", "--tests", "--bin", "--
 
 @frozen
 class Builder:
+    scope: BuildScope
     scratch: Scratch
     cache: Path
-    _discovery: Discovery
-    _copy_ignored: bool
+    emit: Listener
     _recipe: Recipe
     _wrapper: Future[Path]
     _setup: Future[RunnerSetup]
     _schema: Path
 
     def retained(self) -> Retained:
-        return read_retained(self._schema) if self._recipe.incremental else Retained()
+        return Retained.read(self._schema) if self._recipe.incremental else Retained()
 
     def retain(self, retained: Retained) -> None:
-        write_retained(self._schema, retained)
+        retained.write(self._schema)
 
     def prepare_guarded_copy(self, sources: Collection[str], tested: Collection[str]) -> Driver:
         """Updates the scratch tree, and gives the Cargo that builds the tests of `tested`."""
-        skipped = skipped_packages(self._discovery.project, self._discovery.resolution, tested)
+        skipped = skipped_packages(self.scope.project, self.scope.resolution.result(), tested)
         return self._prepare(self.scratch, sources, "target", evolve(self._recipe, skipped=skipped))
 
     def prepare_plain_copy(
@@ -56,7 +56,7 @@ class Builder:
     ) -> tuple[Scratch, Driver]:
         """A second copy, which never holds a guard and has a target folder of its own."""
         scratch = Scratch(self.scratch.checkout, self.cache / "lane")
-        skipped = skipped_packages(self._discovery.project, self._discovery.resolution, tested)
+        skipped = skipped_packages(self.scope.project, self.scope.resolution.result(), tested)
         recipe = evolve(self._recipe, incremental=True, skipped=evolve(skipped, unused={}))
         driver = self._prepare(scratch, sources, "lane", recipe)
         scratch.write(sources)
@@ -65,29 +65,29 @@ class Builder:
     def _prepare(
         self, scratch: Scratch, sources: Collection[str], target: str, recipe: Recipe
     ) -> Driver:
-        discovery, target_dir = self._discovery, self._schema.with_name(target)
-        excluded = {discovery.project.target_dir, discovery.artifacts}
-        scratch.sync(sources, excluded, self._copy_ignored, target_dir)
+        scope, target_dir = self.scope, self._schema.with_name(target)
+        excluded = {scope.project.target_dir, scope.artifacts}
+        scratch.sync(sources, excluded, scope.settings.cache.copy_ignored, target_dir)
         wrapper, setup = self._wrapper.result(), self._setup.result()
         variables = {
             name: str(scratch.path_of(path))
             for name, path in setup.paths.items()
-            if path.is_relative_to(discovery.project.root)
+            if path.is_relative_to(scope.project.root)
             and (scratch.path_of(path).exists() or not path.exists())
         }
         recipe = evolve(recipe, variables=variables)
-        return Driver(scratch.root, target_dir, discovery.toolchain, setup, wrapper, recipe)
+        return Driver(scratch.root, target_dir, scope.toolchain.result(), setup, wrapper, recipe)
 
 
 @contextlib.contextmanager
 def open_builder(
-    discovery: Discovery, settings: Settings, emit: Listener, claimed: Path | None = None
+    scope: BuildScope, emit: Listener, claimed: Path | None = None
 ) -> Iterator[Builder]:
     """`claimed` is the cache, if this process already holds it."""
-    root, folder, toolchain = discovery.project.root, discovery.project.folder, discovery.toolchain
-    recipe = recipe_of(discovery, settings, emit)
+    root, folder, settings = scope.project.root, scope.project.folder, scope.settings
+    toolchain, recipe = scope.toolchain.result(), recipe_of(scope, emit)
     holding = contextlib.nullcontext(claimed) if claimed else claim(root, settings.cache.cache_dir)
-    with holding as cache, ThreadPoolExecutor(2) as background:
+    with tool_watchdog(), holding as cache, ThreadPoolExecutor(2) as background:
         # Cargo does not see the runtime change, so each runtime has a build folder of its own.
         builds = cache / f"build-{runtime_key(toolchain.version)}"
         for stale in set(cache.glob("build-*")) - {builds}:
@@ -99,8 +99,8 @@ def open_builder(
         if settings.cache.leak_dirs:
             emit(Status("Keeping", str(scratch.root)))
         try:
-            ignored, schema = settings.cache.copy_ignored, builds / f"schema-{__version__}.json"
-            yield Builder(scratch, cache, discovery, ignored, recipe, wrapper, setup, schema)
+            schema = builds / f"schema-{__version__}.json"
+            yield Builder(scope, scratch, cache, emit, recipe, wrapper, setup, schema)
         except (CampaignError, OSError) as error:
             if is_disk_full(error, cache):
                 raise CampaignError(
@@ -118,17 +118,18 @@ def is_disk_full(error: Exception, cache: Path) -> bool:
     return "No space left" in said or shutil.disk_usage(cache).free < 1 << 20
 
 
-def recipe_of(discovery: Discovery, settings: Settings, emit: Listener) -> Recipe:
-    build, root, folder = settings.build, discovery.project.root, discovery.project.folder
+def recipe_of(scope: BuildScope, emit: Listener) -> Recipe:
+    settings, root, folder = scope.settings, scope.project.root, scope.project.folder
+    build = settings.build
     profile, extra = _profile(build)
-    packages = [f"--package={package.spec}" for package in discovery.built]
+    packages = [f"--package={package.spec}" for package in scope.built]
     return Recipe(
         arguments=(*packages, *settings.features.arguments, f"--profile={profile}", *extra),
         profile=profile,
         variables={},
         folder=folder.relative_to(root) if folder.is_relative_to(root) else Path(),
         libraries_only=settings.tests.test_lib,
-        plain_libraries=bool(discovery.judging_tests.documented()),
+        plain_libraries=bool(scope.judging_tests.documented()),
         incremental=settings.control.incremental == "build",
         timeout=build.build_timeout,
         timeout_multiplier=build.build_timeout_multiplier,

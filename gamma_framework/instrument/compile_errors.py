@@ -23,26 +23,27 @@ class KnownErrors:
 
     plan: Plan
     unselected: dict[str, dict[Span, Unit]]
+    checked: Mapping[str, Collection[int]]
+    """By file, the lines whose number a test checks."""
     removed: dict[str, Verdict] = field(factory=dict)
     copied: set[str] = field(factory=set)
     without_probes: set[int] = field(factory=set)
-    checked: Mapping[str, Collection[int]] = field(factory=dict)
-    """By file, the lines whose number a test checks."""
     _reused: set[Unit] = field(factory=set)
     _assumed: set[Unit] = field(factory=set)
     """Those of `_reused` that affect a selected mutant."""
 
     @classmethod
-    def recall(cls, plan: Plan, retained: Retained) -> "KnownErrors":
-        known_errors = cls(plan, {file: dict(units) for file, units in plan.unselected.items()})
+    def recall(
+        cls, plan: Plan, retained: Retained, checked: Mapping[str, Collection[int]]
+    ) -> "KnownErrors":
+        known_errors = cls(plan, {f: dict(units) for f, units in plan.unselected.items()}, checked)
         # Only Cargo can confirm that nothing has changed, but a changed source settles it early.
         stamp = retained.stamp if retained.sources == digest_of(plan.sources) else None
         for (file, span), functions in _by_outermost(plan).items():
             unit = plan.units[file].get(span)
-            if unit is None or not (affected := {*unit.removed, *unit.copied}) | {
-                *unit.without_probes
-            }:
+            if unit is None or not (unit.removed or unit.copied or unit.without_probes):
                 continue
+            affected = {*unit.removed, *unit.copied}
             # The same text in another item has other mutants, and may mean something else.
             own = {mutant.id for function in functions for mutant in function.mutants}
             matters = bool(unit.without_probes) or not plan.wanted.isdisjoint(affected)

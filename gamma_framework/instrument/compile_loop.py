@@ -1,13 +1,12 @@
 """Builds the schema again and again, each time without what the compiler rejected."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 
 from attrs import Factory, frozen
 
-from gamma_framework.cargo.driver import Driver
 from gamma_framework.cargo.messages import BuildOutput
-from gamma_framework.decide.without_tests import NOT_COMPILED, UNGUARDABLE
+from gamma_framework.decide.without_tests import NOT_COMPILED, UNGUARDABLE, before_running
 from gamma_framework.instrument.blame import (
     Blame,
     allowed_lints,
@@ -15,19 +14,20 @@ from gamma_framework.instrument.blame import (
     compiled_conditions,
     linted,
 )
+from gamma_framework.instrument.builder import Builder
 from gamma_framework.instrument.compile_errors import KnownErrors
-from gamma_framework.instrument.guard_plan import Function
+from gamma_framework.instrument.guard_plan import Function, plan_schema
 from gamma_framework.instrument.positions import checked_lines
 from gamma_framework.instrument.recursion import recursive
 from gamma_framework.instrument.render import Rendered, render
 from gamma_framework.instrument.retained import Retained, Unit
 from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.events import Listener, Status
-from gamma_framework.model.infection import Sensor
+from gamma_framework.model.events import Status
+from gamma_framework.model.infection import ProbeRule
+from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.text import Span, counted
 from gamma_framework.model.trial import Activation
 from gamma_framework.model.verdict import Verdict
-from gamma_framework.workspace.scratch import Scratch
 
 
 @frozen
@@ -37,7 +37,7 @@ class Guards:
     activations: Mapping[str, Activation] = Factory(dict)
     unedited_copies: Mapping[str, Activation] = Factory(dict)
     """For a mutant whose arm moves code to another line: the same arm with no edit."""
-    sensors: Mapping[str, Sensor] = Factory(dict)
+    probe_rules: Mapping[str, ProbeRule] = Factory(dict)
     reached_at: Mapping[str, int] = Factory(dict)
     """For a mutant in a copy of its function: the site that shows which tests reach it."""
 
@@ -54,28 +54,24 @@ class InstrumentedBuild:
 
 
 class CompileLoop:
-    def __init__(
-        self,
-        known_errors: KnownErrors,
-        settled: Mapping[str, Verdict],
-        scratch: Scratch,
-        driver: Driver,
-        max_rounds: int,
-        emit: Listener,
-    ) -> None:
-        """`settled` has the verdicts of the mutants that are to get no guard."""
-        self._known_errors = known_errors
-        self._settled = settled
-        self.sources = known_errors.plan.sources
-        self._plan = known_errors.plan
-        self._scratch = scratch
-        self.driver = driver
-        self._max_rounds = max_rounds
-        self._emit = emit
+    def __init__(self, population: Population, tested: Collection[str], builder: Builder) -> None:
+        """Puts guards in `population`, and builds the tests of the packages in `tested`."""
+        settings, self.sources = builder.scope.settings, population.sources
+        live = [mutant for mutant in population.mutants if not mutant.suppression]
+        self._settled = _without_a_guard(population.mutants, settings.build.rebuild_lane)
+        self.driver = builder.prepare_guarded_copy(
+            self.sources, {*tested, *(m.package for m in live)}
+        )
+        guarded, retained = [m for m in live if m.id not in self._settled], builder.retained()
+        probing, siblings = not settings.tests.no_infection, population.with_siblings
+        self._plan = plan_schema(guarded, self.sources, probing, retained, siblings)
+        checked = checked_lines(self.sources, builder.scratch.other_rust(self.sources))
+        self._known_errors = KnownErrors.recall(self._plan, retained, checked)
+        self._scratch = builder.scratch
+        self._max_rounds = settings.build.rollback_rounds
+        self._emit = builder.emit
         self._rounds = 0
         self._errors = 0
-        known_errors.checked = checked_lines(self.sources, scratch.other_rust(self.sources))
-        known_errors.learn(Blame())
 
     def build(self) -> InstrumentedBuild:
         known_errors = self._known_errors
@@ -198,15 +194,23 @@ class CompileLoop:
             name: arm for file in files.values() for name, arm in file.unedited_copies.items()
         }
         reached_at = {name: at for file in files.values() for name, at in file.reached_at.items()}
-        sensors = {name: s for file in files.values() for name, s in file.sensors.items()}
+        probe_rules = {name: s for file in files.values() for name, s in file.probe_rules.items()}
         unedited_copies = {
             name: arm for name, arm in unedited_copies.items() if name in activations
         }
         return InstrumentedBuild(
             build,
-            Guards(activations, unedited_copies, sensors, reached_at),
+            Guards(activations, unedited_copies, probe_rules, reached_at),
             {**settled, **self._settled},
             self._plan.site_count,
             self._rounds,
             self._known_errors.retain(files, stamp),
         )
+
+
+def _without_a_guard(mutants: Iterable[Mutant], rebuild_lane: bool) -> dict[str, Verdict]:
+    return {
+        mutant.id: before_running(mutant.suppression) if mutant.suppression else UNGUARDABLE
+        for mutant in mutants
+        if mutant.suppression or mutant.compile_time or (rebuild_lane and mutant.in_proc_macro)
+    }

@@ -3,7 +3,7 @@
 from attrs import frozen
 
 from gamma_framework.instrument.positions import edited
-from gamma_framework.model.infection import Mark, Sensor
+from gamma_framework.model.infection import Mark, ProbeRule
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.text import Span, brief
 from gamma_framework.syntax.tokens import one_line, tokens
@@ -31,7 +31,7 @@ _JOINS = ("&&", "||")
 class Probe:
     operator: Span | None
     """Of a comparison, whose operands are recorded. Any other condition records its value."""
-    sensors: dict[str, Sensor]
+    probe_rules: dict[str, ProbeRule]
     """By mutant id."""
 
 
@@ -43,39 +43,39 @@ def probe_of(host: Node, mutants: list[Mutant]) -> Probe | None:
         known, operator = _by_truth(host), None
     else:
         return None
-    sensors = {name: known[code] for name, code in edits.items() if code in known}
-    return Probe(operator, sensors) if sensors else None
+    probe_rules = {name: known[code] for name, code in edits.items() if code in known}
+    return Probe(operator, probe_rules) if probe_rules else None
 
 
-def _by_order(host: Node) -> dict[str, Sensor]:
+def _by_order(host: Node) -> dict[str, ProbeRule]:
     """By the text of each edit that the order of the operands decides."""
     left, right, original = host["left"], host["right"], _HOLDS[host["operator"].type]
     shown = [brief(one_line(side.text), 40) for side in (left, right)]
 
-    def sensor(holds: Mark, decides: bool) -> Sensor:
+    def probe_rule(holds: Mark, decides: bool) -> ProbeRule:
         differs = original ^ holds
         lacking = f"no test has `{shown[0]} {_SPELT.get(differs, '<=>')} {shown[1]}` here"
-        return Sensor(int(differs), decides, lacking)
+        return ProbeRule(int(differs), decides, lacking)
 
     inert = _is_inert(left) and _is_inert(right)
     return {
         **{
-            _squeezed(f"{left.text} {op} {right.text}"): sensor(holds, True)
+            _squeezed(f"{left.text} {op} {right.text}"): probe_rule(holds, True)
             for op, holds in _HOLDS.items()
         },
-        _squeezed(f"!({host.text})"): sensor(_ANY_ORDER ^ original, True),
-        "true": sensor(_ANY_ORDER, inert),
-        "false": sensor(Mark(0), inert),
+        _squeezed(f"!({host.text})"): probe_rule(_ANY_ORDER ^ original, True),
+        "true": probe_rule(_ANY_ORDER, inert),
+        "false": probe_rule(Mark(0), inert),
     }
 
 
-def _by_truth(host: Node) -> dict[str, Sensor]:
+def _by_truth(host: Node) -> dict[str, ProbeRule]:
     shown, inert = brief(one_line(host.text)), _is_inert(host)
     return {
-        "true": Sensor(int(Mark.FALSE), inert, f"no test makes `{shown}` false here"),
-        "false": Sensor(int(Mark.TRUE), inert, f"no test makes `{shown}` true here"),
+        "true": ProbeRule(int(Mark.FALSE), inert, f"no test makes `{shown}` false here"),
+        "false": ProbeRule(int(Mark.TRUE), inert, f"no test makes `{shown}` true here"),
         **{
-            _squeezed(form.format(host.text)): Sensor(int(Mark.TRUE | Mark.FALSE), False, "")
+            _squeezed(form.format(host.text)): ProbeRule(int(Mark.TRUE | Mark.FALSE), False, "")
             for form in ("!({})", "!{}")
             if form == "!({})" or host.type != "binary_expression"
         },

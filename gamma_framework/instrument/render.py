@@ -10,7 +10,7 @@ from gamma_framework.instrument.guard_plan import Function, Site
 from gamma_framework.instrument.hosts import Shape
 from gamma_framework.instrument.positions import can_report_position, edited, spelled_replacement
 from gamma_framework.instrument.retained import Unit
-from gamma_framework.model.infection import Sensor
+from gamma_framework.model.infection import ProbeRule
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.text import Span
 from gamma_framework.model.trial import Activation, gate_of
@@ -58,7 +58,7 @@ class Rendered:
     """Each function that is kept from the last schema, and its span in the source."""
     cfg_markers: list[tuple[Span, tuple[str, ...]]] = field(factory=list)
     """Code that is compiled only if its conditions hold."""
-    sensors: dict[str, Sensor] = field(factory=dict)
+    probe_rules: dict[str, ProbeRule] = field(factory=dict)
     """By mutant id, for each whose guard has a probe."""
     reached_at: dict[str, int] = field(factory=dict)
     """By mutant id, the site that shows its reach, where that is not the one that selects it."""
@@ -209,11 +209,13 @@ class _Writer:
         if site.stem:
             first, opening, closing = self._stem(site.stem), "", ")"
         self._write(f"{opening}{head} {0 if live else '_'} => {first}")
-        sensors = site.probe.sensors if site.probe else {}
-        sensors = {mutant.id: sensors[mutant.id] for mutant in live if mutant.id in sensors}
-        if site.probe and sensors and trusted:
+        probe_rules = site.probe.probe_rules if site.probe else {}
+        probe_rules = {
+            mutant.id: probe_rules[mutant.id] for mutant in live if mutant.id in probe_rules
+        }
+        if site.probe and probe_rules and trusted:
             self._probed(site, site.probe.operator)
-            self.out.sensors |= sensors
+            self.out.probe_rules |= probe_rules
         else:
             self.advance(site.span.end)
         arms: list[Mutant | None] = [*live]

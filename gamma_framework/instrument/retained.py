@@ -8,13 +8,18 @@ original arm.
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 import blake3
-from attrs import Factory, frozen
+from attrs import Factory, astuple, frozen
 
+from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.text import Span
+from gamma_framework.store.documents import read_document, write_document
 from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tree import Node
+
+FORMAT_VERSION = 1
 
 # Part of every key. Raise it when guards that an earlier release wrote must not be reused.
 _GUARD_VERSION = b"2"
@@ -46,6 +51,21 @@ class Retained:
     sources: str = ""
     """A digest of all the source that it was made from."""
     stamp: str = ""
+
+    @classmethod
+    def read(cls, path: Path) -> "Retained":
+        """A lost or damaged file costs only time."""
+        try:
+            content, _ = read_document(path, FORMAT_VERSION)
+        except (FileNotFoundError, CampaignError):
+            return cls()
+        units = {file: [Unit(*unit) for unit in own] for file, own in content["units"].items()}
+        return cls(units, content["sources"], content["stamp"])
+
+    def write(self, path: Path) -> None:
+        units = {f: [astuple(unit, recurse=False) for unit in own] for f, own in self.units.items()}
+        content = {"sources": self.sources, "stamp": self.stamp, "units": units}
+        write_document(path, FORMAT_VERSION, content)
 
     def locate(self, file: str, keys: Mapping[Span, str]) -> dict[Span, Unit]:
         """Where the units of a file are now. One whose function has changed is gone."""

@@ -19,7 +19,7 @@ class Mark(IntFlag):
 
 
 @frozen
-class Sensor:
+class ProbeRule:
     """What a probe can tell of one mutant."""
 
     infects: int
@@ -29,7 +29,7 @@ class Sensor:
     lacking: str
     """What no test does, if none infects it."""
 
-    def reads(self, marks: int) -> bool | None:
+    def differs(self, marks: int) -> bool | None:
         """Whether a test with these marks infects it, or `None` if they do not say."""
         if marks & self.infects:
             return True

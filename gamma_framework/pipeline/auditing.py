@@ -5,9 +5,9 @@ from collections.abc import Generator, Sequence
 from attrs import evolve
 
 from gamma_framework.config.options import Select, Settings
-from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.discovery.packages import Members, choose_members
-from gamma_framework.execute.rebuild_setup import RebuildSetup
+from gamma_framework.discovery.scope import BuildScope
+from gamma_framework.execute.by_rebuild import start_rebuilds
 from gamma_framework.execute.rebuilds import RebuildResult, stale_reason
 from gamma_framework.instrument.builder import open_builder
 from gamma_framework.model.errors import CampaignError
@@ -15,7 +15,7 @@ from gamma_framework.model.events import Listener
 from gamma_framework.model.project import Project
 from gamma_framework.model.report import Report
 from gamma_framework.model.verdict import Result
-from gamma_framework.process.watchdog import tool_watchdog
+from gamma_framework.registry.plugins import Registry
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import open_runners
 
@@ -49,19 +49,15 @@ def rejudge(
     # A report that names no packages is from when each was judged by its own tests.
     own_tests = settings.tests.own_tests or bool(report and not report.packages)
     settings = evolve(settings, select=select, tests=evolve(settings.tests, own_tests=own_tests))
-    discovery = Discovery(
-        project, settings, Members((*mutated,), (*tested, *members.tested), (*built,))
-    )
+    members = Members((*mutated,), (*tested, *members.tested), (*built,))
     with (
-        tool_watchdog(),
-        open_builder(discovery, settings, emit) as builder,
-        open_runners(discovery.registry, settings, builder.cache) as runners,
+        open_builder(BuildScope.of(project, settings, members), emit) as builder,
+        open_runners(Registry(settings.plugin_options), settings, builder.cache) as runners,
     ):
-        setup = RebuildSetup(builder, runners, discovery.judging_tests, settings, emit)
         by_id = {result.mutant.id: result for result in results}
         mutants = [result.mutant for result in results]
         isolation = IsolationPolicy(emit, settings.tests.capacities)
-        runner = setup.start({}, mutants, tested, isolation, suites or None)
+        runner = start_rebuilds(builder, runners, {}, mutants, tested, isolation, suites or None)
         likely = {name: result.verdict.killed_by for name, result in by_id.items()}
         for mutant, rebuilt in runner.judge_all(mutants, likely):
             yield by_id[mutant.id], rebuilt

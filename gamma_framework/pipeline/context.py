@@ -65,7 +65,7 @@ class KernelContext:
             raise api.UsageError(f"the configuration is not valid TOML: {error}") from None
         settings = settings_in(document, self.project().root / "gamma.toml")
         settings = _overridden(settings, {"workspace": True})
-        recipe_of(Discovery(self.project(), settings), settings, lambda _: None)
+        recipe_of(Discovery(self.project(), settings).scope, lambda _: None)
 
     def read_toml(self, path: Path) -> dict[str, Any]:
         return parse_toml(path)
@@ -90,7 +90,7 @@ class KernelContext:
         return api.DiscoveredMutants(found.mutants, proved, found.sources, found.files, found.notes)
 
     def last_report(self) -> Path:
-        from gamma_framework.discovery.discovery import artifact_folder
+        from gamma_framework.discovery.scope import artifact_folder
         from gamma_framework.report.publication import last_report
 
         return last_report(artifact_folder(*self._configured))

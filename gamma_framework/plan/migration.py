@@ -15,6 +15,7 @@ OLD_NAMES = {
     "green": "passed_alone",
     "steady": "stable_coverage",
     "coarse": "unmapped",
+    "sensors": "probe_rules",
     "controls": "unedited_copies",
 }
 """The present name of each field that had another, in the plan or in the journal."""

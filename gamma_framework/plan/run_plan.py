@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from attrs import Factory, evolve, frozen
 
 from gamma_framework.baseline.measure import MeasuredTests
-from gamma_framework.config.options import BuildOptions, Features, Memory, Plugins, Settings, Tests
-from gamma_framework.discovery.discovery import Discovery
+from gamma_framework.config.options import BuildOptions, Features, Memory, Plugins, Tests
 from gamma_framework.discovery.packages import Members
+from gamma_framework.discovery.scope import BuildScope
 from gamma_framework.instrument.compile_loop import Guards, InstrumentedBuild
-from gamma_framework.model.mutant import Mutant, Population
+from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.results import Description, Results
 from gamma_framework.model.verdict import Verdict
 
@@ -69,16 +69,16 @@ class RunPlan:
 
 
 def empty_plan(
-    population: Population,
-    discovery: Discovery,
-    settings: Settings,
+    mutants: tuple[Mutant, ...],
+    description: Description,
+    scope: BuildScope,
     later_rounds: Sequence[tuple[str, ...]],
     known: Results,
 ) -> RunPlan:
     """With no build and no tests yet."""
-    project = discovery.project
+    project, settings = scope.project, scope.settings
     building = StoredBuildSettings(
-        discovery.members,
+        scope.members,
         str(project.folder),
         settings.features,
         settings.build,
@@ -86,14 +86,12 @@ def empty_plan(
     )
     writable = tuple(path.resolve() for path in settings.tests.allow_write)
     tests = evolve(settings.tests, allow_write=writable)
-    users = {p.name: tuple(sorted(project.dependents([p.name]))) for p in discovery.packages}
-    return RunPlan(
-        StoredSettings(tests, settings.memory, settings.plugins, settings.plugin_options, building),
-        discovery.describe(population),
-        population.mutants,
-        JudgingScope(discovery.judging_tests.shared, users, tuple(later_rounds)),
-        known=known,
+    stored = StoredSettings(
+        tests, settings.memory, settings.plugins, settings.plugin_options, building
     )
+    users = {name: tuple(sorted(project.dependents([name]))) for name in scope.members.mutated}
+    judging = JudgingScope(scope.judging_tests.shared, users, tuple(later_rounds))
+    return RunPlan(stored, description, mutants, judging, known=known)
 
 
 def with_build(

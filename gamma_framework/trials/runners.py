@@ -32,11 +32,12 @@ class Runners:
     protects_files: bool
     write_rules: WriteRules
 
-    def warm_up(self, idle: Launch) -> None:
-        """Runs `idle`, so that the containment backend starts its helpers during the build.
+    def warm_up(self, program: Path) -> None:
+        """Runs an idle program, so that containment starts its helpers during the build.
 
         Every job needs one, because the baseline must start two runs of a test at the same time.
         """
+        idle = Launch((str(program),), str(program.parent), {})
         for _ in range(self.jobs):
             self.executor.submit(Trial(idle, Limits(wall=10)))
 

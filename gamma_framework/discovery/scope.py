@@ -1,0 +1,57 @@
+"""The part of the workspace that a run builds and tests."""
+
+from concurrent.futures import Future
+from pathlib import Path
+
+from attrs import frozen
+
+from gamma_framework.cargo.resolution import Resolution, resolve
+from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
+from gamma_framework.config.options import Settings
+from gamma_framework.discovery.judging_tests import JudgingTests
+from gamma_framework.discovery.packages import Members, packages_named
+from gamma_framework.model.project import Package, Project
+from gamma_framework.process.parallel import in_background
+
+
+@frozen
+class BuildScope:
+    project: Project
+    settings: Settings
+    members: Members
+    judging_tests: JudgingTests
+    toolchain: Future[Toolchain]
+    """This and the next are asked of Cargo while Gamma reads the source."""
+    resolution: Future[Resolution]
+
+    @classmethod
+    def of(
+        cls,
+        project: Project,
+        settings: Settings,
+        members: Members,
+        toolchain: Future[Toolchain] | None = None,
+    ) -> "BuildScope":
+        cargo_args, select = settings.build.cargo_args, settings.select
+        toolchain = toolchain or in_background(find_toolchain, project.folder, cargo_args)
+        built, arguments = packages_named(project, members.built), settings.features.arguments
+        resolution = in_background(resolve, project, built, (*arguments, *cargo_args))
+        diffed = select.since is not None or select.in_diff is not None
+        judging_tests = JudgingTests.of(project, members.tested, settings.tests, diffed)
+        return cls(project, settings, members, judging_tests, toolchain, resolution)
+
+    @property
+    def mutated(self) -> list[Package]:
+        return packages_named(self.project, self.members.mutated)
+
+    @property
+    def built(self) -> list[Package]:
+        return packages_named(self.project, self.members.built)
+
+    @property
+    def artifacts(self) -> Path:
+        return artifact_folder(self.project, self.settings)
+
+
+def artifact_folder(project: Project, settings: Settings) -> Path:
+    return (settings.output.artifact_dir or project.target_dir / "cargo-gamma").absolute()
