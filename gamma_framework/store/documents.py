@@ -6,6 +6,7 @@ from typing import Any
 
 import blake3
 
+from gamma_framework.model.digest import digest
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.workspace.atomic import write_atomically
 
@@ -13,7 +14,7 @@ from gamma_framework.workspace.atomic import write_atomically
 def write_document(path: Path, version: int, content: object) -> str:
     """Gives the checksum."""
     body = json.dumps(content, separators=(",", ":")).encode()
-    checksum = blake3.blake3(body).hexdigest(16)
+    checksum = digest(body)
     head = json.dumps({"format": version, "blake3": checksum}).encode()
     write_atomically(path, head + b"\n" + body)
     return checksum
@@ -23,7 +24,7 @@ def read_document(path: Path, version: int) -> tuple[Any, str]:
     """The content and its checksum."""
     checksum = check_format(path, version).get("blake3")
     body = path.read_bytes().partition(b"\n")[2]
-    if blake3.blake3(body).hexdigest(16) != checksum:
+    if digest(body) != checksum:
         raise CampaignError(f"{path} is damaged", help="start again with `gamma run`")
     return json.loads(body), str(checksum)
 

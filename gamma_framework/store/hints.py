@@ -8,14 +8,15 @@ from pathlib import Path
 from gamma_framework.model.digest import digest
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.text import counted
+from gamma_framework.model.verdict import Outcome
 from gamma_framework.store.hints_format import MAX_BYTES, BadHintsError, Hint, decode, encode
-from gamma_framework.store.hints_revision import revise
 from gamma_framework.store.history import History
 from gamma_framework.workspace.atomic import write_atomically
 
-__all__ = ["NAME", "Hint", "read_hints", "update_hints"]
-
 NAME = "gamma-hints.yaml"
+
+# Another run, or one with other features, may yet kill these.
+_UNJUDGED = (Outcome.PENDING, Outcome.NOTBUILT)
 
 
 def read_hints(root: Path, warn: Callable[[str], None]) -> Mapping[str, Hint]:
@@ -45,13 +46,7 @@ def update_hints(
             ) from None
         before, old = None, {}
 
-    files = {hint.file for hint in old.values()} | {r.file for r in history.records.values()}
-    # Unlike `Path.is_file`, it answers for a name that is too long for this system.
-    present = {file for file in files if os.path.isfile(root / file)}  # noqa: PTH113
-    listings = history.listings
-    current = {f for f in present & listings.keys() if _digest(root / f) == listings[f].digest}
-    new = revise({} if replace else old, history, present, current)
-
+    new = _revised({} if replace else old, history, root)
     if not new and before is None and not replace:
         return f"No hints to write: the cache holds no {'kill' if history.records else 'run'}"
     content = encode(new)
@@ -67,6 +62,29 @@ def update_hints(
         f"{'Would write' if dry_run else 'Wrote'} {total} to {NAME}: "
         f"{added:,} added, {changed:,} changed, {dropped:,} dropped"
     )
+
+
+def _revised(hints: Mapping[str, Hint], history: History, root: Path) -> dict[str, Hint]:
+    files = {hint.file for hint in hints.values()} | {r.file for r in history.records.values()}
+    # Unlike `Path.is_file`, it answers for a name that is too long for this system.
+    present = {file for file in files if os.path.isfile(root / file)}  # noqa: PTH113
+    # A file that has changed since it was listed may have new mutants, with someone else's hints.
+    listings = history.listings
+    current = {f for f in present & listings.keys() if _digest(root / f) == listings[f].digest}
+    revised = {
+        name: hint
+        for name, hint in hints.items()
+        if name in history.records
+        or not (hint.file in current and listings[hint.file].covers(name))
+    }
+    for name, record in history.records.items():
+        if record.outcome is not Outcome.KILLED:
+            if record.outcome not in _UNJUDGED:
+                revised.pop(name, None)
+        elif record.killer:
+            # A run tries the hinted test first, so it names another only when the hint failed.
+            revised[name] = Hint(record.file, record.item_path, record.killer)
+    return {name: hint for name, hint in revised.items() if hint.file in present}
 
 
 def _read(path: Path) -> tuple[bytes | None, dict[str, Hint]]:
