@@ -1,6 +1,6 @@
 """All installed mutators, and the selectors that name them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
@@ -20,15 +20,14 @@ class Catalogue:
     def __init__(self, families: Mapping[str, Family]) -> None:
         """`families` are keyed by a description of where each comes from."""
         owners: dict[str, str] = {}
-        found: list[Mutator] = []
+        self.mutators: dict[str, Mutator] = {}
         for owner, family in families.items():
             for mutator in family.mutators:
                 if mutator.name in owners:
                     both = f"the {owners[mutator.name]} and the {owner}"
                     raise UsageError(f"{both} both define `{mutator.name}`", help="uninstall one")
                 owners[mutator.name] = owner
-                found.append(mutator)
-        self.mutators = {mutator.name: mutator for mutator in found}
+                self.mutators[mutator.name] = mutator
         self._groups: dict[str, list[str]] = {"all": list(self.mutators)}
         for name, mutator in self.mutators.items():
             for word in {name, name.partition(".")[0], *map(str.upper, mutator.aliases)}:
@@ -72,7 +71,7 @@ class Catalogue:
 
     def select(self, selectors: Sequence[str], start: str = "@default") -> list[Choice]:
         """Applies selectors from left to right. A leading subtraction is from `start`."""
-        words = split_selectors(selectors)
+        words = [word.strip() for word in ",".join(selectors).split(",") if word.strip()]
         if not words or words[0].startswith("!"):
             words.insert(0, start)
         chosen: dict[str, bool] = {}
@@ -85,7 +84,3 @@ class Catalogue:
         return [
             Choice(self.mutators[name], chosen[name]) for name in self.mutators if name in chosen
         ]
-
-
-def split_selectors(selectors: Iterable[str]) -> list[str]:
-    return [word.strip() for entry in selectors for word in entry.split(",") if word.strip()]

@@ -45,6 +45,8 @@ COMMANDS: Kind[api.Subcommand] = Kind("gamma.commands", "command", api.Subcomman
 _FOREIGN_CONFIGS = "gamma.foreign_configs"
 _LIBRARIES = {"cgroup": ("sandbox",), "pgroup": ("sandbox",)}
 """The other folders of `plugins/` that a plugin needs."""
+# One pass over the installed distributions serves every group.
+_entry_points = cache(entry_points)
 
 
 @frozen
@@ -60,15 +62,8 @@ class Installed:
 
 
 @cache
-def _entry_points() -> list[EntryPoint]:
-    # One pass over the installed distributions serves every group.
-    everything = entry_points()
-    groups = (*(kind.group for kind in (*KINDS, COMMANDS)), _FOREIGN_CONFIGS)
-    return [entry for group in groups for entry in everything.select(group=group)]
-
-
 def _in_group(group: str) -> list[EntryPoint]:
-    return [entry for entry in _entry_points() if entry.group == group]
+    return list(_entry_points().select(group=group))
 
 
 class _Manager(ExtensionManager[Any]):
