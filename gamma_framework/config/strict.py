@@ -1,6 +1,5 @@
 """Turns parsed TOML or JSON into typed values, and coerces nothing."""
 
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
@@ -31,15 +30,10 @@ def _is_sequence(kind: Any) -> bool:
     return get_origin(kind) is tuple and get_args(kind)[-1] is ...
 
 
-def _sequence_hook(kind: Any, converter: cattrs.Converter) -> Callable[[object, Any], object]:
-    item = get_args(kind)[0]
-
-    def hook(value: object, _: Any) -> object:
-        if not isinstance(value, list):
-            raise _WrongValueError("a list", value)
-        return tuple(converter.structure(entry, item) for entry in value)
-
-    return hook
+def _sequence(value: object, kind: Any) -> object:
+    if not isinstance(value, list):
+        raise _WrongValueError("a list", value)
+    return tuple(_converter().structure(entry, get_args(kind)[0]) for entry in value)
 
 
 @cache
@@ -48,7 +42,7 @@ def _converter() -> cattrs.Converter:
     for kind in _WORDS:
         converter.register_structure_hook(kind, _scalar)
     converter.register_structure_hook(Path, lambda value, _: Path(str(_scalar(value, str))))
-    converter.register_structure_hook_factory(_is_sequence, _sequence_hook)
+    converter.register_structure_hook_func(_is_sequence, _sequence)
     return converter
 
 

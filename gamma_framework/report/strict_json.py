@@ -136,9 +136,7 @@ def _converter() -> cattrs.Converter:
         converter.register_structure_hook(number, _number)
     for enumeration in (Outcome, Confidence):
         converter.register_structure_hook(enumeration, _member)
-    converter.register_structure_hook_factory(
-        _is_object, lambda kind: _object_hook(kind, converter)
-    )
+    converter.register_structure_hook_factory(_is_object, _object_hook)
     converter.register_structure_hook_func(
         lambda kind: kind in (RawList, RawObject), lambda raw, kind: _expect(raw, kind.__origin__)
     )
