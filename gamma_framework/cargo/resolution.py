@@ -13,7 +13,6 @@ from attrs import Factory, frozen
 from gamma_framework.cargo.arguments import FEATURES, SETTINGS, only
 from gamma_framework.cargo.metadata import cargo
 from gamma_framework.model.project import Package, Project
-from gamma_framework.model.trial import Completed
 from gamma_framework.process.tools import run_tool
 
 _OPTIONS = ("--prefix=depth", "--format=|{f}|{p}", "--edges=normal,build,dev", "--color=never")
@@ -45,7 +44,7 @@ def resolve(project: Project, packages: Sequence[Package], cargo_args: Sequence[
         done = run_tool([*command, "--locked"], project.folder, env)
         if done.status != 0 and (manifest := _linked_copy(project, Path(temporary))):
             done = run_tool([*command, f"--manifest-path={manifest}"], project.folder, env)
-    return _read(done) if done.status == 0 else Resolution()
+    return _read(done.stdout) if done.status == 0 else Resolution()
 
 
 def _linked_copy(project: Project, temporary: Path) -> Path | None:
@@ -67,11 +66,11 @@ def _linked_copy(project: Project, temporary: Path) -> Path | None:
     return next((path for path in (*linked, copy / "Cargo.toml") if path.is_file()), None)
 
 
-def _read(done: Completed) -> Resolution:
+def _read(tree: str) -> Resolution:
     dependencies: dict[str, set[str]] = {}
     features: dict[str, list[set[str]]] = {}
     above: list[str] = []
-    for depth, enabled, name, version in _LINE.findall(done.stdout):
+    for depth, enabled, name, version in _LINE.findall(tree):
         above[int(depth) :] = [spec := f"{name}@{version}"]
         dependencies.setdefault(spec, set())
         features.setdefault(spec, []).append(set(enabled.split(",")))

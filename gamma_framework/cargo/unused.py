@@ -5,7 +5,7 @@ The wrapper leaves empty files in their place: see `gamma_rt/wrapper/src/spare.r
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
 from attrs import Factory, frozen
@@ -63,7 +63,7 @@ def _unnamed(package: Package) -> set[Dependency]:
     """Its development dependencies that no test, doctest or library code seems to name."""
     left = _development(package)
     for path in _texts(package) if left else ():
-        text = path.read_bytes()
+        text = path.read_bytes() if os.access(path, os.R_OK) and path.is_file() else b""
         left = {d for d in left if not _names(text, d.alias.replace("-", "_").encode())}
         if not left:
             break
@@ -77,11 +77,7 @@ def _names(text: bytes, crate: bytes) -> bool:
 
 def _texts(package: Package) -> Iterator[Path]:
     folders = {t.root.parent for t in package.targets if t.test or t.kind not in _NOT_TESTS}
-    files = (*package.manifest.parent.glob("*.md"), *_under(folders))
-    return (path for path in files if os.access(path, os.R_OK) and path.is_file())
-
-
-def _under(folders: Iterable[Path]) -> Iterator[Path]:
+    yield from package.manifest.parent.glob("*.md")
     for top in folders:
         for folder, inner, names in os.walk(top):
             inner[:] = [name for name in inner if name != "target" and not name.startswith(".")]

@@ -84,18 +84,14 @@ def _may_survive(result: Result) -> bool:
 
 
 def _expectations(report: Report) -> Iterator[_Failure]:
-    if broken := [line for result in report.results if (line := _unmet_expectation(result))]:
+    broken = []
+    for result in report.results:
+        expected, outcome = result.mutant.expectation, result.verdict.outcome
+        failed = _may_survive(result) if expected == "killed" else outcome is Outcome.KILLED
+        if expected and failed:
+            broken.append(f"{result.mutant.listing}: expected {expected}, was {outcome}")
+    if broken:
         yield _Failure(f"{counted(len(broken), 'expectation')} failed", broken)
-
-
-def _unmet_expectation(result: Result) -> str | None:
-    expected, outcome = result.mutant.expectation, result.verdict.outcome
-    failed = _may_survive(result) if expected == "killed" else outcome is Outcome.KILLED
-    return (
-        f"{result.mutant.listing}: expected {expected}, was {outcome}"
-        if expected and failed
-        else None
-    )
 
 
 def _doubts(report: Report, whole: bool) -> Iterator[_Failure]:

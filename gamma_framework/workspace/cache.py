@@ -109,19 +109,16 @@ def check_owner(cache: Path, root: Path) -> bool:
 def _locked(cache: Path, root: Path) -> Iterator[Path]:
     check_owner(cache, root)
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = filelock.FileLock(cache / _LOCK)
     try:
-        lock.acquire(blocking=False)
+        lock = filelock.FileLock(cache / _LOCK).acquire(blocking=False)
     except filelock.Timeout:
         raise CampaignError(
             "another gamma is running on this workspace", help="wait for it to end"
         ) from None
-    try:
+    with lock:
         if not check_owner(cache, root):
             marker = {"format": FORMAT_VERSION, "workspace": str(root)}
             write_atomically(cache / _MARKER, json.dumps(marker).encode())
             (cache / _TAG).write_bytes(_TAG_CONTENT)
             (cache / ".gitignore").write_bytes(b"*\n")
         yield cache.resolve()
-    finally:
-        lock.release()
