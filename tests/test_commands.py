@@ -4,14 +4,12 @@ import sys
 
 import pytest
 
-from gamma_framework.pipeline.context import KernelContext
-
 SOURCE = "pub fn add(a: i32, b: i32) -> i32 { a + b }"
 HEAD = "from gamma_framework.api import *\n"
 COUNT = f"""{HEAD}
 def count(*, label: str = "found", context: CommandContext) -> None:
     '''Count the mutants.'''
-    print(label, len(context.discover().mutants), sorted(context.given))
+    print(label, len(context.discover().mutants), sorted(context.settings(given_only=True)))
 
 PLUGIN = Plugin(lambda: Subcommand(count, ("--mutators", "Configuration")), api=1, summary="Counts")
 """
@@ -61,17 +59,6 @@ def test_a_broken_command_fails_alone(crate, fault, code):
         done = subject.gamma(*args, env=env)
         assert "mutator" in done.stdout
         assert fault in done.stderr
-
-
-def test_a_copy_refuses_a_write_outside_itself_and_is_deleted_afterwards(tmp_path):
-    (original := tmp_path / "file").write_bytes(b"old")
-    with KernelContext({}).scratch_space("test") as space:
-        copy = space.copy(tmp_path.resolve())
-        copy.write(copy.root / "file", b"new")
-        with pytest.raises(ValueError, match="not part of the copy"):
-            copy.write(original, b"new")
-        assert ((copy.root / "file").read_bytes(), original.read_bytes()) == (b"new", b"old")
-    assert not space.folder.exists()
 
 
 def test_a_plugin_cannot_replace_a_kernel_command(crate):

@@ -12,7 +12,7 @@ from gamma_framework.testing import check_command, run_command
 
 def sound(*, context):
     """Print the settings that were given."""
-    print(*sorted(context.given))
+    print(*sorted(context.settings(given_only=True)))
 
 
 def undocumented(*, context):

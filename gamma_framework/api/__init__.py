@@ -1,17 +1,15 @@
 """Everything that a plugin may import."""
 
-from gamma_framework.api.arguments import check_range, check_report_path, structure
+from gamma_framework.api.arguments import check_range, structure
 from gamma_framework.api.calls import MethodCall, method_call
 from gamma_framework.api.commands import (
     CommandContext,
     DiscoveredMutants,
     FolderCopy,
     MutatorCatalogue,
-    NotAReportError,
     PastOutcome,
     Rejudged,
     RunHistory,
-    ScratchSpace,
     Subcommand,
 )
 from gamma_framework.api.containment import Containment, Support, Tree
@@ -42,8 +40,7 @@ from gamma_framework.api.provers import BuildProver, Proof, Prover, Workbench
 from gamma_framework.api.sinks import LiveSink, Presentation, Sink, When
 from gamma_framework.api.source import SourceDirective, find_directives, parse_source, unified_diff
 from gamma_framework.api.threads import ThreadLimit, requested_thread_limit
-from gamma_framework.model.completeness import missing_inputs
-from gamma_framework.model.errors import CampaignError, Exit, GammaError, UsageError, suggestion
+from gamma_framework.model.errors import CampaignError, GammaError, NotAReportError, UsageError
 from gamma_framework.model.events import (
     Caution,
     Ended,
@@ -92,7 +89,6 @@ from gamma_framework.syntax.precedence import negated
 from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node, parse_expression
 from gamma_framework.syntax.types import Origin, Type
-from gamma_framework.workspace.atomic import write_atomically
 
 # The names that these had in the first release.
 Outpost = RemoteRunner
@@ -120,7 +116,6 @@ __all__ = [
     "Event",
     "Evidence",
     "Executor",
-    "Exit",
     "Expected",
     "Facts",
     "Family",
@@ -173,7 +168,6 @@ __all__ = [
     "RunHistory",
     "Runner",
     "Score",
-    "ScratchSpace",
     "Shipment",
     "Sink",
     "SkippedCode",
@@ -201,7 +195,6 @@ __all__ = [
     "WritePolicy",
     "Writes",
     "check_range",
-    "check_report_path",
     "counted",
     "delete",
     "encode_report",
@@ -210,7 +203,6 @@ __all__ = [
     "is_returned",
     "literal",
     "method_call",
-    "missing_inputs",
     "mutator",
     "negated",
     "operator",
@@ -225,11 +217,9 @@ __all__ = [
     "requested_thread_limit",
     "stepped",
     "structure",
-    "suggestion",
     "swap_operator",
     "tokens",
     "unified_diff",
     "unparenthesized",
     "warn",
-    "write_atomically",
 ]

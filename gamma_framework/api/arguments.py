@@ -1,7 +1,6 @@
 """Checks of a command's arguments and input. Each raises a `UsageError`."""
 
 import math
-from pathlib import Path
 from typing import TypeVar
 
 from gamma_framework.model.errors import UsageError
@@ -15,12 +14,6 @@ def check_range(highest: float = math.inf, /, **flags: float | None) -> None:
     for name, value in flags.items():
         if value is not None and not 0 <= value <= highest:
             raise UsageError(f"`--{name.replace('_', '-')}` must be {wanted}, not {value}")
-
-
-def check_report_path(path: Path) -> None:
-    """`write_atomically` renames a file over `path`, so it must not be a device or a pipe."""
-    if path.exists() and not path.is_file():
-        raise UsageError(f"cannot write a report to {path}", help="name an ordinary file")
 
 
 def structure(value: object, kind: type[T], where: str) -> T:

@@ -4,7 +4,8 @@ A setting is named by its key in `gamma.toml`, such as `all-features`. Its value
 it has there, except that a list is a tuple and a path is a `Path`.
 """
 
-from collections.abc import Callable, Generator, Mapping, Sequence, Set
+import threading
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,9 +13,7 @@ from typing import Any, Protocol
 from attrs import field, frozen
 
 from gamma_framework.api.mutators import Mutator, Preset
-from gamma_framework.api.sinks import Sink
-from gamma_framework.model.errors import UsageError
-from gamma_framework.model.events import Event, Listener
+from gamma_framework.model.events import Listener, Status
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.project import Project
 from gamma_framework.model.report import Report
@@ -37,10 +36,6 @@ class Subcommand:
     """Whether the context's settings include those of `gamma.toml`."""
     stops_on_closed_pipe: bool = field(default=False, kw_only=True)
     """Whether it ends when the reader of its output does, as in `gamma NAME | head`."""
-
-
-class NotAReportError(UsageError):
-    """The file is valid JSON that another program wrote."""
 
 
 @frozen
@@ -115,43 +110,21 @@ class MutatorCatalogue(Protocol):
 class FolderCopy(Protocol):
     """A copy of any folder, to edit and to run programs in. Use it from one thread at a time."""
 
-    @property
-    def root(self) -> Path:
-        """The copy of the folder."""
+    root: Path
+    """The copy of the folder. Its links may lead to the user's files."""
+    folder: Path
+    """A folder outside `root`, for other files."""
+    temporary: Path
+    """A folder that is emptied before each `run`."""
 
-    @property
-    def folder(self) -> Path:
-        """A folder outside `root`, for the files that belong to this copy."""
-
-    @property
-    def temporary(self) -> Path:
-        """A folder that is emptied before each `run`."""
-
-    def owns(self, path: Path) -> bool:
-        """Whether `path` is safe to write: inside `root`, through no link, and not in `.git`."""
-
-    def write(self, path: Path, content: bytes) -> None:
-        """Replaces whatever is at a path that the copy `owns`, even if it is read-only."""
+    def save(self) -> None:
+        """Records the present state of `root`."""
 
     def restore(self) -> None:
-        """Undoes every change since the copy was made, except in build caches."""
+        """Undoes every change since `save`, except in build caches."""
 
-    def run(self, launch: Launch, limits: Limits) -> Evidence:
+    def run(self, launch: Launch, limits: Limits, cancelled: threading.Event) -> Evidence:
         """Runs a program under containment. None of its processes is left when this returns."""
-
-
-class ScratchSpace(Protocol):
-    """A temporary folder that holds copies."""
-
-    @property
-    def folder(self) -> Path:
-        """The folder itself, where the copies can share files."""
-
-    def copy(self, original: Path) -> FolderCopy:
-        """Copies a folder, with the files that git ignores. `original` is absolute."""
-
-    def cancel(self) -> None:
-        """Stops every current and later `run` in these copies. Any thread may call it."""
 
 
 class CommandContext(Protocol):
@@ -160,27 +133,20 @@ class CommandContext(Protocol):
     Where a member needs a Cargo project and there is none, it raises a `UsageError`.
     """
 
-    @property
-    def given(self) -> Set[str]:
-        """The keys of the settings that the command line gave."""
-
-    def in_project(self) -> bool:
-        """Whether the command was started in a Cargo project, or pointed at one."""
-
     def project(self) -> Project:
         """The Cargo workspace."""
 
-    def setting(self, key: str) -> Any:
-        """A setting's value in the project: from the command line, `gamma.toml` or the default."""
+    def settings(self, *, given_only: bool = False) -> Mapping[str, Any]:
+        """The project's settings, each from the command line, `gamma.toml` or its default.
+
+        With `given_only`, just what the command line gave, which needs no project.
+        """
 
     def check_setting(self, key: str, value: object) -> str | None:
         """What the value should have been, such as `at least 1`, or `None` if it is allowed."""
 
     def check_configuration(self, text: str) -> None:
         """Raises a `UsageError` if a run would refuse `text` as the project's `gamma.toml`."""
-
-    def read_toml(self, path: Path) -> dict[str, Any]:
-        """Reads a TOML file of at most 1 MiB, or raises a `UsageError` that says what is wrong."""
 
     def catalogue(self) -> MutatorCatalogue:
         """The installed mutators. This works outside a project too."""
@@ -200,37 +166,36 @@ class CommandContext(Protocol):
     def read_report(self, path: Path) -> Report:
         """Reads a report of any release, or raises a `UsageError` such as `NotAReportError`."""
 
-    def history(self, cache: Path | None) -> RunHistory:
-        """The history in this cache folder, or with `None` in the project's default one."""
+    def history(self, cache: Path | None, *, lock: bool) -> AbstractContextManager[RunHistory]:
+        """The history in this cache folder, or with `None` in the project's default one.
 
-    def lock(self, cache: Path | None) -> AbstractContextManager[object]:
-        """Keeps other runs out of the project, and out of `cache` if it is given."""
-
-    def is_committed(self, path: Path) -> bool:
-        """Whether git could restore the file's present content."""
-
-    def check_source(self, results: Sequence[Result]) -> None:
-        """Raises a `CampaignError` if the file of any of these mutants has changed."""
+        With `lock`, no other run can use the project or that folder until the block ends.
+        """
 
     def rejudge(
         self, results: Sequence[Result], report: Report | None, listener: Listener
     ) -> Generator[Rejudged, None, None]:
         """Judges each mutant by a plain edit and a build of its own, in a copy of the project.
 
-        If `report` is given, only the suites that it lists are run. Close the generator if you
-        stop early.
+        It raises a `CampaignError` at once if a mutant's file has changed, but builds nothing
+        until you iterate. If `report` is given, only the suites that it lists are run. Close the
+        generator if you stop early.
         """
 
-    def sink(self, name: str) -> Sink:
-        """An installed sink, with its default options."""
-
-    def show(self, events: Sequence[Event]) -> None:
-        """Shows events as `gamma run` does on the console, if that sink is installed."""
-
-    def enforce(
-        self, report: Report, *, min_score: float | None = None, max_flaky: int | None = None
+    def publish(
+        self, report: Report, files: Mapping[str, Path], status: Status, *, max_flaky: int | None
     ) -> None:
-        """Raises the error that a run with these limits would end with, if there is one."""
+        """Ends as a run does: writes the report, shows it after `status`, and applies the gates.
 
-    def scratch_space(self, label: str) -> AbstractContextManager[ScratchSpace]:
-        """A temporary folder, `gamma-LABEL-*`, deleted on leaving. It needs no Cargo project."""
+        `files` has a path for each format wanted: `json`, or a sink named after the extension of
+        its file, such as `html`. The gates are `report.min_score` and `max_flaky`.
+        """
+
+    def copy_folder(
+        self, original: Path, count: int, label: str
+    ) -> AbstractContextManager[Sequence[FolderCopy]]:
+        """Makes `count` copies of an absolute folder, with the files that git ignores.
+
+        They are in a temporary folder, `gamma-LABEL-*`, which is deleted on leaving. This needs
+        no Cargo project.
+        """

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 from attrs import asdict
 from cyclopts import Parameter
 
-from gamma_framework.api.arguments import check_report_path
 from gamma_framework.api.printing import print_lines, print_table, warn
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.config.configuration import configure, configure_anywhere
@@ -19,8 +18,7 @@ from gamma_framework.model.results import Results
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
 from gamma_framework.report.assembly import make_report
-from gamma_framework.report.encoding import encode_report
-from gamma_framework.workspace.atomic import write_atomically
+from gamma_framework.report.named_files import write_report
 
 
 @with_options("select", "features", "source", "cargo_args", "rebuild_lane", "artifact_dir")
@@ -40,8 +38,6 @@ def list_things(
     """List mutants, files, mutators or presets, with no build."""
     if json_report and (what != "mutants" or proved):
         raise UsageError("`--json-report` goes only with `gamma list mutants`, without `--proved`")
-    if json_report:
-        check_report_path(json_report)
     if what in ("mutators", "presets"):
         _list_catalogue(what, json, flags)
         return
@@ -52,7 +48,7 @@ def list_things(
     if json_report:
         unjudged = Results({m.id: before_running(m.suppression) for m in population.mutants})
         report = make_report(discovery.describe(population), population.mutants, unjudged, None)
-        write_atomically(json_report, encode_report(report))
+        write_report(report, {"json": json_report})
     if what == "files":
         (_print_json if json else print_lines)(list(population.files))
     elif proved and json:

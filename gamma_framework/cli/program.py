@@ -31,7 +31,7 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
-def run(argv: Sequence[str]) -> Exit:
+def run(argv: Sequence[str]) -> int:
     try:
         from gamma_framework.cli.app import dispatch
 
@@ -60,7 +60,7 @@ def _interrupt(number: int, _: object) -> NoReturn:
     raise KeyboardInterrupt
 
 
-def _explain(error: GammaError) -> Exit:
+def _explain(error: GammaError) -> int:
     lines = [f"error: {error.message}"]
     lines += [f"  | {line}".rstrip() for line in error.detail.splitlines()]
     lines += [f"help: {error.help}"] if error.help else []

@@ -17,7 +17,8 @@ class Exit(IntEnum):
 class GammaError(Exception):
     """What happened, the evidence for it (`detail`), and what to do next (`help`)."""
 
-    status = Exit.UNTRUSTWORTHY
+    status: int = Exit.UNTRUSTWORTHY
+    """The exit status."""
 
     def __init__(self, message: str, *, detail: str = "", help: str = "") -> None:
         super().__init__(message)
@@ -30,6 +31,10 @@ class UsageError(GammaError):
     """The command line, the configuration or the installation is wrong."""
 
     status = Exit.USAGE
+
+
+class NotAReportError(UsageError):
+    """The file is valid JSON that another program wrote."""
 
 
 class CampaignError(GammaError):

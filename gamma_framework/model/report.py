@@ -1,6 +1,7 @@
 """The one record of a campaign, of which every output is a projection."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 from attrs import Factory, frozen
 
@@ -8,6 +9,8 @@ from gamma_framework.model.mutant import ID_SCHEME, SkippedCode
 from gamma_framework.model.score import Score
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.verdict import Result
+
+_NAMED = 10
 
 
 @frozen
@@ -89,6 +92,31 @@ class Ledger:
     excluded: tuple[str, ...] = ()
     """The inputs that were left out because of their id scheme."""
     runs: tuple[Run, ...] = ()
+
+    @property
+    def missing_inputs(self) -> list[str]:
+        """Why the merged report is incomplete: missing shards, and inputs that were left out."""
+        left_out = (f"{name} was left out of the merge" for name in self.excluded)
+        return [*_missing_shards(self.shards), *left_out]
+
+
+def _missing_shards(shards: Sequence[Slice]) -> Iterator[str]:
+    counts = sorted({shard.count for shard in shards})
+    if len(counts) > 1:
+        yield f"the inputs disagree about the shard count: {', '.join(map(str, counts))}"
+    elif counts:
+        (count,) = counts
+        # A filtered shard is only part of the slice that an unfiltered set of shards needs.
+        every = {shard.index for shard in shards}
+        present = {shard.index for shard in shards if not shard.filtered} or every
+        if missing := count - len(present):
+            named = ", ".join(islice((str(n) for n in range(count) if n not in present), _NAMED))
+            named += f" and {missing - _NAMED:,} more" * (missing > _NAMED)
+            why = " (a filtered shard does not count beside unfiltered ones)" * (every != present)
+            if missing == 1:
+                yield f"shard {named} of {count} is missing{why}"
+            else:
+                yield f"shards {named} of {count} are missing{why}"
 
 
 @frozen

@@ -4,11 +4,12 @@ from collections.abc import Generator, Sequence
 
 from attrs import evolve
 
+from gamma_framework.api import Rejudged
 from gamma_framework.config.options import Select, Settings
 from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.discovery.packages import Members, choose_members
 from gamma_framework.execute.rebuild_setup import RebuildSetup
-from gamma_framework.execute.rebuilds import RebuildResult, stale_reason
+from gamma_framework.execute.rebuilds import OCCASIONAL_KILL, stale_reason
 from gamma_framework.instrument.builder import open_builder
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Listener
@@ -36,9 +37,8 @@ def rejudge(
     project: Project,
     settings: Settings,
     emit: Listener,
-) -> Generator[tuple[Result, RebuildResult], None, None]:
+) -> Generator[Rejudged, None, None]:
     """Only the suites that judged `report` judge again."""
-    check_source_unchanged(results, project)
     suites = {(case.package, case.suite) for case in report.tests} if report else set()
     mutated = {result.mutant.package for result in results}
     # The report already names the mutants, so only the package selectors still matter.
@@ -64,4 +64,5 @@ def rejudge(
         runner = setup.start({}, mutants, tested, isolation, suites or None)
         likely = {name: result.verdict.killed_by for name, result in by_id.items()}
         for mutant, rebuilt in runner.judge_all(mutants, likely):
-            yield by_id[mutant.id], rebuilt
+            caveat = OCCASIONAL_KILL if rebuilt.verdict.reason == OCCASIONAL_KILL else ""
+            yield Rejudged(by_id[mutant.id], rebuilt.verdict, rebuilt.output, caveat)

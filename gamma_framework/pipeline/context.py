@@ -5,8 +5,7 @@ Methods import what they use, so that a command loads only the stages that it ne
 
 import contextlib
 import tomllib
-from collections.abc import Generator, Mapping, Sequence, Set
-from contextlib import AbstractContextManager
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,14 +13,11 @@ from typing import Any
 from attrs import evolve
 
 from gamma_framework import api
-from gamma_framework.cargo.metadata import in_project
 from gamma_framework.config.configuration import (
     ENTRIES,
     Entry,
     configure,
     configure_anywhere,
-    locate,
-    parse_toml,
     settings_in,
 )
 from gamma_framework.config.options import Output, Select, Settings
@@ -34,22 +30,21 @@ class KernelContext:
 
     def __init__(self, flags: Mapping[str, Any], reads_configuration: bool = True) -> None:
         """`flags` holds the options of `gamma run` that the command line gave, by field name."""
-        self.given: Set[str] = {ENTRIES[name].key for name in flags}
+        self._given = flags
         self._flags = flags if reads_configuration else {**flags, "no_config": True}
 
     @cached_property
     def _configured(self) -> tuple[api.Project, Settings]:
         return configure(self._flags)
 
-    def in_project(self) -> bool:
-        return in_project(locate(self._flags).resolve())
-
     def project(self) -> api.Project:
         return self._configured[0]
 
-    def setting(self, key: str) -> Any:
-        entry = _entry(key)
-        return getattr(getattr(self._configured[1], entry.group), entry.name)
+    def settings(self, *, given_only: bool = False) -> Mapping[str, Any]:
+        if given_only:
+            return {ENTRIES[name].key: value for name, value in self._given.items()}
+        settings = self._configured[1]
+        return {e.key: getattr(getattr(settings, e.group), e.name) for e in ENTRIES.values()}
 
     def check_setting(self, key: str, value: object) -> str | None:
         check = _entry(key).option.check
@@ -66,9 +61,6 @@ class KernelContext:
         settings = settings_in(document, self.project().root / "gamma.toml")
         settings = _overridden(settings, {"workspace": True})
         recipe_of(Discovery(self.project(), settings), settings, lambda _: None)
-
-    def read_toml(self, path: Path) -> dict[str, Any]:
-        return parse_toml(path)
 
     def catalogue(self) -> api.MutatorCatalogue:
         return Catalogue.load(Registry(configure_anywhere(self._flags).plugin_options))
@@ -96,74 +88,60 @@ class KernelContext:
         return last_report(artifact_folder(*self._configured))
 
     def read_report(self, path: Path) -> api.Report:
-        from gamma_framework.report.reading import ForeignReportError, read_report
+        from gamma_framework.report.reading import read_report
 
-        try:
-            return read_report(path)
-        except ForeignReportError as error:
-            raise api.NotAReportError(error.message, detail=error.detail, help=error.help) from None
+        return read_report(path)
 
-    def history(self, cache: Path | None) -> api.RunHistory:
+    @contextlib.contextmanager
+    def history(self, cache: Path | None, *, lock: bool) -> Iterator[api.RunHistory]:
         from gamma_framework.store.history import read_history, recorded_at
-        from gamma_framework.workspace.cache import default_cache
+        from gamma_framework.workspace.cache import claim, default_cache
 
-        cache = cache or default_cache(self.project().root)
-        stored = read_history(cache)
-        records = {
-            name: api.PastOutcome(r.file, r.item_path, r.mutator, r.outcome, r.killer)
-            for name, r in stored.records.items()
-        }
-        settings = {ENTRIES[n].key: value for n, value in stored.flags.items() if n in ENTRIES}
-        return api.RunHistory(records, settings, recorded_at(cache))
-
-    def lock(self, cache: Path | None) -> AbstractContextManager[object]:
-        from gamma_framework.workspace.cache import claim
-
-        return claim(self.project().root, cache)
-
-    def is_committed(self, path: Path) -> bool:
-        from gamma_framework.workspace.git import is_committed
-
-        return is_committed(path)
-
-    def check_source(self, results: Sequence[api.Result]) -> None:
-        from gamma_framework.pipeline.auditing import check_source_unchanged
-
-        check_source_unchanged(results, self.project())
+        root = self.project().root
+        with claim(root, cache) if lock else contextlib.nullcontext():
+            cache = cache or default_cache(root)
+            stored = read_history(cache)
+            records = {
+                name: api.PastOutcome(r.file, r.item_path, r.mutator, r.outcome, r.killer)
+                for name, r in stored.records.items()
+            }
+            settings = {ENTRIES[n].key: value for n, value in stored.flags.items() if n in ENTRIES}
+            yield api.RunHistory(records, settings, recorded_at(cache))
 
     def rejudge(
         self, results: Sequence[api.Result], report: api.Report | None, listener: api.Listener
     ) -> Generator[api.Rejudged, None, None]:
-        from gamma_framework.execute.rebuilds import OCCASIONAL_KILL
-        from gamma_framework.pipeline.auditing import rejudge
+        from gamma_framework.pipeline.auditing import check_source_unchanged, rejudge
 
-        with contextlib.closing(rejudge(results, report, *self._configured, listener)) as rebuilds:
-            for result, rebuilt in rebuilds:
-                caveat = OCCASIONAL_KILL if rebuilt.verdict.reason == OCCASIONAL_KILL else ""
-                yield api.Rejudged(result, rebuilt.verdict, rebuilt.output, caveat)
+        check_source_unchanged(results, self.project())
+        return rejudge(results, report, *self._configured, listener)
 
-    def sink(self, name: str) -> api.Sink:
-        return Registry({}).create(SINKS, name)
-
-    def show(self, events: Sequence[api.Event]) -> None:
-        from gamma_framework.report.publication import Publisher
-
-        output = Output(**{n: v for n, v in self._flags.items() if ENTRIES[n].group == "output"})
-        publisher = Publisher(Registry({}).choose(SINKS, defaults=["console"]), output, Path())
-        for event in (*events, api.Ended()):
-            publisher.emit(event)
-
-    def enforce(
-        self, report: api.Report, *, min_score: float | None = None, max_flaky: int | None = None
+    def publish(
+        self,
+        report: api.Report,
+        files: Mapping[str, Path],
+        status: api.Status,
+        *,
+        max_flaky: int | None,
     ) -> None:
         from gamma_framework.report.gates import Gates, enforce
+        from gamma_framework.report.named_files import write_report
+        from gamma_framework.report.publication import Publisher
 
-        enforce(report, Gates(min_score, max_flaky=max_flaky))
+        write_report(report, files)
+        written = tuple(path.absolute() for path in files.values())
+        output = Output(**{n: v for n, v in self._flags.items() if ENTRIES[n].group == "output"})
+        publisher = Publisher(Registry({}).choose(SINKS, defaults=["console"]), output, Path())
+        for event in (status, api.Finished(report, written), api.Ended()):
+            publisher.emit(event)
+        enforce(report, Gates(report.min_score, max_flaky=max_flaky))
 
-    def scratch_space(self, label: str) -> AbstractContextManager[api.ScratchSpace]:
-        from gamma_framework.pipeline.folder_copies import open_scratch_space
+    def copy_folder(
+        self, original: Path, count: int, label: str
+    ) -> contextlib.AbstractContextManager[Sequence[api.FolderCopy]]:
+        from gamma_framework.pipeline.folder_copies import copy_folder
 
-        return open_scratch_space(label)
+        return copy_folder(original, count, label)
 
 
 def _entry(key: str) -> Entry:

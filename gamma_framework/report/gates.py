@@ -6,7 +6,6 @@ from fractions import Fraction
 from attrs import evolve, frozen
 
 from gamma_framework.config.options import Control
-from gamma_framework.model.completeness import missing_inputs
 from gamma_framework.model.errors import CampaignError, Exit, GammaError
 from gamma_framework.model.report import Report
 from gamma_framework.model.score import Score, percent
@@ -57,7 +56,7 @@ def enforce(report: Report, gates: Gates | Control) -> None:
             detail="\n".join(map(printable, unreadable)),
             help="leave the file out with `--exclude-file`, and please report the code",
         )
-    if outside_build and not (report.ledger and any(missing_inputs(report.ledger))):
+    if outside_build and not (report.ledger and report.ledger.missing_inputs):
         return
     broken = list(_expectations(report))
     doubts = [*_doubts(report, gates.whole), *_baseline_doubts(report, gates.baseline)]
@@ -105,7 +104,7 @@ def _doubts(report: Report, whole: bool) -> Iterator[_Failure]:
             f"the report holds only shard {report.shard[0]} of {report.shard[1]}",
             help="join all the shards with `gamma merge`",
         )
-    for gap in missing_inputs(report.ledger) if report.ledger else ():
+    for gap in report.ledger.missing_inputs if report.ledger else ():
         yield _Failure(gap, help="merge every shard of one rotation, from one version of Gamma")
     if pending := score.counts[Outcome.PENDING]:
         yield _Failure(f"{counted(pending, 'mutant')} got no verdict, so the score is incomplete")

@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import astuple, define, evolve
 
-from gamma_framework.model.errors import UsageError
+from gamma_framework.model.errors import NotAReportError, UsageError
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Cost, Ledger, Report
 from gamma_framework.model.suite import CaseId
@@ -25,10 +25,6 @@ MAX_BYTES = 1 << 30
 _AGAIN = "fetch it again, or write a new one with `gamma run`"
 # Ids end up in links, and in commands that people paste.
 _ID = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
-
-
-class ForeignReportError(UsageError):
-    """Valid JSON that some other program wrote."""
 
 
 @define
@@ -113,7 +109,7 @@ def _document(content: bytes, name: str) -> dict[str, Any]:
         raise UsageError(f"{name} is cut short, or is not JSON: {error}", help=_AGAIN) from None
     ours = document.get("gamma") if isinstance(document, dict) else None
     if not isinstance(ours, dict) or "format" not in ours:
-        raise ForeignReportError(
+        raise NotAReportError(
             f"{name} is not a report that Gamma wrote", help="`gamma run` writes gamma-report.json"
         )
     if (version := structure(ours["format"], int, "gamma.format")) != FORMAT_VERSION:

@@ -26,13 +26,3 @@ def tracked_though_ignored(root: Path) -> list[str]:
         return []
     listing = ["ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore"]
     return git(root, *listing).stdout.split("\0")[:-1]
-
-
-def is_committed(path: Path) -> bool:
-    """Compares content, since `git status` says nothing of ignored or assumed-unchanged files."""
-    if not shutil.which("git"):
-        return False
-    blob = git(path.parent, "rev-parse", "--verify", "--quiet", f"HEAD:./{path.name}")
-    ways = ((), ("--no-filters",))
-    hashes = (git(path.parent, "hash-object", *how, "--", path.name).stdout for how in ways)
-    return blob.status == 0 and blob.stdout in hashes

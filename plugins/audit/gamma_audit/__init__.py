@@ -104,7 +104,8 @@ def reproduce(
         result = _with_id(name, [Result(m, Verdict(Outcome.PENDING)) for m in mutants])
     if result is None:
         raise UsageError(f"no mutant has the id `{name}`", help="`gamma list --json` shows the ids")
-    context.check_source([result])
+    # This refuses a file that has changed, and builds nothing yet.
+    rebuilds = context.rejudge([result], judged, _show)
     patch = _patch(result.mutant, project)
     if diff and not sys.stdout.isatty():
         # Exact bytes, for `git apply`.
@@ -114,7 +115,7 @@ def reproduce(
     if diff:
         return
     sys.stdout.flush()
-    (rebuilt,) = context.rejudge([result], judged, _show)
+    (rebuilt,) = rebuilds
     print_lines(["", *(f"  | {line}".rstrip() for line in rebuilt.output.strip().splitlines()), ""])
     print_lines([f"Outcome:  {_describe(rebuilt.verdict)}"])
     print_lines([f"Reported: {result.verdict.outcome}"] * bool(judged))

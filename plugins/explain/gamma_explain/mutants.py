@@ -1,8 +1,9 @@
 """`gamma explain ID`: all that is known of one mutant."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
+from typing import Any
 
 from gamma_framework.api import (
     CaseId,
@@ -36,7 +37,7 @@ def explain_mutants(name: str, path: Path | None, context: CommandContext) -> It
             (r, given.sources[r.mutant.file]) for r in given.results if _matches(r.mutant, name)
         ]
         return _describe(name, found, str(path))
-    if not context.in_project():
+    if not _in_project(context.settings(given_only=True)):
         raise UsageError("there is no Cargo project here", help="name a report with `--report`")
     found, partial = [], False
     if (saved := context.last_report()).is_file():
@@ -45,7 +46,8 @@ def explain_mutants(name: str, path: Path | None, context: CommandContext) -> It
         partial = bool(last.filtered or last.shard) and all(r.mutant.id != name for r, _ in found)
     if partial or not found:
         population = context.discover()
-        records = context.history(context.setting("cache-dir")).records
+        with context.history(context.settings()["cache-dir"], lock=False) as history:
+            records = history.records
         reported = {result.mutant.id for result, _ in found}
         found += [
             (Result(mutant, _past_verdict(records.get(mutant.id))), population.sources[mutant.file])
@@ -53,6 +55,12 @@ def explain_mutants(name: str, path: Path | None, context: CommandContext) -> It
             if _matches(mutant, name) and mutant.id not in reported
         ]
     return _describe(name, found, "the last report or the selected code", context.project().root)
+
+
+def _in_project(given: Mapping[str, Any]) -> bool:
+    folder = given.get("dir", Path()).resolve()
+    manifests = (above / "Cargo.toml" for above in (folder, *folder.parents))
+    return "manifest-path" in given or any(path.is_file() for path in manifests)
 
 
 def _matches(mutant: Mutant, name: str) -> bool:

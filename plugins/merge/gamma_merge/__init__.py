@@ -10,21 +10,16 @@ from cyclopts import Parameter
 
 from gamma_framework.api import (
     CommandContext,
-    Finished,
     GammaError,
     NotAReportError,
     Plugin,
-    Presentation,
     Report,
     Status,
     Subcommand,
     UsageError,
     check_range,
-    check_report_path,
     counted,
-    encode_report,
     warn,
-    write_atomically,
 )
 from gamma_merge.reports import merge as merge_reports
 
@@ -55,12 +50,10 @@ def merge(
     check_range(100, min_score=min_score)
     check_range(max_flaky=max_flaky)
     check_range(36_500, window=window)
-    outputs = [path for path in (json_report, html_report) if path]
+    files = {name: path for name, path in (("json", json_report), ("html", html_report)) if path}
+    outputs = list(files.values())
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise UsageError("`--json-report` and `--html-report` name the same file")
-    for path in outputs:
-        check_report_path(path)
-    html = context.sink("html") if html_report else None
     fresh_since = time.time_ns() // 1_000_000 - int(window * _DAY) if window else 0
     try:
         inputs = dict(_read_all(reports, {path.resolve() for path in outputs}, context))
@@ -68,19 +61,9 @@ def merge(
     except GammaError:
         _set_aside(outputs, reports)
         raise
-    report = evolve(merged.report, min_score=min_score)
-    if json_report:
-        write_atomically(json_report, encode_report(report))
-    if html and html_report:
-        files = html.render(report, Presentation())
-        if (page := next((files[name] for name in files if name.endswith(".html")), None)) is None:
-            raise UsageError("the `html` sink wrote no page", help="see `gamma plugins`")
-        write_atomically(html_report, page)
-
     gone = f"; {counted(merged.withdrawn, 'mutant')} withdrawn" * bool(merged.withdrawn)
     status = Status("Merged", counted(len(inputs), "report") + gone)
-    context.show([status, Finished(report, tuple(path.absolute() for path in outputs))])
-    context.enforce(report, min_score=min_score, max_flaky=max_flaky)
+    context.publish(evolve(merged.report, min_score=min_score), files, status, max_flaky=max_flaky)
 
 
 def _read_all(

@@ -18,7 +18,6 @@ from gamma_framework.api import (
     Stamp,
     Verdict,
     counted,
-    missing_inputs,
 )
 from gamma_merge.ledger import joined, last_listed, ledger_of, total
 
@@ -200,7 +199,7 @@ def _costs(reports: Sequence[Report]) -> dict[CaseId, Cost]:
 
 
 def _notes(ledger: Ledger, fresh_since: int) -> Iterator[str]:
-    yield from (f"incomplete: {gap}" for gap in missing_inputs(ledger))
+    yield from (f"incomplete: {gap}" for gap in ledger.missing_inputs)
     times = (stamp.judged for stamp in ledger.stamps.values() if stamp.judged is not None)
     if stale := sum(when < fresh_since for when in times):
         yield f"{counted(stale, 'stale verdict')}: old kills are pending, old survivors count"

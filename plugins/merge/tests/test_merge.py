@@ -19,7 +19,6 @@ from gamma_framework.api import (
     Statistics,
     Verdict,
     encode_report,
-    missing_inputs,
 )
 from gamma_merge.reports import merge
 
@@ -145,8 +144,8 @@ def test_a_changed_file_needs_a_text_that_has_every_mutant():
 
 def test_a_merge_remembers_what_it_lacks():
     first = merged(report(1, shard=(0, 3), a="killed"), report(2, shard=(2, 3)))
-    assert list(missing_inputs(merged(first).ledger)) == ["shard 1 of 3 is missing"]
-    assert not list(missing_inputs(merged(first, report(3, shard=(1, 3))).ledger))
+    assert merged(first).ledger.missing_inputs == ["shard 1 of 3 is missing"]
+    assert not merged(first, report(3, shard=(1, 3))).ledger.missing_inputs
     assert "disagree" in merged(first, report(3, shard=(1, 2))).notes[0]
     assert "filtered" in merged(first, report(3, shard=(1, 3), more={"filtered": True})).notes[0]
     assert "999,999,999,989 more" in merged(report(1, shard=(0, 10**12))).notes[0]

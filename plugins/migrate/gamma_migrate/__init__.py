@@ -17,6 +17,7 @@ def migrate(
     """Translate .cargo/mutants.toml into gamma.toml, and say what became of each key."""
     from gamma_migrate.draft import MUTANTS_TOML
     from gamma_migrate.keys import translate
+    from gamma_migrate.reading import read_table
 
     project = context.project()
     source, target = project.root / MUTANTS_TOML, project.root / "gamma.toml"
@@ -29,7 +30,7 @@ def migrate(
                 help="move it away, or take what you need from `gamma migrate --dry-run`",
             )
         warn([f"{target} exists, and would not be overwritten"])
-    draft = translate(context.read_toml(source), str(source), context)
+    draft = translate(read_table(source), str(source), context)
     text = draft.text()
     try:
         context.check_configuration(text)

@@ -1,10 +1,11 @@
 """What becomes of each key of `.cargo/mutants.toml`."""
 
+import difflib
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any, Literal
 
-from gamma_framework.api import CommandContext, DiscoveredMutants, Project, structure, suggestion
+from gamma_framework.api import CommandContext, DiscoveredMutants, Project, structure
 from gamma_migrate.arguments import translate_arguments
 from gamma_migrate.draft import Disposition, Draft, OldSetting, Remark
 from gamma_migrate.globs import translate_globs
@@ -56,7 +57,8 @@ def translate(table: Mapping[str, Any], where: str, context: CommandContext) -> 
     draft, arguments = Draft(), []
     for key, value in table.items():
         if key not in TYPES:
-            note = suggestion(key, TYPES, 0.7) or "cargo-mutants 27 has no such key"
+            near = difflib.get_close_matches(key, TYPES, n=1, cutoff=0.7)
+            note = f"did you mean `{near[0]}`?" if near else "cargo-mutants 27 has no such key"
             draft.remarks.append(Remark(Disposition.UNKNOWN, key, value, note=note))
             continue
         structure(value, TYPES[key], f"{where}: `{key}`")

@@ -2,14 +2,16 @@
 
 import contextlib
 import queue
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
 from typing import TypeVar
 
 import psutil
 from attrs import frozen
 
-from gamma_framework.api import CommandContext, Evidence, Exit, GammaError, Limits, counted
+from gamma_framework.api import CommandContext, Evidence, GammaError, Limits, counted
 from gamma_plant.spec import Mutation, Spec
 from gamma_plant.verdicts import PlantOutcome, PlantResult, derived_limits, judge
 from gamma_plant.worker import PlantWorker
@@ -25,7 +27,7 @@ _SHOWN_BYTES = 1 << 14
 class DiscardedError(GammaError):
     """The baseline failed or the control was not caught, so no verdict could be trusted."""
 
-    status = Exit.GATE
+    status = 2  # As for a gate that fails.
 
 
 @frozen
@@ -41,11 +43,15 @@ def run_spec(
 ) -> Iterator[Iterator[PlantResult]]:
     """Gives the results in the spec's order. On leaving, no process and no copy is left."""
     count = max(1, min(options.jobs, len(spec.mutations)))
-    with context.scratch_space("plant") as space, contextlib.ExitStack() as stack:
-        pool = ThreadPoolExecutor(count)
+    with (
+        context.copy_folder(Path(spec.root), count, "plant") as copies,
+        contextlib.ExitStack() as stack,
+    ):
+        pool, cancelled = ThreadPoolExecutor(count), threading.Event()
         stack.callback(_finish, lambda: pool.shutdown(cancel_futures=True))
-        stack.callback(space.cancel)
-        workers = [PlantWorker(spec, space) for _ in range(count)]
+        stack.callback(cancelled.set)
+        go_cache = copies[0].folder / "go"
+        workers = [PlantWorker(spec, copy, go_cache, cancelled) for copy in copies]
 
         # The baselines run at once, so tests that interfere fail here and not on a mutation.
         share = int(psutil.virtual_memory().total * _BASELINE_MEMORY_SHARE / count)

@@ -1,5 +1,6 @@
 """Reads a spec: a test command, a control, and the mutations to try."""
 
+import difflib
 import json
 import os
 import re
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from attrs import evolve, fields_dict, frozen
 
-from gamma_framework.api import UsageError, structure, suggestion
+from gamma_framework.api import UsageError, structure
 
 _LARGEST_MIB = 16
 
@@ -96,6 +97,7 @@ def _known(value: object, kind: type, where: str, notes: list[str]) -> dict[str,
     names = fields_dict(kind)
     for key in value:
         if key not in names:
-            hint = suggestion(key, names, 0.6)
-            notes.append(f"ignoring the spec's key `{key}`" + (f"; {hint}" if hint else ""))
+            near = difflib.get_close_matches(key, names, n=1)
+            hint = f"; did you mean `{near[0]}`?" if near else ""
+            notes.append(f"ignoring the spec's key `{key}`{hint}")
     return {key: item for key, item in value.items() if key in names and item is not None}

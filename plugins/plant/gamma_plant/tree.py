@@ -9,6 +9,7 @@ from pathlib import Path
 from attrs import frozen
 
 from gamma_framework.api import FolderCopy
+from gamma_plant.files import is_part_of, prepare_copy, replace_file
 from gamma_plant.spec import Mutation
 
 # The clock that stamps files can lag the one that we read by a tick.
@@ -34,6 +35,8 @@ class PlantedEdit:
 
 class EditedCopy:
     def __init__(self, original: Path, copy: FolderCopy) -> None:
+        prepare_copy(original, copy.root)
+        copy.save()
         self._original = original
         self._copy = copy
         self._stamps: dict[Path, int] = {}
@@ -78,7 +81,7 @@ class EditedCopy:
         if not real.is_relative_to(self._original):
             raise NotPlantedError(f"{file} is outside the root")
         path = self._copy.root / real.relative_to(self._original)
-        if not self._copy.owns(path):
+        if not is_part_of(self._copy.root, path):
             raise NotPlantedError(f"{file} is not part of the copy")
         if not path.is_file():
             raise NotPlantedError(f"{file} is not {'in the copy' if real.is_file() else 'a file'}")
@@ -88,9 +91,9 @@ class EditedCopy:
         self._copy.restore()
         # Build caches are kept and may hold a mutant, so edited files keep their newer times.
         for path, stamp in self._stamps.items():
-            if self._copy.owns(path) and path.is_file():
+            if is_part_of(self._copy.root, path) and path.is_file():
                 os.utime(path, ns=(stamp, stamp))
-        if (edit := self._planted) and self._copy.owns(edit.path):
+        if (edit := self._planted) and is_part_of(self._copy.root, edit.path):
             self._write(edit, edit.before)
         self._planted = None
 
@@ -98,6 +101,6 @@ class EditedCopy:
         # Python's bytecode and some makes count whole seconds. A time in the future would avoid
         # this wait, but other build tools refuse one or loop on it.
         time.sleep(min(1 + _CLOCK_LAG, max(0, int(self._used) + 1 + _CLOCK_LAG - time.time())))
-        self._copy.write(edit.path, content)
+        replace_file(self._copy.root, edit.path, content)
         edit.path.chmod(edit.mode)
         self._stamps[edit.path] = edit.path.stat().st_mtime_ns

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import psutil
 import pytest
-from crates import Crate, eventually, snapshot
+from crates import Crate, command_context, eventually, snapshot
 from host import need
 
 from gamma_framework.api import Evidence, Stop, Usage, UsageError
+from gamma_plant.files import replace_file
 from gamma_plant.spec import read_spec, take_shard
 from gamma_plant.verdicts import PlantOutcome, derived_limits, judge
 
@@ -218,6 +219,16 @@ def test_make_rebuilds_output_that_was_stale_before_the_copy(tmp_path):
 )
 def test_a_failure_to_launch_catches_nothing(evidence):
     assert judge(evidence).verdict is PlantOutcome.COULD_NOT_MUTATE
+
+
+def test_a_copy_refuses_a_write_outside_itself_and_is_deleted_afterwards(tmp_path):
+    (original := tmp_path / "file").write_bytes(b"old")
+    with command_context().copy_folder(tmp_path.resolve(), 1, "test") as (copy,):
+        replace_file(copy.root, copy.root / "file", b"new")
+        with pytest.raises(ValueError, match="not part of the copy"):
+            replace_file(copy.root, original, b"new")
+        assert ((copy.root / "file").read_bytes(), original.read_bytes()) == (b"new", b"old")
+    assert not copy.folder.parent.exists()
 
 
 def test_limits_follow_the_costliest_baseline():

@@ -17,6 +17,7 @@ from gamma_framework.api import (
     unified_diff,
     warn,
 )
+from gamma_suppress.committed import is_committed
 from gamma_suppress.proposals import Overrides, Proposal, propose_removals, propose_skips
 
 _FEATURES = ("features", "all-features", "no-default-features")
@@ -44,11 +45,10 @@ def suppress(
     if (ids or reason is not None) and not (reason and reason.strip()):
         raise UsageError("a suppression needs a reason", help='say why, with `--reason "..."`')
     outcomes = _outcomes(eligible) if eligible is not None else () if ids else _USUAL
-    redirected = context.setting("cache-dir")
+    redirected = context.settings()["cache-dir"]
     if redirected and not redirected.exists() and outcomes:
         raise UsageError(f"there is no cache at {redirected}", help="run `gamma run` first")
-    with context.lock(redirected):
-        history = context.history(redirected)
+    with context.history(redirected, lock=True) as history:
         if outcomes and not history.records:
             raise UsageError(
                 "no finished run is recorded for this workspace",
@@ -63,8 +63,8 @@ def unsuppress(
     *, apply: Apply = False, allow_dirty: AllowDirty = False, context: CommandContext
 ) -> None:
     """Remove the `skip` directives that no longer govern any mutant."""
-    with context.lock(None):
-        proposal = propose_removals(context, context.history(None).settings.get("errors", ()))
+    with context.history(None, lock=True) as history:
+        proposal = propose_removals(context, history.settings.get("errors", ()))
         _print_or_apply(proposal, ("remove", "Removed", "idle skip"), apply, allow_dirty)
 
 
@@ -82,8 +82,8 @@ def _outcomes(listed: str) -> tuple[Outcome, ...]:
 def _as_last_run(context: CommandContext, history: RunHistory) -> Overrides:
     """The last run's error values, and its features unless the command line names others."""
     recorded = history.settings
-    errors = tuple(dict.fromkeys((*recorded.get("errors", ()), *context.setting("errors"))))
-    keys = _FEATURES if context.given.isdisjoint(_FEATURES) else ()
+    errors = tuple(dict.fromkeys((*recorded.get("errors", ()), *context.settings()["errors"])))
+    keys = _FEATURES if context.settings(given_only=True).keys().isdisjoint(_FEATURES) else ()
     return {key: recorded[key] for key in keys if key in recorded} | {"errors": errors}
 
 
@@ -97,7 +97,7 @@ def _print_or_apply(
         return
     context = proposal.combined.context
     root, files = context.project().root, [change.file for change in proposal.changes]
-    dirty = [file for file in files if not (allow_dirty or context.is_committed(root / file))]
+    dirty = [file for file in files if not (allow_dirty or is_committed(root / file))]
     what = f"{counted(proposal.count, noun)} in {counted(len(proposal.changes), 'file')}"
     if not apply:
         _print_diff("".join(unified_diff(c.file, c.before, c.after) for c in proposal.changes))

@@ -127,7 +127,7 @@ def _rediscover(
     files = {file for file in files if (project.root / file).is_file()}
     combined = CombinedMutants(context)
     usual = combined.add(
-        _selection(overrides, files, workspace=True, mutators=context.setting("mutators"))
+        _selection(overrides, files, workspace=True, mutators=context.settings()["mutators"])
     )
     combined.add(_selection(overrides, files, workspace=True, mutators=("all",)))
     # A package has other features when it is built alone, and so other code.
@@ -167,16 +167,16 @@ def _may_be_renumbered(
 
 def propose_removals(context: CommandContext, errors: Sequence[str]) -> Proposal:
     """A skip is removed only if no mutator, with any `--error`, could give it a mutant."""
-    selected = context.discover()
+    settings, selected = context.settings(), context.discover()
     combined = CombinedMutants(context)
     widest = combined.add(
         _selection(
             {},
             (),
-            packages=context.setting("packages"),
-            workspace=context.setting("workspace"),
+            packages=settings["packages"],
+            workspace=settings["workspace"],
             mutators=("all",),
-            errors=tuple(dict.fromkeys((*context.setting("errors"), *errors, "any_error"))),
+            errors=tuple(dict.fromkeys((*settings["errors"], *errors, "any_error"))),
         )
     )
     said = set(selected.notes) & set(widest.notes)
