@@ -6,7 +6,7 @@ from gamma_framework.config.configuration import configure
 from gamma_framework.workspace.cache import claim, clear, contents, default_cache
 
 
-@with_options("dir", "manifest_path", "cache_dir", "source")
+@with_options("--dir", "--manifest-path", "--cache-dir", "Configuration")
 def clean(*, flags: Flags) -> None:
     """Delete this workspace's scratch copy, builds and campaign state. Reports and hints stay."""
     project, settings = configure(flags)

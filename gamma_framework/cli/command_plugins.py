@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from cyclopts import App
 
 from gamma_framework.api import CommandContext, GammaError, Subcommand, warn
-from gamma_framework.cli.options import Flags, entries_named, with_entries
+from gamma_framework.cli.options import Flags, add_options
 from gamma_framework.registry.plugins import Installed, broken, command_names, load_command
 
 
@@ -17,8 +17,7 @@ def command_function(command: Subcommand) -> Callable[..., None]:
 
         return KernelContext(flags, command.reads_configuration)
 
-    entries = entries_named(command.run_options)
-    function = with_entries(command.function, entries, "context", context)
+    function = add_options(command.function, command.run_options, "context", context)
     App(default_command=function).assemble_argument_collection()
     return function
 

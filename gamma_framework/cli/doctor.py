@@ -2,31 +2,34 @@
 
 from gamma_framework.api.printing import print_lines
 from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.model.errors import CampaignError, Exit, UsageError
+from gamma_framework.model.errors import CampaignError, Exit, GammaError, UsageError
 from gamma_framework.model.text import counted
 
 
 @with_options(
-    "dir",
-    "manifest_path",
-    "packages",
-    "workspace",
-    "features",
-    "source",
-    "cache_dir",
-    "nextest",
-    "containment",
+    *("--dir", "--manifest-path", "--package", "--workspace", "--cache-dir", "--nextest"),
+    *("--containment", "Features", "Configuration"),
 )
 def doctor(*, flags: Flags) -> None:
     """Check the toolchain, the plugins, containment, the workspace and the configuration."""
-    from gamma_framework.cli.checkup import check_up
+    from gamma_framework.cli.checkup import CHECKS
 
-    errors = []
-    for found in check_up(flags):
-        lines = [f"{found.level:7} {found.area:13} {found.message}"]
-        lines += [f"{'':21} | {line}" for line in found.detail.splitlines()]
-        print_lines(lines + [f"{'':21} help: {found.remedy}"] * bool(found.remedy))
-        errors += [found.status] * (found.level == "error")
-    if errors:
-        failure = UsageError if set(errors) == {Exit.USAGE} else CampaignError
-        raise failure(f"{counted(len(errors), 'check')} failed")
+    statuses = []
+    for area, check in CHECKS.items():
+        try:
+            for found in check(flags):
+                _print_finding(found.level, area, found.message, found.remedy)
+        except GammaError as error:
+            remedy = error.help or "correct that, and run `gamma doctor` again"
+            _print_finding("error", area, error.message, remedy, error.detail)
+            statuses.append(error.status)
+    if statuses:
+        failure = UsageError if set(statuses) == {Exit.USAGE} else CampaignError
+        raise failure(f"{counted(len(statuses), 'check')} failed")
+
+
+def _print_finding(level: str, area: str, message: str, remedy: str, detail: str = "") -> None:
+    print_lines([f"{level:7} {area:13} {message}"])
+    print_lines(f"{'':21} | {line}" for line in detail.splitlines())
+    if remedy:
+        print_lines([f"{'':21} help: {remedy}"])

@@ -11,7 +11,7 @@ from gamma_framework.model.errors import UsageError
 from gamma_framework.workspace.cache import claim
 
 
-@with_options("dir", "manifest_path", "cache_dir", "source")
+@with_options("--dir", "--manifest-path", "--cache-dir", "Configuration")
 def hints(
     *,
     dry_run: Annotated[bool, Parameter(help="Say what would change, and write nothing.")] = False,

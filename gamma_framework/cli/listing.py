@@ -21,7 +21,9 @@ from gamma_framework.report.assembly import make_report
 from gamma_framework.report.named_files import write_report
 
 
-@with_options("select", "features", "source", "cargo_args", "rebuild_lane", "artifact_dir")
+@with_options(
+    "Select", "Features", "Configuration", "--cargo-arg", "--rebuild-lane", "--artifact-dir"
+)
 def list_things(
     what: Annotated[
         Literal["mutants", "files", "mutators", "presets"], Parameter(help="What to list.")

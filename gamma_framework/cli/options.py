@@ -11,33 +11,29 @@ from gamma_framework.config.configuration import ENTRIES, GROUPS, Entry
 
 Flags = Mapping[str, Any]
 
-_PANELS = {
-    name: Group("Configuration" if name == "source" else name.title(), sort_key=number)
-    for number, name in enumerate(GROUPS)
-}
+HEADINGS = {name: "Configuration" if name == "source" else name.title() for name in GROUPS}
+_PANELS = {name: Group(HEADINGS[name], sort_key=number) for number, name in enumerate(GROUPS)}
 
 
 def with_options(*wanted: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """`wanted` names groups or single options. The command gets those given as `flags`."""
-    entries = [e for e in ENTRIES.values() if e.flag and (e.group in wanted or e.name in wanted)]
-    return lambda command: with_entries(command, entries, "flags", lambda flags: flags)
+    """For the kernel's commands, which get the options that were given as `flags`."""
+    return lambda command: add_options(command, wanted, "flags", dict)
 
 
-def entries_named(wanted: Sequence[str]) -> list[Entry]:
-    """`wanted` holds flags and headings, as `gamma run --help` spells them."""
-    named = [(e, {e.flag, _PANELS[e.group].name}) for e in ENTRIES.values() if e.flag]
-    if unknown := set(wanted).difference(*(names for _, names in named)):
-        raise ValueError(f"`gamma run` has no option or heading `{min(unknown)}`")
-    return [entry for entry, names in named if names.intersection(wanted)]
-
-
-def with_entries(
+def add_options(
     command: Callable[..., None],
-    entries: Sequence[Entry],
+    wanted: Sequence[str],
     receiver: str,
     convert: Callable[[Flags], object],
 ) -> Callable[..., None]:
-    """Adds a flag for each entry. The parameter `receiver` gets `convert` of those given."""
+    """`wanted` holds flags and headings, as `gamma run --help` spells them.
+
+    The parameter `receiver` gets `convert` of the options that were given.
+    """
+    named = [(e, {e.flag, HEADINGS[e.group]}) for e in ENTRIES.values() if e.flag]
+    if unknown := set(wanted).difference(*(names for _, names in named)):
+        raise ValueError(f"`gamma run` has no option or heading `{min(unknown)}`")
+    entries = [entry for entry, names in named if names.intersection(wanted)]
 
     def call(*arguments: Any, **named: Any) -> None:
         flags = {e.name: _frozen(named.pop(e.name)) for e in entries if e.name in named}

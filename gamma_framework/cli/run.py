@@ -7,8 +7,8 @@ from pathlib import Path
 
 from gamma_framework.api.printing import print_lines, warn
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
-from gamma_framework.cli.options import Flags, with_options
-from gamma_framework.config.configuration import ENTRIES, GROUPS, configure
+from gamma_framework.cli.options import HEADINGS, Flags, with_options
+from gamma_framework.config.configuration import ENTRIES, configure
 from gamma_framework.config.options import Settings
 from gamma_framework.model.errors import GammaError, UsageError
 from gamma_framework.model.project import Project
@@ -17,7 +17,7 @@ from gamma_framework.process.parallel import in_background
 _LIVE = ("control", "source", "output", "cache", "dir", "manifest_path", "sinks", "no_relaunch")
 
 
-@with_options(*GROUPS)
+@with_options(*HEADINGS.values())
 def run(*, flags: Flags) -> None:
     """Plant mutants, and report those that no test notices.
 
