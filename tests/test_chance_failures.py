@@ -14,7 +14,7 @@ from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.dispatch import Dispatcher
 from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import Group
+from gamma_framework.trials.requests import RunnableSuite
 
 LAUNCH = Launch((), ".", {})
 HARNESS = SimpleNamespace(
@@ -34,8 +34,8 @@ def false_kills(seed, jobs, mutants, seconds, uses_io):
         future.set_result(Evidence(code, activated=bool(trial.activation), steps=1, wall=seconds))
         return future
 
-    group = Group(Suite("p", "lib", "src/lib.rs", LAUNCH, ("t",)), HARNESS, "", uses_io)
-    test = Case(group.case("t"), group, 1, seconds, seconds, 0)
+    runnable = RunnableSuite(Suite("p", "lib", "src/lib.rs", LAUNCH, ("t",)), HARNESS, "", uses_io)
+    test = Case(runnable.case("t"), runnable, 1, seconds, seconds, 0)
     isolation, tree = IsolationPolicy(lambda _: None, {}), SimpleNamespace(is_clean=lambda: True)
     dispatcher = Dispatcher(SimpleNamespace(submit=submit), jobs, isolation, tree)
     guarded = [GuardedMutant(n, Activation(0, n, 1), [test]) for n in range(mutants)]

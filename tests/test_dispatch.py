@@ -7,7 +7,7 @@ from gamma_framework.model.suite import Suite
 from gamma_framework.model.trial import Activation, Evidence, Launch, Limits
 from gamma_framework.trials.dispatch import Dispatcher
 from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import Concurrency, Group, Request
+from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite
 from gamma_libtest import Libtest
 
 
@@ -21,17 +21,17 @@ def set_up(names):
     details = {"given": (), "choices": (), "options": ()}
     launch = Launch(("tests",), ".", {})
     suite = Suite("subject", "lib", "src/lib.rs", launch, (*set(names),), details=details)
-    group = Group(suite, Libtest(), "libtest")
+    runnable = RunnableSuite(suite, Libtest(), "libtest")
 
     tree = SimpleNamespace(is_clean=lambda: True)
-    return group, Dispatcher(SimpleNamespace(submit=answer), 2, IsolationPolicy(print, {}), tree)
+    return runnable, Dispatcher(SimpleNamespace(submit=answer), 2, IsolationPolicy(print, {}), tree)
 
 
 def observed(names):
-    group, dispatcher = set_up(names)
+    runnable, dispatcher = set_up(names)
 
     def sequence(name):
-        return (yield Request(group, (name,), Limits(), activation=Activation(0, 0, 1)))
+        return (yield Request(runnable, (name,), Limits(), activation=Activation(0, 0, 1)))
 
     seen = list(dispatcher.run(map(sequence, names)))
     assert sorted(each.cases[0].name for each in seen) == sorted(names)
@@ -49,14 +49,14 @@ def test_no_job_is_left_idle_for_that():
 
 
 def test_second_tries_that_still_wait_when_their_test_earns_trust_are_not_run():
-    group, dispatcher = set_up("a")
-    kill = Request(group, ("a",), Limits()).observe(Evidence(101))
+    runnable, dispatcher = set_up("a")
+    kill = Request(runnable, ("a",), Limits()).observe(Evidence(101))
 
     def sequence():
         seen = yield Request(
-            group, ("a",), Limits(), concurrency=Concurrency.NONE, doubted_kill=kill
+            runnable, ("a",), Limits(), concurrency=Concurrency.NONE, doubted_kill=kill
         )
-        dispatcher.isolation.confirm(group.case("a"))
+        dispatcher.isolation.count_repeated_kill(runnable.case("a"))
         return seen
 
     answers = list(dispatcher.run(sequence() for _ in range(100)))

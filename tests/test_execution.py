@@ -5,7 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from gamma_framework.execute.execution import execute
-from gamma_framework.model.results import Results
+from gamma_framework.model.results import StageResults
 from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.plan.checkpoint import StoredCampaign
 from gamma_libtest import Libtest
@@ -24,14 +24,14 @@ class WithdrawsFlakyKills:
         for mutant in plan.mutants:
             if isolation.flaky.intersection(verdicts[mutant.id].killed_by):
                 record(mutant, Verdict(Outcome.SURVIVED))
-        return Results()
+        return StageResults()
 
 
 class FindsEveryKillerFlaky:
     def run(self, plan, verdicts, isolation, record):
         for test in {test for verdict in verdicts.values() for test in verdict.killed_by}:
             isolation.mark_flaky(test)
-        return Results()
+        return StageResults()
 
 
 def test_a_test_that_a_later_method_finds_flaky_loses_its_earlier_kills(tmp_path):

@@ -12,10 +12,10 @@ from gamma_framework.model.verdict import Outcome
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import Concurrency, Group, Request
+from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite
 
 NAMES = tuple(f"t{n}" for n in range(20))
-GROUP = Group(Suite("p", "lib", "src/lib.rs", Launch((), ".", {}), NAMES), None, "")
+GROUP = RunnableSuite(Suite("p", "lib", "src/lib.rs", Launch((), ".", {}), NAMES), None, "")
 MUTANT = Activation(0, 0, 1)
 
 
@@ -94,7 +94,7 @@ def test_quick_tests_pass_in_one_batch_though_their_baseline_was_noisy():
     requests = answer(check, NAMES, 0.017)
     assert {(request.names, request.activation) for request in requests} == {(NAMES, None)}
     assert len(requests) >= 64
-    assert {kill.status for kill in kills} == {KillStatus.STANDING}
+    assert {kill.status for kill in kills} == {KillStatus.NOT_WITHDRAWN}
 
 
 def test_the_last_passes_of_quick_tests_are_shared_among_the_jobs():
@@ -106,7 +106,7 @@ def test_the_last_passes_of_quick_tests_are_shared_among_the_jobs():
     assert [len(requests) for requests in runs] == [32, 32]
     (check,) = confirmation.checks(confirmation.waiting)
     assert len(answer(check, NAMES, 0.005)) == 1
-    assert {kill.status for kill in kills} == {KillStatus.STANDING}
+    assert {kill.status for kill in kills} == {KillStatus.NOT_WITHDRAWN}
 
 
 def test_the_kills_of_a_slow_test_wait_only_while_it_gathers_passes():
@@ -129,7 +129,7 @@ def test_a_few_more_passes_spare_a_slow_test_a_repeat_of_each_kill():
     assert repeats == [[kill.request] for kill in kills]
     (check,) = confirmation.checks(confirmation.waiting)
     assert [request.activation for request in answer(check, NAMES, 1.0)] == [None]
-    assert {kill.status for kill in kills} == {KillStatus.STANDING}
+    assert {kill.status for kill in kills} == {KillStatus.NOT_WITHDRAWN}
 
 
 @pytest.mark.parametrize("passes", range(0, 80, 2))

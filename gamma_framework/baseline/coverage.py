@@ -18,7 +18,7 @@ from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Evidence, Limits, Need, Stop
 from gamma_framework.trials.cases import Baseline, Case
 from gamma_framework.trials.dispatch import Dispatcher
-from gamma_framework.trials.requests import Concurrency, Group, Request, TrialSequence
+from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite, TrialSequence
 
 _MARK = re.compile(b"[^\0]")
 _LAUNCH_SECONDS = 0.003
@@ -33,7 +33,7 @@ OPTIONAL_NEEDS = Need.LARGE_STACK | Need.SHRINKING | Need.ALL_FILES
 class Sample:
     """One run with no mutant."""
 
-    group: Group
+    runnable: RunnableSuite
     case: CaseId
     passed: bool
     sites: frozenset[int]
@@ -54,14 +54,16 @@ class CoverageRunner:
         self._limits = limits
         self._emit = emit
 
-    def run_suites(self, groups: Sequence[Group]) -> list[Sample]:
+    def run_suites(self, runnables: Sequence[RunnableSuite]) -> list[Sample]:
         """Runs the tests as Cargo does: each suite whole, and one after another."""
-        wholes = [self._request(group, "") for group in groups if not group.suite.separate]
+        wholes = [
+            self._request(runnable, "") for runnable in runnables if not runnable.suite.separate
+        ]
         wholes[1:] = [evolve(request, carries_on=True) for request in wholes[1:]]
         first = list(map(self._dispatcher.run_plainly, wholes))
         self._restore()
         samples = [self._again(*tried) for tried in zip(wholes, first, strict=True)]
-        separate = [(g, name) for g in groups if g.suite.separate for name in g.suite.cases]
+        separate = [(g, name) for g in runnables if g.suite.separate for name in g.suite.cases]
         return samples + self.each(separate)
 
     def _again(self, request: Request, first: Observation) -> Sample:
@@ -70,7 +72,7 @@ class CoverageRunner:
             seen = self._dispatcher.run_plainly(evolve(request, carries_on=False))
             self._restore()
             if seen.passed:
-                self._isolation.record_unrelated_failure(request.group, first)
+                self._isolation.record_unrelated_failure(request.runnable, first)
                 return _sample(request, seen)
         if _may_need_retries(request, first):
             seen = self._dispatcher.run_plainly(evolve(request, carries_on=False, retries=True))
@@ -87,7 +89,7 @@ class CoverageRunner:
 
     def grant_need(self, red: Sample, offered: Need = OPTIONAL_NEEDS) -> bool:
         """Finds which of `offered` makes a failing test pass, and grants it. Says if one does."""
-        request, needs = self._request(red.group, red.case.name), self._isolation.needs
+        request, needs = self._request(red.runnable, red.case.name), self._isolation.needs
 
         def passes(need: Need) -> bool:
             seen = self._dispatcher.run_plainly(evolve(request, needs=need))
@@ -109,48 +111,53 @@ class CoverageRunner:
                 return True
         return False
 
-    def each(self, cases: Iterable[tuple[Group, str]]) -> list[Sample]:
+    def each(self, cases: Iterable[tuple[RunnableSuite, str]]) -> list[Sample]:
         return list(self._dispatcher.run(self._settled(self._request(*case)) for case in cases))
 
-    def baseline(self, plain: Sequence[Sample], whole_suites: bool, mutants: int) -> Baseline:
-        """Measures coverage, by two simultaneous runs of each test. `plain` must have passed."""
+    def baseline(self, suite_runs: Sequence[Sample], whole_suites: bool, mutants: int) -> Baseline:
+        """Measures coverage, by two simultaneous runs of each test. `suite_runs` must have passed."""
         coverage = _CoverageMap()
-        wholes = {sample.group: sample for sample in plain if not sample.case.name}
-        for group in [g for g in wholes if not _coverage_pays_off(wholes[g], mutants)]:
-            coverage.add([wholes.pop(group)], None, unmapped=True)
-        wanted = [(sample.group, sample.case.name) for sample in plain if sample.case.name]
-        for group in wholes:
-            wanted += [(group, n) for n in (() if whole_suites else group.suite.cases) or ("",)]
+        wholes = {sample.runnable: sample for sample in suite_runs if not sample.case.name}
+        for runnable in [g for g in wholes if not _coverage_pays_off(wholes[g], mutants)]:
+            coverage.add([wholes.pop(runnable)], None, unmapped=True)
+        wanted = [(sample.runnable, sample.case.name) for sample in suite_runs if sample.case.name]
+        for runnable in wholes:
+            wanted += [
+                (runnable, n) for n in (() if whole_suites else runnable.suite.cases) or ("",)
+            ]
         runs = self._pairs(wanted)
-        dependent: dict[Group, CaseId] = {}
-        for group, name in wanted:
-            samples = runs[group.case(name)]
+        dependent: dict[RunnableSuite, CaseId] = {}
+        for runnable, name in wanted:
+            samples = runs[runnable.case(name)]
             if all(sample.passed for sample in samples):
-                whole = wholes.get(group)
+                whole = wholes.get(runnable)
                 coverage.add(samples + [whole] * (not name) if whole else samples, whole)
             else:
-                dependent.setdefault(group, samples[0].case)
+                dependent.setdefault(runnable, samples[0].case)
         for whole in wholes.values():
             coverage.doubt_marks(whole)
         # Sites that the suite reaches, and none of its tests alone, are judged by the whole suite.
         rest = {
-            group: whole.sites - (set() if group in dependent else coverage.explained(group))
-            for group, whole in wholes.items()
+            runnable: whole.sites
+            - (set() if runnable in dependent else coverage.explained(runnable))
+            for runnable, whole in wholes.items()
         }
-        for sample in self.each((group, "") for group in rest if rest[group] or group in dependent):
-            group = sample.group
+        for sample in self.each(
+            (runnable, "") for runnable in rest if rest[runnable] or runnable in dependent
+        ):
+            runnable = sample.runnable
             if not sample.passed:
-                earlier = takewhile(partial(is_not, wholes[group]), plain)
+                earlier = takewhile(partial(is_not, wholes[runnable]), suite_runs)
                 after = tuple(_case([suite], None) for suite in earlier)
-                coverage.add([wholes[group]], None, after=after)
+                coverage.add([wholes[runnable]], None, after=after)
                 self._isolation.note(
                     f"{sample.case} fails without the suites before it, so it runs after them"
                 )
                 continue
-            coverage.add([evolve(sample, sites=rest[group])], wholes[group])
-            if group in dependent:
+            coverage.add([evolve(sample, sites=rest[runnable])], wholes[runnable])
+            if runnable in dependent:
                 self._isolation.note(
-                    f"{dependent[group]} fails when run alone, so its suite runs whole"
+                    f"{dependent[runnable]} fails when run alone, so its suite runs whole"
                 )
         known = {case.id for case in coverage.cases}
         mapped = (whole for whole in wholes.values() if whole.case not in known)
@@ -165,7 +172,7 @@ class CoverageRunner:
             )
         return baseline
 
-    def _pairs(self, wanted: Sequence[tuple[Group, str]]) -> dict[CaseId, list[Sample]]:
+    def _pairs(self, wanted: Sequence[tuple[RunnableSuite, str]]) -> dict[CaseId, list[Sample]]:
         sequences = (
             self._settled(evolve(self._request(*case), paired=first))
             for case in wanted
@@ -177,9 +184,9 @@ class CoverageRunner:
             self._emit(Progress("Mapping", done // 2, len(wanted)))
         return runs
 
-    def _request(self, group: Group, name: str) -> Request:
+    def _request(self, runnable: RunnableSuite, name: str) -> Request:
         names = (name,) if name else None
-        return Request(group, names, self._limits, final=True, coverage_sites=self._site_count)
+        return Request(runnable, names, self._limits, final=True, coverage_sites=self._site_count)
 
     def _settled(self, request: Request) -> TrialSequence[Sample]:
         """Runs a test. If it fails, it is tried again with nothing beside it."""
@@ -189,7 +196,7 @@ class CoverageRunner:
                 break
             failure, seen = seen, (yield evolve(request, concurrency=Concurrency.NONE))
             if seen.passed:
-                self._isolation.record_unrelated_failure(request.group, failure)
+                self._isolation.record_unrelated_failure(request.runnable, failure)
             elif seen.evidence.stop:
                 break
         if _may_need_retries(request, seen):
@@ -203,13 +210,13 @@ class CoverageRunner:
 
 def _may_need_retries(request: Request, seen: Observation) -> bool:
     red = seen.failed or seen.facts.timed_out
-    return red and isinstance(request.group.harness, RetryingHarness)
+    return red and isinstance(request.runnable.harness, RetryingHarness)
 
 
 def _coverage_pays_off(whole: Sample, mutants: int) -> bool:
     """Whether mapping a suite is quick, or quicker than running it whole for every mutant."""
     # The two runs of each test go side by side.
-    mapping = len(whole.group.suite.cases) * _LAUNCH_SECONDS + whole.evidence.usage.cpu
+    mapping = len(whole.runnable.suite.cases) * _LAUNCH_SECONDS + whole.evidence.usage.cpu
     # Even then a mutant meets some of the tests, so a map saves only part of each run.
     return mapping < _NEGLIGIBLE_SECONDS + mutants * whole.evidence.wall / 2
 
@@ -225,7 +232,7 @@ def _sample(request: Request, seen: Observation) -> Sample:
     marks = {site: bits for site in sites if (bits := evidence.reach[site]) != Mark.REACHED}
     evidence = evolve(evidence, reach=b"", output=b"" if seen.passed else evidence.output)
     return Sample(
-        request.group, seen.cases[0], seen.passed, sites, marks, evidence, seen.facts.failed
+        request.runnable, seen.cases[0], seen.passed, sites, marks, evidence, seen.facts.failed
     )
 
 
@@ -233,15 +240,15 @@ class _CoverageMap:
     def __init__(self) -> None:
         self.cases: list[Case] = []
         self.reach: dict[int, list[Case]] = {}
-        self._explained: dict[Group, set[int]] = {}
+        self._explained: dict[RunnableSuite, set[int]] = {}
 
-    def explained(self, group: Group) -> set[int]:
-        return self._explained.setdefault(group, set())
+    def explained(self, runnable: RunnableSuite) -> set[int]:
+        return self._explained.setdefault(runnable, set())
 
     def doubt_marks(self, whole: Sample) -> None:
         """Forgets the values at each site where the suite as a whole saw one that no case did."""
         for site, bits in whole.marks.items():
-            cases = [case for case in self.reach.get(site, ()) if case.group is whole.group]
+            cases = [case for case in self.reach.get(site, ()) if case.runnable is whole.runnable]
             if bits & ~reduce(or_, (case.marks.get(site, 0) for case in cases), 0):
                 for case in cases:
                     case.marks.pop(site, None)
@@ -264,7 +271,7 @@ class _CoverageMap:
             marks=dict(first.marks) if all(s.marks == first.marks for s in samples) else {},
         )
         self.cases.append(case)
-        self.explained(first.group).update(sites)
+        self.explained(first.runnable).update(sites)
         for site in sites:
             self.reach.setdefault(site, []).append(case)
 
@@ -273,7 +280,7 @@ def _case(samples: Sequence[Sample], whole: Sample | None) -> Case:
     first, runs = samples[0], [sample.evidence for sample in samples]
     return Case(
         first.case,
-        first.group,
+        first.runnable,
         steps=max(run.steps for run in runs),
         cpu=max(run.usage.cpu for run in runs),
         wall=max(run.wall for run in runs),

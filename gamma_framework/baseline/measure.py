@@ -15,7 +15,7 @@ from gamma_framework.instrument.builder import Builder
 from gamma_framework.instrument.compile_loop import CompileLoop, InstrumentedBuild
 from gamma_framework.model.events import Status
 from gamma_framework.model.report import Statistics
-from gamma_framework.model.results import Results
+from gamma_framework.model.results import StageResults
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Evidence, Limits, Need
@@ -24,7 +24,7 @@ from gamma_framework.store.documents import fingerprint
 from gamma_framework.trials.cases import Baseline
 from gamma_framework.trials.dispatch import Dispatcher
 from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import Group
+from gamma_framework.trials.requests import RunnableSuite
 from gamma_framework.trials.runners import Runners
 from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.snapshot import FileState, TreeSnapshot
@@ -38,7 +38,7 @@ class MeasuredTests:
     """The tests of one build, and all that was learnt of them with no mutant."""
 
     packages: tuple[str, ...] = ()
-    groups: tuple[Group, ...] = ()
+    runnables: tuple[RunnableSuite, ...] = ()
     baseline: Baseline = Baseline((), {})
     serial: tuple[CaseId, ...] = ()
     """This and the next three are as in `IsolationPolicy`."""
@@ -84,7 +84,9 @@ class BaselineRunner:
             source_signs.has_state(code),
         )
 
-    def measure(self, build: InstrumentedBuild) -> tuple[InstrumentedBuild, MeasuredTests, Results]:
+    def measure(
+        self, build: InstrumentedBuild
+    ) -> tuple[InstrumentedBuild, MeasuredTests, StageResults]:
         """While tests fail, tries one remedy after another. Returns the build that passed."""
         collector, loop, driver = self._collector, self._compile_loop, self._collector.driver
         ceiling, artifacts = (
@@ -95,18 +97,18 @@ class BaselineRunner:
         original_passes, lacks_examples = False, collector.judging_tests.has_examples
         while True:
             ignored: list[int] = []
-            groups, tree, dispatcher = self._set_up(build.output, ignored.append)
+            runnables, tree, dispatcher = self._set_up(build.output, ignored.append)
             if collector.options.no_baseline:
-                baseline = Baseline.unmeasured(groups)
+                baseline = Baseline.unmeasured(runnables)
                 break
             note = f" ({sum(ignored):,} ignored)" * any(ignored)
-            self._emit(Status("Testing", f"{_count(groups)} with no mutant{note}"))
+            self._emit(Status("Testing", f"{_count(runnables)} with no mutant{note}"))
             coverage = CoverageRunner(dispatcher, build.site_count, limits, self._emit)
-            plain = coverage.run_suites(groups)
-            failures, failed_runs = _failures(coverage, groups, plain)
+            suite_runs = coverage.run_suites(runnables)
+            failures, failed_runs = _failures(coverage, runnables, suite_runs)
             if not failures:
                 whole = collector.options.whole_test_binaries
-                baseline = coverage.baseline(plain, whole, len(build.guards.activations))
+                baseline = coverage.baseline(suite_runs, whole, len(build.guards.activations))
                 break
             if sum(map(coverage.grant_need, failed_runs)):
                 continue
@@ -132,37 +134,41 @@ class BaselineRunner:
             peak_memory=0 if self._runners.memory == "off" else peak,
             ignored_tests=sum(ignored),
         )
-        found = Results(statistics=statistics, notes=tuple(self._isolation.notes))
-        return build, self._measured(build.output, groups, baseline, tree), found
+        found = StageResults(statistics=statistics, notes=tuple(self._isolation.notes))
+        return build, self._measured(build.output, runnables, baseline, tree), found
 
     def _set_up(
         self, build: BuildOutput, count_ignored: Callable[[int], None]
-    ) -> tuple[list[Group], TreeSnapshot, Dispatcher]:
+    ) -> tuple[list[RunnableSuite], TreeSnapshot, Dispatcher]:
         collector, runners = self._collector, self._runners
         # Cargo offers this folder to integration tests, and never empties it.
         target_tmp = collector.driver.target_dir / "tmp"
         remove(target_tmp)
         target_tmp.mkdir()
-        groups = collector.collect(build, count_ignored)
-        collector.check(groups)
-        self._isolation.add_suites(groups)
+        runnables = collector.collect(build, count_ignored)
+        collector.check(runnables)
+        self._isolation.add_suites(runnables)
         tree = TreeSnapshot.start([collector.scratch.root, target_tmp], self._cache / _BACKUP)
-        return groups, tree, Dispatcher(runners.executor, runners.jobs, self._isolation, tree)
+        return runnables, tree, Dispatcher(runners.executor, runners.jobs, self._isolation, tree)
 
     def _check_original(self, limits: Limits, artifacts: Path) -> None:
-        groups, _, dispatcher = self._set_up(self._compile_loop.build_original(), lambda _: None)
+        runnables, _, dispatcher = self._set_up(self._compile_loop.build_original(), lambda _: None)
         coverage = CoverageRunner(dispatcher, 0, limits, self._emit)
-        if failures := _failures(coverage, groups, coverage.run_suites(groups))[0]:
+        if failures := _failures(coverage, runnables, coverage.run_suites(runnables))[0]:
             raise red_baseline(failures, False, artifacts)
 
     def _measured(
-        self, build: BuildOutput, groups: Sequence[Group], baseline: Baseline, tree: TreeSnapshot
+        self,
+        build: BuildOutput,
+        runnables: Sequence[RunnableSuite],
+        baseline: Baseline,
+        tree: TreeSnapshot,
     ) -> MeasuredTests:
         built = (path for artifact in build.artifacts for path in artifact.programs)
         kept = (str(path) for path in self._collector.folder.rglob("*") if path.is_file())
         return MeasuredTests(
             packages=tuple(sorted(self._collector.packages)),
-            groups=tuple(groups),
+            runnables=tuple(runnables),
             baseline=baseline,
             serial=tuple(sorted(self._isolation.serial)),
             fail_in_parallel=tuple(sorted(self._isolation.fail_in_parallel)),
@@ -175,28 +181,28 @@ class BaselineRunner:
         )
 
 
-def _count(groups: Sequence[Group]) -> str:
-    tests = sum(len(group.suite.cases) or 1 for group in groups)
-    return f"{counted(tests, 'test')} in {counted(len(groups), 'suite')}"
+def _count(runnables: Sequence[RunnableSuite]) -> str:
+    tests = sum(len(runnable.suite.cases) or 1 for runnable in runnables)
+    return f"{counted(tests, 'test')} in {counted(len(runnables), 'suite')}"
 
 
 def _failures(
-    coverage: CoverageRunner, groups: Sequence[Group], plain: Sequence[Sample]
+    coverage: CoverageRunner, runnables: Sequence[RunnableSuite], suite_runs: Sequence[Sample]
 ) -> tuple[list[Failure], list[Sample]]:
     """Every test that fails, and the run of each that could be launched."""
     red: list[Sample] = []
     failures = [
-        Failure(group.case(name), Evidence(None, output=output.encode()))
-        for group in groups
-        for name, output in group.suite.broken.items()
+        Failure(runnable.case(name), Evidence(None, output=output.encode()))
+        for runnable in runnables
+        for name, output in runnable.suite.broken.items()
     ]
-    for whole in (sample for sample in plain if not sample.passed):
-        group = whole.group
-        named = [name for name in whole.failed if name in group.suite.cases]
+    for whole in (sample for sample in suite_runs if not sample.passed):
+        runnable = whole.runnable
+        named = [name for name in whole.failed if name in runnable.suite.cases]
         # If a test aborts the process, the harness names no failed test.
-        suspects = () if whole.case.name or whole.evidence.stop else group.suite.cases
+        suspects = () if whole.case.name or whole.evidence.stop else runnable.suite.cases
         crashed = not named or (whole.evidence.exit_code or 0) < 0
-        alone = coverage.each((group, name) for name in suspects if crashed or name in named)
+        alone = coverage.each((runnable, name) for name in suspects if crashed or name in named)
         own = [sample for sample in alone if not sample.passed or sample.case.name in named]
         red += own or [whole]
         failures += [Failure(s.case, (whole if s.passed else s).evidence) for s in own or [whole]]

@@ -20,7 +20,7 @@ from gamma_framework.model.suite import TEST_THREADS, Binary, Suite, with_thread
 from gamma_framework.model.trial import Completed, Launch
 from gamma_framework.process.environment import DOCTESTS_OF
 from gamma_framework.process.tools import run_tool
-from gamma_framework.trials.requests import Group
+from gamma_framework.trials.requests import RunnableSuite
 from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.scratch import Scratch
 
@@ -90,7 +90,7 @@ class SuiteCollector:
 
     def collect(
         self, output: BuildOutput, count_ignored: Callable[[int], None] = lambda _: None
-    ) -> list[Group]:
+    ) -> list[RunnableSuite]:
         remove(self.folder)
         self.folder.mkdir()
         moved = self.scratch.path_of
@@ -112,24 +112,24 @@ class SuiteCollector:
         )
         by_name = {(binary.package, binary.name): binary for binary in binaries}
         users = self._packages_with_built_dependencies(output)
-        groups = [
-            self._group(suite, by_name.get((suite.package, suite.name)), name, users)
+        runnables = [
+            self._runnable(suite, by_name.get((suite.package, suite.name)), name, users)
             for name, harness in self.harnesses.items()
             for suite in harness.suites(build)
         ]
-        claims = (claim for group in groups for claim in group.suite.resources.get("", ()))
+        claims = (claim for runnable in runnables for claim in runnable.suite.resources.get("", ()))
         self.thread_limits.update(c.capacity for c in claims if c.name == TEST_THREADS)
         if limit := min(self.thread_limits, default=0):
-            return [evolve(g, suite=with_thread_limit(g.suite, limit)) for g in groups]
-        return groups
+            return [evolve(g, suite=with_thread_limit(g.suite, limit)) for g in runnables]
+        return runnables
 
-    def check(self, groups: Sequence[Group]) -> None:
+    def check(self, runnables: Sequence[RunnableSuite]) -> None:
         """Whether the user's filters and capacities name anything."""
         if self.judging_tests.shared and len(self.packages) < len(self.judging_tests.packages):
             return
-        if (arguments := self.options.cargo_test_args) and not groups:
+        if (arguments := self.options.cargo_test_args) and not runnables:
             raise UsageError(f"no test matches `{' '.join(arguments)}`")
-        self._check_capacities(groups)
+        self._check_capacities(runnables)
 
     def _packages_with_built_dependencies(self, output: BuildOutput) -> set[str]:
         """An optional dependency may be off, and an empty file stands in for an unused one."""
@@ -143,9 +143,9 @@ class SuiteCollector:
             return set()
         return {package.name for package in self.judging_tests.packages if package.dependencies}
 
-    def _group(
+    def _runnable(
         self, suite: Suite, binary: Binary | None, harness: str, with_dependencies: set[str]
-    ) -> Group:
+    ) -> RunnableSuite:
         paths = self.driver.sources_of(binary) if binary else ()
         sources = [
             (os.path.relpath(path, self.scratch.root), path.read_bytes())
@@ -161,7 +161,7 @@ class SuiteCollector:
         claims = dict(suite.resources)
         for case, declared in declared_resources(sources, suite.cases).items():
             claims[case] = (*claims.get(case, ()), *declared)
-        return Group(
+        return RunnableSuite(
             evolve(suite, resources=claims),
             self.harnesses[harness],
             harness,
@@ -172,8 +172,8 @@ class SuiteCollector:
             has_dependencies=suite.package in with_dependencies,
         )
 
-    def _check_capacities(self, groups: Sequence[Group]) -> None:
-        used = {r.name for g in groups for own in g.suite.resources.values() for r in own}
+    def _check_capacities(self, runnables: Sequence[RunnableSuite]) -> None:
+        used = {r.name for g in runnables for own in g.suite.resources.values() for r in own}
         for name in self.options.capacities.keys() - used:
             hint = suggestion(name, used)
             self.warn(

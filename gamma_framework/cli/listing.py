@@ -14,7 +14,7 @@ from gamma_framework.decide.without_tests import before_running
 from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.results import Results
+from gamma_framework.model.results import StageResults
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
 from gamma_framework.report.assembly import make_report
@@ -48,7 +48,7 @@ def list_things(
     warn(population.notes)
     warn(f"{code.place} is not mutated: {code.reason}" for code in population.skipped)
     if json_report:
-        unjudged = Results({m.id: before_running(m.suppression) for m in population.mutants})
+        unjudged = StageResults({m.id: before_running(m.suppression) for m in population.mutants})
         report = make_report(discovery.describe(population), population.mutants, unjudged, None)
         write_report(report, {"json": json_report})
     if what == "files":

@@ -1,1 +1,1 @@
-"""Names every verdict. It does no I/O."""
+"""Names every verdict of a campaign. It does no I/O."""

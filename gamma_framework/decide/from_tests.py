@@ -66,12 +66,12 @@ class Observation:
         return self.evidence.stop is None and not self.passed
 
     @property
-    def unanswered(self) -> bool:
+    def no_result(self) -> bool:
         """Whether Gamma, the host or somebody else kept the tests from giving a result."""
         return self.evidence.stop is Stop.FAULT or bool(self.outside_signal)
 
     @property
-    def refused(self) -> bool:
+    def failed_after_refused_write(self) -> bool:
         """Whether it failed after it was kept from changing a file."""
         return self.failed and bool(self.evidence.usage.writes.refused)
 
@@ -82,7 +82,7 @@ class Observation:
             self.not_due_to_mutant,
             self.flaky,
             self.stack_matters,
-            self.refused,
+            self.failed_after_refused_write,
             self.outside_signal,
         )
         return any(doubts)
@@ -95,13 +95,14 @@ class Observation:
     def kills(self) -> bool:
         """A failure counts only if the mutated code ran, and nothing else can explain it.
 
-        The baseline never ran a batch as a batch, so its tests are tried again one by one.
+        A failure among several tests in one process proves nothing, since the baseline never ran
+        that set together. They run again one by one.
         """
         batched = len(self.cases) > 1 or self.provisional
         return self.failed and self.evidence.activated and not (batched or self.has_other_cause)
 
     @property
-    def runs_away(self) -> bool:
+    def exceeds_a_limit(self) -> bool:
         stop = self.evidence.stop
         stopped = stop is Stop.CYCLE or (self.final and stop not in (None, Stop.FAULT))
         return stopped and self.evidence.activated and not self.has_other_cause
@@ -137,7 +138,7 @@ def decide(
     if outcome is not Outcome.SURVIVED:
         return Verdict(outcome, reason, covered_by=covered_by)
     for seen in observations:
-        if seen.refused and len(seen.cases) == 1:
+        if seen.failed_after_refused_write and len(seen.cases) == 1:
             reason = f"{_name(seen)} failed after a write outside the scratch space was refused"
             return Verdict(outcome, reason, (), covered_by)
     if probe.missing_input:
@@ -209,7 +210,7 @@ def _abnormal_end(observations: Sequence[Observation]) -> tuple[Outcome, str] | 
             return Outcome.PENDING, f"a test could not be run: {seen.evidence.fault}"
     if any(seen.stack_matters for seen in observations):
         return Outcome.NOTBUILT, _NEEDS_PLAIN_STACK
-    runaways = [seen for seen in observations if seen.runs_away]
+    runaways = [seen for seen in observations if seen.exceeds_a_limit]
     for seen in runaways:
         if seen.evidence.stop is Stop.MEMORY:
             return Outcome.OUTOFMEM, f"{_name(seen)} exceeded its memory ceiling"

@@ -27,7 +27,7 @@ def unviable(compile_error: str) -> Verdict:
     return Verdict(Outcome.UNVIABLE, brief(compile_error, 160))
 
 
-def not_applicable(why: str) -> Verdict:
+def edit_no_longer_fits(why: str) -> Verdict:
     """For an edit that no longer fits its file."""
     return Verdict(Outcome.PENDING, why)
 

@@ -21,7 +21,7 @@ from gamma_framework.discovery.selectors import Matches, described, selection_of
 from gamma_framework.discovery.skipped_changes import skipped_changes
 from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.project import Package, Project
-from gamma_framework.model.results import Description
+from gamma_framework.model.results import RunDescription
 from gamma_framework.model.text import counted
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import PROVERS, Registry
@@ -79,9 +79,9 @@ class Discovery:
         skipped = skipped_changes(self._owners, self.selection, cfgs, self._rebuild_lane)
         return evolve(population, skipped=tuple(skipped))
 
-    def rounds(self, mutants: Sequence[Mutant]) -> list[tuple[str, ...]]:
+    def package_sets(self, mutants: Sequence[Mutant]) -> list[tuple[str, ...]]:
         changed = {owner.package.name for owner in self._owners.values()}
-        return self.scope.judging_tests.rounds(
+        return self.scope.judging_tests.package_sets(
             mutants, changed if self.selection.takes_few else None
         )
 
@@ -89,7 +89,7 @@ class Discovery:
     def changed_functions(self) -> set[str]:
         return changed_names(self.project.root, self.selection.changed or {})
 
-    def describe(self, population: Population) -> Description:
+    def describe(self, population: Population) -> RunDescription:
         counts = ((population.left_out, "mutant"), (population.tables, "whole table"))
         count = " and ".join(counted(*each) for each in counts if each[0])
         left_out = f"{count} left out of const and static code; `--rebuild-lane` judges them"
@@ -101,7 +101,7 @@ class Discovery:
             c in self.choices for c in usual
         )
         everything = len(self.scope.mutated) == len(self.project.packages)
-        return Description(
+        return RunDescription(
             sources,
             notes=(*population.notes, *[left_out] * bool(count)),
             project=root.name,

@@ -43,7 +43,7 @@ class JudgingTests:
             [p.name for p in self.packages] if self.shared else [m.package for m in mutants]
         )
 
-    def rounds(
+    def package_sets(
         self, mutants: Sequence[Mutant], changed: Collection[str] | None
     ) -> list[tuple[str, ...]]:
         """The packages that judge first, and any that wait until some mutants are seen to remain.
@@ -52,8 +52,8 @@ class JudgingTests:
         """
         judging = self.packages_for(mutants)
         near = judging if changed is None else {*changed, *(m.package for m in mutants)}
-        rounds = (tuple(sorted(names)) for names in (judging & near, judging - near))
-        return [names for names in rounds if names] or [()]
+        package_sets = (tuple(sorted(names)) for names in (judging & near, judging - near))
+        return [names for names in package_sets if names] or [()]
 
     @property
     def has_examples(self) -> bool:

@@ -22,7 +22,7 @@ _MOST_PLACES = 5
 
 
 @define
-class Findings:
+class FileMutants:
     """All that one file gives."""
 
     mutants: list[Mutant] = field(factory=list)
@@ -53,9 +53,9 @@ class MutantGenerator:
 
     def apply(
         self, file: SourceFile, cfg: Cfg, facts: PackageFacts, only: Collection[str] | None = None
-    ) -> Findings:
+    ) -> FileMutants:
         """With `only`, functions that have nothing to do with those item paths are left out."""
-        findings = Findings()
+        findings = FileMutants()
         describe = _Describer(file, self._excluded_traits, findings.used)
         found = walk(file.root, file.conditions, cfg, only, self.tables)
         findings.tables = [span for span, _ in found.tables]
@@ -83,7 +83,7 @@ class MutantGenerator:
                         self._admit(mutant, edit, ctx, findings)
         return findings
 
-    def _admit(self, mutant: Mutant, edit: Edit, ctx: Context, findings: Findings) -> None:
+    def _admit(self, mutant: Mutant, edit: Edit, ctx: Context, findings: FileMutants) -> None:
         for name, prover in self._provers.items():
             try:
                 if proof := prover.prove(edit, ctx):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, 
 from functools import partial
 
 from gamma_framework.discovery.modules import ModuleFinder, SourceFile
-from gamma_framework.discovery.mutate import Findings, MutantGenerator
+from gamma_framework.discovery.mutate import FileMutants, MutantGenerator
 from gamma_framework.discovery.policy import idle_note
 from gamma_framework.discovery.selection import Selection
 from gamma_framework.discovery.walk import walk
@@ -27,7 +27,7 @@ def discover(
 ) -> Population:
     """`unused_mutators` are the default ones that this run leaves out."""
     sources: dict[str, bytes] = {}
-    tasks: dict[SourceFile, Callable[[], Findings]] = {}
+    tasks: dict[SourceFile, Callable[[], FileMutants]] = {}
     sizes: dict[SourceFile, int] = {}
     used: set[tuple[str, int]] = set()
     for package, cfg in packages:
@@ -70,7 +70,7 @@ def discover(
     )
 
 
-def _selected_tables(selection: Selection, file: SourceFile, findings: Findings) -> int:
+def _selected_tables(selection: Selection, file: SourceFile, findings: FileMutants) -> int:
     if selection.ids is not None:
         return 0
     if selection.changed is None:

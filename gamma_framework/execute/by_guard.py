@@ -18,7 +18,7 @@ from gamma_framework.execute.time_spent import TimeSpent
 from gamma_framework.model.events import Listener, Progress, Status
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Statistics
-from gamma_framework.model.results import Results
+from gamma_framework.model.results import StageResults
 from gamma_framework.model.verdict import Verdict
 from gamma_framework.plan.run_plan import RunPlan
 from gamma_framework.trials.cases import Case
@@ -41,12 +41,12 @@ class ByGuard:
         verdicts: Mapping[str, Verdict],
         isolation: IsolationPolicy,
         record: RecordVerdict,
-    ) -> Results:
+    ) -> StageResults:
         started, runners, baseline = time.monotonic(), self._runners, plan.tests.baseline
         tree = restored_tree(plan.tests, self._cache)
         dispatcher = Dispatcher(runners.executor, runners.jobs, isolation, tree)
         budgets = budgets_of(plan.settings.tests, plan.settings.memory)
-        tests = {case.id: case.group.suite.file for case in baseline.every_case()}
+        tests = {case.id: case.runnable.suite.file for case in baseline.every_case()}
         self._killer_hints.add_tests(tests)
         guarded = _guarded_mutants(plan, self._killer_hints)
         waiting = [each for each in guarded if each.key.id not in verdicts]
@@ -56,7 +56,7 @@ class ByGuard:
             self._emit(Status("Shipping", "the build to the workers"))
             remote.ship(PackedBuild.of(self._cache, tree, plan.tests.executables, budgets))
         if waiting:
-            check_positive_control(waiting, plan.tests.groups, dispatcher)
+            check_positive_control(waiting, plan.tests.runnables, dispatcher)
         tried = {each.key.id for each, _ in resumed}
 
         def count(mutant: Mutant) -> None:
@@ -64,7 +64,9 @@ class ByGuard:
             self._emit(Progress("Judging", len(tried), len(guarded)))
 
         by_id = {case.id: case for case in (*baseline.cases, *baseline.whole_suites)}
-        whole_suites = filter(None, (by_id.get(group.case("")) for group in plan.tests.groups))
+        whole_suites = filter(
+            None, (by_id.get(runnable.case("")) for runnable in plan.tests.runnables)
+        )
         spent = TimeSpent([*baseline.every_case(), *baseline.whole_suites])
         for result in Sweep[Mutant](dispatcher, budgets, whole_suites).run(waiting, resumed, count):
             mutant, verdict = result.key, result.verdict
@@ -79,7 +81,7 @@ class ByGuard:
             spent=spent.by_outcome,
             spared=spent.spared,
         )
-        return Results(statistics=statistics, tests=tests, costs=spent.costs)
+        return StageResults(statistics=statistics, tests=tests, costs=spent.costs)
 
 
 def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMutant[Mutant]]:
@@ -93,12 +95,12 @@ def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMu
         return allowed(baseline.reach.get(site, ()), package)
 
     @functools.cache
-    def unstable(package: str) -> list[Case]:
+    def varying_tests(package: str) -> list[Case]:
         cases = allowed(baseline.unstable, package)
         if not scope.shared or package not in scope.users:
             return cases
         # A test that does not link the package can reach it only through another program.
-        return [c for c in cases if c.id.package in scope.users[package] or c.group.uses_io]
+        return [c for c in cases if c.id.package in scope.users[package] or c.runnable.uses_io]
 
     def guarded(mutant: Mutant) -> GuardedMutant[Mutant]:
         activation = guards.activations[mutant.id]
@@ -106,7 +108,7 @@ def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMu
             mutant,
             activation,
             reaching(guards.reached_at.get(mutant.id, activation.site), mutant.package),
-            unstable(mutant.package),
+            varying_tests(mutant.package),
             mutant.timeout_multiplier,
             guards.probe_rules.get(mutant.id),
             killer_hints.of(mutant),

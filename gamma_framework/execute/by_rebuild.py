@@ -13,7 +13,7 @@ from gamma_framework.instrument.builder import Builder
 from gamma_framework.model.events import Listener, Progress, Status
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Statistics
-from gamma_framework.model.results import Results
+from gamma_framework.model.results import StageResults
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Verdict
@@ -36,11 +36,11 @@ class ByRebuild:
         verdicts: Mapping[str, Verdict],
         isolation: IsolationPolicy,
         record: RecordVerdict,
-    ) -> Results:
+    ) -> StageResults:
         mutants = [mutant for mutant in plan.mutants if needs_rebuild(verdicts[mutant.id])]
-        # Between two rounds the plan has no build, and its mutants have been tried already.
+        # Between two package sets the plan has no build, and its mutants have been tried already.
         if not mutants or not plan.has_build:
-            return Results()
+            return StageResults()
         started, judged = time.monotonic(), set()
         tests: Mapping[CaseId, str] = {}
         self._emit(Status("Judging", f"{counted(len(mutants), 'mutant')} as plain edits"))
@@ -62,7 +62,9 @@ class ByRebuild:
         except RebuildUnavailable as error:
             count = counted(len(mutants) - len(judged), "mutant")
             isolation.note(f"{count} could not be judged in the rebuild lane: {error}")
-        return Results(statistics=Statistics({"lane": time.monotonic() - started}), tests=tests)
+        return StageResults(
+            statistics=Statistics({"lane": time.monotonic() - started}), tests=tests
+        )
 
 
 def start_rebuilds(

@@ -20,7 +20,7 @@ from gamma_framework.model.verdict import Verdict
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import Concurrency, Group, Request, TrialSequence
+from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite, TrialSequence
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ _FLAKY_TRIES = 3
 
 
 class KillStatus(Enum):
-    STANDING = auto()
+    NOT_WITHDRAWN = auto()
     WITHDRAWN = auto()
     UNCHECKED = auto()
     """A trial that would have checked it could not be run."""
@@ -57,7 +57,7 @@ class Kill(Generic[T]):
     repeatable: bool = True
     """Whether the mutant is still built."""
     repeats: int = 0
-    status: KillStatus = KillStatus.STANDING
+    status: KillStatus = KillStatus.NOT_WITHDRAWN
 
 
 def without_flakiness(
@@ -164,7 +164,7 @@ class Confirmation(Generic[T]):
         The passes of quick tests are shared among the jobs. A slow test gets a few more passes,
         where that spares each of its kills a repeat.
         """
-        batches = self._batches(case for case in self.waiting if not case.group.uses_io)
+        batches = self._batches(case for case in self.waiting if not case.runnable.uses_io)
         if (shares := min(jobs, _MOST_SHARES)) > 1 and len(batches) < 2 * jobs:
             yield from (self._share_of_passes(batch, shares) for batch in batches * shares)
         for case, kills in self._slow_with_repeats_to_do():
@@ -218,13 +218,13 @@ class Confirmation(Generic[T]):
 
     def _batches(self, cases: Iterable[Case]) -> list[list[Case]]:
         """Groups the quick tests that can share a process."""
-        batches: dict[Group, list[Case]] = {}
+        batches: dict[RunnableSuite, list[Case]] = {}
         for case in cases:
             cheap = case.measured and case.wall < _BATCHED_BELOW_SECONDS
             special = (self._unbatched, self._isolation.serial, self._isolation.needs)
-            apart = case.group.suite.separate or any(case.id in tests for tests in special)
+            apart = case.runnable.suite.separate or any(case.id in tests for tests in special)
             if case.id.name and cheap and not apart:
-                batches.setdefault(case.group, []).append(case)
+                batches.setdefault(case.runnable, []).append(case)
         return [
             own[start : start + _BATCH_SIZE]
             for own in batches.values()
@@ -237,7 +237,7 @@ class Confirmation(Generic[T]):
         `uncounted_passes` is the number of its passes under mutants that are not counted yet.
         """
         while kill.repeatable and kill.repeats < self._repeats_wanted(kill.case, uncounted_passes):
-            if kill.status is not KillStatus.STANDING:
+            if kill.status is not KillStatus.NOT_WITHDRAWN:
                 return
             seen = yield kill.request
             self._spent_on_repeats[kill.case.id] += seen.evidence.wall
@@ -245,7 +245,7 @@ class Confirmation(Generic[T]):
 
     def _count_repeat(self, kill: Kill[T], again: Observation) -> None:
         kill.repeats += 1
-        if again.unanswered:
+        if again.no_result:
             kill.status = KillStatus.UNCHECKED
         elif again.passed or self._isolation.is_flaky(again):
             kill.status = KillStatus.WITHDRAWN
@@ -265,17 +265,17 @@ class Confirmation(Generic[T]):
                 self._doubted.remove(case.id)
                 runs[case] = max(runs[case], self._runs_when_doubted(case))
                 uncounted_passes[case] = 0
-        unanswered = yield from self._run_unmutated(runs)
+        no_result = yield from self._run_unmutated(runs)
         for case, kills in held.items():
             for kill in kills:
-                if kill.repeatable and case not in unanswered and not self.explains_away(kill):
+                if kill.repeatable and case not in no_result and not self.explains_away(kill):
                     yield from self.repeat(kill, uncounted_passes[case])
                     yield from self._repeat_on_clean_disk(kill)
                 if self.explains_away(kill):
                     kill.status = KillStatus.WITHDRAWN
-                elif case in unanswered:
+                elif case in no_result:
                     kill.status = KillStatus.UNCHECKED
-            if all(kill.status is KillStatus.STANDING for kill in kills):
+            if all(kill.status is KillStatus.NOT_WITHDRAWN for kill in kills):
                 self._passes[case.id] += uncounted_passes[case]
         return [kill for kills in held.values() for kill in kills]
 
@@ -321,7 +321,7 @@ class Confirmation(Generic[T]):
     def _run_unmutated(self, runs: Mapping[Case, int]) -> TrialSequence[set[Case]]:
         """Runs each test so many times. Gives those that could not be run."""
         left = {case: n for case, n in runs.items() if case.id not in self._isolation.flaky}
-        unanswered: set[Case] = set()
+        no_result: set[Case] = set()
         while len(left) > 1:
             seen = yield self._unmutated_request(list(left))
             writes = seen.evidence.usage.writes
@@ -336,17 +336,17 @@ class Confirmation(Generic[T]):
                 if case.id in seen.failing:
                     self._passes[case.id] = 0
                     count = self._runs_when_doubted(case)
-                unanswered |= yield from self._run_one(case, count)
+                no_result |= yield from self._run_one(case, count)
         for case, count in left.items():
-            unanswered |= yield from self._run_one(case, count)
-        return unanswered
+            no_result |= yield from self._run_one(case, count)
+        return no_result
 
     def _run_one(self, case: Case, count: int) -> TrialSequence[set[Case]]:
         failed_in_parallel: Observation | None = None
         while count:
             concurrency = Concurrency.NONE if failed_in_parallel else Concurrency.ANY
             seen = yield evolve(self._unmutated_request([case]), concurrency=concurrency)
-            if seen.unanswered:
+            if seen.no_result:
                 return {case}
             if seen.evidence.usage.writes.created or seen.evidence.usage.writes.changed:
                 self._writers.add(case.id)
@@ -358,15 +358,15 @@ class Confirmation(Generic[T]):
             if seen.in_parallel:
                 failed_in_parallel, count = seen, self._runs_when_doubted(case)
                 continue
-            self._isolation.record_unrelated_failure(case.group, seen)
+            self._isolation.record_unrelated_failure(case.runnable, seen)
             return set()
         if failed_in_parallel:
-            self._isolation.record_unrelated_failure(case.group, failed_in_parallel)
+            self._isolation.record_unrelated_failure(case.runnable, failed_in_parallel)
         return set()
 
     def _repeat_on_clean_disk(self, kill: Kill[T]) -> TrialSequence[None]:
         """The test may have failed on a file that an earlier mutant damaged, and then fixed it."""
-        if kill.status is not KillStatus.STANDING or kill.case.id not in self._writers:
+        if kill.status is not KillStatus.NOT_WITHDRAWN or kill.case.id not in self._writers:
             return
         unmutated = evolve(self._unmutated_request([kill.case]), concurrency=Concurrency.NONE)
         seen = yield unmutated
@@ -378,10 +378,10 @@ class Confirmation(Generic[T]):
             )
             # Lets the test fix what this mutant damaged, so that it is not later taken for flaky.
             yield evolve(unmutated, follows=True)
-        elif seen.unanswered:
+        elif seen.no_result:
             kill.status = KillStatus.UNCHECKED
         else:
-            self._isolation.record_unrelated_failure(kill.case.group, seen)
+            self._isolation.record_unrelated_failure(kill.case.runnable, seen)
 
     def _unmutated_request(self, batch: Sequence[Case]) -> Request:
         total = evolve(

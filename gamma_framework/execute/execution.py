@@ -7,7 +7,7 @@ from gamma_framework.decide.from_tests import combine, may_yet_be_killed, needs_
 from gamma_framework.model.events import Judged, Listener
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Statistics
-from gamma_framework.model.results import Results
+from gamma_framework.model.results import StageResults
 from gamma_framework.model.trial import Need
 from gamma_framework.model.verdict import Result, Verdict
 from gamma_framework.plan.checkpoint import Checkpoint
@@ -18,7 +18,7 @@ from gamma_framework.trials.runners import Runners
 RecordVerdict = Callable[[Mutant, Verdict], None]
 
 
-class Method(Protocol):
+class Strategy(Protocol):
     """A way to run mutants: by their guards, or by a rebuild for each."""
 
     def run(
@@ -27,7 +27,7 @@ class Method(Protocol):
         verdicts: Mapping[str, Verdict],
         isolation: IsolationPolicy,
         record: RecordVerdict,
-    ) -> Results:
+    ) -> StageResults:
         """Calls `record` for each mutant that it judges, and returns its costs and its tests.
 
         `verdicts` are those known so far. A later verdict for a mutant replaces an earlier one.
@@ -35,20 +35,20 @@ class Method(Protocol):
 
 
 def execute(
-    checkpoint: Checkpoint, methods: Sequence[Method], runners: Runners, emit: Listener
-) -> Results:
+    checkpoint: Checkpoint, strategies: Sequence[Strategy], runners: Runners, emit: Listener
+) -> StageResults:
     plan, isolation = checkpoint.plan, checkpoint.isolation(emit)
     verdicts = {**plan.known.verdicts, **checkpoint.verdicts()}
 
     def overall(name: str) -> Verdict:
-        earlier = plan.earlier_rounds.get(name)
+        earlier = plan.earlier_verdicts.get(name)
         return combine(earlier, verdicts[name]) if earlier else verdicts[name]
 
     def record(mutant: Mutant, verdict: Verdict) -> None:
         verdicts[mutant.id] = verdict
         checkpoint.record(mutant.id, verdict)
-        next_round = plan.scope.later_rounds and may_yet_be_killed(verdict)
-        if not (next_round or needs_rebuild(verdict)):
+        tried_again = plan.scope.later_package_sets and may_yet_be_killed(verdict)
+        if not (tried_again or needs_rebuild(verdict)):
             emit(Judged(Result(mutant, overall(mutant.id))))
 
     runners.write_rules.learn(plan.tests.writes)
@@ -57,15 +57,15 @@ def execute(
         # A test can prove flaky under one method after it has killed under another. The second
         # pass judges only those mutants again.
         for _ in range(2):
-            for method in methods:
-                results += method.run(plan, verdicts, isolation, record)
+            for strategy in strategies:
+                results += strategy.run(plan, verdicts, isolation, record)
             if all(isolation.flaky.isdisjoint(v.killed_by) for v in verdicts.values()):
                 break
     final = {name: overall(name) for name in verdicts}
-    files = {(g.suite.package, g.suite.name): g.suite.file for g in plan.tests.groups}
+    files = {(g.suite.package, g.suite.name): g.suite.file for g in plan.tests.runnables}
     unlisted = {case for v in final.values() for case in v.covered_by} - results.tests.keys()
     tests = {case: files.get((case.package, case.suite), "") for case in unlisted}
-    return results + Results(
+    return results + StageResults(
         final, _containment_statistics(runners, isolation), tuple(isolation.notes), tests
     )
 

@@ -14,7 +14,7 @@ from gamma_framework.model.writes import Writes
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import Concurrency, Group, Request, TrialSequence
+from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite, TrialSequence
 
 _TRIES_TO_REACH = 6
 _TRIES_AFTER_EARLY_FAILURE = 2
@@ -36,7 +36,7 @@ class MutantRun:
     """For cases that the baseline did not run: what they cost, or `None` if they are red."""
     learn: Callable[[Activation, Iterable[CaseId]], None]
     """Called as soon as a test fails, so that other mutants need not wait for its second try."""
-    whole_suites: Mapping[Group, Case] = field(factory=dict)
+    whole_suites: Mapping[RunnableSuite, Case] = field(factory=dict)
     observations: list[Observation] = field(factory=list)
     kill: tuple[Case, Request, Observation] | None = None
     repeats: int = 0
@@ -56,19 +56,19 @@ class MutantRun:
             if any(seen.evidence.activated or not seen.passed for seen in self.observations):
                 break
             yield from self._run_batches([case] for case in reaching)
-        if not any(seen.kills or seen.runs_away for seen in self.observations):
+        if not any(seen.kills or seen.exceeds_a_limit for seen in self.observations):
             yield from self._run_whole_suites([case for batch in batches for case in batch])
 
     def _run_batches(self, batches: Iterable[Sequence[Case]]) -> TrialSequence[None]:
         """Runs every test under quick limits first, and only then confirms any that hung."""
         waiting = deque(batches)
         suspects: dict[Case, Stop | None] = {}
-        tried_whole: set[Group] = set()
+        tried_whole: set[RunnableSuite] = set()
         while waiting:
-            group = waiting[0][0].group
-            if group not in tried_whole and self._whole_costs_less(group, waiting):
-                tried_whole.add(group)
-                waiting = yield from self._after_whole(group, waiting)
+            runnable = waiting[0][0].runnable
+            if runnable not in tried_whole and self._whole_costs_less(runnable, waiting):
+                tried_whole.add(runnable)
+                waiting = yield from self._after_whole(runnable, waiting)
                 continue
             batch = []
             for case in waiting.popleft():
@@ -89,36 +89,36 @@ class MutantRun:
         for case in sorted(suspects, key=lambda case: (case.steps, not case.id.name, case.id)):
             if case.measured and suspects[case] in _BUSY:
                 seen = yield from self._try([case], self.budgets.proving(case))
-                if seen.kills or seen.runs_away:
+                if seen.kills or seen.exceeds_a_limit:
                     return
             seen = yield from self._try([case], self.budgets.final(case), final=True)
-            if case.group.shrinks and seen.runs_away and _may_be_shrinking(seen):
+            if case.runnable.shrinks and seen.exceeds_a_limit and _may_be_shrinking(seen):
                 seen = yield from self._try([case], self.budgets.shrinking(case), final=True)
-            if seen.kills or seen.runs_away:
+            if seen.kills or seen.exceeds_a_limit:
                 return
 
-    def _whole_costs_less(self, group: Group, waiting: Iterable[Sequence[Case]]) -> bool:
+    def _whole_costs_less(self, runnable: RunnableSuite, waiting: Iterable[Sequence[Case]]) -> bool:
         """Whether to run the suite whole in place of its remaining tests, once a few have run."""
-        whole = self.whole_suites.get(group)
+        whole = self.whole_suites.get(runnable)
         if whole is None or whole.unmapped or whole.after or not whole.measured:
             return False
         cost = max(whole.cpu, whole.wall, _LONG_SECONDS)
         if sum(seen.evidence.wall for seen in self.observations) < _SHARE_FOR_SINGLES * cost:
             return False
-        rest = sum(case.wall for batch in waiting for case in batch if case.group is group)
+        rest = sum(case.wall for batch in waiting for case in batch if case.runnable is runnable)
         # Tests that share state run whole in the end anyway, unless one of them kills first.
-        is_cheaper = rest > (cost / 2 if group.shares_state else cost)
-        return is_cheaper and not self.isolation.runs_alone(Request(group, None, Limits()))
+        is_cheaper = rest > (cost / 2 if runnable.shares_state else cost)
+        return is_cheaper and not self.isolation.runs_alone(Request(runnable, None, Limits()))
 
     def _after_whole(
-        self, group: Group, waiting: Iterable[Sequence[Case]]
+        self, runnable: RunnableSuite, waiting: Iterable[Sequence[Case]]
     ) -> TrialSequence[deque[Sequence[Case]]]:
         """Runs a suite whole, and gives what is still to run. Any test that failed goes first."""
-        whole = self.whole_suites[group]
+        whole = self.whole_suites[runnable]
         seen = yield self._request([whole], self.budgets.quick([whole]), False)
         if seen.passed and seen.evidence.activated and not seen.facts.cut_short:
             self.observations.append(evolve(seen, for_shared_state=True))
-            return deque(batch for batch in waiting if batch[0].group is not group)
+            return deque(batch for batch in waiting if batch[0].runnable is not runnable)
         if seen.failed:
             self.overruled.append(seen)
         failed = [[case] for batch in waiting for case in batch if case.id in seen.failing]
@@ -133,7 +133,7 @@ class MutantRun:
                 seen = yield from self._try(
                     [whole], self.budgets.final(whole), True, for_shared_state=True
                 )
-            if seen.kills or seen.runs_away:
+            if seen.kills or seen.exceeds_a_limit:
                 return
 
     def _try(
@@ -153,7 +153,7 @@ class MutantRun:
             self.learn(self.activation, seen.cases)
         seen = yield from self._repeat_in_isolation(case, request, seen)
         seen = yield from without_flakiness(self.isolation, request, seen)
-        if (seen.kills or seen.runs_away) and not case.passed_alone:
+        if (seen.kills or seen.exceeds_a_limit) and not case.passed_alone:
             seen = yield from self._check_unmutated(case, seen)
         if len(batch) == 1 and not seen.provisional and not (for_shared_state and seen.passed):
             seen = yield from self._with_plain_stack(case, request, seen)
@@ -195,14 +195,14 @@ class MutantRun:
         )
         names = case.names and tuple(case.id.name for case in batch)
         after = tuple(self.budgets.request(c, Purpose.MUTANT, self.activation) for c in case.after)
-        request = Request(case.group, names, limits, final, self.activation, after=after)
-        shown = Need.OUTPUT if final and case.group.shrinks else Need.NOTHING
+        request = Request(case.runnable, names, limits, final, self.activation, after=after)
+        shown = Need.OUTPUT if final and case.runnable.shrinks else Need.NOTHING
         return evolve(request, expected=expected, needs=shown)
 
     def _repeat_in_isolation(
         self, case: Case, request: Request, first: Observation
     ) -> TrialSequence[Observation]:
-        if (concurrency := self.isolation.second_try(case.group, first)) is None:
+        if (concurrency := self.isolation.second_try(case.runnable, first)) is None:
             return first
         seen = yield evolve(
             request, concurrency=concurrency, doubted_kill=first if first.kills else None
@@ -210,17 +210,18 @@ class MutantRun:
         if seen is first:
             return first
         if seen.kills:
-            self.isolation.confirm(case.id)
+            self.isolation.count_repeated_kill(case.id)
             self.repeats += 1
             return seen
         self.overruled.append(first)
         if not (
-            case.stable_coverage and (case.group.uses_io or first.evidence.usage.writes != Writes())
+            case.stable_coverage
+            and (case.runnable.uses_io or first.evidence.usage.writes != Writes())
         ):
             # A test with random input fails by chance, not because of the tests beside it.
-            self.isolation.unconfirm(case.id)
+            self.isolation.reset_trust(case.id)
         elif seen.passed and not self.isolation.is_flaky(first):
-            self.isolation.record_unrelated_failure(case.group, first)
+            self.isolation.record_unrelated_failure(case.runnable, first)
         return seen
 
     def _check_unmutated(self, case: Case, seen: Observation) -> TrialSequence[Observation]:
@@ -241,7 +242,7 @@ class MutantRun:
             return evolve(seen, stack_matters=True) if went_further else seen
         # A test may keep the output of its child to itself, and a thread from C prints nothing.
         segfault = _SEGFAULT in (seen.facts.signal, -(seen.evidence.exit_code or 0))
-        unseen = (segfault or case.group.uses_io) and steps > case.steps + _STEPS_TO_OVERFLOW
+        unseen = (segfault or case.runnable.uses_io) and steps > case.steps + _STEPS_TO_OVERFLOW
         if not (seen.kills and (_overflowed(seen) or unseen)):
             return seen
         roomy = evolve(request, limits=self.budgets.final(case), needs=Need.LARGE_STACK)
@@ -253,7 +254,7 @@ class MutantRun:
 
     def _suite_passes(self, case: Case) -> TrialSequence[bool]:
         """A test that fails alone can pass on the state that another has left."""
-        if (whole := self.whole_suites.get(case.group)) is None or not may_hide_a_failure(whole):
+        if (whole := self.whole_suites.get(case.runnable)) is None or not may_hide_a_failure(whole):
             return False
         if whole not in self._passing:
             seen = yield self._request([whole], self.budgets.quick([whole]), False)
@@ -266,7 +267,7 @@ class MutantRun:
             seen = yield evolve(request, concurrency=Concurrency.OTHERS)
             if not seen.passed:
                 seen = yield evolve(request, concurrency=Concurrency.NONE)
-            if seen.unanswered:
+            if seen.no_result:
                 self.observations.append(seen)
                 return None
             cost = seen.evidence

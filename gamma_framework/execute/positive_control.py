@@ -12,7 +12,7 @@ from gamma_framework.model.trial import FORCED, Activation, Limits
 from gamma_framework.process import slot
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.dispatch import Dispatcher
-from gamma_framework.trials.requests import Group, Request, TrialSequence
+from gamma_framework.trials.requests import Request, RunnableSuite, TrialSequence
 
 _TRIES = 8
 _LIMITS = Limits(wall=600)
@@ -20,12 +20,14 @@ _AT_START = Activation(FORCED, FORCED, FORCED)
 
 
 def check_positive_control(
-    mutants: Sequence[GuardedMutant[Any]], groups: Sequence[Group], dispatcher: Dispatcher
+    mutants: Sequence[GuardedMutant[Any]],
+    runnables: Sequence[RunnableSuite],
+    dispatcher: Dispatcher,
 ) -> None:
     reaching = {case: mutant.activation for mutant in mutants for case in mutant.cases}
-    for harness in dict.fromkeys(group.harness_name for group in groups):
-        own = [group for group in groups if group.harness_name == harness]
-        sites = {case: at for case, at in reaching.items() if case.group.harness_name == harness}
+    for harness in dict.fromkeys(runnable.harness_name for runnable in runnables):
+        own = [runnable for runnable in runnables if runnable.harness_name == harness]
+        sites = {case: at for case, at in reaching.items() if case.runnable.harness_name == harness}
         # These go first, since a test that is ended halfway cannot clean up after itself.
         requests = [*_at_start(own), *_at_sites(sites)]
         if next(dispatcher.run([_is_noticed(requests)])):
@@ -39,17 +41,17 @@ def check_positive_control(
             )
 
 
-def _at_start(groups: Sequence[Group]) -> Iterator[Request]:
-    for group in groups:
+def _at_start(runnables: Sequence[RunnableSuite]) -> Iterator[Request]:
+    for runnable in runnables:
         # Where each test is a program of its own, not all of them link the mutated code.
-        for name in group.suite.cases[: None if group.suite.separate else 1] or ("",):
-            yield Request(group, (name,) if name else None, _LIMITS, True, _AT_START)
+        for name in runnable.suite.cases[: None if runnable.suite.separate else 1] or ("",):
+            yield Request(runnable, (name,) if name else None, _LIMITS, True, _AT_START)
 
 
 def _at_sites(sites: Mapping[Case, Activation]) -> Iterator[Request]:
     """A test may expect a failure, or ignore its child's, so several are tried."""
     for case in sorted(sites, key=lambda case: case.wall)[:_TRIES]:
-        yield Request(case.group, case.names, _LIMITS, True, evolve(sites[case], arm=FORCED))
+        yield Request(case.runnable, case.names, _LIMITS, True, evolve(sites[case], arm=FORCED))
 
 
 def _is_noticed(requests: Sequence[Request]) -> TrialSequence[bool]:
@@ -57,7 +59,9 @@ def _is_noticed(requests: Sequence[Request]) -> TrialSequence[bool]:
     for request in requests:
         seen = yield request
         # A doctest that should panic takes the failure for its panic, and so passes.
-        expects_failure = request.group.suite.separate and seen.passed and seen.evidence.exit_code
+        expects_failure = (
+            request.runnable.suite.separate and seen.passed and seen.evidence.exit_code
+        )
         if seen.kills or (expects_failure and seen.evidence.activated):
             return True
         faults.append(seen.evidence.fault)
@@ -68,11 +72,11 @@ def _is_noticed(requests: Sequence[Request]) -> TrialSequence[bool]:
     return False
 
 
-def _links_runtime(group: Group) -> bool:
+def _links_runtime(runnable: RunnableSuite) -> bool:
     """Tests that link no mutated code cannot notice anything, and its mutants are uncovered."""
-    suite, programs = group.suite, [group.executable]
-    if not group.executable:
+    suite, programs = runnable.suite, [runnable.executable]
+    if not runnable.executable:
         selections = [(name,) for name in suite.cases] if suite.separate else [None]
-        programs = [w for s in selections for w in group.harness.launch(suite, s, False).argv]
+        programs = [w for s in selections for w in runnable.harness.launch(suite, s, False).argv]
     files = (path for path in map(Path, set(programs)) if path.is_absolute() and path.is_file())
     return any(slot.VARIABLE.encode() in path.read_bytes() for path in files)

@@ -11,7 +11,7 @@ from gamma_framework.instrument.builder import Builder
 from gamma_framework.model.events import Caution, Status
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.project import Package
-from gamma_framework.model.results import Results
+from gamma_framework.model.results import StageResults
 from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Launch
 from gamma_framework.model.verdict import Outcome
@@ -26,8 +26,8 @@ class _ProverBuild(CargoAccess):
 
 
 def prove_survivors(
-    results: Results, population: Population, provers: Mapping[str, Prover], builder: Builder
-) -> Results:
+    results: StageResults, population: Population, provers: Mapping[str, Prover], builder: Builder
+) -> StageResults:
     scope, emit = builder.scope, builder.emit
     for name, prover in provers.items():
         verdicts = results.verdicts
@@ -43,5 +43,5 @@ def prove_survivors(
             continue
         proved = {m.id: equivalent(proofs[m.id].reason) for m in survivors if m.id in proofs}
         note = f"the {name} prover set aside {len(proved):,} of {len(survivors):,} survivors"
-        results += Results(proved, notes=(note,))
+        results += StageResults(proved, notes=(note,))
     return results

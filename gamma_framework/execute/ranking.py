@@ -7,7 +7,7 @@ from gamma_framework.execute.killer_hints import LIKELY
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Activation
 from gamma_framework.trials.cases import Case
-from gamma_framework.trials.requests import Group
+from gamma_framework.trials.requests import RunnableSuite
 
 _CHEAP_SECONDS = 0.01
 # A batch saves launches, but runs on after a failure.
@@ -49,13 +49,15 @@ class Ranking:
         parts = (part for case in cases if case.unmapped and killer_hints for part in case.parts())
         likely = [[part] for part in parts if killer_hints.get(part.id, 0) >= LIKELY]
         first, *rest = sorted(cases, key=priority, reverse=True)
-        tiers: dict[tuple[int, Group], list[Case]] = {}
+        tiers: dict[tuple[int, RunnableSuite], list[Case]] = {}
         slow = []
         for case in rest:
             sizes = (size for seconds, size in _BATCH_SIZES if case.wall < seconds)
-            batched = case.id.name and not (case.group.suite.separate or case.id in self._unbatched)
+            batched = case.id.name and not (
+                case.runnable.suite.separate or case.id in self._unbatched
+            )
             if batched and (size := next(sizes, 0)):
-                tiers.setdefault((size, case.group), []).append(case)
+                tiers.setdefault((size, case.runnable), []).append(case)
             else:
                 slow.append([case])
         together = [

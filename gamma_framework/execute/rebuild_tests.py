@@ -16,7 +16,7 @@ from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.dispatch import Dispatcher
 from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import Group, Request, TrialSequence
+from gamma_framework.trials.requests import Request, RunnableSuite, TrialSequence
 from gamma_framework.trials.runners import Runners
 from gamma_framework.workspace import files
 from gamma_framework.workspace.snapshot import TreeSnapshot
@@ -49,14 +49,16 @@ class PlainTests:
 
     def stages(
         self, build: BuildOutput, harnesses: Iterable[str]
-    ) -> Iterator[tuple[list[Group], Dispatcher]]:
+    ) -> Iterator[tuple[list[RunnableSuite], Dispatcher]]:
         """One harness at a time, so that doctests are compiled only if all else passes."""
         collector, runners = self._collector, self._runners
         for name in harnesses:
-            groups = evolve(collector, harnesses={name: collector.harnesses[name]}).collect(build)
-            groups = [
+            runnables = evolve(collector, harnesses={name: collector.harnesses[name]}).collect(
+                build
+            )
+            runnables = [
                 g
-                for g in groups
+                for g in runnables
                 if self._suites is None or (g.suite.package, g.suite.name) in self._suites
             ]
             files.remove(self._target_tmp)
@@ -65,54 +67,56 @@ class PlainTests:
             tree = TreeSnapshot.start(watched, collector.folder.with_name("backup"))
             dispatcher = Dispatcher(runners.executor, runners.jobs, self._isolation, tree)
             try:
-                yield groups, dispatcher
+                yield runnables, dispatcher
             finally:
                 tree.restore()
 
-    def measure(self, groups: Sequence[Group], dispatcher: Dispatcher) -> list[CaseId]:
+    def measure(self, runnables: Sequence[RunnableSuite], dispatcher: Dispatcher) -> list[CaseId]:
         """Learns what each test costs with no mutant. Gives those that fail."""
         coverage = CoverageRunner(dispatcher, 0, _UNMUTATED, lambda _: None)
-        samples = coverage.run_suites(groups)
+        samples = coverage.run_suites(runnables)
         while sum(
             coverage.grant_need(s, OPTIONAL_NEEDS & ~Need.LARGE_STACK)
             for s in samples
             if not s.passed
         ):
-            samples = coverage.run_suites(groups)
-        red = [group.case(name) for group in groups for name in group.suite.broken]
+            samples = coverage.run_suites(runnables)
+        red = [runnable.case(name) for runnable in runnables for name in runnable.suite.broken]
         for one in (sample for sample in samples if not sample.passed):
-            red += [one.case] if one.case.name else map(one.group.case, one.failed or ("",))
+            red += [one.case] if one.case.name else map(one.runnable.case, one.failed or ("",))
         if red:
             return red
         samples += coverage.each(
-            (g, n) for g in groups if not g.suite.separate for n in g.suite.cases
+            (g, n) for g in runnables if not g.suite.separate for n in g.suite.cases
         )
         peak = max((sample.evidence.usage.memory for sample in samples), default=0)
         for one in (sample for sample in samples if sample.passed):
             cost = one.evidence
-            self.costs[one.case] = Case(one.case, one.group, 0, cost.usage.cpu, cost.wall, peak)
-        whole_suites = [case for group in groups for case in self.cases(group, [""])]
+            self.costs[one.case] = Case(one.case, one.runnable, 0, cost.usage.cpu, cost.wall, peak)
+        whole_suites = [case for runnable in runnables for case in self.cases(runnable, [""])]
         for number, whole in enumerate(whole_suites):
-            all_pass_alone = all(whole.group.case(n) in self.costs for n in whole.group.suite.cases)
-            if not (all_pass_alone or coverage.each([(whole.group, "")])[0].passed):
+            all_pass_alone = all(
+                whole.runnable.case(n) in self.costs for n in whole.runnable.suite.cases
+            )
+            if not (all_pass_alone or coverage.each([(whole.runnable, "")])[0].passed):
                 self.costs[whole.id] = evolve(whole, after=tuple(whole_suites[:number]))
         return []
 
-    def cases(self, group: Group, names: Iterable[str]) -> list[Case]:
-        """Those that passed with no mutant, as they are in the build that `group` is of."""
-        known = (self.costs.get(group.case(name)) for name in names)
-        return [evolve(case, group=group) for case in known if case]
+    def cases(self, runnable: RunnableSuite, names: Iterable[str]) -> list[Case]:
+        """Those that passed with no mutant, as they are in the build that `runnable` is of."""
+        known = (self.costs.get(runnable.case(name)) for name in names)
+        return [evolve(case, runnable=runnable) for case in known if case]
 
     def run(
-        self, groups: Sequence[Group], dispatcher: Dispatcher, likely: Collection[CaseId]
+        self, runnables: Sequence[RunnableSuite], dispatcher: Dispatcher, likely: Collection[CaseId]
     ) -> Iterator[Tried]:
         """Runs each suite whole. If one hangs, its tests run singly, as one of them may fail."""
         budgets = self._budgets
         cases = [
-            c for g in groups for c in self.cases(g, g.suite.cases if g.suite.separate else [""])
+            c for g in runnables for c in self.cases(g, g.suite.cases if g.suite.separate else [""])
         ]
         for number, case in enumerate(cases):
-            group, suite = case.group, case.group.suite
+            runnable, suite = case.runnable, case.runnable.suite
             request = budgets.request(case, Purpose.MUTANT)
             seen = dispatcher.run_plainly(evolve(request, carries_on=number > 0))
             if seen.kills:
@@ -121,23 +125,23 @@ class PlainTests:
                 yield case, request, seen
             if seen.evidence.stop is None or case.id.name:
                 continue
-            parts = self.cases(group, (n for n in suite.cases if n not in seen.facts.passed))
+            parts = self.cases(runnable, (n for n in suite.cases if n not in seen.facts.passed))
             for part in sorted(parts, key=lambda part: part.id not in likely):
                 limits = budgets.final(part) if part.id in seen.failing else budgets.quick([part])
                 if part.id in likely:
-                    limits = budgets.shrinking(part) if group.shrinks else budgets.final(part)
+                    limits = budgets.shrinking(part) if runnable.shrinks else budgets.final(part)
                 request = evolve(budgets.request(part, Purpose.MUTANT), final=False)
                 yield self._try(
                     part, evolve(request, limits=evolve(limits, steps=None)), dispatcher
                 )
 
     def first_failure(
-        self, groups: Sequence[Group], dispatcher: Dispatcher, tests: Collection[CaseId]
+        self, runnables: Sequence[RunnableSuite], dispatcher: Dispatcher, tests: Collection[CaseId]
     ) -> Tried | None:
         """Runs `tests` several times each. One with random input may miss a bug in one run."""
-        for group in groups:
-            names = [test.name for test in tests if test == group.case(test.name)]
-            for case in self.cases(group, names) * _RUNS_OF_A_REPORTED_KILLER:
+        for runnable in runnables:
+            names = [test.name for test in tests if test == runnable.case(test.name)]
+            for case in self.cases(runnable, names) * _RUNS_OF_A_REPORTED_KILLER:
                 tried = self._try(case, self._budgets.request(case, Purpose.MUTANT), dispatcher)
                 if tried[2].kills:
                     return tried
@@ -148,7 +152,7 @@ class PlainTests:
     ) -> Iterator[Tried]:
         """Finds the smallest run that fails on a clean tree, which is the cheapest to repeat."""
         trusted = [test.name for test in seen.failing if test not in self._isolation.flaky]
-        candidates = [*self.cases(case.group, trusted)[:1], case]
+        candidates = [*self.cases(case.runnable, trusted)[:1], case]
         if earlier and not case.id.name:
             candidates.append(evolve(case, after=tuple(earlier)))
         for each in candidates:

@@ -15,7 +15,7 @@ from gamma_framework.decide.without_tests import (
     BREAKS_MACRO_USERS,
     BUILD_FAILED_ELSEWHERE,
     NOT_COMPILED,
-    not_applicable,
+    edit_no_longer_fits,
     stopped_build,
 )
 from gamma_framework.execute.confirmation import (
@@ -99,8 +99,8 @@ class RebuildRunner:
             collector.driver.build_examples()
         self._build_seconds = max(_SHORTEST_BUILD, _BUILD_FACTOR * (time.monotonic() - started))
         self._lints = Counter(diagnostic.code for diagnostic in build.diagnostics)
-        for groups, dispatcher in self._plain.stages(build, collector.harnesses):
-            if red := self._plain.measure(groups, dispatcher):
+        for runnables, dispatcher in self._plain.stages(build, collector.harnesses):
+            if red := self._plain.measure(runnables, dispatcher):
                 raise RebuildUnavailable(
                     "the tests fail, even with no mutant",
                     detail="\n".join(sorted(map(str, red))),
@@ -108,8 +108,8 @@ class RebuildRunner:
                     "`-- --skip NAME`, or make `cargo test` pass",
                 )
         cases = self._plain.costs.values()
-        self.tests = {case.id: case.group.suite.file for case in cases}
-        self._harnesses = list(dict.fromkeys(case.group.harness_name for case in cases))
+        self.tests = {case.id: case.runnable.suite.file for case in cases}
+        self._harnesses = list(dict.fromkeys(case.runnable.harness_name for case in cases))
 
     def judge_all(
         self, mutants: Sequence[Mutant], likely: Mapping[str, Collection[CaseId]] | None = None
@@ -133,7 +133,7 @@ class RebuildRunner:
             held = 0
             for kill in self._check_kills():
                 mutant = kill.key.mutant
-                if kill.status is KillStatus.STANDING:
+                if kill.status is KillStatus.NOT_WITHDRAWN:
                     confirmed.append(kill)
                     yield mutant, kill.key.rebuilt
                 elif verdict := verdict_if_unconfirmed(kill, withdrawals[mutant.id]):
@@ -155,9 +155,9 @@ class RebuildRunner:
     def _check_kills(self) -> list[Kill[_RebuildKill]]:
         kills: list[Kill[_RebuildKill]] = []
         waiting = self._confirmation.waiting
-        harnesses = dict.fromkeys(case.group.harness_name for case in waiting)
-        for groups, dispatcher in self._plain.stages(self._build_original(), harnesses):
-            cases = [c for g in groups for c in self._plain.cases(g, ("", *g.suite.cases))]
+        harnesses = dict.fromkeys(case.runnable.harness_name for case in waiting)
+        for runnables, dispatcher in self._plain.stages(self._build_original(), harnesses):
+            cases = [c for g in runnables for c in self._plain.cases(g, ("", *g.suite.cases))]
             kills += chain.from_iterable(dispatcher.run(self._confirmation.checks(cases)))
         return kills
 
@@ -165,7 +165,7 @@ class RebuildRunner:
         """`None` for a kill that waits to be confirmed."""
         root = self._collector.scratch.root
         if reason := stale_reason(mutant, root):
-            return RebuildResult(not_applicable(reason))
+            return RebuildResult(edit_no_longer_fits(reason))
         path = root / mutant.file
         original = path.read_bytes()
         try:
@@ -192,15 +192,15 @@ class RebuildRunner:
         for lint in (d for d in build.diagnostics if d.code in denied):
             return RebuildResult(rejected_by(lint), lint.rendered)
         observations = []
-        for groups, dispatcher in self._plain.stages(build, self._harnesses):
+        for runnables, dispatcher in self._plain.stages(build, self._harnesses):
             own = [
                 g
-                for g in groups
+                for g in runnables
                 if self._collector.judging_tests.shared or g.suite.package == mutant.package
             ]
-            for group in own:
-                for name, text in group.suite.broken.items():
-                    return RebuildResult(stops_compiling(group.case(name)), text)
+            for runnable in own:
+                for name, text in runnable.suite.broken.items():
+                    return RebuildResult(stops_compiling(runnable.case(name)), text)
             for case, request, seen in self._plain.run(own, dispatcher, likely):
                 observations.append(seen)
                 if seen.kills:

@@ -6,7 +6,7 @@ from attrs import evolve
 
 from gamma_framework.decide.from_tests import Observation
 from gamma_framework.trials.cases import Case
-from gamma_framework.trials.requests import Group
+from gamma_framework.trials.requests import RunnableSuite
 
 # A suite this quick runs whole for every survivor, since a dependency may keep state too.
 _QUICK_SECONDS = 0.025
@@ -15,18 +15,22 @@ _AFFORDABLE_SECONDS = 0.25
 
 
 def suites_to_run_whole(
-    observations: Sequence[Observation], cases: Sequence[Case], whole_suites: Mapping[Group, Case]
+    observations: Sequence[Observation],
+    cases: Sequence[Case],
+    whole_suites: Mapping[RunnableSuite, Case],
 ) -> Iterator[Case]:
     """The suites to run for a mutant that has passed `cases`, as `observations` show."""
     ran = [seen for seen in observations if seen.evidence.activated]
     usual = {case.id for case in (*cases, *whole_suites.values()) if case.leaves_files}
     suites = list(whole_suites.values())
     for number, whole in enumerate(suites):
-        group = whole.group
+        runnable = whole.runnable
         own = [seen for seen in ran if evolve(seen.cases[0], name="") == whole.id]
         leaving = [seen for seen in own if seen.evidence.left_files]
         new_files = any(usual.isdisjoint(seen.cases) for seen in leaving)
-        has_state = group.shares_state or (group.has_dependencies and whole.wall < _QUICK_SECONDS)
+        has_state = runnable.shares_state or (
+            runnable.has_dependencies and whole.wall < _QUICK_SECONDS
+        )
         may_leak = new_files or (has_state and _shares_a_process(whole))
         if own and may_leak and all(seen.cases != (whole.id,) for seen in own):
             yield whole
@@ -40,8 +44,8 @@ def suites_to_run_whole(
 def may_hide_a_failure(whole: Case) -> bool:
     """Whether a test that fails alone is to be tried on the state that the others leave too."""
     affordable = whole.wall < _AFFORDABLE_SECONDS or whole.unmapped
-    return whole.group.shares_state and _shares_a_process(whole) and affordable
+    return whole.runnable.shares_state and _shares_a_process(whole) and affordable
 
 
 def _shares_a_process(whole: Case) -> bool:
-    return len(whole.group.suite.cases) > 1 and not whole.group.suite.process_per_case
+    return len(whole.runnable.suite.cases) > 1 and not whole.runnable.suite.process_per_case

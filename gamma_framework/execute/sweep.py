@@ -33,7 +33,7 @@ from gamma_framework.trials.requests import TrialSequence
 
 T = TypeVar("T")
 
-# A kill reaches the journal only when it is confirmed, so an interruption loses the rest.
+# An interruption loses the kills that are not confirmed, so they are confirmed at intervals.
 _CHECK_EVERY_SECONDS = 10.0
 _CHECK_SHARE = 0.02
 _QUICK_SECONDS = 0.02
@@ -45,8 +45,8 @@ class GuardedMutant(Generic[T]):
     activation: Activation
     cases: Sequence[Case]
     """The tests that reach it and may judge it."""
-    unstable: Sequence[Case] = ()
-    """Those that may judge it and might reach anything."""
+    varying_tests: Sequence[Case] = ()
+    """The tests whose coverage varies between runs, so that they may reach it too."""
     time_factor: float = 1.0
     """Multiplies its time limits."""
     probe_rule: ProbeRule | None = None
@@ -78,7 +78,7 @@ class Sweep(Generic[T]):
         self._dispatcher = dispatcher
         self._isolation = dispatcher.isolation
         self._budgets = budgets
-        self._whole_suites = {case.group: case for case in whole_suites}
+        self._whole_suites = {case.runnable: case for case in whole_suites}
         self._ranking = Ranking(unbatched=self._isolation.needs)
         self._confirmation = Confirmation[_GuardKill[T]](self._isolation, budgets)
         self._unmutated_costs: dict[tuple[CaseId, ...], Case | None] = {}
@@ -146,7 +146,7 @@ class Sweep(Generic[T]):
     ) -> TrialSequence[list[MutantResult[T]]]:
         mutant_run = self._mutant_run(mutant.activation, mutant)
         needed, probe = _tests_to_run(mutant)
-        others = [case for case in mutant.unstable if case not in mutant.cases]
+        others = [case for case in mutant.varying_tests if case not in mutant.cases]
         batches = [
             batch
             for cases in (needed, others)
@@ -190,7 +190,7 @@ class Sweep(Generic[T]):
             return None
         if (copy, killer.id) not in self._copies:
             seen = yield self._budgets.request(killer, Purpose.MUTANT, copy)
-            if seen.unanswered:
+            if seen.no_result:
                 return UNCONFIRMED
             self._copies[copy, killer.id] = None if seen.passed else COPY_IS_VISIBLE
         return self._copies[copy, killer.id]
@@ -201,7 +201,7 @@ class Sweep(Generic[T]):
         results = []
         for kill in (yield from check):
             mutant, result = kill.key.mutant, kill.key.result
-            if kill.status is KillStatus.STANDING:
+            if kill.status is KillStatus.NOT_WITHDRAWN:
                 kill.seen = _without_output(kill.seen)
                 self._confirmed_kills.append(kill)
                 results.append(result)
@@ -219,7 +219,7 @@ class Sweep(Generic[T]):
                     f"{seen.cases[0]} left files outside the scratch space under a mutant, "
                     "and they were removed"
                 )
-            if seen.refused:
+            if seen.failed_after_refused_write:
                 self._isolation.note(
                     f"{seen.cases[0]} was kept from writing outside the scratch space under a "
                     "mutant; `--allow-write` allows a folder"

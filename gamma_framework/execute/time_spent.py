@@ -23,7 +23,7 @@ class TimeSpent:
         for seen in observations:
             self._spent[outcome.value] += seen.evidence.wall
             # A runaway lasts until its limit, however fast the test is.
-            if seen.runs_away or outcome in (Outcome.TIMEOUT, Outcome.OUTOFMEM):
+            if seen.exceeds_a_limit or outcome in (Outcome.TIMEOUT, Outcome.OUTOFMEM):
                 continue
             share = seen.evidence.wall / sum(self._baseline[case] for case in seen.cases)
             self._trials.update(seen.cases)

@@ -113,10 +113,12 @@ class CompileLoop:
         ]
         guarded = {m.id for f in chosen for site in f.sites.values() for m in site.mutants}
         guarded -= known_errors.copied | known_errors.removed.keys()
-        marking = {f.number for f in chosen if any(site.elsewhere for site in f.sites.values())}
-        marking -= known_errors.without_probes
-        known_errors.learn(Blame(suspects=guarded, without_probes=marking))
-        return bool(guarded or marking)
+        to_lose_probes = {
+            f.number for f in chosen if any(site.elsewhere for site in f.sites.values())
+        }
+        to_lose_probes -= known_errors.without_probes
+        known_errors.learn(Blame(suspects=guarded, without_probes=to_lose_probes))
+        return bool(guarded or to_lose_probes)
 
     def leave_unguarded(self, sites: Set[int]) -> bool:
         """Puts back the functions that hold `sites` as they were written. Says if any changed.

@@ -11,7 +11,7 @@ from gamma_framework.model.verdict import Verdict
 
 
 @frozen
-class Description:
+class RunDescription:
     """Describes the code that a run covers. See `Report` for the fields of the same name."""
 
     sources: Mapping[str, bytes]
@@ -31,7 +31,7 @@ class Description:
 
 
 @frozen
-class Results:
+class StageResults:
     """What one or more stages have found."""
 
     verdicts: Mapping[str, Verdict] = Factory(dict)
@@ -41,9 +41,9 @@ class Results:
     tests: Mapping[CaseId, str] = Factory(dict)
     costs: Mapping[CaseId, Cost] = Factory(dict)
 
-    def __add__(self, later: "Results") -> "Results":
+    def __add__(self, later: "StageResults") -> "StageResults":
         """A later verdict replaces an earlier one."""
-        return Results(
+        return StageResults(
             {**self.verdicts, **later.verdicts},
             _added(self.statistics, later.statistics),
             tuple(dict.fromkeys((*self.notes, *later.notes))),

@@ -12,8 +12,8 @@ from gamma_framework.config.options import Settings
 from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.execute.by_guard import ByGuard
 from gamma_framework.execute.by_rebuild import ByRebuild
+from gamma_framework.execute.package_sets import execute_package_sets
 from gamma_framework.execute.proofs import prove_survivors
-from gamma_framework.execute.rounds import execute_rounds
 from gamma_framework.instrument.builder import Builder, open_builder
 from gamma_framework.instrument.compile_loop import CompileLoop
 from gamma_framework.model.mutant import Mutant, Population
@@ -44,11 +44,11 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
 
         population = discovery.population()
         announce(population, settings.select, emit)
-        packages, *later_rounds = discovery.rounds(population.mutants)
-        description, found = discovery.describe(population), stopwatch.lap("discovery")
-        plan = empty_plan(population.mutants, description, scope, later_rounds, found)
+        packages, *later_package_sets = discovery.package_sets(population.mutants)
+        description, timing = discovery.describe(population), stopwatch.lap("discovery")
+        plan = empty_plan(population.mutants, description, scope, later_package_sets, timing)
         if description.diffed and not plan.mutants:
-            publisher.publish(report := make_report(description, (), found, None))
+            publisher.publish(report := make_report(description, (), timing, None))
             enforce(report, settings.control)
             return
 
@@ -57,11 +57,13 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
         prepare = partial(build_and_measure, builder, runners, population)
         plan = prepare(plan, plan.mutants, packages)
 
-        methods = (
+        strategies = (
             ByGuard(runners, past_runs.killer_hints(discovery.changed_functions), cache, emit),
             ByRebuild(lambda: builder, runners, population.sources, emit),
         )
-        results = execute_rounds(Checkpoint.begin(plan, cache), prepare, methods, runners, emit)
+        results = execute_package_sets(
+            Checkpoint.begin(plan, cache), prepare, strategies, runners, emit
+        )
         results = prove_survivors(results, population, discovery.provers, builder)
 
         report = make_report(description, plan.mutants, results, settings.control.min_score)
@@ -76,13 +78,14 @@ def build_and_measure(
     mutants: Sequence[Mutant],
     packages: Sequence[str],
 ) -> RunPlan:
-    """Makes `plan` ready for one round, in which the tests of `packages` judge `mutants`."""
+    """Makes `plan` ready for the tests of `packages` to judge `mutants`."""
     stopwatch = Stopwatch()
     compile_loop = CompileLoop(evolve(population, mutants=tuple(mutants)), packages, builder)
     runners.warm_up(compile_loop.driver.wrapper)
-    build, found = compile_loop.build(), stopwatch.lap("build")
+    build = compile_loop.build()
+    timing = stopwatch.lap("build")
 
-    # If a test can see a guard, this builds again without it.
+    # If a test fails only because of some guards, `measure` builds again without them.
     build, tests, measured = BaselineRunner(compile_loop, packages, builder, runners).measure(build)
     builder.retain(build.retained)
-    return with_build(plan, mutants, build, tests, measured + found + stopwatch.lap("baseline"))
+    return with_build(plan, mutants, build, tests, measured + timing + stopwatch.lap("baseline"))

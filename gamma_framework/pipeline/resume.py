@@ -11,8 +11,8 @@ from gamma_framework.config.options import Select, Settings
 from gamma_framework.discovery.scope import BuildScope, artifact_folder
 from gamma_framework.execute.by_guard import ByGuard
 from gamma_framework.execute.by_rebuild import ByRebuild
+from gamma_framework.execute.package_sets import execute_package_sets
 from gamma_framework.execute.rebuilds import RebuildUnavailable
-from gamma_framework.execute.rounds import execute_rounds
 from gamma_framework.instrument.builder import Builder, open_builder
 from gamma_framework.model.events import Status
 from gamma_framework.model.mutant import Mutant, Population
@@ -59,11 +59,11 @@ def resume_campaign(project: Project, given: Settings) -> None:
             population = Population(plan.mutants, sources, tuple(sources))
             return build_and_measure(builder(), runners, population, plan, mutants, packages)
 
-        methods = (
+        strategies = (
             ByGuard(runners, past_runs.killer_hints(), cache, emit),
             ByRebuild(builder, runners, sources, emit),
         )
-        results = execute_rounds(checkpoint, prepare, methods, runners, emit)
+        results = execute_package_sets(checkpoint, prepare, strategies, runners, emit)
         report = make_report(plan.description, plan.mutants, results, given.control.min_score)
         publish_and_gate(report, publisher, past_runs, given.control, cache)
 

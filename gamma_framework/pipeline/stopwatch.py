@@ -3,14 +3,14 @@
 import time
 
 from gamma_framework.model.report import Statistics
-from gamma_framework.model.results import Results
+from gamma_framework.model.results import StageResults
 
 
 class Stopwatch:
     def __init__(self) -> None:
         self._last = time.monotonic()
 
-    def lap(self, phase: str) -> Results:
+    def lap(self, phase: str) -> StageResults:
         """Results that hold only the time since the last lap, under the name `phase`."""
         before, self._last = self._last, time.monotonic()
-        return Results(statistics=Statistics({phase: round(self._last - before, 3)}))
+        return StageResults(statistics=Statistics({phase: round(self._last - before, 3)}))

@@ -10,7 +10,7 @@ from gamma_framework.api import Harness
 from gamma_framework.model.errors import UsageError
 from gamma_framework.model.suite import CaseId, Suite
 from gamma_framework.trials.cases import Baseline, Case
-from gamma_framework.trials.requests import Group
+from gamma_framework.trials.requests import RunnableSuite
 
 _COSTS = [f.name for f in fields(Case) if f.name not in ("id", "group", "marks", "after")]
 
@@ -18,33 +18,35 @@ _COSTS = [f.name for f in fields(Case) if f.name not in ("id", "group", "marks",
 def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
     """Cases share their groups, and sites their cases, so those are stored once and numbered."""
     converter = cattrs.Converter(detailed_validation=False)
-    groups: list[Group] = []
+    runnables: list[RunnableSuite] = []
 
-    def group_out(group: Group) -> Any:
-        groups.append(group)
-        signs = group.uses_io, group.shares_state, group.shrinks, group.executable
+    def suite_out(runnable: RunnableSuite) -> Any:
+        runnables.append(runnable)
+        signs = runnable.uses_io, runnable.shares_state, runnable.shrinks, runnable.executable
         return [
-            converter.unstructure(group.suite),
-            group.harness_name,
+            converter.unstructure(runnable.suite),
+            runnable.harness_name,
             *signs,
-            group.has_dependencies,
+            runnable.has_dependencies,
         ]
 
-    def group_in(data: Any, _: type) -> Group:
+    def suite_in(data: Any, _: type) -> RunnableSuite:
         suite, name, *signs = data
         if name not in harnesses:
             raise UsageError(f"the campaign needs the harness `{name}`, which is not installed")
-        groups.append(Group(converter.structure(suite, Suite), harnesses[name], name, *signs))
-        return groups[-1]
+        runnables.append(
+            RunnableSuite(converter.structure(suite, Suite), harnesses[name], name, *signs)
+        )
+        return runnables[-1]
 
     def baseline_out(baseline: Baseline) -> Any:
-        owners = {group: number for number, group in enumerate(groups)}
+        owners = {runnable: number for number, runnable in enumerate(runnables)}
         numbers = {case: number for number, case in enumerate(baseline.cases)}
 
         def case_out(case: Case) -> Any:
             costs = {key: getattr(case, key) for key in _COSTS}
             after = map(case_out, case.after)
-            return [owners[case.group], case.id.name, costs, list(case.marks.items()), *after]
+            return [owners[case.runnable], case.id.name, costs, list(case.marks.items()), *after]
 
         return {
             "cases": list(map(case_out, baseline.cases)),
@@ -54,8 +56,8 @@ def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
 
     def case_in(data: Any) -> Case:
         number, name, costs, marks, *earlier = data
-        group, after = groups[number], tuple(map(case_in, earlier))
-        return Case(group.case(name), group, **costs, marks=dict(marks), after=after)
+        runnable, after = runnables[number], tuple(map(case_in, earlier))
+        return Case(runnable.case(name), runnable, **costs, marks=dict(marks), after=after)
 
     def baseline_in(data: Any, _: type) -> Baseline:
         cases, whole_suites = (list(map(case_in, data.get(key, ()))) for key in ("cases", "wholes"))
@@ -68,8 +70,8 @@ def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
     def by_test_in(pairs: Any, kind: Any) -> Any:
         return {CaseId(*pair[0]): converter.structure(pair[1], get_args(kind)[1]) for pair in pairs}
 
-    converter.register_unstructure_hook(Group, group_out)
-    converter.register_structure_hook(Group, group_in)
+    converter.register_unstructure_hook(RunnableSuite, suite_out)
+    converter.register_structure_hook(RunnableSuite, suite_in)
     converter.register_unstructure_hook(Baseline, baseline_out)
     converter.register_structure_hook(Baseline, baseline_in)
     # JSON has no key but a string.

@@ -7,7 +7,7 @@ from attrs import fields_dict
 
 from gamma_framework.baseline.measure import MeasuredTests
 from gamma_framework.instrument.compile_loop import Guards
-from gamma_framework.model.results import Description
+from gamma_framework.model.results import RunDescription
 
 OLD_NAMES = {
     "solitary": "serial",
@@ -15,6 +15,7 @@ OLD_NAMES = {
     "green": "passed_alone",
     "steady": "stable_coverage",
     "coarse": "unmapped",
+    "groups": "runnables",
     "sensors": "probe_rules",
     "controls": "unedited_copies",
 }
@@ -28,12 +29,12 @@ def from_flat_plan(old: Mapping[str, Any]) -> dict[str, Any]:
     draft = old["draft"]
     return {
         "settings": old["terms"],
-        "description": {**_fields_of(Description, draft), "advice": old["hints"]},
+        "description": {**_fields_of(RunDescription, draft), "advice": old["hints"]},
         "mutants": old["mutants"],
         "scope": {
             "shared": old["shared_jury"],
             "users": old.get("users", {}),
-            "later_rounds": old.get("later_rounds", ()),
+            "later_package_sets": old.get("later_rounds", ()),
         },
         "guards": _fields_of(Guards, old),
         "tests": _fields_of(MeasuredTests, old),
@@ -41,7 +42,7 @@ def from_flat_plan(old: Mapping[str, Any]) -> dict[str, Any]:
             "verdicts": old["settled"],
             **{name: draft[name] for name in ("statistics", "tests", "costs")},
         },
-        "earlier_rounds": old.get("earlier", {}),
+        "earlier_verdicts": old.get("earlier", {}),
     }
 
 
@@ -50,8 +51,8 @@ def _renamed(content: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _case(stored: list[Any]) -> list[Any]:
-    group, name, costs, marks, *earlier = stored
-    return [group, name, _renamed(costs), marks, *map(_case, earlier)]
+    runnable, name, costs, marks, *earlier = stored
+    return [runnable, name, _renamed(costs), marks, *map(_case, earlier)]
 
 
 def _fields_of(kind: type, content: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from gamma_framework.discovery.packages import Members
 from gamma_framework.discovery.scope import BuildScope
 from gamma_framework.instrument.compile_loop import Guards, InstrumentedBuild
 from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.results import Description, Results
+from gamma_framework.model.results import RunDescription, StageResults
 from gamma_framework.model.verdict import Verdict
 
 
@@ -43,25 +43,25 @@ class JudgingScope:
     """Which packages' tests judge which mutants."""
 
     shared: bool
-    """If not, each package's tests judge only its own mutants."""
+    """Whether a package's tests may judge the mutants of other packages."""
     users: Mapping[str, tuple[str, ...]]
     """By package, those whose tests link it."""
-    later_rounds: tuple[tuple[str, ...], ...]
+    later_package_sets: tuple[tuple[str, ...], ...]
     """Sets of packages whose tests are built and run only if some mutants remain."""
 
 
 @frozen
 class RunPlan:
     settings: StoredSettings
-    description: Description
+    description: RunDescription
     mutants: tuple[Mutant, ...]
     scope: JudgingScope
     guards: Guards = Guards()
     tests: MeasuredTests = MeasuredTests()
-    known: Results = Results()
-    """What earlier stages found. Its verdicts are those that need no test of this round."""
-    earlier_rounds: Mapping[str, Verdict] = Factory(dict)
-    """By id, what earlier rounds gave the mutants that this round tries again."""
+    known: StageResults = StageResults()
+    """What earlier stages found. Its verdicts are those that need none of `tests`."""
+    earlier_verdicts: Mapping[str, Verdict] = Factory(dict)
+    """By id, what earlier package sets gave the mutants that are tried again."""
 
     @property
     def has_build(self) -> bool:
@@ -70,10 +70,10 @@ class RunPlan:
 
 def empty_plan(
     mutants: tuple[Mutant, ...],
-    description: Description,
+    description: RunDescription,
     scope: BuildScope,
-    later_rounds: Sequence[tuple[str, ...]],
-    known: Results,
+    later_package_sets: Sequence[tuple[str, ...]],
+    known: StageResults,
 ) -> RunPlan:
     """With no build and no tests yet."""
     project, settings = scope.project, scope.settings
@@ -90,7 +90,7 @@ def empty_plan(
         tests, settings.memory, settings.plugins, settings.plugin_options, building
     )
     users = {name: tuple(sorted(project.dependents([name]))) for name in scope.members.mutated}
-    judging = JudgingScope(scope.judging_tests.shared, users, tuple(later_rounds))
+    judging = JudgingScope(scope.judging_tests.shared, users, tuple(later_package_sets))
     return RunPlan(stored, description, mutants, judging, known=known)
 
 
@@ -99,18 +99,18 @@ def with_build(
     mutants: Sequence[Mutant],
     build: InstrumentedBuild,
     tests: MeasuredTests,
-    found: Results,
+    found: StageResults,
 ) -> RunPlan:
-    """Adds one round's build and tests. Any verdicts of `mutants` move to `earlier_rounds`."""
+    """Adds a build and its tests. Any verdicts of `mutants` move to `earlier_verdicts`."""
     kept = dict(plan.known.verdicts)
     earlier = {mutant.id: kept.pop(mutant.id) for mutant in mutants if mutant.id in kept}
     known = evolve(plan.known, verdicts={**kept, **build.settled}) + found
-    return evolve(plan, guards=build.guards, tests=tests, known=known, earlier_rounds=earlier)
+    return evolve(plan, guards=build.guards, tests=tests, known=known, earlier_verdicts=earlier)
 
 
-def between_rounds(
-    plan: RunPlan, known: Results, later_rounds: Sequence[tuple[str, ...]]
+def between_package_sets(
+    plan: RunPlan, known: StageResults, later_package_sets: Sequence[tuple[str, ...]]
 ) -> RunPlan:
     """With no build, and a verdict for every mutant."""
-    scope = evolve(plan.scope, later_rounds=tuple(later_rounds))
+    scope = evolve(plan.scope, later_package_sets=tuple(later_package_sets))
     return RunPlan(plan.settings, plan.description, plan.mutants, scope, known=known)

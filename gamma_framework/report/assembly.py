@@ -5,44 +5,47 @@ from collections.abc import Iterator, Mapping, Sequence
 from gamma_framework.decide.from_tests import ONLY_AT_EXPANSION
 from gamma_framework.model.mutant import Mutant, SkippedCode
 from gamma_framework.model.report import Report
-from gamma_framework.model.results import Description, Results
+from gamma_framework.model.results import RunDescription, StageResults
 from gamma_framework.model.text import counted, line_ranges
 from gamma_framework.model.verdict import CFG_IS_FALSE, Result
 
 
 def make_report(
-    described: Description, mutants: Sequence[Mutant], found: Results, min_score: float | None
+    description: RunDescription,
+    mutants: Sequence[Mutant],
+    found: StageResults,
+    min_score: float | None,
 ) -> Report:
     results = tuple(Result(mutant, found.verdicts[mutant.id]) for mutant in mutants)
-    notes = [*described.notes, *found.notes, *_advice(results, described.advice)]
-    if described.diffed and not mutants:
-        notes.append(_why_no_mutants(described))
-    not_compiled = _not_compiled(results) if described.diffed else ()
+    notes = [*description.notes, *found.notes, *_advice(results, description.advice)]
+    if description.diffed and not mutants:
+        notes.append(_why_no_mutants(description))
+    not_compiled = _not_compiled(results) if description.diffed else ()
     return Report(
         results,
-        described.sources,
+        description.sources,
         tests=found.tests,
         statistics=found.statistics,
         notes=tuple(dict.fromkeys(notes)),
         min_score=min_score,
         costs={case: cost for case, cost in found.costs.items() if case in found.tests},
-        project=described.project,
-        prefix=described.prefix,
-        created=described.created,
-        shard=described.shard,
-        filtered=described.filtered,
-        diffed=described.diffed,
-        unselected=described.unselected,
-        selection=described.selection,
-        packages=described.packages,
-        skipped=tuple(sorted({*described.skipped, *not_compiled})),
+        project=description.project,
+        prefix=description.prefix,
+        created=description.created,
+        shard=description.shard,
+        filtered=description.filtered,
+        diffed=description.diffed,
+        unselected=description.unselected,
+        selection=description.selection,
+        packages=description.packages,
+        skipped=tuple(sorted({*description.skipped, *not_compiled})),
     )
 
 
-def _why_no_mutants(diff: Description) -> str:
-    if diff.skipped:
+def _why_no_mutants(description: RunDescription) -> str:
+    if description.skipped:
         return "no changed code was judged"
-    if diff.shard:
+    if description.shard:
         return "this shard has no mutant of the change"
     return "the change touches no code that Gamma mutates"
 

@@ -84,7 +84,7 @@ class Budgets:
         after = tuple(self.request(earlier, purpose, activation) for earlier in case.after)
         limits = self.final(case)
         return Request(
-            case.group, case.names, limits, True, activation, purpose=purpose, after=after
+            case.runnable, case.names, limits, True, activation, purpose=purpose, after=after
         )
 
     def shrinking(self, case: Case) -> Limits:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from attrs import Factory, evolve, frozen
 
 from gamma_framework.model.suite import CaseId
-from gamma_framework.trials.requests import Group
+from gamma_framework.trials.requests import RunnableSuite
 
 
 @frozen(eq=False)
@@ -13,7 +13,7 @@ class Case:
     """A test, or a whole suite if it has no name, and what it cost with no mutant."""
 
     id: CaseId
-    group: Group
+    runnable: RunnableSuite
     steps: int
     cpu: float
     wall: float
@@ -41,9 +41,10 @@ class Case:
 
     def parts(self) -> list["Case"]:
         """The tests of a whole suite, none of which can cost more than it does."""
-        names = () if self.id.name else self.group.suite.cases
+        names = () if self.id.name else self.runnable.suite.cases
         return [
-            evolve(self, id=self.group.case(n), passed_alone=False, unmapped=False) for n in names
+            evolve(self, id=self.runnable.case(n), passed_alone=False, unmapped=False)
+            for n in names
         ]
 
 
@@ -67,11 +68,11 @@ class Baseline:
         return [*self.cases, *parts]
 
     @classmethod
-    def unmeasured(cls, groups: Sequence[Group]) -> "Baseline":
+    def unmeasured(cls, runnables: Sequence[RunnableSuite]) -> "Baseline":
         cases = tuple(
             Case(
-                group.case(name),
-                group,
+                runnable.case(name),
+                runnable,
                 0,
                 0.0,
                 0.0,
@@ -80,7 +81,7 @@ class Baseline:
                 measured=False,
                 stable_coverage=False,
             )
-            for group in groups
-            for name in (group.suite.cases if group.suite.separate else ("",))
+            for runnable in runnables
+            for name in (runnable.suite.cases if runnable.suite.separate else ("",))
         )
         return cls(cases, {})

@@ -100,8 +100,8 @@ class Dispatcher:
         except StopIteration as end:
             yield end.value
         else:
-            names = request.names or ("", *request.group.suite.cases)
-            tests = frozenset((request.group, name) for name in names)
+            names = request.names or ("", *request.runnable.suite.cases)
+            tests = frozenset((request.runnable, name) for name in names)
             resources = frozenset(self.isolation.resources(request))
             # A cluster's queues are so long that staggering cannot keep two runs of a test apart.
             sensitive_to_copy = (
@@ -214,7 +214,7 @@ class Dispatcher:
             queued.evidence, left_files=left_files or queued.evidence.left_files
         )
         if len(names := queued.request.names or ("",)) == 1 and not queued.request.after:
-            case = queued.request.group.case(names[0])
+            case = queued.request.runnable.case(names[0])
             self.isolation.isolate(case, "changes files in the workspace, which are put back")
 
 

@@ -9,7 +9,7 @@ from gamma_framework.decide.from_tests import Observation
 from gamma_framework.model.events import Caution, Listener
 from gamma_framework.model.suite import CaseId, Resource
 from gamma_framework.model.trial import Need, Stop
-from gamma_framework.trials.requests import Concurrency, Group, Request
+from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite
 
 # After this many of a test's kills in parallel have held on a second try, it needs no more.
 _TRUSTED_AFTER = 32
@@ -32,8 +32,8 @@ class IsolationPolicy:
     notes: list[str] = field(factory=list)
     _confirmed: Counter[CaseId] = field(factory=Counter)
 
-    def add_suites(self, groups: Iterable[Group]) -> None:
-        self.serial.update(g.case(name) for g in groups for name in g.suite.solitary)
+    def add_suites(self, runnables: Iterable[RunnableSuite]) -> None:
+        self.serial.update(g.case(name) for g in runnables for name in g.suite.solitary)
 
     def note(self, message: str) -> None:
         if message not in self.notes:
@@ -45,10 +45,10 @@ class IsolationPolicy:
             self.serial.add(case)
             self._announce(case, f"{case} {why}, so it runs alone")
 
-    def record_unrelated_failure(self, group: Group, failure: Observation) -> None:
+    def record_unrelated_failure(self, runnable: RunnableSuite, failure: Observation) -> None:
         """Marks tests that failed through no fault of a mutant as flaky, or as serial."""
         whole = not failure.cases[0].name
-        shared = whole and len(group.suite.cases) > 1 and failure.failing
+        shared = whole and len(runnable.suite.cases) > 1 and failure.failing
         for case in failure.failing if whole and failure.failing else failure.cases:
             if not (failure.in_parallel or shared):
                 self.mark_flaky(case)
@@ -78,14 +78,14 @@ class IsolationPolicy:
 
     def needs_of(self, request: Request) -> Need:
         needs = Need.NOTHING
-        for name in ("", *(request.names or request.group.suite.cases)) if self.needs else ():
-            needs |= self.needs.get(request.group.case(name), Need.NOTHING)
+        for name in ("", *(request.names or request.runnable.suite.cases)) if self.needs else ():
+            needs |= self.needs.get(request.runnable.case(name), Need.NOTHING)
         return needs
 
-    def second_try(self, group: Group, seen: Observation) -> Concurrency | None:
+    def second_try(self, runnable: RunnableSuite, seen: Observation) -> Concurrency | None:
         """How to repeat a trial that another may have disturbed, or `None` if none can have."""
         case = seen.cases[0]
-        if seen.runs_away:
+        if seen.exceeds_a_limit:
             # It may have waited for a lock that a hung copy held.
             return (
                 Concurrency.OTHERS
@@ -94,7 +94,7 @@ class IsolationPolicy:
             )
         if not seen.kills or self.is_trusted(case):
             return None
-        if seen.in_parallel and (group.uses_io or case in self.fail_in_parallel):
+        if seen.in_parallel and (runnable.uses_io or case in self.fail_in_parallel):
             return Concurrency.NONE
         return Concurrency.OTHERS if seen.beside_same_test else None
 
@@ -103,24 +103,24 @@ class IsolationPolicy:
 
     def copy_forces_rerun(self, request: Request) -> bool:
         """Whether running this test twice at once would force a rerun."""
-        names, group = request.names or (), request.group
+        names, runnable = request.names or (), request.runnable
         may_kill = request.activation is not None and len(names) == 1 and not request.final
-        return may_kill and not (group.uses_io or self.is_trusted(group.case(names[0])))
+        return may_kill and not (runnable.uses_io or self.is_trusted(runnable.case(names[0])))
 
-    def confirm(self, case: CaseId) -> None:
+    def count_repeated_kill(self, case: CaseId) -> None:
         self._confirmed[case] += 1
 
-    def unconfirm(self, case: CaseId) -> None:
+    def reset_trust(self, case: CaseId) -> None:
         self._confirmed[case] = 0
 
     def runs_alone(self, request: Request) -> bool:
         if not self.serial:
             return False
-        names = request.names or ("", *request.group.suite.cases)
-        return any(request.group.case(name) in self.serial for name in names)
+        names = request.names or ("", *request.runnable.suite.cases)
+        return any(request.runnable.case(name) in self.serial for name in names)
 
     def resources(self, request: Request) -> Iterator[Resource]:
-        claims = request.group.suite.resources
+        claims = request.runnable.suite.resources
         for name in claims if request.names is None or not claims else ("", *request.names):
             for resource in claims.get(name, ()):
                 yield Resource(

@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 @frozen(eq=False)
-class Group:
+class RunnableSuite:
     """A suite with the harness that runs it."""
 
     suite: Suite
@@ -56,7 +56,7 @@ class Concurrency(IntEnum):
 
 @frozen
 class Request:
-    group: Group
+    runnable: RunnableSuite
     names: tuple[str, ...] | None
     """`None` runs the suite whole."""
     limits: Limits
@@ -82,11 +82,11 @@ class Request:
     """The kill that it repeats. If the test is trusted by then, this is returned with no run."""
 
     def trial(self, serial: bool, needs: Need) -> Trial:
-        harness, launch = self.group.harness, self.group.harness.launch
+        harness, launch = self.runnable.harness, self.runnable.harness.launch
         if self.retries and isinstance(harness, RetryingHarness):
             launch = harness.launch_with_retries
         return Trial(
-            launch(self.group.suite, self.names, serial),
+            launch(self.runnable.suite, self.names, serial),
             self.limits,
             self.activation,
             self.coverage_sites,
@@ -100,14 +100,16 @@ class Request:
     def observe(
         self, evidence: Evidence, beside_same_test: bool = False, in_parallel: bool = False
     ) -> Observation:
-        group, output = self.group, evidence.output.decode(errors="replace")
-        facts = group.harness.read(group.suite, self.names, evidence.exit_code, output)
+        runnable, output = self.runnable, evidence.output.decode(errors="replace")
+        facts = runnable.harness.read(runnable.suite, self.names, evidence.exit_code, output)
         if evidence.stop is None and facts.fault:
             evidence = evolve(evidence, stop=Stop.FAULT, fault=facts.fault)
         elif evidence.stop is None and facts.timed_out:
             evidence = evolve(evidence, stop=Stop.WALL)
-        cases = tuple(map(group.case, self.names or ("",)))
-        failing = tuple(group.case(name) for name in facts.failed if name in group.suite.cases)
+        cases = tuple(map(runnable.case, self.names or ("",)))
+        failing = tuple(
+            runnable.case(name) for name in facts.failed if name in runnable.suite.cases
+        )
         seen = Observation(cases, evidence, facts, self.final, beside_same_test, in_parallel)
         if self.activation is None and self.purpose is Purpose.MUTANT:
             # A plain edit has no guard to say that it ran.

@@ -8,9 +8,9 @@ from attrs import define, field
 
 from gamma_framework.model.suite import Resource
 from gamma_framework.model.trial import Evidence
-from gamma_framework.trials.requests import Concurrency, Group, Request, TrialSequence
+from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite, TrialSequence
 
-Test = tuple[Group, str]
+Test = tuple[RunnableSuite, str]
 
 
 @define(eq=False)

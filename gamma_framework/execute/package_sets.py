@@ -1,58 +1,62 @@
-"""A run of a few mutants builds and runs other packages' tests only if some mutants remain."""
+"""A run by diff, id or name builds other packages' tests only if some mutants remain."""
 
 from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
 from gamma_framework.decide.from_tests import may_yet_be_killed
-from gamma_framework.execute.execution import Method, execute
+from gamma_framework.execute.execution import Strategy, execute
 from gamma_framework.instrument.builder import is_disk_full
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Caution, Judged, Listener, Status
 from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.results import Results
+from gamma_framework.model.results import StageResults
 from gamma_framework.model.text import brief
 from gamma_framework.model.verdict import Result
 from gamma_framework.plan.checkpoint import Checkpoint
-from gamma_framework.plan.run_plan import RunPlan, between_rounds
+from gamma_framework.plan.run_plan import RunPlan, between_package_sets
 from gamma_framework.trials.runners import Runners
 
-Prepare = Callable[[RunPlan, Sequence[Mutant], Sequence[str]], RunPlan]
+BuildAndMeasure = Callable[[RunPlan, Sequence[Mutant], Sequence[str]], RunPlan]
 """Builds these mutants, and measures the tests of these packages."""
 
 
-def execute_rounds(
+def execute_package_sets(
     checkpoint: Checkpoint,
-    prepare: Prepare,
-    methods: Sequence[Method],
+    build_and_measure: BuildAndMeasure,
+    strategies: Sequence[Strategy],
     runners: Runners,
     emit: Listener,
-) -> Results:
-    plan, results = checkpoint.plan, execute(checkpoint, methods, runners, emit)
-    rounds = list(plan.scope.later_rounds)
-    while rounds:
+) -> StageResults:
+    plan, results = checkpoint.plan, execute(checkpoint, strategies, runners, emit)
+    package_sets = list(plan.scope.later_package_sets)
+    while package_sets:
         remaining = [m for m in plan.mutants if may_yet_be_killed(results.verdicts[m.id])]
         if not remaining:
             break
         # The next build replaces the executables, so a resume must no longer depend on them.
-        Checkpoint.begin(between_rounds(plan, results, rounds), checkpoint.cache).close()
-        packages = rounds.pop(0)
+        Checkpoint.begin(
+            between_package_sets(plan, results, package_sets), checkpoint.cache
+        ).close()
+        packages = package_sets.pop(0)
         emit(Status("Adding", f"the tests of {', '.join(packages)}"))
         try:
-            plan = prepare(between_rounds(plan, results, rounds), remaining, packages)
+            plan = build_and_measure(
+                between_package_sets(plan, results, package_sets), remaining, packages
+            )
         except CampaignError as error:
             asked_for = plan.settings.tests.test_workspace or plan.settings.tests.test_packages
             if asked_for or is_disk_full(error, checkpoint.cache):
                 raise
             if len(packages) > 1:
-                rounds[:0] = [(name,) for name in packages]
+                package_sets[:0] = [(name,) for name in packages]
                 continue
             results = evolve(results, notes=(*results.notes, _failure(packages[0], error)))
             emit(Caution(results.notes[-1]))
-            for mutant in () if rounds else remaining:
+            for mutant in () if package_sets else remaining:
                 emit(Judged(Result(mutant, results.verdicts[mutant.id])))
         else:
-            results = execute(Checkpoint.begin(plan, checkpoint.cache), methods, runners, emit)
+            results = execute(Checkpoint.begin(plan, checkpoint.cache), strategies, runners, emit)
     return results
 
 
