@@ -115,7 +115,7 @@ class CoverageRunner:
         return list(self._dispatcher.run(self._settled(self._request(*case)) for case in cases))
 
     def baseline(self, suite_runs: Sequence[Sample], whole_suites: bool, mutants: int) -> Baseline:
-        """Measures coverage, by two simultaneous runs of each test. `suite_runs` must have passed."""
+        """Measures coverage by two simultaneous runs of each test, once every suite has passed."""
         coverage = _CoverageMap()
         wholes = {sample.runnable: sample for sample in suite_runs if not sample.case.name}
         for runnable in [g for g in wholes if not _coverage_pays_off(wholes[g], mutants)]:

@@ -12,11 +12,11 @@ from gamma_framework.model.suite import CaseId, Suite
 from gamma_framework.trials.cases import Baseline, Case
 from gamma_framework.trials.requests import RunnableSuite
 
-_COSTS = [f.name for f in fields(Case) if f.name not in ("id", "group", "marks", "after")]
+_COSTS = [f.name for f in fields(Case) if f.name not in ("id", "runnable", "marks", "after")]
 
 
 def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
-    """Cases share their groups, and sites their cases, so those are stored once and numbered."""
+    """Cases share their suites, and sites their cases, so those are stored once and numbered."""
     converter = cattrs.Converter(detailed_validation=False)
     runnables: list[RunnableSuite] = []
 
