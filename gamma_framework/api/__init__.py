@@ -21,6 +21,7 @@ from gamma_framework.api.executors import (
     Runner,
 )
 from gamma_framework.api.harnesses import Build, Harness, Recorder, RetryingHarness
+from gamma_framework.api.macros import MacroPart, MacroSyntax
 from gamma_framework.api.mutators import (
     Context,
     Edit,
@@ -131,6 +132,8 @@ __all__ = [
     "Listener",
     "Literal",
     "LiveSink",
+    "MacroPart",
+    "MacroSyntax",
     "MethodCall",
     "Mutant",
     "Mutate",

@@ -5,6 +5,7 @@ from typing import Protocol, runtime_checkable
 
 from attrs import field, frozen
 
+from gamma_framework.api.macros import MacroSyntax
 from gamma_framework.model.mutant import Confidence
 from gamma_framework.model.text import Span
 from gamma_framework.syntax import precedence
@@ -87,6 +88,7 @@ class Family:
 
     mutators: tuple[Mutator, ...] = field(converter=tuple[Mutator, ...])
     presets: tuple[Preset, ...] = ()
+    macros: tuple[MacroSyntax, ...] = ()
 
 
 Mutate = Callable[[Node, Context], Iterable[Edit]]

@@ -7,8 +7,9 @@ from attrs import Factory, frozen
 
 from gamma_framework.baseline import source_signs
 from gamma_framework.baseline.coverage import CoverageRunner, Sample
+from gamma_framework.baseline.expansions import measure_expansions, reached_twice
 from gamma_framework.baseline.failures import Failure, red_baseline
-from gamma_framework.baseline.suites import SuiteCollector
+from gamma_framework.baseline.suites import FinishedBuild, SuiteCollector
 from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.config.options import size_of
 from gamma_framework.instrument.builder import Builder
@@ -53,6 +54,8 @@ class MeasuredTests:
     """The folders that are put back if a test changes them."""
     entries: Mapping[str, tuple[int, int, int]] = Factory(dict)
     """The state of each file in those folders."""
+    covers_expansions: bool = False
+    """False in a plan of format 1, which knows nothing of what runs in the compiler."""
 
 
 def restored_tree(tests: MeasuredTests, cache: Path) -> TreeSnapshot:
@@ -97,9 +100,10 @@ class BaselineRunner:
         original_passes, lacks_examples = False, collector.judging_tests.has_examples
         while True:
             ignored: list[int] = []
-            runnables, tree, dispatcher = self._set_up(build.output, ignored.append)
+            finished, runnables, tree, dispatcher = self._set_up(build.output, ignored.append)
             if collector.options.no_baseline:
                 baseline = Baseline.unmeasured(runnables)
+                build = build.without(self._in_proc_macros(build))
                 break
             note = f" ({sum(ignored):,} ignored)" * any(ignored)
             self._emit(Status("Testing", f"{_count(runnables)} with no mutant{note}"))
@@ -107,9 +111,12 @@ class BaselineRunner:
             suite_runs = coverage.run_suites(runnables)
             failures, failed_runs = _failures(coverage, runnables, suite_runs)
             if not failures:
-                whole = collector.options.whole_test_binaries
-                baseline = coverage.baseline(suite_runs, whole, len(build.guards.activations))
+                build, baseline = self._map(build, finished, runnables, suite_runs, coverage)
                 break
+            output = b"".join(failure.evidence.output for failure in failures)
+            if loop.leave_evaluated_unguarded(output.decode(errors="replace")):
+                build = loop.build()
+                continue
             if sum(map(coverage.grant_need, failed_runs)):
                 continue
             if driver.build_skipped_packages():
@@ -137,22 +144,60 @@ class BaselineRunner:
         found = StageResults(statistics=statistics, notes=tuple(self._isolation.notes))
         return build, self._measured(build.output, runnables, baseline, tree), found
 
+    def _in_proc_macros(self, build: InstrumentedBuild) -> set[str]:
+        """The ids of the guarded mutants that a proc macro may run."""
+        packages = self._scope.project.run_by_compiler()
+        mutants = (m for m in self._compile_loop.mutants if m.package in packages)
+        return {mutant.id for mutant in mutants} & build.guards.activations.keys()
+
+    def _map(
+        self,
+        build: InstrumentedBuild,
+        finished: FinishedBuild,
+        runnables: list[RunnableSuite],
+        suite_runs: list[Sample],
+        coverage: CoverageRunner,
+    ) -> tuple[InstrumentedBuild, Baseline]:
+        """Measures coverage, and adds to `runnables` the suites that judge proc macros."""
+        whole, count = self._collector.options.whole_test_binaries, len(build.guards.activations)
+        if not (in_proc_macros := self._in_proc_macros(build)):
+            return build, coverage.baseline(suite_runs, whole, count)
+        replayed, sites = measure_expansions(finished, self._collector.driver, runnables, coverage)
+        runnables += [sample.runnable for sample in replayed]
+        self._isolation.add_suites(runnables)
+        baseline = coverage.baseline([*suite_runs, *replayed], whole, count)
+        if sites is None:
+            self._isolation.note(
+                "a test target fails when Gamma compiles it again, so each mutant of a proc macro "
+                "gets a build of its own"
+            )
+            return build.without(in_proc_macros), baseline
+        return build.without(build.guards.at({*sites, *reached_twice(baseline)})), baseline
+
     def _set_up(
         self, build: BuildOutput, count_ignored: Callable[[int], None]
-    ) -> tuple[list[RunnableSuite], TreeSnapshot, Dispatcher]:
+    ) -> tuple[FinishedBuild, list[RunnableSuite], TreeSnapshot, Dispatcher]:
         collector, runners = self._collector, self._runners
         # Cargo offers this folder to integration tests, and never empties it.
         target_tmp = collector.driver.target_dir / "tmp"
         remove(target_tmp)
         target_tmp.mkdir()
-        runnables = collector.collect(build, count_ignored)
+        finished = collector.finished_build(build, count_ignored)
+        runnables = collector.suites_of(finished, build)
         collector.check(runnables)
         self._isolation.add_suites(runnables)
         tree = TreeSnapshot.start([collector.scratch.root, target_tmp], self._cache / _BACKUP)
-        return runnables, tree, Dispatcher(runners.executor, runners.jobs, self._isolation, tree)
+        return (
+            finished,
+            runnables,
+            tree,
+            Dispatcher(runners.executor, runners.jobs, self._isolation, tree),
+        )
 
     def _check_original(self, limits: Limits, artifacts: Path) -> None:
-        runnables, _, dispatcher = self._set_up(self._compile_loop.build_original(), lambda _: None)
+        _, runnables, _, dispatcher = self._set_up(
+            self._compile_loop.build_original(), lambda _: None
+        )
         coverage = CoverageRunner(dispatcher, 0, limits, self._emit)
         if failures := _failures(coverage, runnables, coverage.run_suites(runnables))[0]:
             raise red_baseline(failures, False, artifacts)
@@ -178,6 +223,7 @@ class BaselineRunner:
             executables={path: fingerprint(path) for path in (*built, *kept)},
             watched=tuple(map(str, tree.roots)),
             entries=tree.entries,
+            covers_expansions=True,
         )
 
 

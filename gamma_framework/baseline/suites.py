@@ -63,6 +63,11 @@ class FinishedBuild(CargoAccess):
     def recorder(self, status: int) -> LaunchRecorder:
         return self._driver.recorder(f"keep-{status}", self.folder)
 
+    def recorder_for_tool(self) -> LaunchRecorder:
+        """To stand in for a program that Cargo runs with no runner, such as rustdoc."""
+        recorder = self._driver.recorder("record-0", self.folder)
+        return evolve(recorder, setup=evolve(self._driver.setup, runner=()))
+
     def file_of(self, target: Target) -> str:
         return Path(os.path.relpath(target.root, self.root)).as_posix()
 
@@ -88,9 +93,12 @@ class SuiteCollector:
     def options(self) -> Tests:
         return self.judging_tests.options
 
-    def collect(
-        self, output: BuildOutput, count_ignored: Callable[[int], None] = lambda _: None
-    ) -> list[RunnableSuite]:
+    def collect(self, output: BuildOutput) -> list[RunnableSuite]:
+        return self.suites_of(self.finished_build(output, lambda _: None), output)
+
+    def finished_build(
+        self, output: BuildOutput, count_ignored: Callable[[int], None]
+    ) -> FinishedBuild:
         remove(self.folder)
         self.folder.mkdir()
         moved = self.scratch.path_of
@@ -107,10 +115,12 @@ class SuiteCollector:
             if name in self.packages
         }
         arguments = self.options.cargo_test_args
-        build = FinishedBuild(
+        return FinishedBuild(
             self.driver, self.folder, binaries, libraries, arguments, self.warn, count_ignored
         )
-        by_name = {(binary.package, binary.name): binary for binary in binaries}
+
+    def suites_of(self, build: FinishedBuild, output: BuildOutput) -> list[RunnableSuite]:
+        by_name = {(binary.package, binary.name): binary for binary in build.binaries}
         users = self._packages_with_built_dependencies(output)
         runnables = [
             self._runnable(suite, by_name.get((suite.package, suite.name)), name, users)

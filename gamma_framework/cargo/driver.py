@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from attrs import define, evolve, frozen
@@ -17,14 +17,16 @@ from gamma_framework.cargo.runner import RunnerSetup
 from gamma_framework.cargo.toolchain import Toolchain
 from gamma_framework.cargo.unused import Skipped
 from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.project import Target
+from gamma_framework.model.project import Package, Target
 from gamma_framework.model.suite import Binary
 from gamma_framework.model.trial import Completed, Launch
 from gamma_framework.process.environment import SPARED, building_everything
 from gamma_framework.process.tools import ToolTimeoutError, run_tool
+from gamma_framework.workspace.files import remove
 
 # The first build may have had nothing to compile, so a multiple of its time can be too short.
 _SHORTEST_DERIVED_TIMEOUT = 60.0
+_NOT_COPIED = ("incremental", "build.slot", "gamma-expanded-*", "trybuild")
 _UNREADABLE_CRATE = ("E0463", "E0786")
 
 
@@ -91,7 +93,13 @@ class Driver:
             "GAMMA_TREE": str(self.root),
         }
         # Gamma may itself be running under Gamma, or in a git hook.
-        for name in ("GAMMA_SLOT", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+        for name in (
+            "GAMMA_SLOT",
+            "GAMMA_SLOT_DESCRIPTOR",
+            "GIT_DIR",
+            "GIT_WORK_TREE",
+            "GIT_INDEX_FILE",
+        ):
             env.pop(name, None)
         skipped = self.recipe.skipped
         spared = {**skipped.other_members, **(skipped.unused if self._skips_unused else {})}
@@ -116,6 +124,26 @@ class Driver:
         if built.succeeded and self._examples_needed.exists():
             self.build_examples()
         return built
+
+    def copy_dependencies(self, built: Path, members: Iterable[Package]) -> None:
+        """Starts a new target folder with what another has of the packages that are no members."""
+        if not built.exists():
+            return
+        partial = self.target_dir.with_suffix(".partial")
+        remove(partial)
+        shutil.copytree(built, partial, symlinks=True, ignore=shutil.ignore_patterns(*_NOT_COPIED))
+        names = [f"--package={package.name}" for package in members]
+        clean = self.cargo("clean", *names, f"--profile={self.recipe.profile}")
+        clean = clean.with_env(CARGO_TARGET_DIR=str(partial), CARGO_BUILD_BUILD_DIR=str(partial))
+        targets = [[], [f"--target={self.toolchain.target}"]]
+        if all(run_tool([*clean.argv, *own], clean.cwd, clean.env).status == 0 for own in targets):
+            partial.rename(self.target_dir)
+        remove(partial)
+
+    @property
+    def build_slot(self) -> Path:
+        """If this file exists, the guards that run during a build mark it."""
+        return self.target_dir / "build.slot"
 
     @property
     def _everything_needed(self) -> Path:
@@ -160,6 +188,8 @@ class Driver:
             derived = recipe.timeout_multiplier * self._first_seconds
             limits.append(max(derived, _SHORTEST_DERIVED_TIMEOUT))
         launch, limit = self.cargo(*command, *recipe.arguments), min(limits, default=None)
+        if self.build_slot.exists():
+            launch = launch.with_env(GAMMA_SLOT=str(self.build_slot), GAMMA_BUILDING="1")
         try:
             done = run_tool(launch.argv, launch.cwd, launch.env, limit, recipe.relay)
         except ToolTimeoutError:

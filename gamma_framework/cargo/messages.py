@@ -53,6 +53,13 @@ class BuildOutput:
     def errors(self) -> list[Diagnostic]:
         return [diagnostic for diagnostic in self.diagnostics if diagnostic.is_error]
 
+    @property
+    def script_failed(self) -> bool:
+        """Whether a build script ended itself with a failure, and not the host."""
+        is_own = "(exit status: " in self.stderr or "(exit code: " in self.stderr
+        has_room = "No space left" not in self.stderr
+        return "failed to run custom build command" in self.stderr and is_own and has_room
+
     def stamp(self) -> str:
         """A hash of the artifacts' times.
 

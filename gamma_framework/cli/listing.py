@@ -1,6 +1,7 @@
 """`gamma list`."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,8 +14,9 @@ from gamma_framework.config.configuration import configure, configure_anywhere
 from gamma_framework.decide.without_tests import before_running
 from gamma_framework.discovery.discovery import Discovery
 from gamma_framework.model.errors import UsageError
-from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.results import StageResults
+from gamma_framework.model.text import counted, printable
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
 from gamma_framework.report.assembly import make_report
@@ -53,6 +55,7 @@ def list_things(
         write_report(report, {"json": json_report})
     if what == "files":
         (_print_json if json else print_lines)(list(population.files))
+        _list_unmutated(population)
     elif proved and json:
         _print_json(
             [
@@ -66,6 +69,21 @@ def list_things(
         _print_json([_record(mutant) for mutant in population.mutants])
     else:
         print_lines(mutant.listing for mutant in population.mutants)
+
+
+def _list_unmutated(population: Population) -> None:
+    """On stderr, so that stdout stays a plain list of paths."""
+    if not (total := sum(population.logic_lines.values())):
+        return
+    listed = sorted(population.unmutated, key=lambda code: code.unreadable)
+    lines = [f"{code.file}:{code.all_lines}: no mutant: {code.reason}" for code in listed]
+    unread = sum(code.count for code in listed if code.unreadable)
+    lines.append(
+        f"{sum(code.count for code in listed):,} of {counted(total, 'line')} of logic got no "
+        f"mutant; Gamma could not read {unread:,} ({unread / total:.1%})"
+    )
+    sys.stdout.flush()
+    print(*map(printable, lines), sep="\n", file=sys.stderr)
 
 
 def _list_catalogue(what: str, json: bool, flags: Flags) -> None:

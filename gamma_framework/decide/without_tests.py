@@ -10,6 +10,7 @@ UNGUARDABLE = Verdict(Outcome.NOTBUILT, "it cannot share a build with the origin
 BUILD_FAILED_ELSEWHERE = Verdict(
     Outcome.PENDING, "the build failed, and the compiler blames no code"
 )
+BREAKS_BUILD_SCRIPT = Verdict(Outcome.KILLED, "a build script fails")
 BREAKS_MACRO_USERS = Verdict(Outcome.KILLED, "code that uses the macro no longer compiles")
 
 

@@ -43,9 +43,13 @@ def conditions(metas: Iterable[Meta], cfg: Cfg) -> tuple[str, ...] | None:
 def macro_conditions(items: Node, cfg: Cfg) -> tuple[str, ...] | None:
     """The same for the items inside a macro call."""
     if items.role:
-        return conditions([Meta("cfg", arguments=(parse_meta(items.role),))], cfg)
+        return under_predicate(items.role, cfg)
     # An unknown macro may drop its items. This is true, and unique, so the build is asked.
     return (f"all(/* {items.start} */)",)
+
+
+def under_predicate(predicate: str, cfg: Cfg) -> tuple[str, ...] | None:
+    return conditions([Meta("cfg", arguments=(parse_meta(predicate),))], cfg)
 
 
 def holds_for_any_build(predicates: Iterable[Meta], cfg: Cfg) -> bool:

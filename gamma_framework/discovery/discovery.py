@@ -19,7 +19,7 @@ from gamma_framework.discovery.population import discover
 from gamma_framework.discovery.scope import BuildScope, artifact_folder
 from gamma_framework.discovery.selectors import Matches, described, selection_of
 from gamma_framework.discovery.skipped_changes import skipped_changes
-from gamma_framework.model.mutant import Mutant, Population
+from gamma_framework.model.mutant import GENERATION, Mutant, Population
 from gamma_framework.model.project import Package, Project
 from gamma_framework.model.results import RunDescription
 from gamma_framework.model.text import counted
@@ -36,10 +36,10 @@ class Discovery:
         self.project = project
         self._started = time.time_ns() // 1_000_000
         self._select = select = settings.select
-        self._rebuild_lane = settings.build.rebuild_lane
         cache = settings.cache.cache_dir or default_cache(project.root)
         self.selection = selection_of(select, project, artifact_folder(project, settings), cache)
         changed, items = self.selection.changed, self.selection.items
+        self._constants = settings.build.rebuild_lane or changed is not None or bool(select.mutants)
         all_are_default = len(project.default_packages) == len(project.packages)
         files = changed if changed is not None or all_are_default else items
         self._owners = find_owners(project, files or ())
@@ -67,16 +67,15 @@ class Discovery:
             self.provers,
             select.errors,
             select.exclude_trait_impls,
-            self._rebuild_lane,
+            self._constants,
+            self.catalogue.macros,
         )
         unused = set(self.catalogue.expand("@default")) - {c.mutator.name for c in self.choices}
         finder = ModuleFinder(self.project.root, self.catalogue)
         population = discover(packages, finder, generator, self.selection, unused)
-        if not self._rebuild_lane:
-            population = _without_compile_time(population)
         Matches(self.project, population).check(select, self.selection)
         cfgs = {package.name: own for package, own in packages}
-        skipped = skipped_changes(self._owners, self.selection, cfgs, self._rebuild_lane)
+        skipped = skipped_changes(self._owners, self.selection, cfgs, self.catalogue.macros)
         return evolve(population, skipped=tuple(skipped))
 
     def package_sets(self, mutants: Sequence[Mutant]) -> list[tuple[str, ...]]:
@@ -92,7 +91,7 @@ class Discovery:
     def describe(self, population: Population) -> RunDescription:
         counts = ((population.left_out, "mutant"), (population.tables, "whole table"))
         count = " and ".join(counted(*each) for each in counts if each[0])
-        left_out = f"{count} left out of const and static code; `--rebuild-lane` judges them"
+        left_out = f"{count} left out of constants and statics; `--rebuild-lane` judges them"
         sources = {file: population.sources[file] for file in population.files}
         root, selection = self.project.root, self.selection
         top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
@@ -113,15 +112,9 @@ class Discovery:
             unselected=tuple(sorted(population.sources.keys() - sources)) if everything else None,
             selection=described(self._select),
             packages=self.scope.members.built,
+            generation=GENERATION,
             skipped=population.skipped,
+            logic_lines=population.logic_lines,
+            unmutated=population.unmutated,
             advice=dict(unused_dependents(self.project, self.scope.judging_tests)),
         )
-
-
-def _without_compile_time(population: Population) -> Population:
-    return evolve(
-        population,
-        mutants=tuple(mutant for mutant in population.mutants if not mutant.compile_time),
-        proved=tuple(entry for entry in population.proved if not entry.mutant.compile_time),
-        left_out=sum(m.compile_time and not m.suppression for m in population.mutants),
-    )

@@ -1,20 +1,14 @@
 """Code that no mutator sees, because changing it says nothing about the tests."""
 
-import re
-
 from gamma_framework.syntax.tree import Node
 
 _NOT_CODE = frozenset(
-    {"attribute_item", "inner_attribute_item", "macro_definition", "use_declaration"}
+    {"attribute_item", "inner_attribute_item", "token_tree_pattern", "use_declaration"}
     | {"struct_item", "enum_item", "union_item", "type_item", "foreign_mod_item", "where_clause"}
-    | {"function_signature_item", "associated_type", "token_tree"}
+    | {"function_signature_item", "associated_type"}
 )
 _NOT_CODE_ROLES = frozenset(
     {"type", "return_type", "type_arguments", "type_parameters", "parameters", "trait", "bounds"}
-)
-_ASSERTS_OR_LOGS = re.compile(
-    r"(debug_)?assert\w*|panic|unreachable|unimplemented|todo|eprint(ln)?|dbg"
-    r"|log|trace|debug|info|warn|error|event|(\w+_)?span"
 )
 _COMPILE_TIME = frozenset({"const_item", "static_item", "const_block"})
 _COLLECTIONS = frozenset(
@@ -24,6 +18,11 @@ _COLLECTIONS = frozenset(
 
 def is_left_alone(node: Node) -> bool:
     if node.type in _NOT_CODE or node.role in _NOT_CODE_ROLES:
+        return True
+    if _is_metavariable(node.get("body") if node.type == "function_item" else node):
+        return True
+    if node.role == "argument" and node.type.endswith("string_literal"):
+        # It is most often a format string or a key.
         return True
     if node.role == "pattern":
         return node.type != "match_pattern"
@@ -38,22 +37,23 @@ def is_left_alone(node: Node) -> bool:
     )
 
 
-def may_hide_logic(node: Node) -> bool:
-    """Whether this is a macro's definition, or its tokens, and no assertion or log statement."""
-    if node.type != "token_tree" or node.parent is None:
-        return node.type == "macro_definition"
-    name = node.parent.get("macro")
-    is_empty = not node.text[1:-1].strip()
-    return not (is_empty or name is None or _ASSERTS_OR_LOGS.fullmatch(name.text.split(":")[-1]))
+def is_no_expression(node: Node) -> bool:
+    """Whether it only looks like one to the parser. What it holds is still mutated."""
+    if node.role == "tokens":
+        return True
+    if node.type == "binary_expression":
+        return node["operator"].text == "$"
+    # The `width = 3` of a formatting macro.
+    in_macro = node.parent is not None and node.parent.type == "macro_arguments"
+    return in_macro and node.type == "assignment_expression"
 
 
-def is_compile_time(node: Node) -> bool:
-    """Whether the compiler may evaluate this, so that it cannot call a guard."""
-    if node.type == "function_item":
-        return any(
-            part.type == "function_modifiers" and part.has("const") for part in node.children
-        )
-    return node.type in _COMPILE_TIME
+def is_const_fn(node: Node) -> bool:
+    return any(part.type == "function_modifiers" and part.has("const") for part in node.children)
+
+
+def _is_metavariable(block: Node | None) -> bool:
+    return block is not None and block.type == "block" and block.source[block.start] == ord("$")
 
 
 def _is_format_string(node: Node, arguments: Node) -> bool:

@@ -1,8 +1,12 @@
 """Code whose tree cannot be trusted, so that any edit to it could be wrong."""
 
-from gamma_framework.syntax.tree import Node
+from gamma_framework.model.text import Span
+from gamma_framework.syntax.grammar import readable
+from gamma_framework.syntax.tree import Node, parse
 
-_BODIES = frozenset({"block", "match_block", "declaration_list", "token_tree"})
+_BODIES = frozenset(
+    {"block", "match_block", "declaration_list", "token_tree", "token_tree_pattern"}
+)
 _HOLDERS = _BODIES | {"source_file", "macro_items"}
 _ASSIGNMENTS = frozenset({"assignment_expression", "compound_assignment_expr"})
 
@@ -12,7 +16,7 @@ def is_misparsed(node: Node) -> bool:
     if node.type in _ASSIGNMENTS:
         # `a = b = c` and `return a = b` group from the right, and the grammar groups them leftward.
         return node["left"].type in _ASSIGNMENTS | {"return_expression", "break_expression"}
-    if node.parent is None or node.parent.type not in _HOLDERS:
+    if node.parent is None or node.parent.type not in _HOLDERS or node.role == "tokens":
         return False
     if node.raw.has_error:
         parts = (part for part in node.walk(stop=_BODIES) if part.type not in _BODIES)
@@ -29,3 +33,16 @@ def _runs_on_from_a_macro(statement: Node) -> bool:
         node = node.children[0]
     following = node.source[node.end : statement.end].lstrip()
     return node.source[node.end - 1] == ord("}") and following[:1] not in (b"", b";", b".", b"?")
+
+
+def repaired_spans(root: Node) -> list[Span]:
+    """The code that parses only after `syntax.repairs`, and that the first release left out."""
+    if root.parsed.text == readable(root.source):
+        return []
+    found, waiting = [], [parse(root.source, repair=False)]
+    while waiting:
+        if is_misparsed(node := waiting.pop()):
+            found.append(node.span)
+        else:
+            waiting += (child for child in node.children if child.raw.has_error)
+    return found

@@ -1,21 +1,28 @@
 """Offers each node of a file to the mutators that want it, and each edit to the provers."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
 
 from attrs import define, field
 
-from gamma_framework.api import Context, Edit, Prover
+from gamma_framework.api import Context, Edit, MacroSyntax, Prover
+from gamma_framework.discovery.excluded_code import is_const_fn
 from gamma_framework.discovery.identity import Namer
+from gamma_framework.discovery.misparses import repaired_spans
 from gamma_framework.discovery.modules import SourceFile
+from gamma_framework.discovery.unmutated import unmutated
 from gamma_framework.discovery.walk import Surroundings, walk
 from gamma_framework.model.digest import digest
 from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.mutant import Confidence, Mutant, Proved, Suppression
+from gamma_framework.model.mutant import Confidence, Mutant, Proved, SkippedCode, Suppression
 from gamma_framework.model.text import Span
 from gamma_framework.registry.catalogue import Choice
 from gamma_framework.syntax.cfg import Cfg
 from gamma_framework.syntax.facts import PackageFacts
 from gamma_framework.syntax.lines import Lines
+from gamma_framework.syntax.macro_code import metavariables
+from gamma_framework.syntax.metavariables import keeps_repetitions
 from gamma_framework.syntax.tree import Node
 
 _MOST_PLACES = 5
@@ -29,6 +36,11 @@ class FileMutants:
     proved: list[Proved] = field(factory=list)
     notes: list[str] = field(factory=list)
     tables: list[Span] = field(factory=list)
+    left_out: list[Mutant] = field(factory=list)
+    """The mutants of constants, if those are not wanted."""
+    logic_lines: int | None = None
+    """`None` if only a part of the file was read."""
+    unmutated: list[SkippedCode] = field(factory=list)
     used: set[tuple[str, int]] = field(factory=set)
     """The file and line of each directive that governs something."""
 
@@ -40,9 +52,12 @@ class MutantGenerator:
         provers: Mapping[str, Prover],
         errors: Sequence[str] = (),
         excluded_traits: Collection[str] = (),
-        tables: bool = True,
+        constants: bool = True,
+        macros: Mapping[str, MacroSyntax] | None = None,
     ) -> None:
-        self.tables = tables
+        """`constants` says whether the values of constants and statics are mutated."""
+        self._constants = constants
+        self._macros = macros or {}
         self._provers = provers
         self._errors = tuple(errors)
         self._excluded_traits = excluded_traits
@@ -57,7 +72,7 @@ class MutantGenerator:
         """With `only`, functions that have nothing to do with those item paths are left out."""
         findings = FileMutants()
         describe = _Describer(file, self._excluded_traits, findings.used)
-        found = walk(file.root, file.conditions, cfg, only, self.tables)
+        found = walk(file.root, file.conditions, cfg, only, self._constants, self._macros)
         findings.tables = [span for span, _ in found.tables]
         findings.notes += _unread_notes([(s.start, why) for s, _, why in found.unread], describe)
         for span in (*found.inactive, *(span for span, _ in (*found.tables, *found.passed_over))):
@@ -76,23 +91,32 @@ class MutantGenerator:
                 contexts[scope.function] = ctx
             for choice in self._by_kind[node.type]:
                 for edit in _edits(choice, node, ctx, describe):
+                    if scope.macro_body and not describe.still_expands(edit, scope.macro_body):
+                        continue
                     mutant = describe.mutant(edit, choice.mutator.name, scope)
                     wanted = choice.optimistic or edit.confidence is not Confidence.OPTIMISTIC
                     if wanted and (edit.span, edit.replacement) not in seen:
                         seen.add((edit.span, edit.replacement))
                         self._admit(mutant, edit, ctx, findings)
+        if only is None:
+            proved = [entry.mutant for entry in findings.proved]
+            findings.logic_lines, findings.unmutated = unmutated(
+                file.path, file.root.source, found, findings.mutants, proved
+            )
         return findings
 
     def _admit(self, mutant: Mutant, edit: Edit, ctx: Context, findings: FileMutants) -> None:
-        for name, prover in self._provers.items():
+        is_wanted = self._constants or not mutant.compile_time
+        # A macro can bind names and use values where no prover sees it.
+        for name, prover in () if mutant.macro_code else self._provers.items():
             try:
                 if proof := prover.prove(edit, ctx):
-                    findings.proved.append(Proved(mutant, name, proof.reason))
+                    findings.proved += [Proved(mutant, name, proof.reason)] * is_wanted
                     return
             except Exception as error:
                 kind = type(error).__name__
                 findings.notes.append(f"the {name} prover failed with {kind}; its mutants stay")
-        findings.mutants.append(mutant)
+        (findings.mutants if is_wanted else findings.left_out).append(mutant)
 
 
 def _unread_notes(unread: Sequence[tuple[int, str]], describe: "_Describer") -> Iterator[str]:
@@ -112,6 +136,8 @@ class _Describer:
         self._lines = Lines(file.root.source)
         self._digest = digest(file.root.source)
         self._namer = Namer(file.path)
+        self._repaired = repaired_spans(file.root)
+        self._metavariables = cache(metavariables)
 
     def place(self, offset: int) -> str:
         return f"{self._file.path}:{self._lines.position(offset).line}"
@@ -121,13 +147,20 @@ class _Describer:
         own = (d for d in reversed(around) if function and d.governs == function.span)
         return tuple(directive.argument for directive in own if directive.name == "value")
 
+    def still_expands(self, edit: Edit, body: Node) -> bool:
+        edges = (body.start, edit.span.start, edit.span.end, body.end)
+        before, old, after = (body.source[start:end].decode() for start, end in pairwise(edges))
+        return keeps_repetitions(before, old, edit.replacement, after, self._metavariables(body))
+
     def mutant(self, edit: Edit, mutator: str, scope: Surroundings) -> Mutant:
         original = self._file.root.source[edit.span.start : edit.span.end].decode()
         # Replacing a whole body is the same mutant whatever the body was.
         whole_body = scope.function is not None and edit.span == scope.function["body"].span
         site = "" if whole_body else original
         around = self._file.policy.around(edit.span)
-        name = self._namer.name(scope.item_path, mutator, site, edit.replacement)
+        apart = bool(scope.macro_code) or any(at.covers(edit.span) for at in self._repaired)
+        name = self._namer.name(scope.item_path, mutator, site, edit.replacement, apart)
+        in_const_fn = scope.function is not None and is_const_fn(scope.function)
         directives = [d for d in around if d.takes(mutator, name)]
         self._used.update(directive.place for directive in directives)
         skips = [directive.suppression for directive in directives if directive.name == "skip"]
@@ -156,6 +189,8 @@ class _Describer:
             timeout_multiplier=next((d.multiplier for d in directives if d.multiplier), 1.0),
             compile_time=scope.compile_time,
             in_proc_macro=self._file.in_proc_macro,
+            macro_code=scope.macro_code,
+            generation=2 if apart or in_const_fn or scope.function is None else 1,
         )
 
 

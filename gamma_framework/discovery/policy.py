@@ -105,7 +105,7 @@ def read_directives(file: str, root: Node, cfg: Cfg, catalogue: Catalogue) -> li
 
 def _directive(written: Written, file: str, line: int, catalogue: Catalogue) -> Directive | None:
     owner, _, name = written.path.partition("::")
-    governs = written.governs.span if written.governs else Span(0, 0)
+    governs = written.governed_tokens or (written.governs.span if written.governs else Span(0, 0))
     directive = Directive(name, file, line, written.channel, governs)
     if owner == "mutants":
         return directive if name == "skip" else None
@@ -121,7 +121,8 @@ def _directive(written: Written, file: str, line: int, catalogue: Catalogue) -> 
         raise UsageError(f"expected nothing, or arguments in parentheses, after `gamma::{name}`")
     inside = rest[1:-1].strip()
     if name == "value":
-        if not (written.governs and written.governs.type == "function_item"):
+        on_function = written.governs and written.governs.type == "function_item"
+        if not (on_function or written.governed_tokens):
             raise UsageError("`gamma::value` belongs on a function")
         if parse_expression(inside) is None:
             raise UsageError("`gamma::value` takes one expression")

@@ -59,24 +59,21 @@ def discover(
         if selection.splits_files
         else filter(selection.takes_file, sources)
     )
+    whole = sorted(zip(largest_first, found, strict=True), key=lambda pair: pair[0].path)
     return Population(
         mutants=mutants,
         sources=dict(sorted(sources.items())),
         files=tuple(sorted(chosen)),
         proved=tuple(sorted(proved, key=lambda entry: _source_order(entry.mutant))),
         notes=tuple(dict.fromkeys(notes)),
-        tables=sum(map(partial(_selected_tables, selection), largest_first, found)),
+        left_out=sum(
+            selection.takes(m) and not m.suppression for own in found for m in own.left_out
+        ),
+        tables=sum(len(own.tables) for own in found) if selection.ids is None else 0,
+        logic_lines={file.path: own.logic_lines for file, own in whole if own.logic_lines},
+        unmutated=tuple(code for _, own in whole for code in own.unmutated),
         with_siblings=tuple(with_siblings) if selection.takes_few else None,
     )
-
-
-def _selected_tables(selection: Selection, file: SourceFile, findings: FileMutants) -> int:
-    if selection.ids is not None:
-        return 0
-    if selection.changed is None:
-        return len(findings.tables)
-    lines, changed = Lines(file.root.source), selection.changed[file.path]
-    return sum(not changed.isdisjoint(lines.covered(span)) for span in findings.tables)
 
 
 def _items(file: SourceFile, cfg: Cfg, selection: Selection) -> Collection[str] | None:

@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import PurePosixPath
 
+from gamma_framework.api import MacroSyntax
 from gamma_framework.discovery.changed_files import Owner
 from gamma_framework.discovery.population import changed_items
 from gamma_framework.discovery.selection import Selection
+from gamma_framework.discovery.unmutated import UNREAD_TOKENS, logic_in
 from gamma_framework.discovery.walk import Surroundings, walk
 from gamma_framework.model.mutant import SkippedCode
 from gamma_framework.model.text import line_ranges
@@ -15,17 +17,19 @@ from gamma_framework.syntax.cfg import ANY_BUILD, Cfg
 from gamma_framework.syntax.lines import Lines
 
 _KINDS = {"custom-build": "a build script", "example": "an example", "bench": "a benchmark"}
-_CONST = "it is const code, which `--rebuild-lane` judges"
 
 
 def skipped_changes(
-    owners: Mapping[str, Owner], selection: Selection, cfgs: Mapping[str, Cfg], const: bool
+    owners: Mapping[str, Owner],
+    selection: Selection,
+    cfgs: Mapping[str, Cfg],
+    macros: Mapping[str, MacroSyntax],
 ) -> Iterator[SkippedCode]:
-    """`cfgs` has the packages that are mutated. `const` says whether const code is."""
+    """`cfgs` has the packages that are mutated."""
     for path, lines in sorted((selection.changed or {}).items()):
         if owner := owners.get(path):
             selected = selection.takes_file(path)
-            yield from _in_file(owner, lines, cfgs.get(owner.package.name), selected, const)
+            yield from _in_file(owner, lines, cfgs.get(owner.package.name), selected, macros)
         elif path.startswith("../"):
             yield SkippedCode(path, line_ranges(lines), "it is outside this workspace")
         elif "tests" not in PurePosixPath(path).parts:
@@ -34,14 +38,19 @@ def skipped_changes(
 
 
 def _in_file(
-    owner: Owner, changed: Collection[int], cfg: Cfg | None, selected: bool, const: bool
+    owner: Owner,
+    changed: Collection[int],
+    cfg: Cfg | None,
+    selected: bool,
+    macros: Mapping[str, MacroSyntax],
 ) -> Iterator[SkippedCode]:
     if owner.target.kind == "test":
         return
     file, index = owner.file, Lines(owner.file.root.source)
     texts = file.root.source.split(b"\n")
     code = {n for n in changed if texts[n - 1].strip()[:2] not in (b"", b"//")}
-    found = walk(file.root, file.conditions, ANY_BUILD, changed_items(file, ANY_BUILD, code), False)
+    only = changed_items(file, ANY_BUILD, code)
+    found = walk(file.root, file.conditions, ANY_BUILD, only, False, macros)
     whole_file = _reason_for_file(owner, cfg, selected)
     reasons: dict[tuple[str, bool], set[int]] = {}
 
@@ -54,13 +63,11 @@ def _in_file(
             reasons.setdefault((reason, unreadable and not around), set()).update(lines)
 
     for node, scope in found.nodes:
-        add([index.position(node.start).line], scope, _CONST * (scope.compile_time and not const))
-    for spans, reason in (
-        (found.tables, _CONST * (not const)),
-        (found.macros, "it is inside a macro"),
-    ):
-        for span, scope in spans:
-            add(index.covered(span), scope, reason)
+        add([index.position(node.start).line], scope, "")
+    for span, scope in found.tables:
+        add(index.covered(span), scope, "")
+    for span, scope in found.macros:
+        add(logic_in(span, file.root.source, index), scope, UNREAD_TOKENS)
     for span, scope, reason in found.unread:
         add(index.covered(span), scope, reason, unreadable=True)
     for (reason, unreadable), lines in reasons.items():

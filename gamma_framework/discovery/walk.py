@@ -1,16 +1,20 @@
 """The one walk over a file: every node that is in scope, and what surrounds it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from itertools import accumulate
 
 from attrs import define, evolve, field, frozen
 
-from gamma_framework.discovery.conditions import conditions, macro_conditions
-from gamma_framework.discovery.excluded_code import is_compile_time, is_left_alone, may_hide_logic
+from gamma_framework.api import MacroSyntax
+from gamma_framework.discovery import macro_parts
+from gamma_framework.discovery.conditions import conditions, macro_conditions, under_predicate
+from gamma_framework.discovery.excluded_code import is_left_alone, is_no_expression
 from gamma_framework.discovery.misparses import is_misparsed
+from gamma_framework.model.mutant import MacroCode
 from gamma_framework.model.text import Span
 from gamma_framework.syntax.attributes import attributes
 from gamma_framework.syntax.cfg import Cfg
+from gamma_framework.syntax.macro_code import code_at
 from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node
 
@@ -18,9 +22,10 @@ MAX_DEPTH = 500
 
 _TABLE_BYTES = 512
 _DATA = frozenset({"const_item", "static_item"})
-_NAMED_ITEMS = frozenset({"function_item", "mod_item", "trait_item", "const_item", "static_item"})
+_NAMED_ITEMS = frozenset({"function_item", "mod_item", "trait_item", "macro_definition"}) | _DATA
 _ATTRIBUTE_HOLDERS = _NAMED_ITEMS | {"impl_item", "match_arm", "field_initializer"}
 _ATOMS = frozenset({"string_literal", "raw_string_literal", "scoped_identifier", "boolean_literal"})
+_ONLY_ITEMS = frozenset({"impl_item", "function_item", "struct_item", "enum_item", "trait_item"})
 
 
 @frozen
@@ -31,8 +36,18 @@ class Surroundings:
     traits: tuple[str, ...] = ()
     """The last segment of each trait whose `impl` this is in."""
     compile_time: bool = False
+    """Whether it is the value of a constant or a static."""
     nested: bool = False
     """Whether it lies in a function, at any depth."""
+    outside_functions: bool = False
+    """Whether it runs at run time with no function around it, as a closure in a static does."""
+    macro_code: tuple[MacroCode, ...] = ()
+    macro_body: Node | None = None
+    """The nearest body of a `macro_rules!` rule around it."""
+
+    @property
+    def is_code(self) -> bool:
+        return self.function is not None or self.compile_time or self.outside_functions
 
 
 @define
@@ -46,7 +61,9 @@ class Walk:
     tables: list[tuple[Span, Surroundings]] = field(factory=list)
     """Large constants that were not walked. One can hold more mutants than all the code."""
     macros: list[tuple[Span, Surroundings]] = field(factory=list)
-    """Macro definitions and arguments that may hold logic, and are only tokens to Gamma."""
+    """Tokens of macro calls and definitions that do not parse as Rust."""
+    assertions: list[Span] = field(factory=list)
+    """The tokens of assertions and log statements."""
     passed_over: list[tuple[Span, str]] = field(factory=list)
     """The outermost functions that are not wanted, with their paths."""
 
@@ -57,8 +74,12 @@ def walk(
     cfg: Cfg,
     only: Collection[str] | None = None,
     tables: bool = True,
+    syntaxes: Mapping[str, MacroSyntax] | None = None,
 ) -> Walk:
-    """`only` has item paths. All items of those names are walked, since ids count occurrences."""
+    """`only` has item paths. All items of those names are walked, since ids count occurrences.
+
+    With no `syntaxes`, the tokens of macros are not read.
+    """
     above = {outer for path in only or () for outer in _enclosing_paths(path)}
     found = Walk()
     too_deep: dict[Node, Surroundings] = {}
@@ -66,30 +87,37 @@ def walk(
     while stack:
         node, scope, depth = stack.pop()
         if is_left_alone(node):
-            if may_hide_logic(node) and (own := conditions(attributes(node), cfg)) is not None:
-                found.macros.append((node.span, evolve(scope, conditions=scope.conditions + own)))
             continue
         if depth > MAX_DEPTH:
             too_deep[scope.function or node] = scope
+            continue
+        if node.type == "token_tree":
+            opened = [] if syntaxes is None else list(_in_macro(node, scope, cfg, syntaxes, found))
+            stack += [(code, inner, depth + 1) for code, inner in reversed(opened)]
             continue
         if (own := _own_conditions(node, cfg)) is None:
             found.inactive.append(node.span)
             continue
         scope = evolve(scope, conditions=scope.conditions + own) if own else scope
         if is_misparsed(node):
-            found.unread.append((node.span, scope, "Gamma cannot parse it"))
+            if scope.macro_code:
+                found.macros.append((node.span, scope))
+            else:
+                found.unread.append((node.span, scope, "Gamma cannot parse it"))
             continue
         if not tables and node.type in _DATA and _is_table(node):
             found.tables.append((node.span, scope))
             continue
         outer, scope = scope, _inside(node, scope)
-        if only is not None and scope.function is node and not outer.nested:
+        if only is not None and scope.function is node and not (outer.nested or outer.macro_code):
             path = scope.item_path
             if path not in above and _enclosing_paths(path).isdisjoint(only):
                 found.passed_over.append((node.span, path))
                 continue
-        if (scope.function is not None or scope.compile_time) and not _is_named_argument(node):
+        if scope.is_code and not is_no_expression(node):
             found.nodes.append((node, scope))
+        if node.type == "closure_expression" and scope.compile_time:
+            scope = evolve(scope, compile_time=False, outside_functions=True)
         if node.type not in _ATOMS and node.raw.named_child_count:
             stack += [(c, scope, depth + 1) for c in reversed(node.children) if c.raw.is_named]
     if too_deep:
@@ -99,9 +127,85 @@ def walk(
     return found
 
 
+def _in_macro(
+    tree: Node, scope: Surroundings, cfg: Cfg, syntaxes: Mapping[str, MacroSyntax], found: Walk
+) -> Iterator[tuple[Node, Surroundings]]:
+    call = tree.parent
+    if call is not None and call.type == "macro_rule":
+        yield from _in_rule(tree, scope, found)
+    elif call is not None and call.type == "macro_invocation":
+        if macro_parts.asserts_or_logs(call):
+            found.assertions.append(tree.span)
+        else:
+            yield from _in_call(call, tree, scope, cfg, syntaxes, found)
+
+
+def _in_rule(tree: Node, scope: Surroundings, found: Walk) -> Iterator[tuple[Node, Surroundings]]:
+    if (code := code_at(tree, tree.span)) is None:
+        found.macros.append((tree.span, scope))
+        return
+    constant = macro_parts.looks_constant(code)
+    has_items = any(child.type in _ONLY_ITEMS for child in code.children) and all(
+        child.type != "let_declaration" and not child.type.endswith("_expression")
+        for child in code.children
+    )
+    yield (
+        code,
+        evolve(
+            scope,
+            compile_time=constant,
+            outside_functions=not (constant or has_items),
+            macro_code=(*scope.macro_code, MacroCode(tree.span)),
+            macro_body=code,
+        ),
+    )
+
+
+def _in_call(
+    call: Node,
+    tree: Node,
+    scope: Surroundings,
+    cfg: Cfg,
+    syntaxes: Mapping[str, MacroSyntax],
+    found: Walk,
+) -> Iterator[tuple[Node, Surroundings]]:
+    name = macro_parts.macro_name(call)
+    syntax, parts = syntaxes.get(name), macro_parts.parts_of(tree, name, syntaxes)
+    is_known = syntax is not None and syntax.parts is not None
+    if not is_known:
+        rest = macro_parts.between(tree.span, (part.span for part in parts))
+        found.macros += [(span, scope) for span in rest]
+    for part in parts:
+        if (own := under_predicate(part.cfg, cfg) if part.cfg else ()) is None:
+            found.inactive.append(part.span)
+            continue
+        if (code := code_at(tree, part.span)) is None:
+            found.macros.append((part.span, scope))
+            continue
+        around = scope.is_code and not part.item and macro_parts.needs_plain_tokens(tree, syntax)
+        inner = evolve(
+            scope,
+            conditions=scope.conditions + own,
+            macro_code=(*scope.macro_code, MacroCode(part.span, around)),
+        )
+        if part.item or not scope.is_code:
+            is_data = macro_parts.looks_constant(code) or macro_parts.follows_const(code)
+            constant = is_data and not is_known
+            inner = evolve(
+                inner,
+                item_path=f"{scope.item_path}::{part.item or f'{name}!'}".removeprefix("::"),
+                function=None,
+                compile_time=constant,
+                outside_functions=not constant,
+            )
+        yield code, inner
+
+
 def _is_table(item: Node) -> bool:
     text = item.source[item.start : item.end]
-    return len(text) > _TABLE_BYTES and b"fn " not in text
+    if len(text) <= _TABLE_BYTES or b"fn " in text:
+        return False
+    return b"|" not in text or "closure_expression" not in str(item.raw)
 
 
 def _enclosing_paths(path: str) -> set[str]:
@@ -117,16 +221,10 @@ def _own_conditions(node: Node, cfg: Cfg) -> tuple[str, ...] | None:
     return ()
 
 
-def _is_named_argument(node: Node) -> bool:
-    """The `width = 3` of a formatting macro, which only looks like an assignment."""
-    in_macro = node.parent is not None and node.parent.type == "macro_arguments"
-    return in_macro and node.type == "assignment_expression"
-
-
 def _inside(node: Node, scope: Surroundings) -> Surroundings:
     traits = scope.traits
     if node.type in _NAMED_ITEMS:
-        name = node["name"].text
+        name = node["name"].text + "!" * (node.type == "macro_definition")
     elif node.type == "impl_item":
         name = _spelling(node["type"])
         if trait := node.get("trait"):
@@ -134,10 +232,16 @@ def _inside(node: Node, scope: Surroundings) -> Surroundings:
             traits += (_spelling(trait).partition("<")[0].rpartition(":")[2],)
     else:
         return scope
-    path = f"{scope.item_path}::{name}".removeprefix("::")
     function = node if node.type == "function_item" else None
-    nested = scope.nested or function is not None
-    return Surroundings(scope.conditions, path, function, traits, is_compile_time(node), nested)
+    return evolve(
+        scope,
+        item_path=f"{scope.item_path}::{name}".removeprefix("::"),
+        function=function,
+        traits=traits,
+        compile_time=node.type in _DATA,
+        nested=scope.nested or function is not None,
+        outside_functions=False,
+    )
 
 
 def _spelling(type_node: Node) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from attrs import frozen
 
 from gamma_framework.api import RemoteExecutor
+from gamma_framework.baseline import expansions
 from gamma_framework.baseline.measure import restored_tree
 from gamma_framework.decide.from_tests import for_proc_macro
 from gamma_framework.execute.execution import RecordVerdict
@@ -65,13 +66,19 @@ class ByGuard:
 
         by_id = {case.id: case for case in (*baseline.cases, *baseline.whole_suites)}
         whole_suites = filter(
-            None, (by_id.get(runnable.case("")) for runnable in plan.tests.runnables)
+            None,
+            (
+                by_id.get(runnable.case(""))
+                for runnable in plan.tests.runnables
+                if runnable.harness_name != expansions.HARNESS
+            ),
         )
         spent = TimeSpent([*baseline.every_case(), *baseline.whole_suites])
         for result in Sweep[Mutant](dispatcher, budgets, whole_suites).run(waiting, resumed, count):
             mutant, verdict = result.key, result.verdict
             spent.add(verdict.outcome, result.observations)
-            record(mutant, for_proc_macro(verdict) if mutant.in_proc_macro else verdict)
+            is_unseen = mutant.in_proc_macro and not plan.tests.covers_expansions
+            record(mutant, for_proc_macro(verdict) if is_unseen else verdict)
         for note in remote.notes if remote else ():
             isolation.note(note)
         statistics = Statistics(
@@ -107,7 +114,7 @@ def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMu
         return GuardedMutant(
             mutant,
             activation,
-            reaching(guards.reached_at.get(mutant.id, activation.site), mutant.package),
+            reaching(guards.site_of(mutant.id), mutant.package),
             varying_tests(mutant.package),
             mutant.timeout_multiplier,
             guards.probe_rules.get(mutant.id),

@@ -89,9 +89,10 @@ def start_rebuilds(
     folder = builder.cache / "lane" / "suites"
     collector = SuiteCollector(runners.harnesses, judging_tests, tested, scratch, driver, folder)
     budgets = budgets_of(settings.tests, settings.memory)
+    in_compiler = builder.scope.project.run_by_compiler()
     while True:
         try:
-            return RebuildRunner(collector, runners, isolation, budgets, suites)
+            return RebuildRunner(collector, runners, isolation, budgets, suites, in_compiler)
         except RebuildUnavailable:
             if not driver.build_skipped_packages():
                 raise

@@ -134,7 +134,8 @@ class Confirmation(Generic[T]):
 
     def count_passes(self, observations: Sequence[Observation], cases: Iterable[Case]) -> None:
         """Takes all the trials of one mutant. A test that both failed and passed may be flaky."""
-        passed = {case for seen in observations if seen.passed for case in seen.cases}
+        complete = (seen for seen in observations if seen.passed and not seen.facts.cut_short)
+        passed = {case for seen in complete for case in seen.cases}
         failed = {case for seen in observations for case in seen.failing}
         self._mutated_passes.update(passed)
         if wavering := passed & failed:

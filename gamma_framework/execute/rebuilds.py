@@ -12,6 +12,7 @@ from gamma_framework.baseline.suites import SuiteCollector
 from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.decide.from_tests import Observation, decide_rebuilt, stops_compiling
 from gamma_framework.decide.without_tests import (
+    BREAKS_BUILD_SCRIPT,
     BREAKS_MACRO_USERS,
     BUILD_FAILED_ELSEWHERE,
     NOT_COMPILED,
@@ -85,19 +86,24 @@ class RebuildRunner:
         isolation: IsolationPolicy,
         budgets: Budgets,
         suites: Collection[tuple[str, str]] | None,
+        run_by_compiler: Collection[str],
     ) -> None:
-        """Builds and tests the unedited copy. Only `suites` judge, by package and name."""
+        """Builds and tests the unedited copy. Only `suites` judge, by package and name.
+
+        `run_by_compiler` names the packages that proc macros are made of.
+        """
         self._collector = collector
         self._runners = runners
         # What the tests needed of a build with guards says nothing about this one.
         isolation = evolve(isolation, needs={})
         self._plain = PlainTests(collector, runners, isolation, budgets, suites)
         self._confirmation = Confirmation[_RebuildKill](isolation, budgets)
-        started = time.monotonic()
-        build = self._build_original()
+        self._run_by_compiler = run_by_compiler
+        self._build_seconds = _SHORTEST_BUILD
+        self._timed_files: set[str] = set()
+        build = self._timed_build()
         if collector.judging_tests.has_examples:
             collector.driver.build_examples()
-        self._build_seconds = max(_SHORTEST_BUILD, _BUILD_FACTOR * (time.monotonic() - started))
         self._lints = Counter(diagnostic.code for diagnostic in build.diagnostics)
         for runnables, dispatcher in self._plain.stages(build, collector.harnesses):
             if red := self._plain.measure(runnables, dispatcher):
@@ -182,11 +188,11 @@ class RebuildRunner:
     def _build_and_test(
         self, mutant: Mutant, original: bytes, likely: Collection[CaseId]
     ) -> RebuildResult | None:
-        if (mutant.in_proc_macro or mutant.compile_time) and (stop := self._contained_build()):
+        if stop := self._contained_build(mutant, original):
             return RebuildResult(stopped_build(stop))
         build = self._collector.driver.build()
         if not build.succeeded:
-            return RebuildResult(_unbuilt(mutant, build), _errors(build))
+            return RebuildResult(_unbuilt(mutant, build, self._run_by_compiler), _errors(build))
         counts = Counter(diagnostic.code for diagnostic in build.diagnostics) - self._lints
         denied = (counts.keys() & DENIED_LINTS) - allowed_lints([original])
         for lint in (d for d in build.diagnostics if d.code in denied):
@@ -226,8 +232,24 @@ class RebuildRunner:
             Kill(_RebuildKill(mutant, rebuilt), case, request, seen, repeatable=False)
         )
 
-    def _contained_build(self) -> Stop | None:
-        """Builds under a time and a memory limit, for a mutant that the compiler itself runs."""
+    def _contained_build(self, mutant: Mutant, original: bytes) -> Stop | None:
+        """Builds under a time and a memory limit, since the compiler itself may run the mutant."""
+        if (stop := self._limited_build()) is not Stop.WALL or mutant.file in self._timed_files:
+            return stop
+        # The first build may have had nothing to do, so this times one that has.
+        self._timed_files.add(mutant.file)
+        path = self._collector.scratch.root / mutant.file
+        _write_edit(path, original)
+        self._timed_build()
+        _write_edit(path, mutant.apply(original))
+        return self._limited_build()
+
+    def _timed_build(self) -> BuildOutput:
+        started, build = time.monotonic(), self._build_original()
+        self._build_seconds = max(self._build_seconds, _BUILD_FACTOR * (time.monotonic() - started))
+        return build
+
+    def _limited_build(self) -> Stop | None:
         driver = self._collector.driver
         launch = driver.cargo(*driver.build_command, *driver.recipe.arguments)
         limits = Limits(wall=driver.recipe.timeout or self._build_seconds, memory=_BUILD_MEMORY)
@@ -250,11 +272,12 @@ def _write_edit(path: Path, content: bytes) -> None:
         raise CampaignError(f"the edit of {path.name} did not reach the disk")
 
 
-def _unbuilt(mutant: Mutant, build: BuildOutput) -> Verdict:
+def _unbuilt(mutant: Mutant, build: BuildOutput, run_by_compiler: Collection[str]) -> Verdict:
     errors = [error for error in build.errors if error.primary]
     if not errors:
-        return BUILD_FAILED_ELSEWHERE
-    if mutant.in_proc_macro and all(p.file != mutant.file for e in errors for p in e.primary[:1]):
+        return BREAKS_BUILD_SCRIPT if build.script_failed else BUILD_FAILED_ELSEWHERE
+    elsewhere = all(error.primary[0].file != mutant.file for error in errors)
+    if elsewhere and mutant.package in run_by_compiler:
         return BREAKS_MACRO_USERS
     return rejected_by(errors[0])
 

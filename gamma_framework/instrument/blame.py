@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from attrs import define, field
+from attrs import define, evolve, field
 
 from gamma_framework.cargo.messages import Diagnostic, Place
 from gamma_framework.decide.without_tests import UNGUARDABLE, unviable
@@ -20,6 +20,7 @@ _INTRINSIC = frozenset(
 # Defining something twice is what a copy does, and not what its mutant does.
 _DUPLICATION = frozenset({"E0034", "E0119", "E0201", "E0428", "E0592"})
 _MISMATCH = frozenset({"E0271", "E0308"})
+_RUN_BY_COMPILER = re.compile(r"gamma: the compiler ran guard (\d+)")
 _ALLOWED = re.compile(rb"\b(?:allow|warn|expect)\(([\w\s:,]*)")
 DENIED_LINTS = frozenset({"overflowing_literals", "unconditional_panic", "arithmetic_overflow"})
 
@@ -45,11 +46,15 @@ def blame(
     in_arms: list[tuple[Diagnostic, Arm]] = []
     outside: dict[Function, list[Diagnostic]] = {}
     uncopyable: set[Function] = set()
-    for error in errors:
-        if function := _broken_by_copying(error, files):
+    errors = _without_repeats_in_arms(list(errors), files)
+    for error in (error for error in errors if not _RUN_BY_COMPILER.search(error.rendered)):
+        if len(arms := _arms_at(error, files)) > 1:
+            # One mutant's arm in a macro does not compile for what another mutant passes to it.
+            found.removed.update(dict.fromkeys(_ids(arms[-1:]) or _ids(arms), UNGUARDABLE))
+        elif function := _broken_by_copying(error, files):
             uncopyable.add(function)
-        elif arm := _arm_at(error, files):
-            in_arms.append((error, arm))
+        elif arms:
+            in_arms.append((error, arms[0]))
         elif function := _function_at(error, files):
             outside.setdefault(function, []).append(error)
         else:
@@ -71,20 +76,49 @@ def blame(
             found.removed.setdefault(arm.mutant.id, rejected_by(error))
         else:
             found.suspects.add(arm.mutant.id)
-    for function, own in outside.items():
-        rendered = files[function.file]
-        arms = [arm for arm in rendered.arms if arm.function is function]
-        if function in uncopyable:
-            # The copies may have caused these errors too. The next round shows any that remain.
-            continue
-        guarded = [arm for arm in arms if arm.mutant and not arm.is_copy]
-        if function.number not in had_no_probes:
-            guarded = list(_near(own, guarded, rendered)) or guarded
-        found.suspects.update(_ids(guarded))
-        if not guarded and not any(name in found.removed for name in _ids(arms)):
-            found.removed.update(dict.fromkeys(_ids(arms), UNGUARDABLE))
+    # The copies may have caused the other errors too. The next round shows any that remain.
+    for function in outside.keys() - uncopyable:
+        errors_near = None if function.number in had_no_probes else outside[function]
+        _suspect_guards(found, function, files[function.file], errors_near)
+    functions = (function for file in files.values() for _, function in file.functions)
+    for function in run_by_compiler("".join(error.rendered for error in errors), functions):
+        for name in _ids(arm for arm in files[function.file].arms if arm.function is function):
+            found.removed.setdefault(name, UNGUARDABLE)
     found.suspects -= found.removed.keys()
     return found
+
+
+def _suspect_guards(
+    found: Blame, function: Function, rendered: Rendered, errors: Iterable[Diagnostic] | None
+) -> None:
+    """For errors outside every arm: suspects the guards near them, or else all in the function."""
+    arms = [arm for arm in rendered.arms if arm.function is function]
+    guarded = [arm for arm in arms if arm.mutant and not arm.is_copy]
+    found.suspects.update(_ids(list(_near(errors or (), guarded, rendered)) or guarded))
+    if not guarded and not any(name in found.removed for name in _ids(arms)):
+        found.removed.update(dict.fromkeys(_ids(arms), UNGUARDABLE))
+
+
+def run_by_compiler(output: str, functions: Iterable[Function]) -> list[Function]:
+    """Those that the compiler evaluated, where no guard can switch a mutant on."""
+    numbers = set(map(int, _RUN_BY_COMPILER.findall(output)))
+    return [f for f in functions if not numbers.isdisjoint(f.numbers)] if numbers else []
+
+
+def _without_repeats_in_arms(
+    errors: list[Diagnostic], files: Mapping[str, Rendered]
+) -> list[Diagnostic]:
+    """A fault in a macro's body shows in every call, and so in other mutants' arms too."""
+    alone = {e.primary[0] for e in errors if e.primary and not _in_a_calling_arm(e, files)}
+    return [e for e in errors if not (_in_a_calling_arm(e, files) and e.primary[0] in alone)]
+
+
+def _in_a_calling_arm(error: Diagnostic, files: Mapping[str, Rendered]) -> bool:
+    if not error.primary or (first := error.primary[0]).file not in files:
+        return False
+    own = _function_at(evolve(error, primary=(first,)), files)
+    in_rule = own is not None and own.body.in_macro_rule
+    return in_rule and any(arm.function is not own for arm in _arms_at(error, files))
 
 
 def allowed_lints(sources: Iterable[bytes]) -> set[str]:
@@ -98,10 +132,10 @@ def linted(
 ) -> dict[str, Verdict]:
     """Mutants that build here, but whose plain edit trips a lint that is an error by default."""
     return {
-        arm.mutant.id: rejected_by(warning)
+        arms[0].mutant.id: rejected_by(warning)
         for warning in warnings
         if warning.code in DENIED_LINTS and warning.code not in allowed
-        if (arm := _arm_at(warning, files)) and arm.mutant
+        if len(arms := _arms_at(warning, files)) == 1 and arms[0].mutant
     }
 
 
@@ -128,9 +162,13 @@ def _within(
     return ((place, files[place.file]) for place in places if place.file in files)
 
 
-def _arm_at(diagnostic: Diagnostic, files: Mapping[str, Rendered]) -> Arm | None:
-    places = _within(diagnostic.primary, files)
-    return next((arm for place, file in places if (arm := file.arm_at(place.span))), None)
+def _arms_at(diagnostic: Diagnostic, files: Mapping[str, Rendered]) -> list[Arm]:
+    """The arm that it is in. Through macro calls it can be in more, innermost first."""
+    found: dict[Function, Arm] = {}
+    for place, file in _within(diagnostic.primary, files):
+        if arm := file.arm_at(place.span):
+            found.setdefault(arm.function, arm)
+    return list(found.values())
 
 
 def _function_at(diagnostic: Diagnostic, files: Mapping[str, Rendered]) -> Function | None:

@@ -57,9 +57,12 @@ class Builder:
         """A second copy, which never holds a guard and has a target folder of its own."""
         scratch = Scratch(self.scratch.checkout, self.cache / "lane")
         skipped = skipped_packages(self.scope.project, self.scope.resolution.result(), tested)
-        recipe = evolve(self._recipe, incremental=True, skipped=evolve(skipped, unused={}))
+        recipe = evolve(self._recipe, incremental=True, skipped=skipped)
         driver = self._prepare(scratch, sources, "lane", recipe)
         scratch.write(sources)
+        # An audit has no `sources`, and no guarded build that is known to be current.
+        if sources and not driver.target_dir.exists():
+            driver.copy_dependencies(self._schema.with_name("target"), self.scope.project.packages)
         return scratch, driver
 
     def _prepare(

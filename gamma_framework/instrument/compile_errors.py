@@ -73,6 +73,11 @@ class KnownErrors:
             copies = [m.id for m in function.entry.mutants if m.span != function.body.span]
             copies += [m.id for m in function.mutants if m.id in self.copied]
             room = MAX_COPY_BYTES // (function.span.end - function.span.start)
+            if not function.body.copyable:
+                room = 0
+                copies += [
+                    m.id for m in function.entry.mutants if not function.body.runtime.declared
+                ]
             for name in copies[room:]:
                 self.removed.setdefault(name, UNGUARDABLE)
             for name in self._moving_checked_lines(function):

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
 from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.decide.without_tests import NOT_COMPILED, UNGUARDABLE, before_running
@@ -13,12 +13,14 @@ from gamma_framework.instrument.blame import (
     blame,
     compiled_conditions,
     linted,
+    run_by_compiler,
 )
 from gamma_framework.instrument.builder import Builder
 from gamma_framework.instrument.compile_errors import KnownErrors
+from gamma_framework.instrument.entry_points import entry_point_patches
 from gamma_framework.instrument.guard_plan import Function, plan_schema
 from gamma_framework.instrument.positions import checked_lines
-from gamma_framework.instrument.recursion import recursive
+from gamma_framework.instrument.recursion import recursive_functions
 from gamma_framework.instrument.render import Rendered, render
 from gamma_framework.instrument.retained import Retained, Unit
 from gamma_framework.model.errors import CampaignError
@@ -28,6 +30,7 @@ from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.text import Span, counted
 from gamma_framework.model.trial import Activation
 from gamma_framework.model.verdict import Verdict
+from gamma_framework.process.slot import BuildCoverage
 
 
 @frozen
@@ -41,6 +44,13 @@ class Guards:
     reached_at: Mapping[str, int] = Factory(dict)
     """For a mutant in a copy of its function: the site that shows which tests reach it."""
 
+    def site_of(self, name: str) -> int:
+        """The site whose coverage is this mutant's."""
+        return self.reached_at.get(name, self.activations[name].site)
+
+    def at(self, sites: Set[int]) -> list[str]:
+        return [name for name in self.activations if self.site_of(name) in sites]
+
 
 @frozen
 class InstrumentedBuild:
@@ -52,19 +62,34 @@ class InstrumentedBuild:
     rounds: int
     retained: Retained
 
+    def without(self, names: Collection[str]) -> "InstrumentedBuild":
+        """These mutants are rebuilt, and their guards are never switched on."""
+        unguardable = dict.fromkeys(names, UNGUARDABLE)
+        kept = {name: at for name, at in self.guards.activations.items() if name not in unguardable}
+        guards = evolve(self.guards, activations=kept)
+        return evolve(self, guards=guards, settled={**self.settled, **unguardable})
+
 
 class CompileLoop:
     def __init__(self, population: Population, tested: Collection[str], builder: Builder) -> None:
         """Puts guards in `population`, and builds the tests of the packages in `tested`."""
         settings, self.sources = builder.scope.settings, population.sources
-        live = [mutant for mutant in population.mutants if not mutant.suppression]
-        self._settled = _without_a_guard(population.mutants, settings.build.rebuild_lane)
+        self.mutants = live = [mutant for mutant in population.mutants if not mutant.suppression]
+        self._settled = _without_a_guard(population.mutants)
         self.driver = builder.prepare_guarded_copy(
             self.sources, {*tested, *(m.package for m in live)}
         )
         guarded, retained = [m for m in live if m.id not in self._settled], builder.retained()
         probing, siblings = not settings.tests.no_infection, population.with_siblings
-        self._plan = plan_schema(guarded, self.sources, probing, retained, siblings)
+        packages = builder.scope.project.packages
+        old = {p.name for p in packages if any(t.edition == "2015" for t in p.targets)}
+        self._plan = plan_schema(guarded, self.sources, probing, retained, siblings, old)
+        self._patches = {
+            file: patches
+            for file, source in self.sources.items()
+            if guarded and (patches := list(entry_point_patches(source)))
+        }
+        self._build_coverage = BuildCoverage(self.driver.build_slot, self._plan.site_count)
         checked = checked_lines(self.sources, builder.scratch.other_rust(self.sources))
         self._known_errors = KnownErrors.recall(self._plan, retained, checked)
         self._scratch = builder.scratch
@@ -75,8 +100,12 @@ class CompileLoop:
 
     def build(self) -> InstrumentedBuild:
         known_errors = self._known_errors
-        for _ in range(self._max_rounds):
+        rounds_left = self._max_rounds
+        while rounds_left:
             files, build = self._build(self._plan.functions, known_errors.unselected)
+            # A constant stops at the first function that it calls, so each may take a round.
+            output = "".join(error.rendered for error in build.errors)
+            rounds_left -= not run_by_compiler(output, filter(self._live, self._plan.functions))
             if not build.succeeded:
                 known_errors.learn(
                     blame(build.errors, files, known_errors.without_probes) or self._bisect()
@@ -126,21 +155,33 @@ class CompileLoop:
         Each of their mutants then costs a build, so those that can fill a stack go first.
         """
         reached = [f for f in self._plan.functions if not sites.isdisjoint(f.numbers)]
-        for chosen in (recursive(reached, self.sources), reached):
-            if names := [name for function in chosen for name in self._live(function)]:
-                self._known_errors.learn(Blame(removed=dict.fromkeys(names, UNGUARDABLE)))
-                return True
-        return False
+        texts = {f: self.sources[f.file][f.span.start : f.span.end].decode() for f in reached}
+        recursive = recursive_functions(texts.values())
+        # A test that compiles code of its own can fail on a macro's guards, and reach none.
+        in_macros = (function for function in self._plan.functions if function.body.in_macro_rule)
+        choices = ([f for f in reached if texts[f] in recursive], reached, in_macros)
+        return any(map(self._unguard, choices))
+
+    def leave_evaluated_unguarded(self, output: str) -> bool:
+        """The same for the functions that the compiler ran, if a test's `output` names any."""
+        return self._unguard(run_by_compiler(output, self._plan.functions))
+
+    def _unguard(self, functions: Iterable[Function]) -> bool:
+        names = [name for function in functions for name in self._live(function)]
+        self._known_errors.learn(Blame(removed=dict.fromkeys(names, UNGUARDABLE)))
+        return bool(names)
 
     def _build(
-        self, functions: Iterable[Function], unselected: Mapping[str, Mapping[Span, Unit]]
+        self, functions: Sequence[Function], unselected: Mapping[str, Mapping[Span, Unit]]
     ) -> tuple[dict[str, Rendered], BuildOutput]:
         by_file: dict[str, list[Function]] = {file: [] for file in unselected}
+        patches = self._patches if functions else {}
+        by_file |= {file: [] for file in patches}
         for function in functions:
             by_file.setdefault(function.file, []).append(function)
         placement, sources = self._known_errors.placement, self.sources
         files = {
-            file: render(sources[file], own, placement, unselected.get(file))
+            file: render(sources[file], own, placement, unselected.get(file), patches.get(file, ()))
             for file, own in by_file.items()
         }
         self._scratch.write({**sources, **{file: bytes(r.text) for file, r in files.items()}})
@@ -184,6 +225,7 @@ class CompileLoop:
         rejected = self._known_errors.removed | linted(build.diagnostics, files, allowed)
         settled = {name: verdict for name, verdict in rejected.items() if name in wanted}
         compiled = compiled_conditions(build.diagnostics, files)
+        reached_at = {name: at for file in files.values() for name, at in file.reached_at.items()}
         activations: dict[str, Activation] = {}
         for arm in (arm for rendered in files.values() for arm in rendered.arms):
             if (mutant := arm.mutant) is None or mutant.id not in wanted:
@@ -195,12 +237,11 @@ class CompileLoop:
         unedited_copies = {
             name: arm for file in files.values() for name, arm in file.unedited_copies.items()
         }
-        reached_at = {name: at for file in files.values() for name, at in file.reached_at.items()}
         probe_rules = {name: s for file in files.values() for name, s in file.probe_rules.items()}
         unedited_copies = {
             name: arm for name, arm in unedited_copies.items() if name in activations
         }
-        return InstrumentedBuild(
+        finished = InstrumentedBuild(
             build,
             Guards(activations, unedited_copies, probe_rules, reached_at),
             {**settled, **self._settled},
@@ -208,11 +249,13 @@ class CompileLoop:
             self._rounds,
             self._known_errors.retain(files, stamp),
         )
+        # Such a mutant changes what a build script or a library's macros leave for other crates.
+        return finished.without(finished.guards.at(self._build_coverage.sites()))
 
 
-def _without_a_guard(mutants: Iterable[Mutant], rebuild_lane: bool) -> dict[str, Verdict]:
+def _without_a_guard(mutants: Iterable[Mutant]) -> dict[str, Verdict]:
     return {
         mutant.id: before_running(mutant.suppression) if mutant.suppression else UNGUARDABLE
         for mutant in mutants
-        if mutant.suppression or mutant.compile_time or (rebuild_lane and mutant.in_proc_macro)
+        if mutant.suppression or mutant.compile_time
     }

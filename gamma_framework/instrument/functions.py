@@ -1,10 +1,15 @@
-"""What instrumentation has to know about a function's body."""
+"""What instrumentation has to know about a function's body.
+
+Code with no function around it is treated as a function too: the body of a macro, a closure in a
+static, or a macro's argument among the items of a module.
+"""
 
 import re
 from collections.abc import Iterator
 
 from attrs import frozen
 
+from gamma_framework.discovery.excluded_code import is_const_fn
 from gamma_framework.instrument.folding import folded_spans
 from gamma_framework.instrument.positions import POSITION_MACRO
 from gamma_framework.model.text import Span
@@ -13,7 +18,6 @@ from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node
 
-TICK = "__gamma::tick();"
 # Their operands may be of many types, so they say nothing about the type of one.
 ARITHMETIC = frozenset("+-*/%")
 
@@ -43,6 +47,20 @@ class Patch:
 
 
 @frozen
+class Runtime:
+    """How some code names the runtime."""
+
+    crate: str
+    declared: bool
+    """Whether the top of its function declares the crate and the gate. If not, it has no gate."""
+    constant: bool
+    """Whether the compiler may evaluate the code, so that it can call only a `const fn`."""
+
+    def call(self, function: str, number: int | str = "") -> str:
+        return f"{self.crate}::{'constant::' * self.constant}{function}({number})"
+
+
+@frozen
 class Body:
     span: Span
     parameters: frozenset[str]
@@ -60,30 +78,48 @@ class Body:
     """Of each local whose declaration leaves its type open, the first use that can settle it."""
     folded: tuple[Span, ...]
     """Where a guard would hide an overflow from the compiler."""
+    runtime: Runtime
+    in_macro_rule: bool
+    copyable: bool
+    """Whether a copy of it can go at its top."""
 
 
-def analyse(function: Node, lines: Lines) -> Body:
-    body = function["body"]
+def body_of(holder: Node) -> Node:
+    return holder["body"] if holder.type in ("function_item", "closure_expression") else holder
+
+
+def analyse(holder: Node, lines: Lines, extern_crate: str, copyable: bool) -> Body:
+    """`extern_crate` is the path that reaches the runtime with no declaration."""
+    body, is_function = body_of(holder), holder.type == "function_item"
+    runtime = Runtime(extern_crate, declared=False, constant=holder.type != "closure_expression")
+    if is_function:
+        runtime = Runtime("__gamma", declared=True, constant=is_const_fn(holder))
     nodes = list(body.walk(stop=_NOT_RUN_HERE))
-    returned = function.get("return_type")
+    returned = holder.get("return_type")
     returns = any(node.type == "return_expression" for node in body.walk(stop=_ITEMS | _DEFERRED))
+    in_rule = any(above.type == "macro_rule" for above in holder.ancestors())
+    # In a macro, `line!()` gives the line of each call.
+    patches = [*_ticks(nodes, runtime), *(() if in_rule else _positions(nodes, lines))]
     return Body(
         span=body.span,
-        parameters=frozenset(tokens(function["parameters"].text)),
-        prologue=_first_statement(body),
-        patches=tuple(sorted(patch for node in nodes if (patch := _patch(node, lines)))),
+        parameters=frozenset(tokens(holder["parameters"].text) if is_function else ()),
+        prologue=_first_statement(body) if is_function else body.start,
+        patches=tuple(sorted(patches)),
         items=tuple(_shared_items(body, nodes)),
-        opaque=returned is not None and "impl" in tokens(returned.text),
+        opaque=not is_function or (returned is not None and "impl" in tokens(returned.text)),
         either=returned is not None and bool(_FORWARDED.match(returned.text)) and not returns,
         deciding=tuple(_deciding_uses(nodes)),
         folded=tuple(folded_spans(nodes)),
+        runtime=runtime,
+        in_macro_rule=in_rule,
+        copyable=copyable and is_function,
     )
 
 
 def is_gated(host: Node, body: Node) -> bool:
     """Whether `host` can see its function's gate without capturing it."""
     for above in () if host is body else host.ancestors():
-        if above is body or above.type in _DEFERRED:
+        if above is body or above.type in _DEFERRED or above.type == "token_tree":
             return above is body
     return True
 
@@ -92,16 +128,21 @@ def _first_statement(block: Node) -> int:
     return max(part.end for part in block.children if part.type in ("{", "inner_attribute_item"))
 
 
-def _patch(node: Node, lines: Lines) -> Patch | None:
-    if node.type in _LOOPS and not node.raw.has_error and not _in_array_length(node):
-        at = _first_statement(node["body"])
-        return Patch(Span(at, at), TICK)
-    if node.type == "macro_invocation" and (found := POSITION_MACRO.fullmatch(node.text)):
-        # rustc counts characters where a `Position` counts UTF-16 units.
-        line = lines.position(node.start).line
-        column = len(node.source[lines.start(line) : node.start].decode()) + 1
-        return Patch(node.span, f"{line if found[1] == 'line' else column}u32")
-    return None
+def _ticks(nodes: list[Node], runtime: Runtime) -> Iterator[Patch]:
+    for node in nodes:
+        if node.type in _LOOPS and not node.raw.has_error and not _in_array_length(node):
+            at = _first_statement(node["body"])
+            if node.source[node["body"].start] != ord("$"):
+                yield Patch(Span(at, at), f"{runtime.call('tick')};")
+
+
+def _positions(nodes: list[Node], lines: Lines) -> Iterator[Patch]:
+    for node in nodes:
+        if node.type == "macro_invocation" and (found := POSITION_MACRO.fullmatch(node.text)):
+            # rustc counts characters where a `Position` counts UTF-16 units.
+            line = lines.position(node.start).line
+            column = len(node.source[lines.start(line) : node.start].decode()) + 1
+            yield Patch(node.span, f"{line if found[1] == 'line' else column}u32")
 
 
 def _in_array_length(node: Node) -> bool:

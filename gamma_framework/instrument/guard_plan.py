@@ -3,16 +3,19 @@
 import itertools
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
+from functools import cache, partial
 
 from attrs import define, field, frozen
 
 from gamma_framework.instrument.additions import Addition, addition_of
 from gamma_framework.instrument.chains import Chains
-from gamma_framework.instrument.functions import Body, analyse, is_gated
-from gamma_framework.instrument.hosts import Shape, shape_of
+from gamma_framework.instrument.functions import Body, analyse, body_of, is_gated
+from gamma_framework.instrument.holders import Locator, outermost_of
+from gamma_framework.instrument.hosts import Shape, can_host, shape_of
 from gamma_framework.instrument.inference import changes_an_iterators_type, may_lose_a_type
 from gamma_framework.instrument.probes import Probe, probe_of
+from gamma_framework.instrument.recursion import ANY_MACRO, called_macros, recursive_macros
 from gamma_framework.instrument.retained import Retained, Unit, free_numbers, keys_of
 from gamma_framework.instrument.temporaries import needs_macro
 from gamma_framework.model.mutant import Mutant
@@ -79,8 +82,12 @@ def plan_schema(
     probing: bool = True,
     retained: Retained | None = None,
     with_siblings: Sequence[Mutant] | None = None,
+    of_edition_2015: Collection[str] = (),
 ) -> Plan:
-    """`with_siblings` has all the mutants of their functions. With it, the last schema is kept."""
+    """`with_siblings` has all the mutants of their functions. With it, the last schema is kept.
+
+    `of_edition_2015` names packages.
+    """
     retained = retained or Retained()
     wanted = frozenset(mutant.id for mutant in mutants)
     by_file: dict[str, list[Mutant]] = {}
@@ -91,6 +98,7 @@ def plan_schema(
     keys = {file: keys_of(root) for file, root in roots.items()}
     units = {file: retained.locate(file, keys[file]) for file in roots}
     free = free_numbers(unit for own in units.values() for unit in own.values())
+    recursive = cache(partial(recursive_macros, sources.values()))
     functions: list[Function] = []
     unselected: dict[str, dict[Span, Unit]] = {}
     for file, root in roots.items():
@@ -103,7 +111,10 @@ def plan_schema(
         numbers = {
             span: itertools.chain(sorted(unit.numbers), free) for span, unit in active.items()
         }
-        functions += _plan_file(file, root, own, defaultdict(lambda: free, numbers), probing)
+        # In the 2015 edition `::` is the crate's own root. In the others it needs no prelude.
+        crate = "__gamma_rt" if own and own[0].package in of_edition_2015 else "::__gamma_rt"
+        planner = _FilePlanner(file, root, defaultdict(lambda: free, numbers), crate, recursive)
+        functions += planner.plan(own, probing)
         if with_siblings is not None:
             unselected[file] = {s: unit for s, unit in units[file].items() if s not in active}
     used = [number for function in functions for number in function.numbers]
@@ -119,56 +130,77 @@ def _holders(functions: Iterable[Span], mutants: Iterable[Mutant]) -> dict[str, 
     return {m.id: spans[n - 1] for n, m in found if n and spans[n - 1].covers(m.span)}
 
 
-def _innermost(near: Node, span: Span) -> Node:
-    """Searches from the last mutant's node, since the root of a long chain is far above."""
-    while near.parent and not (span.start < span.end and near.span.covers(span)):
-        near = near.parent
-    return near.innermost(span)
+class _FilePlanner:
+    def __init__(
+        self,
+        file: str,
+        root: Node,
+        numbering: Mapping[Span, Iterator[int]],
+        extern_crate: str,
+        recursive: Callable[[], Set[str]],
+    ) -> None:
+        self._file = file
+        self._locator = Locator(root)
+        self._lines = Lines(root.source)
+        self._numbering = numbering
+        self._extern_crate = extern_crate
+        self._recursive = recursive
+        self._functions: dict[Node, Function] = {}
+        self._hosts: dict[Site, tuple[Node, Body]] = {}
+        self._chains = Chains()
 
+    def plan(self, mutants: Iterable[Mutant], probing: bool) -> Iterable[Function]:
+        for mutant in mutants:
+            self._place(mutant)
+        for site, (host, body) in self._hosts.items():
+            runtime = body.runtime
+            # A probe must know that its operands do nothing, which a `$name` does not show.
+            can_probe = runtime.declared and not (runtime.constant or body.in_macro_rule)
+            if probing and can_probe and not site.stem:
+                site.probe = probe_of(host, site.mutants)
+            site.macro = needs_macro(host, site.mutants)
+        return self._functions.values()
 
-def _plan_file(
-    file: str,
-    root: Node,
-    mutants: list[Mutant],
-    numbering: Mapping[Span, Iterator[int]],
-    probing: bool,
-) -> Iterable[Function]:
-    lines = Lines(root.source)
-    functions: dict[int, Function] = {}
-    hosts: dict[Site, Node] = {}
-    chains, node = Chains(), root
-    for mutant in mutants:
-        node = _innermost(node, mutant.span)
-        items = [above for above in node.ancestors() if above.type == "function_item"]
-        item, outermost = items[0], items[-1].span
-        body, numbers = item["body"], numbering[outermost]
-        if item.start not in functions:
-            entry = Site(next(numbers), body.span, Shape.BLOCK, gated=True)
-            functions[item.start] = Function(
-                entry.number, file, item.span, outermost, analyse(item, lines), entry
+    def _function(self, holder: Node) -> Function:
+        if holder not in self._functions:
+            outermost = outermost_of(holder).span
+            body = analyse(holder, self._lines, self._extern_crate, self._can_repeat(holder))
+            entry = Site(next(self._numbering[outermost]), body.span, Shape.BLOCK, gated=True)
+            self._functions[holder] = Function(
+                entry.number, self._file, holder.span, outermost, body, entry
             )
-        function = functions[item.start]
-        if addition := addition_of(mutant, node, function.body):
-            at = Span(mutant.span.end, mutant.span.end)
-            site = Site(next(numbers), at, Shape.OPERAND, is_gated(node, body), [mutant], addition)
+        return self._functions[holder]
+
+    def _can_repeat(self, code: Node) -> bool:
+        """In a macro that calls itself, the arms would multiply at every level."""
+        if not code.parsed.shift or not any(n.type == "macro_rule" for n in code.ancestors()):
+            return True
+        return called_macros(code.text).isdisjoint({ANY_MACRO, *self._recursive()})
+
+    def _place(self, mutant: Mutant) -> None:
+        node, holder, call = self._locator.locate(mutant)
+        function, body = self._function(holder), body_of(holder)
+        numbers, runtime = self._numbering[function.outermost], function.body.runtime
+        if not call and (addition := addition_of(mutant, node, function.body)):
+            at, gated = Span(mutant.span.end, mutant.span.end), is_gated(node, body)
+            site = Site(next(numbers), at, Shape.OPERAND, gated and runtime.declared, [mutant])
+            site.addition = addition
             function.sites[mutant.id] = site
-            continue
-        host, stem = chains.place(mutant, node, body)
-        if host is body or may_lose_a_type(mutant, node, function.body):
+            return
+        host, stem = self._chains.place(mutant, call or node, body)
+        needs_copy = host is body and (runtime.declared or not can_host(host))
+        if needs_copy or may_lose_a_type(mutant, node, function.body) or not self._can_repeat(host):
             function.entry.mutants.append(mutant)
-            continue
+            return
         key = (host.span, stem.span) if stem else host.span
         if key not in function.sites:
-            site = Site(next(numbers), host.span, shape_of(host), is_gated(host, body))
+            gated = runtime.declared and is_gated(host, body)
+            site = Site(next(numbers), host.span, shape_of(host), gated)
             site.stem = stem.span if stem else None
-            function.sites[key], hosts[site] = site, host
+            function.sites[key], self._hosts[site] = site, (host, function.body)
         folded = any(span.covers(mutant.span) for span in function.body.folded)
         if folded or changes_an_iterators_type(mutant, node, host):
             function.entry.mutants.append(mutant)
             function.sites[key].elsewhere.append(mutant)
         else:
             function.sites[key].mutants.append(mutant)
-    for site, host in hosts.items():
-        site.probe = probe_of(host, site.mutants) if probing and not site.stem else None
-        site.macro = needs_macro(host, site.mutants)
-    return functions.values()

@@ -3,6 +3,7 @@
 from enum import Enum, auto
 
 from gamma_framework.instrument.temporaries import can_keep_temporaries
+from gamma_framework.syntax.metavariables import is_balanced
 from gamma_framework.syntax.precedence import BLOCK_LIKE
 from gamma_framework.syntax.tree import Node
 
@@ -26,6 +27,8 @@ _CONSUMERS = frozenset(
     | {"field_initializer", "array_expression", "tuple_expression", "match_arm", "let_chain"}
 )
 CHECKED_OPERATORS = frozenset({"/", "%", "<<", ">>", "/=", "%=", "<<=", ">>="})
+_OPERATIONS = frozenset({"binary_expression", "unary_expression", "type_cast_expression"})
+_DELIMITED = frozenset({"block", "arguments", "parenthesized_expression", "token_tree"})
 _AGGREGATES = frozenset(
     {"array_expression", "tuple_expression", "parenthesized_expression", "unary_expression"}
 )
@@ -62,9 +65,11 @@ def shape_of(host: Node) -> Shape:
 
 
 def can_host(node: Node) -> bool:
+    if node.parsed.shift and _is_split_by_expansion(node):
+        return False
     if (parent := node.parent) is None or node.type == "expression_statement":
         return True
-    if not _is_expression(node) or node.role in ("function", "pattern", "name", "macro"):
+    if not _is_expression(node) or node.role in ("function", "pattern", "name", "macro", "tokens"):
         return False
     if node.type == "block" and node.has("label"):
         return False
@@ -75,6 +80,20 @@ def can_host(node: Node) -> bool:
     if _is_promoted(node, parent) or not can_keep_temporaries(node):
         return False
     return not (_takes_type_from_cast(node) or (_is_constant(node) and _is_folded(node, parent)))
+
+
+def _is_split_by_expansion(node: Node) -> bool:
+    """Whether a repetition or a `$operator` may group its tokens otherwise than they parse."""
+    if b"$" in node.source[node.start : node.end] and not is_balanced(node.text):
+        return True
+    top = node
+    while top.parent is not None and top.parent.type in _OPERATIONS:
+        top = top.parent
+    if top is node or node.type.endswith("_literal"):
+        return False
+    operations = (n for n in top.walk(stop=_DELIMITED) if n.type == "binary_expression")
+    gaps = (n.source[n["left"].end : n["right"].start] for n in operations)
+    return any(b"$" in gap or b")" in gap for gap in gaps)
 
 
 def _is_expression(node: Node) -> bool:

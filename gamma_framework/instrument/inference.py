@@ -17,6 +17,10 @@ _HANDS_ON = frozenset(
     {"parenthesized_expression", "tuple_expression", "reference_expression", "unsafe_block"}
     | {"block", "closure_expression", "try_expression"}
 )
+_GIVES_NO_TYPE = frozenset(
+    {"field_expression", "macro_arguments", "token_tree", "let_condition", "match_expression"}
+    | {"for_expression", "expression_statement", "unary_expression"}
+)
 _ADAPTERS = (
     "rev|skip|take|filter|step_by|skip_while|take_while|chain|zip|enumerate|peekable"
     "|copied|cloned|map|filter_map|flat_map|flatten"
@@ -59,5 +63,4 @@ def _decides_its_own_type(node: Node, body: Body) -> bool:
         return parent.get("type") is None
     if parent.type == "arguments":
         return closure
-    untyping = ("field_expression", "macro_arguments", "let_condition", "match_expression")
-    return parent.type in (*untyping, "for_expression", "expression_statement", "unary_expression")
+    return parent.type in _GIVES_NO_TYPE

@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import pairwise
 from pathlib import PurePosixPath
 
+from gamma_framework.instrument.recursion import macro_definitions
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.text import Span
 from gamma_framework.syntax.tokens import token_starts, tokens
-from gamma_framework.syntax.tree import parse
 
 POSITION_MACRO = re.compile(r"(?:(?:std|core)::)?(line|column)!\(\)")
 # A call, a macro, an index, a `?` or arithmetic: each can panic or reach `#[track_caller]` code.
@@ -100,7 +100,7 @@ def _reporter(texts: Collection[bytes]) -> re.Pattern[bytes] | None:
     names = {"line!", "caller"}
     if any(b"Location::caller" in text for text in texts):
         names |= {name.decode() for text in texts for name in _TRACKED.findall(text)}
-    macros = [macro for text in texts if b"macro_rules" in text for macro in _macros(text)]
+    macros = [macro for text in texts for macro in _macros(text)]
     while more := {name for name, used in macros if used & names} - names:
         names |= more
     uses = [rf"\b{name}" if name.endswith("!") else rf"\b{name}\s*(\(|::<)" for name in names]
@@ -111,9 +111,6 @@ def _reporter(texts: Collection[bytes]) -> re.Pattern[bytes] | None:
 
 def _macros(text: bytes) -> Iterator[tuple[str, set[str]]]:
     """Each macro that `text` defines, and the names in it. A macro's name ends in `!`."""
-    root = parse(text.decode(errors="replace").encode())
-    for node in root.walk(stop=frozenset({"macro_definition", "token_tree"})):
-        if node.type == "macro_definition":
-            words = tokens(node.text)
-            used = {word + "!" * (after == "!") for word, after in pairwise(words)}
-            yield f"{node['name'].text}!", used
+    for name, definition in macro_definitions(text):
+        words = pairwise(tokens(definition))
+        yield f"{name}!", {word + "!" * (after == "!") for word, after in words}

@@ -84,15 +84,19 @@ def render(
     functions: Iterable[Function],
     placement: Placement,
     unselected: Mapping[Span, Unit] | None = None,
+    patches: Iterable[Patch] = (),
 ) -> Rendered:
     pieces: list[_Piece] = list((unselected or {}).items())
+    pieces += [
+        (p.span, p) for p in patches if not any(at.covers(p.span) for at in unselected or ())
+    ]
     for function in functions:
         if _live(function.mutants, placement.removed):
-            pieces.append((function.span, function))
-            # Of two guards with one span, the later is written around the earlier.
+            # Of two pieces with one span, the later is written around the earlier.
             sites = sorted(function.sites.values(), key=lambda site: site.stem is None)
             pieces += [(site.span, (function, site)) for site in sites]
             pieces += [(patch.span, patch) for patch in function.body.patches]
+            pieces.append((function.span, function))
     # Parents come before what they hold, and an insertion before what starts at its place.
     pieces.sort(key=lambda p: (p[0].start, p[0].end > p[0].start, -p[0].end), reverse=True)
     writer = _Writer(source, pieces, placement)
@@ -142,14 +146,34 @@ class _Writer:
         self._copy(end)
 
     def _function(self, function: Function) -> None:
-        start, body = len(self.out.text), function.body
+        start = len(self.out.text)
+        if function.body.runtime.declared:
+            self._top_of(function)
+        self.advance(function.span.end)
+        self.out.functions.append((self._since(start), function))
+
+    def _witnesses(self, mutants: Iterable[Mutant], crate: str) -> None:
+        for conditions in sorted({m.conditions for m in mutants} - {()}):
+            witness = f"#[cfg(all({', '.join(conditions)}))] let _ = {crate}::WITNESS;"
+            self.out.cfg_markers.append((self._write(witness), conditions))
+
+    def _choose(self, function: Function, site: Site) -> None:
+        """Writes the code that gives the number of the arm to take."""
+        runtime = function.body.runtime
+        if site.gated:
+            self._write(f"{_gate(site)} {{ {runtime.call('pick', site.number)} }} else {{ 0 }}")
+            return
+        self._write("{")
+        self._witnesses(() if runtime.declared else site.mutants, runtime.crate)
+        self._write(runtime.call("pick_ungated", site.number) + "}")
+
+    def _top_of(self, function: Function) -> None:
+        body = function.body
         self.advance(body.prologue)
         self._write("extern crate gamma_rt as __gamma;")
-        self._write(f"let __gamma_on = __gamma::enter({function.number});")
+        self._write(f"let __gamma_on = {body.runtime.call('enter', function.number)};")
         live = _live(function.mutants, self._placement.removed)
-        for conditions in sorted({m.conditions for m in live} - {()}):
-            witness = f"#[cfg(all({', '.join(conditions)}))] let _ = __gamma::WITNESS;"
-            self.out.cfg_markers.append((self._write(witness), conditions))
+        self._witnesses(live, body.runtime.crate)
         own = {mutant.id for mutant in function.entry.mutants}
         copies: list[Mutant | None] = [
             mutant for mutant in live if mutant.id in own or mutant.id in self._placement.copied
@@ -162,20 +186,19 @@ class _Writer:
         if copies and body.either:
             self._joined_copies(function, copies)
         elif copies:
-            self._write(
-                f"{_gate(function.entry)} {{ match __gamma::pick({function.entry.number}) {{"
-            )
+            pick = body.runtime.call("pick", function.entry.number)
+            self._write(f"{_gate(function.entry)} {{ match {pick} {{")
             for number, mutant in enumerate(copies, 1):
                 self._write(f"{number} => return ")
                 self._arm(function, function.entry, number, mutant)
                 self._write(",")
             self._write("_ => {} } }")
-        self.advance(function.span.end)
-        self.out.functions.append((self._since(start), function))
 
     def _joined_copies(self, function: Function, copies: Sequence[Mutant | None]) -> None:
         """Gives each copy a type of its own, at a leaf of a balanced tree of `Either`s."""
-        self._write(f"match {_choice(function.entry)} {{ 0 => __gamma::Either::Left({{")
+        self._write("match ")
+        self._choose(function, function.entry)
+        self._write(" { 0 => __gamma::Either::Left({")
         self.advance(function.body.span.end - 1)
         self._write("}),")
         for number, mutant in enumerate(copies, 1):
@@ -195,7 +218,9 @@ class _Writer:
         self.out.reached_at |= {mutant.id: site.number for mutant in elsewhere}
         start = len(self.out.text)
         if addition := site.addition:
-            self._write(f"{addition.before}match {_choice(site)} {{ 0 => {addition.neutral}, _ => ")
+            self._write(f"{addition.before}match ")
+            self._choose(function, site)
+            self._write(f" {{ 0 => {addition.neutral}, _ => ")
             activation = Activation(function.number, site.number, 1)
             self.out.arms.append(Arm(live[0], function, activation, self._write(addition.mutated)))
             self._write(f" }}{addition.after}")
@@ -204,11 +229,12 @@ class _Writer:
         opening, closing = _BRACKETS.get(site.shape, (" ", " "))
         before, after = ("{", "}") if site.shape is Shape.STATEMENT else ("", "")
         # The original comes first, so that it decides the type and a mismatch is the mutant's.
-        head = f"__gamma::guard!({_choice(site)};" if site.macro else f"match {_choice(site)} {{"
-        first = before
+        crate, first = function.body.runtime.crate, before
         if site.stem:
-            first, opening, closing = self._stem(site.stem), "", ")"
-        self._write(f"{opening}{head} {0 if live else '_'} => {first}")
+            first, opening, closing = self._stem(site.stem, crate), "", ")"
+        self._write(f"{opening}{crate}::guard!(" if site.macro else f"{opening}match ")
+        self._choose(function, site)
+        self._write(f"{';' if site.macro else ' {'} {0 if live else '_'} => {first}")
         probe_rules = site.probe.probe_rules if site.probe else {}
         probe_rules = {
             mutant.id: probe_rules[mutant.id] for mutant in live if mutant.id in probe_rules
@@ -219,7 +245,7 @@ class _Writer:
         else:
             self.advance(site.span.end)
         arms: list[Mutant | None] = [*live]
-        if moved := self._moved(site, live):
+        if not function.body.in_macro_rule and (moved := self._moved(site, live)):
             arms.append(None)
             control = Activation(function.number, site.number, len(arms))
             self.out.unedited_copies |= dict.fromkeys(moved, control)
@@ -229,10 +255,10 @@ class _Writer:
         self._write(f"{after}{')' if site.macro else '}'}{closing}")
         self.out.sites.append((self._since(start), site))
 
-    def _stem(self, stem: Span) -> str:
+    def _stem(self, stem: Span, crate: str) -> str:
         """Opens the macro that evaluates the stem. Gives the original code up to the stem's end."""
         parentheses, self._at = self._source[self._at : stem.start].decode(), stem.start
-        self._write(" __gamma::with_stem!(__gamma_stem = ")
+        self._write(f" {crate}::with_stem!(__gamma_stem = ")
         self.advance(stem.end)
         self._write("; ")
         return parentheses + _STEM
@@ -273,7 +299,8 @@ class _Writer:
         ]
         if mutant is not None:
             changes = [change for change in changes if not change.span.overlaps(mutant.span)]
-            changes.append(Patch(mutant.span, spelled_replacement(mutant, self._source)))
+            spelled = not function.body.in_macro_rule and spelled_replacement(mutant, self._source)
+            changes.append(Patch(mutant.span, spelled or mutant.replacement))
         code = _patched(self._source, site.span, changes)
         if site.stem:
             code = code.replace(self._source[site.stem.start : site.stem.end].decode(), _STEM, 1)
@@ -284,12 +311,6 @@ class _Writer:
 
 def _gate(site: Site) -> str:
     return f"if __gamma_on & {gate_of(site.number):#x}u64 != 0u64"
-
-
-def _choice(site: Site) -> str:
-    if site.gated:
-        return f"{_gate(site)} {{ __gamma::pick({site.number}) }} else {{ 0 }}"
-    return f"__gamma::pick_ungated({site.number})"
 
 
 def _patched(source: bytes, span: Span, patches: Iterable[Patch]) -> str:

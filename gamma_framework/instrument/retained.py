@@ -13,6 +13,7 @@ from pathlib import Path
 import blake3
 from attrs import Factory, astuple, frozen
 
+from gamma_framework.instrument import holders
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.text import Span
 from gamma_framework.store.documents import read_document, write_document
@@ -23,9 +24,6 @@ FORMAT_VERSION = 1
 
 # Part of every key. Raise it when guards that an earlier release wrote must not be reused.
 _GUARD_VERSION = b"2"
-_NO_FUNCTIONS = frozenset(
-    {"function_item", "use_declaration", "attribute_item", "token_tree", "array_expression"}
-)
 
 
 @frozen(eq=False)
@@ -76,14 +74,13 @@ class Retained:
 def keys_of(root: Node) -> dict[Span, str]:
     """For each outermost function, in order: its text, and its number among identical ones."""
     lines, seen, keys = Lines(root.source), Counter[bytes](), {}
-    for node in root.walk(stop=_NO_FUNCTIONS):
-        if node.type == "function_item":
-            text = _GUARD_VERSION + root.source[node.start : node.end]
-            if b"line!" in text or b"column!" in text:
-                # The schema spells out their values.
-                text += repr(lines.position(node.start)).encode()
-            seen[text] += 1
-            keys[node.span] = f"{blake3.blake3(text).hexdigest(12)}-{seen[text]}"
+    for node in holders.units(root):
+        text = _GUARD_VERSION + root.source[node.start : node.end]
+        if b"line!" in text or b"column!" in text:
+            # The schema spells out their values.
+            text += repr(lines.position(node.start)).encode()
+        seen[text] += 1
+        keys[node.span] = f"{blake3.blake3(text).hexdigest(12)}-{seen[text]}"
     return keys
 
 

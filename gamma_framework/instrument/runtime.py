@@ -6,6 +6,7 @@ from pathlib import Path
 
 import blake3
 
+from gamma_framework.model.trial import Completed
 from gamma_framework.process.parallel import in_background
 from gamma_framework.process.tools import run_tool
 
@@ -37,10 +38,7 @@ def build_wrapper(folder: Path, rustc: str, cwd: Path) -> Path:
         (folder / "runtime").mkdir(parents=True)
         for path in (sources / "runtime" / "src").iterdir():
             shutil.copyfile(path, folder / "runtime" / path.name)
-        # The wrapper uses the same file, to compile the runtime for any other target.
-        (flags := folder / "runtime" / "flags").write_text("\n".join(_RUNTIME_FLAGS))
-        library = [rustc, folder / "runtime" / "lib.rs", f"@{flags}", "--out-dir", folder / "host"]
-        runtime = in_background(run_tool, library, cwd)
+        runtime = in_background(_build_runtime, folder, rustc, cwd)
         partial = folder / f"partial{wrapper.suffix}"
         main = sources / "wrapper" / "src" / "main.rs"
         run_tool([rustc, main, *_FLAGS, "-Cstrip=symbols", "-o", partial], cwd).checked(failure)
@@ -48,3 +46,22 @@ def build_wrapper(folder: Path, rustc: str, cwd: Path) -> Path:
         shutil.copy(partial, wrapper.with_stem("gamma-rustdoc"))
         partial.replace(wrapper)
     return wrapper
+
+
+def _build_runtime(folder: Path, rustc: str, cwd: Path) -> Completed:
+    """If this compiler rejects the guards for `const fn`, their mutants are rebuilt."""
+    # The wrapper uses the same file, to compile the runtime for any other target.
+    flags = folder / "runtime" / "flags"
+    command: list[str | Path] = [
+        rustc,
+        folder / "runtime" / "lib.rs",
+        f"@{flags}",
+        "--out-dir",
+        folder / "host",
+    ]
+    for features in (('--cfg=feature="constant"',), ()):
+        flags.write_text("\n".join((*_RUNTIME_FLAGS, *features)))
+        done = run_tool(command, cwd, {**os.environ, "RUSTC_BOOTSTRAP": "gamma_rt"})
+        if done.status == 0:
+            break
+    return done

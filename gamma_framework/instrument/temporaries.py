@@ -23,7 +23,7 @@ _EXTENDING = frozenset(
 )
 _EXTENDING_MACROS = ("pin", "format_args")
 # Without any of these, code is arithmetic on locals and fields, which borrows no temporary.
-_MAY_BORROW = re.compile(r"[(\[{?=<>&]|\bawait\b|\b[A-Z]")
+_MAY_BORROW = re.compile(r"[(\[{?=<>&$]|\bawait\b|\b[A-Z]")
 _PLAIN_TYPE = re.compile(
     r"[iu](8|16|32|64|128|size)|f32|f64|bool|char|str|String|Vec|Option|Box|PathBuf|\d+|\W+"
 )

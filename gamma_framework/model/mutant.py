@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from enum import StrEnum
 
-from attrs import frozen
+from attrs import Factory, evolve, frozen
 
 from gamma_framework.model.text import Position, Span, brief
 
 ID_SCHEME = "gamma-blake3-1"
+GENERATION = 2
+"""Rises when Gamma learns to judge more kinds of code. With 2 came macros and `const fn`."""
 
 
 class Confidence(StrEnum):
@@ -27,6 +29,15 @@ class Suppression:
     reason: str | None = None
     tag: str | None = None
     line: int | None = None
+
+
+@frozen
+class MacroCode:
+    """A part of a macro's tokens that is read as Rust."""
+
+    span: Span
+    guards_around: bool = False
+    """Whether the guards of its mutants go around the whole call."""
 
 
 @frozen
@@ -55,7 +66,11 @@ class Mutant:
     timeout_multiplier: float = 1.0
     in_proc_macro: bool = False
     compile_time: bool = False
-    """Whether the compiler may evaluate it, so that it can have no guard."""
+    """Whether it is in the value of a constant or a static, so that it can have no guard."""
+    macro_code: tuple[MacroCode, ...] = ()
+    """The parts of macros that hold it, outermost first. Reports leave this out."""
+    generation: int = 1
+    """The first `GENERATION` of Gamma that judges it with no flag."""
 
     @property
     def place(self) -> str:
@@ -88,19 +103,27 @@ class Proved:
 
 @frozen(order=True)
 class SkippedCode:
-    """Changed lines of one file that a run on a diff did not judge."""
+    """Lines of one file that got no mutant, or that a run on a diff did not judge."""
 
     file: str
     lines: tuple[tuple[int, int], ...]
     """The first and the last line of each range."""
     reason: str
     unreadable: bool = False
-    """Whether Gamma failed to read them, so that no gate can pass."""
+    """Whether Gamma failed to read them. No gate passes on a diff that has such lines."""
+
+    @property
+    def count(self) -> int:
+        return sum(last - first + 1 for first, last in self.lines)
+
+    @property
+    def all_lines(self) -> str:
+        return ", ".join(f"{a}-{b}" if b > a else str(a) for a, b in self.lines)
 
     @property
     def place(self) -> str:
-        ranges = [f"{first}-{last}" if last > first else str(first) for first, last in self.lines]
-        return f"{self.file}:{', '.join(ranges[:5])}" + ", ..." * (len(ranges) > 5)
+        shown = evolve(self, lines=self.lines[:5]).all_lines
+        return f"{self.file}:{shown}" + ", ..." * (len(self.lines) > 5)
 
 
 @frozen
@@ -113,9 +136,12 @@ class Population:
     proved: tuple[Proved, ...] = ()
     notes: tuple[str, ...] = ()
     left_out: int = 0
-    """Mutants that only the rebuild lane could judge."""
+    """Mutants of constants, which only `--rebuild-lane` or a diff asks for."""
     tables: int = 0
     """Large constants whose mutants are left out too, and not counted."""
     with_siblings: tuple[Mutant, ...] | None = None
     """If a run picks single mutants: those, with at least all the others in their functions."""
     skipped: tuple[SkippedCode, ...] = ()
+    logic_lines: Mapping[str, int] = Factory(dict)
+    """As in `Report`, like the next."""
+    unmutated: tuple[SkippedCode, ...] = ()

@@ -87,3 +87,13 @@ class Project:
         while more := using(found, development=False) - found:
             found |= more
         return found | using(found, development=True)
+
+    def run_by_compiler(self) -> set[str]:
+        """The members that are proc macros, and the members that those use."""
+        found = {p.name for p in self.packages if any(t.kind == "proc-macro" for t in p.targets)}
+        uses = {
+            p.name: {d.package for d in p.dependencies if not d.development} for p in self.packages
+        }
+        while more := {used for name in found for used in uses[name] if used in uses} - found:
+            found |= more
+        return found

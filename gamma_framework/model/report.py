@@ -153,6 +153,12 @@ class Report:
     packages: tuple[str, ...] = ()
     """The members that Cargo was given, which decide the features. Early reports have none."""
     skipped: tuple[SkippedCode, ...] = ()
+    logic_lines: Mapping[str, int] = Factory(dict)
+    """By file, how many lines hold code that runs. Only for the files that were read whole."""
+    unmutated: tuple[SkippedCode, ...] = ()
+    """Those of these lines that got no mutant."""
+    generation: int = 1
+    """Of the Gamma that made it, which could not judge a mutant of a later one by default."""
 
     @property
     def score(self) -> Score:

@@ -25,6 +25,9 @@ class RunDescription:
     selection: str = ""
     packages: tuple[str, ...] = ()
     skipped: tuple[SkippedCode, ...] = ()
+    logic_lines: Mapping[str, int] = Factory(dict)
+    unmutated: tuple[SkippedCode, ...] = ()
+    generation: int = 1
     notes: tuple[str, ...] = ()
     advice: Mapping[str, str] = Factory(dict)
     """By package, a note to add if it has undetected mutants."""

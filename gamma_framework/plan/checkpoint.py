@@ -6,6 +6,7 @@ from pathlib import Path
 from attrs import astuple
 
 from gamma_framework.api import Harness
+from gamma_framework.baseline.expansions import HARNESS, Replays
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.events import Listener
 from gamma_framework.model.suite import CaseId
@@ -117,7 +118,7 @@ class StoredCampaign:
             )
 
     def reopen(self, harnesses: Mapping[str, Harness]) -> Checkpoint:
-        plan = plan_converter(harnesses).structure(self._content, RunPlan)
+        plan = plan_converter({**harnesses, HARNESS: Replays()}).structure(self._content, RunPlan)
         return Checkpoint(plan, self._cache, self._checksum)
 
 

@@ -74,3 +74,25 @@ class Slot:
     def close(self) -> None:
         self._map.close()
         self._file.close()
+
+
+class BuildCoverage:
+    """The sites that run while Cargo builds anything but a test, as in a build script.
+
+    Cargo does not repeat what is up to date, so the marks of earlier builds stay.
+    """
+
+    def __init__(self, path: Path, site_count: int) -> None:
+        self._path = path
+        self._site_count = site_count
+        marks = path.read_bytes()[_HEADER_SIZE:] if path.exists() else b""
+        selection = _NOTHING.function, _NOTHING.site, _NOTHING.arm
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # The rustc wrapper gives the second file, which records nothing, to the builds of tests.
+        for file, count in ((path, site_count), (path.with_suffix(".idle"), 0)):
+            header = _SETTINGS.pack(_MAGIC, count, *selection, 2**64 - 1, 0, 0, 0)
+            file.write_bytes(header.ljust(_HEADER_SIZE, b"\0") + marks.ljust(count, b"\0"))
+
+    def sites(self) -> set[int]:
+        marks = self._path.read_bytes()[_HEADER_SIZE:][: self._site_count]
+        return {site for site, mark in enumerate(marks) if mark}

@@ -28,6 +28,8 @@ class Catalogue:
                     raise UsageError(f"{both} both define `{mutator.name}`", help="uninstall one")
                 owners[mutator.name] = owner
                 self.mutators[mutator.name] = mutator
+        syntaxes = [syntax for family in families.values() for syntax in family.macros]
+        self.macros = {name: syntax for syntax in syntaxes for name in syntax.names}
         self._groups: dict[str, list[str]] = {"all": list(self.mutators)}
         for name, mutator in self.mutators.items():
             for word in {name, name.partition(".")[0], *map(str.upper, mutator.aliases)}:

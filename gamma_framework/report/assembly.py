@@ -38,6 +38,9 @@ def make_report(
         unselected=description.unselected,
         selection=description.selection,
         packages=description.packages,
+        logic_lines=description.logic_lines,
+        unmutated=description.unmutated,
+        generation=description.generation,
         skipped=tuple(sorted({*description.skipped, *not_compiled})),
     )
 
@@ -61,6 +64,6 @@ def _not_compiled(results: Sequence[Result]) -> Iterator[SkippedCode]:
 
 def _advice(results: Sequence[Result], by_package: Mapping[str, str]) -> Iterator[str]:
     if count := sum(result.verdict == ONLY_AT_EXPANSION for result in results):
-        yield f"{counted(count, 'mutant')} left out of proc macros; `--rebuild-lane` judges them"
+        yield f"{counted(count, 'mutant')} left out of proc macros; a new `gamma run` judges them"
     undetected = {result.mutant.package for result in results if result.verdict.outcome.undetected}
     yield from (note for package, note in by_package.items() if package in undetected)

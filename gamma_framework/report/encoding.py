@@ -77,6 +77,9 @@ def encode_report(report: Report) -> bytes:
             "selection": report.selection,
             "packages": report.packages,
             "skipped": list(map(asdict, report.skipped)),
+            "logicLines": report.logic_lines,
+            "unmutated": list(map(asdict, report.unmutated)),
+            "generation": report.generation,
         },
         "files": files,
         "testFiles": test_files,
@@ -115,6 +118,7 @@ def _mutant(result: Result, test_ids: Mapping[CaseId, str]) -> dict[str, Any]:
             **({"conditions": mutant.conditions} if mutant.conditions else {}),
             **({"timeoutMultiplier": multiplier} if multiplier != 1 else {}),
             **({"inProcMacro": True} if mutant.in_proc_macro else {}),
+            **({"generation": mutant.generation} if mutant.generation > 1 else {}),
             **({} if verdict.infected is None else {"infected": verdict.infected}),
         },
     }

@@ -6,6 +6,7 @@ from fractions import Fraction
 from attrs import evolve, frozen
 
 from gamma_framework.config.options import Control
+from gamma_framework.decide.from_tests import ONLY_AT_EXPANSION
 from gamma_framework.model.errors import CampaignError, Exit, GammaError
 from gamma_framework.model.report import Report
 from gamma_framework.model.score import Score, percent
@@ -150,9 +151,9 @@ def _limits(report: Report, gates: Gates) -> Iterator[_Failure]:
 def _regressions(report: Report, gates: Gates) -> Iterator[_Failure]:
     if (baseline := gates.baseline) is None:
         return
-    in_both = _unjudged_ids(baseline) & _unjudged_ids(report)
-    earlier = [result.verdict for result in baseline.results if result.mutant.id not in in_both]
-    compared = [result for result in report.results if result.mutant.id not in in_both]
+    left_out = _unjudged_ids(baseline) & _unjudged_ids(report) | _beyond(baseline, report)
+    earlier = [result.verdict for result in baseline.results if result.mutant.id not in left_out]
+    compared = [result for result in report.results if result.mutant.id not in left_out]
     known = {result.mutant.id for result in survivors(baseline)}
     new = [result for result in compared if _may_survive(result) and result.mutant.id not in known]
     yield from _budget(new, "new survivor", "--max-new-survivors", gates.max_new_survivors)
@@ -168,6 +169,15 @@ def _regressions(report: Report, gates: Gates) -> Iterator[_Failure]:
         if assumed := sum(verdict.unjudged for verdict in earlier):
             message += f", with {counted(assumed, 'unjudged mutant')} of the baseline as killed"
         yield _score_failure(message, [result for result in compared if result.verdict.unjudged])
+
+
+def _beyond(baseline: Report, report: Report) -> set[str]:
+    """The ids of the mutants that the Gamma which made `baseline` could not judge."""
+    later = {r.mutant.id for r in report.results if r.mutant.generation > baseline.generation}
+    later -= {result.mutant.id for result in baseline.results}
+    if report.generation > baseline.generation:
+        later |= {r.mutant.id for r in baseline.results if r.verdict == ONLY_AT_EXPANSION}
+    return later
 
 
 def _unjudged_ids(report: Report) -> set[str]:

@@ -174,8 +174,9 @@ def _check_report(report: Report) -> None:
             raise DamageError("gamma", f"there is no shard {index} of {count}")
     for statistics in (report.statistics, *(run.statistics for run in ledger.runs)):
         structure(list(statistics.spent), tuple[Outcome, ...], "gamma.statistics.spent")
-    if not all(code.lines for code in report.skipped):
-        raise DamageError("gamma.skipped", "`lines` is empty")
+    for key, listed in (("skipped", report.skipped), ("unmutated", report.unmutated)):
+        if not all(code.lines for code in listed):
+            raise DamageError(f"gamma.{key}", "`lines` is empty")
 
 
 def _tests(
@@ -205,7 +206,7 @@ def _mutant(entry: _MutantEntry, file: str, source: bytes, lines: Lines, place: 
     if any(n < len(source) and source[n] & 0xC0 == 0x80 for n in (span.start, span.end)):
         raise DamageError(at, "the span splits a character")
     # The `gamma` object holds every field of a `Mutant` except these.
-    elsewhere = {
+    elsewhere: RawObject = {
         "id": entry.id,
         "file": file,
         "start": entry.location.get("start"),
@@ -214,6 +215,7 @@ def _mutant(entry: _MutantEntry, file: str, source: bytes, lines: Lines, place: 
         "original": source[span.start : span.end].decode(),
         "replacement": entry.replacement,
         "compileTime": False,
+        "macroCode": [],
     }
     mutant = structure(entry.gamma | elsewhere, Mutant, place)
     for stated, offset in ((mutant.start, span.start), (mutant.end, span.end)):

@@ -13,6 +13,8 @@ from gamma_framework.syntax.tree import COMMENTS, Node
 
 _MENTION = re.compile(rb"\b(?:gamma|mutants)\s*::")
 _COMMENT = re.compile(r"(?://(?![/!])|/\*(?![*!]))\s*(#\s*\[)?\s*(.*?)\s*(?:\*/)?", re.DOTALL)
+_TOKENS = ("token_tree", "token_repetition")
+_OPEN_STATEMENT = re.compile(rb"\b(fn|impl|let|static)\b")
 _CALL = re.compile(r"(?:::)?\s*(cfg_attr|(?:gamma|mutants)\s*::\s*\w+)\s*(.*)", re.DOTALL)
 
 
@@ -32,6 +34,8 @@ class Written:
     bracketed: bool
     span: Span
     governs: Node | None
+    governed_tokens: Span | None = None
+    """Inside a macro, where `governs` is just the first token: all that it applies to."""
 
 
 def written_directives(root: Node) -> Iterator[Written]:
@@ -50,6 +54,10 @@ def written_directives(root: Node) -> Iterator[Written]:
             span = item.span
             for found in _calls(item.named[0].text, ()):
                 yield Written(*found, "attribute", True, span, _holder(item))
+        elif brackets := _attribute_among_tokens(node):
+            span, first = brackets.span, _next_token(brackets)
+            for found in _calls(brackets.text[1:-1], ()):
+                yield Written(*found, "attribute", True, span, first, _tokens_from(first))
         else:
             continue
         done = span.end
@@ -63,9 +71,11 @@ def _in_comment(root: Node, span: Span, lines: Lines) -> Iterator[Written]:
     if root.source[start : span.start].strip():
         governs = _widest_starting_in(root, Span(start, span.start))
     else:
-        governs = next((n for n in root.innermost(span).named if n.start >= span.end), None)
+        around = root.innermost(span)
+        following = around.children[:-1] if around.type in _TOKENS else around.named
+        governs = next((node for node in following if node.start >= span.end), None)
     for call in _calls(found[2].removesuffix("]") if bracketed else found[2], ()):
-        yield Written(*call, "comment", bracketed, span, governs)
+        yield Written(*call, "comment", bracketed, span, governs, _tokens_from(governs))
 
 
 def _calls(
@@ -96,7 +106,40 @@ def _holder(attribute: Node) -> Node | None:
 def _widest_starting_in(node: Node, line: Span) -> Node | None:
     while children := [child for child in node.touching(line) if child.raw.is_named]:
         if starting := [child for child in children if child.start >= line.start]:
+            if node.type in _TOKENS:
+                return next(t for t in node.touching(line) if t.start >= line.start and t.index)
             widest = max(starting, key=lambda child: child.end - child.start)
             return _holder(widest) if widest.type == "attribute_item" else widest
         node = children[0]
     return None
+
+
+def _attribute_among_tokens(node: Node) -> Node | None:
+    """The `[...]` of a `#[...]` that holds `node`, in a macro's tokens."""
+    for tree in (node, *node.ancestors()):
+        if tree.type == "token_tree" and tree.source.startswith(b"#[", tree.start - 1):
+            return tree
+    return None
+
+
+def _next_token(token: Node) -> Node | None:
+    return next(iter(token.parent.children[token.index + 1 :]), None) if token.parent else None
+
+
+def _tokens_from(first: Node | None) -> Span | None:
+    """The statement, item or arm that starts here, going by its punctuation."""
+    if first is None or first.parent is None or first.parent.type not in _TOKENS:
+        return None
+    last = first
+    while last.type not in (";", ",") or _is_in_signature(first, last):
+        following = _next_token(last)
+        ends_block = last.type == "token_tree" and last.source[last.start] == ord("{")
+        if following is None or (ends_block and following.text not in ("else", ".", "?", "=")):
+            break
+        last = following
+    return Span(first.start, last.end)
+
+
+def _is_in_signature(first: Node, comma: Node) -> bool:
+    before = first.source[first.start : comma.start]
+    return comma.type == "," and bool(_OPEN_STATEMENT.search(before))

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 import tree_sitter
 import tree_sitter_rust
+from attrs import frozen
+
+from gamma_framework.model.text import Span
 
 # Valid Rust that the grammar misreads. It is replaced with text of the same length before parsing.
 # No replacement touches a quote or a comment delimiter, so strings and comments are safe.
@@ -24,13 +27,21 @@ def _replacement(found: re.Match[bytes]) -> bytes:
     return found.string[found.start() : found.start(name)] + _STAND_INS[name]
 
 
-def _readable(source: bytes) -> bytes:
+def readable(source: bytes) -> bytes:
     traps = (b"..", b"try!", b"str!", b"safe ")
     return _MISREAD.sub(_replacement, source) if any(trap in source for trap in traps) else source
 
 
-# Cached because each macro call in a file is parsed separately, from the same text.
-_readable_file = lru_cache(maxsize=64)(_readable)
+@frozen
+class ParsedText:
+    """The text that the parser was given, which stands for a part of a file."""
+
+    text: bytes
+    shift: int = 0
+    """What turns an offset in `text` into one in the file."""
+
+    def at(self, span: Span) -> bytes:
+        return self.text[span.start - self.shift : span.end - self.shift]
 
 
 @cache
@@ -44,9 +55,9 @@ def is_kind(kind: str) -> bool:
     return bool(number and _language().node_kind_is_visible(number))
 
 
-def parse_ranges(source: bytes, ranges: Sequence[tuple[int, int]] = ()) -> tree_sitter.Node:
-    """Parses these byte ranges of `source`, or with none all of it. Offsets stay the file's."""
+def parse_text(text: bytes, ranges: Sequence[tuple[int, int]] = ()) -> tree_sitter.Node:
+    """Parses these byte ranges of `text`, or with none all of it. Offsets stay those of `text`."""
     # Nothing reads rows or columns, so any increasing ones will do.
     included = [tree_sitter.Range((0, start), (0, end), start, end) for start, end in ranges]
     parser = tree_sitter.Parser(_language(), included_ranges=included or None)
-    return parser.parse(_readable_file(source) if ranges else _readable(source)).root_node
+    return parser.parse(text).root_node

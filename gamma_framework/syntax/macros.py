@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import tree_sitter
 
-from gamma_framework.syntax.grammar import parse_ranges
+from gamma_framework.syntax.grammar import parse_text
 
 EXPRESSION_MACROS = frozenset(
     {"vec", "format", "format_args", "write", "writeln", "print", "println"}
@@ -24,7 +24,7 @@ def _parse_between(tree: tree_sitter.Node, source: bytes) -> tree_sitter.Node | 
     if source[tree.start_byte] == ord("{"):
         return None
     # The grammar inserts the missing `;` after the expression, and marks only that as an error.
-    root = parse_ranges(source, [(tree.start_byte, tree.end_byte)])
+    root = parse_text(source, [(tree.start_byte, tree.end_byte)])
     found = root.named_descendant_for_byte_range(tree.start_byte, tree.end_byte)
     while found is not None and found.type in ("source_file", "expression_statement", "ERROR"):
         found = found.named_child(0) if found.named_child_count == 1 else None
@@ -37,7 +37,7 @@ def items(tree: tree_sitter.Node, source: bytes) -> tree_sitter.Node | None:
     start, end = tree.start_byte + 1, tree.end_byte - 1
     if not _LOOKS_LIKE_ITEMS.search(source, start, end):
         return None
-    root = parse_ranges(source, [(start, end)])
+    root = parse_text(source, [(start, end)])
     return None if root.has_error else root
 
 

@@ -19,7 +19,7 @@ _STRING_BREAK = re.compile(r"\\\n[ \t\n\r]*|\\.|\n", re.DOTALL)
 _CLOSERS = frozenset(")]}")
 
 
-def _scan(code: str) -> Iterator[re.Match[str]]:
+def scan(code: str) -> Iterator[re.Match[str]]:
     """Every token that is not a comment."""
     at = 0
     while found := _TOKEN.search(code, at):
@@ -37,7 +37,7 @@ def _scan(code: str) -> Iterator[re.Match[str]]:
 def tokens(code: str) -> tuple[str, ...]:
     """The tokens of `code`, without what a formatter may change: space, comments, last commas."""
     seen: list[str] = []
-    for found in _scan(code.replace("\r\n", "\n")):
+    for found in scan(code.replace("\r\n", "\n")):
         if found[0] in _CLOSERS and seen and seen[-1] == ",":
             seen.pop()
         seen.append(found[0])
@@ -45,14 +45,14 @@ def tokens(code: str) -> tuple[str, ...]:
 
 
 def token_starts(code: str) -> list[int]:
-    return [found.start() for found in _scan(code)]
+    return [found.start() for found in scan(code)]
 
 
 def split_arguments(code: str) -> list[str]:
     """The text between the commas that are outside all brackets. Empty code has no parts."""
     parts = []
     depth = start = 0
-    for found in _scan(code):
+    for found in scan(code):
         depth += (found[0] in "([{") - (found[0] in _CLOSERS)
         if found[0] == "," and depth == 0:
             parts.append(code[start : found.start()].strip())
@@ -67,7 +67,7 @@ def one_line(code: str) -> str:
     code = code.replace("\r\n", "\n")
     parts: list[str] = []
     end = 0
-    for found in _scan(code):
+    for found in scan(code):
         if found.start() > end:
             parts.append(" ")
         parts.append(_unbroken(found) if "\n" in found[0] else found[0])

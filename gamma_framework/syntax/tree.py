@@ -8,7 +8,9 @@ import tree_sitter
 
 from gamma_framework.model.text import Span
 from gamma_framework.syntax import macros
-from gamma_framework.syntax.grammar import parse_ranges
+from gamma_framework.syntax.grammar import ParsedText, parse_text, readable
+from gamma_framework.syntax.metavariables import as_plain_rust
+from gamma_framework.syntax.repairs import repaired
 
 COMMENTS = frozenset({"line_comment", "block_comment"})
 
@@ -28,6 +30,7 @@ class Node:
         parent: "Node | None" = None,
         role: str | None = None,
         index: int = 0,
+        parsed: ParsedText | None = None,
     ) -> None:
         self.raw = raw
         self.source = source
@@ -37,8 +40,9 @@ class Node:
         self.index = index
         """Its place among its parent's children."""
         self.type: str = raw.type
-        self.start: int = raw.start_byte
-        self.end: int = raw.end_byte
+        self.parsed: ParsedText = parsed or (parent.parsed if parent else ParsedText(source))
+        self.start: int = raw.start_byte + self.parsed.shift
+        self.end: int = raw.end_byte + self.parsed.shift
         # `grammar` may have replaced these two tokens, so read the real one from the source.
         if self.type == "!" and self.end > self.start:
             self.type = chr(source[self.start])
@@ -76,6 +80,11 @@ class Node:
         return found
 
     @cached_property
+    def macro_code(self) -> "dict[Span, Node | None]":
+        """For a token tree, the parts of it that have been read as code."""
+        return {}
+
+    @cached_property
     def _by_role(self) -> "dict[str | None, Node]":
         return {child.role: child for child in reversed(self.children)}
 
@@ -84,20 +93,21 @@ class Node:
         name = (
             self.source[self.start : tokens.start].rpartition(b":")[2].rstrip(b"! \t\r\n").decode()
         )
+        text = self.parsed.text
         if name in macros.EXPRESSION_MACROS:
             parts: list[tuple[str, tree_sitter.Node | None]] = [
-                ("arguments", macros.arguments(tokens.raw, self.source))
+                ("arguments", macros.arguments(tokens.raw, text))
             ]
         elif name == "cfg_if":
-            blocks = macros.branches(tokens.raw, self.source)
-            parts = [(predicate, macros.items(block, self.source)) for predicate, block in blocks]
+            blocks = macros.branches(tokens.raw, text)
+            parts = [(predicate, macros.items(block, text)) for predicate, block in blocks]
         elif any(
             above.type in ("block", "const_item", "static_item") for above in self.ancestors()
         ):
             # Inside a block or a constant, the tokens are more likely to be data, as in `quote!`.
             parts = []
         else:
-            parts = [("", macros.items(tokens.raw, self.source))]
+            parts = [("", macros.items(tokens.raw, text))]
         opened: list[Node] = []
         for role, raw in parts:
             if raw is not None:
@@ -155,14 +165,19 @@ class Node:
                 stack.extend(reversed(node.children))
 
 
-def parse(source: bytes) -> Node:
-    return Node(parse_ranges(source), source)
+def parse(source: bytes, repair: bool = True) -> Node:
+    text = readable(source)
+    if (raw := parse_text(text)).has_error and repair:
+        text, raw = repaired(text, raw)
+    return Node(raw, source, parsed=ParsedText(text))
 
 
 @lru_cache(maxsize=1024)
 def parse_expression(code: str) -> Node | None:
     """`code` as one expression, or `None` if it is anything else."""
-    root = parse(f"const _: () = ({code}\n);".encode())
+    source = f"const _: () = ({code}\n);"
+    text = readable((as_plain_rust(source, {}) if "$" in code else source).encode())
+    root = Node(parse_text(text), source.encode(), parsed=ParsedText(text))
     if root.raw.has_error or len(root.children) != 1:
         return None
     value = root.children[0]["value"]

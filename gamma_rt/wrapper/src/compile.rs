@@ -1,5 +1,6 @@
 //! Runs rustc and rustdoc so that they find the guard runtime.
 
+use crate::record::encoded;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command};
@@ -15,27 +16,47 @@ const REPORTED_LINTS: [&str; 4] = [
 ];
 
 pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
-    let mut command = match env::var_os("GAMMA_USER_WRAPPER") {
-        Some(wrapper) => {
-            let mut command = Command::new(wrapper);
-            command.arg(rustc);
-            command
-        }
-        None => Command::new(rustc),
-    };
+    let mut command = Command::new(rustc);
     command.args(args);
     let package = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
     let tree = env::var_os("GAMMA_TREE");
-    if matches!((package, tree), (Some(package), Some(tree)) if package.starts_with(&tree)) {
+    let is_ours = matches!((package, tree), (Some(own), Some(tree)) if own.starts_with(&tree));
+    let is_building = env::var_os("GAMMA_BUILDING").is_some();
+    if is_ours {
         let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
         runtime(&rustc, target(args))?;
         cap_lints(&mut command, args);
         // A test that runs Cargo may read its warnings.
-        if env::var_os("GAMMA_SLOT").is_none() || env::var_os("GAMMA_BUILDING").is_some() {
+        if env::var_os("GAMMA_SLOT").is_none() || is_building {
             command.args(REPORTED_LINTS.map(|lint| format!("--force-warn={lint}")));
         }
     }
-    finish(command, args)
+    find_runtime(&mut command, args)?;
+    let mut launch: Vec<OsString> = vec![rustc.into()];
+    launch.extend(command.get_args().map(OsString::from));
+    if let (true, Some(record)) = (is_building, record_of_test(args)) {
+        // What a proc macro does for a test target is replayed later, and not marked now.
+        let slot = PathBuf::from(env::var_os("GAMMA_SLOT").unwrap_or_default());
+        env::set_var("GAMMA_SLOT", slot.with_extension("idle"));
+        fs::write(record, encoded(launch.clone())?)?;
+    }
+    if let Some(wrapper) = env::var_os("GAMMA_USER_WRAPPER") {
+        command = Command::new(wrapper);
+        command.args(launch);
+    }
+    Ok(command.status()?.code().unwrap_or(1))
+}
+
+/// Where to write down a command that compiles a test executable: beside that executable.
+fn record_of_test(args: &[OsString]) -> Option<PathBuf> {
+    let after = |flag: &'static str| {
+        let pairs = args.windows(2).filter(move |pair| pair[0] == flag);
+        pairs.map(|pair| pair[1].as_os_str())
+    };
+    let is_test = args.iter().any(|arg| arg == "--test") || after("--cfg").any(|cfg| cfg == "test");
+    let name = after("--crate-name").next().filter(|_| is_test)?.to_str()?;
+    let extra = after("-C").find_map(|value| value.to_str()?.strip_prefix("extra-filename="))?;
+    Some(Path::new(after("--out-dir").next()?).join(format!("{name}{extra}.compile")))
 }
 
 pub fn rustdoc(args: &[OsString]) -> io::Result<i32> {
@@ -49,7 +70,8 @@ pub fn rustdoc(args: &[OsString]) -> io::Result<i32> {
     command.args(args).arg("-Cstrip=debuginfo");
     // This is for the instrumented crate. rustdoc does not pass it on to the doctests.
     cap_lints(&mut command, args);
-    finish(command, args)
+    find_runtime(&mut command, args)?;
+    Ok(command.status()?.code().unwrap_or(1))
 }
 
 fn cap_lints(command: &mut Command, args: &[OsString]) {
@@ -59,10 +81,17 @@ fn cap_lints(command: &mut Command, args: &[OsString]) {
     }
 }
 
-/// Any crate that depends on an instrumented one must be able to find the runtime too.
-fn finish(mut command: Command, args: &[OsString]) -> io::Result<i32> {
-    command.arg("-L").arg(runtime_folder(target(args))?);
-    Ok(command.status()?.code().unwrap_or(1))
+/// Any crate that depends on an instrumented one must be able to find the runtime too. A macro's
+/// guards have no function in which to declare it, and so use the name `__gamma_rt`.
+fn find_runtime(command: &mut Command, args: &[OsString]) -> io::Result<()> {
+    let folder = runtime_folder(target(args))?;
+    command.arg("-L").arg(&folder);
+    if folder.exists() {
+        let mut named = OsString::from("__gamma_rt=");
+        named.push(folder.join("libgamma_rt.rlib"));
+        command.arg("--extern").arg(named);
+    }
+    Ok(())
 }
 
 fn target(args: &[OsString]) -> Option<&OsStr> {
@@ -88,6 +117,7 @@ fn runtime(rustc: &OsStr, target: Option<&OsStr>) -> io::Result<()> {
     let mut command = Command::new(rustc);
     command.arg(sources.join("lib.rs")).arg(flags);
     command.arg("--out-dir").arg(&partial);
+    command.env("RUSTC_BOOTSTRAP", "gamma_rt");
     if let Some(target) = target {
         command.arg("--target").arg(target);
     }

@@ -4,10 +4,13 @@
 //!   caps lints in the scratch tree. No manifest or lock file changes.
 //! - `gamma-rustdoc ARGS...`, as `RUSTDOC`, does the same for doctests.
 //! - `record-STATUS ARGS...` and `keep-STATUS ARGS...` write down a launch instead of making it.
+//! - `replay test|doctests PATH LAUNCH...` compiles tests again under a proc macro's mutant.
 //! - `build-script-NAME` is the build script of a package that is not built, and does nothing.
 
 mod compile;
 mod record;
+mod replay;
+mod slot;
 mod spare;
 
 use std::ffi::OsString;
@@ -30,6 +33,10 @@ fn run() -> io::Result<i32> {
             status.parse().map_err(io::Error::other)
         }
         (Some((_, "rustdoc")), _) => compile::rustdoc(&args),
+        (_, [job, path, launch @ ..]) if name == "replay" => match job == "test" {
+            true => replay::test(path.as_ref(), launch),
+            false => replay::doctests(path.as_ref(), launch),
+        },
         _ if name.starts_with("build") => Ok(0),
         (_, [_, rest @ ..]) if spare::stand_in(rest)? => Ok(0),
         (_, [rustc, rest @ ..]) => compile::rustc(rustc, rest),

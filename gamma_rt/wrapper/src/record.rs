@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
-use std::{env, fs};
+use std::{env, fs, iter};
 
 /// Writes `N.launch` beside `recorder`: the folder, the number of arguments, the arguments and the
 /// environment, each ended by NUL, and then `end`. With `keep`, the program outlives its temporary
@@ -15,6 +15,11 @@ pub fn record(recorder: &Path, mut launch: Vec<OsString>, keep: bool) -> io::Res
         fs::hard_link(&program, &kept).or_else(|_| fs::copy(&program, &kept).map(drop))?;
         *program = kept.into();
     }
+    println!("gamma-recorded {number}");
+    file.write_all(&encoded(launch)?)
+}
+
+pub fn encoded(launch: Vec<OsString>) -> io::Result<Vec<u8>> {
     let mut fields: Vec<OsString> = vec![env::current_dir()?.into()];
     fields.push(launch.len().to_string().into());
     fields.extend(launch);
@@ -26,8 +31,37 @@ pub fn record(recorder: &Path, mut launch: Vec<OsString>, keep: bool) -> io::Res
     }
     // Only a full disk leaves a record without this.
     bytes.extend_from_slice(b"end");
-    println!("gamma-recorded {number}");
-    file.write_all(&bytes)
+    Ok(bytes)
+}
+
+pub struct Recorded {
+    pub folder: OsString,
+    pub launch: Vec<OsString>,
+    pub variables: Vec<(OsString, OsString)>,
+}
+
+impl Recorded {
+    pub fn read(path: &Path) -> io::Result<Recorded> {
+        let bytes = fs::read(path)?;
+        let whole = bytes
+            .strip_suffix(b"\0end")
+            .ok_or(io::ErrorKind::UnexpectedEof)?;
+        // SAFETY: `encoded` wrote each field, in this same program.
+        let decode = |field: &[u8]| unsafe { OsString::from_encoded_bytes_unchecked(field.into()) };
+        let mut fields = whole.split(|byte| *byte == 0).map(decode);
+        let folder = fields.next().unwrap_or_default();
+        let count = fields.next().unwrap_or_default().to_string_lossy().parse();
+        let launch = fields
+            .by_ref()
+            .take(count.map_err(io::Error::other)?)
+            .collect();
+        let variables = iter::from_fn(|| fields.next().zip(fields.next())).collect();
+        Ok(Recorded {
+            folder,
+            launch,
+            variables,
+        })
+    }
 }
 
 /// The lowest number that no other recorder has taken.

@@ -96,6 +96,7 @@ def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
     created, project, prefix = max((r.created, r.project, r.prefix) for r in reports)
     diffed = all(report.diffed for report in reports)
     selections = {part for report in reports for part in report.selection.split("; ")}
+    described = dict(_describing(sources, reports))
     report = Report(
         tuple(sorted(results, key=_source_order)),
         sources,
@@ -113,8 +114,23 @@ def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
         selection="; ".join(sorted(selections)) if all(selections) else "",
         packages=tuple(sorted({name for report in reports for name in report.packages})),
         skipped=tuple(sorted({code for report in reports for code in report.skipped if diffed})),
+        logic_lines={file: report.logic_lines[file] for file, report in described.items()},
+        unmutated=tuple(
+            c for f, report in described.items() for c in report.unmutated if c.file == f
+        ),
+        generation=min(report.generation for report in reports),
     )
     return Merged(report, withdrawn)
+
+
+def _describing(
+    sources: Mapping[str, bytes], reports: Sequence[Report]
+) -> Iterator[tuple[str, Report]]:
+    """For each file, the newest report that lists the unmutated lines of this same text."""
+    for file, source in sources.items():
+        own = [r for r in reports if file in r.logic_lines and r.sources.get(file) == source]
+        if own:
+            yield file, max(own, key=lambda report: (report.created, report.unmutated))
 
 
 def _scheme_order(scheme: str) -> tuple[int, str]:

@@ -19,6 +19,8 @@ from gamma_framework.api import (
 from gamma_validity.operators import ARITHMETIC, INTEGER, has_binary, has_unary, kind_of
 
 _OPERATIONS = ("binary_expression", "compound_assignment_expr")
+_OWN_BODIES = ("function_item", "closure_expression", "async_block")
+_DEFAULT = re.compile(r"(\{ | let [^=]+= )?Default::default\(\)( \}|;)?")
 _HAS_OPERATOR = re.compile(r"[-+*/%^]|<<|>>|(?<!&)&(?!&)|(?<!\|)\|(?!\|)")
 _OPENS_WITH_SIGN = re.compile(r"[(\s]*[-!]")
 _IMPORTS_DURATION = re.compile(rb"\b(?:std|core)::[^;]*\btime::[^;]*\bDuration\b")
@@ -31,6 +33,8 @@ _LITERALS = {"int": Type("{integer}"), "float": Type("{float}")}
 class Validity:
     def prove(self, edit: Edit, ctx: Context) -> Proof | None:
         old = edit.node
+        if _DEFAULT.fullmatch(edit.replacement) and _runs_in_const_fn(old):
+            return Proof("a `const fn` cannot call `Default::default`")
         if edit.span != old.span or old.type in ("block", "expression_statement"):
             return None
         signed = _OPENS_WITH_SIGN.match(edit.replacement)
@@ -48,6 +52,14 @@ class Validity:
         else:
             proof = _binary(new, known) if new.type in _OPERATIONS else None
         return None if proof is None or _depends_on_cfg(old, known.values()) else proof
+
+
+def _runs_in_const_fn(node: Node) -> bool:
+    """A closure in one may call anything."""
+    owners = (n for n in (node, *node.ancestors()) if n.type in _OWN_BODIES)
+    owner = next(owners, None)
+    modifiers = (n for n in owner.children if n.type == "function_modifiers") if owner else ()
+    return any(part.has("const") for part in modifiers)
 
 
 def _depends_on_cfg(site: Node, types: Iterable[Type]) -> bool:
