@@ -21,5 +21,5 @@ def mutants_of(source, selectors="all", cfg=None):
     root = parse(source.encode())
     policy = Policy(read_directives("src/lib.rs", root, Cfg(), catalogue()), ())
     file = SourceFile("src/lib.rs", "subject", "2021", root, (), policy, False)
-    generator = MutantGenerator(catalogue().select([selectors]), {})
+    generator = MutantGenerator(catalogue().select([selectors]), {}, macros=catalogue().macros)
     return generator.apply(file, cfg or Cfg(), PackageFacts([root])).mutants

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from gamma_framework.cli.program import run
 from gamma_framework.config.options import Control
+from gamma_framework.decide.from_tests import ONLY_AT_EXPANSION
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Report
 from gamma_framework.model.text import Position, Span
@@ -196,3 +197,15 @@ def test_run_fails_on_survivors_and_its_empty_change_passes_the_gate(crate):
     assert "`--fail-on-survivors` is set" in subject.run(*options, status=2).stderr
     empty = subject.run(*options, "--in-diff", "-", stdin="")
     subject.gamma("gate", empty.artifacts / "gamma-report.json", "--min-score", "100")
+
+
+def test_a_mutant_that_the_baselines_release_could_not_make_is_no_new_survivor(gate):
+    old = report("killed survived")
+    in_macro = Result(evolve(MUTANT, id="macro", generation=2), verdict("survived"))
+    expanding = evolve(MUTANT, id="expanding")
+    old = evolve(old, results=(*old.results, Result(expanding, ONLY_AT_EXPANSION)))
+    results = (*old.results[:2], in_macro, Result(expanding, verdict("survived")))
+    new, flags = evolve(old, results=results, generation=2), "--max-new-survivors 0 --max-drop 0"
+    assert gate(new, flags, old)[0] == 0
+    status, output = gate(new, flags, evolve(old, generation=2))
+    assert (status, "2 new survivors" in output) == (2, True)

@@ -33,6 +33,7 @@ SETS = {
         "xmlparser": "0.13.6",
         "async-channel": "2.5.0",
     },
+    "macros": {"indoc": "2.0.9", "displaydoc": "0.2.7"},
     "large": {"regex-syntax": "0.8.12"},
 }
 _VERSIONS = {name: version for members in SETS.values() for name, version in members.items()}

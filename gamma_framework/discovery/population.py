@@ -77,7 +77,7 @@ def discover(
 
 
 def _items(file: SourceFile, cfg: Cfg, selection: Selection) -> Collection[str] | None:
-    """The paths of the only functions in which the selection can take a mutant."""
+    """The paths of the only items in which the selection can take a mutant."""
     if selection.items is not None:
         return selection.items[file.path]
     if selection.changed is None:
@@ -86,7 +86,7 @@ def _items(file: SourceFile, cfg: Cfg, selection: Selection) -> Collection[str] 
 
 
 def changed_items(file: SourceFile, cfg: Cfg, changed: Set[int]) -> set[str]:
-    """The paths of the functions that hold one of these lines."""
+    """The paths of the functions and constants that hold one of these lines."""
     lines = Lines(file.root.source)
     functions = walk(file.root, file.conditions, cfg, (), False).passed_over
     return {path for span, path in functions if not changed.isdisjoint(lines.covered(span))}

@@ -22,7 +22,8 @@ MAX_DEPTH = 500
 
 _TABLE_BYTES = 512
 _DATA = frozenset({"const_item", "static_item"})
-_NAMED_ITEMS = frozenset({"function_item", "mod_item", "trait_item", "macro_definition"}) | _DATA
+_WITH_CODE = _DATA | {"function_item"}
+_NAMED_ITEMS = _WITH_CODE | {"mod_item", "trait_item", "macro_definition"}
 _ATTRIBUTE_HOLDERS = _NAMED_ITEMS | {"impl_item", "match_arm", "field_initializer"}
 _ATOMS = frozenset({"string_literal", "raw_string_literal", "scoped_identifier", "boolean_literal"})
 _ONLY_ITEMS = frozenset({"impl_item", "function_item", "struct_item", "enum_item", "trait_item"})
@@ -65,7 +66,7 @@ class Walk:
     assertions: list[Span] = field(factory=list)
     """The tokens of assertions and log statements."""
     passed_over: list[tuple[Span, str]] = field(factory=list)
-    """The outermost functions that are not wanted, with their paths."""
+    """The outermost functions and constants that are not wanted, with their paths."""
 
 
 def walk(
@@ -105,15 +106,16 @@ def walk(
             else:
                 found.unread.append((node.span, scope, "Gamma cannot parse it"))
             continue
-        if not tables and node.type in _DATA and _is_table(node):
-            found.tables.append((node.span, scope))
-            continue
         outer, scope = scope, _inside(node, scope)
-        if only is not None and scope.function is node and not (outer.nested or outer.macro_code):
+        is_outermost = node.type in _WITH_CODE and not (outer.nested or outer.macro_code)
+        if only is not None and is_outermost and not outer.is_code:
             path = scope.item_path
             if path not in above and _enclosing_paths(path).isdisjoint(only):
                 found.passed_over.append((node.span, path))
                 continue
+        if not tables and node.type in _DATA and _is_table(node):
+            found.tables.append((node.span, outer))
+            continue
         if scope.is_code and not is_no_expression(node):
             found.nodes.append((node, scope))
         if node.type == "closure_expression" and scope.compile_time:

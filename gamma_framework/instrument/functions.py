@@ -183,7 +183,7 @@ def _deciding_uses(nodes: list[Node]) -> Iterator[tuple[int, str]]:
         elif (
             waiting
             and node.type == "identifier"
-            and waiting.get(node.text, node.end) <= node.start
+            and waiting.get(node.text, node.start + 1) <= node.start
             and not _is_arithmetic_operand(node)
         ):
             del waiting[node.text]

@@ -101,6 +101,7 @@ def render(
     pieces.sort(key=lambda p: (p[0].start, p[0].end > p[0].start, -p[0].end), reverse=True)
     writer = _Writer(source, pieces, placement)
     writer.advance(len(source))
+    writer.last_witnesses()
     return writer.out
 
 
@@ -114,6 +115,7 @@ class _Writer:
         self._pieces = pieces
         self._placement = placement
         self._at = 0
+        self._unwitnessed: set[tuple[str, ...]] = set()
         self.out = Rendered()
 
     def _write(self, text: str) -> Span:
@@ -147,25 +149,22 @@ class _Writer:
 
     def _function(self, function: Function) -> None:
         start = len(self.out.text)
+        if function.body.in_macro_rule or not function.body.runtime.declared:
+            self._unwitnessed.update(m.conditions for m in function.mutants if m.conditions)
         if function.body.runtime.declared:
             self._top_of(function)
         self.advance(function.span.end)
         self.out.functions.append((self._since(start), function))
 
-    def _witnesses(self, mutants: Iterable[Mutant], crate: str) -> None:
-        for conditions in sorted({m.conditions for m in mutants} - {()}):
-            witness = f"#[cfg(all({', '.join(conditions)}))] let _ = {crate}::WITNESS;"
-            self.out.cfg_markers.append((self._write(witness), conditions))
+    def last_witnesses(self) -> None:
+        """A macro may be compiled and never used, so its `cfg` is tried at the file's end."""
+        for conditions in sorted(self._unwitnessed):
+            self._write("\n")
+            self._witness(conditions, "const _: () = { extern crate gamma_rt as g; g::WITNESS };")
 
-    def _choose(self, function: Function, site: Site) -> None:
-        """Writes the code that gives the number of the arm to take."""
-        runtime = function.body.runtime
-        if site.gated:
-            self._write(f"{_gate(site)} {{ {runtime.call('pick', site.number)} }} else {{ 0 }}")
-            return
-        self._write("{")
-        self._witnesses(() if runtime.declared else site.mutants, runtime.crate)
-        self._write(runtime.call("pick_ungated", site.number) + "}")
+    def _witness(self, conditions: tuple[str, ...], code: str) -> None:
+        span = self._write(f"#[cfg(all({', '.join(conditions)}))] {code}")
+        self.out.cfg_markers.append((span, conditions))
 
     def _top_of(self, function: Function) -> None:
         body = function.body
@@ -173,7 +172,8 @@ class _Writer:
         self._write("extern crate gamma_rt as __gamma;")
         self._write(f"let __gamma_on = {body.runtime.call('enter', function.number)};")
         live = _live(function.mutants, self._placement.removed)
-        self._witnesses(live, body.runtime.crate)
+        for conditions in () if body.in_macro_rule else sorted({m.conditions for m in live} - {()}):
+            self._witness(conditions, "let _ = __gamma::WITNESS;")
         own = {mutant.id for mutant in function.entry.mutants}
         copies: list[Mutant | None] = [
             mutant for mutant in live if mutant.id in own or mutant.id in self._placement.copied
@@ -197,7 +197,7 @@ class _Writer:
     def _joined_copies(self, function: Function, copies: Sequence[Mutant | None]) -> None:
         """Gives each copy a type of its own, at a leaf of a balanced tree of `Either`s."""
         self._write("match ")
-        self._choose(function, function.entry)
+        self._write(_choice(function, function.entry))
         self._write(" { 0 => __gamma::Either::Left({")
         self.advance(function.body.span.end - 1)
         self._write("}),")
@@ -219,7 +219,7 @@ class _Writer:
         start = len(self.out.text)
         if addition := site.addition:
             self._write(f"{addition.before}match ")
-            self._choose(function, site)
+            self._write(_choice(function, site))
             self._write(f" {{ 0 => {addition.neutral}, _ => ")
             activation = Activation(function.number, site.number, 1)
             self.out.arms.append(Arm(live[0], function, activation, self._write(addition.mutated)))
@@ -233,7 +233,7 @@ class _Writer:
         if site.stem:
             first, opening, closing = self._stem(site.stem, crate), "", ")"
         self._write(f"{opening}{crate}::guard!(" if site.macro else f"{opening}match ")
-        self._choose(function, site)
+        self._write(_choice(function, site))
         self._write(f"{';' if site.macro else ' {'} {0 if live else '_'} => {first}")
         probe_rules = site.probe.probe_rules if site.probe else {}
         probe_rules = {
@@ -311,6 +311,14 @@ class _Writer:
 
 def _gate(site: Site) -> str:
     return f"if __gamma_on & {gate_of(site.number):#x}u64 != 0u64"
+
+
+def _choice(function: Function, site: Site) -> str:
+    """The code that gives the number of the arm to take."""
+    runtime = function.body.runtime
+    if site.gated:
+        return f"{_gate(site)} {{ {runtime.call('pick', site.number)} }} else {{ 0 }}"
+    return runtime.call("pick_ungated", site.number)
 
 
 def _patched(source: bytes, span: Span, patches: Iterable[Patch]) -> str:
