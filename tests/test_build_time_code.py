@@ -89,7 +89,7 @@ def test_only_what_runs_on_both_sides_of_a_test_is_rebuilt(judged):
 def test_an_unchanged_expansion_is_not_compiled(judged):
     subject, _ = judged
     name = subject.last_run().where("same_value")[0]["id"]
-    assert outcomes(subject.run("--workspace", "--mutant", name)) == {"same_value": "survived"}
+    assert outcomes(subject.run("--mutant", name)) == {"same_value": "survived"}
     built = [p for p in (subject.home / "cache").rglob("gamma-expanded-values-*") if not p.suffix]
     assert len(built) == 1
 

@@ -9,13 +9,14 @@ _BODIES = frozenset(
 )
 _HOLDERS = _BODIES | {"source_file", "macro_items"}
 _ASSIGNMENTS = frozenset({"assignment_expression", "compound_assignment_expr"})
+_GROUP_RIGHTWARD = _ASSIGNMENTS | {"return_expression", "break_expression"}
 
 
 def is_misparsed(node: Node) -> bool:
     """Judges an item, statement or arm as a whole, apart from the blocks inside it."""
-    if node.type in _ASSIGNMENTS:
-        # `a = b = c` and `return a = b` group from the right, and the grammar groups them leftward.
-        return node["left"].type in _ASSIGNMENTS | {"return_expression", "break_expression"}
+    # `a = b = c` and `return a = b` group from the right, and the grammar groups them leftward.
+    if node.type in _ASSIGNMENTS and node["left"].type in _GROUP_RIGHTWARD:
+        return True
     if node.parent is None or node.parent.type not in _HOLDERS or node.role == "tokens":
         return False
     if node.raw.has_error:
