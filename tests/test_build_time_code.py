@@ -100,27 +100,57 @@ def test_a_harness_that_cannot_run_another_executable_has_the_mutants_rebuilt(cr
     assert outcomes(run) == {"checked": "killed", "unchecked": "survived"}
 
 
-def test_a_macro_that_a_library_uses_is_judged_through_that_library(crate):
-    subject = crate(
-        {
-            "Cargo.toml": manifest(extra='[dependencies]\nmac = { path = "mac" }\n[workspace]'),
-            "src/lib.rs": "pub const N: usize = mac::number!();",
-            "tests/t.rs": "#[test] fn t() { assert_eq!(subject::N, 8); assert_eq!(mac::other!(), 4) }",
-            "mac/Cargo.toml": manifest("mac", extra="[lib]\nproc-macro = true"),
-            "mac/src/lib.rs": """
-                use proc_macro::TokenStream;
-                #[proc_macro]
-                pub fn number(_: TokenStream) -> TokenStream { (5 + 3).to_string().parse().unwrap() }
-                macro_rules! entry { ($name:ident, $value:ident) => {
-                    #[proc_macro]
-                    pub fn $name(_: TokenStream) -> TokenStream { $value(1).to_string().parse().unwrap() }
-                }; }
-                fn value(n: u8) -> u8 { n + 3 }
-                entry!(other, value);
-            """,
-        }
+MACRO_AND_LIBRARIES = {
+    "Cargo.toml": manifest(extra='[dependencies]\nlow = { path = "low" }\n[workspace]'),
+    "src/lib.rs": """
+        /// ```
+        /// assert_eq!(subject::documented(), 4);
+        /// ```
+        pub fn documented() -> usize { low::OTHER }
+        pub fn number() -> usize { low::number() }
+    """,
+    "tests/t.rs": "#[test] fn t() { assert_eq!(subject::number(), 8) }",
+    "low/Cargo.toml": manifest("low", extra='[dependencies]\nmac = { path = "../mac" }'),
+    "low/src/lib.rs": """
+        pub fn number() -> usize { mac::number!() }
+        pub const OTHER: usize = mac::other!();
+    """,
+    "mac/Cargo.toml": manifest("mac", extra="[lib]\nproc-macro = true"),
+    "mac/src/lib.rs": """
+        use proc_macro::TokenStream;
+        #[proc_macro]
+        pub fn number(_: TokenStream) -> TokenStream { (5 + same(3)).to_string().parse().unwrap() }
+        fn same(n: u8) -> u8 { (n + 4).min(3) }
+        macro_rules! entry { ($name:ident, $value:ident) => {
+            #[proc_macro]
+            pub fn $name(_: TokenStream) -> TokenStream { $value(1).to_string().parse().unwrap() }
+        }; }
+        fn value(n: u8) -> u8 { n + 3 }
+        entry!(other, value);
+    """,
+}
+THROUGH_LIBRARIES = {"number": "killed", "same": "survived", "value": "killed"}
+
+
+def test_the_libraries_that_use_a_macro_are_compiled_again_for_their_users_tests(crate):
+    run = crate(MACRO_AND_LIBRARIES).run(*MUL, "--workspace")
+    assert outcomes(run) == THROUGH_LIBRARIES
+    assert "lane" not in run.statistics["phases"]
+
+
+def test_a_macro_that_goes_into_a_program_has_its_mutants_rebuilt(crate):
+    program = {
+        "src/main.rs": 'fn main() { print!("{}", subject::number()) }',
+        "tests/t.rs": """
+            #[test] fn t() {
+                let done = std::process::Command::new(env!("CARGO_BIN_EXE_subject")).output();
+                assert_eq!(done.unwrap().stdout, b"8");
+            }
+        """,
+    }
+    assert (
+        outcomes(crate(MACRO_AND_LIBRARIES | program).run(*MUL, "--workspace")) == THROUGH_LIBRARIES
     )
-    assert outcomes(subject.run(*MUL, "--workspace")) == {"number": "killed", "value": "killed"}
 
 
 def test_what_a_build_script_runs_changes_its_output_too(crate):

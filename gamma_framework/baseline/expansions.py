@@ -23,7 +23,7 @@ HARNESS = "expansion"
 
 _UNCHANGED = "gamma: no expansion changed"
 _OWN_FAULT = "error: gamma-wrapper:"
-_KEPT_FILES = "gamma-expanded-*"
+_KEPT_FILES = "*gamma-expanded-*"
 _DOCTESTS = "doc"
 
 

@@ -26,7 +26,7 @@ from gamma_framework.workspace.files import remove
 
 # The first build may have had nothing to compile, so a multiple of its time can be too short.
 _SHORTEST_DERIVED_TIMEOUT = 60.0
-_NOT_COPIED = ("incremental", "build.slot", "gamma-expanded-*", "trybuild")
+_NOT_COPIED = ("incremental", "*.slot", "*gamma-expanded-*", "trybuild")
 _UNREADABLE_CRATE = ("E0463", "E0786")
 
 

@@ -249,7 +249,7 @@ class CompileLoop:
             self._rounds,
             self._known_errors.retain(files, stamp),
         )
-        # Such a mutant changes what a build script or a library's macros leave for other crates.
+        # Such a mutant changes what a build script leaves, or what goes into a program.
         return finished.without(finished.guards.at(self._build_coverage.sites()))
 
 

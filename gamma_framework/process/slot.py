@@ -77,7 +77,7 @@ class Slot:
 
 
 class BuildCoverage:
-    """The sites that run while Cargo builds anything but a test, as in a build script.
+    """The sites that run in a build script, or while Cargo builds what no replay can build again.
 
     Cargo does not repeat what is up to date, so the marks of earlier builds stay.
     """

@@ -1,6 +1,6 @@
 //! Runs rustc and rustdoc so that they find the guard runtime.
 
-use crate::record::encoded;
+use crate::units;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command};
@@ -34,29 +34,14 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
     find_runtime(&mut command, args)?;
     let mut launch: Vec<OsString> = vec![rustc.into()];
     launch.extend(command.get_args().map(OsString::from));
-    if let (true, Some(record)) = (is_building, record_of_test(args)) {
-        // What a proc macro does for a test target is replayed later, and not marked now.
-        let slot = PathBuf::from(env::var_os("GAMMA_SLOT").unwrap_or_default());
-        env::set_var("GAMMA_SLOT", slot.with_extension("idle"));
-        fs::write(record, encoded(launch.clone())?)?;
+    if is_building {
+        units::prepare(&launch, is_ours)?;
     }
     if let Some(wrapper) = env::var_os("GAMMA_USER_WRAPPER") {
         command = Command::new(wrapper);
         command.args(launch);
     }
     Ok(command.status()?.code().unwrap_or(1))
-}
-
-/// Where to write down a command that compiles a test executable: beside that executable.
-fn record_of_test(args: &[OsString]) -> Option<PathBuf> {
-    let after = |flag: &'static str| {
-        let pairs = args.windows(2).filter(move |pair| pair[0] == flag);
-        pairs.map(|pair| pair[1].as_os_str())
-    };
-    let is_test = args.iter().any(|arg| arg == "--test") || after("--cfg").any(|cfg| cfg == "test");
-    let name = after("--crate-name").next().filter(|_| is_test)?.to_str()?;
-    let extra = after("-C").find_map(|value| value.to_str()?.strip_prefix("extra-filename="))?;
-    Some(Path::new(after("--out-dir").next()?).join(format!("{name}{extra}.compile")))
 }
 
 pub fn rustdoc(args: &[OsString]) -> io::Result<i32> {

@@ -8,10 +8,12 @@
 //! - `build-script-NAME` is the build script of a package that is not built, and does nothing.
 
 mod compile;
+mod recompile;
 mod record;
 mod replay;
 mod slot;
 mod spare;
+mod units;
 
 use std::ffi::OsString;
 use std::{env, io, process};
@@ -33,10 +35,9 @@ fn run() -> io::Result<i32> {
             status.parse().map_err(io::Error::other)
         }
         (Some((_, "rustdoc")), _) => compile::rustdoc(&args),
-        (_, [job, path, launch @ ..]) if name == "replay" => match job == "test" {
-            true => replay::test(path.as_ref(), launch),
-            false => replay::doctests(path.as_ref(), launch),
-        },
+        (_, [job, path, launch @ ..]) if name == "replay" => {
+            replay::run(job, path.as_ref(), launch)
+        }
         _ if name.starts_with("build") => Ok(0),
         (_, [_, rest @ ..]) if spare::stand_in(rest)? => Ok(0),
         (_, [rustc, rest @ ..]) => compile::rustc(rustc, rest),

@@ -1,170 +1,205 @@
 //! Compiles a test target again while a mutant is switched on in a proc macro, and runs it.
 //!
-//! Expanding the macros is quick, so that comes first. A mutant that changes no expansion passes
-//! with no build. `gamma_framework/baseline/expansions.py` starts these and reads their output.
+//! Expanding the macros is quick, so that comes first, for the target and for each library of the
+//! workspace that uses them. Only what expands differently is built, with all that depends on it.
+//! `gamma_framework/baseline/expansions.py` starts these replays and reads their output.
 
+use crate::recompile::{crate_name, keep, reuse, rustc, status_of, TAG};
 use crate::record::Recorded;
 use crate::slot::Slot;
+use crate::units::{libraries, marked_sites};
+use std::collections::hash_map::{DefaultHasher, HashMap};
 use std::env::consts::EXE_SUFFIX;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, Stdio};
 use std::{env, fs, io};
 
-const PREFIX: &str = "gamma-expanded-";
 const UNCHANGED: &str = "gamma: no expansion changed";
-const MOST_KEPT_BYTES: u64 = 512 << 20;
-const TAKE_A_VALUE: [&str; 2] = ["--out-dir", "--json"];
-const OUTPUT_OPTIONS: [&str; 3] = ["--emit=", "--error-format=", "--json="];
-const OUTPUT_SETTINGS: [&str; 2] = ["incremental=", "extra-filename="];
 
-/// `launch` runs `executable`. It is empty for a target that has no test, and only has to compile.
-pub fn test(executable: &Path, launch: &[OsString]) -> io::Result<i32> {
-    let compile = Recorded::read(&executable.with_extension("compile"))?;
+pub fn run(job: &OsString, path: &Path, launch: &[OsString]) -> io::Result<i32> {
     let slot = Slot::open()?;
-    let listing = env::temp_dir().join(format!("{PREFIX}{}.d", process::id()));
-    // With only this output, rustc stops once it has expanded the macros.
-    let (status, digest) = slot.digest_of(|| rustc(&compile, "dep-info", &listing))?;
-    let _ = fs::remove_file(listing);
-    let is_baseline = slot.measures_coverage()?;
-    if status != 0 || is_settled(&slot, executable, &digest)? {
-        return Ok(status);
+    let mut replay = Replay {
+        is_baseline: slot.measures_coverage()?,
+        slot,
+        libraries: HashMap::new(),
+    };
+    let ended = match job == "test" {
+        true => replay.test(path, launch),
+        false => replay.doctests(path, launch),
+    };
+    match ended {
+        Ok(status) | Err(Stop::Rejected(status)) => Ok(status),
+        Err(Stop::Fault(error)) => Err(error),
     }
-    let mut program = beside(executable, &digest, EXE_SUFFIX);
-    // The baseline always compiles, since the limits of the mutants come from its cost.
-    if is_baseline || !program.exists() {
-        let partial = beside(executable, &format!("partial{}", process::id()), EXE_SUFFIX);
-        let (status, digest) = slot.digest_of(|| rustc(&compile, "link", &partial))?;
-        if status != 0 {
-            return Ok(status);
-        }
-        program = beside(executable, &digest, EXE_SUFFIX);
-        if program.exists() {
-            fs::remove_file(partial)?;
-        } else {
-            remove_oldest(executable.parent().unwrap_or(executable))?;
-            fs::rename(partial, &program)?;
-        }
+}
+
+enum Stop {
+    /// rustc failed, with this status.
+    Rejected(i32),
+    Fault(io::Error),
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Stop {
+        Stop::Fault(error)
     }
-    let mut words = launch
-        .iter()
-        .map(|word| match Path::new(word) == executable {
+}
+
+struct Replay {
+    slot: Slot,
+    /// The baseline builds everything, since the limits of the mutants come from its cost.
+    is_baseline: bool,
+    /// By the record of each library so far: its key, and the file that stands in for it, if any.
+    libraries: HashMap<PathBuf, (String, Option<PathBuf>)>,
+}
+
+impl Replay {
+    /// `launch` runs `executable`. It is empty for a target that only has to compile.
+    fn test(&mut self, executable: &Path, launch: &[OsString]) -> Result<i32, Stop> {
+        let mut recorded = Recorded::read(&executable.with_extension("compile"))?;
+        let inputs = self.replace_libraries(&mut recorded.launch)?;
+        let key = key_of(&inputs, &self.expand(&recorded)?);
+        if self.has_nothing_to_run(executable, &key)? {
+            return Ok(0);
+        }
+        let mut program = beside(executable, &key, EXE_SUFFIX);
+        if self.is_baseline || !reuse(&program) {
+            let partial = beside(executable, &format!("new{}", process::id()), EXE_SUFFIX);
+            let digest = self.compile(&recorded, &["--emit=link"], &partial)?;
+            program = beside(executable, &key_of(&inputs, &digest), EXE_SUFFIX);
+            keep(&partial, &program)?;
+        }
+        let is_executable = |word: &OsString| Path::new(word) == executable;
+        let mut words = launch.iter().map(|word| match is_executable(word) {
             true => program.as_os_str(),
             false => word,
         });
-    match words.next() {
-        Some(first) => status_of(Command::new(first).args(words)),
-        None => Ok(0),
+        match words.next() {
+            Some(first) => Ok(status_of(Command::new(first).args(words))?),
+            None => Ok(0),
+        }
+    }
+
+    /// `launch` runs rustdoc on one library's doctests. The notes of past runs go beside `stem`.
+    fn doctests(&mut self, stem: &Path, launch: &[OsString]) -> Result<i32, Stop> {
+        let mut launch = launch.to_vec();
+        let inputs = self.replace_libraries(&mut launch)?;
+        let (status, digest) = self.slot.digest_of(|| {
+            let mut command = Command::new(&launch[0]);
+            command
+                .args(&launch[1..])
+                .args(["-Zunstable-options", "--no-run"]);
+            command.env("RUSTC_BOOTSTRAP", "1");
+            status_of(command.stdout(Stdio::null()).stderr(Stdio::null()))
+        })?;
+        if self.is_baseline && status != 0 {
+            return Ok(status);
+        }
+        if self.has_nothing_to_run(stem, &key_of(&inputs, &format!("{digest}-{status}")))? {
+            return Ok(0);
+        }
+        Ok(status_of(Command::new(&launch[0]).args(&launch[1..]))?)
+    }
+
+    /// Points a command at the libraries as they expand now. Gives all their keys.
+    fn replace_libraries(&mut self, launch: &mut [OsString]) -> Result<String, Stop> {
+        let mut keys = String::new();
+        let named: Vec<_> = libraries(launch)
+            .map(|(name, path)| (name.to_owned(), path))
+            .collect();
+        for (name, path) in named
+            .iter()
+            .filter(|(_, path)| !marked_sites(path).is_empty())
+        {
+            let (key, rebuilt) = self.library(&path.with_extension("compile"))?;
+            keys += &key;
+            let option = |path: &Path| OsString::from(format!("{name}={}", path.display()));
+            for word in launch.iter_mut().filter(|word| **word == option(path)) {
+                *word = option(rebuilt.as_ref().unwrap_or(path));
+            }
+        }
+        Ok(keys)
+    }
+
+    fn library(&mut self, record: &Path) -> Result<(String, Option<PathBuf>), Stop> {
+        if let Some(known) = self.libraries.get(record) {
+            return Ok(known.clone());
+        }
+        let mut recorded = Recorded::read(record)?;
+        let inputs = self.replace_libraries(&mut recorded.launch)?;
+        let inputs = key_of(&inputs, &record.to_string_lossy());
+        let mut key = key_of(&inputs, &self.expand(&recorded)?);
+        let name = crate_name(&recorded.launch);
+        // rustc finds an indirect dependency by the start of its file's name.
+        let extra = format!("-{TAG}-{key}");
+        let file = |end: &str| record.with_file_name(format!("lib{name}{extra}{end}.rlib"));
+        let mut rebuilt = Some(file(""));
+        if self.is_original(record, &key)? && !self.is_baseline {
+            rebuilt = None;
+        } else if self.is_baseline || !reuse(&file("")) {
+            let partial = beside(record, &format!("new{}", process::id()), ".rlib");
+            let options = ["--emit=link", &format!("-Cextra-filename={extra}")];
+            // A macro need not expand in the same way twice.
+            let built = key_of(&inputs, &self.compile(&recorded, &options, &partial)?);
+            let kept = if built == key { file("") } else { file(&built) };
+            keep(&partial, &kept)?;
+            (key, rebuilt) = (built, Some(kept));
+        }
+        self.libraries
+            .insert(record.into(), (key.clone(), rebuilt.clone()));
+        Ok((key, rebuilt))
+    }
+
+    fn expand(&self, recorded: &Recorded) -> Result<String, Stop> {
+        let listing = env::temp_dir().join(format!("{TAG}-{}.d", process::id()));
+        // With only this output, rustc stops once it has expanded the macros.
+        let digest = self.compile(recorded, &["--emit=dep-info"], &listing);
+        let _ = fs::remove_file(listing);
+        digest
+    }
+
+    /// Gives the digest of the expansions.
+    fn compile(&self, recorded: &Recorded, options: &[&str], to: &Path) -> Result<String, Stop> {
+        match self.slot.digest_of(|| rustc(recorded, options, to))? {
+            (0, digest) => Ok(digest),
+            (status, _) => Err(Stop::Rejected(status)),
+        }
+    }
+
+    /// The baseline notes its keys, and the mutants look them up.
+    fn is_original(&self, stem: &Path, key: &str) -> io::Result<bool> {
+        let note = beside(stem, key, ".original");
+        if self.is_baseline {
+            fs::write(&note, "")?;
+        }
+        Ok(note.exists())
+    }
+
+    fn has_nothing_to_run(&self, stem: &Path, key: &str) -> io::Result<bool> {
+        let is_original = self.is_original(stem, key)?;
+        if self.is_baseline {
+            // Only what the compiler reaches is wanted, and not what the tests reach later.
+            self.slot.stop_coverage()?;
+            return Ok(!self.slot.ran_a_guard()?);
+        }
+        let unchanged = is_original && self.slot.has_mutant()?;
+        if unchanged {
+            println!("{UNCHANGED}");
+        }
+        Ok(unchanged)
     }
 }
 
-/// `launch` runs rustdoc on one library's doctests. The notes of past runs go beside `stem`.
-pub fn doctests(stem: &Path, launch: &[OsString]) -> io::Result<i32> {
-    let slot = Slot::open()?;
-    let rustdoc = || {
-        let mut command = Command::new(&launch[0]);
-        command.args(&launch[1..]);
-        command
-    };
-    let (status, digest) = slot.digest_of(|| {
-        let mut command = rustdoc();
-        command.args(["-Zunstable-options", "--no-run"]);
-        command.env("RUSTC_BOOTSTRAP", "1");
-        status_of(command.stdout(Stdio::null()).stderr(Stdio::null()))
-    })?;
-    if slot.measures_coverage()? && status != 0 {
-        return Ok(status);
-    }
-    if is_settled(&slot, stem, &format!("{digest}-{status}"))? {
-        return Ok(0);
-    }
-    status_of(&mut rustdoc())
-}
-
-/// Whether there is nothing to run. In the baseline, this notes the digest of the original.
-fn is_settled(slot: &Slot, stem: &Path, digest: &str) -> io::Result<bool> {
-    let original = beside(stem, digest, ".original");
-    if slot.measures_coverage()? {
-        // Only what the compiler reaches is wanted, and not what the tests reach later.
-        slot.stop_coverage()?;
-        fs::write(original, "")?;
-        return Ok(!slot.ran_a_guard()?);
-    }
-    let unchanged = slot.has_mutant()? && original.exists();
-    if unchanged {
-        println!("{UNCHANGED}");
-    }
-    Ok(unchanged)
+fn key_of(inputs: &str, digest: &str) -> String {
+    let mut hasher = DefaultHasher::new();
+    (inputs, digest).hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
 }
 
 /// In the same folder, so that a test which looks around its own executable finds the same.
-fn beside(executable: &Path, digest: &str, suffix: &str) -> PathBuf {
-    let name = executable.file_stem().unwrap_or_default().to_string_lossy();
-    executable.with_file_name(format!("{PREFIX}{name}-{digest}{suffix}"))
-}
-
-fn rustc(recorded: &Recorded, emit: &str, output: &Path) -> io::Result<i32> {
-    let mut command = Command::new(&recorded.launch[0]);
-    let mut args = recorded.launch[1..].iter().peekable();
-    let starts = |arg: &OsStr, with: &[&str]| {
-        with.iter()
-            .any(|start| arg.to_string_lossy().starts_with(start))
-    };
-    while let Some(arg) = args.next() {
-        let sets_output = arg == "-C" && args.peek().is_some_and(|n| starts(n, &OUTPUT_SETTINGS));
-        if sets_output || TAKE_A_VALUE.iter().any(|name| arg == name) {
-            args.next();
-        } else if !starts(arg, &OUTPUT_OPTIONS) {
-            command.arg(arg);
-        }
-    }
-    command
-        .args([&format!("--emit={emit}"), "-Cstrip=debuginfo", "-o"])
-        .arg(output);
-    command.current_dir(&recorded.folder).env_clear();
-    command.envs(recorded.variables.iter().cloned());
-    // Cargo's job server is gone.
-    command
-        .env_remove("CARGO_MAKEFLAGS")
-        .env_remove("MAKEFLAGS")
-        .env_remove("MFLAGS");
-    for name in ["GAMMA_SLOT", "GAMMA_SLOT_DESCRIPTOR", "TMPDIR", "TMP"] {
-        command.envs(env::var_os(name).map(|value| (name, value)));
-    }
-    status_of(&mut command)
-}
-
-/// As a shell gives it, so that a signal from outside is not taken for a failed test.
-fn status_of(command: &mut Command) -> io::Result<i32> {
-    let status = command.status()?;
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return Ok(128 + signal);
-    }
-    Ok(status.code().unwrap_or(1))
-}
-
-/// The executables stay so that a kill can be repeated with no build. The newest always do.
-fn remove_oldest(folder: &Path) -> io::Result<()> {
-    let mut kept: Vec<_> = fs::read_dir(folder)?
-        .flatten()
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX))
-        .filter_map(|entry| {
-            let file = entry.metadata().ok().filter(|file| file.len() > 0)?;
-            Some((
-                file.modified().ok()?.elapsed().ok()?,
-                file.len(),
-                entry.path(),
-            ))
-        })
-        .collect();
-    kept.sort();
-    let mut total = 0;
-    for (age, size, path) in kept {
-        total += size;
-        if total > MOST_KEPT_BYTES && age.as_secs() > 60 {
-            let _ = fs::remove_file(path);
-        }
-    }
-    Ok(())
+fn beside(output: &Path, key: &str, suffix: &str) -> PathBuf {
+    let name = output.file_stem().unwrap_or_default().to_string_lossy();
+    output.with_file_name(format!("{TAG}-{name}-{key}{suffix}"))
 }

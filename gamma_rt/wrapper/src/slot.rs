@@ -4,6 +4,8 @@ use std::env;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
+pub const HEADER_SIZE: usize = 88;
+
 const SITE_COUNT: u64 = 8;
 const SITE: u64 = 16;
 const ARM: u64 = 20;
