@@ -144,7 +144,7 @@ def token_soup(chance, depth=0):
     return " ".join(one() for _ in range(chance.randrange(6)))
 
 
-@pytest.mark.parametrize("seed", (0, 1, 9, 10, 14))
+@pytest.mark.parametrize("seed", [0, 1, 9, 10, 14])
 def test_any_tokens_can_be_read_and_guarded(seed):
     chance, matcher, found = random.Random(seed), "($a:expr $($r:expr)* $k:block $o:tt $v:vis)", 0
     for _ in range(300):

@@ -180,6 +180,10 @@ def test_the_lines_with_no_mutant_are_listed_with_the_reason(crate):
     assert done.stdout == "src/lib.rs\n"
     assert all(f"src/lib.rs:{n}: no mutant: {why}\n" in done.stderr for n, why in expected.items())
     assert "4 of 5 lines of logic got no mutant; Gamma could not read 1 (20.0%)" in done.stderr
-    report = subject.run(*MUL).report["gamma"]
+    run = subject.run(*MUL)
+    assert "Gamma could not read 1 line of logic" in run.stdout
+    page = (run.artifacts / "gamma-report.html").read_text(encoding="utf-8")
+    assert f"<code>src/lib.rs:5</code> {expected[5]}" in page
+    report = run.report["gamma"]
     assert {code["lines"][0][0]: code["reason"] for code in report["unmutated"]} == expected
     assert report["logicLines"] == {"src/lib.rs": 5}

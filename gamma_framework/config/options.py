@@ -132,7 +132,7 @@ class BuildOptions:
         None, "A later build may take this many times as long as the first.", check=between(1, 1e3)
     )
     rebuild_lane: bool = option(
-        False, "Also judge const code and proc macros, with one build for each mutant."
+        False, "Also judge the values of constants, with one build for each mutant."
     )
     show_build: bool = option(False, "Show Cargo's output.")
     rollback_rounds: int = option(

@@ -1,7 +1,7 @@
 """The stage that needs no build: from settings to a population."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from functools import cached_property
 
@@ -89,9 +89,6 @@ class Discovery:
         return changed_names(self.project.root, self.selection.changed or {})
 
     def describe(self, population: Population) -> RunDescription:
-        counts = ((population.left_out, "mutant"), (population.tables, "whole table"))
-        count = " and ".join(counted(*each) for each in counts if each[0])
-        left_out = f"{count} left out of constants and statics; `--rebuild-lane` judges them"
         sources = {file: population.sources[file] for file in population.files}
         root, selection = self.project.root, self.selection
         top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
@@ -102,7 +99,7 @@ class Discovery:
         everything = len(self.scope.mutated) == len(self.project.packages)
         return RunDescription(
             sources,
-            notes=(*population.notes, *[left_out] * bool(count)),
+            notes=(*population.notes, *_left_out(population)),
             project=root.name,
             prefix="".join(f"{part}/" for part in root.relative_to(top).parts),
             created=self._started,
@@ -118,3 +115,12 @@ class Discovery:
             unmutated=population.unmutated,
             advice=dict(unused_dependents(self.project, self.scope.judging_tests)),
         )
+
+
+def _left_out(population: Population) -> Iterator[str]:
+    counts = ((population.left_out, "mutant"), (population.tables, "whole table"))
+    if count := " and ".join(counted(*each) for each in counts if each[0]):
+        yield f"{count} left out of constants and statics; `--rebuild-lane` judges them"
+    if unread := sum(code.count for code in population.unmutated if code.unreadable):
+        lines = counted(unread, "line")
+        yield f"Gamma could not read {lines} of logic, which `gamma list files` shows"
