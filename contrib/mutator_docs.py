@@ -36,9 +36,10 @@ _LEFT_ALONE = """\
 ## What is left alone
 
 - Test code, attributes, types and patterns.
-- Code that the compiler evaluates: `const` and `static` items, `const fn` and array lengths.
+- Array lengths and `const { }` blocks.
+- [The values of constants](selection.md#constants), unless a diff or `--rebuild-lane` asks for them.
 - Panic, assertion and `expect` messages, logging macros, and the sizes in capacity hints.
-- The arguments of macros other than `vec!` and the `format!`, `write!` and `print!` families.
+- A string that is a whole argument of a macro, since it is most often a format or a key.
 - Edits that need `Default`, where the source does not show that the type has it.
 - A crate's own namesakes of `Some`, `None`, `Ok` and `Err`.
 - Edits that a prover rules out.

@@ -142,7 +142,7 @@ def test_how_a_file_is_saved_changes_no_id_column_or_verdict(crate):
         ("r#try!(); try!(a); a + b;", ["a - b"]),
         ("str![a]; a + b;", ["a - b"]),
         ("m! {} *b = 1; a + b;", ["a - b"]),
-        ("match s { S { 0: x } => x + y, _ => a + b };", ["a - b"]),
+        ("match s { S { 0: x } => x + y, _ => a + b };", ["x - y", "a - b"]),
         ("let v: Vec::<u8> = x + y; a + b;", ["a - b"]),
     ],
 )

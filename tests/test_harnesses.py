@@ -263,22 +263,3 @@ def test_the_scope_decides_which_tests_judge(members, args, killed):
 )
 def test_a_scope_that_matches_nothing_is_a_usage_error(members, args, message):
     assert message in members.gamma("run", *MUL, "-p", "core-lib", *args, status=1).stderr
-
-
-def test_code_that_runs_only_in_a_macros_expansion_never_survives(crate):
-    subject = crate(
-        {
-            "Cargo.toml": manifest(extra="[lib]\nproc-macro = true"),
-            "src/lib.rs": """
-                use proc_macro::TokenStream;
-                #[proc_macro]
-                pub fn eight(_: TokenStream) -> TokenStream { (helper(2) + 3).to_string().parse().unwrap() }
-                fn helper(a: i32) -> i32 { a + 3 }
-                #[test] fn helps() { assert_eq!(helper(5), 8); }
-            """,
-            "tests/uses.rs": "#[test] fn eight() { assert_eq!(subject::eight!(), 8); }",
-        }
-    )
-    run = subject.run(*MUL)
-    assert run.outcomes() == ["notbuilt", "killed"]
-    assert "1 mutant left out" in run.stdout

@@ -152,8 +152,6 @@ def test_changed_code_that_is_not_judged_is_named_with_its_reason(workspace):
         ("apart/examples/show.rs", 1): "it is an example",
         ("apart/src/haiku.rs", 1): '`cfg(target_os = "haiku")` is false in this build',
         ("apart/src/lib.rs", 3): "`cfg(never)` is false in this build",
-        ("apart/src/lib.rs", 4): "it is const code, which `--rebuild-lane` judges",
-        ("apart/src/lib.rs", 5): "it is inside a macro",
         ("apart/src/stray.rs", 1): "no target of this workspace seems to include it",
         ("part/src/lib.rs", 2): "its package, part, is not selected",
     }
@@ -190,14 +188,15 @@ def test_code_whose_cfg_only_the_build_decides_is_named_too(workspace):
     assert "no score counts the 1 notbuilt mutant in code whose `cfg` is false" in whole
 
 
-def test_only_a_changed_table_is_said_to_be_left_out(workspace):
+def test_only_a_changed_table_has_mutants(workspace):
     table = f"pub const T: [u8; 300] = [{'7, ' * 300}];\n"
     workspace.write({"part/src/lib.rs": PART + table + OWN})
     workspace.commit()
     workspace.write({"part/src/lib.rs": PART + table + OWN.replace("a + 1", "1 + a")})
-    assert "whole table" not in workspace.run(*SINCE).stdout
+    zeros = ("--since", "HEAD", "--mutators", "literal.int_to_zero")
+    assert "T" not in {mutant["item_path"] for mutant in workspace.listed(*zeros)}
     workspace.write({"part/src/lib.rs": PART + table.replace("7", "8") + OWN})
-    assert "1 whole table left out" in workspace.run(*SINCE).stdout
+    assert sum(mutant["item_path"] == "T" for mutant in workspace.listed(*zeros)) == 300
 
 
 def test_a_change_inside_a_submodule_is_found(crate):

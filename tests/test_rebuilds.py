@@ -83,8 +83,8 @@ CONSTANT = """
 def test_const_code_is_judged_on_request_and_otherwise_counted(crate):
     subject = crate(CONSTANT)
     without = subject.run(*MUL, "--no-doctests")
-    assert without.outcomes() == ["killed"]
-    assert "5 mutants left out of const and static code" in without.stdout
+    assert without.outcomes() == ["killed", "killed"]
+    assert "4 mutants left out of constants and statics" in without.stdout
     run = subject.run(*MUL, "--no-doctests", "--rebuild-lane")
     assert {m["itemPath"]: m["outcome"] for m in run.mutants} == {
         "SUM": "killed",

@@ -14,7 +14,7 @@ from gamma_framework.model.verdict import Outcome
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import Group
+from gamma_framework.trials.requests import RunnableSuite
 
 CASE = CaseId("p", "lib", "t")
 
@@ -48,7 +48,7 @@ def test_the_verdict_does_not_depend_on_the_order_of_observations(observations, 
 def simulate(batches, behaviour):
     """Runs one mutant against tests that pass, fail, hang, or fail after a long time."""
     cases = {
-        name: Case(CaseId("p", "lib", name), Group(None, None, ""), 1, 0.0, 0.0, 0)
+        name: Case(CaseId("p", "lib", name), RunnableSuite(None, None, ""), 1, 0.0, 0.0, 0)
         for name in behaviour
     }
     mutant_run = MutantRun(

@@ -53,7 +53,7 @@ from gamma_framework.model.events import (
     Relayed,
     Status,
 )
-from gamma_framework.model.mutant import Confidence, Mutant, SkippedCode, Suppression
+from gamma_framework.model.mutant import Confidence, MacroCode, Mutant, SkippedCode, Suppression
 from gamma_framework.model.project import Dependency, Package, Project, Target
 from gamma_framework.model.report import Cost, Ledger, Report, Run, Slice, Stamp, Statistics
 from gamma_framework.model.score import Score, percent
@@ -132,6 +132,7 @@ __all__ = [
     "Listener",
     "Literal",
     "LiveSink",
+    "MacroCode",
     "MacroPart",
     "MacroSyntax",
     "MethodCall",

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Collection
+from itertools import product
 
-from gamma_framework.api import Edit, Family, Mutator, Node, Plugin, Preset, tokens
+from gamma_framework.api import Edit, Family, MacroSyntax, Mutator, Node, Plugin, Preset, tokens
+from gamma_framework.discovery.macro_parts import parts_of
 from gamma_framework.model.text import brief
 from gamma_framework.syntax.grammar import is_kind
 from gamma_framework.syntax.tree import parse
@@ -16,6 +18,8 @@ _SELECTOR = re.compile(r"[^\s,!@]+")
 # Gamma parses the arguments of well-known macros, and names the result itself.
 _OWN_KINDS = frozenset({"macro_arguments", "macro_items"})
 
+_MACRO_TOKENS = ("", ",", "a", "a, b if", "=", "=> ; @", "static A: u8 = 1;", "a => { b }, _ =>")
+
 
 def check_mutators(plugin: Plugin[Family], *, options: object = None) -> None:
     """Checks a `gamma.mutators` plugin, and raises `AssertionError` at the first broken rule.
@@ -27,12 +31,15 @@ def check_mutators(plugin: Plugin[Family], *, options: object = None) -> None:
     - each edit lies in its node and in the function's body, changes the code, and parses.
 
     Each member of a preset names a mutator, family or alias of this plugin or an installed one.
+    The parts that a `MacroSyntax` gives lie inside the call, whatever its tokens are.
     Nothing is compiled, so an edit's types are not checked.
 
     `options` is an instance of the plugin's options class, or its `[plugins.NAME]` table.
     """
     family = factory(plugin, Family, options)()
-    require(family.mutators, "the family has no mutator", "pass them to `Family`")
+    require(family.mutators or family.macros, "the family has no mutator", "pass them to `Family`")
+    for syntax in family.macros:
+        _check_syntax(syntax)
     corpus = [Snippet(code) for code in CORPUS]
     names: set[str] = set()
     for mutator in family.mutators:
@@ -158,3 +165,13 @@ def _check_preset(preset: Preset, own: Collection[Mutator]) -> None:
             f"{which} names `{member}`, which is no mutator or family",
             "mend the name, or install the plugin that has it",
         )
+
+
+def _check_syntax(syntax: MacroSyntax) -> None:
+    for name, code in product(syntax.names, _MACRO_TOKENS):
+        require(
+            name.removeprefix("r#").isidentifier(), f"`{name}` is no name", "drop any path or `!`"
+        )
+        call = parse(f"any!({code});".encode()).children[0].children[0]
+        with unfailing(f"reading `{name}!({code})`", "give no part for tokens that do not fit"):
+            parts_of(call.children[-1], name, {name: syntax})

@@ -12,6 +12,7 @@ static COUNT: AtomicU64 = AtomicU64::new(0);
 struct Digest(u64);
 
 impl Write for Digest {
+    #[inline]
     fn write_str(&mut self, text: &str) -> fmt::Result {
         for byte in text.bytes() {
             self.0 = (self.0 ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
@@ -29,7 +30,8 @@ pub fn expansion<T: Debug>(body: impl FnOnce() -> T) -> T {
     tokens
 }
 
-fn record(tokens: &dyn Debug) {
+/// Generic, so that only a proc macro links the formatting code.
+fn record(tokens: &impl Debug) {
     // SAFETY: a slot stays mapped for the life of the process.
     let slot = unsafe { &*slot() };
     if slot.comparing != 0 {
