@@ -55,7 +55,7 @@ def blame(
             uncopyable.add(function)
         elif arms:
             in_arms.append((error, arms[0]))
-        elif function := _function_at(error, files):
+        elif function := _related_macro(error, files) or _function_at(error, files):
             outside.setdefault(function, []).append(error)
         else:
             found.broken_unselected.update(
@@ -178,6 +178,12 @@ def _function_at(diagnostic: Diagnostic, files: Mapping[str, Rendered]) -> Funct
             if span.covers(place.span):
                 return function
     return None
+
+
+def _related_macro(error: Diagnostic, files: Mapping[str, Rendered]) -> Function | None:
+    """A macro's guard can break the code that calls it, as in `&m!()` for a `'static` borrow."""
+    found = _function_at(evolve(error, primary=error.related), files)
+    return found if found and found.body.in_macro_rule else None
 
 
 def _broken_by_copying(error: Diagnostic, files: Mapping[str, Rendered]) -> Function | None:
