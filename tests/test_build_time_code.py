@@ -183,3 +183,39 @@ def test_what_a_build_script_runs_changes_its_output_too(crate):
     for run in (subject.run(*MUL), subject.run(*MUL)):
         assert outcomes(run) == {**expected, "both_sides": "survived"}
         assert "Judging 3 mutants as plain edits" in run.stderr
+
+
+def test_a_test_that_runs_cargo_never_gets_what_another_mutant_built(crate):
+    subject = crate(
+        {
+            "Cargo.toml": manifest(extra="[lib]\nproc-macro = true\ndoctest = false"),
+            "src/lib.rs": """
+                use proc_macro::TokenStream;
+                fn limit(n: u8) -> u8 { n + 3 }
+                fn unchecked(n: u8) -> u8 { n + 3 }
+                fn value(n: u8) -> u8 { n + 3 }
+                #[proc_macro]
+                pub fn number(input: TokenStream) -> TokenStream {
+                    assert!(input.to_string().parse::<u8>().unwrap() < limit(5));
+                    format!("({}, {})", value(5), unchecked(5)).parse().unwrap()
+                }
+            """,
+            "tests/ui.rs": """
+                fn runs(name: &str) -> bool {
+                    std::process::Command::new(env!("CARGO"))
+                        .args(["run", "--manifest-path=ui/Cargo.toml", "--bin", name])
+                        .status().unwrap().success()
+                }
+                #[test] fn ui() { assert!(runs("accepted") && !runs("refused")) }
+            """,
+            "ui/Cargo.toml": manifest("ui", extra='[dependencies]\nsubject = { path = ".." }'),
+            "ui/src/bin/accepted.rs": "fn main() { assert_eq!(subject::number!(1).0, 8) }",
+            "ui/src/bin/refused.rs": "fn main() { subject::number!(9); }",
+        }
+    )
+    subject.command("cargo", "generate-lockfile", cwd="ui")
+    assert outcomes(subject.run(*MUL)) == {
+        "limit": "killed",
+        "unchecked": "survived",
+        "value": "killed",
+    }

@@ -16,7 +16,7 @@ from gamma_framework.discovery.judging_tests import JudgingTests
 from gamma_framework.discovery.resources import declared_resources
 from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.project import Target
-from gamma_framework.model.suite import TEST_THREADS, Binary, Suite, with_thread_limit
+from gamma_framework.model.suite import TEST_THREADS, Binary, Resource, Suite, with_thread_limit
 from gamma_framework.model.trial import Completed, Launch
 from gamma_framework.process.environment import DOCTESTS_OF
 from gamma_framework.process.tools import run_tool
@@ -25,6 +25,7 @@ from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.scratch import Scratch
 
 _TOOL_SECONDS = 3600
+_CARGO = Resource("cargo")
 
 
 @frozen
@@ -163,12 +164,15 @@ class SuiteCollector:
             if path.suffix == ".rs" and path.is_file()
         ]
         code = source_signs.without_comments(source for _, source in sources)
+        claims = dict(suite.resources)
         if source_signs.runs_cargo(code):
+            if binary and binary.target.kind == "test":
+                # Two trials would build into one folder, each with its own mutant.
+                claims[""] = (*claims.get("", ()), _CARGO)
             self.warn(
                 f"{suite.package} {suite.name} seems to run Cargo, which is slow for each mutant "
                 "that it reaches; `--exclude-test` leaves a target out"
             )
-        claims = dict(suite.resources)
         for case, declared in declared_resources(sources, suite.cases).items():
             claims[case] = (*claims.get(case, ()), *declared)
         return RunnableSuite(

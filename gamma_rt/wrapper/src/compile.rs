@@ -1,5 +1,6 @@
 //! Runs rustc and rustdoc so that they find the guard runtime.
 
+use crate::slot::Slot;
 use crate::units;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -39,9 +40,17 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
     }
     if let Some(wrapper) = env::var_os("GAMMA_USER_WRAPPER") {
         command = Command::new(wrapper);
-        command.args(launch);
+        command.args(&launch);
     }
-    Ok(command.status()?.code().unwrap_or(1))
+    // In a trial, a test has started this build.
+    let trial = Slot::open().ok().filter(|_| !is_building);
+    let steps = || trial.as_ref().and_then(|slot| slot.steps().ok());
+    let before = steps();
+    let status = command.status()?;
+    if status.success() && steps() != before {
+        units::keep_from_cache(&launch)?;
+    }
+    Ok(status.code().unwrap_or(1))
 }
 
 pub fn rustdoc(args: &[OsString]) -> io::Result<i32> {

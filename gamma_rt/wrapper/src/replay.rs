@@ -182,7 +182,7 @@ impl Replay {
         if self.is_baseline {
             // Only what the compiler reaches is wanted, and not what the tests reach later.
             self.slot.stop_coverage()?;
-            return Ok(!self.slot.ran_a_guard()?);
+            return Ok(self.slot.steps()? == 0);
         }
         let unchanged = is_original && self.slot.has_mutant()?;
         if unchanged {

@@ -34,8 +34,8 @@ impl Slot {
         Ok(self.read(SITE)? != [0xff; 4])
     }
 
-    pub fn ran_a_guard(&self) -> io::Result<bool> {
-        Ok(self.read(STEPS)? != [0; 8])
+    pub fn steps(&self) -> io::Result<u64> {
+        self.read(STEPS).map(u64::from_ne_bytes)
     }
 
     /// The result of `compile`, and a name for all that the proc macros expanded to meanwhile.

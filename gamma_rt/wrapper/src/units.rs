@@ -10,6 +10,8 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+const NEVER_CURRENT: &str = "\n# env-dep:GAMMA_NEVER_SET=1";
+
 /// Sets the slot for `launch`, which is a call of rustc. `is_ours` if its package is in the tree.
 pub fn prepare(launch: &[OsString], is_ours: bool) -> io::Result<()> {
     let build_slot = PathBuf::from(env::var_os("GAMMA_SLOT").unwrap_or_default());
@@ -37,6 +39,18 @@ pub fn prepare(launch: &[OsString], is_ours: bool) -> io::Result<()> {
         fs::write(own_slot.with_extension("compile"), encoded(launch.into())?)
     } else {
         mark(&build_slot, inherited)
+    }
+}
+
+/// Makes Cargo build this again next time, since another mutant may expand it in another way.
+pub fn keep_from_cache(launch: &[OsString]) -> io::Result<()> {
+    let listing = output_of(launch).map(|(name, folder)| folder.join(format!("{name}.d")));
+    match listing.filter(|path| path.is_file()) {
+        Some(path) => writeln!(
+            fs::File::options().append(true).open(path)?,
+            "{NEVER_CURRENT}"
+        ),
+        None => Ok(()),
     }
 }
 
