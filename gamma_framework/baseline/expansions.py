@@ -4,7 +4,6 @@ A proc macro has guards like any other code, so its mutant is switched on in the
 suite here runs `gamma_rt/wrapper/src/replay.rs` on one test target, or on one library's doctests.
 """
 
-import shutil
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from gamma_framework.api import Build
 from gamma_framework.baseline.coverage import CoverageRunner, Sample
 from gamma_framework.baseline.suites import FinishedBuild
 from gamma_framework.cargo.driver import Driver
+from gamma_framework.instrument.runtime import build_replay
 from gamma_framework.model.suite import Binary, Facts, Suite
 from gamma_framework.model.trial import Launch
 from gamma_framework.trials.cases import Baseline
@@ -81,8 +81,7 @@ def _replays(
     folders = {Path(binary.executable).parent for binary in build.binaries}
     for stale in (path for folder in folders for path in folder.glob(_KEPT_FILES)):
         stale.unlink()
-    program = build.folder / f"replay{driver.wrapper.suffix}"
-    shutil.copy(driver.wrapper, program)
+    program = build_replay(driver.wrapper, driver.toolchain.rustc, driver.root)
 
     def own(package: str, target: str) -> list[RunnableSuite]:
         return [r for r in usual if (r.suite.package, _target(r.suite.name)) == (package, target)]

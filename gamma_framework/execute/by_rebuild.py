@@ -90,9 +90,14 @@ def start_rebuilds(
     collector = SuiteCollector(runners.harnesses, judging_tests, tested, scratch, driver, folder)
     budgets = budgets_of(settings.tests, settings.memory)
     in_compiler = builder.scope.project.run_by_compiler()
+    lacks_examples = judging_tests.has_examples
     while True:
         try:
             return RebuildRunner(collector, runners, isolation, budgets, suites, in_compiler)
         except RebuildUnavailable:
-            if not driver.build_skipped_packages():
+            if driver.build_skipped_packages():
+                continue
+            if not lacks_examples:
                 raise
+            driver.build_examples()
+            lacks_examples = False

@@ -102,8 +102,6 @@ class RebuildRunner:
         self._build_seconds = _SHORTEST_BUILD
         self._timed_files: set[str] = set()
         build = self._timed_build()
-        if collector.judging_tests.has_examples:
-            collector.driver.build_examples()
         self._lints = Counter(diagnostic.code for diagnostic in build.diagnostics)
         for runnables, dispatcher in self._plain.stages(build, collector.harnesses):
             if red := self._plain.measure(runnables, dispatcher):

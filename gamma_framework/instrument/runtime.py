@@ -11,6 +11,7 @@ from gamma_framework.process.parallel import in_background
 from gamma_framework.process.tools import run_tool
 
 _PACKAGE = Path(__file__).parent.parent
+_FAILURE = "Gamma's runtime does not compile with this toolchain"
 _FLAGS = ("--edition=2021", "--cap-lints=allow", "-Ccodegen-units=1")
 _RUNTIME_FLAGS = (*_FLAGS, "--crate-name=gamma_rt", "--crate-type=rlib", "-O")
 
@@ -31,7 +32,6 @@ def runtime_key(compiler_version: str) -> str:
 def build_wrapper(folder: Path, rustc: str, cwd: Path) -> Path:
     """The wrapper in `folder`, with the runtime beside it. `cwd` selects the toolchain."""
     wrapper = folder / ("gamma-wrapper.exe" if os.name == "nt" else "gamma-wrapper")
-    failure = "Gamma's runtime does not compile with this toolchain"
     if not wrapper.exists():
         sources = runtime_sources()
         shutil.rmtree(folder, ignore_errors=True)
@@ -41,8 +41,8 @@ def build_wrapper(folder: Path, rustc: str, cwd: Path) -> Path:
         runtime = in_background(_build_runtime, folder, rustc, cwd)
         partial = folder / f"partial{wrapper.suffix}"
         main = sources / "wrapper" / "src" / "main.rs"
-        run_tool([rustc, main, *_FLAGS, "-Cstrip=symbols", "-o", partial], cwd).checked(failure)
-        runtime.result().checked(failure)
+        run_tool([rustc, main, *_FLAGS, "-Cstrip=symbols", "-o", partial], cwd).checked(_FAILURE)
+        runtime.result().checked(_FAILURE)
         shutil.copy(partial, wrapper.with_stem("gamma-rustdoc"))
         partial.replace(wrapper)
     return wrapper
@@ -65,3 +65,15 @@ def _build_runtime(folder: Path, rustc: str, cwd: Path) -> Completed:
         if done.status == 0:
             break
     return done
+
+
+def build_replay(wrapper: Path, rustc: str, cwd: Path) -> Path:
+    """The program beside `wrapper` that compiles a test target again."""
+    program, partial = wrapper.with_stem("replay"), wrapper.with_stem("partial")
+    if not program.exists():
+        main = runtime_sources() / "wrapper" / "src" / "main.rs"
+        run_tool([rustc, main, *_FLAGS, '--cfg=feature="replay"', "-o", partial], cwd).checked(
+            _FAILURE
+        )
+        partial.replace(program)
+    return program

@@ -8,8 +8,10 @@
 //! - `build-script-NAME` is the build script of a package that is not built, and does nothing.
 
 mod compile;
+#[cfg(feature = "replay")]
 mod recompile;
 mod record;
+#[cfg(feature = "replay")]
 mod replay;
 mod slot;
 mod spare;
@@ -35,6 +37,7 @@ fn run() -> io::Result<i32> {
             status.parse().map_err(io::Error::other)
         }
         (Some((_, "rustdoc")), _) => compile::rustdoc(&args),
+        #[cfg(feature = "replay")]
         (_, [job, path, launch @ ..]) if name == "replay" => {
             replay::run(job, path.as_ref(), launch)
         }
