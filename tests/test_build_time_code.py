@@ -219,3 +219,16 @@ def test_a_test_that_runs_cargo_never_gets_what_another_mutant_built(crate):
         "unchecked": "survived",
         "value": "killed",
     }
+
+
+def test_an_edit_that_breaks_a_helper_itself_is_unviable(crate):
+    helper = {
+        "helper/src/lib.rs": "mod n; pub static T: [u8; n::n(1)] = [1, 2, 3, 4];",
+        "helper/src/n.rs": "pub const fn n(a: usize) -> usize { a + 3 }",
+        "src/lib.rs": "fn f(a: u8) -> u8 { a + 3 }\n#[test] fn t() { assert_eq!(f(5), 8) }",
+    }
+    files = {name: WORKSPACE[name] for name in ("Cargo.toml", "helper/Cargo.toml")}
+    assert outcomes(crate(files | helper).run(*MUL, "--workspace")) == {
+        "f": "killed",
+        "n": "unviable",
+    }

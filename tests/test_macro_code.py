@@ -161,3 +161,16 @@ def test_any_tokens_can_be_read_and_guarded(seed):
         assert text.count(b"\n") == source.count("\n")
         found += sum(bool(mutant.macro_code) for mutant in mutants)
     assert found > 100
+
+
+@pytest.mark.parametrize("predicate", ["feature = $f", "$m", "all($($m)*)"])
+def test_a_cfg_that_each_call_fills_in_hides_nothing(predicate):
+    source = (
+        f"macro_rules! m {{ ($f:literal $m:meta) => {{ #[cfg({predicate})] fn f() {{ a + 1 }} }} }}"
+    )
+    assert [m.conditions for m in mutants_of(source, "arith.add_to_sub")] == [()]
+
+
+def test_a_skip_above_an_argument_ends_at_its_comma():
+    source = "fn f() { m!(\n// gamma::skip\ng(|| { let b = a; b + 1 }),\na + 2) }"
+    assert [bool(m.suppression) for m in mutants_of(source, "arith.add_to_sub")] == [True, False]

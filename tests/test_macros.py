@@ -187,3 +187,26 @@ def test_the_lines_with_no_mutant_are_listed_with_the_reason(crate):
     report = run.report["gamma"]
     assert {code["lines"][0][0]: code["reason"] for code in report["unmutated"]} == expected
     assert report["logicLines"] == {"src/lib.rs": 5}
+
+
+def test_a_macro_that_gives_a_place_still_gives_that_place(crate):
+    subject = crate("""
+        macro_rules! at { ($v:ident, $i:expr) => { $v[$i] }; }
+        pub fn clear(v: &mut [u8], i: usize) { at!(v, i + 2).clone_from(&0) }
+        #[test] fn t() {
+            let mut v = [5, 5, 5, 0];
+            clear(&mut v, 1);
+            assert_eq!(v, [5, 5, 5, 0]);
+        }
+    """)
+    assert outcomes(subject.run(*MUL)) == {"clear": "killed"}
+
+
+def test_an_edit_that_drops_what_settles_a_callers_type_is_unviable(crate):
+    subject = crate("""
+        macro_rules! check { ($holds:expr) => { if $holds { return 1 } }; }
+        pub fn f() -> u8 { let v = Vec::new(); check!(v == Vec::<u8>::new() && g(&v)); 0 }
+        fn g(_: &Vec<u8>) -> bool { true }
+        #[test] fn t() { assert_eq!(f(), 1) }
+    """)
+    assert outcomes(subject.run("--mutators", "cond.always_false")) == {"check!": "unviable"}

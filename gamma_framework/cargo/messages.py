@@ -30,6 +30,8 @@ class Diagnostic:
     """The location of the diagnostic, then that of each macro call that led there."""
     related: tuple[Place, ...] = ()
     rendered: str = ""
+    in_proc_macro: bool = False
+    """Whether it is about the code of a proc-macro crate."""
 
 
 @frozen
@@ -76,7 +78,9 @@ def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOu
     # Proc macros may print too, and `splitlines` would also split inside JSON strings.
     for line in stdout.split("\n"):
         if line.startswith('{"reason":"compiler-message"'):
-            diagnostics.append(_diagnostic(json.loads(line)["message"], root))
+            data = json.loads(line)
+            in_proc_macro = "proc-macro" in data["target"]["kind"]
+            diagnostics.append(_diagnostic(data["message"], root, in_proc_macro))
         elif line.startswith('{"reason":"compiler-artifact"'):
             data = json.loads(line)
             executable = data["executable"] if data["profile"]["test"] else None
@@ -91,7 +95,7 @@ def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOu
     return BuildOutput(succeeded, tuple(dict.fromkeys(diagnostics)), tuple(artifacts), stderr)
 
 
-def _diagnostic(data: dict[str, Any], root: Path) -> Diagnostic:
+def _diagnostic(data: dict[str, Any], root: Path, in_proc_macro: bool) -> Diagnostic:
     def places(span: dict[str, Any] | None) -> Iterator[Place]:
         while span:
             file = os.path.normpath(span["file_name"]).removeprefix(f"{root}{os.sep}")
@@ -108,4 +112,5 @@ def _diagnostic(data: dict[str, Any], root: Path) -> Diagnostic:
         primary=tuple(place for span in spans if span["is_primary"] for place in places(span)),
         related=tuple(place for span in others for place in places(span)),
         rendered=data["rendered"] or "",
+        in_proc_macro=in_proc_macro,
     )

@@ -12,7 +12,7 @@ from gamma_framework.discovery.excluded_code import is_left_alone, is_no_express
 from gamma_framework.discovery.misparses import is_misparsed
 from gamma_framework.model.mutant import MacroCode
 from gamma_framework.model.text import Span
-from gamma_framework.syntax.attributes import attributes
+from gamma_framework.syntax.attributes import Meta, attributes
 from gamma_framework.syntax.cfg import Cfg
 from gamma_framework.syntax.macro_code import code_at
 from gamma_framework.syntax.tokens import tokens
@@ -219,8 +219,13 @@ def _own_conditions(node: Node, cfg: Cfg) -> tuple[str, ...] | None:
         return macro_conditions(node, cfg)
     follows = node.parent and node.index and node.parent.children[node.index - 1].type
     if node.type in _ATTRIBUTE_HOLDERS or follows == "attribute_item":
-        return conditions(attributes(node), cfg)
+        # Each call of a macro may fill in another predicate.
+        return conditions([meta for meta in attributes(node) if not _has_variable(meta)], cfg)
     return ()
+
+
+def _has_variable(meta: Meta) -> bool:
+    return "$" in tokens(str(meta))
 
 
 def _inside(node: Node, scope: Surroundings) -> Surroundings:

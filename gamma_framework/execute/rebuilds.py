@@ -274,8 +274,10 @@ def _unbuilt(mutant: Mutant, build: BuildOutput, run_by_compiler: Collection[str
     errors = [error for error in build.errors if error.primary]
     if not errors:
         return BREAKS_BUILD_SCRIPT if build.script_failed else BUILD_FAILED_ELSEWHERE
-    elsewhere = all(error.primary[0].file != mutant.file for error in errors)
-    if elsewhere and mutant.package in run_by_compiler:
+    elsewhere = all(e.primary[0].file != mutant.file and not e.in_proc_macro for e in errors)
+    # In a helper, a constant or a `macro_rules!` can also break a crate with no proc macro's part.
+    in_helper = mutant.package in run_by_compiler and mutant.generation == 1
+    if elsewhere and (mutant.in_proc_macro or in_helper):
         return BREAKS_MACRO_USERS
     return rejected_by(errors[0])
 

@@ -29,6 +29,8 @@ _CONSUMERS = frozenset(
 CHECKED_OPERATORS = frozenset({"/", "%", "<<", ">>", "/=", "%=", "<<=", ">>="})
 _OPERATIONS = frozenset({"binary_expression", "unary_expression", "type_cast_expression"})
 _DELIMITED = frozenset({"block", "arguments", "parenthesized_expression", "token_tree"})
+_ASSIGNMENTS = ("assignment_expression", "compound_assignment_expr")
+_TAKE_A_PLACE = ("reference_expression", "field_expression", "match_expression", "let_condition")
 _AGGREGATES = frozenset(
     {"array_expression", "tuple_expression", "parenthesized_expression", "unary_expression"}
 )
@@ -75,7 +77,7 @@ def can_host(node: Node) -> bool:
         return False
     if node.type == "assignment_expression" and parent.type == "macro_arguments":
         return False
-    if _is_place(node) and not _is_consumed(node, parent):
+    if (_is_place(node) and not _is_consumed(node, parent)) or _may_expand_to_a_place(node):
         return False
     if _is_promoted(node, parent) or not can_keep_temporaries(node):
         return False
@@ -106,8 +108,23 @@ def _is_place(node: Node) -> bool:
     return node.type in _PLACES or (node.type == "unary_expression" and node.has("*"))
 
 
+def _may_expand_to_a_place(call: Node) -> bool:
+    """Whether it is a macro call that is used as a place could be, as in `&mut m!(..)`."""
+    if call.type != "macro_invocation" or not call.has("token_tree"):
+        return False
+    while (parent := call.parent) is not None and parent.type == "parenthesized_expression":
+        call = parent
+    if parent is None or parent.type == "index_expression":
+        return call.index == 0
+    is_assigned = parent.type in _ASSIGNMENTS and call.role == "left"
+    return is_assigned or parent.type in _TAKE_A_PLACE
+
+
 def _is_consumed(node: Node, parent: Node) -> bool:
     """Whether a place is read for its value here, as a guard would read it."""
+    if parent.role == "tokens":
+        # The last expression of a macro's body is a place for its caller too.
+        return False
     if parent.type == "binary_expression":
         return parent["operator"].type not in ("==", "!=", "<", "<=", ">", ">=")
     if parent.type == "index_expression":

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from gamma_framework.instrument.functions import ARITHMETIC, Body
 from gamma_framework.model.mutant import Mutant
+from gamma_framework.syntax.macro_code import metavariables
 from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node
 
@@ -21,6 +22,8 @@ _GIVES_NO_TYPE = frozenset(
     {"field_expression", "macro_arguments", "token_tree", "let_condition", "match_expression"}
     | {"for_expression", "expression_statement", "unary_expression"}
 )
+_METAVARIABLE = re.compile(r"\$(\w+)")
+_CODE_KINDS = ("expr", "expr_2021", "tt", "block", "stmt")
 _ADAPTERS = (
     "rev|skip|take|filter|step_by|skip_while|take_while|chain|zip|enumerate|peekable"
     "|copied|cloned|map|filter_map|flat_map|flatten"
@@ -37,12 +40,23 @@ def changes_an_iterators_type(mutant: Mutant, node: Node, host: Node) -> bool:
 
 
 def may_lose_a_type(mutant: Mutant, node: Node, body: Body) -> bool:
+    if body.in_macro_rule and _drops_callers_code(mutant, node):
+        return True
     if _UNTYPED.match(mutant.replacement) and _decides_its_own_type(node, body):
         return True
     return any(
         mutant.span.start <= at < mutant.span.end and not _may_settle(name, mutant.replacement)
         for at, name in body.deciding
     )
+
+
+def _drops_callers_code(mutant: Mutant, node: Node) -> bool:
+    """What a caller passes to a macro may be all that settles a type in that caller."""
+    dropped = {*_METAVARIABLE.findall(mutant.original)} - {
+        *_METAVARIABLE.findall(mutant.replacement)
+    }
+    variables = metavariables(node) if dropped else {}
+    return any(variables[name].kind in _CODE_KINDS for name in dropped & variables.keys())
 
 
 def _may_settle(name: str, code: str) -> bool:

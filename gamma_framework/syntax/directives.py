@@ -14,7 +14,7 @@ from gamma_framework.syntax.tree import COMMENTS, Node
 _MENTION = re.compile(rb"\b(?:gamma|mutants)\s*::")
 _COMMENT = re.compile(r"(?://(?![/!])|/\*(?![*!]))\s*(#\s*\[)?\s*(.*?)\s*(?:\*/)?", re.DOTALL)
 _TOKENS = ("token_tree", "token_repetition")
-_OPEN_STATEMENT = re.compile(rb"\b(fn|impl|let|static)\b")
+_GO_ON_AFTER_A_COMMA = ("fn", "impl", "let", "static")
 _CALL = re.compile(r"(?:::)?\s*(cfg_attr|(?:gamma|mutants)\s*::\s*\w+)\s*(.*)", re.DOTALL)
 
 
@@ -130,16 +130,12 @@ def _tokens_from(first: Node | None) -> Span | None:
     """The statement, item or arm that starts here, going by its punctuation."""
     if first is None or first.parent is None or first.parent.type not in _TOKENS:
         return None
-    last = first
-    while last.type not in (";", ",") or _is_in_signature(first, last):
+    last, has_commas = first, False
+    while last.type != ";" and (last.type != "," or has_commas):
+        has_commas = has_commas or last.text in _GO_ON_AFTER_A_COMMA
         following = _next_token(last)
         ends_block = last.type == "token_tree" and last.source[last.start] == ord("{")
         if following is None or (ends_block and following.text not in ("else", ".", "?", "=")):
             break
         last = following
     return Span(first.start, last.end)
-
-
-def _is_in_signature(first: Node, comma: Node) -> bool:
-    before = first.source[first.start : comma.start]
-    return comma.type == "," and bool(_OPEN_STATEMENT.search(before))

@@ -26,9 +26,9 @@ def code_at(tree: Node, span: Span) -> Node | None:
     return tree.macro_code[span]
 
 
-def metavariables(body: Node) -> dict[str, Metavariable]:
-    """Those of the rule whose body this token tree is, and of any rule around that."""
-    rules = [node for node in body.ancestors() if node.type == "macro_rule"]
+def metavariables(code: Node) -> dict[str, Metavariable]:
+    """Those of each `macro_rules!` rule around `code`."""
+    rules = [node for node in code.ancestors() if node.type == "macro_rule"]
     return {name: v for rule in rules[::-1] for name, v in declared(rule["left"].text).items()}
 
 
