@@ -209,4 +209,6 @@ def test_an_edit_that_drops_what_settles_a_callers_type_is_unviable(crate):
         fn g(_: &Vec<u8>) -> bool { true }
         #[test] fn t() { assert_eq!(f(), 1) }
     """)
-    assert outcomes(subject.run("--mutators", "cond.always_false")) == {"check!": "unviable"}
+    assert outcomes(subject.run("--mutators", "cond.always_false", status=3)) == {
+        "check!": "unviable"
+    }
