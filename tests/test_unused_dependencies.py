@@ -157,3 +157,9 @@ def test_with_a_damaged_lock_file_everything_is_built(subject, lock):
     crate = subject(CODE + PLAIN)
     crate.write({"Cargo.lock": lock})
     assert unused(crate) == ()
+
+
+def test_a_rebuilt_mutant_does_not_build_it_either(subject, tmp_path):
+    source = "pub const TWO: i32 = 1 + 1;\n#[test] fn holds() { assert_eq!(TWO, 2) }"
+    assert subject(source).run(*RUN, "--rebuild-lane").outcomes() == ["killed"]
+    assert not (tmp_path / "built").exists()

@@ -20,7 +20,7 @@ from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.project import Package, Target
 from gamma_framework.model.suite import Binary
 from gamma_framework.model.trial import Completed, Launch
-from gamma_framework.process.environment import SPARED, building_everything
+from gamma_framework.process.environment import BUILDING, SPARED, building_everything
 from gamma_framework.process.tools import ToolTimeoutError, run_tool
 from gamma_framework.workspace.files import remove
 
@@ -96,6 +96,7 @@ class Driver:
         for name in (
             "GAMMA_SLOT",
             "GAMMA_SLOT_DESCRIPTOR",
+            BUILDING,
             "GIT_DIR",
             "GIT_WORK_TREE",
             "GIT_INDEX_FILE",
@@ -189,7 +190,7 @@ class Driver:
             limits.append(max(derived, _SHORTEST_DERIVED_TIMEOUT))
         launch, limit = self.cargo(*command, *recipe.arguments), min(limits, default=None)
         if self.build_slot.exists():
-            launch = launch.with_env(GAMMA_SLOT=str(self.build_slot), GAMMA_BUILDING="1")
+            launch = launch.with_env(GAMMA_SLOT=str(self.build_slot), **{BUILDING: "1"})
         try:
             done = run_tool(launch.argv, launch.cwd, launch.env, limit, recipe.relay)
         except ToolTimeoutError:

@@ -33,6 +33,7 @@ from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Limits, Need, Stop, Trial
 from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.process.environment import BUILDING
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import Runners
@@ -251,7 +252,7 @@ class RebuildRunner:
         driver = self._collector.driver
         launch = driver.cargo(*driver.build_command, *driver.recipe.arguments)
         limits = Limits(wall=driver.recipe.timeout or self._build_seconds, memory=_BUILD_MEMORY)
-        trial = Trial(launch.with_env(GAMMA_BUILDING="1"), limits, needs=Need.ALL_FILES)
+        trial = Trial(launch.with_env(**{BUILDING: "1"}), limits, needs=Need.ALL_FILES)
         return self._runners.executor.submit(trial).result().stop
 
 

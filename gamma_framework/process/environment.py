@@ -8,6 +8,8 @@ SPARED = "GAMMA_SPARED_"
 """With `NAME@VERSION` after it, tells the rustc wrapper not to build that package."""
 DOCTESTS_OF = "GAMMA_DOCTESTS_OF"
 """Tells the rustdoc wrapper the only packages whose doctests to compile."""
+BUILDING = "GAMMA_BUILDING"
+"""Marks one of Gamma's own builds, even if it runs as a trial."""
 LARGE_STACK = 64 << 20
 """In bytes, for a test that has `Need.LARGE_STACK`."""
 # Each would make a snapshot test accept whatever a mutant gives it.
@@ -23,6 +25,8 @@ def building_everything(env: Mapping[str, str]) -> dict[str, str]:
 
 def for_tests(inherited: Mapping[str, str], needs: Need = Need.NOTHING) -> dict[str, str]:
     """An environment with the few changes that every test run needs."""
+    if BUILDING in inherited:
+        return dict(inherited)
     env = {**building_everything(inherited), **_NO_SNAPSHOT_UPDATES}
     for name in _SNAPSHOT_UPDATES:
         env.pop(name, None)
