@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -176,6 +177,8 @@ class Yard:
             require(_ends(worker), "`close` leaves a descendant alive", "end the whole tree")
             require(total.cpu >= _BUSY / 2, "`close` misses a descendant's CPU time", whole)
             require(not total.exhausted, "a tree with no ceiling is `exhausted`", "leave it false")
+            # A process that was sent a signal takes a moment to end.
+            time.sleep(0.3)
             require(_is_alive(bystander), "`close` ends another tree", "keep trees apart")
 
     def _sealed(self) -> None:
