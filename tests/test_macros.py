@@ -212,3 +212,34 @@ def test_an_edit_that_drops_what_settles_a_callers_type_is_unviable(crate):
     assert outcomes(subject.run("--mutators", "cond.always_false", status=3)) == {
         "check!": "unviable"
     }
+
+
+def test_an_edit_that_makes_a_macros_caller_divide_by_zero_is_unviable(crate):
+    subject = crate("""
+        macro_rules! next { ($a:expr) => { $a + 1 }; }
+        macro_rules! late { ($a:expr) => { $a + 1 }; }
+        pub fn half(x: u32) -> u32 { x / next!(1) + late!(x) }
+        #[test] fn t() { assert_eq!(half(4), 7) }
+    """)
+    run = subject.run("--mutators", "arith.add_to_sub")
+    assert outcomes(run) == {"next!": "unviable", "late!": "killed", "half": "killed"}
+    assert run.where("late!")[0]["coveredBy"]
+    assert agrees(subject, 3)
+
+
+@pytest.mark.parametrize(
+    "doc", ["/// ```compile_fail\n/// {}\n/// ```", '#[doc = include_str!("../a.md")]']
+)
+def test_a_compile_fail_doctest_kills_a_mutant_that_lets_it_compile(crate, doc):
+    code = "const N: u32 = subject::small(10);"
+    source = f"""
+{doc.format(code)}
+pub const fn small(a: u32) -> u32 {{ if too_large(a) {{ panic!() }} a }}
+const fn too_large(a: u32) -> bool {{ a >= 10 }}
+pub const fn unrelated(a: u32) -> bool {{ a >= 10 }}
+#[test] fn t() {{ assert_eq!(small(1), 1) }}
+"""
+    subject = crate({"src/lib.rs": source, "a.md": f"```compile_fail\n{code}\n```"})
+    run = subject.run("--mutators", "relational.ge_to_gt")
+    assert outcomes(run) == {"too_large": "killed", "unrelated": "uncovered"}
+    assert agrees(subject, 2)

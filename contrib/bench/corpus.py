@@ -33,6 +33,7 @@ SETS = {
         "xmlparser": "0.13.6",
         "async-channel": "2.5.0",
     },
+    "apps": {"hexyl": "0.17.0", "http": "1.6.0", "textwrap": "0.16.4"},
     "macros": {"indoc": "2.0.9", "displaydoc": "0.2.7"},
     "large": {"regex-syntax": "0.8.12"},
 }

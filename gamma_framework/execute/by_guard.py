@@ -11,6 +11,7 @@ from gamma_framework.api import RemoteExecutor
 from gamma_framework.baseline import expansions
 from gamma_framework.baseline.measure import restored_tree
 from gamma_framework.decide.from_tests import for_proc_macro
+from gamma_framework.decide.without_tests import UNGUARDABLE
 from gamma_framework.execute.execution import RecordVerdict
 from gamma_framework.execute.killer_hints import KillerHints
 from gamma_framework.execute.positive_control import check_positive_control
@@ -77,6 +78,8 @@ class ByGuard:
         for result in Sweep[Mutant](dispatcher, budgets, whole_suites).run(waiting, resumed, count):
             mutant, verdict = result.key, result.verdict
             spent.add(verdict.outcome, result.observations)
+            if verdict.outcome.undetected and mutant.id in plan.guards.rebuilt_if_undetected:
+                verdict = UNGUARDABLE
             is_unseen = mutant.in_proc_macro and not plan.tests.covers_expansions
             record(mutant, for_proc_macro(verdict) if is_unseen else verdict)
         for note in remote.notes if remote else ():

@@ -114,7 +114,9 @@ class RebuildRunner:
                 )
         cases = self._plain.costs.values()
         self.tests = {case.id: case.runnable.suite.file for case in cases}
-        self._harnesses = list(dict.fromkeys(case.runnable.harness_name for case in cases))
+        # A harness with nothing to launch may still have a doctest that only has to compile.
+        launching = (case.runnable.harness_name for case in cases)
+        self._harnesses = list(dict.fromkeys((*launching, *collector.harnesses)))
 
     def judge_all(
         self, mutants: Sequence[Mutant], likely: Mapping[str, Collection[CaseId]] | None = None
@@ -205,6 +207,7 @@ class RebuildRunner:
             ]
             for runnable in own:
                 for name, text in runnable.suite.broken.items():
+                    self.tests[runnable.case(name)] = runnable.suite.file
                     return RebuildResult(stops_compiling(runnable.case(name)), text)
             for case, request, seen in self._plain.run(own, dispatcher, likely):
                 observations.append(seen)

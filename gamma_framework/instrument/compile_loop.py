@@ -17,6 +17,7 @@ from gamma_framework.instrument.blame import (
 )
 from gamma_framework.instrument.builder import Builder
 from gamma_framework.instrument.compile_errors import KnownErrors
+from gamma_framework.instrument.compile_fail import evaluated_by_failing_doctests
 from gamma_framework.instrument.entry_points import entry_point_patches
 from gamma_framework.instrument.guard_plan import Function, plan_schema
 from gamma_framework.instrument.positions import checked_lines
@@ -43,6 +44,8 @@ class Guards:
     probe_rules: Mapping[str, ProbeRule] = Factory(dict)
     reached_at: Mapping[str, int] = Factory(dict)
     """For a mutant in a copy of its function: the site that shows which tests reach it."""
+    rebuilt_if_undetected: frozenset[str] = frozenset()
+    """The mutants that a `compile_fail` doctest may notice, which no guard can show."""
 
     def site_of(self, name: str) -> int:
         """The site whose coverage is this mutant's."""
@@ -83,14 +86,20 @@ class CompileLoop:
         probing, siblings = not settings.tests.no_infection, population.with_siblings
         packages = builder.scope.project.packages
         old = {p.name for p in packages if any(t.edition == "2015" for t in p.targets)}
-        self._plan = plan_schema(guarded, self.sources, probing, retained, siblings, old)
+        others = list(builder.scratch.other_rust(self.sources))
+        self._plan = plan_schema(guarded, self.sources, probing, retained, siblings, old, others)
+        self._in_failing_doctests = evaluated_by_failing_doctests(
+            () if settings.tests.no_doctests else self._plan.functions,
+            self.sources,
+            builder.scratch.root,
+        )
         self._patches = {
             file: patches
             for file, source in self.sources.items()
             if guarded and (patches := list(entry_point_patches(source)))
         }
         self._build_coverage = BuildCoverage(self.driver.build_slot, self._plan.site_count)
-        checked = checked_lines(self.sources, builder.scratch.other_rust(self.sources))
+        checked = checked_lines(self.sources, others)
         self._known_errors = KnownErrors.recall(self._plan, retained, checked)
         self._scratch = builder.scratch
         self._max_rounds = settings.build.rollback_rounds
@@ -243,7 +252,9 @@ class CompileLoop:
         }
         finished = InstrumentedBuild(
             build,
-            Guards(activations, unedited_copies, probe_rules, reached_at),
+            Guards(
+                activations, unedited_copies, probe_rules, reached_at, self._in_failing_doctests
+            ),
             {**settled, **self._settled},
             self._plan.site_count,
             self._rounds,

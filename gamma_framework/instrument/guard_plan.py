@@ -3,13 +3,14 @@
 import itertools
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
-from functools import cache, partial
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from attrs import define, field, frozen
 
 from gamma_framework.instrument.additions import Addition, addition_of
 from gamma_framework.instrument.chains import Chains
+from gamma_framework.instrument.folding import folded_macros, macro_of_value
 from gamma_framework.instrument.functions import Body, analyse, body_of, is_gated
 from gamma_framework.instrument.holders import Locator, outermost_of
 from gamma_framework.instrument.hosts import Shape, can_host, shape_of
@@ -83,10 +84,11 @@ def plan_schema(
     retained: Retained | None = None,
     with_siblings: Sequence[Mutant] | None = None,
     of_edition_2015: Collection[str] = (),
+    other_rust: Collection[bytes] = (),
 ) -> Plan:
     """`with_siblings` has all the mutants of their functions. With it, the last schema is kept.
 
-    `of_edition_2015` names packages.
+    `of_edition_2015` names packages. `other_rust` has the files that are not mutated.
     """
     retained = retained or Retained()
     wanted = frozenset(mutant.id for mutant in mutants)
@@ -98,7 +100,7 @@ def plan_schema(
     keys = {file: keys_of(root) for file, root in roots.items()}
     units = {file: retained.locate(file, keys[file]) for file in roots}
     free = free_numbers(unit for own in units.values() for unit in own.values())
-    recursive = cache(partial(recursive_macros, sources.values()))
+    macros = _Macros(sources.values(), other_rust)
     functions: list[Function] = []
     unselected: dict[str, dict[Span, Unit]] = {}
     for file, root in roots.items():
@@ -113,7 +115,7 @@ def plan_schema(
         }
         # In the 2015 edition `::` is the crate's own root. In the others it needs no prelude.
         crate = "__gamma_rt" if own and own[0].package in of_edition_2015 else "::__gamma_rt"
-        planner = _FilePlanner(file, root, defaultdict(lambda: free, numbers), crate, recursive)
+        planner = _FilePlanner(file, root, defaultdict(lambda: free, numbers), crate, macros)
         functions += planner.plan(own, probing)
         if with_siblings is not None:
             unselected[file] = {s: unit for s, unit in units[file].items() if s not in active}
@@ -130,6 +132,22 @@ def _holders(functions: Iterable[Span], mutants: Iterable[Mutant]) -> dict[str, 
     return {m.id: spans[n - 1] for n, m in found if n and spans[n - 1].covers(m.span)}
 
 
+@define(slots=False)
+class _Macros:
+    """What the whole workspace shows of its macros. Few plans need it."""
+
+    _sources: Collection[bytes]
+    _other_rust: Collection[bytes]
+
+    @cached_property
+    def recursive(self) -> set[str]:
+        return recursive_macros(self._sources)
+
+    @cached_property
+    def folded(self) -> set[str]:
+        return folded_macros((*self._sources, *self._other_rust))
+
+
 class _FilePlanner:
     def __init__(
         self,
@@ -137,14 +155,14 @@ class _FilePlanner:
         root: Node,
         numbering: Mapping[Span, Iterator[int]],
         extern_crate: str,
-        recursive: Callable[[], Set[str]],
+        macros: _Macros,
     ) -> None:
         self._file = file
         self._locator = Locator(root)
         self._lines = Lines(root.source)
         self._numbering = numbering
         self._extern_crate = extern_crate
-        self._recursive = recursive
+        self._macros = macros
         self._functions: dict[Node, Function] = {}
         self._hosts: dict[Site, tuple[Node, Body]] = {}
         self._chains = Chains()
@@ -175,7 +193,7 @@ class _FilePlanner:
         """In a macro that calls itself, the arms would multiply at every level."""
         if not code.parsed.shift or not any(n.type == "macro_rule" for n in code.ancestors()):
             return True
-        return called_macros(code.text).isdisjoint({ANY_MACRO, *self._recursive()})
+        return called_macros(code.text).isdisjoint({ANY_MACRO, *self._macros.recursive})
 
     def _place(self, mutant: Mutant) -> None:
         node, holder, call = self._locator.locate(mutant)
@@ -189,6 +207,8 @@ class _FilePlanner:
             return
         host, stem = self._chains.place(mutant, call or node, body)
         needs_copy = host is body and (runtime.declared or not can_host(host))
+        if function.body.in_macro_rule and (name := macro_of_value(host)):
+            needs_copy |= name in self._macros.folded
         if needs_copy or may_lose_a_type(mutant, node, function.body) or not self._can_repeat(host):
             function.entry.mutants.append(mutant)
             return

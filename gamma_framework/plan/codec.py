@@ -17,7 +17,9 @@ _COSTS = [f.name for f in fields(Case) if f.name not in ("id", "runnable", "mark
 
 def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
     """Cases share their suites, and sites their cases, so those are stored once and numbered."""
-    converter = cattrs.Converter(detailed_validation=False)
+    converter = cattrs.Converter(
+        detailed_validation=False, unstruct_collection_overrides={frozenset: sorted}
+    )
     runnables: list[RunnableSuite] = []
 
     def suite_out(runnable: RunnableSuite) -> Any:
