@@ -1,5 +1,6 @@
 """Everything that a plugin may import."""
 
+from gamma_framework.api.analyses import Analysis
 from gamma_framework.api.arguments import check_range, structure
 from gamma_framework.api.calls import MethodCall, method_call
 from gamma_framework.api.commands import (
@@ -53,6 +54,7 @@ from gamma_framework.model.events import (
     Relayed,
     Status,
 )
+from gamma_framework.model.finding import CasePlace, Finding, finding_id
 from gamma_framework.model.mutant import Confidence, MacroCode, Mutant, SkippedCode, Suppression
 from gamma_framework.model.project import Dependency, Package, Project, Target
 from gamma_framework.model.report import Cost, Ledger, Report, Run, Slice, Stamp, Statistics
@@ -72,7 +74,7 @@ from gamma_framework.model.trial import (
     Trial,
     Usage,
 )
-from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.model.verdict import Effects, Outcome, Result, Verdict
 from gamma_framework.model.writes import WritePolicy, Writes
 from gamma_framework.report.encoding import encode_report
 from gamma_framework.syntax.expressions import (
@@ -98,11 +100,13 @@ Shipment = RemoteBuild
 __all__ = [
     "API_VERSION",
     "Activation",
+    "Analysis",
     "Binary",
     "Build",
     "BuildProver",
     "CampaignError",
     "CaseId",
+    "CasePlace",
     "Caution",
     "CommandContext",
     "Completed",
@@ -113,6 +117,7 @@ __all__ = [
     "Dependency",
     "DiscoveredMutants",
     "Edit",
+    "Effects",
     "Ended",
     "Event",
     "Evidence",
@@ -120,6 +125,7 @@ __all__ = [
     "Expected",
     "Facts",
     "Family",
+    "Finding",
     "Finished",
     "FolderCopy",
     "GammaError",
@@ -203,6 +209,7 @@ __all__ = [
     "delete",
     "encode_report",
     "find_directives",
+    "finding_id",
     "gives_value",
     "is_returned",
     "literal",

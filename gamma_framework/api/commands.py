@@ -164,7 +164,10 @@ class CommandContext(Protocol):
         """Where the report of the last finished run is. The file may not exist."""
 
     def read_report(self, path: Path) -> Report:
-        """Reads a report of any release, or raises a `UsageError` such as `NotAReportError`."""
+        """Reads a report of any release, or raises a `UsageError` such as `NotAReportError`.
+
+        A report that was written with no findings gets them here.
+        """
 
     def history(self, cache: Path | None, *, lock: bool) -> AbstractContextManager[RunHistory]:
         """The history in this cache folder, or with `None` in the project's default one.
@@ -188,7 +191,8 @@ class CommandContext(Protocol):
         """Ends as a run does: writes the report, shows it after `status`, and applies the gates.
 
         `files` has a path for each format wanted: `json`, or a sink named after the extension of
-        its file, such as `html`. The gates are `report.min_score` and `max_flaky`.
+        its file, such as `html`. The findings are made anew. The gates are `report.min_score` and
+        `max_flaky`.
         """
 
     def copy_folder(

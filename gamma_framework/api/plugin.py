@@ -28,7 +28,7 @@ class Plugin(Generic[T_co]):
     options: type[Any] | None = field(default=None, kw_only=True)
     """An attrs class, filled from the `[plugins.NAME]` table of `gamma.toml`. Not for commands."""
     default: bool = field(default=True, kw_only=True)
-    """Whether a prover, sink or harness is used without being named."""
+    """Whether a prover, sink, analysis or harness is used without being named."""
     preload: tuple[str, ...] = field(default=(), kw_only=True)
     """Modules that it will import later. Gamma imports them while it waits for the compiler."""
     programs: Mapping[str, str] = field(factory=dict, kw_only=True, eq=False)

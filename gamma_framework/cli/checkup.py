@@ -20,6 +20,7 @@ from gamma_framework.model.errors import GammaError
 from gamma_framework.model.text import counted
 from gamma_framework.process.tools import run_tool
 from gamma_framework.registry.plugins import (
+    ANALYSES,
     CONTAINMENT,
     HARNESSES,
     KINDS,
@@ -37,7 +38,7 @@ _LOW_DISK = 1 << 30
 
 
 @frozen
-class Finding:
+class Diagnosis:
     message: str
     remedy: str = ""
     """What to do, if this is not as it should be."""
@@ -58,44 +59,46 @@ def _settings(flags: Flags) -> Settings:
         return Settings()
 
 
-def _toolchain(flags: Flags) -> Iterator[Finding]:
+def _toolchain(flags: Flags) -> Iterator[Diagnosis]:
     folder = locate(flags)
     version = run_tool([cargo(), "--version"], folder).checked("Cargo does not run").strip()
     toolchain = find_toolchain(folder)
-    yield Finding(f"{version}; {toolchain.version.splitlines()[0]}; {toolchain.target}")
+    yield Diagnosis(f"{version}; {toolchain.version.splitlines()[0]}; {toolchain.target}")
     with tempfile.TemporaryDirectory() as scratch:
         build_wrapper(Path(scratch, "tools"), toolchain.rustc, folder)
-    yield Finding("the guard runtime compiles and links")
+    yield Diagnosis("the guard runtime compiles and links")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _DOCTEST_RUNNERS:
-        yield Finding("doctests cannot judge with this Cargo", "update Rust to 1.89 or later")
+        yield Diagnosis("doctests cannot judge with this Cargo", "update Rust to 1.89 or later")
     for name, harness in installed(HARNESSES).items():
         for program, command in harness.plugin.programs.items():
             if shutil.which(program):
-                yield Finding(f"{program} is installed")
+                yield Diagnosis(f"{program} is installed")
             elif name == _settings(flags).harness:
-                yield Finding(f"{program} is missing", f"`{command}`")
+                yield Diagnosis(f"{program} is missing", f"`{command}`")
 
 
-def _plugins(flags: Flags) -> Iterator[Finding]:
-    found = {kind: installed(kind) if kind is PROVERS else require(kind) for kind in KINDS}
-    yield Finding(", ".join(f"{kind.noun} {len(entries)}" for kind, entries in found.items()))
+def _plugins(flags: Flags) -> Iterator[Diagnosis]:
+    found = {
+        kind: installed(kind) if kind in (PROVERS, ANALYSES) else require(kind) for kind in KINDS
+    }
+    yield Diagnosis(", ".join(f"{kind.noun} {len(entries)}" for kind, entries in found.items()))
 
 
-def _containment(flags: Flags) -> Iterator[Finding]:
+def _containment(flags: Flags) -> Iterator[Diagnosis]:
     settings = _settings(flags)
     registry = Registry(settings.plugin_options)
     chosen, _, support = choose_containment(registry, settings.plugins.containment)
-    yield Finding(f"{chosen} will be used: {support.detail}", support.remedy)
+    yield Diagnosis(f"{chosen} will be used: {support.detail}", support.remedy)
     files = f"protected by {support.files}" if support.files else "not protected"
-    yield Finding(f"files outside the scratch space are {files}", available=bool(support.files))
+    yield Diagnosis(f"files outside the scratch space are {files}", available=bool(support.files))
     for name in sorted(require(CONTAINMENT).keys() - {chosen}):
         other = registry.create(CONTAINMENT, name).probe()
-        yield Finding(f"{name}: {other.detail}", available=other.available)
+        yield Diagnosis(f"{name}: {other.detail}", available=other.available)
 
 
-def _workspace(flags: Flags) -> Iterator[Finding]:
+def _workspace(flags: Flags) -> Iterator[Diagnosis]:
     project = load_project(locate(flags))
-    yield Finding(f"{project.root} has {counted(len(project.packages), 'package')}")
+    yield Diagnosis(f"{project.root} has {counted(len(project.packages), 'package')}")
     cache = default_cache(project.root)
     if redirected := _settings(flags).cache.cache_dir:
         check_redirected(cache := redirected.absolute(), project.root)
@@ -107,16 +110,16 @@ def _workspace(flags: Flags) -> Iterator[Finding]:
         existing = next(path for path in (folder, *folder.parents) if path.exists())
         free = shutil.disk_usage(existing).free
         if not os.access(existing, os.W_OK):
-            yield Finding(f"{existing} is read-only, and {what} goes there", f"pass `{flag}`")
+            yield Diagnosis(f"{existing} is read-only, and {what} goes there", f"pass `{flag}`")
         elif free < _LOW_DISK:
-            yield Finding(
+            yield Diagnosis(
                 f"{existing} has {free >> 20} MiB free", f"free some space, or pass `{flag}`"
             )
         else:
-            yield Finding(f"{what} goes under {folder}")
+            yield Diagnosis(f"{what} goes under {folder}")
 
 
-def _configuration(flags: Flags) -> Iterator[Finding]:
+def _configuration(flags: Flags) -> Iterator[Diagnosis]:
     project, settings = configure(flags)
     discovery = Discovery(project, settings)
     harnesses = choose_harnesses(discovery.registry, settings.harness)
@@ -124,9 +127,9 @@ def _configuration(flags: Flags) -> Iterator[Finding]:
     found = counted(len(population.mutants), "mutant")
     files = counted(len(population.files), "file")
     remedy = "" if population.mutants else "widen the selection; `gamma list files` shows it"
-    yield Finding(f"it selects {found} in {files}, for {' and '.join(harnesses)}", remedy)
+    yield Diagnosis(f"it selects {found} in {files}, for {' and '.join(harnesses)}", remedy)
     for note in population.notes:
-        yield Finding(note, "the campaign goes on without it")
+        yield Diagnosis(note, "the campaign goes on without it")
 
 
 CHECKS = {

@@ -5,6 +5,7 @@ from itertools import islice
 
 from attrs import Factory, frozen
 
+from gamma_framework.model.finding import CasePlace, Finding
 from gamma_framework.model.mutant import ID_SCHEME, SkippedCode
 from gamma_framework.model.score import Score
 from gamma_framework.model.suite import CaseId
@@ -159,6 +160,10 @@ class Report:
     """Those of these lines that got no mutant."""
     generation: int = 1
     """Of the Gamma that made it, which could not judge a mutant of a later one by default."""
+    findings: tuple[Finding, ...] = ()
+    """In rank order. Each undetected mutant is in exactly one."""
+    test_places: Mapping[CaseId, CasePlace] = Factory(dict)
+    """For the tests that were found in the source."""
 
     @property
     def score(self) -> Score:

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from attrs import frozen
+from attrs import field, frozen
 
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.suite import CaseId
@@ -32,6 +32,27 @@ class Outcome(StrEnum):
 
 
 @frozen
+class Effects:
+    """How far a survivor's change got in the tests that ran it. `None` is not measured.
+
+    `True` means that it differed from the original's in some test, and `False` in none.
+    """
+
+    value: bool | None = None
+    """The value of the edited expression."""
+    condition: bool | None = None
+    """The value of the nearest condition of which the edit is a part."""
+    path: bool | None = None
+    """Which other parts of its function ran, and how often."""
+    result: bool | None = None
+    """What its function returned."""
+    only_value: str = ""
+    """The value of the original expression, if it had the same in every test."""
+    only_result: str = ""
+    """The same for what the function returned."""
+
+
+@frozen
 class Verdict:
     """An outcome, with the reason and the tests behind it."""
 
@@ -41,6 +62,8 @@ class Verdict:
     covered_by: tuple[CaseId, ...] = ()
     infected: bool | None = None
     """Whether its value ever differed from the original's, if a probe could tell."""
+    effects: Effects = field(default=Effects(), eq=False)
+    """Evidence for findings. It can vary with how the tests were batched, and decides nothing."""
 
     @property
     def unjudged(self) -> bool:

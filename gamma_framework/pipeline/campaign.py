@@ -19,7 +19,7 @@ from gamma_framework.instrument.compile_loop import CompileLoop
 from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.project import Project
 from gamma_framework.pipeline.past_runs import PastRuns
-from gamma_framework.pipeline.publishing import announce, publish_and_gate
+from gamma_framework.pipeline.publishing import analyse, announce, publish_and_gate
 from gamma_framework.pipeline.stopwatch import Stopwatch
 from gamma_framework.plan.checkpoint import Checkpoint, discard_checkpoint
 from gamma_framework.plan.run_plan import RunPlan, empty_plan, with_build
@@ -67,6 +67,7 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
         results = prove_survivors(results, population, discovery.provers, builder)
 
         report = make_report(description, plan.mutants, results, settings.control.min_score)
+        report = analyse(report, project.root, registry)
         publish_and_gate(report, publisher, past_runs, settings.control, cache)
 
 

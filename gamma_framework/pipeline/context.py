@@ -88,9 +88,19 @@ class KernelContext:
         return last_report(artifact_folder(*self._configured))
 
     def read_report(self, path: Path) -> api.Report:
+        from gamma_framework.report.case_places import case_places
         from gamma_framework.report.reading import read_report
 
-        return read_report(path)
+        report = read_report(path)
+        if report.findings:
+            return report
+        places = report.test_places or case_places(report.tests, report.sources.get)
+        return self._analysed(evolve(report, test_places=places))
+
+    def _analysed(self, report: api.Report) -> api.Report:
+        from gamma_framework.report.analysis import analysed
+
+        return analysed(report, Registry({}))
 
     @contextlib.contextmanager
     def history(self, cache: Path | None, *, lock: bool) -> Iterator[api.RunHistory]:
@@ -128,7 +138,7 @@ class KernelContext:
         from gamma_framework.report.named_files import write_report
         from gamma_framework.report.publication import Publisher
 
-        write_report(report, files)
+        write_report(report := self._analysed(report), files)
         written = tuple(path.absolute() for path in files.values())
         output = Output(**{n: v for n, v in self._flags.items() if ENTRIES[n].group == "output"})
         publisher = Publisher(Registry({}).choose(SINKS, defaults=["console"]), output, Path())

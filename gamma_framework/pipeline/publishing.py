@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from attrs import evolve
+
 from gamma_framework.config.options import Control, Select
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Caution, Listener, Status
@@ -11,6 +13,9 @@ from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.pipeline.past_runs import PastRuns
 from gamma_framework.plan.checkpoint import discard_checkpoint
+from gamma_framework.registry.plugins import Registry
+from gamma_framework.report.analysis import analysed
+from gamma_framework.report.case_places import case_places, reader_of
 from gamma_framework.report.gates import enforce
 from gamma_framework.report.publication import Publisher
 
@@ -22,6 +27,12 @@ def announce(population: Population, select: Select, emit: Listener) -> None:
         emit(Caution(note))
     if not found and select.only_survivors and select.since is None and select.in_diff is None:
         raise CampaignError("no survivor is left to judge", help="`gamma run` judges them all")
+
+
+def analyse(report: Report, root: Path, registry: Registry) -> Report:
+    return analysed(
+        evolve(report, test_places=case_places(report.tests, reader_of(root))), registry
+    )
 
 
 def publish_and_gate(

@@ -38,7 +38,11 @@ CONTAINMENT: Kind[api.Containment] = Kind(
 )
 SINKS: Kind[api.Sink] = Kind("gamma.sinks", "sink", api.Sink, "console")
 EXECUTORS: Kind[api.Executor] = Kind("gamma.executors", "executor", api.Executor, "local")
-KINDS: tuple[Kind[Any], ...] = (MUTATORS, PROVERS, HARNESSES, CONTAINMENT, SINKS, EXECUTORS)
+ANALYSES: Kind[api.Analysis] = Kind("gamma.analyses", "analysis", api.Analysis, "findings")
+KINDS: tuple[Kind[Any], ...] = (
+    *(MUTATORS, PROVERS, HARNESSES, CONTAINMENT),
+    *(SINKS, EXECUTORS, ANALYSES),
+)
 """The kinds that a campaign uses."""
 COMMANDS: Kind[api.Subcommand] = Kind("gamma.commands", "command", api.Subcommand, "merge")
 """Loaded one at a time, by `load_command`."""

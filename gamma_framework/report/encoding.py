@@ -9,12 +9,14 @@ from typing import Any
 from attrs import asdict
 
 from gamma_framework import __version__
+from gamma_framework.model.finding import Finding
 from gamma_framework.model.report import Report
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.verdict import Outcome, Result
+from gamma_framework.model.verdict import Effects, Outcome, Result
 
 FORMAT_VERSION = 1
 REPORT_NAME = "gamma-report.json"
+_NO_EFFECTS = Effects()
 
 # The format's own `Timeout` counts as detected, so a hang is written as `Survived`.
 STATUS = {
@@ -37,7 +39,9 @@ def encode_report(report: Report) -> bytes:
     test_files: dict[str, Any] = {}
     for case, test_id in test_ids.items():
         cost = {"cost": asdict(report.costs[case])} if case in report.costs else {}
-        entry = {"id": test_id, "name": case.name or case.suite, "gamma": asdict(case) | cost}
+        place = {"place": asdict(report.test_places[case])} if case in report.test_places else {}
+        details = asdict(case) | cost | place
+        entry = {"id": test_id, "name": case.name or case.suite, "gamma": details}
         test_files.setdefault(report.tests[case], {"tests": []})["tests"].append(entry)
     files: dict[str, Any] = {
         # Columns do not count a byte order mark, so the source has none.
@@ -80,6 +84,7 @@ def encode_report(report: Report) -> bytes:
             "logicLines": report.logic_lines,
             "unmutated": list(map(asdict, report.unmutated)),
             "generation": report.generation,
+            "findings": [_finding(finding, report) for finding in report.findings],
         },
         "files": files,
         "testFiles": test_files,
@@ -91,6 +96,21 @@ def encode_report(report: Report) -> bytes:
 
 def _number(score: Fraction | None) -> float | None:
     return None if score is None else float(score)
+
+
+def _finding(finding: Finding, report: Report) -> dict[str, Any]:
+    entry = asdict(finding)
+    if finding.test and finding.test in report.test_places:
+        entry["test"] |= asdict(report.test_places[finding.test])
+    return entry
+
+
+def _effects(effects: Effects) -> dict[str, Any]:
+    if effects == _NO_EFFECTS:
+        return {}
+    named = asdict(effects, filter=lambda field, value: value != field.default)
+    camel = {"only_value": "onlyValue", "only_result": "onlyResult"}
+    return {"effects": {camel.get(name, name): value for name, value in named.items()}}
 
 
 def _mutant(result: Result, test_ids: Mapping[CaseId, str]) -> dict[str, Any]:
@@ -120,5 +140,6 @@ def _mutant(result: Result, test_ids: Mapping[CaseId, str]) -> dict[str, Any]:
             **({"inProcMacro": True} if mutant.in_proc_macro else {}),
             **({"generation": mutant.generation} if mutant.generation > 1 else {}),
             **({} if verdict.infected is None else {"infected": verdict.infected}),
+            **_effects(verdict.effects),
         },
     }

@@ -11,11 +11,13 @@ from typing import Any
 from attrs import astuple, define, evolve
 
 from gamma_framework.model.errors import NotAReportError, UsageError
+from gamma_framework.model.finding import CasePlace
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Cost, Ledger, Report
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import Span, brief
-from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.model.verdict import Effects, Outcome, Result, Verdict
+from gamma_framework.report.analysis import fits
 from gamma_framework.report.encoding import FORMAT_VERSION, STATUS
 from gamma_framework.report.strict_json import DamageError, RawList, RawObject, structure
 from gamma_framework.syntax.lines import Lines
@@ -131,7 +133,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _report(document: dict[str, Any]) -> Report:
     files = structure(document.get("files"), dict[str, _FileEntry], "files")
     test_files = structure(document.get("testFiles"), dict[str, _TestFile], "testFiles")
-    cases, tests, costs = _tests(test_files)
+    cases, tests, costs, places = _tests(test_files)
     sources: dict[str, bytes] = {}
     results: dict[str, Result] = {}
     for name, file in files.items():
@@ -148,6 +150,7 @@ def _report(document: dict[str, Any]) -> Report:
                 raise DamageError(at, f"two mutants have the id `{entry.id}`")
     # The `gamma` object holds every field of a `Report` except these.
     elsewhere: RawObject = {"results": [], "sources": {}, "tests": {}, "costs": {}, "shard": None}
+    elsewhere["testPlaces"] = {}
     if (shard := document["gamma"].get("shard")) is not None:
         shard = astuple(structure(shard, _Shard, "gamma.shard"))
     report = evolve(
@@ -157,9 +160,10 @@ def _report(document: dict[str, Any]) -> Report:
         tests=tests,
         costs=costs,
         shard=shard,
+        test_places=places,
     )
     _check_report(report)
-    return report
+    return report if fits(report.findings, report) else evolve(report, findings=())
 
 
 def _check_report(report: Report) -> None:
@@ -181,10 +185,11 @@ def _check_report(report: Report) -> None:
 
 def _tests(
     files: Mapping[str, _TestFile],
-) -> tuple[dict[str, CaseId], dict[CaseId, str], dict[CaseId, Cost]]:
+) -> tuple[dict[str, CaseId], dict[CaseId, str], dict[CaseId, Cost], dict[CaseId, CasePlace]]:
     cases: dict[str, CaseId] = {}
     tests: dict[CaseId, str] = {}
     costs: dict[CaseId, Cost] = {}
+    places: dict[CaseId, CasePlace] = {}
     for name, file in files.items():
         for number, test in enumerate(file.tests):
             place = f"testFiles.{brief(name, 200)}.tests[{number}]"
@@ -194,7 +199,9 @@ def _tests(
             cases[test.id], tests[case] = case, name
             if (cost := test.gamma.get("cost")) is not None:
                 costs[case] = structure(cost, Cost, f"{place}.gamma.cost")
-    return cases, tests, costs
+            if (written := test.gamma.get("place")) is not None:
+                places[case] = structure(written, CasePlace, f"{place}.gamma.place")
+    return cases, tests, costs, places
 
 
 def _mutant(entry: _MutantEntry, file: str, source: bytes, lines: Lines, place: str) -> Mutant:
@@ -240,4 +247,7 @@ def _verdict(entry: _MutantEntry, cases: Mapping[str, CaseId], place: str) -> Ve
     if (infected := entry.gamma.get("infected")) is not None:
         structure(infected, bool, f"{place}.gamma.infected")
     killers, covering = tests("killedBy", entry.killed_by), tests("coveredBy", entry.covered_by)
-    return Verdict(outcome, entry.status_reason, killers, covering, infected)
+    verdict = Verdict(outcome, entry.status_reason, killers, covering, infected)
+    if (effects := entry.gamma.get("effects")) is None:
+        return verdict
+    return evolve(verdict, effects=structure(effects, Effects, f"{place}.gamma.effects"))

@@ -7,7 +7,9 @@ from attrs import evolve
 
 from gamma_framework.api import (
     CaseId,
+    CasePlace,
     Cost,
+    Finding,
     Lines,
     Mutant,
     Outcome,
@@ -16,7 +18,9 @@ from gamma_framework.api import (
     Span,
     Statistics,
     Verdict,
+    finding_id,
 )
+from gamma_framework.report.analysis import with_findings
 
 _SOURCE = b"fn total(a: u8, b: u8) -> u8 {\n    a + b\n}\n"
 _UNREACHED = (Outcome.UNCOVERED, Outcome.UNVIABLE, Outcome.IGNORED, Outcome.NOTBUILT)
@@ -37,10 +41,11 @@ def sample_report(*results: Result, **changes: Any) -> Report:
     With no `results`, it has one mutant of each `Outcome`, with their source, a test, its cost
     and timings. Otherwise it holds only `results` and the source of `sample_result`. `changes`
     replace fields of the `Report`, as in `sample_report(min_score=80)`. An empty report is
-    `Report((), {})`.
+    `Report((), {})`. Unless `findings` are given, each function with undetected mutants has one.
     """
     report = Report(results, {"src/lib.rs": _SOURCE}) if results else full_report()
-    return evolve(report, **changes)
+    report = evolve(report, **changes)
+    return report if "findings" in changes else with_findings(report, {})
 
 
 def full_report(text: str = "") -> Report:
@@ -68,6 +73,8 @@ def full_report(text: str = "") -> Report:
         )
         for outcome in Outcome
     )
+    undetected = tuple(r.mutant.id for r in results if r.verdict.outcome.undetected)
+    advice = f"Call `total{text}` with a `b` that is not 0."
     return Report(
         results,
         {file: source},
@@ -77,6 +84,8 @@ def full_report(text: str = "") -> Report:
         costs={case: Cost(0.5, 40.0, 6)},
         project=package,
         created=1_700_000_000_000,
+        findings=(Finding(finding_id(file), undetected, f"cause{text}", advice, "input", case),),
+        test_places={case: CasePlace(file, 1)},
     )
 
 

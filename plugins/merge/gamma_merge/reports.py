@@ -9,6 +9,7 @@ from attrs import frozen
 from gamma_framework.api import (
     CampaignError,
     CaseId,
+    CasePlace,
     Cost,
     Ledger,
     Mutant,
@@ -119,6 +120,7 @@ def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
             c for f, report in described.items() for c in report.unmutated if c.file == f
         ),
         generation=min(report.generation for report in reports),
+        test_places=_test_places(reports),
     )
     return Merged(report, withdrawn)
 
@@ -212,6 +214,12 @@ def _costs(reports: Sequence[Report]) -> dict[CaseId, Cost]:
     """Each test's slowest baseline. Summed trial times would count a repeated input twice."""
     pairs = ((case, cost.baseline) for report in reports for case, cost in report.costs.items())
     return {case: Cost(seconds) for case, seconds in sorted(pairs)}
+
+
+def _test_places(reports: Sequence[Report]) -> dict[CaseId, CasePlace]:
+    """From the newest report that has each."""
+    dated = [(r.created, p.file, p.line, c) for r in reports for c, p in r.test_places.items()]
+    return {case: CasePlace(file, line) for _, file, line, case in sorted(dated)}
 
 
 def _notes(ledger: Ledger, fresh_since: int) -> Iterator[str]:
