@@ -15,6 +15,7 @@ from gamma_framework.model.events import Listener, Progress
 from gamma_framework.model.infection import Mark
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
+from gamma_framework.model.traces import packed
 from gamma_framework.model.trial import Evidence, Limits, Need, Stop
 from gamma_framework.trials.cases import Baseline, Case
 from gamma_framework.trials.dispatch import Dispatcher
@@ -42,12 +43,20 @@ class Sample:
     evidence: Evidence
     failed: tuple[str, ...]
     """The tests that it reported as failed."""
+    trace: bytes | None = None
+    """As `Case.trace`."""
 
 
 class CoverageRunner:
     def __init__(
-        self, dispatcher: Dispatcher, site_count: int, limits: Limits, emit: Listener
+        self,
+        dispatcher: Dispatcher,
+        site_count: int,
+        limits: Limits,
+        emit: Listener,
+        traces: bool = False,
     ) -> None:
+        self._traced = range(site_count if traces else 0)
         self._dispatcher = dispatcher
         self._isolation = dispatcher.isolation
         self._site_count = site_count
@@ -174,13 +183,16 @@ class CoverageRunner:
 
     def _pairs(self, wanted: Sequence[tuple[RunnableSuite, str]]) -> dict[CaseId, list[Sample]]:
         sequences = (
-            self._settled(evolve(self._request(*case), paired=first))
+            self._settled(evolve(self._request(*case), paired=first, traced=self._traced))
             for case in wanted
             for first in (True, False)
         )
         runs: dict[CaseId, list[Sample]] = {}
         for done, sample in enumerate(self._dispatcher.run(sequences), 1):
-            runs.setdefault(sample.case, []).append(sample)
+            pair = runs.setdefault(sample.case, [])
+            pair.append(sample)
+            if len(pair) == 2:
+                pair[:] = _with_packed_trace(*pair)
             self._emit(Progress("Mapping", done // 2, len(wanted)))
         return runs
 
@@ -206,6 +218,13 @@ class CoverageRunner:
                     self._isolation.mark_flaky(case)
                 seen = retried
         return _sample(request, seen)
+
+
+def _with_packed_trace(first: Sample, second: Sample) -> list[Sample]:
+    """Each run's own trace has a record for every site, which is too much to keep."""
+    traces = first.evidence.trace, second.evidence.trace
+    trace = packed(*traces) if all(traces) and first.sites == second.sites else None
+    return [evolve(s, evidence=evolve(s.evidence, trace=b""), trace=trace) for s in (first, second)]
 
 
 def _may_need_retries(request: Request, seen: Observation) -> bool:
@@ -287,4 +306,5 @@ def _case(samples: Sequence[Sample], whole: Sample | None) -> Case:
         memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
         exit_code=first.evidence.exit_code or 0,
         leaves_files=any(run.left_files for run in runs),
+        trace=first.trace,
     )

@@ -107,7 +107,8 @@ class BaselineRunner:
                 break
             note = f" ({sum(ignored):,} ignored)" * any(ignored)
             self._emit(Status("Testing", f"{_count(runnables)} with no mutant{note}"))
-            coverage = CoverageRunner(dispatcher, build.site_count, limits, self._emit)
+            traces = bool(build.guards.traced_functions)
+            coverage = CoverageRunner(dispatcher, build.site_count, limits, self._emit, traces)
             suite_runs = coverage.run_suites(runnables)
             failures, failed_runs = _failures(coverage, runnables, suite_runs)
             if not failures:

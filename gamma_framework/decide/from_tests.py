@@ -8,7 +8,7 @@ from gamma_framework.decide.without_tests import UNGUARDABLE
 from gamma_framework.model.suite import CaseId, Facts
 from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Evidence, Stop
-from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.model.verdict import Effects, Outcome, Verdict
 
 UNCONFIRMED = Verdict(Outcome.PENDING, "a test could not be run to confirm its kill")
 ONLY_AT_EXPANSION = Verdict(Outcome.NOTBUILT, "it runs only while a proc macro expands")
@@ -190,7 +190,27 @@ def combine(earlier: Verdict, later: Verdict) -> Verdict:
         return earlier
     ranks = {outcome: rank for rank, outcome in enumerate(_PRECEDENCE)}
     chosen = min(earlier, later, key=lambda v: (ranks[v.outcome], v.infected is False))
+    if earlier.covered_by and later.covered_by:
+        chosen = evolve(chosen, effects=_joined(earlier.effects, later.effects))
     return evolve(chosen, covered_by=tuple(dict.fromkeys(earlier.covered_by + later.covered_by)))
+
+
+def _joined(a: Effects, b: Effects) -> Effects:
+    def either(x: bool | None, y: bool | None) -> bool | None:
+        return x or y or (False if x is y is False else None)
+
+    def both(x: str, y: str) -> str:
+        return x if x == y else ""
+
+    return Effects(
+        either(a.value, b.value),
+        either(a.condition, b.condition),
+        either(a.path, b.path),
+        either(a.result, b.result),
+        a.expression or b.expression,
+        both(a.only_value, b.only_value),
+        both(a.only_result, b.only_result),
+    )
 
 
 def _some(cases: Sequence[CaseId]) -> str:

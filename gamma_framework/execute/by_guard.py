@@ -12,6 +12,7 @@ from gamma_framework.baseline import expansions
 from gamma_framework.baseline.measure import restored_tree
 from gamma_framework.decide.from_tests import for_proc_macro
 from gamma_framework.decide.without_tests import UNGUARDABLE
+from gamma_framework.execute.effects import Tracing
 from gamma_framework.execute.execution import RecordVerdict
 from gamma_framework.execute.killer_hints import KillerHints
 from gamma_framework.execute.positive_control import check_positive_control
@@ -21,6 +22,7 @@ from gamma_framework.model.events import Listener, Progress, Status
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Statistics
 from gamma_framework.model.results import StageResults
+from gamma_framework.model.trial import Activation
 from gamma_framework.model.verdict import Verdict
 from gamma_framework.plan.run_plan import RunPlan
 from gamma_framework.trials.cases import Case
@@ -112,6 +114,13 @@ def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMu
         # A test that does not link the package can reach it only through another program.
         return [c for c in cases if c.id.package in scope.users[package] or c.runnable.uses_io]
 
+    def tracing(mutant: Mutant, at: Activation) -> Tracing | None:
+        if (function := guards.traced_functions.get(at.function)) is None:
+            return None
+        return Tracing(
+            at.function, function, guards.watches[at.site], "return" in mutant.replacement
+        )
+
     def guarded(mutant: Mutant) -> GuardedMutant[Mutant]:
         activation = guards.activations[mutant.id]
         return GuardedMutant(
@@ -124,6 +133,7 @@ def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMu
             killer_hints.of(mutant),
             guards.unedited_copies.get(mutant.id),
             mutant.package,
+            tracing(mutant, activation),
         )
 
     return [guarded(mutant) for mutant in plan.mutants if mutant.id not in plan.known.verdicts]

@@ -20,6 +20,7 @@ _TRIES_TO_REACH = 6
 _TRIES_AFTER_EARLY_FAILURE = 2
 _BUSY = (Stop.STEPS, Stop.CPU)
 _SEGFAULT = 11
+_LARGEST_STATUS = 255
 # A suite runs whole in place of its tests only if they take this long.
 _LONG_SECONDS = 1.0
 _SHARE_FOR_SINGLES = 0.05
@@ -37,6 +38,7 @@ class MutantRun:
     learn: Callable[[Activation, Iterable[CaseId]], None]
     """Called as soon as a test fails, so that other mutants need not wait for its second try."""
     whole_suites: Mapping[RunnableSuite, Case] = field(factory=dict)
+    traced: range = range(0)
     observations: list[Observation] = field(factory=list)
     kill: tuple[Case, Request, Observation] | None = None
     repeats: int = 0
@@ -144,7 +146,7 @@ class MutantRun:
         for_shared_state: bool = False,
     ) -> TrialSequence[Observation]:
         case, request = batch[0], self._request(batch, limits, final)
-        seen, self.repeats = (yield request), 0
+        seen, self.repeats = (yield from self._traced(batch, request)), 0
         if case.passed_alone and len(batch) == 1:
             seen = yield from self._after_early_failure(case, request, seen)
         if case.unmapped and not final:
@@ -171,6 +173,16 @@ class MutantRun:
         if seen.kills:
             self.kill = case, request, seen
         return seen
+
+    def _traced(self, batch: Sequence[Case], request: Request) -> TrialSequence[Observation]:
+        """Only a first try is traced, so that no repeat or search for a cycle depends on it."""
+        is_first = not (request.final or request.limits.seeks_cycle or request.after)
+        if self.traced and is_first and all(case.trace is not None for case in batch):
+            seen = yield evolve(request, traced=self.traced)
+            # A trace reads results, and a mutant may return a bad pointer that no test would use.
+            if not (seen.failed and _has_crashed(seen)):
+                return seen
+        return (yield request)
 
     def _after_early_failure(
         self, case: Case, request: Request, seen: Observation
@@ -286,6 +298,12 @@ def _may_be_shrinking(seen: Observation) -> bool:
     """It has panicked and gone on, or it waits between its steps as a busy loop would not."""
     stop, output = seen.evidence.stop, seen.evidence.output
     return stop is Stop.WALL or (stop is Stop.CPU and b"panicked at" in output)
+
+
+def _has_crashed(seen: Observation) -> bool:
+    """Windows gives the status of an exception, which is above any that a program chooses."""
+    code = seen.evidence.exit_code or 0
+    return bool(seen.facts.signal or not 0 <= code <= _LARGEST_STATUS) and not _overflowed(seen)
 
 
 def _overflowed(seen: Observation) -> bool:

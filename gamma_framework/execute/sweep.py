@@ -20,12 +20,13 @@ from gamma_framework.execute.confirmation import (
     KillStatus,
     verdict_if_unconfirmed,
 )
+from gamma_framework.execute.effects import Tracing, effects_of
 from gamma_framework.execute.mutant_run import MutantRun
 from gamma_framework.execute.ranking import Ranking
 from gamma_framework.model.infection import ProbeRule
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Activation, Purpose
-from gamma_framework.model.verdict import Verdict
+from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.dispatch import Dispatcher
@@ -54,6 +55,7 @@ class GuardedMutant(Generic[T]):
     unedited_copy: Activation | None = None
     """If it is in a copy of its function: the same copy with no edit."""
     package: str = ""
+    tracing: Tracing | None = None
     withdrawals: int = 0
 
 
@@ -167,6 +169,9 @@ class Sweep(Generic[T]):
             self._looked_into.add(case.id)
             self._confirmation.doubt(case)
         verdict = decide(tuple(case.id for case in mutant.cases), observations, probe)
+        if mutant.tracing and verdict.outcome is Outcome.SURVIVED:
+            effects = effects_of(mutant.tracing, mutant.cases, needed, observations)
+            verdict = evolve(verdict, effects=effects)
         result = MutantResult(mutant.key, verdict, observations)
         if mutant_run.kill is None:
             return [result]
@@ -179,7 +184,13 @@ class Sweep(Generic[T]):
     def _mutant_run(self, activation: Activation, mutant: GuardedMutant[T]) -> MutantRun:
         budgets, learn = evolve(self._budgets, time_factor=mutant.time_factor), self._ranking.learn
         return MutantRun(
-            activation, budgets, self._isolation, self._unmutated_costs, learn, self._whole_suites
+            activation,
+            budgets,
+            self._isolation,
+            self._unmutated_costs,
+            learn,
+            self._whole_suites,
+            mutant.tracing.sites if mutant.tracing else range(0),
         )
 
     def _unedited_copy(
@@ -232,7 +243,7 @@ def _trimmed(result: MutantResult[T]) -> MutantResult[T]:
 
 
 def _without_output(seen: Observation) -> Observation:
-    return evolve(seen, evidence=evolve(seen.evidence, output=b""))
+    return evolve(seen, evidence=evolve(seen.evidence, output=b"", trace=b""))
 
 
 def _tests_to_run(mutant: GuardedMutant[T]) -> tuple[Sequence[Case], ProbeFindings]:

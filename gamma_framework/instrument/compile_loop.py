@@ -24,11 +24,13 @@ from gamma_framework.instrument.positions import checked_lines
 from gamma_framework.instrument.recursion import recursive_functions
 from gamma_framework.instrument.render import Rendered, render
 from gamma_framework.instrument.retained import Retained, Unit
+from gamma_framework.instrument.watches import watches_of
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Status
 from gamma_framework.model.infection import ProbeRule
 from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.text import Span, counted
+from gamma_framework.model.traces import TracedFunction, Watch
 from gamma_framework.model.trial import Activation
 from gamma_framework.model.verdict import Verdict
 from gamma_framework.process.slot import BuildCoverage
@@ -46,6 +48,9 @@ class Guards:
     """For a mutant in a copy of its function: the site that shows which tests reach it."""
     rebuilt_if_undetected: frozenset[str] = frozenset()
     """The mutants that a `compile_fail` doctest may notice, which no guard can show."""
+    traced_functions: Mapping[int, TracedFunction] = Factory(dict)
+    """This and the next are by the number of a site."""
+    watches: Mapping[int, Watch] = Factory(dict)
 
     def site_of(self, name: str) -> int:
         """The site whose coverage is this mutant's."""
@@ -253,7 +258,12 @@ class CompileLoop:
         finished = InstrumentedBuild(
             build,
             Guards(
-                activations, unedited_copies, probe_rules, reached_at, self._in_failing_doctests
+                activations,
+                unedited_copies,
+                probe_rules,
+                reached_at,
+                self._in_failing_doctests,
+                *watches_of(files, self.sources),
             ),
             {**settled, **self._settled},
             self._plan.site_count,

@@ -19,6 +19,12 @@ from gamma_framework.instrument.probes import Probe, probe_of
 from gamma_framework.instrument.recursion import ANY_MACRO, called_macros, recursive_macros
 from gamma_framework.instrument.retained import Retained, Unit, free_numbers, keys_of
 from gamma_framework.instrument.temporaries import needs_macro
+from gamma_framework.instrument.tracing import (
+    ResultProbe,
+    arithmetic_around,
+    conditions_around,
+    result_probe,
+)
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.text import Span
 from gamma_framework.syntax.lines import Lines
@@ -40,6 +46,10 @@ class Site:
     """Mutants here that run in a copy of the body. The guard only shows who reaches them."""
     stem: Span | None = None
     """The start of a long chain, which is evaluated before the guard and is in none of its arms."""
+    value: "Site | None" = None
+    """This and the next are as in `Watch`."""
+    condition: "Site | None" = None
+    traces_value: bool = False
 
 
 @define(eq=False)
@@ -53,6 +63,8 @@ class Function:
     entry: Site
     """The guard at the top, each of whose arms is a whole body."""
     sites: dict[Span | tuple[Span, Span] | str, Site] = field(factory=dict)
+    traced: bool = False
+    result: ResultProbe | None = None
 
     @property
     def mutants(self) -> list[Mutant]:
@@ -60,7 +72,8 @@ class Function:
 
     @property
     def numbers(self) -> list[int]:
-        return [site.number for site in (self.entry, *self.sites.values())]
+        result = [self.result.site] if self.result else []
+        return [self.entry.number, *result, *(site.number for site in self.sites.values())]
 
 
 @frozen
@@ -115,8 +128,10 @@ def plan_schema(
         }
         # In the 2015 edition `::` is the crate's own root. In the others it needs no prelude.
         crate = "__gamma_rt" if own and own[0].package in of_edition_2015 else "::__gamma_rt"
-        planner = _FilePlanner(file, root, defaultdict(lambda: free, numbers), crate, macros)
-        functions += planner.plan(own, probing)
+        planner = _FilePlanner(
+            file, root, defaultdict(lambda: free, numbers), crate, macros, probing
+        )
+        functions += planner.plan(own)
         if with_siblings is not None:
             unselected[file] = {s: unit for s, unit in units[file].items() if s not in active}
     used = [number for function in functions for number in function.numbers]
@@ -156,7 +171,9 @@ class _FilePlanner:
         numbering: Mapping[Span, Iterator[int]],
         extern_crate: str,
         macros: _Macros,
+        probing: bool,
     ) -> None:
+        self._probing = probing
         self._file = file
         self._locator = Locator(root)
         self._lines = Lines(root.source)
@@ -164,29 +181,34 @@ class _FilePlanner:
         self._extern_crate = extern_crate
         self._macros = macros
         self._functions: dict[Node, Function] = {}
-        self._hosts: dict[Site, tuple[Node, Body]] = {}
+        self._hosts: dict[Site, tuple[Node, Function]] = {}
         self._chains = Chains()
 
-    def plan(self, mutants: Iterable[Mutant], probing: bool) -> Iterable[Function]:
+    def plan(self, mutants: Iterable[Mutant]) -> Iterable[Function]:
         for mutant in mutants:
             self._place(mutant)
-        for site, (host, body) in self._hosts.items():
-            runtime = body.runtime
-            # A probe must know that its operands do nothing, which a `$name` does not show.
-            can_probe = runtime.declared and not (runtime.constant or body.in_macro_rule)
-            if probing and can_probe and not site.stem:
-                site.probe = probe_of(host, site.mutants)
+        probed: dict[Node, Site] = {}
+        for site, (host, function) in self._hosts.items():
             site.macro = needs_macro(host, site.mutants)
+            if function.traced and not site.stem:
+                site.probe, probed[host] = probe_of(host, site.mutants), site
+        traceable = {host: site for host, site in probed.items() if not site.macro}
+        for host, site in probed.items():
+            site.condition = _first_traced(conditions_around(host), traceable)
+            site.value = _first_traced(arithmetic_around(host), traceable) or site.condition
         return self._functions.values()
 
     def _function(self, holder: Node) -> Function:
         if holder not in self._functions:
             outermost = outermost_of(holder).span
             body = analyse(holder, self._lines, self._extern_crate, self._can_repeat(holder))
-            entry = Site(next(self._numbering[outermost]), body.span, Shape.BLOCK, gated=True)
-            self._functions[holder] = Function(
-                entry.number, self._file, holder.span, outermost, body, entry
-            )
+            numbers, runtime = self._numbering[outermost], body.runtime
+            entry = Site(next(numbers), body.span, Shape.BLOCK, gated=True)
+            function = Function(entry.number, self._file, holder.span, outermost, body, entry)
+            # A probe must know that its operands do nothing, which a `$name` does not show.
+            if self._probing and runtime.declared and not (runtime.constant or body.in_macro_rule):
+                function.traced, function.result = True, result_probe(holder, body, numbers)
+            self._functions[holder] = function
         return self._functions[holder]
 
     def _can_repeat(self, code: Node) -> bool:
@@ -217,10 +239,17 @@ class _FilePlanner:
             gated = runtime.declared and is_gated(host, body)
             site = Site(next(numbers), host.span, shape_of(host), gated)
             site.stem = stem.span if stem else None
-            function.sites[key], self._hosts[site] = site, (host, function.body)
+            function.sites[key], self._hosts[site] = site, (host, function)
         folded = any(span.covers(mutant.span) for span in function.body.folded)
         if folded or changes_an_iterators_type(mutant, node, host):
             function.entry.mutants.append(mutant)
             function.sites[key].elsewhere.append(mutant)
         else:
             function.sites[key].mutants.append(mutant)
+
+
+def _first_traced(nodes: Iterable[Node], sites: Mapping[Node, Site]) -> Site | None:
+    """The site of the first node that has one, which now traces its value."""
+    if site := next((sites[node] for node in nodes if node in sites), None):
+        site.traces_value = True
+    return site

@@ -30,7 +30,7 @@ _JOINS = ("&&", "||")
 @frozen
 class Probe:
     operator: Span | None
-    """Of a comparison, whose operands are recorded. Any other condition records its value."""
+    """Of a comparison or a `?`, whose operands are recorded. A condition records its value."""
     probe_rules: dict[str, ProbeRule]
     """By mutant id."""
 
@@ -39,6 +39,8 @@ def probe_of(host: Node, mutants: list[Mutant]) -> Probe | None:
     edits = {mutant.id: _squeezed(edited(mutant, host.span, host.source)) for mutant in mutants}
     if _is_comparison(host) and _can_borrow_operands(host):
         known, operator = _by_order(host), host["operator"].span
+    elif host.type == "try_expression":
+        known, operator = _by_failure(host), host.children[-1].span
     elif host.role == "condition":
         known, operator = _by_truth(host), None
     else:
@@ -80,6 +82,12 @@ def _by_truth(host: Node) -> dict[str, ProbeRule]:
             if form == "!({})" or host.type != "binary_expression"
         },
     }
+
+
+def _by_failure(host: Node) -> dict[str, ProbeRule]:
+    operand = host.children[0].text
+    rule = ProbeRule(int(Mark.FALSE), True, f"no test makes `{brief(one_line(operand))}` fail here")
+    return {_squeezed(f"{operand}{call}.unwrap()"): rule for call in ("", ".ok()")}
 
 
 def _is_comparison(node: Node) -> bool:

@@ -10,6 +10,7 @@ from gamma_framework.instrument.guard_plan import Function, Site
 from gamma_framework.instrument.hosts import Shape
 from gamma_framework.instrument.positions import can_report_position, edited, spelled_replacement
 from gamma_framework.instrument.retained import Unit
+from gamma_framework.instrument.tracing import LEAVE_BODY, ResultProbe
 from gamma_framework.model.infection import ProbeRule
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.text import Span
@@ -65,6 +66,8 @@ class Rendered:
 
     unedited_copies: dict[str, Activation] = field(factory=dict)
     """By mutant id, the control that a test must pass for its kill to count."""
+    traced: list[Function] = field(factory=list)
+    """The functions whose probes are all in place."""
 
     def arm_at(self, span: Span) -> Arm | None:
         index = bisect_right(self.arms, span.start, key=lambda arm: arm.span.start) - 1
@@ -95,7 +98,7 @@ def render(
             # Of two pieces with one span, the later is written around the earlier.
             sites = sorted(function.sites.values(), key=lambda site: site.stem is None)
             pieces += [(site.span, (function, site)) for site in sites]
-            pieces += [(patch.span, patch) for patch in function.body.patches]
+            pieces += [(patch.span, patch) for patch in _patches(function, placement)]
             pieces.append((function.span, function))
     # Parents come before what they hold, and an insertion before what starts at its place.
     pieces.sort(key=lambda p: (p[0].start, p[0].end > p[0].start, -p[0].end), reverse=True)
@@ -103,6 +106,15 @@ def render(
     writer.advance(len(source))
     writer.last_witnesses()
     return writer.out
+
+
+def _result_probe(function: Function, placement: Placement) -> ResultProbe | None:
+    return None if function.number in placement.unprobed else function.result
+
+
+def _patches(function: Function, placement: Placement) -> Sequence[Patch]:
+    probe, patches = _result_probe(function, placement), function.body.patches
+    return sorted((*patches, *probe.returns)) if probe and probe.returns else patches
 
 
 def _live(mutants: Iterable[Mutant], removed: Collection[str]) -> list[Mutant]:
@@ -153,6 +165,12 @@ class _Writer:
             self._unwitnessed.update(m.conditions for m in function.mutants if m.conditions)
         if function.body.runtime.declared:
             self._top_of(function)
+        if probe := _result_probe(function, self._placement):
+            self.advance(function.body.span.end - 1)
+            call = f"__gamma::result({probe.site}, &__gamma_r)"
+            self._write(f"}}; {_PROBE_GATE} {{ {call} }} __gamma_r")
+        if function.traced and function.number not in self._placement.unprobed:
+            self.out.traced.append(function)
         self.advance(function.span.end)
         self.out.functions.append((self._since(start), function))
 
@@ -171,6 +189,8 @@ class _Writer:
         self.advance(body.prologue)
         self._write("extern crate gamma_rt as __gamma;")
         self._write(f"let __gamma_on = {body.runtime.call('enter', function.number)};")
+        if probe := _result_probe(function, self._placement):
+            self._write(f"let __gamma_r: {probe.type} = '__gamma_body: {{")
         live = _live(function.mutants, self._placement.removed)
         for conditions in () if body.in_macro_rule else sorted({m.conditions for m in live} - {()}):
             self._witness(conditions, "let _ = __gamma::WITNESS;")
@@ -189,7 +209,7 @@ class _Writer:
             pick = body.runtime.call("pick", function.entry.number)
             self._write(f"{_gate(function.entry)} {{ match {pick} {{")
             for number, mutant in enumerate(copies, 1):
-                self._write(f"{number} => return ")
+                self._write(f"{number} => {LEAVE_BODY if probe else 'return'} ")
                 self._arm(function, function.entry, number, mutant)
                 self._write(",")
             self._write("_ => {} } }")
@@ -213,7 +233,8 @@ class _Writer:
         live = _live(_live(site.mutants, self._placement.removed), self._placement.copied)
         trusted = function.number not in self._placement.unprobed
         elsewhere = _live(site.elsewhere, self._placement.removed) if trusted else []
-        if not (live or elsewhere):
+        traced = site.traces_value and trusted
+        if not (live or elsewhere or traced):
             return
         self.out.reached_at |= {mutant.id: site.number for mutant in elsewhere}
         start = len(self.out.text)
@@ -232,6 +253,10 @@ class _Writer:
         crate, first = function.body.runtime.crate, before
         if site.stem:
             first, opening, closing = self._stem(site.stem, crate), "", ")"
+        if traced:
+            gate, call = _PROBE_GATE * site.gated, f"__gamma::value({site.number}, &__gamma_v)"
+            opening += "match ("
+            closing = f") {{ __gamma_v => {{ {gate} {{ {call} }}; __gamma_v }} }}{closing}"
         self._write(f"{opening}{crate}::guard!(" if site.macro else f"{opening}match ")
         self._write(_choice(function, site))
         self._write(f"{';' if site.macro else ' {'} {0 if live else '_'} => {first}")
@@ -278,6 +303,13 @@ class _Writer:
             probe = f"__gamma::truth({site.number}, __gamma_v)"
             self._write(f") {{ __gamma_v => {{ {gate} {{ {probe} }}; __gamma_v }} }}")
             return
+        if operator.end == site.span.end:
+            self._write("(match (")
+            self.advance(operator.start)
+            probe = f"__gamma::succeeds({site.number}, &__gamma_v)"
+            self._write(f") {{ __gamma_v => {{ {gate} {{ {probe} }}; __gamma_v }} }})")
+            self.advance(site.span.end)
+            return
         self._write("match (&(")
         self.advance(operator.start)
         self._write("), &(")
@@ -288,7 +320,7 @@ class _Writer:
         self._write(f")) {{ (__gamma_l, __gamma_r) => {{ {gate} {{ {probe} }}; {value} }} }}")
 
     def _arm(self, function: Function, site: Site, number: int, mutant: Mutant | None) -> None:
-        patches = function.body.patches
+        patches = _patches(function, self._placement)
         first = bisect_left(patches, site.span.start, key=lambda patch: patch.span.start)
         last = bisect_left(patches, site.span.end, key=lambda patch: patch.span.start)
         changes = [patch for patch in patches[first:last] if site.span.covers(patch.span)]

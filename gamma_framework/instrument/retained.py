@@ -23,7 +23,7 @@ from gamma_framework.syntax.tree import Node
 FORMAT_VERSION = 1
 
 # Part of every key. Raise it when guards that an earlier release wrote must not be reused.
-_GUARD_VERSION = b"2"
+_GUARD_VERSION = b"3"
 
 
 @frozen(eq=False)

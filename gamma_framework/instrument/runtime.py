@@ -49,7 +49,7 @@ def build_wrapper(folder: Path, rustc: str, cwd: Path) -> Path:
 
 
 def _build_runtime(folder: Path, rustc: str, cwd: Path) -> Completed:
-    """If this compiler rejects the guards for `const fn`, their mutants are rebuilt."""
+    """The features are unstable. Without them, a `const fn` is rebuilt and probes see less."""
     # The wrapper uses the same file, to compile the runtime for any other target.
     flags = folder / "runtime" / "flags"
     command: list[str | Path] = [
@@ -59,8 +59,9 @@ def _build_runtime(folder: Path, rustc: str, cwd: Path) -> Completed:
         "--out-dir",
         folder / "host",
     ]
-    for features in (('--cfg=feature="constant"',), ()):
-        flags.write_text("\n".join((*_RUNTIME_FLAGS, *features)))
+    for features in (("constant", "observe"), ("constant",), ("observe",), ()):
+        chosen = (f'--cfg=feature="{name}"' for name in features)
+        flags.write_text("\n".join((*_RUNTIME_FLAGS, *chosen)))
         done = run_tool(command, cwd, {**os.environ, "RUSTC_BOOTSTRAP": "gamma_rt"})
         if done.status == 0:
             break

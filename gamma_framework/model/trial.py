@@ -129,6 +129,8 @@ class Trial:
     """A trial with an `activation` has a mutant, whatever this says."""
     prepares: bool = False
     """Whether the next trial needs the files that this one leaves, so both run on one host."""
+    traced: range = range(0)
+    """The sites whose runs and values are recorded."""
 
 
 class Stop(StrEnum):
@@ -179,3 +181,5 @@ class Evidence:
     """The cause of `Stop.FAULT`. It is published, so it holds no path and no test's output."""
     left_files: bool = False
     """Whether it left a file that a later test of the same `cargo test` could find."""
+    trace: bytes = b""
+    """A record for each site of `Trial.traced`. Its layout is private."""

@@ -46,8 +46,10 @@ class Effects:
     """Which other parts of its function ran, and how often."""
     result: bool | None = None
     """What its function returned."""
+    expression: str = ""
+    """The original code of which `value` tells. It may hold more than the edit."""
     only_value: str = ""
-    """The value of the original expression, if it had the same in every test."""
+    """The value of that code, such as `0`, `empty` or `Some(..)`, if no test gave it another."""
     only_result: str = ""
     """The same for what the function returned."""
 

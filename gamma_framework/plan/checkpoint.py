@@ -10,7 +10,7 @@ from gamma_framework.baseline.expansions import HARNESS, Replays
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.events import Listener
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.model.verdict import Effects, Outcome, Verdict
 from gamma_framework.plan.codec import plan_converter
 from gamma_framework.plan.migration import OLD_NAMES, from_flat_plan
 from gamma_framework.plan.run_plan import RunPlan, StoredSettings
@@ -48,8 +48,15 @@ class Checkpoint:
 
         last = {record[0]: record for record in self._journal.records() if isinstance(record, list)}
         return {
-            name: Verdict(Outcome(outcome), reason, cases(killers), cases(covering), infected)
-            for name, outcome, reason, killers, covering, infected in last.values()
+            name: Verdict(
+                Outcome(outcome),
+                reason,
+                cases(killers),
+                cases(covering),
+                infected,
+                Effects(*effects),
+            )
+            for name, outcome, reason, killers, covering, infected, *effects in last.values()
             if outcome != Outcome.PENDING
         }
 
@@ -82,7 +89,9 @@ class Checkpoint:
             [self._numbers[c] if c in self._numbers else astuple(c) for c in own]
             for own in (verdict.killed_by, verdict.covered_by)
         )
-        self._journal.append([name, verdict.outcome, verdict.reason, *tests, verdict.infected])
+        effects = astuple(verdict.effects) if verdict.outcome is Outcome.SURVIVED else ()
+        outcome, reason = verdict.outcome, verdict.reason
+        self._journal.append([name, outcome, reason, *tests, verdict.infected, *effects])
 
     def __enter__(self) -> "Checkpoint":
         return self

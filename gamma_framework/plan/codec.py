@@ -1,5 +1,6 @@
 """A plan as JSON, and back."""
 
+import base64
 from collections.abc import Mapping
 from typing import Any, get_args, get_origin
 
@@ -12,7 +13,9 @@ from gamma_framework.model.suite import CaseId, Suite
 from gamma_framework.trials.cases import Baseline, Case
 from gamma_framework.trials.requests import RunnableSuite
 
-_COSTS = [f.name for f in fields(Case) if f.name not in ("id", "runnable", "marks", "after")]
+_COSTS = [
+    f.name for f in fields(Case) if f.name not in ("id", "runnable", "marks", "after", "trace")
+]
 
 
 def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
@@ -47,6 +50,8 @@ def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
 
         def case_out(case: Case) -> Any:
             costs = {key: getattr(case, key) for key in _COSTS}
+            if case.trace is not None:
+                costs["trace"] = base64.b64encode(case.trace).decode()
             after = map(case_out, case.after)
             return [owners[case.runnable], case.id.name, costs, list(case.marks.items()), *after]
 
@@ -59,6 +64,8 @@ def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
     def case_in(data: Any) -> Case:
         number, name, costs, marks, *earlier = data
         runnable, after = runnables[number], tuple(map(case_in, earlier))
+        if "trace" in costs:
+            costs = {**costs, "trace": base64.b64decode(costs["trace"])}
         return Case(runnable.case(name), runnable, **costs, marks=dict(marks), after=after)
 
     def baseline_in(data: Any, _: type) -> Baseline:

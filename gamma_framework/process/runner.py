@@ -141,6 +141,7 @@ class TrialRunner:
             usage=evolve(total, memory=max(meter.peak, total.memory), exhausted=False),
             fault=fault,
             left_files=bool(total.writes.changed) or not _is_empty(files.temporary),
+            trace=files.slot.records(),
         )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from attrs import frozen
 
+from gamma_framework.model.traces import RECORD
 from gamma_framework.model.trial import Activation, Need, Stop, Trial, gate_of
 from gamma_framework.process.environment import LARGE_STACK
 
@@ -18,7 +19,9 @@ UNREADABLE = 87
 _MAGIC = b"gamma\0\0\x01"
 _SETTINGS = struct.Struct("=8sIIIIQQII16x")
 _COUNTERS = struct.Struct("=QII8x")
-_HEADER_SIZE = _SETTINGS.size + _COUNTERS.size
+_TRACING = struct.Struct("=IIQ")
+_HEADER_SIZE = _SETTINGS.size + _COUNTERS.size + _TRACING.size
+_ALL_GATES = 2**64 - 1
 _STOPS = {1: Stop.STEPS, 2: Stop.CYCLE}
 _NOTHING = Activation(function=2**32 - 1, site=2**32 - 1, arm=0)
 
@@ -37,13 +40,16 @@ class Slot:
         self._file = path.open("w+b", buffering=0)
         self._file.write(bytes(_HEADER_SIZE))
         self._map = mmap.mmap(self.descriptor, 0)
+        self._records = slice(0)
 
     @property
     def descriptor(self) -> int:
         return self._file.fileno()
 
     def load(self, trial: Trial) -> None:
-        size = _HEADER_SIZE + trial.census
+        records_at = _HEADER_SIZE + -(-trial.census // 8) * 8
+        size = records_at + len(trial.traced) * RECORD.size
+        self._records = slice(records_at, size)
         if size > len(self._map):
             # Write the bytes instead of extending with `truncate`, so that a full disk fails here
             # and does not crash a test.
@@ -55,11 +61,12 @@ class Slot:
         budget = 2**64 - 1 if trial.limits.steps is None else trial.limits.steps
         selection = active.function, active.site, active.arm
         stack = LARGE_STACK if Need.LARGE_STACK in trial.needs else 0
-        gate, seeks_cycle = gate_of(active.site), trial.limits.seeks_cycle
+        gate = _ALL_GATES if trial.traced else gate_of(active.site)
         settings = _SETTINGS.pack(
-            _MAGIC, trial.census, *selection, budget, gate, seeks_cycle, stack
+            _MAGIC, trial.census, *selection, budget, gate, trial.limits.seeks_cycle, stack
         )
-        self._map[:size] = settings.ljust(size, b"\0")
+        tracing = _TRACING.pack(trial.traced.start, len(trial.traced), records_at)
+        self._map[:size] = (settings + bytes(_COUNTERS.size) + tracing).ljust(size, b"\0")
 
     def counters(self) -> Counters:
         steps, activated, exhausted = _COUNTERS.unpack_from(self._map, _SETTINGS.size)
@@ -70,6 +77,9 @@ class Slot:
 
     def marks(self, count: int) -> bytes:
         return self._map[_HEADER_SIZE : _HEADER_SIZE + count]
+
+    def records(self) -> bytes:
+        return self._map[self._records]
 
     def close(self) -> None:
         self._map.close()

@@ -1,6 +1,7 @@
 """Gives a report its findings, from the analysis plugins. It changes no verdict."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
@@ -8,11 +9,16 @@ from gamma_framework.api import Analysis
 from gamma_framework.model.finding import FINDING_ID, UNKNOWN, Finding, finding_id
 from gamma_framework.model.report import Report
 from gamma_framework.model.verdict import Result
-from gamma_framework.registry.plugins import ANALYSES, Registry
+
+if TYPE_CHECKING:
+    # The conformance kit imports this module, and must not load stevedore.
+    from gamma_framework.registry.plugins import Registry
 
 
-def analysed(report: Report, registry: Registry) -> Report:
+def analysed(report: Report, registry: "Registry") -> Report:
     """`report` with new findings."""
+    from gamma_framework.registry.plugins import ANALYSES
+
     if not any(result.verdict.outcome.undetected for result in report.results):
         return evolve(report, findings=())
     return with_findings(report, registry.choose(ANALYSES))

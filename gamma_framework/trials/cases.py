@@ -33,6 +33,8 @@ class Case:
     leaves_files: bool = False
     after: tuple["Case", ...] = ()
     """Whole suites that run first, and whose files it finds."""
+    trace: bytes | None = None
+    """From `traces.packed`, if it reached the same code on two traced runs."""
 
     @property
     def names(self) -> tuple[str, ...] | None:
@@ -43,7 +45,7 @@ class Case:
         """The tests of a whole suite, none of which can cost more than it does."""
         names = () if self.id.name else self.runnable.suite.cases
         return [
-            evolve(self, id=self.runnable.case(n), passed_alone=False, unmapped=False)
+            evolve(self, id=self.runnable.case(n), passed_alone=False, unmapped=False, trace=None)
             for n in names
         ]
 

@@ -80,6 +80,7 @@ class Request:
     """Whether the harness may retry a failed test, as the project asks."""
     doubted_kill: Observation | None = None
     """The kill that it repeats. If the test is trusted by then, this is returned with no run."""
+    traced: range = range(0)
 
     def trial(self, serial: bool, needs: Need) -> Trial:
         harness, launch = self.runnable.harness, self.runnable.harness.launch
@@ -95,6 +96,7 @@ class Request:
             self.needs | needs,
             self.purpose,
             self.prepares,
+            self.traced,
         )
 
     def observe(

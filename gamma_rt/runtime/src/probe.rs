@@ -1,5 +1,6 @@
 //! Records what the original code computed. `gamma_framework/model/infection.py` has the same bits.
 
+use crate::observe::has_failed;
 use crate::{mark, slot};
 use core::any::type_name;
 use core::cmp::Ordering;
@@ -14,6 +15,18 @@ const FALSE: u8 = 64;
 #[inline(never)]
 pub extern "C" fn truth(site: u32, value: bool) {
     mark(slot(), site, if value { TRUE } else { FALSE });
+}
+
+/// For the operand of a `?`: whether it lets the code go on.
+#[inline(always)]
+pub fn succeeds<T>(site: u32, operand: &T) {
+    mark_failure(site, has_failed(operand));
+}
+
+#[inline(never)]
+fn mark_failure(site: u32, failed: Option<bool>) {
+    let bits = failed.map_or(OPAQUE, |failed| if failed { FALSE } else { TRUE });
+    mark(slot(), site, bits);
 }
 
 /// With no bounds, this takes no part in inference, and it calls none of the user's code.

@@ -4,7 +4,7 @@ use std::env;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-pub const HEADER_SIZE: usize = 88;
+pub const HEADER_SIZE: usize = 104;
 
 const SITE_COUNT: u64 = 8;
 const SITE: u64 = 16;

@@ -7,7 +7,7 @@ a loop need not be entered, but the edit must change nothing unless it is.
 import contextlib
 
 from gamma_framework.api import Context, Edit, Node, Plugin, Proof
-from gamma_termination.effects import Effects, UnsureError
+from gamma_termination.effects import SideEffects, UnsureError
 
 _LOOPS = ("while_expression", "loop_expression")
 _BOUNDARIES = frozenset(
@@ -27,7 +27,7 @@ class Termination:
 
 def _stall(loop: Node, edit: Edit | None, ctx: Context) -> str | None:
     with contextlib.suppress(UnsureError):
-        body, test = Effects(ctx.facts, edit), Effects(ctx.facts, edit, may_fail=True)
+        body, test = SideEffects(ctx.facts, edit), SideEffects(ctx.facts, edit, may_fail=True)
         body.run(loop["body"])
         fate = "fills memory" if body.grows else "never ends"
         condition = loop.get("condition")

@@ -31,7 +31,7 @@ class UnsureError(Exception):
     """The code might exit, fail, or do something that this analysis cannot follow."""
 
 
-class Effects:
+class SideEffects:
     """Analyses code as it is after `edit`.
 
     Only primitives are accepted, so no operator, `Deref` or `Drop` runs the crate's own code. A
