@@ -9,12 +9,14 @@ from jinja2 import Environment, StrictUndefined, Template
 
 from gamma_framework.api import Outcome, Report, counted, percent, printable
 from gamma_html.payload import payload
+from gamma_html.words import MEANINGS, split_at_code
 
-STYLES = ("theme", "frame", "overview", "source", "lists")
+STYLES = ("theme", "frame", "overview", "source", "lists", "narrow")
 # The scripts share one scope, so each comes after those that it needs while loading.
 SCRIPTS = (
-    *("dom", "model", "filter", "lexer", "overview", "tree"),
-    *("card", "source", "mutants", "tests", "app"),
+    *("dom", "model", "address", "search", "filter", "lexer"),
+    *("overview", "tree", "card", "source", "mutants", "tests"),
+    *("views", "focus", "history", "app"),
 )
 
 
@@ -27,6 +29,7 @@ def page(report: Report) -> bytes:
         report=report,
         score=report.score,
         outcomes=Outcome,
+        meanings=MEANINGS,
         policy=_policy(style, script),
         style=style,
         script=script,
@@ -43,7 +46,11 @@ def _template() -> Template:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(
-        counted=counted, percent=percent, printable=printable, grouped="{:,}".format
+        counted=counted,
+        percent=percent,
+        printable=printable,
+        grouped="{:,}".format,
+        split_at_code=split_at_code,
     )
     return environment.from_string(_asset("page.html.jinja"))
 

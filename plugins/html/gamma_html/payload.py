@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from gamma_framework.api import CaseId, Outcome, Report, Result, Score, percent
+from gamma_framework.api import CaseId, Cost, Outcome, Report, Result, Score, percent
+from gamma_html.words import MEANINGS, OVER_A_LIMIT, stuck_tests
 
 T = TypeVar("T", bound=Hashable)
 
@@ -35,20 +36,19 @@ def payload(report: Report) -> dict[str, Any]:
         "infected": [-1 if v.infected is None else int(v.infected) for v in verdicts],
         "killers": [groups.number(v.killed_by) for v in verdicts],
         "reachers": [groups.number(v.covered_by) for v in verdicts],
+        "stuck": [groups.number(stuck_tests(v)) for v in verdicts],
         # The page takes every other mutant's original text from the source.
         "original": {n: m.original for n, m in enumerate(mutants) if m.file not in report.sources},
     }
     return {
-        "outcomes": [{"name": o.value, "undetected": o.undetected} for o in Outcome],
+        "outcomes": [_outcome(outcome) for outcome in Outcome],
         "total": _summary(report.score),
         "scores": _scores(results),
         "files": [{"path": path, "text": _text(report.sources.get(path))} for path in paths],
         "mutants": columns,
         "words": list(words),
         "groups": list(groups.members),
-        "tests": [
-            {"name": case.name, "suite": f"{case.package} {case.suite}"} for case in groups.cases
-        ],
+        "tests": [_test(case, report.costs.get(case)) for case in groups.cases],
     }
 
 
@@ -68,6 +68,24 @@ class _Groups:
             members = tuple(_numbered(cases, self.cases))
             self._seen[addresses] = self.members.setdefault(members, len(self.members))
         return self._seen[addresses]
+
+
+def _outcome(outcome: Outcome) -> dict[str, Any]:
+    return {
+        "name": outcome.value,
+        "meaning": MEANINGS[outcome],
+        "undetected": outcome.undetected,
+        "overLimit": outcome in OVER_A_LIMIT,
+    }
+
+
+def _test(case: CaseId, cost: Cost | None) -> dict[str, Any]:
+    return {
+        "name": case.name,
+        "suite": f"{case.package} {case.suite}",
+        "baseline": cost.baseline if cost else None,
+        "sweep": cost.sweep if cost else None,
+    }
 
 
 def _numbered(values: Iterable[T], numbers: dict[T, int]) -> list[int]:

@@ -50,6 +50,38 @@ class Page:
         self.driver.switch_to.active_element.send_keys(keys)
         self.settle()
 
+    def shift_click(self, selector):
+        from selenium.webdriver import ActionChains, Keys
+
+        node = self.driver.find_element("css selector", selector)
+        ActionChains(self.driver).key_down(Keys.SHIFT).click(node).key_up(Keys.SHIFT).perform()
+        self.settle()
+
+    def search(self, query):
+        if not self.driver.find_element("id", "search").is_displayed():
+            self.click("#menu")
+        self.click("#search")
+        self.press(query)
+
+    def back(self):
+        self.driver.back()
+        self.settle()
+
+    def reload(self):
+        self.driver.refresh()
+        self.settle()
+
+    def focus(self, selector):
+        self.run("document.querySelector(arguments[0]).focus()", selector)
+
+    def has_focus(self, selector):
+        return self.run("return document.activeElement.matches(arguments[0])", selector)
+
+    def box(self, selector):
+        return self.run(
+            "return document.querySelector(arguments[0]).getBoundingClientRect()", selector
+        )
+
     def on_screen(self, selector):
         return self.run(
             """const node = document.querySelector(arguments[0]), box = node?.getBoundingClientRect();
@@ -64,6 +96,16 @@ class Page:
     @property
     def mutant(self):
         return self.text(".card .id")
+
+    @property
+    def address(self):
+        return self.run("return location.hash")
+
+    @property
+    def listed(self):
+        """The ids of the mutants that the current view lists."""
+        rows = "document.querySelectorAll('main > :not([hidden]) a.mutant')"
+        return self.run(f"return [...{rows}].map(a => a.hash.slice(1).split('?')[0])")
 
     def requests(self):
         events = (json.loads(e["message"])["message"] for e in self.driver.get_log("performance"))

@@ -7,7 +7,8 @@ const INFECTION = [
   "Its value did differ from the original's, so look for a missing assertion.",
 ];
 
-const badge = (outcome) => el(`span.badge.${outcome.name}`, null, outcome.name);
+const badge = (outcome) =>
+  el(`span.badge.${outcome.name}`, { title: outcome.meaning }, outcome.name);
 
 /** What the two sides share at each end, in whole tokens, and what lies between. */
 function difference({ original, replacement }) {
@@ -55,7 +56,7 @@ function diff(mutant) {
         el(tag, null, at && line.startsWith(indent) ? line.slice(indent.length) : line),
         at === lines.length - 1 && after,
       );
-    return paged(lines, 12, row);
+    return paged(lines, 12, row, tag);
   };
   return el(
     "div.diff",
@@ -83,7 +84,7 @@ function command(words, id) {
 
 function testLinks(title, some) {
   const link = (test) => el("a", { href: `#/tests/${test.index}`, title: test.suite }, test.name);
-  return some.length > 0 && [el("dt", null, title), el("dd", null, paged(some, 8, link))];
+  return some.length > 0 && [el("dt", null, title), el("dd", null, paged(some, 8, link, title))];
 }
 
 /** The others on its line, or those nearest to it if they are many. */
@@ -108,27 +109,29 @@ function card(mutant, neighbours) {
   const { outcome, id, reason } = mutant;
   return el(
     `article.card.${outcome.name}`,
-    null,
+    { id: "card", tabIndex: -1 },
     el(
       "div.head",
       null,
       badge(outcome),
       el("b", null, mutant.mutator),
       el("span.muted", null, mutant.item),
-      el("a.id", { href: mutant.link, title: "A link to this mutant" }, `#${id}`),
+      el("a.id", { href: address(mutant.route), title: "A link to this mutant" }, `#${id}`),
       el("a.close", { href: mutant.file.link, title: "Close" }, "×"),
     ),
+    el("p.meaning", null, outcome.meaning),
     diff(mutant),
     el(
       "dl",
       null,
-      reason && [el("dt", null, "Why"), el("dd.reason", null, reason)],
+      reason && [el("dt", null, "Why"), el("dd.reason", null, prose(reason))],
       outcome.name === "survived" &&
         mutant.infected >= 0 && [
-          el("dt", null, "Probe"),
+          el("dt", null, "Next step"),
           el("dd", null, INFECTION[mutant.infected]),
         ],
       testLinks("Killed by", mutant.killers),
+      testLinks(outcome.name === "timeout" ? "Hangs" : "Out of memory", mutant.stuck),
       testLinks("Reached by", mutant.reachers),
       el("dt", null, "Commands"),
       el("dd", null, command("gamma explain", id), command("gamma run --mutant", id)),

@@ -30,19 +30,43 @@ const oneLine = (code) => code.replace(/\s+/g, " ");
 const beginning = (text, width) => (text.length > width ? `${text.slice(0, width)}…` : text);
 const ending = (text, width) => (text.length > width ? `…${text.slice(-width)}` : text);
 
-/** The first `size` items, then a button that says how many are left and adds the next. */
-function paged(items, size, draw) {
+/** A sentence in which backticks enclose code. */
+const prose = (text) =>
+  text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? el("code.quoted", null, part) : part));
+
+// A browser may deny storage to a local file.
+function remembered(use) {
+  try {
+    return use();
+  } catch {
+    return null;
+  }
+}
+
+// How many rows each list of the current place shows, by its name.
+let rowCounts = new Map();
+
+/** The first `size` items, then a button that adds the next. `name` is unique within a place. */
+function paged(items, size, draw, name) {
   const list = el("div.paged");
-  const more = el("button.more", { onclick: extend });
+  const more = el("button.more", { onclick });
   let shown = 0;
-  function extend() {
-    more.before(...items.slice(shown, shown + size).map((item, at) => draw(item, shown + at)));
-    shown += size;
+  function extend(end) {
+    for (; shown < Math.min(end, items.length); shown++) more.before(draw(items[shown], shown));
     more.textContent = `Showing ${grouped(shown)} of ${grouped(items.length)}. Show more`;
     if (shown >= items.length) more.remove();
   }
+  function onclick() {
+    const first = shown;
+    extend(shown + size);
+    rowCounts.set(name, shown);
+    // The button has moved off the screen or is gone, so the first new row takes the focus.
+    const row = list.children[first];
+    const target = row.matches("a") ? row : row.querySelector(".name");
+    (target ?? Object.assign(row, { tabIndex: -1 })).focus({ preventScroll: true });
+  }
   list.append(more);
-  extend();
+  extend(rowCounts.get(name) ?? size);
   return list;
 }
 

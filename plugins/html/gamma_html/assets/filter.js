@@ -1,69 +1,78 @@
-// Which mutants are shown, and the controls that choose them.
+// The controls that choose which mutants are shown.
 
-const present = outcomes.filter((outcome) => data.total.counts[outcome.index]);
-// Start with the undetected mutants, if there are any.
-const usual = present.filter((outcome) => outcome.undetected || !gaps.length);
-const filter = { outcomes: new Set(usual), family: "", terms: [] };
 let shown = [];
+let shownOutcomes = [];
 
-const searchTerms = () => $("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-
-function haystack(mutant) {
-  const { id, place, item, mutator, original, replacement, reason, killers } = mutant;
-  const names = killers.map((test) => test.name);
-  return [id, place, item, mutator, original, replacement, reason, ...names]
-    .join("\n")
-    .toLowerCase();
-}
-
-function matches(mutant) {
-  if (filter.family && mutant.family !== filter.family) return false;
-  return filter.terms.every((term) => (mutant.haystack ??= haystack(mutant)).includes(term));
-}
+const namesOf = (some) => some.map((outcome) => outcome.name).join(",");
+const isFiltered = (chosen) => Object.values(chosen).some(Boolean);
 
 function applyFilter() {
-  filter.terms = searchTerms();
+  const obeys = (key) => place.view.filters.includes(key);
+  // A view that does not filter mutants leaves `j` and `k` the usual ones.
+  const { outcomes: chosen, matches } = selection(filtersMutants(place.view) ? filter : {});
   const matching = mutants.filter(matches);
-  shown = matching.filter((mutant) => filter.outcomes.has(mutant.outcome));
+  shownOutcomes = chosen;
+  shown = matching.filter((mutant) => chosen.includes(mutant.outcome));
   for (const mutant of mutants) mutant.shown = false;
   for (const mutant of shown) mutant.shown = true;
   const counts = tally(matching);
   for (const outcome of present) {
-    outcome.chip.setAttribute("aria-pressed", filter.outcomes.has(outcome));
+    outcome.chip.setAttribute("aria-pressed", chosen.includes(outcome));
     outcome.chip.lastChild.textContent = grouped(counts[outcome.index]);
   }
-  $("family").value = filter.family;
+  // Assigning the same text again would move the caret.
+  if ($("search").value !== (filter.q ?? "")) $("search").value = filter.q ?? "";
+  $("family").value = encoded(filter.family ?? "");
+  $("in-file").value = encoded(filter.file ?? "");
+  $("filters").hidden = !filtersMutants(place.view);
+  $("chips").hidden = !obeys("outcome");
+  $("family").hidden = !obeys("family");
+  $("in-file").hidden = !obeys("file");
+  $("clear").hidden = !isFiltered(filter);
+  $("menu").classList.toggle("active", isFiltered({ ...filter, rank: "" }));
+  $("search").placeholder = place.view.name === "tests" ? "Search tests" : "Search code, paths, tests, ids";
   $("matches").textContent = `${grouped(shown.length)} of ${counted(mutants.length, "mutant")}`;
 }
 
-function setFilter(change) {
-  Object.assign(filter, change);
-  applyFilter();
-  redraw();
+/** Stays at the same place, unless the new filter hides it. */
+function setFilter(change, replace = false) {
+  const next = { ...filter, ...change };
+  const { view, file, mutant, test } = place;
+  let { path } = place;
+  if (mutant && isFiltered(next) && !selection(next).shows(mutant)) path = file.route;
+  if (test || (file && change.file && !isUnder(file, change.file))) path = `/${view.name}`;
+  go(address(path, next), replace);
 }
 
-/** Lists just these mutants, whatever was chosen before. */
-function listOnly(chosen, family = "") {
-  $("search").value = "";
-  setFilter({ outcomes: new Set(chosen), family });
-  go("#/mutants");
+function clearFilter() {
+  go(address(place.path));
+}
+
+/** Shows the outcome alone, or undoes that. With Shift, Control or Command, adds or removes it. */
+function chooseOutcome(outcome, { shiftKey, ctrlKey, metaKey }) {
+  if (!(shiftKey || ctrlKey || metaKey)) {
+    return setFilter({ outcome: filter.outcome === outcome.name ? "" : outcome.name });
+  }
+  const toggled = present.filter((own) => shownOutcomes.includes(own) !== (own === outcome));
+  setFilter({ outcome: namesOf(toggled) });
 }
 
 function drawFilters() {
   for (const outcome of present) {
-    const onclick = () => {
-      if (!filter.outcomes.delete(outcome)) filter.outcomes.add(outcome);
-      setFilter({});
-    };
-    outcome.chip = el(`button.chip.${outcome.name}`, { onclick }, outcome.name, el("b"));
+    const title = `${outcome.meaning} Click to show these alone, or Shift-click to add or remove them.`;
+    const onclick = (event) => chooseOutcome(outcome, event);
+    outcome.chip = el(`button.chip.${outcome.name}`, { onclick, title }, outcome.name, el("b"));
     $("chips").append(outcome.chip);
   }
-  const onclick = () => setFilter({ outcomes: new Set(present) });
-  $("chips").append(el("button.all", { onclick }, "all"));
-  const families = [...new Set(mutants.map((mutant) => mutant.family))].sort();
-  $("family").append(
-    el("option", { value: "" }, "Every family"),
-    ...families.map((value) => el("option", { value }, value)),
-  );
-  $("family").onchange = () => setFilter({ family: $("family").value });
+  const several = (id, outcome) => el("button.all", { id, onclick: () => setFilter({ outcome }) }, id);
+  if (gaps.length) $("chips").append(several("undetected", namesOf(usual)));
+  $("chips").append(several("all", "all"));
+  const fill = (id, key, every, values) => {
+    $(id).append(el("option", { value: "" }, every));
+    for (const value of values) $(id).append(el("option", { value: encoded(value) }, value));
+    $(id).onchange = () => setFilter({ [key]: decoded($(id).value) });
+  };
+  fill("family", "family", "Every family", families);
+  fill("in-file", "file", "Every file", filePaths);
+  $("clear").onclick = clearFilter;
 }

@@ -3,10 +3,10 @@
 const data = JSON.parse($("data").textContent);
 const outcomes = data.outcomes.map((outcome, index) => ({ ...outcome, index }));
 const scores = new Map(data.scores);
-const tests = data.tests.map(({ name, suite }, index) => ({
+const tests = data.tests.map((test, index) => ({
+  ...test,
   index,
-  suite,
-  name: name || "(the whole suite)",
+  name: test.name || "(the whole suite)",
 }));
 const groups = data.groups.map((members) => members.map((index) => tests[index]));
 
@@ -40,8 +40,12 @@ class SourceFile {
     return this.text[end - 1] === "\r" ? end - 1 : end;
   }
 
+  get route() {
+    return `/source/${encoded(this.path)}`;
+  }
+
   get link() {
-    return `#/source/${encoded(this.path)}`;
+    return sourceLink(this.route);
   }
 }
 
@@ -62,6 +66,7 @@ class Mutant {
     this.infected = columns.infected[index];
     this.killers = groups[columns.killers[index]];
     this.reachers = groups[columns.reachers[index]];
+    this.stuck = groups[columns.stuck[index]];
     this.family = this.mutator.split(".", 1)[0];
   }
 
@@ -81,8 +86,12 @@ class Mutant {
     return `${this.file.path}:${this.line}:${this.column}`;
   }
 
+  get route() {
+    return encoded(this.id).replace(/^\//, "%2F");
+  }
+
   get link() {
-    return `#${encoded(this.id).replace(/^\//, "%2F")}`;
+    return sourceLink(this.route);
   }
 }
 
@@ -94,6 +103,13 @@ const files = data.files.map((file) => new SourceFile(file));
 const mutants = data.mutants.id.map((_, index) => new Mutant(data.mutants, index));
 for (const mutant of mutants) mutant.file.mutants.push(mutant);
 const gaps = mutants.filter((mutant) => mutant.outcome.undetected);
+const mutantsById = new Map(mutants.map((mutant) => [wellFormed(mutant.id), mutant]));
+const families = [...new Set(mutants.map((mutant) => mutant.family))].sort();
+// Of the files that have mutants, and of their folders.
+const filePaths = [...scores.keys()].map(wellFormed);
+const present = outcomes.filter((outcome) => data.total.counts[outcome.index]);
+// With no filter, the page shows the undetected mutants, if there are any.
+const usual = present.filter((outcome) => outcome.undetected || !gaps.length);
 
 function groupBy(items, key) {
   const found = new Map();

@@ -1,6 +1,7 @@
 // The charts of where the undetected mutants are.
 
 const BINS = 64;
+const listOnly = (chosen) => go(address("/mutants", chosen));
 const ranked = (found) => [...found.values()].sort((a, b) => b.length - a.length);
 
 function stretches(some) {
@@ -46,34 +47,37 @@ function barChart(title, rows, label) {
       styled(bar(tally(some)), { width: `${(100 * some.length) / rows[0].length}%` }),
       el("b", null, grouped(some.length)),
     );
-  return el("div.panel", null, el("h2", null, title), paged(rows, 8, row));
+  return el("div.panel", null, el("h2", null, title), paged(rows, 8, row, title));
 }
 
-function drawOverview() {
+function drawCounts() {
   $("total").append(bar(data.total.counts));
   for (const outcome of present) {
-    $("counts").children[outcome.index].onclick = () => listOnly([outcome]);
+    $("counts").children[outcome.index].onclick = () => listOnly({ outcome: outcome.name });
   }
+}
+
+function showOverview() {
   if (!gaps.length) {
     const judged = data.total.score !== "n/a";
     const text = judged ? "No gaps: every judged mutant was killed." : "No mutant was judged.";
-    return $("gaps").append(el("p.panel.empty", null, text));
+    return $("gaps").replaceChildren(el("p.panel.empty", null, text));
   }
   const itemLabel = ({ link, item, file }) =>
     el("a.name", { href: link, title: `${item} in ${file.path}` }, item || file.path);
   const familyLabel = ({ family }) =>
-    el("button.name", { onclick: () => listOnly(usual, family) }, family);
+    el("button.name", { onclick: () => listOnly({ family }) }, family);
   const items = ranked(groupBy(gaps, (mutant) => `${mutant.file.path}\n${mutant.item}`));
   const byFile = ranked(groupBy(gaps, (mutant) => mutant.file));
   // One scale for every file, so that their columns compare.
   const tallest = byFile.reduce((n, some) => Math.max(n, ranked(stretches(some))[0].length), 0);
-  $("gaps").append(
+  $("gaps").replaceChildren(
     el(
       "div.panel.wide",
       null,
       el("h2", null, "Where the gaps are"),
       el("p.muted", null, "Undetected mutants along each file, from its first line to its last."),
-      paged(byFile, 8, (some) => fileRow(some, tallest)),
+      paged(byFile, 8, (some) => fileRow(some, tallest), "files"),
     ),
     barChart("Undetected, by function", items, itemLabel),
     barChart("Undetected, by mutator family", ranked(groupBy(gaps, (m) => m.family)), familyLabel),

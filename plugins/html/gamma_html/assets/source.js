@@ -34,7 +34,8 @@ class SourceView {
     for (const { target, isIntersecting } of entries) {
       if (isIntersecting && !this.#drawn.has(target)) this.#draw(target);
       // Forgetting what has scrolled away keeps a redraw as cheap as one screen.
-      if (!isIntersecting && this.#drawn.has(target) && !target.querySelector(".card")) {
+      const needed = target.querySelector(".card") || target.contains(document.activeElement);
+      if (!isIntersecting && this.#drawn.has(target) && !needed) {
         target.style.height = `${target.offsetHeight}px`;
         target.replaceChildren();
         this.#drawn.delete(target);
@@ -42,18 +43,38 @@ class SourceView {
     }
   }
 
-  show(selected) {
-    const moved = selected && selected !== this.selected;
+  /** `arrived` is true if the reader comes from another view. */
+  show(selected, arrived) {
+    const moved = selected && (arrived || selected !== this.selected);
     this.selected = selected;
-    if (moved) {
-      // Its neighbours too, so that nothing on screen moves after the scroll.
-      const own = $("code").children[Math.floor((selected.line - 1) / CHUNK)];
-      for (const chunk of [own?.previousSibling, own, own?.nextSibling]) {
-        if (chunk) this.#drawn.add(chunk);
-      }
-    }
     for (const chunk of this.#drawn) this.#draw(chunk);
-    if (moved) this.#reveal();
+    if (!moved) return;
+    this.#drawAround(Math.floor((selected.line - 1) / CHUNK));
+    this.#reveal();
+  }
+
+  /** Its neighbours too, so that nothing on screen moves after a scroll to it. */
+  #drawAround(index) {
+    for (const at of [index - 1, index, index + 1]) {
+      const chunk = $("code").children[at];
+      if (chunk && !this.#drawn.has(chunk)) this.#draw(chunk);
+    }
+  }
+
+  /** Relative to a chunk, because the height of those that are not drawn is only a guess. */
+  get position() {
+    const { top } = $("code").getBoundingClientRect();
+    const chunks = [...$("code").children];
+    const index = chunks.findIndex((chunk) => chunk.getBoundingClientRect().bottom > top);
+    return index < 0 ? null : { index, offset: top - chunks[index].getBoundingClientRect().top };
+  }
+
+  set position({ index, offset }) {
+    const chunk = $("code").children[index];
+    if (!chunk) return;
+    this.#drawAround(index);
+    const { top } = $("code").getBoundingClientRect();
+    $("code").scrollTop += chunk.getBoundingClientRect().top - top + offset;
   }
 
   #reveal() {
@@ -145,19 +166,46 @@ class SourceView {
 
 let sourceView = null;
 
-function showSource(file, selected) {
+function locateFile(path, chosen) {
+  const named = path && files.find((file) => wellFormed(file.path) === path);
+  const last = sourceView && isUnder(sourceView.file, chosen.file) ? sourceView.file : null;
+  const file =
+    named ||
+    (last ??
+      mutants.find(selection(chosen).shows)?.file ??
+      files.find((own) => isUnder(own, chosen.file)));
+  return { ...(file && { file, path: file.route }), ...(path && !named && { lost: `file ${path}` }) };
+}
+
+const sourceScroll = {
+  save: () => sourceView?.position,
+  restore(position) {
+    if (position && sourceView) sourceView.position = position;
+  },
+};
+
+/** The open card, or else the dot of the mutant that was just closed. */
+function sourceFocus({ mutant }) {
+  const dots = [...$("code").querySelectorAll(".dot")];
+  return $("card") ?? dots.find((dot) => linkPath(dot) === mutant?.route) ?? $("code");
+}
+
+function showSource(previous) {
+  const { file, mutant: selected } = place;
   if (!file) return $("code").replaceChildren(el("p.empty", null, "This report has no source."));
+  setTreeOpen(false);
+  linkTree();
   if (sourceView?.file !== file) {
     sourceView?.observer.disconnect();
     sourceView = new SourceView(file);
     markInTree(file);
   }
-  const count = file.mutants.filter((mutant) => mutant.shown).length;
+  const count = file.mutants.filter((mutant) => mutant.shown || mutant === selected).length;
   const total = counted(file.mutants.length, "mutant");
   const missing = file.missing ? "; the report lacks its source" : "";
   $("path").replaceChildren(
     el("b", null, file.path),
     el("span.muted", null, `${grouped(count)} of ${total} shown${missing}`),
   );
-  sourceView.show(selected);
+  sourceView.show(selected, previous.view !== place.view);
 }

@@ -1,19 +1,29 @@
-// What each test kills, and what it misses.
+// What each test kills, misses and hangs on, and how long it takes.
+
+const timed = tests.some((test) => test.baseline !== null);
+// A merged report keeps only the time of one run.
+const timedOnMutants = tests.some((test) => test.sweep > 0);
+const anyStuck = mutants.some((mutant) => mutant.stuck.length);
+// A test that reaches a mutant on which another hangs may never have run, so it missed nothing.
+const missed = gaps.filter((mutant) => !mutant.outcome.overLimit);
 
 const RANKINGS = [
   {
+    name: "missed",
     title: "Reach undetected mutants",
     note: "These run code whose change went undetected. Start here to add an input or an assertion.",
     keep: (test) => test.missed > 0,
     by: (test) => test.missed,
   },
   {
+    name: "kills",
     title: "Credited with kills",
     note: "Only the first killer of a mutant is recorded, so a test may be able to kill more.",
     keep: (test) => test.kills > 0,
     by: (test) => test.kills,
   },
   {
+    name: "none",
     title: "Credited with none",
     note:
       "Only the first killer of a mutant is recorded, and another test may have got there " +
@@ -21,8 +31,45 @@ const RANKINGS = [
     keep: (test) => !test.kills,
     by: (test) => test.missed,
   },
-];
-let ranking = RANKINGS[gaps.some((mutant) => mutant.reachers.length) ? 0 : 1];
+  anyStuck && {
+    name: "hangs",
+    title: "Hang",
+    note: "On some mutants these do not end, or run out of memory. That is not counted as a kill.",
+    keep: (test) => test.hangs > 0,
+    by: (test) => test.hangs,
+  },
+  timed && {
+    name: "time",
+    title: "Slowest",
+    note: "By the time of one run with no mutant.",
+    keep: (test) => test.baseline !== null,
+    by: (test) => test.baseline,
+  },
+  timedOnMutants && {
+    name: "sweep",
+    title: "Most time on mutants",
+    note: "By the time of all their runs on mutants, without the runs that did not end.",
+    keep: (test) => test.sweep > 0,
+    by: (test) => test.sweep,
+  },
+].filter(Boolean);
+const usualRanking = RANKINGS[missed.some((mutant) => mutant.reachers.length) ? 0 : 1];
+
+function duration(seconds) {
+  if (seconds === null) return "–";
+  if (seconds >= 0.9995) return `${seconds.toFixed(1)} s`;
+  return seconds > 0 && seconds < 0.0005 ? "<1 ms" : `${Math.round(seconds * 1000)} ms`;
+}
+
+const figure = (n, outcome) => el(`b.${n ? outcome : "zero"}`, null, grouped(n));
+const COLUMNS = [
+  ["Mutants reached", (test) => figure(test.reached, "")],
+  ["Killed first", (test) => figure(test.kills, "killed")],
+  ["Missed", (test) => figure(test.missed, "survived")],
+  anyStuck && ["Hangs on", (test) => figure(test.hangs, "timeout")],
+  timed && ["One run", (test) => el("span.time", null, duration(test.baseline))],
+  timedOnMutants && ["On mutants", (test) => el("span.time", null, duration(test.sweep))],
+].filter(Boolean);
 
 function countForTests() {
   const count = (field, some, group) => {
@@ -33,46 +80,44 @@ function countForTests() {
   };
   count("kills", mutants, (mutant) => mutant.killers);
   count("reached", mutants, (mutant) => mutant.reachers);
-  count("missed", gaps, (mutant) => mutant.reachers);
+  count("missed", missed, (mutant) => mutant.reachers);
+  count("hangs", gaps, (mutant) => mutant.stuck);
 }
 
 function testRow(test) {
-  const figure = (n, outcome) => el(`b.${n ? outcome : "zero"}`, null, grouped(n));
   return el(
     "a.row.test",
     { href: `#/tests/${test.index}` },
     el("span", null, el("code", null, test.name), el("small", null, test.suite)),
-    figure(test.reached, ""),
-    figure(test.kills, "killed"),
-    figure(test.missed, "survived"),
+    COLUMNS.map(([, cell]) => cell(test)),
   );
 }
 
 function testTable() {
+  const terms = searchTerms(filter.q);
   const named = tests.filter((test) =>
-    filter.terms.every((term) => `${test.suite} ${test.name}`.toLowerCase().includes(term)),
+    terms.every((term) => `${test.suite} ${test.name}`.toLowerCase().includes(term)),
   );
+  // A search looks through every test, unless the reader chose a ranking.
+  const ranking = RANKINGS.find(({ name }) => name === filter.rank) ?? (!terms.length && usualRanking);
   const choice = (own) => {
-    const onclick = () => {
-      ranking = own;
-      redraw();
-      $("tests").querySelector("[aria-pressed=true]").focus();
-    };
+    const onclick = () => setFilter({ rank: own.name });
     const count = el("b", null, grouped(named.filter(own.keep).length));
-    const button = el("button.choice", { onclick }, own.title, count);
+    const button = el("button.choice", { id: `rank-${own.name}`, onclick }, own.title, count);
     button.setAttribute("aria-pressed", own === ranking);
     return button;
   };
-  const rows = named.filter(ranking.keep).sort((a, b) => ranking.by(b) - ranking.by(a));
-  const titles = ["Test", "Mutants reached", "Killed first", "Left undetected"];
+  const rows = ranking ? named.filter(ranking.keep).sort((a, b) => ranking.by(b) - ranking.by(a)) : named;
+  const titles = ["Test", ...COLUMNS.map(([title]) => title)];
+  const none = named.length ? "No test is in this ranking." : "No such test.";
   return [
     el("div.choices", null, RANKINGS.map(choice)),
-    el("p.muted", null, ranking.note),
+    el("p.muted", null, ranking ? ranking.note : "Every test whose name matches the search."),
     el(
       "div.panel.list",
       null,
       el("div.row.test.titles", null, titles.map((title) => el("span", null, title))),
-      rows.length ? paged(rows, 100, testRow) : el("p.empty", null, "No such test."),
+      rows.length ? paged(rows, 100, testRow, "tests") : el("p.empty", null, none),
     ),
   ];
 }
@@ -83,20 +128,38 @@ function testDetail(test) {
       "div.panel.list",
       null,
       el("h2", null, `${title}: ${grouped(some.length)}`),
-      paged(some, 25, mutantRow),
+      paged(some, 25, mutantRow, title),
     );
+  const ifAny = (title, some) => some.length > 0 && list(title, some);
+  const reaches = (mutant) => mutant.reachers.includes(test);
+  const stuck = (name) => gaps.filter((m) => m.outcome.name === name && m.stuck.includes(test));
+  const others = gaps.filter((m) => m.outcome.overLimit && reaches(m) && !m.stuck.includes(test));
   const back = el("a", { href: "#/tests" }, "Tests");
+  const times = [
+    `One run takes ${duration(test.baseline)}.`,
+    test.sweep > 0 && ` Its runs on mutants took ${duration(test.sweep)}.`,
+  ];
   return [
     el("p.title", null, back, ` / ${test.suite} / `, el("b", null, test.name)),
-    list("Reaches, undetected", gaps.filter((mutant) => mutant.reachers.includes(test))),
+    test.baseline !== null && el("p.muted", null, times),
+    ifAny("Hangs on", stuck("timeout")),
+    ifAny("Runs out of memory on", stuck("outofmem")),
+    list("Reaches, undetected", missed.filter(reaches)),
+    ifAny("Reaches, but another test or the build did not finish", others),
     list("Was the first to kill", mutants.filter((mutant) => mutant.killers.includes(test))),
-  ];
+  ].filter(Boolean);
 }
 
-function showTests(test) {
+function locateTest(rest) {
+  if (!rest) return {};
+  const test = /^\d+$/.test(rest) && tests[Number(rest)];
+  return test ? { test, path: `/tests/${test.index}` } : { lost: `test ${rest}` };
+}
+
+function showTests() {
   if (!tests.length) {
     return $("tests").replaceChildren(el("p.panel.empty", null, "This report has no tests."));
   }
   if (tests[0].kills === undefined) countForTests();
-  $("tests").replaceChildren(...(test ? testDetail(test) : testTable()));
+  $("tests").replaceChildren(...(place.test ? testDetail(place.test) : testTable()));
 }

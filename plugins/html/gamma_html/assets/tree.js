@@ -4,7 +4,7 @@ function treeLabel(name, path) {
   const summary = scores.get(path);
   return [
     el("span.name", { title: path }, name),
-    summary && [bar(summary.counts), el("span.score", null, summary.score)],
+    summary && [bar(summary.counts), el("span.score", { title: "Effective score" }, summary.score)],
   ];
 }
 
@@ -22,13 +22,24 @@ function drawTree() {
       // Closed folders cost no layout, which matters in a large workspace.
       folders.set(path, parent.appendChild(el("details", { open: files.length < 200 }, summary)));
     }
-    file.node = el("a", { href: file.link }, treeLabel(leaf, file.path));
+    file.node = el("a", null, treeLabel(leaf, file.path));
     folders.get(path).append(file.node);
   }
 }
 
+/** On a small screen, the tree covers the source while it is open. */
+function setTreeOpen(open) {
+  $("files").setAttribute("aria-expanded", open);
+  if (open) $("tree").querySelector("[aria-current]")?.focus();
+}
+
+/** The links hold the filter, so they change with it. */
+function linkTree() {
+  if (!files[0].node) drawTree();
+  for (const file of files) file.node.href = file.link;
+}
+
 function markInTree(file) {
-  if (!file.node) drawTree();
   $("tree").querySelector("[aria-current]")?.removeAttribute("aria-current");
   file.node.setAttribute("aria-current", "page");
   for (let up = file.node.parentNode; up !== $("tree"); up = up.parentNode) up.open = true;
