@@ -192,10 +192,9 @@ class _FilePlanner:
             site.macro = needs_macro(host, site.mutants)
             if function.traced and not site.stem:
                 site.probe, probed[host] = probe_of(host, site.mutants), site
-        traceable = {host: site for host, site in probed.items() if not site.macro}
         for host, site in probed.items():
-            site.condition = _first_traced(conditions_around(host), traceable)
-            site.value = _first_traced(arithmetic_around(host), traceable) or site.condition
+            site.condition = _first_traced(conditions_around(host), probed)
+            site.value = _first_traced(arithmetic_around(host), probed) or site.condition
         return self._functions.values()
 
     def _function(self, holder: Node) -> Function:
