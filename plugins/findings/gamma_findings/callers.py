@@ -1,0 +1,63 @@
+"""Joins a function that is never called to the unreached code that would call it."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from gamma_findings.code import quoted
+from gamma_findings.groups import NEVER_CALLED, Group
+from gamma_findings.unreached import Unreached
+from gamma_framework.api import counted
+
+_CALL = re.compile(rb"(\bfn\s+)?\b(\w+)\s*(?:::<[^()]{0,200}>)?\(")
+_COMMENT = re.compile(rb"//[^\n]*")
+
+
+def join_callees(unreached: Sequence[Unreached], sources: Mapping[str, bytes]) -> list[Group]:
+    """A private function joins the one group that has all of its calls."""
+    uncalled = [each for each in unreached if _is_private_function(each)]
+    if not uncalled:
+        return [each.group for each in unreached]
+    everywhere = Counter(call for source in sources.values() for call in _calls(source))
+    callers: defaultdict[str, list[Group]] = defaultdict(list)
+    for each in unreached:
+        for name, defines in _calls(each.region.source[each.span.start : each.span.end]):
+            callers[name] += [] if defines else [each.group]
+    joined: dict[Group, Group] = {}
+
+    def head(group: Group) -> Group:
+        while group in joined:
+            group = joined[group]
+        return group
+
+    waiting, progress = [each.group for each in uncalled], True
+    while progress:
+        for group in waiting:
+            name = group.item.name
+            heads = set(map(head, callers[name])) - {group}
+            is_clear = everywhere[name, True] == 1 and everywhere[name, False] == len(callers[name])
+            if is_clear and len(heads) == 1:
+                joined[group] = heads.pop()
+        progress = any(group in joined for group in waiting)
+        waiting = [group for group in waiting if group not in joined]
+    callees: defaultdict[Group, list[Group]] = defaultdict(list)
+    for group in joined:
+        callees[head(group)].append(group)
+    for caller, own in callees.items():
+        caller.mutants += [each for group in own for each in group.mutants]
+        more = f" and {counted(len(own) - 1, 'other function')}" * (len(own) > 1)
+        caller.advice += f" Only this code calls {quoted(own[0].item.path)}{more}."
+    return [each.group for each in unreached if each.group not in joined]
+
+
+def _is_private_function(unreached: Unreached) -> bool:
+    node, group = unreached.region, unreached.group
+    if group.cause is not NEVER_CALLED or node.type != "function_item" or " as " in group.item.path:
+        return False
+    return not any(part.type == "visibility_modifier" and part.text == "pub" for part in node.named)
+
+
+def _calls(code: bytes) -> list[tuple[str, bool]]:
+    """Each name before a `(`, and whether that is its definition."""
+    found = _CALL.findall(_COMMENT.sub(b"", code))
+    return [(name.decode(), bool(keyword)) for keyword, name in found]

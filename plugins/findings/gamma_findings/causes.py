@@ -1,0 +1,62 @@
+"""Groups a report's undetected mutants by cause."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from gamma_findings.callers import join_callees
+from gamma_findings.code import Item, Placed, items_of, quoted
+from gamma_findings.groups import RUNAWAY, Cause, Group
+from gamma_findings.nearest import nearest_test
+from gamma_findings.survivors import cause_of
+from gamma_findings.unreached import Unreached, conditions_into, unreached_in
+from gamma_framework.api import Finding, Report
+
+
+def by_cause(report: Report) -> Iterator[Finding]:
+    items = items_of(report)
+    unreached = {item: unreached_in(item) for item in items if item.undetected}
+    groups = [group for item, own in unreached.items() for group in _reached_groups(item, own)]
+    groups += join_callees([each for own in unreached.values() for each in own], report.sources)
+    by_file: dict[str, list[Item]] = {}
+    for item in items:
+        by_file.setdefault(item.file, []).append(item)
+    for group in groups:
+        neighbours = _by_distance(by_file[group.item.file], group.item)
+        yield group.finding(nearest_test(group, neighbours, report))
+
+
+def _by_distance(items: Sequence[Item], item: Item) -> Iterator[Item]:
+    """Those of its own type come first."""
+    owner, at = item.path.rpartition("::")[0], item.mutants[0].mutant.span.start
+    yield from sorted(
+        items,
+        key=lambda other: (
+            other.path.rpartition("::")[0] != owner,
+            abs(other.mutants[0].mutant.span.start - at),
+        ),
+    )
+
+
+def _reached_groups(item: Item, unreached: Sequence[Unreached]) -> Iterable[Group]:
+    """Also adds to `unreached` the survivors that a test would detect by going there."""
+    taken = {each for own in unreached for each in own.group.mutants}
+    entries = {
+        (condition.span, always): own.group
+        for own in unreached
+        for condition, always in conditions_into(own)
+    }
+    groups: dict[tuple[Cause, str], Group] = {}
+    for each in (each for each in item.undetected if each not in taken):
+        if group := entries.get((each.mutant.span, each.mutant.replacement)):
+            group.mutants.insert(0, each)
+            continue
+        found = cause_of(item, each) if each.survived else _runaway(item, each)
+        groups.setdefault((found.cause, found.anchor), found).mutants.append(each)
+    return groups.values()
+
+
+def _runaway(item: Item, first: Placed) -> Group:
+    advice = (
+        f"With this change to {quoted(item.path)}, {first.verdict.reason or 'a test does not end'}"
+        ", which is no failure. Bound the work that the test waits for, or suppress the finding."
+    )
+    return Group(item, RUNAWAY, "", advice)

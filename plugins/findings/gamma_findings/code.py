@@ -1,0 +1,147 @@
+"""A report's judged mutants by function, each with its place in the syntax tree."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from attrs import define
+
+from gamma_framework.api import Lines, Mutant, Node, Outcome, Report, Result, Verdict, parse_source
+
+_HOLDERS = ("function_item", "macro_rule", "const_item", "static_item")
+_WORD = re.compile(r"[A-Za-z_]\w*")
+
+
+@define(eq=False, slots=False)
+class Placed:
+    """A judged mutant."""
+
+    mutant: Mutant
+    verdict: Verdict
+    root: Node
+
+    @cached_property
+    def node(self) -> Node:
+        return self.root.innermost(self.mutant.span)
+
+    @property
+    def family(self) -> str:
+        return self.mutant.mutator.partition(".")[0]
+
+    @property
+    def is_uncovered(self) -> bool:
+        return self.verdict.outcome is Outcome.UNCOVERED
+
+    @property
+    def survived(self) -> bool:
+        return self.verdict.outcome is Outcome.SURVIVED
+
+
+@define(eq=False, slots=False)
+class Item:
+    """A function, a macro or a constant."""
+
+    file: str
+    path: str
+    mutants: list[Placed]
+    """In source order."""
+    lines: Lines
+
+    @cached_property
+    def undetected(self) -> list[Placed]:
+        return [each for each in self.mutants if each.verdict.outcome.undetected]
+
+    @cached_property
+    def node(self) -> Node:
+        return holder_of(self.mutants[0].node)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("::")[2]
+
+    def lines_of(self, start: int, end: int) -> str:
+        first, last = self.lines.position(start).line, self.lines.position(end).line
+        return f"line {first}" if first == last else f"lines {first}-{last}"
+
+
+def items_of(report: Report) -> list[Item]:
+    """All that have a judged mutant, in the files that have an undetected one."""
+    files = {r.mutant.file for r in report.results if r.verdict.outcome.undetected}
+    sources = {file: report.sources[file] for file in files & report.sources.keys()}
+    parsed = {file: (parse_source(source), Lines(source)) for file, source in sources.items()}
+    items: dict[tuple[str, str], Item] = {}
+    for result in sorted(filter(_is_judged, report.results), key=_source_order):
+        mutant = result.mutant
+        if mutant.file in parsed:
+            (root, lines), key = parsed[mutant.file], (mutant.file, mutant.item_path)
+            item = items.get(key) or items.setdefault(key, Item(*key, [], lines))
+            item.mutants.append(Placed(mutant, result.verdict, root))
+    return list(items.values())
+
+
+def _is_judged(result: Result) -> bool:
+    return result.verdict.outcome.undetected or result.verdict.outcome is Outcome.KILLED
+
+
+def _source_order(result: Result) -> tuple[str, int, int, str]:
+    mutant = result.mutant
+    return mutant.file, mutant.span.start, -mutant.span.end, mutant.id
+
+
+def holder_of(node: Node) -> Node:
+    *_, last = up_to_item(node)
+    return last
+
+
+def up_to_item(node: Node) -> Iterator[Node]:
+    """`node` and those around it, as far as its function, macro rule or constant."""
+    for above in (node, *node.ancestors()):
+        yield above
+        if above.type in _HOLDERS:
+            return
+
+
+def quoted(code: Node | str, width: int = 70) -> str:
+    """Code on one line, in backticks."""
+    text = code if isinstance(code, str) else code.text
+    line = re.sub(r" (?=\.\w)", "", " ".join(text[: 20 * width].replace("`", "'").split()))
+    return f"`{line}`" if len(line) <= width else f"`{line[: width - 3]}...`"
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def callee(node: Node) -> str:
+    """The last name in what a call or a macro calls, with the `!` of a macro. Otherwise empty."""
+    if node.type == "macro_invocation":
+        return f"{node['macro'].text.rpartition(':')[2]}!"
+    if node.type != "call_expression":
+        return ""
+    called = node["function"]
+    called = called["function"] if called.type == "generic_function" else called
+    return (called.get("field") or called.get("name") or called).text
+
+
+def uses_of(declaration: Node) -> list[Node]:
+    """The later uses, in its function, of the local that a `let` or an assignment sets."""
+    target = declaration.get("pattern") or declaration["left"]
+    if target.type != "identifier":
+        return []
+    name = target.text
+    scope = declaration.parent if declaration.type == "let_declaration" else holder_of(declaration)
+    return [
+        node
+        for statement in (scope.children if scope else ())
+        if statement.end > declaration.end
+        and name.encode() in statement.source[statement.start : statement.end]
+        for node in statement.walk()
+        if node.start >= declaration.end and _names(node, name)
+    ]
+
+
+def _names(node: Node, name: str) -> bool:
+    if node.type == "string_literal":
+        return bool(re.search(rf"\{{{re.escape(name)}[:}}]", node.text))
+    is_set = node.role == "left" and node.parent and "assignment" in node.parent.type
+    return node.type == "identifier" and node.text == name and not is_set

@@ -1,0 +1,43 @@
+"""Chooses the test that is easiest to extend for a group of mutants."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from gamma_findings.code import Item, Placed
+from gamma_findings.groups import Group
+from gamma_framework.api import CaseId, Report
+
+_PARTS = re.compile(r"[A-Z]?[a-z]{2,}")
+
+
+def nearest_test(group: Group, neighbours: Iterable[Item], report: Report) -> CaseId | None:
+    """One that reaches the group, or else the code before it, or else one of its `neighbours`."""
+    item, shown = group.item, group.mutants[0]
+    candidates = set(shown.verdict.covered_by) or _reaching(group.near[-1:])
+    if not candidates:
+        item = next((other for other in neighbours if _reaching(other.mutants[:5])), item)
+        candidates = _reaching(item.mutants[:5])
+    kills = Counter(case for each in item.mutants for case in each.verdict.killed_by)
+    topic = _parts(f"{group.item.path} {group.anchor}")
+
+    def rank(case: CaseId) -> tuple[bool, bool, int, int, int, CaseId]:
+        is_doctest, related = " - " in case.name, len(topic & _parts(case.name))
+        return (
+            case not in report.test_places,
+            is_doctest,
+            -related,
+            -kills[case],
+            len(case.name),
+            case,
+        )
+
+    return min(candidates, key=rank, default=None)
+
+
+def _reaching(mutants: Sequence[Placed]) -> set[CaseId]:
+    return {case for each in mutants for case in each.verdict.covered_by}
+
+
+def _parts(text: str) -> set[str]:
+    return {part.lower() for part in _PARTS.findall(text)}

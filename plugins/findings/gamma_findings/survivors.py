@@ -1,0 +1,144 @@
+"""The cause of one survivor, from what the probes measured and from the code around it."""
+
+import re
+
+from gamma_findings import groups
+from gamma_findings.code import Item, Placed, quoted
+from gamma_findings.flow import condition_around, destination, only_returns
+from gamma_findings.groups import Group
+
+_NEVER_DIFFERED = "its value never differed: "
+# Whenever one of these runs, it gives another value than the original.
+_ALWAYS_DIFFERS = re.compile(
+    r"literal\.|expr\.|bool_expr\.|collection\.omit|option\.|result\.|unary\.remove_not|range\."
+    r"|cond\.negate"
+)
+_ALWAYS_ACTS = re.compile(
+    r"[^=]+[-+^]= *[1-9]|.*\.(push|push_str|write_str|write_char|write_all)\("
+)
+_TESTS_FOR_EQUIVALENCE = 3
+
+
+def cause_of(item: Item, survivor: Placed) -> Group:
+    """A group with no mutants. Survivors with the same cause and anchor belong together."""
+    return (
+        _never_differed(item, survivor)
+        or _by_result(item, survivor)
+        or _by_effect(item, survivor)
+        or Group(
+            item,
+            groups.UNKNOWN,
+            "",
+            f"Tests run this code of {quoted(item.path)} and pass with the change. Gamma could not "
+            "measure whether an input or an assertion is missing.",
+        )
+    )
+
+
+def _never_differed(item: Item, survivor: Placed) -> Group | None:
+    """The change did not get past its own expression or condition."""
+    verdict, effects, name = survivor.verdict, survivor.verdict.effects, quoted(item.path)
+    condition = condition_around(survivor.node)
+    anchor = condition.text if condition else effects.expression
+    if verdict.infected is False:
+        lacking = verdict.reason.removeprefix(_NEVER_DIFFERED).removesuffix(" here")
+        if survivor.family == "try":
+            advice = f"{lacking} in {name}. Make it fail, and check that the failure is returned."
+            return Group(item, groups.NO_ERROR, "?", advice)
+        cause = groups.BOUNDARY if survivor.family == "relational" else groups.NEVER_TAKEN
+        return Group(item, cause, anchor, f"{lacking} in {name}. Do so, and check the outcome.")
+    if condition and effects.condition is False:
+        always = effects.only_value if effects.only_value in ("true", "false") else ""
+        seen = f"was always {always}" if always else "came out the same"
+        advice = (
+            f"{quoted(condition)} in {name} {seen}, with and without this change. Find an input "
+            "for which the two differ, and check the outcome."
+        )
+        return Group(item, groups.BOUNDARY, anchor, advice)
+    if effects.value is False:
+        seen = (
+            f"was always {_spelled(effects.only_value)}" if effects.only_value else "was the same"
+        )
+        advice = (
+            f"{quoted(effects.expression)} in {name} {seen}, with and without this change. Find "
+            "an input for which the two differ, and check the outcome."
+        )
+        return Group(item, groups.SAME_VALUE, "", advice)
+    return None
+
+
+def _by_result(item: Item, survivor: Placed) -> Group | None:
+    effects, name = survivor.verdict.effects, quoted(item.path)
+    if effects.result:
+        advice = f"with this change {name} returns something else, and no test notices. Check its exact result."
+        return Group(item, groups.RESULT, "", advice)
+    if effects.result is None or not only_returns(item.node):
+        return None
+    if effects.only_result:
+        advice = (
+            f"{name} only ever returned {_spelled(effects.only_result)}, with and without this "
+            "change. Find an input for which it gives something else, and check that."
+        )
+        return Group(item, groups.SAME_VALUE, "", advice)
+    if _differed(survivor) and len(survivor.verdict.covered_by) >= _TESTS_FOR_EQUIVALENCE:
+        advice = (
+            f"The change alters a value inside {name}, yet that returns the same in all "
+            f"{len(survivor.verdict.covered_by):,} tests that run it. It may be equivalent."
+        )
+        return Group(item, groups.EQUIVALENT, "", advice)
+    advice = (
+        f"in every test, {name} returns the same with this change as without it. Find an input "
+        "for which it does not, unless the change is equivalent."
+    )
+    return Group(item, groups.SAME_RESULT, "", advice)
+
+
+def _by_effect(item: Item, survivor: Placed) -> Group | None:
+    """For a function that does more than return a value, or whose result no probe can read."""
+    effects, name = survivor.verdict.effects, quoted(item.path)
+    if survivor.family == "fn_value" and not item.node.get("return_type"):
+        advice = f"the tests pass when {name} does nothing. Check what it does."
+        return Group(item, groups.VALUE, "", advice)
+    if survivor.family == "stmt" and _ALWAYS_ACTS.match(survivor.mutant.original):
+        statement = quoted(survivor.mutant.original)
+        advice = f"the tests run {statement} in {name}, and pass without it. Check what it does."
+        return Group(item, groups.VALUE, "", advice)
+    if (
+        effects.condition
+        or effects.path
+        or (survivor.verdict.infected and condition_around(survivor.node))
+    ):
+        advice = (
+            f"with this change {name} takes another path, and no test notices. Check what differs "
+            "between the two, if anything should."
+        )
+        return Group(item, groups.BRANCH, "", advice)
+    if not (
+        survivor.verdict.covered_by and _differed(survivor) and (goes := destination(survivor.node))
+    ):
+        return None
+    if goes.kind == "decides":
+        if effects.path is None:
+            return None
+        advice = (
+            f"this value only steers {name}, which took the same path in every test with this "
+            "change. Find an input for which it does not, and check the outcome."
+        )
+        return Group(item, groups.BOUNDARY, "", advice)
+    if goes.kind == "returned" and effects.result is False:
+        return None
+    advice = f"with this change {name} {goes}, and no test notices. Check what comes of that value."
+    return Group(item, groups.VALUE, "", advice)
+
+
+def _differed(survivor: Placed) -> bool:
+    verdict = survivor.verdict
+    if verdict.effects.value is not None:
+        return verdict.effects.value
+    return bool(
+        verdict.infected or verdict.effects.path or _ALWAYS_DIFFERS.match(survivor.mutant.mutator)
+    )
+
+
+def _spelled(value: str) -> str:
+    return value if value == "empty" else quoted(value)
