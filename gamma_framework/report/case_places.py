@@ -13,8 +13,8 @@ from gamma_framework.model.suite import CaseId
 ReadFile = Callable[[str], bytes | None]
 
 _DOCTEST = re.compile(r"(.+?) - .*\(line (\d{1,9})\)")
-# A function, a module, or the first argument of a macro that may write a test.
-_NAME = re.compile(rb"\b(fn|mod)\s+(?:r#)?(\w+)|!\s*[({]\s*(\w+)\s*[,:]")
+# A function, a module with a body, or the first argument of a macro that may write a test.
+_NAME = re.compile(rb"\b(fn|mod)\s+(?:r#)?(\w+)\b(?!\s*;)|!\s*[({]\s*(\w+)\s*[,:]")
 
 
 def reader_of(root: Path) -> ReadFile:
@@ -44,10 +44,10 @@ def case_places(tests: Mapping[CaseId, str], read: ReadFile) -> dict[CaseId, Cas
         folder, after = posixpath.dirname(file), 0
         for module in modules:
             folder = posixpath.join(folder, module)
-            if own := [f for f in (f"{folder}.rs", f"{folder}/mod.rs") if names_in(f)]:
-                file, after = own[0], 0
-            elif line := _first(names_in(file), (True, module), after):
+            if line := _first(names_in(file), (True, module), after):
                 after = line
+            elif own := [f for f in (f"{folder}.rs", f"{folder}/mod.rs") if names_in(f)]:
+                file, after = own[0], 0
             else:
                 # A macro such as `rstest` makes a module of the function.
                 function = module

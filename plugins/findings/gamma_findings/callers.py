@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from gamma_findings.code import quoted
 from gamma_findings.groups import NEVER_CALLED, Group
 from gamma_findings.unreached import Unreached
 from gamma_framework.api import counted
@@ -46,8 +45,21 @@ def join_callees(unreached: Sequence[Unreached], sources: Mapping[str, bytes]) -
     for caller, own in callees.items():
         caller.mutants += [each for group in own for each in group.mutants]
         more = f" and {counted(len(own) - 1, 'other function')}" * (len(own) > 1)
-        caller.advice += f" Only this code calls {quoted(own[0].item.path)}{more}."
+        caller.advice += f" Only this code calls {own[0].item.shown}{more}."
+    for group in waiting:
+        if everywhere[group.item.name, True] == 1 and everywhere[group.item.name, False]:
+            group.advice += f" It is private, and is called at {_first_call(group, sources)}."
     return [each.group for each in unreached if each.group not in joined]
+
+
+def _first_call(group: Group, sources: Mapping[str, bytes]) -> str:
+    name = group.item.name.encode()
+    for file in dict.fromkeys((group.item.file, *sources)):
+        lines = sources[file].split(b"\n") if name in sources[file] else []
+        for number, line in enumerate(lines, 1):
+            if name in line and (group.item.name, False) in _calls(line):
+                return f"{file}:{number}"
+    return "another place"
 
 
 def _is_private_function(unreached: Unreached) -> bool:

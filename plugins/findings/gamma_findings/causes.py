@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from gamma_findings.callers import join_callees
-from gamma_findings.code import Item, Placed, items_of, quoted
+from gamma_findings.code import Item, Placed, items_of
 from gamma_findings.groups import RUNAWAY, Cause, Group
+from gamma_findings.minor import take_minor
 from gamma_findings.nearest import nearest_test
 from gamma_findings.survivors import cause_of
 from gamma_findings.unreached import Unreached, conditions_into, unreached_in
@@ -13,6 +14,7 @@ from gamma_framework.api import Finding, Report
 
 def by_cause(report: Report) -> Iterator[Finding]:
     items = items_of(report)
+    yield from take_minor(items)
     unreached = {item: unreached_in(item) for item in items if item.undetected}
     groups = [group for item, own in unreached.items() for group in _reached_groups(item, own)]
     groups += join_callees([each for own in unreached.values() for each in own], report.sources)
@@ -56,7 +58,7 @@ def _reached_groups(item: Item, unreached: Sequence[Unreached]) -> Iterable[Grou
 
 def _runaway(item: Item, first: Placed) -> Group:
     advice = (
-        f"With this change to {quoted(item.path)}, {first.verdict.reason or 'a test does not end'}"
+        f"With this change to {item.shown}, {first.verdict.reason or 'a test does not end'}"
         ", which is no failure. Bound the work that the test waits for, or suppress the finding."
     )
     return Group(item, RUNAWAY, "", advice)

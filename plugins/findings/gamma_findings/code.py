@@ -9,7 +9,7 @@ from attrs import define
 from gamma_framework.api import Lines, Mutant, Node, Outcome, Report, Result, Verdict, parse_source
 
 _HOLDERS = ("function_item", "macro_rule", "const_item", "static_item")
-_WORD = re.compile(r"[A-Za-z_]\w*")
+_TYPE_PARAMETERS = re.compile(r"^(<?[\w:]+)<[\w', ]+>")
 
 
 @define(eq=False, slots=False)
@@ -19,6 +19,7 @@ class Placed:
     mutant: Mutant
     verdict: Verdict
     root: Node
+    is_minor: bool = False
 
     @cached_property
     def node(self) -> Node:
@@ -47,9 +48,9 @@ class Item:
     """In source order."""
     lines: Lines
 
-    @cached_property
+    @property
     def undetected(self) -> list[Placed]:
-        return [each for each in self.mutants if each.verdict.outcome.undetected]
+        return [m for m in self.mutants if m.verdict.outcome.undetected and not m.is_minor]
 
     @cached_property
     def node(self) -> Node:
@@ -58,6 +59,11 @@ class Item:
     @property
     def name(self) -> str:
         return self.path.rpartition("::")[2]
+
+    @property
+    def shown(self) -> str:
+        """Its path in backticks, with no parameters of its own type."""
+        return quoted(_TYPE_PARAMETERS.sub(r"\1", self.path), 100)
 
     def lines_of(self, start: int, end: int) -> str:
         first, last = self.lines.position(start).line, self.lines.position(end).line
@@ -106,10 +112,6 @@ def quoted(code: Node | str, width: int = 70) -> str:
     text = code if isinstance(code, str) else code.text
     line = re.sub(r" (?=\.\w)", "", " ".join(text[: 20 * width].replace("`", "'").split()))
     return f"`{line}`" if len(line) <= width else f"`{line[: width - 3]}...`"
-
-
-def words(text: str) -> list[str]:
-    return _WORD.findall(text)
 
 
 def callee(node: Node) -> str:

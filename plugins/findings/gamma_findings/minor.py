@@ -1,12 +1,12 @@
 """Finds the undetected mutants in code that is seldom worth a test."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from attrs import frozen
 
-from gamma_findings.code import Item, Placed, callee, items_of, up_to_item, uses_of
-from gamma_framework.api import Finding, Node, Report, finding_id
+from gamma_findings.code import Item, Placed, callee, up_to_item, uses_of
+from gamma_framework.api import Finding, Node, finding_id
 
 
 @frozen
@@ -16,10 +16,10 @@ class Topic:
 
 
 LOGGING = Topic("logging", "These changes alter only logs, traces or metrics.")
-CAPACITY = Topic("capacity-hint", "These changes alter only how much room is set aside.")
+CAPACITY = Topic("capacity-hint", "These changes alter only how much memory is set aside or freed.")
 WORDING = Topic("message-wording", "These changes alter only a message or `Debug` output.")
-FORMATTING = Topic("formatting-error", "These `?` pass on an error of formatting, which is rare.")
-IMPOSSIBLE = Topic("impossible-case", "These changes alter only a case that should never occur.")
+FORMATTING = Topic("formatting-error", "These `?` pass on only a failure to format or write.")
+IMPOSSIBLE = Topic("impossible-case", "These changes alter only a case that no input brings about.")
 
 _LEVELS = ("trace", "debug", "info", "warn", "error")
 _LOG_MACROS = frozenset(
@@ -48,21 +48,33 @@ _ERROR_TEXT = re.compile(
     r"<\w*Error\w*(<.*>)? as .*(Display|Error)>::(fmt|description)|.*::expecting"
 )
 _DEBUG = re.compile(r"<.* as (\w+::)*Debug>::fmt")
-_FORMATS = frozenset({"write!", "writeln!", "write_str", "write_char", "write_fmt", "fmt"})
-_NEVER = frozenset({"unreachable!", "unreachable_unchecked", "debug_assert!"})
+_FORMATS = frozenset(
+    {"write!", "writeln!", "write_str", "write_char", "write_fmt", "fmt", "write_all", "flush"}
+)
+_NEVER = frozenset({"unreachable!", "unreachable_unchecked", "debug_assert!", "handle_alloc_error"})
+_FIXED = re.compile(r"\W*(cfg!\(.*\)|([\w:]*size_of::<[\w:]+>\(\)|usize::BITS) [<>=!]+ \d+)")
 _TEXT = ("string_literal", "raw_string_literal")
 
 
-def minor_findings(report: Report) -> Iterator[Finding]:
-    """One for each topic in each file."""
+def take_minor(items: Iterable[Item]) -> list[Finding]:
+    """Marks the mutants, and gives one finding for each topic in each file."""
     groups: dict[tuple[str, Topic], list[str]] = {}
-    for item in items_of(report):
+    for item in items:
         for each in item.undetected:
             if (each.survived or each.is_uncovered) and (topic := _topic(item, each)):
                 groups.setdefault((item.file, topic), []).append(each.mutant.id)
-    for (file, topic), names in groups.items():
-        name, advice = finding_id(file, topic.cause), f"{topic.advice} That is seldom worth a test."
-        yield Finding(name, tuple(names), topic.cause, advice, minor=True, weight=len(names) / 10)
+                each.is_minor = True
+    return [
+        Finding(
+            finding_id(file, topic.cause),
+            tuple(names),
+            topic.cause,
+            f"{topic.advice} That is seldom worth a test.",
+            minor=True,
+            weight=len(names) / 10,
+        )
+        for (file, topic), names in groups.items()
+    ]
 
 
 def _topic(item: Item, each: Placed) -> Topic | None:
@@ -71,7 +83,9 @@ def _topic(item: Item, each: Placed) -> Topic | None:
         return LOGGING
     if _DEBUG.search(item.path):
         return WORDING
-    if item.name == "size_hint":
+    if item.name == "size_hint" or (
+        item.path.endswith("Drop>::drop") and "dealloc" in item.node.text
+    ):
         return CAPACITY
     if each.family == "try" and _is_formatting(item, node):
         return FORMATTING
@@ -123,6 +137,8 @@ def _only_for(node: Node) -> Topic | None:
     if node.type in ("expression_statement", "else_clause", "block", "unsafe_block"):
         parts = node.named
     elif node.type == "if_expression":
+        if not node.get("alternative") and _FIXED.fullmatch(node["condition"].text):
+            return IMPOSSIBLE
         parts = [part for part in node.named if part.role != "condition"]
     else:
         return None

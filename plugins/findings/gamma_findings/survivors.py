@@ -22,29 +22,44 @@ _TESTS_FOR_EQUIVALENCE = 3
 def cause_of(item: Item, survivor: Placed) -> Group:
     """A group with no mutants. Survivors with the same cause and anchor belong together."""
     return (
-        _never_differed(item, survivor)
+        _by_failure(item, survivor)
+        or _never_differed(item, survivor)
         or _by_result(item, survivor)
         or _by_effect(item, survivor)
         or Group(
             item,
             groups.UNKNOWN,
             "",
-            f"Tests run this code of {quoted(item.path)} and pass with the change. Gamma could not "
+            f"Tests run this code of {item.shown} and pass with the change. Gamma could not "
             "measure whether an input or an assertion is missing.",
         )
     )
 
 
+def _by_failure(item: Item, survivor: Placed) -> Group | None:
+    if survivor.family != "try" or (failed := survivor.verdict.infected) is None:
+        return None
+    operand = quoted(survivor.mutant.original.removesuffix("?"))
+    if failed:
+        advice = (
+            f"a test makes {operand} fail in {item.shown}, and passes if that panics instead. "
+            "Check the error."
+        )
+        return Group(item, groups.ERROR, "", advice)
+    advice = (
+        f"no test makes {operand} fail in {item.shown}. Make it fail, and check that the failure "
+        "is returned."
+    )
+    return Group(item, groups.NO_FAILURE, "?", advice)
+
+
 def _never_differed(item: Item, survivor: Placed) -> Group | None:
     """The change did not get past its own expression or condition."""
-    verdict, effects, name = survivor.verdict, survivor.verdict.effects, quoted(item.path)
+    verdict, effects, name = survivor.verdict, survivor.verdict.effects, item.shown
     condition = condition_around(survivor.node)
     anchor = condition.text if condition else effects.expression
     if verdict.infected is False:
         lacking = verdict.reason.removeprefix(_NEVER_DIFFERED).removesuffix(" here")
-        if survivor.family == "try":
-            advice = f"{lacking} in {name}. Make it fail, and check that the failure is returned."
-            return Group(item, groups.NO_ERROR, "?", advice)
         cause = groups.BOUNDARY if survivor.family == "relational" else groups.NEVER_TAKEN
         return Group(item, cause, anchor, f"{lacking} in {name}. Do so, and check the outcome.")
     if condition and effects.condition is False:
@@ -68,9 +83,12 @@ def _never_differed(item: Item, survivor: Placed) -> Group | None:
 
 
 def _by_result(item: Item, survivor: Placed) -> Group | None:
-    effects, name = survivor.verdict.effects, quoted(item.path)
+    effects, name = survivor.verdict.effects, item.shown
     if effects.result:
-        advice = f"with this change {name} returns something else, and no test notices. Check its exact result."
+        advice = (
+            f"with this change {name} returns something else, and no test notices. Check its "
+            "exact result."
+        )
         return Group(item, groups.RESULT, "", advice)
     if effects.result is None or not only_returns(item.node):
         return None
@@ -95,7 +113,7 @@ def _by_result(item: Item, survivor: Placed) -> Group | None:
 
 def _by_effect(item: Item, survivor: Placed) -> Group | None:
     """For a function that does more than return a value, or whose result no probe can read."""
-    effects, name = survivor.verdict.effects, quoted(item.path)
+    effects, name = survivor.verdict.effects, item.shown
     if survivor.family == "fn_value" and not item.node.get("return_type"):
         advice = f"the tests pass when {name} does nothing. Check what it does."
         return Group(item, groups.VALUE, "", advice)
@@ -103,32 +121,36 @@ def _by_effect(item: Item, survivor: Placed) -> Group | None:
         statement = quoted(survivor.mutant.original)
         advice = f"the tests run {statement} in {name}, and pass without it. Check what it does."
         return Group(item, groups.VALUE, "", advice)
-    if (
-        effects.condition
-        or effects.path
-        or (survivor.verdict.infected and condition_around(survivor.node))
-    ):
+    if not survivor.verdict.covered_by:
+        return None
+    condition = condition_around(survivor.node)
+    if condition and (effects.condition or survivor.verdict.infected):
         advice = (
-            f"with this change {name} takes another path, and no test notices. Check what differs "
-            "between the two, if anything should."
+            f"with this change {quoted(condition)} in {name} comes out the other way, and no test "
+            "notices. Check what depends on it."
         )
         return Group(item, groups.BRANCH, "", advice)
-    if not (
-        survivor.verdict.covered_by and _differed(survivor) and (goes := destination(survivor.node))
+    goes = destination(survivor.node) if _differed(survivor) else None
+    if (
+        goes
+        and goes.kind != "decides"
+        and not (goes.kind == "returned" and effects.result is False)
     ):
-        return None
-    if goes.kind == "decides":
-        if effects.path is None:
-            return None
+        advice = f"with this change {name} {goes}, and no test notices. Check what comes of it."
+        return Group(item, groups.VALUE, "", advice)
+    if effects.path:
+        advice = (
+            f"with this change {name} takes another path, and no test notices. Check what differs "
+            "between the two."
+        )
+        return Group(item, groups.BRANCH, "", advice)
+    if goes and goes.kind == "decides" and effects.path is False:
         advice = (
             f"this value only steers {name}, which took the same path in every test with this "
             "change. Find an input for which it does not, and check the outcome."
         )
         return Group(item, groups.BOUNDARY, "", advice)
-    if goes.kind == "returned" and effects.result is False:
-        return None
-    advice = f"with this change {name} {goes}, and no test notices. Check what comes of that value."
-    return Group(item, groups.VALUE, "", advice)
+    return None
 
 
 def _differed(survivor: Placed) -> bool:

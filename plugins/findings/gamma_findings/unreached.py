@@ -15,6 +15,7 @@ _FAILS = re.compile(r"\W*(return\s+)?(Err\s*\(|bail!|None\b)|.*\breturn\s+Err\s*
 _ON_FAILURE = frozenset(
     {"map_err", "ok_or_else", "unwrap_or_else", "or_else", "with_context", "inspect_err"}
 )
+_NO_VALUE = re.compile(r"Result<\(\)|fmt::Result$")
 _LOOPS = ("for_expression", "while_expression", "loop_expression")
 
 
@@ -42,7 +43,7 @@ def unreached_in(item: Item) -> list[Unreached]:
         return only_survivors and own[0].is_uncovered and _regions(own[0].node)[0] is region
 
     found: list[Unreached] = []
-    for each in (each for each in item.mutants if each.is_uncovered):
+    for each in (each for each in item.mutants if each.is_uncovered and not each.is_minor):
         if found and found[-1].span.covers(each.mutant.span):
             continue
         regions = _regions(each.node)
@@ -50,7 +51,9 @@ def unreached_in(item: Item) -> list[Unreached]:
             span, group = region.span, _group_of(item, region)
         else:
             region, span, group = regions[0], *_rest_of(item, regions[0], each)
-        group.mutants = [m for m in inside(span) if m.is_uncovered or m.survived]
+        group.mutants = [
+            m for m in inside(span) if (m.is_uncovered or m.survived) and not m.is_minor
+        ]
         before = item.mutants[: bisect_left(starts, span.start)] or item.mutants
         group.near = [m for m in before if m.verdict.covered_by][-5:]
         found.append(Unreached(group, span, region))
@@ -75,10 +78,15 @@ def _is_region(node: Node) -> bool:
 
 
 def _group_of(item: Item, region: Node) -> Group:
-    name, parent = quoted(item.path), region.parent
+    name, parent = item.shown, region.parent
     if parent is None or not _is_region(region):
         verb = "calls" if region.type == "function_item" else "runs this code of"
-        check = "what it returns" if region.get("return_type") else "what it does"
+        returned = region.get("return_type")
+        check = (
+            "what it returns"
+            if returned and not _NO_VALUE.search(returned.text)
+            else "what it does"
+        )
         advice = f"no test {verb} {name}. Run it, and check {check}."
         return Group(item, NEVER_CALLED, "", advice)
     lines = item.lines_of(region.start, region.end)
@@ -139,7 +147,7 @@ def _rest_of(item: Item, region: Node, first: Placed) -> tuple[Span, Group]:
     span = Span(span.start, max(first.mutant.span.end, next(reached, span.end)))
     line = first.mutant.start.line
     advice = (
-        f"no test gets as far as line {line} of {quoted(item.path)}. Give it an input that passes "
+        f"no test gets as far as line {line} of {item.shown}. Give it an input that passes "
         "the code before, and check the outcome."
     )
     return span, Group(item, NEVER_TAKEN, first.mutant.original, advice)
