@@ -46,7 +46,7 @@ def blame(
     in_arms: list[tuple[Diagnostic, Arm]] = []
     outside: dict[Function, list[Diagnostic]] = {}
     uncopyable: set[Function] = set()
-    errors = _without_repeats_in_arms(list(errors), files)
+    errors = _without_repeats_in_arms([_at_the_call(error) for error in errors], files)
     for error in (error for error in errors if not _RUN_BY_COMPILER.search(error.rendered)):
         if len(arms := _arms_at(error, files)) > 1:
             # One mutant's arm in a macro does not compile for what another mutant passes to it.
@@ -86,6 +86,12 @@ def blame(
             found.removed.setdefault(name, UNGUARDABLE)
     found.suspects -= found.removed.keys()
     return found
+
+
+def _at_the_call(error: Diagnostic) -> Diagnostic:
+    """rustc points at the macro's body when the place of a call cannot take its expansion."""
+    is_misplaced = error.message.startswith("macro expansion ignores") and error.related
+    return evolve(error, primary=error.related, related=()) if is_misplaced else error
 
 
 def _suspect_guards(
