@@ -19,6 +19,7 @@ CHECKS = {
     "gamma.containment": testing.check_containment,
     "gamma.sinks": testing.check_sink,
     "gamma.executors": testing.check_executor,
+    "gamma.analyses": testing.check_analysis,
     "gamma.commands": testing.check_command,
 }
 

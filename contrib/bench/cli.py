@@ -13,7 +13,7 @@ from pathlib import Path
 
 from attrs import asdict, evolve
 
-from bench import contenders, coordinator, launches, parity, provers, tables, warm
+from bench import contenders, coordinator, groups, launches, parity, provers, tables, warm
 from bench.corpus import SETS, Crate, crate_named, fetched_copy
 from bench.errors import BenchError
 from bench.figures import FLOOR, GAMMA
@@ -33,6 +33,7 @@ def main(argv: list[str]) -> int:
             "coordinator": _coordinator,
             "check": _check,
             "provers": _provers,
+            "findings": _findings,
             "parity": _parity,
             "launches": _launches,
         }
@@ -55,6 +56,9 @@ def _parser() -> argparse.ArgumentParser:
     hub.add_argument("--mutants", type=_positive, default=100_000, help="at least (%(default)s)")
     check = commands.add_parser("check", help="run `gamma audit` on the reports of a run")
     proofs = commands.add_parser("provers", help="run the mutants that the provers removed")
+    grouping = commands.add_parser("findings", help="measure how few and how true findings are")
+    grouping.add_argument("--seed", type=int, default=0, help="picks the tests (%(default)s)")
+    grouping.add_argument("--gamma-args", type=shlex.split, default=[], help="passed to Gamma")
     peer = commands.add_parser("parity", help="compare Gamma's mutants with cargo-gamma's")
     starts = commands.add_parser("launches", help="measure what containment adds to a launch")
     starts.add_argument("--rounds", type=_positive, default=500, help="of each kind (%(default)s)")
@@ -64,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
         (hub, 3600),
         (check, 3600),
         (proofs, 600),
+        (grouping, 3600),
         (peer, 600),
     ):
         add = command.add_argument
@@ -182,6 +187,17 @@ def _provers(options: argparse.Namespace) -> int:
         refuted += len(provers.refuted(judged))
     print(f"\n{removed - refuted} of {removed} proofs agree with the campaign")
     return int(refuted > 0)
+
+
+def _findings(options: argparse.Namespace) -> int:
+    parts = []
+    for crate in _crates(options):
+        with fetched_copy(crate) as copy:
+            kept, limits = _kept(options, crate), _limits(options)
+            parts.append(groups.measure(copy, options.gamma_args, options.seed, limits, kept))
+        print(groups.describe(crate.name, parts[-1]), flush=True)
+    print(groups.describe("all", groups.total(parts)))
+    return 0
 
 
 def _parity(options: argparse.Namespace) -> int:

@@ -5,6 +5,7 @@ framework, and raises an `AssertionError` that names the broken rule and what to
 Each first checks the API version, the summary, `preload`, the options class and the protocol.
 """
 
+from gamma_framework.testing.analyses import check_analysis
 from gamma_framework.testing.commands import check_command, run_command
 from gamma_framework.testing.containment import check_containment
 from gamma_framework.testing.executors import check_executor
@@ -17,6 +18,7 @@ from gamma_framework.testing.snippets import Snippet, check_examples, mutations,
 
 __all__ = [
     "Snippet",
+    "check_analysis",
     "check_command",
     "check_containment",
     "check_examples",
