@@ -243,3 +243,14 @@ pub const fn unrelated(a: u32) -> bool {{ a >= 10 }}
     run = subject.run("--mutators", "relational.ge_to_gt")
     assert outcomes(run) == {"too_large": "killed", "unrelated": "uncovered"}
     assert agrees(subject, 2)
+
+
+def test_a_macro_of_several_statements_costs_no_search_for_the_error(crate):
+    subject = crate("""
+        macro_rules! twice { ($e:expr) => { let _ = $e; loop { return $e } }; }
+        pub fn f(a: u32) -> u32 { twice!(a + 3); }
+        pub fn g(a: u32) -> u32 { a + 3 }
+        #[test] fn t() { assert_eq!((f(1), g(1)), (4, 4)) }
+    """)
+    run = subject.run(*MUL)
+    assert (outcomes(run), run.statistics["rounds"]) == ({"f": "killed", "g": "killed"}, 2)

@@ -1,0 +1,140 @@
+"""Each cause of a finding, from a real campaign."""
+
+import pytest
+
+SOURCE = """
+    use std::fmt;
+    macro_rules! debug { ($($t:tt)*) => { let _ = format!($($t)*); }; }
+
+    pub fn never(a: u32) -> u32 { helper(a) + 1 }
+    fn helper(a: u32) -> u32 { a * 3 }
+    pub fn branch(a: u32) -> u32 {
+        if a > 100 {
+            return a + 7;
+        }
+        a
+    }
+    pub fn arm(a: Option<u32>) -> u32 {
+        match a {
+            Some(9) => 4 + 5,
+            _ => 0,
+        }
+    }
+    pub fn parsed(text: &str) -> Result<u8, std::num::ParseIntError> { Ok(text.parse::<u8>()?) }
+    pub fn swallowed(text: &str) -> Option<u8> { Some(text.parse::<u8>().ok()?) }
+    pub fn boundary(len: usize) -> bool { len < 10 }
+    pub fn scaled(a: u32, b: u32) -> (u32, Name) { (a + b, Name) }
+    pub fn label(a: u32) -> String { if a == 1 { return "one".to_string(); } String::new() }
+    pub fn items(v: &[u8]) -> &[u8] { v }
+    pub fn fast(a: u32) -> u32 { if a == 0 { return 0; } a * a }
+    pub struct Counter { pub total: u32, pub calls: u32 }
+    impl Counter {
+        pub fn add(&mut self, n: u32) { self.total += n; self.calls += 1; }
+    }
+    pub fn spin(mut n: u32) -> u32 { while n > 0 { n /= 2; } n }
+    pub fn logged(a: u32) -> u32 {
+        let shown = a + 40;
+        if a > 2 { debug!("{}", shown); }
+        a
+    }
+    pub fn roomy(n: usize) -> Vec<u8> { let room = n + 16; Vec::with_capacity(room) }
+    impl fmt::Debug for Name { fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result { f.pad("n") } }
+    pub struct Name;
+    impl fmt::Display for Name {
+        fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result { f.write_str("a")?; f.write_str("b") }
+    }
+
+    #[cfg(test)]
+    mod tests {
+        use super::*;
+        #[test] fn small_branch() { assert_eq!((branch(3), arm(None), arm(Some(1))), (3, 0, 0)); }
+        #[test] fn parses() { assert_eq!(parsed("7"), Ok(7)); }
+        #[test] fn may_panic() { let _ = std::panic::catch_unwind(|| swallowed("x")); }
+        #[test] fn limits() { assert!(boundary(3) && !boundary(30)); }
+        #[test] fn scales() { assert_eq!(scaled(0, 0).0, 0); assert!(items(&[]).is_empty()); }
+        #[test] fn labels() { assert!(!label(1).is_empty()); }
+        #[test] fn zero() { assert_eq!(fast(0), 0); }
+        #[test] fn one() { assert_eq!(fast(1), 1); }
+        #[test] fn three() { assert_eq!(fast(3), 9); }
+        #[test] fn counts() {
+            let mut counter = Counter { total: 0, calls: 0 };
+            counter.add(2);
+            assert_eq!(counter.total, 2);
+        }
+        #[test] fn spins() { assert_eq!(spin(2), 0); }
+        #[test] fn others() {
+            assert_eq!((logged(5), roomy(3).len()), (5, 0));
+            assert_eq!(Name.to_string(), "ab");
+        }
+    }
+"""
+
+
+@pytest.fixture(scope="module")
+def run(shared_crate):
+    return shared_crate(SOURCE).run("--no-doctests")
+
+
+def finding_of(run, item, replacement):
+    (mutant, *_) = [m for m in run.where(item, replacement=replacement) if m["status"] != "Killed"]
+    return next(f for f in run.report["gamma"]["findings"] if mutant["id"] in f["mutants"])
+
+
+@pytest.mark.parametrize(
+    ("item", "replacement", "cause", "words"),
+    [
+        ("never", "helper(a) - 1", "function-never-called", "no test calls `never`"),
+        ("helper", "a + 3", "function-never-called", "Only this code calls `helper`"),
+        ("branch", "a - 7", "branch-never-taken", "no test makes `a > 100` true in `branch`"),
+        ("branch", "false", "branch-never-taken", "check the outcome of lines 7-9"),
+        ("arm", "4 * 5", "branch-never-taken", "no test makes `a` match `Some(9)`"),
+        (
+            "parsed",
+            "text.parse::<u8>().unwrap()",
+            "error-never-provoked",
+            "`text.parse::<u8>()` fail",
+        ),
+        ("swallowed", "text.parse::<u8>().ok().unwrap()", "error-never-checked", "panics instead"),
+        ("boundary", "len <= 10", "boundary-never-met", "no test has `len == 10`"),
+        ("boundary", "11", "boundary-never-met", "`len == 10`"),
+        ("scaled", "a * b", "value-never-varied", "`a + b` in `scaled` was always `0`"),
+        ("items", "{ &[] }", "value-never-varied", "`items` only ever returned empty"),
+        ("label", '"xyzzy"', "result-never-checked", "`label` returns something else"),
+        ("fast", "false", "likely-equivalent", "the same in all 3 tests"),
+        ("Counter::add", "", "value-never-checked", "`self.calls += 1;`"),
+        ("spin", "1", "test-never-ends", "`tests::spins`"),
+        ("logged", "a * 40", "logging", "only logs"),
+        ("logged", "a >= 2", "logging", "only logs"),
+        ("roomy", "n * 16", "capacity-hint", "memory"),
+        ("<Name as fmt::Debug>::fmt", '"xyzzy"', "message-wording", "only a message"),
+        ("<Name as fmt::Display>::fmt", 'f.write_str("a").unwrap()', "formatting-error", "`?`"),
+    ],
+)
+def test_a_mutant_has_its_cause(run, item, replacement, cause, words):
+    finding = finding_of(run, item, replacement)
+    assert (finding["cause"], words in finding["advice"]) == (cause, True), finding["advice"]
+
+
+def test_each_undetected_mutant_is_in_one_finding_and_minor_ones_come_last(run):
+    findings = run.report["gamma"]["findings"]
+    undetected = [m["id"] for m in run.mutants if m["status"] in ("Survived", "NoCoverage")]
+    assert sorted(name for f in findings for name in f["mutants"]) == sorted(undetected)
+    minor = [f["minor"] for f in findings]
+    assert minor == sorted(minor)
+    assert {*minor} == {True, False}
+
+
+def test_advice_opens_with_what_is_missing(run):
+    for finding in run.report["gamma"]["findings"]:
+        opens = finding["advice"].startswith(f"An {finding['missing']} is missing: ")
+        assert opens == bool(finding["missing"])
+
+
+def test_an_unreached_branch_names_the_test_that_comes_closest(run):
+    test = finding_of(run, "branch", "a - 7")["test"]
+    assert (test["name"], test["file"], test["line"]) == ("tests::small_branch", "src/lib.rs", 45)
+
+
+def test_a_question_mark_that_never_fails_costs_no_launch(crate):
+    run = crate(SOURCE).run("--no-doctests", "--mutators", "try", "--re", "parsed")
+    assert (run.outcomes(), run.statistics["spared"]) == (["survived"], 1)
