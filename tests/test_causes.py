@@ -31,7 +31,7 @@ SOURCE = """
     impl Counter {
         pub fn add(&mut self, n: u32) { self.total += n; self.calls += 1; }
     }
-    pub fn spin(mut n: u32) -> u32 { while n > 0 { n /= 2; } n }
+    pub fn spin(mut n: u32) -> u32 { while n % 4 != 3 { n = n.wrapping_add(1) & 7; } n }
     pub fn logged(a: u32) -> u32 {
         let shown = a + 40;
         if a > 2 { debug!("{}", shown); }
@@ -61,7 +61,7 @@ SOURCE = """
             counter.add(2);
             assert_eq!(counter.total, 2);
         }
-        #[test] fn spins() { assert_eq!(spin(2), 0); }
+        #[test] fn spins() { assert_eq!(spin(2), 3); }
         #[test] fn others() {
             assert_eq!((logged(5), roomy(3).len()), (5, 0));
             assert_eq!(Name.to_string(), "ab");
@@ -102,7 +102,7 @@ def finding_of(run, item, replacement):
         ("label", '"xyzzy"', "result-never-checked", "`label` returns something else"),
         ("fast", "false", "likely-equivalent", "the same in all 3 tests"),
         ("Counter::add", "", "value-never-checked", "`self.calls += 1;`"),
-        ("spin", "1", "test-never-ends", "`tests::spins`"),
+        ("spin", "0", "test-never-ends", "`tests::spins`"),
         ("logged", "a * 40", "logging", "only logs"),
         ("logged", "a >= 2", "logging", "only logs"),
         ("roomy", "n * 16", "capacity-hint", "memory"),
