@@ -11,11 +11,11 @@ from gamma_framework.api import Outcome, Report, counted, percent, printable
 from gamma_html.payload import payload
 from gamma_html.words import MEANINGS, split_at_code
 
-STYLES = ("theme", "frame", "overview", "source", "lists", "narrow")
+STYLES = ("theme", "frame", "overview", "source", "lists", "findings", "narrow")
 # The scripts share one scope, so each comes after those that it needs while loading.
 SCRIPTS = (
     *("dom", "model", "address", "search", "filter", "lexer"),
-    *("overview", "tree", "card", "source", "mutants", "tests"),
+    *("overview", "tree", "card", "source", "mutants", "tests", "findings"),
     *("views", "focus", "history", "app"),
 )
 

@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from gamma_framework.api import CaseId, Cost, Outcome, Report, Result, Score, percent
-from gamma_html.words import MEANINGS, OVER_A_LIMIT, stuck_tests
+from gamma_framework.api import CaseId, Outcome, Report, Result, Score, percent
+from gamma_html.words import MEANINGS, OVER_A_LIMIT, cause_in_words, measured, stuck_tests
 
 T = TypeVar("T", bound=Hashable)
 
@@ -33,22 +33,25 @@ def payload(report: Report) -> dict[str, Any]:
         "replacement": _numbered((m.replacement for m in mutants), words),
         "outcome": [outcomes[v.outcome] for v in verdicts],
         "reason": _numbered((v.reason for v in verdicts), words),
-        "infected": [-1 if v.infected is None else int(v.infected) for v in verdicts],
+        "measured": _numbered(map(measured, verdicts), words),
         "killers": [groups.number(v.killed_by) for v in verdicts],
         "reachers": [groups.number(v.covered_by) for v in verdicts],
         "stuck": [groups.number(stuck_tests(v)) for v in verdicts],
         # The page takes every other mutant's original text from the source.
         "original": {n: m.original for n, m in enumerate(mutants) if m.file not in report.sources},
     }
+    # This can add to `words` and to the tests, so it comes before they are listed.
+    findings = _findings(report, {m.id: n for n, m in enumerate(mutants)}, words, groups.cases)
     return {
         "outcomes": [_outcome(outcome) for outcome in Outcome],
         "total": _summary(report.score),
         "scores": _scores(results),
         "files": [{"path": path, "text": _text(report.sources.get(path))} for path in paths],
         "mutants": columns,
+        "findings": findings,
         "words": list(words),
         "groups": list(groups.members),
-        "tests": [_test(case, report.costs.get(case)) for case in groups.cases],
+        "tests": [_test(case, report) for case in groups.cases],
     }
 
 
@@ -79,10 +82,31 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _test(case: CaseId, cost: Cost | None) -> dict[str, Any]:
+def _findings(
+    report: Report, mutants: dict[str, int], words: dict[str, int], cases: dict[CaseId, int]
+) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": finding.id,
+            "mutants": members,
+            "words": _numbered(
+                (finding.cause, cause_in_words(finding.cause), finding.advice), words
+            ),
+            "missing": finding.missing,
+            "test": cases.setdefault(finding.test, len(cases)) if finding.test else None,
+            "minor": finding.minor,
+        }
+        for finding in report.findings
+        if (members := [mutants[name] for name in finding.mutants if name in mutants])
+    ]
+
+
+def _test(case: CaseId, report: Report) -> dict[str, Any]:
+    cost, place = report.costs.get(case), report.test_places.get(case)
     return {
         "name": case.name,
         "suite": f"{case.package} {case.suite}",
+        "place": f"{place.file}:{place.line}" if place else "",
         "baseline": cost.baseline if cost else None,
         "sweep": cost.sweep if cost else None,
     }

@@ -1,4 +1,4 @@
-"""What the page says about each outcome, and what it reads from a reason."""
+"""What the page says about outcomes, causes and effects, and what it reads from a reason."""
 
 import re
 
@@ -24,6 +24,7 @@ MEANINGS = {
     Outcome.PENDING: "It has no verdict yet. Neither score counts it.",
 }
 OVER_A_LIMIT = (Outcome.TIMEOUT, Outcome.OUTOFMEM)
+_LONGEST_QUOTE = 80
 
 
 def stuck_tests(verdict: Verdict) -> tuple[CaseId, ...]:
@@ -35,6 +36,46 @@ def stuck_tests(verdict: Verdict) -> tuple[CaseId, ...]:
         for case in verdict.covered_by
         if verdict.reason.startswith(f"`{case.name or case.suite}` ")
     )
+
+
+def cause_in_words(cause: str) -> str:
+    """Any plugin can add a cause, so its name is all that there is to go by."""
+    words = re.sub(r"[-_\s]+", " ", cause).strip()
+    return "Cause unknown" if words in ("", "unknown") else words[0].upper() + words[1:]
+
+
+def measured(verdict: Verdict) -> str:
+    """How far a survivor's change got, one sentence to a line. It omits what was not measured."""
+    if verdict.outcome is not Outcome.SURVIVED:
+        return ""
+    effects = verdict.effects
+    code = " ".join(effects.expression.split())
+    quotable = code and "`" not in code and len(code) <= _LONGEST_QUOTE
+    expression = f"`{code}`" if quotable else "the edited expression"
+    # `infected` tells of the edit alone, and `expression` may hold more than that.
+    value = (
+        (verdict.infected, "the value of the edited code")
+        if effects.value is None
+        else (effects.value, f"the value of {expression}")
+    )
+    compared = (
+        value,
+        (effects.condition, "the value of the condition that holds the edit"),
+        (effects.path, "which other parts of the function ran, or how often"),
+        (effects.result, "what the function returned"),
+    )
+    lines = [
+        f"In some test, the edit changed {what}." if differed else f"The edit never changed {what}."
+        for differed, what in compared
+        if differed is not None
+    ]
+    for subject, only in (
+        (f"{expression} was always", effects.only_value),
+        ("the function's result was always", effects.only_result),
+    ):
+        if only:
+            lines.append(f"Without the edit, {subject} {only if only == 'empty' else f'`{only}`'}.")
+    return "\n".join(lines)
 
 
 def split_at_code(text: str) -> list[str]:

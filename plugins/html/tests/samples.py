@@ -4,6 +4,8 @@ from attrs import evolve
 
 from gamma_framework.api import (
     CaseId,
+    CasePlace,
+    Finding,
     Lines,
     Mutant,
     Outcome,
@@ -15,6 +17,8 @@ from gamma_framework.api import (
 )
 
 ESCAPE, ENTER, TAB = "\ue00c", "\ue007", "\ue004"
+HOSTILE = """</script><!--<script>document.title='ran'</script><img src=x onerror="document.title='ran'">{{ 7 }}&amp;\u202e\x1b"""
+AS_SHOWN = HOSTILE[:-2] + r"\u{202e}\u{1b}"
 
 LIB = """\ufeff/* a /* nested */ fn */\r
 pub fn fits(len: usize) -> bool {\r
@@ -51,6 +55,14 @@ REPORT = Report(
     project="demo",
 )
 
+BOUNDARY = Finding(
+    "f-000000aa", ("a1", "a2"), "boundary-never-met", "Try `len == 10`.", "input", SMALL
+)
+MINOR = Finding("f-000000bb", ("b1",), "acme_rule", "Seldom matters.", minor=True)
+WITH_FINDINGS = evolve(
+    REPORT, findings=(BOUNDARY, MINOR), test_places={SMALL: CasePlace("tests/fits.rs", 7)}
+)
+
 
 def large(files, separator="\n", total=50_000):
     statement = f"let x = a + b;{separator}"
@@ -64,6 +76,17 @@ def large(files, separator="\n", total=50_000):
             mutant = Mutant(name, "demo", file, "", *place, "arith.add", "f", "a + b", "a - b")
             results.append(Result(mutant, SURVIVED if len(results) % 2 else KILLED))
     return evolve(REPORT, results=tuple(results), sources=sources)
+
+
+def many_findings(total):
+    """Each has two mutants, and the later half are minor."""
+    report = large(10, total=4 * total)
+    ids = [r.mutant.id for r in report.results if r.verdict.outcome.undetected]
+    findings = (
+        evolve(BOUNDARY, id=f"f-{n:08x}", mutants=(*ids[2 * n : 2 * n + 2],), minor=2 * n >= total)
+        for n in range(total)
+    )
+    return evolve(report, findings=tuple(findings))
 
 
 def with_verdicts(**verdicts):

@@ -18,13 +18,12 @@ from gamma_framework.api import (
 from gamma_html import HtmlSink
 
 from .samples import (
+    AS_SHOWN,
+    HOSTILE,
     REPORT,
     SOURCES,
     result,
 )
-
-HOSTILE = """</script><!--<script>document.title='ran'</script><img src=x onerror="document.title='ran'">{{ 7 }}&amp;\u202e\x1b"""
-AS_SHOWN = HOSTILE[:-2] + r"\u{202e}\u{1b}"
 
 
 def render(report):
@@ -62,7 +61,7 @@ def test_hostile_text_stays_text(page):
     statistics, notes = Statistics({HOSTILE: 1.0}), (HOSTILE, "\udcff")
     page.open(Report((one,), sources, {case: path}, statistics, notes, project=HOSTILE))
     assert page.texts("#notes li")[0].startswith(HOSTILE[:-2])
-    page.press("34]j")
+    page.press("45]j")
     assert page.text(".selected") == page.text(".reason") == page.text("dd a") == AS_SHOWN
     assert page.texts(".command code")[0].startswith("gamma explain '</script>")
     assert page.driver.title.startswith("</script>")
@@ -87,5 +86,6 @@ PENDING = tuple(evolve(result, verdict=Verdict(Outcome.PENDING)) for result in R
 )
 def test_every_view_works_on_a_sparse_report(page, report, score, mutant):
     page.open(report)
-    page.press("234][j")
+    assert page.view == "findings"
+    page.press("2345][j")
     assert (page.text("#effective"), page.mutant) == (score, mutant)

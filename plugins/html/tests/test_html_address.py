@@ -5,9 +5,18 @@ import pytest
 from .samples import REPORT, large
 
 
-def test_a_dead_link_says_so(page):
-    page.open(REPORT, "#gone%")
-    assert (page.view, page.text("#notice")) == ("overview", "This report has no mutant gone%.")
+@pytest.mark.parametrize(
+    ("address", "lost"),
+    [
+        ("#gone%", "mutant gone%"),
+        ("#/gone", "view gone"),
+        ("#/findings/gone", "finding gone"),
+        ("#f-00000000", "finding f-00000000"),
+    ],
+)
+def test_a_dead_link_says_so(page, address, lost):
+    page.open(REPORT, address)
+    assert (page.view, page.text("#notice")) == ("findings", f"This report has no {lost}.")
 
 
 def what_is_shown(page):
@@ -57,7 +66,6 @@ def test_the_address_holds_the_whole_view(page, start, clicks, query, address):
         ("#/mutants?file=gone.rs", "file gone.rs"),
         ("#/source/gone.rs", "file gone.rs"),
         ("#/tests/99", "test 99"),
-        ("#/gone", "view gone"),
     ],
 )
 def test_an_address_from_another_report_says_what_is_missing(page, address, lost):

@@ -26,7 +26,7 @@ def test_filters_choose_by_outcome_and_family(page):
 
 
 def test_search_narrows_the_list_and_enter_opens_a_match(page):
-    page.open(REPORT)
+    page.open(REPORT, "#/overview")
     page.press("/")
     page.press("SUM.rs test")
     assert (page.view, page.text("#matches")) == ("mutants", "1 of 4 mutants")
@@ -75,7 +75,7 @@ def test_shift_and_a_chip_adds_or_removes_its_outcome(page):
     ],
 )
 def test_a_path_in_a_search_selects_by_file_and_not_by_reason(page, query, ids):
-    page.open(with_verdicts(b1=NAMES_A_FILE))
+    page.open(with_verdicts(b1=NAMES_A_FILE), "#/overview")
     page.search(query)
     assert page.listed == ids
 
@@ -86,7 +86,7 @@ def test_a_whole_path_does_not_select_a_longer_one(page):
         result(f"m{n}", file, "a + b", "a", "arith.x", SURVIVED, sources)
         for n, file in enumerate(sources)
     )
-    page.open(Report(tuple(results), sources))
+    page.open(Report(tuple(results), sources), "#/overview")
     page.search("src/lib.rs")
     assert page.listed == ["m0"]
 
@@ -106,11 +106,11 @@ def test_the_file_menu_selects_a_file_or_a_folder(page):
 @pytest.mark.parametrize(
     ("start", "query", "ids"),
     [
-        ("", "small", ["a1", "b1", "b2"]),
-        ("", "adds", ["b2"]),
-        ("", "b2", ["b2"]),
-        ("", "#b2", ["b2"]),
-        ("", "#b", ["b1", "b2"]),
+        ("#/overview", "small", ["a1", "b1", "b2"]),
+        ("#/overview", "adds", ["b2"]),
+        ("#/overview", "b2", ["b2"]),
+        ("#/overview", "#b2", ["b2"]),
+        ("#/overview", "#b", ["b1", "b2"]),
         ("#/mutants?outcome=survived&family=literal", "#b2", ["b2"]),
         ("#/mutants?outcome=survived", "small", ["a1", "b1"]),
     ],
@@ -122,7 +122,7 @@ def test_a_search_finds_every_mutant_of_a_test_or_an_id(page, start, query, ids)
 
 
 def test_a_search_stays_behind_when_the_view_changes(page):
-    page.open(REPORT)
+    page.open(REPORT, "#/overview")
     page.search("literal")
     page.click("#tab-tests")
     assert page.texts("a.test code") == ["small"]

@@ -19,7 +19,7 @@ def test_keys_move_between_mutants_files_and_views(page):
         page.press(keys)
         assert page.mutant == mutant
     assert page.text("#path b") == "src/lib.rs"
-    page.press("4")
+    page.press("5")
     assert page.view == "tests"
 
 

@@ -5,13 +5,14 @@ from attrs import evolve
 
 from gamma_framework.api import (
     CaseId,
+    CasePlace,
     Cost,
     Outcome,
     Report,
     Verdict,
 )
 
-from .samples import REPORT, SUM, result
+from .samples import BOUNDARY, REPORT, SUM, result
 
 LONG = "a_name_that_is_much_too_long_for_one_line_of_a_small_screen"
 
@@ -45,16 +46,21 @@ def test_no_name_is_cut_and_nothing_scrolls_sideways(phone):
         {path: SUM},
     )
     one = evolve(one, mutant=evolve(one.mutant, item_path=LONG))
-    phone.open(Report((one,), {path: SUM}, {case: path}, costs={case: Cost(1.0)}, project=LONG))
-    overflowing = """return [...document.querySelectorAll('html, header, nav, #filters, .sheet, #code, #tree, .card, .name, .row, #project')]
+    two = evolve(one, mutant=evolve(one.mutant, id="a2"))
+    report = Report((one, two), {path: SUM}, {case: path}, costs={case: Cost(1.0)}, project=LONG)
+    finding = evolve(BOUNDARY, cause=LONG.replace("_", ""), advice=f"`{LONG}`", test=case)
+    phone.open(evolve(report, findings=(finding,), test_places={case: CasePlace(path, 1)}))
+    overflowing = """return [...document.querySelectorAll('html, header, nav, #filters, .sheet, #code, #tree, .card, .finding, .name, .row, #project')]
         .filter(n => n.scrollWidth > n.clientWidth).map(n => n.id || n.className)"""
     for selector in (
+        ".others summary",
+        ".finding .id",
         "#tab-overview",
         "#tab-tests",
         "#rank-hangs",
         "a.test",
         "#tab-mutants",
-        "a.mutant",
+        "#mutants a.mutant",
         "#files",
         "#menu",
     ):

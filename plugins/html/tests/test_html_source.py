@@ -28,7 +28,7 @@ def test_a_link_opens_a_mutant_with_its_exact_span(page):
     assert page.text(".selected") == "len < 10"
     assert page.text(".diff .ins").endswith("); len <= 10")
     assert page.text(".reason") == "no test has len == 10 here"
-    assert "never differed" in page.text(".card")
+    assert "never changed the value" in page.text(".card")
     assert page.texts(".card dd a") == ["small"]
     assert page.texts(".command code") == ["gamma explain a1", "gamma run --mutant a1"]
 
@@ -61,7 +61,7 @@ def test_fifty_thousand_mutants_are_drawn_only_as_needed(page, files, separator)
     assert page.on_screen(".card")
     assert page.text(".selected") == "a + b"
     assert ("not shown" in page.text("#code")) == (separator == " ")
-    page.press("3")
+    page.press("4")
     assert page.text("#mutants .more").startswith("Showing 100 of 25,000")
     assert page.run("return document.querySelectorAll('*').length") < 15_000
 
@@ -72,5 +72,5 @@ def test_scrolling_draws_lines_and_a_visit_elsewhere_keeps_the_place(page):
     page.settle()
     assert page.on_screen("[id='line:1010']")
     page.press("1")
-    page.press("2")
+    page.press("3")
     assert page.on_screen("[id='line:1010']")

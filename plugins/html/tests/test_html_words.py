@@ -4,17 +4,19 @@ import pytest
 from attrs import evolve
 
 from gamma_framework.api import (
+    Effects,
     Outcome,
     Report,
     Verdict,
     percent,
 )
+from gamma_html.words import cause_in_words, measured
 
 from .samples import KILLED, REPORT, SOURCES, SURVIVED, result, with_verdicts
 
 
 def test_the_overview_has_the_scores_and_counts_of_the_report(page):
-    page.open(REPORT)
+    page.open(REPORT, "#/overview")
     assert page.text("#effective") == percent(REPORT.score.effective) == "25.0%"
     assert page.text("#tested") == percent(REPORT.score.tested) == "33.3%"
     assert page.text("#unjudged") == ""
@@ -46,7 +48,7 @@ def test_code_in_a_reason_or_a_note_is_shown_without_backticks(page, address, wh
 
 def test_every_outcome_is_explained_where_it_is_shown(page):
     results = (result(o.value, "src/lib.rs", "10", "11", "literal.x", Verdict(o)) for o in Outcome)
-    page.open(Report(tuple(results), SOURCES))
+    page.open(Report(tuple(results), SOURCES), "#/overview")
     meanings = dict(zip(page.texts("#meanings dt"), page.texts("#meanings dd"), strict=True))
     assert list(meanings) == list(Outcome)
     assert "does not compile" in meanings["unviable"]
@@ -58,7 +60,64 @@ def test_every_outcome_is_explained_where_it_is_shown(page):
 
 
 def test_both_scores_are_explained(page):
-    page.open(REPORT)
+    page.open(REPORT, "#/overview")
     effective, tested = page.texts(".dial .meaning")
     assert "even in code that no test runs" in effective
     assert "without the code that no test runs" in tested
+
+
+@pytest.mark.parametrize(
+    ("cause", "words"),
+    [
+        ("branch-never-taken", "Branch never taken"),
+        ("unchecked_SQL", "Unchecked SQL"),
+        ("unknown", "Cause unknown"),
+        ("-", "Cause unknown"),
+    ],
+)
+def test_any_cause_is_put_in_words(cause, words):
+    assert cause_in_words(cause) == words
+
+
+@pytest.mark.parametrize(
+    ("infected", "effects", "lines"),
+    [
+        (None, Effects(), []),
+        (False, Effects(), ["The edit never changed the value of the edited code."]),
+        (
+            True,
+            Effects(value=False, expression="a\n  + b", only_value="0"),
+            [
+                "The edit never changed the value of `a + b`.",
+                "Without the edit, `a + b` was always `0`.",
+            ],
+        ),
+        (
+            None,
+            Effects(value=True, condition=False, expression="c == '`'"),
+            [
+                "In some test, the edit changed the value of the edited expression.",
+                "The edit never changed the value of the condition that holds the edit.",
+            ],
+        ),
+        (
+            None,
+            Effects(path=True, result=False, only_result="empty"),
+            [
+                "In some test, the edit changed which other parts of the function ran, or how often.",
+                "The edit never changed what the function returned.",
+                "Without the edit, the function's result was always empty.",
+            ],
+        ),
+    ],
+)
+def test_only_what_was_measured_is_put_in_words(infected, effects, lines):
+    verdict = Verdict(Outcome.SURVIVED, infected=infected, effects=effects)
+    assert measured(verdict).splitlines() == lines
+
+
+def test_a_card_says_what_was_measured(page):
+    effects = Effects(value=True, expression="len < 10")
+    page.open(with_verdicts(a1=evolve(SURVIVED, effects=effects)), "#a1")
+    assert page.text(".measured") == "In some test, the edit changed the value of len < 10."
+    assert page.texts(".card dt") == ["Why", "Measured", "Reached by", "Commands"]

@@ -39,7 +39,9 @@ const sourceLink = (path) => address(path, filtersMutants(place.view) ? filter :
 /** Returns a place and a filter. If the report lacks something, `lost` in the place names it. */
 function parseAddress(hash) {
   const [, path, query] = hash.match(/^#?([^?]*)\??(.*)/s);
-  const [, name, rest] = path.match(/^\/(\w+)\/?(.*)/) ?? [];
+  // `#ID` leads to a finding as it does to a mutant.
+  const full = /^f-[0-9a-f]{8}$/.test(path) ? `/findings/${path}` : path;
+  const [, name, rest] = full.match(/^\/(\w+)\/?(.*)/) ?? [];
   const mutant = mutantsById.get(decoded(path));
   const view = viewNamed(mutant ? "source" : name) ?? VIEWS[0];
   const found = { view, path: `/${view.name}` };

@@ -11,6 +11,13 @@ function stepMutant(step) {
   if (next) go(next.link);
 }
 
+const stepInView = (step) => (place.view.step ?? stepMutant)(step);
+
+function closeOpen() {
+  if (place.mutant) go(place.file.link);
+  else if (place.finding) go(findingsLink());
+}
+
 function stepFile(step) {
   const current = place.file ?? sourceView?.file;
   const from = current ? files.indexOf(current) : Math.min(0, -step);
@@ -46,19 +53,19 @@ function startSearch() {
 
 function endSearch(key) {
   if (key === "Escape" && filter.q) setFilter({ q: "" });
-  if (key === "Enter" && place.view.name !== "tests") stepMutant(1);
+  if (key === "Enter" && place.view.name !== "tests") stepInView(1);
   setMenu(false);
   focusView(place);
 }
 
 const KEYS = new Map([
-  ["j", () => stepMutant(1)],
-  ["k", () => stepMutant(-1)],
+  ["j", () => stepInView(1)],
+  ["k", () => stepInView(-1)],
   ["]", () => stepFile(1)],
   ["[", () => stepFile(-1)],
   ["/", startSearch],
   ["t", switchTheme],
-  ["Escape", () => place.mutant && go(place.file.link)],
+  ["Escape", closeOpen],
   ...VIEWS.map((view, at) => [String(at + 1), () => go(viewLink(view))]),
 ]);
 

@@ -2,10 +2,6 @@
 
 const CONTEXT = 200;
 const SIBLINGS = 12;
-const INFECTION = [
-  "Its value never differed from the original's, so look for a missing input.",
-  "Its value did differ from the original's, so look for a missing assertion.",
-];
 
 const badge = (outcome) =>
   el(`span.badge.${outcome.name}`, { title: outcome.meaning }, outcome.name);
@@ -40,7 +36,8 @@ function change(mutant, context = 40) {
   );
 }
 
-function diff(mutant) {
+/** Shows `size` lines of each side at first. `name` tells apart the diffs of one place. */
+function diff(mutant, size = 12, name = "diff") {
   const { file, from, to } = mutant;
   const before = ending(file.text.slice(file.start(mutant.line), from), CONTEXT);
   const after = beginning(file.text.slice(to, file.end(mutant.endLine)), CONTEXT);
@@ -56,7 +53,7 @@ function diff(mutant) {
         el(tag, null, at && line.startsWith(indent) ? line.slice(indent.length) : line),
         at === lines.length - 1 && after,
       );
-    return paged(lines, 12, row, tag);
+    return paged(lines, size, row, `${name} ${tag}`);
   };
   return el(
     "div.diff",
@@ -66,10 +63,10 @@ function diff(mutant) {
   );
 }
 
-function command(words, id) {
+function command(words, id, ...options) {
   // An id from a loaded report could be anything, and this is pasted into a shell.
   const word = /^[\w.-]+$/.test(id) ? id : `'${id.replaceAll("'", "'\\''")}'`;
-  const code = el("code", null, `${words} ${word}`);
+  const code = el("code", null, [words, word, ...options].join(" "));
   const onclick = async ({ target }) => {
     getSelection().selectAllChildren(code);
     try {
@@ -85,6 +82,19 @@ function command(words, id) {
 function testLinks(title, some) {
   const link = (test) => el("a", { href: `#/tests/${test.index}`, title: test.suite }, test.name);
   return some.length > 0 && [el("dt", null, title), el("dd", null, paged(some, 8, link, title))];
+}
+
+function itsFinding({ link, rank, title, advice, mutants: { length } }) {
+  return [
+    el("dt", null, "Finding"),
+    el(
+      "dd.its-finding",
+      null,
+      el("a", { href: link }, `${grouped(rank)}. ${title}`),
+      el("span.muted", null, counted(length, "mutant")),
+    ),
+    ...(advice ? [el("dt", null, "Advice"), el("dd.advice", null, prose(advice))] : []),
+  ];
 }
 
 /** The others on its line, or those nearest to it if they are many. */
@@ -106,7 +116,7 @@ function siblings(mutant, all) {
 }
 
 function card(mutant, neighbours) {
-  const { outcome, id, reason } = mutant;
+  const { outcome, id, reason, measured, finding } = mutant;
   return el(
     `article.card.${outcome.name}`,
     { id: "card", tabIndex: -1 },
@@ -125,11 +135,8 @@ function card(mutant, neighbours) {
       "dl",
       null,
       reason && [el("dt", null, "Why"), el("dd.reason", null, prose(reason))],
-      outcome.name === "survived" &&
-        mutant.infected >= 0 && [
-          el("dt", null, "Next step"),
-          el("dd", null, INFECTION[mutant.infected]),
-        ],
+      measured && [el("dt", null, "Measured"), el("dd.measured", null, prose(measured))],
+      finding && itsFinding(finding),
       testLinks("Killed by", mutant.killers),
       testLinks(outcome.name === "timeout" ? "Hangs" : "Out of memory", mutant.stuck),
       testLinks("Reached by", mutant.reachers),

@@ -43,7 +43,7 @@ function remembered(use) {
   }
 }
 
-// How many rows each list of the current place shows, by its name.
+// How many rows each list of the current place shows, and 1 or 0 for each fold, by its name.
 let rowCounts = new Map();
 
 /** The first `size` items, then a button that adds the next. `name` is unique within a place. */
@@ -68,6 +68,21 @@ function paged(items, size, draw, name) {
   list.append(more);
   extend(rowCounts.get(name) ?? size);
   return list;
+}
+
+/** Calls `draw` only once it is open. `name` is unique within a place. */
+function folded(kind, name, title, draw, open = false) {
+  const id = `fold-${name}`;
+  // A toggle can arrive after the reader has moved to another place.
+  const counts = rowCounts;
+  const fold = el(`details.${kind}`, null, el("summary", { id }, title));
+  fold.open = Boolean(counts.get(id) ?? open);
+  fold.ontoggle = () => {
+    counts.set(id, Number(fold.open));
+    if (fold.open && fold.children.length === 1) fold.append(draw());
+  };
+  if (fold.open) fold.append(draw());
+  return fold;
 }
 
 /** A bar with a part for each outcome; `counts` is in the order of `outcomes`. */

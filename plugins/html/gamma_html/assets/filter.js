@@ -37,10 +37,10 @@ function applyFilter() {
 /** Stays at the same place, unless the new filter hides it. */
 function setFilter(change, replace = false) {
   const next = { ...filter, ...change };
-  const { view, file, mutant, test } = place;
+  const { view, file, mutant, test, finding } = place;
   let { path } = place;
   if (mutant && isFiltered(next) && !selection(next).shows(mutant)) path = file.route;
-  if (test || (file && change.file && !isUnder(file, change.file))) path = `/${view.name}`;
+  if (test || finding || (file && change.file && !isUnder(file, change.file))) path = `/${view.name}`;
   go(address(path, next), replace);
 }
 

@@ -63,10 +63,11 @@ class Mutant {
     this.replacement = data.words[columns.replacement[index]];
     this.outcome = outcomes[columns.outcome[index]];
     this.reason = data.words[columns.reason[index]];
-    this.infected = columns.infected[index];
+    this.measured = data.words[columns.measured[index]];
     this.killers = groups[columns.killers[index]];
     this.reachers = groups[columns.reachers[index]];
     this.stuck = groups[columns.stuck[index]];
+    this.finding = null;
     this.family = this.mutator.split(".", 1)[0];
   }
 
@@ -95,6 +96,27 @@ class Mutant {
   }
 }
 
+class Finding {
+  constructor(own, index) {
+    this.rank = index + 1;
+    this.id = own.id;
+    this.mutants = own.mutants.map((at) => mutants[at]);
+    [this.cause, this.title, this.advice] = own.words.map((at) => data.words[at]);
+    this.missing = own.missing;
+    this.test = tests[own.test];
+    this.minor = own.minor;
+  }
+
+  get route() {
+    return `/findings/${encoded(this.id)}`;
+  }
+
+  /** Among the findings it keeps the filter, so that `j` and `k` go through its matches. */
+  get link() {
+    return address(this.route, place.view.name === "findings" ? filter : {});
+  }
+}
+
 // A lone surrogate, as from a path that is not UTF-8, has no encoding in a URL.
 const wellFormed = (text) => text.replace(/\p{Surrogate}/gu, "\ufffd");
 const encoded = (text) => encodeURIComponent(wellFormed(text)).replaceAll("%2F", "/");
@@ -104,6 +126,9 @@ const mutants = data.mutants.id.map((_, index) => new Mutant(data.mutants, index
 for (const mutant of mutants) mutant.file.mutants.push(mutant);
 const gaps = mutants.filter((mutant) => mutant.outcome.undetected);
 const mutantsById = new Map(mutants.map((mutant) => [wellFormed(mutant.id), mutant]));
+const findings = data.findings.map((own, index) => new Finding(own, index));
+for (const finding of findings) for (const mutant of finding.mutants) mutant.finding = finding;
+const findingsById = new Map(findings.map((finding) => [wellFormed(finding.id), finding]));
 const families = [...new Set(mutants.map((mutant) => mutant.family))].sort();
 // Of the files that have mutants, and of their folders.
 const filePaths = [...scores.keys()].map(wellFormed);

@@ -9,8 +9,8 @@ function isUnder(file, path) {
   return path.endsWith("/") ? own.startsWith(path) : own === path;
 }
 
-function haystack({ id, place, item, mutator, original, replacement, reason }) {
-  const words = [`#${id}`, place, item, mutator, original, replacement];
+function haystack({ id, place, item, mutator, original, replacement, reason, finding }) {
+  const words = [`#${id}`, place, item, mutator, original, replacement, finding && `#${finding.id}`];
   // A reason is found both as the page shows it and as the console prints it.
   return [...words, reason, reason.replaceAll("`", "")].join("\n").toLowerCase();
 }
@@ -81,4 +81,26 @@ function selection({ outcome, family, file, q = "" }) {
   const every = only || outcome === "all" || (!outcome && q.trim());
   const chosen = every ? present : names ? outcomes.filter((o) => names.includes(o.name)) : usual;
   return { outcomes: chosen, matches, shows: (m) => chosen.includes(m.outcome) && matches(m) };
+}
+
+function findingHaystack({ cause, title, advice, test }) {
+  return [cause, title, advice, advice.replaceAll("`", ""), test?.name].join("\n").toLowerCase();
+}
+
+/** A finding passes if one of its mutants matches every term that its own text lacks. */
+function findingSelection({ file, q = "" }) {
+  const id = q.trim().replace(/^#/, "");
+  // An id names one finding, whatever else is chosen.
+  if (findingsById.has(id)) return (finding) => finding === findingsById.get(id);
+  if (mutantsById.has(id)) return (finding) => finding === mutantsById.get(id).finding;
+  const terms = searchTerms(q);
+  // A path selects by file, even if a doctest's name or some advice holds it.
+  const paths = new Set(terms.filter(inFiles));
+  const searches = new Map();
+  return (finding) => {
+    const lacks = (term) => !(finding.haystack ??= findingHaystack(finding)).includes(term);
+    const rest = terms.filter((term) => paths.has(term) || lacks(term)).join(" ");
+    if (!searches.has(rest)) searches.set(rest, searchFor(rest));
+    return finding.mutants.some((m) => isUnder(m.file, file) && searches.get(rest)(m));
+  };
 }

@@ -141,6 +141,7 @@ function testDetail(test) {
   ];
   return [
     el("p.title", null, back, ` / ${test.suite} / `, el("b", null, test.name)),
+    test.place && el("p.muted.name", null, "It is at ", el("code", null, test.place), "."),
     test.baseline !== null && el("p.muted", null, times),
     ifAny("Hangs on", stuck("timeout")),
     ifAny("Runs out of memory on", stuck("outofmem")),

@@ -6,10 +6,19 @@
 // locate    Optional. Turns the REST of `#/NAME/REST` and a filter into fields of `place`.
 // scroll    Optional, if the section itself is not what scrolls: `save()` and `restore(saved)`.
 // focus     Optional. Returns the element that takes the focus, if not the section.
+// step      Optional. What `j` and `k` do, given 1 or -1, if not to go through the mutants.
 
 const MUTANT_FILTERS = ["outcome", "family", "file", "q"];
 
 const VIEWS = [
+  {
+    name: "findings",
+    filters: ["file", "q"],
+    show: showFindings,
+    locate: locateFinding,
+    focus: findingsFocus,
+    step: stepFinding,
+  },
   { name: "overview", filters: [], show: showOverview },
   {
     name: "source",
@@ -27,7 +36,7 @@ const viewNamed = (name) => VIEWS.find((view) => view.name === name);
 
 /** A search and a file filter belong to the view in which they were made, so a tab drops them. */
 function viewLink(view) {
-  if (view === place.view && !place.test) return address(place.path, filter);
+  if (view === place.view && !place.test && !place.finding) return address(place.path, filter);
   const file = view.name === "source" && filter.file && shown[0]?.file;
   const { outcome, family } = filter;
   return address(file ? file.route : `/${view.name}`, obeyed(view, { outcome, family }));
@@ -46,5 +55,6 @@ function showView(previous) {
     $(`tab-${view.name}`).href = viewLink(view);
     $(`tab-${view.name}`).setAttribute("aria-current", view === place.view && "page");
   }
+  $("stepped").textContent = place.view.name === "findings" && findings.length ? "finding" : "mutant";
   place.view.show(previous);
 }
