@@ -32,7 +32,7 @@ function findingCard(finding) {
       null,
       el("span.rank", { title: "Its rank" }, grouped(rank)),
       el("h2", null, finding.title),
-      missing && el("span.badge", null, `needs an ${missing}`),
+      missing && el("span.badge.missing", null, `needs an ${missing}`),
       finding.minor && el("span.badge.minor", { title: "It is seldom worth a test." }, "minor"),
       el("span.count.muted", null, counted(finding.mutants.length, "mutant")),
       el("a.id", { href: finding.link, title: "A link to this finding" }, id),
