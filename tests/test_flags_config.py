@@ -69,6 +69,7 @@ color = "never"
 progress = "always"
 dashboard = true
 show-killed = true
+show-mutants = true
 show-unviable = true
 annotations = "github"
 sarif-level = "warning"

@@ -39,7 +39,7 @@ from gamma_framework.api.mutators import (
 from gamma_framework.api.plugin import API_VERSION, Plugin
 from gamma_framework.api.printing import print_lines, print_table, warn
 from gamma_framework.api.provers import BuildProver, Proof, Prover, Workbench
-from gamma_framework.api.sinks import LiveSink, Presentation, Sink, When
+from gamma_framework.api.sinks import LiveSink, Presentation, Sink, When, WholeProjectSink
 from gamma_framework.api.source import SourceDirective, find_directives, parse_source, unified_diff
 from gamma_framework.api.threads import ThreadLimit, requested_thread_limit
 from gamma_framework.model.errors import CampaignError, GammaError, NotAReportError, UsageError
@@ -55,6 +55,7 @@ from gamma_framework.model.events import (
     Status,
 )
 from gamma_framework.model.finding import CasePlace, Finding, finding_id
+from gamma_framework.model.lookup import find_finding, is_finding_id
 from gamma_framework.model.mutant import Confidence, MacroCode, Mutant, SkippedCode, Suppression
 from gamma_framework.model.project import Dependency, Package, Project, Target
 from gamma_framework.model.report import Cost, Ledger, Report, Run, Slice, Stamp, Statistics
@@ -201,6 +202,7 @@ __all__ = [
     "UsageError",
     "Verdict",
     "When",
+    "WholeProjectSink",
     "Workbench",
     "WritePolicy",
     "Writes",
@@ -209,8 +211,10 @@ __all__ = [
     "delete",
     "encode_report",
     "find_directives",
+    "find_finding",
     "finding_id",
     "gives_value",
+    "is_finding_id",
     "is_returned",
     "literal",
     "method_call",

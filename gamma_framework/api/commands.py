@@ -5,7 +5,7 @@ it has there, except that a list is a tuple and a path is a `Path`.
 """
 
 import threading
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
@@ -162,6 +162,13 @@ class CommandContext(Protocol):
 
     def last_report(self) -> Path:
         """Where the report of the last finished run is. The file may not exist."""
+
+    def latest_reports(self) -> Iterator[Report]:
+        """Where to look for a mutant or a finding, in order. There are none before the first run.
+
+        One is the whole project, with the narrow runs folded in. The other is the last run's own
+        report, if that differs. It comes first if it is newer, as a shard's is.
+        """
 
     def read_report(self, path: Path) -> Report:
         """Reads a report of any release, or raises a `UsageError` such as `NotAReportError`.

@@ -24,6 +24,7 @@ class Presentation:
     annotations: Literal["auto", "github", "none"] = "auto"
     sarif_level: Literal["note", "warning", "error"] = "note"
     diag_names: Literal["hashed", "names", "omitted"] = "hashed"
+    show_mutants: bool = False
 
 
 @runtime_checkable
@@ -35,6 +36,15 @@ class Sink(Protocol):
 
         The same report gives the same bytes.
         """
+
+
+@runtime_checkable
+class WholeProjectSink(Sink, Protocol):
+    """A sink that renders the whole project after a narrow run, in place of that run's report."""
+
+    @property
+    def whole_project(self) -> bool:
+        """Whether it wants that."""
 
 
 @runtime_checkable

@@ -9,7 +9,7 @@ Plant mutants, and report those that no test notices.
       --file GLOB         Mutate only the files that match
       --since REF         Mutate only the lines changed since this git ref
       --mutators LIST     Names, families or @presets; `!` subtracts
-      --mutant ID         Judge only this mutant
+      --mutant ID         Judge only this mutant, or this finding's mutants
       --only-survivors    Judge only the mutants that survived last time
       --features LIST     Cargo features to turn on
   -j, --jobs N            Tests to run at once (default: one for each core)

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from gamma_framework.cargo.metadata import in_project, load_project
-from gamma_framework.config.options import Option, Settings
+from gamma_framework.config.options import NARROWING, Option, Settings
 from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.project import Project
 
@@ -43,7 +43,9 @@ class Entry:
 
 
 GROUPS: dict[str, Any] = {
-    group.name: group.type for group in attrs.fields(Settings) if group.name != "plugin_options"
+    group.name: group.type
+    for group in attrs.fields(Settings)
+    if group.name not in ("plugin_options", "narrowed")
 }
 ENTRIES = {
     field.name: Entry(field.name, name, field.type, field.metadata["option"])
@@ -93,7 +95,8 @@ def _settings(flags: Mapping[str, Any], root: Path) -> Settings:
     for name, value in given.items():
         extends = isinstance(value, tuple) and not ENTRIES[name].option.replaces
         values[name] = values.get(name, ()) + value if extends else value
-    return _grouped(values, plugin_options)
+    narrowed = not given.keys().isdisjoint(NARROWING)
+    return attrs.evolve(_grouped(values, plugin_options), narrowed=narrowed)
 
 
 def _grouped(values: Mapping[str, Any], plugin_options: _Tables) -> Settings:

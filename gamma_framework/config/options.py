@@ -12,6 +12,10 @@ from gamma_framework.api.sinks import When
 from gamma_framework.model.errors import UsageError
 
 DEFAULT_HARNESS = "libtest"
+NARROWING = (
+    *("packages", "files", "exclude_files", "re", "exclude_re", "mutators"),
+    *("since", "in_diff", "mutants", "only_survivors"),
+)
 
 Check = Callable[[Any], str | None]
 
@@ -93,7 +97,10 @@ class Select:
         (), "An error value for functions that return a Result.", flag="--error"
     )
     mutants: tuple[str, ...] = option(
-        (), "Take only the mutant with this id.", flag="--mutant", configurable=False
+        (),
+        "Take only the mutant, or the finding, with this id.",
+        flag="--mutant",
+        configurable=False,
     )
     only_survivors: bool = option(False, "Take only those that survived when last judged.")
     exclude_trait_impls: tuple[str, ...] = option(
@@ -250,6 +257,7 @@ class Output:
     artifact_dir: Path | None = option(None, "Where reports go. Default: target/cargo-gamma.")
     color: When = option("auto", "Whether to use colour.")
     progress: When = option("auto", "Whether to show a progress bar.")
+    show_mutants: bool = option(False, "List every undetected mutant, in place of the findings.")
     show_killed: bool = option(False, "Also list the killed mutants.")
     show_unviable: bool = option(False, "Also list the mutants that do not compile.")
     dashboard: bool = option(False, "Show a live panel instead of the progress bar.")
@@ -283,6 +291,8 @@ class Settings:
     output: Output = Output()
     plugins: Plugins = Plugins()
     plugin_options: Mapping[str, Mapping[str, object]] = Factory(dict)
+    narrowed: bool = False
+    """Whether the command line takes only some of the mutants that the configuration selects."""
 
     @property
     def harness(self) -> str:

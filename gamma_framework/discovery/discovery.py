@@ -36,6 +36,9 @@ class Discovery:
         self.project = project
         self._started = time.time_ns() // 1_000_000
         self._select = select = settings.select
+        # In a member's folder, Cargo selects only that member.
+        in_member = project.folder != project.root and not select.workspace
+        self._narrow = settings.narrowed or select.only_survivors or in_member
         cache = settings.cache.cache_dir or default_cache(project.root)
         self.selection = selection_of(select, project, artifact_folder(project, settings), cache)
         changed, items = self.selection.changed, self.selection.items
@@ -114,6 +117,7 @@ class Discovery:
             logic_lines=population.logic_lines,
             unmutated=population.unmutated,
             advice=dict(unused_dependents(self.project, self.scope.judging_tests)),
+            narrow=self._narrow or selection.changed is not None,
         )
 
 

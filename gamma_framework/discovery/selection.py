@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from attrs import frozen
+from attrs import Factory, frozen
 from pathspec import GitIgnoreSpec
 
 from gamma_framework.model.errors import UsageError
@@ -55,6 +55,8 @@ class Selection:
     """An index and a count."""
     items: Mapping[str, Collection[str]] | None = None
     """By file, the paths of the items that hold `ids`, if they are all known."""
+    findings: Mapping[str, Collection[str]] = Factory(dict)
+    """The mutants of each finding that was named. They are among `ids`."""
 
     def takes_file(self, path: str) -> bool:
         return (

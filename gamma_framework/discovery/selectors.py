@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from gamma_framework.config.configuration import ENTRIES
-from gamma_framework.config.options import Select
+from gamma_framework.config.options import NARROWING, Select
+from gamma_framework.discovery.named_findings import check_findings, named_findings
 from gamma_framework.discovery.selection import Glob, Selection, patterns
 from gamma_framework.model.errors import UsageError, suggestion
-from gamma_framework.model.mutant import Population
+from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.project import Project
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.report.publication import last_report
@@ -20,16 +21,12 @@ from gamma_framework.syntax.tree import parse_expression
 from gamma_framework.workspace.inventory import inventory
 
 _IMPLEMENTED = re.compile(rb"\b(\w+)\s*(?:<[^{;]{0,500}?>)?\s+for\b")
-_NARROWING = (
-    *("packages", "files", "exclude_files", "re", "exclude_re", "mutators"),
-    *("since", "in_diff", "mutants", "only_survivors"),
-)
 
 
 def described(select: Select) -> str:
     """The options that narrow the run, as they would be typed. Shards are reported apart."""
     words = []
-    for name in _NARROWING:
+    for name in NARROWING:
         flag, value = ENTRIES[name].flag, getattr(select, name)
         if value is True:
             words.append(flag)
@@ -44,7 +41,9 @@ def selection_of(select: Select, project: Project, artifacts: Path, cache: Path)
     for code in select.errors:
         if parse_expression(code) is None:
             raise UsageError(f"`--error` takes a Rust expression, not `{code}`")
-    ids = frozenset(select.mutants) if select.mutants else None
+    findings = named_findings(select.mutants, artifacts)
+    members = {mutant.id: mutant for own in findings.values() for mutant in own}
+    ids = frozenset({*select.mutants, *members} - findings.keys()) if select.mutants else None
     records = read_history(cache).records if ids or select.only_survivors else {}
     if select.only_survivors:
         survivors = _survivors(artifacts, records)
@@ -56,7 +55,8 @@ def selection_of(select: Select, project: Project, artifacts: Path, cache: Path)
         excluded_names=patterns(select.exclude_re, "--exclude-re"),
         changed=_changed(select, project.root),
         ids=ids,
-        items=None if ids is None else _items(ids, records),
+        items=None if ids is None else _items(ids, {**records, **members}),
+        findings={name: [mutant.id for mutant in own] for name, own in findings.items()},
         shard=_shard(select.shard_index, select.shard_count),
     )
 
@@ -71,7 +71,9 @@ def _survivors(artifacts: Path, records: Mapping[str, Record]) -> frozenset[str]
     return frozenset(name for name, outcome in outcomes.items() if outcome is Outcome.SURVIVED)
 
 
-def _items(ids: frozenset[str], records: Mapping[str, Record]) -> dict[str, set[str]] | None:
+def _items(
+    ids: frozenset[str], records: Mapping[str, Record | Mutant]
+) -> dict[str, set[str]] | None:
     """An id is a digest of its mutant's file and item, so no history can misplace one."""
     if not ids <= records.keys():
         return None
@@ -133,7 +135,8 @@ class Matches:
         if select.exclude_trait_impls:
             self._check_traits(select.exclude_trait_impls)
         found = {mutant.id: mutant for mutant in self._population.mutants}
-        for name in select.mutants:
+        check_findings(selection.findings, found)
+        for name in (name for name in select.mutants if name not in selection.findings):
             if name not in found:
                 raise UsageError(
                     f"no selected mutant has the id `{name}`",

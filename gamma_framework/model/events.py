@@ -58,6 +58,10 @@ class Finished(Event):
 
     report: Report
     written: tuple[Path, ...]
+    whole: Report | None = None
+    """After a narrow run, the whole project: earlier verdicts, with those of `report` folded in."""
+    before: Report | None = None
+    """With `whole`, what it was before this run."""
 
 
 @frozen

@@ -165,6 +165,11 @@ class Report:
     test_places: Mapping[CaseId, CasePlace] = Factory(dict)
     """For the tests that were found in the source."""
 
+    def members(self) -> dict[str, list[Result]]:
+        """By the id of each finding, the results of its mutants, in the finding's order."""
+        results = {result.mutant.id: result for result in self.results}
+        return {f.id: [results[name] for name in f.mutants] for f in self.findings}
+
     @property
     def score(self) -> Score:
         return Score.of_verdicts(result.verdict for result in self.results)

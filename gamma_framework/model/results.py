@@ -31,6 +31,8 @@ class RunDescription:
     notes: tuple[str, ...] = ()
     advice: Mapping[str, str] = Factory(dict)
     """By package, a note to add if it has undetected mutants."""
+    narrow: bool = True
+    """Whether it adds to the results of earlier runs, instead of replacing them."""
 
 
 @frozen

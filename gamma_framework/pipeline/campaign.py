@@ -21,6 +21,7 @@ from gamma_framework.model.project import Project
 from gamma_framework.pipeline.past_runs import PastRuns
 from gamma_framework.pipeline.publishing import analyse, announce, publish_and_gate
 from gamma_framework.pipeline.stopwatch import Stopwatch
+from gamma_framework.pipeline.whole_project import WholeProject
 from gamma_framework.plan.checkpoint import Checkpoint, discard_checkpoint
 from gamma_framework.plan.run_plan import RunPlan, empty_plan, with_build
 from gamma_framework.process.parallel import in_background
@@ -47,8 +48,9 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
         packages, *later_package_sets = discovery.package_sets(population.mutants)
         description, timing = discovery.describe(population), stopwatch.lap("discovery")
         plan = empty_plan(population.mutants, description, scope, later_package_sets, timing)
+        publish = WholeProject(project, settings, publisher, description.narrow, toolchain).publish
         if description.diffed and not plan.mutants:
-            publisher.publish(report := make_report(description, (), timing, None))
+            publish(report := make_report(description, (), timing, None))
             enforce(report, settings.control)
             return
 
@@ -68,7 +70,7 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
 
         report = make_report(description, plan.mutants, results, settings.control.min_score)
         report = analyse(report, project.root, registry)
-        publish_and_gate(report, publisher, past_runs, settings.control, cache)
+        publish_and_gate(report, publish, past_runs, settings.control, cache)
 
 
 def build_and_measure(

@@ -87,15 +87,17 @@ class KernelContext:
 
         return last_report(artifact_folder(*self._configured))
 
-    def read_report(self, path: Path) -> api.Report:
-        from gamma_framework.report.case_places import case_places
-        from gamma_framework.report.reading import read_report
+    def latest_reports(self) -> Iterator[api.Report]:
+        from gamma_framework.discovery.scope import artifact_folder
+        from gamma_framework.report.whole_project import latest_reports
 
-        report = read_report(path)
-        if report.findings:
-            return report
-        places = report.test_places or case_places(report.tests, report.sources.get)
-        return self._analysed(evolve(report, test_places=places))
+        return latest_reports(artifact_folder(*self._configured))
+
+    def read_report(self, path: Path) -> api.Report:
+        from gamma_framework.report.reading import read_report
+        from gamma_framework.report.whole_project import with_any_findings
+
+        return with_any_findings(read_report(path))
 
     def _analysed(self, report: api.Report) -> api.Report:
         from gamma_framework.report.analysis import analysed

@@ -1,5 +1,6 @@
 """What a campaign tells the user before it builds, and what it does with its report."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from attrs import evolve
@@ -17,7 +18,6 @@ from gamma_framework.registry.plugins import Registry
 from gamma_framework.report.analysis import analysed
 from gamma_framework.report.case_places import case_places, reader_of
 from gamma_framework.report.gates import enforce
-from gamma_framework.report.publication import Publisher
 
 
 def announce(population: Population, select: Select, emit: Listener) -> None:
@@ -36,9 +36,13 @@ def analyse(report: Report, root: Path, registry: Registry) -> Report:
 
 
 def publish_and_gate(
-    report: Report, publisher: Publisher, past_runs: PastRuns, control: Control, cache: Path
+    report: Report,
+    publish: Callable[[Report], None],
+    past_runs: PastRuns,
+    control: Control,
+    cache: Path,
 ) -> None:
-    publisher.publish(report)
+    publish(report)
     past_runs.record(report)
     # A campaign with pending mutants can still be resumed.
     if not report.score.counts[Outcome.PENDING]:

@@ -21,6 +21,7 @@ from gamma_framework.model.text import counted
 from gamma_framework.pipeline.campaign import build_and_measure
 from gamma_framework.pipeline.past_runs import PastRuns
 from gamma_framework.pipeline.publishing import analyse, publish_and_gate
+from gamma_framework.pipeline.whole_project import WholeProject
 from gamma_framework.plan.checkpoint import StoredCampaign
 from gamma_framework.plan.run_plan import RunPlan, StoredBuildSettings
 from gamma_framework.registry.plugins import Registry
@@ -66,7 +67,8 @@ def resume_campaign(project: Project, given: Settings) -> None:
         results = execute_package_sets(checkpoint, prepare, strategies, runners, emit)
         report = make_report(plan.description, plan.mutants, results, given.control.min_score)
         report = analyse(report, project.root, registry)
-        publish_and_gate(report, publisher, past_runs, given.control, cache)
+        publish = WholeProject(project, settings, publisher, plan.description.narrow).publish
+        publish_and_gate(report, publish, past_runs, given.control, cache)
 
 
 def _stored_scope(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import fields
 
-from gamma_framework.api import LiveSink, Presentation, Sink
+from gamma_framework.api import LiveSink, Presentation, Sink, WholeProjectSink
 from gamma_framework.config.options import Output, Plugins
 from gamma_framework.model.errors import CampaignError, GammaError
 from gamma_framework.model.events import Ended, Event, Finished
@@ -39,6 +39,11 @@ class Publisher:
         live = (sink for sink in sinks.values() if isinstance(sink, LiveSink))
         self._listeners = [sink.listen(self._presentation) for sink in live]
 
+    @property
+    def writes_files(self) -> bool:
+        # A sink that shows events may write nothing, as the console does.
+        return not all(isinstance(sink, LiveSink) for sink in self._sinks.values())
+
     def emit(self, event: Event) -> None:
         for listener in self._listeners:
             listener(event)
@@ -46,8 +51,7 @@ class Publisher:
     def set_aside_last_reports(self) -> None:
         """Sets the last run's files aside, so that a failed run leaves none looking current."""
         try:
-            # A sink that shows events may write nothing, as the console does.
-            if not all(isinstance(sink, LiveSink) for sink in self._sinks.values()):
+            if self.writes_files:
                 _try_writing(self.folder)
             self._set_aside()
         except OSError as error:
@@ -62,12 +66,16 @@ class Publisher:
                 (self.folder / PREVIOUS).mkdir(exist_ok=True)
                 path.replace(self.folder / PREVIOUS / path.name)
 
-    def publish(self, report: Report) -> None:
-        """A sink that fails costs no other sink its output."""
+    def publish(
+        self, report: Report, whole: Report | None = None, before: Report | None = None
+    ) -> None:
+        """A sink that fails costs no other sink its output. `Finished` describes the arguments."""
         written, failures, refusals = [], [], []
         for name, sink in self._sinks.items():
             try:
-                for file, content in sink.render(report, self._presentation).items():
+                wants_whole = isinstance(sink, WholeProjectSink) and sink.whole_project
+                shown = whole if whole and wants_whole else report
+                for file, content in sink.render(shown, self._presentation).items():
                     if Path(file).name != file:
                         raise ValueError(f"`{file}` is not a plain file name")
                     try:
@@ -83,7 +91,7 @@ class Publisher:
                 write_atomically(self.folder / _LISTING, names.encode())
         except OSError as error:
             refusals.append(error)
-        self.emit(Finished(report, tuple(written)))
+        self.emit(Finished(report, tuple(written), whole, before))
         if refusals:
             raise self._unwritable(refusals[0], "\n".join(failures))
         if failures:

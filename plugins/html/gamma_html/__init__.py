@@ -6,6 +6,8 @@ from gamma_framework.api import Plugin, Presentation, Report
 
 
 class HtmlSink:
+    whole_project = True
+
     def render(self, report: Report, presentation: Presentation) -> Mapping[str, bytes]:
         # Every command loads its plugins, and few of them need jinja2.
         from gamma_html.page import page

@@ -107,7 +107,7 @@ def _set_aside(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
 
 
 PLUGIN = Plugin(
-    lambda: Subcommand(merge, ("--color", "--show-killed", "--show-unviable")),
+    lambda: Subcommand(merge, ("--color", "--show-mutants", "--show-killed", "--show-unviable")),
     api=1,
     summary="Joins the reports of shards or of several runs",
 )
