@@ -4,8 +4,8 @@ import sys
 from collections.abc import Mapping
 
 from gamma_console.progress import ProgressView
-from gamma_console.results import findings, footer
-from gamma_console.terminal import Terminal
+from gamma_console.results import results
+from gamma_console.terminal import Line, Terminal
 from gamma_framework.api import (
     Caution,
     Ended,
@@ -21,6 +21,10 @@ from gamma_framework.api import (
     Status,
 )
 
+_WARNING: Line = [("warning", "warn"), ": "]
+_MOST_WARNINGS = 8
+_MORE_WARNINGS = "there are more warnings, which `--show-mutants` prints"
+
 
 class Console:
     def render(self, report: Report, presentation: Presentation) -> Mapping[str, bytes]:
@@ -31,7 +35,10 @@ class Console:
         err = Terminal(sys.stderr, presentation.color)
         line = ProgressView(err, presentation)
 
+        warnings = 0
+
         def show(event: Event) -> None:
+            nonlocal warnings
             match event:
                 case Progress():
                     line.update(event)
@@ -42,18 +49,21 @@ class Console:
                     err.write([[(verb.rjust(12), "good"), f" {detail}"]])
                 case Caution(message):
                     line.clear()
-                    err.write(err.wrapped([("warning", "warn"), ": "], message))
+                    warnings += 1
+                    if presentation.show_mutants or warnings <= _MOST_WARNINGS:
+                        err.write(err.wrapped(_WARNING, message))
+                    elif warnings == _MOST_WARNINGS + 1:
+                        err.write(err.wrapped(_WARNING, _MORE_WARNINGS))
                 case Relayed(text):
                     line.clear()
                     err.write([[(f"{'|':>12} ", "faint"), text]])
-                case Finished(report, written):
+                case Finished():
                     line.clear()
-                    out.write(findings(report, presentation, out))
-                    out.write(footer(report, written, out))
+                    out.write(results(event, presentation, out, err.rows_written))
                 case Ended():
                     line.clear()
 
         return show
 
 
-PLUGIN = Plugin(Console, api=1, summary="Progress, survivors and scores in the terminal")
+PLUGIN = Plugin(Console, api=1, summary="Progress, findings and scores in the terminal")

@@ -3,15 +3,20 @@
 from collections.abc import Iterator
 
 from gamma_console.terminal import Line
-from gamma_framework.api import Lines, Mutant
+from gamma_framework.api import Lines, Mutant, counted
 
-_MOST_LINES = 4
+MOST_LINES = 4
 _GUTTER = 9
 _PIPE_ROOM = 200
 
 
-def small_diff(mutant: Mutant, source: bytes, lines: Lines, width: int | None) -> Iterator[Line]:
-    """A line that is too long is cut at its ends, so that the edit stays visible."""
+def small_diff(
+    mutant: Mutant, source: bytes, lines: Lines, width: int | None, most: int = MOST_LINES
+) -> Iterator[Line]:
+    """A line that is too long is cut at its ends, so that the edit stays visible.
+
+    Each side takes at most `most` lines.
+    """
     room = max(20, width - _GUTTER) if width else _PIPE_ROOM
     before = source[lines.start(mutant.start.line) : mutant.span.start].decode()
     after = source[mutant.span.end : lines.start(mutant.end.line + 1)].decode().rstrip()
@@ -29,19 +34,23 @@ def small_diff(mutant: Mutant, source: bytes, lines: Lines, width: int | None) -
     longest = max(map(len, old + new))
     skipped = max(0, min(longest - room, head - room // 3))
     for sign, style, rows in (("-", "old", old), ("+", "new", new)):
-        shown = rows if len(rows) <= _MOST_LINES else rows[: _MOST_LINES - 1]
+        shown = rows if len(rows) <= most else rows[: max(1, most - 1)]
+        more = f"... {counted(len(rows) - len(shown), 'more line')}" * (len(shown) < len(rows))
+        beside = f" {more}" if more and most == 1 else ""
+        fits = max(10, room - len(beside))
         for number, row in enumerate(shown, first):
             shown_row = f"...{row[skipped + 3 :]}" if skipped else row
-            shown_row = shown_row if len(shown_row) <= room else f"{shown_row[: room - 3]}..."
+            shown_row = shown_row if len(shown_row) <= fits else f"{shown_row[: fits - 3]}..."
             start, end = head - skipped, len(row) - tail - skipped
             yield [
                 (f"{number:>6} ", "faint"),
                 (f"{sign} {shown_row[:start]}", style),
                 (shown_row[start:end], f"{style}-part" if head or tail else style),
                 (shown_row[end:], style),
+                (beside, "faint"),
             ]
-        if len(shown) < len(rows):
-            yield [(f"{'':6} {sign} ... {len(rows) - len(shown)} more lines", "faint")]
+        if more and not beside:
+            yield [(f"{'':6} {sign} {more}", "faint")]
 
 
 def _rows(text: str) -> list[str]:

@@ -4,7 +4,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Iterator
 
-from gamma_console.results import STYLES
+from gamma_console.mutants import STYLES
 from gamma_console.terminal import Line, Terminal
 from gamma_framework.api import Outcome, Presentation, Progress, Result, Score, percent
 

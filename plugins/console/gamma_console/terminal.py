@@ -2,6 +2,7 @@
 
 import os
 import textwrap
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
@@ -11,6 +12,7 @@ Piece = str | tuple[str, str]
 """Text, or text and the name of its style."""
 Line = Sequence[Piece]
 
+_PIPE_ROOM = 300
 _STYLES = {
     "good": "1;32",
     "bad": "1;31",
@@ -29,6 +31,7 @@ class Terminal:
     def __init__(self, stream: TextIO, color: str) -> None:
         self._stream = stream
         self._drawn: list[int] = []
+        self.rows_written = 0
         self.interactive = stream.isatty() and os.environ.get("TERM") != "dumb"
         wanted = self.interactive and not os.environ.get("NO_COLOR")
         self._color = color == "always" or (color == "auto" and wanted)
@@ -44,19 +47,34 @@ class Terminal:
         ) or 80
 
     def write(self, lines: Iterable[Line]) -> None:
+        lines = list(lines)
+        self.rows_written += self.height(lines)
         self._stream.writelines(f"{self._text(line)}\n" for line in lines)
         self._stream.flush()
 
-    def wrapped(self, head: Line, text: str, style: str = "") -> Iterator[Line]:
-        """`text` in a column beside `head`.
+    def height(self, lines: Sequence[Line]) -> int:
+        """How many rows they take, after a terminal has wrapped those that are too long."""
+        if not self.interactive:
+            return len(lines)
+        width = self.width
+        return sum(max(1, -(-_cells(line) // width)) for line in lines)
+
+    def wrapped(
+        self, head: Line, text: str, style: str = "", most: int | None = None
+    ) -> Iterator[Line]:
+        """`text` in a column beside `head`, cut to `most` rows.
 
         A pipe gets it unwrapped, so that it can be searched.
         """
         indent = _length(head)
         room = max(20, self.width - indent)
-        rows = (
-            textwrap.wrap(printable(text), room, break_on_hyphens=False) if self.interactive else []
-        )
+        rows = []
+        if self.interactive:
+            rows = textwrap.wrap(printable(text), room, break_on_hyphens=False)
+            if most and rows[most:]:
+                rows[most - 1 :] = [f"{rows[most - 1][: room - 3]}..."]
+        elif most and len(text) > most * _PIPE_ROOM:
+            text = f"{text[: most * _PIPE_ROOM]}..."
         for number, row in enumerate(rows or [text]):
             yield [*([" " * indent] if number else head), (row, style)]
 
@@ -86,6 +104,13 @@ def _styled(piece: Piece) -> tuple[str, str]:
 
 def _length(line: Line) -> int:
     return sum(len(printable(_styled(piece)[0])) for piece in line)
+
+
+def _cells(line: Line) -> int:
+    """At least the width on screen, where a tab or an East Asian character takes several cells."""
+    text = "".join(printable(_styled(piece)[0]) for piece in line).expandtabs()
+    wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide
 
 
 def _cut(line: Line, room: int) -> Iterator[Piece]:
