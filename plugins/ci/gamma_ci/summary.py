@@ -3,22 +3,27 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gamma_framework.api import Outcome, Report, Result, counted, percent, printable
+from gamma_ci.annotations import nearest_test
+from gamma_framework.api import Finding, Outcome, Report, Result, counted, percent, printable
 
-MOST_MUTANTS = 100
+MOST_FINDINGS = 100
 _MOST_NOTES = 20
 _MOST_CHARACTERS = 300
-_ORDER = (Outcome.SURVIVED, Outcome.TIMEOUT, Outcome.OUTOFMEM, Outcome.UNCOVERED)
+_MOST_ADVICE = 1_000
+# A full stop or a colon inside a word could make it an address or an emoji.
+_WORDS = re.compile(r"""(?:[A-Za-z0-9 ,;'"()?%-]|[.:](?![^ ]))*""")
 
 
 def summary(report: Report, room: int) -> bytes | None:
     """At most `room` bytes, or `None` if not even the scores fit."""
-    undetected = [result for result in report.results if result.verdict.outcome.undetected]
-    undetected.sort(key=lambda result: _ORDER.index(result.verdict.outcome))
-    head, most = list(_scores(report)), MOST_MUTANTS
+    members = report.members()
+    major = [finding for finding in report.findings if not finding.minor]
+    minor = [finding for finding in report.findings if finding.minor]
+    head, most = list(_scores(report)), MOST_FINDINGS
     while True:
         notes = [_code(note) for note in report.notes[: min(most, _MOST_NOTES)]]
-        mutants = [_mutant(result, report.prefix) for result in undetected[:most]]
+        shown = [_finding(f, members[f.id], report) for f in major[:most]]
+        folded = [_finding(f, members[f.id], report) for f in minor[: most - len(shown)]]
         skipped = [
             f"{_code(report.prefix + code.place)}: {_code(code.reason)}"
             for code in report.skipped[:most]
@@ -26,7 +31,8 @@ def summary(report: Report, room: int) -> bytes | None:
         lines = [
             *head,
             *_section("Changed code that was not judged", skipped, len(report.skipped)),
-            *_section("Undetected mutants", mutants, len(undetected)),
+            *_section("Findings", shown, len(major)),
+            *_folded(folded, len(minor)),
             *_section("Notes", notes, len(report.notes)),
         ]
         content = "\n".join([*lines, ""]).encode()
@@ -60,22 +66,43 @@ def _scores(report: Report) -> Iterator[str]:
 def _section(title: str, items: Sequence[str], total: int) -> Iterator[str]:
     if total:
         yield from ("", f"### {title}", "")
-        yield from (f"- {item}" for item in items)
+        yield from _list(items, total)
+
+
+def _folded(items: Sequence[str], total: int) -> Iterator[str]:
+    if total:
+        yield from ("", f"<details><summary>{counted(total, 'minor finding')}</summary>", "")
+        yield from (*_list(items, total), "", "</details>")
+
+
+def _list(items: Sequence[str], total: int) -> Iterator[str]:
+    yield from (f"- {item}" for item in items)
     if more := total - len(items):
         yield f"- {more:,} more not shown: see `gamma-report.json`"
 
 
-def _mutant(result: Result, prefix: str) -> str:
-    mutant, verdict = result.mutant, result.verdict
+def _finding(finding: Finding, results: Sequence[Result], report: Report) -> str:
+    mutant, test = results[0].mutant, nearest_test(finding, report)
     return (
-        f"**{verdict.outcome}** {_code(prefix + mutant.place)} in {_code(mutant.item_path)} "
-        f"({_code(mutant.id)})<br>{_code(mutant.change)}"
-        + (f"<br>{_code(verdict.reason)}" if verdict.reason else "")
+        f"{_code(report.prefix + mutant.place)} in {_code(mutant.item_path)}: "
+        f"{_code(finding.cause)}, **{counted(len(results), 'mutant')}** ({_code(finding.id)})"
+        f"<br>{_prose(finding.advice)}<br>Undetected: {_code(mutant.change)}"
+        + f"<br>Nearest test: {_code(test)}"
+        * bool(test)
     )
 
 
-def _code(text: str) -> str:
+def _prose(advice: str) -> str:
+    """Plain words stay words. Code, and whatever could be markup or a link, is a code span."""
+    parts = advice[:_MOST_ADVICE].split("`")
+    if len(parts) % 2 == 0 or not all(map(_WORDS.fullmatch, parts[::2])) or not all(parts[1:-1]):
+        return _code(advice, _MOST_ADVICE)
+    text = "".join(_code(part) if number % 2 else part for number, part in enumerate(parts))
+    return text + "..." * (len(advice) > _MOST_ADVICE)
+
+
+def _code(text: str, most: int = _MOST_CHARACTERS) -> str:
     """A code span, since escapes do not stop GitHub from linking addresses and mentions."""
-    text = printable(text[:_MOST_CHARACTERS]) + "..." * (len(text) > _MOST_CHARACTERS)
+    text = printable(text[:most]) + "..." * (len(text) > most)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}"
