@@ -7,13 +7,19 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gamma_explain.mutants import explain_mutants
+from gamma_explain import documents
+from gamma_explain.findings import finding_lines, list_lines
+from gamma_explain.lookup import find_mutants, reports
+from gamma_explain.mutants import mutant_lines
 from gamma_framework.api import (
     CommandContext,
     Mutator,
     MutatorCatalogue,
     Plugin,
     Subcommand,
+    UsageError,
+    find_finding,
+    is_finding_id,
     print_lines,
     print_table,
 )
@@ -28,26 +34,64 @@ _SURELY_ID = 6
 
 def explain(
     subject: Annotated[
-        str, Parameter(help="A mutant's id or FILE:LINE, or a mutator, family, alias or @preset.")
-    ],
+        str | None,
+        Parameter(
+            help="A finding's id, a mutant's id or FILE:LINE, or a mutator, family, alias or "
+            "@preset. With none, all findings are listed."
+        ),
+    ] = None,
     /,
     *,
-    report: Annotated[Path | None, Parameter(help="Take the mutant from this report.")] = None,
+    report: Annotated[
+        Path | None, Parameter(help="Take the findings and mutants from this report.")
+    ] = None,
+    json: Annotated[bool, Parameter(help="Print one JSON object.")] = False,
     context: CommandContext,
 ) -> None:
-    """Say what became of a mutant and why, or what a mutator, family or preset does."""
-    subject = subject.strip()
-    hexadecimal = _ID.fullmatch(subject)
-    if report is not None or ":" in subject or (hexadecimal and len(subject) >= _SURELY_ID):
-        print_lines(explain_mutants(subject, report, context))
-        return
+    """Say which test a finding needs, what became of a mutant, or what a mutator does."""
+
+    def root() -> Path | None:
+        return None if report else context.project().root
+
+    if subject is None:
+        if (latest := next(reports(report, context), None)) is None:
+            raise UsageError("there is no report to explain", help="run `gamma run` first")
+        if json:
+            documents.print_findings(latest, root())
+        else:
+            print_lines(list_lines(latest))
+    elif is_finding_id(subject := subject.strip()):
+        finding, holder = find_finding(subject, reports(report, context))
+        if json:
+            documents.print_finding(finding, holder, root())
+        else:
+            print_lines(finding_lines(finding, holder, root()))
+    elif report is not None or _names_mutants(subject, context):
+        found = find_mutants(subject, report, context)
+        if json:
+            documents.print_mutants(found, root())
+        else:
+            print_lines(mutant_lines(found, root()))
+    else:
+        _explain_mutators(subject, context.catalogue(), json)
+
+
+def _names_mutants(subject: str, context: CommandContext) -> bool:
+    if not _ID.fullmatch(subject):
+        return ":" in subject
+    if len(subject) >= _SURELY_ID:
+        return True
     catalogue = context.catalogue()
-    if hexadecimal and not catalogue.knows(subject) and subject not in catalogue.presets:
-        print_lines(explain_mutants(subject, report, context))
-        return
+    return not catalogue.knows(subject) and subject not in catalogue.presets
+
+
+def _explain_mutators(subject: str, catalogue: MutatorCatalogue, json: bool) -> None:
     if not catalogue.knows(subject) and subject in catalogue.presets:
         subject = f"@{subject}"
     mutators = [catalogue.mutators[name] for name in catalogue.expand(subject)]
+    if json:
+        documents.print_mutators(mutators, catalogue)
+        return
     if subject in catalogue.mutators:
         print_lines(_mutator(mutators[0], catalogue))
         return
@@ -76,5 +120,5 @@ def _usage(selector: str) -> list[str]:
 PLUGIN = Plugin(
     lambda: Subcommand(explain, _OPTIONS, stops_on_closed_pipe=True),
     api=1,
-    summary="Explains a mutant's verdict, or a mutator",
+    summary="Explains a finding, a mutant's verdict, or a mutator",
 )

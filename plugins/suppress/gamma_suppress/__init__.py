@@ -13,6 +13,8 @@ from gamma_framework.api import (
     Subcommand,
     UsageError,
     counted,
+    find_finding,
+    is_finding_id,
     print_lines,
     unified_diff,
     warn,
@@ -29,7 +31,9 @@ AllowDirty = Annotated[bool, Parameter(help="Also edit files that git could not 
 
 
 def suppress(
-    *ids: Annotated[str, Parameter(help="Skip these mutants, whatever their outcome.")],
+    *ids: Annotated[
+        str, Parameter(help="Skip these mutants, whatever their outcome, or these findings.")
+    ],
     reason: Annotated[
         str | None, Parameter(help="Why. Required with ids; otherwise the outcome.")
     ] = None,
@@ -45,6 +49,10 @@ def suppress(
     if (ids or reason is not None) and not (reason and reason.strip()):
         raise UsageError("a suppression needs a reason", help='say why, with `--reason "..."`')
     outcomes = _outcomes(eligible) if eligible is not None else () if ids else _USUAL
+    named = [name for name in ids if not is_finding_id(name)]
+    reports = list(context.latest_reports()) if len(named) < len(ids) else []
+    found = (find_finding(name, reports) for name in ids if is_finding_id(name))
+    findings = {finding.id: report.members()[finding.id] for finding, report in found}
     redirected = context.settings()["cache-dir"]
     if redirected and not redirected.exists() and outcomes:
         raise UsageError(f"there is no cache at {redirected}", help="run `gamma run` first")
@@ -55,7 +63,7 @@ def suppress(
                 help="run `gamma run` first, or give the `--cache-dir` that it had",
             )
         overrides = _as_last_run(context, history)
-        proposal = propose_skips(context, overrides, history, outcomes, ids, reason)
+        proposal = propose_skips(context, overrides, history, outcomes, named, findings, reason)
         _print_or_apply(proposal, ("suppress", "Suppressed", "mutant"), apply, allow_dirty)
 
 
@@ -124,7 +132,8 @@ def _print_diff(diff: str) -> None:
 
 SUPPRESS = Plugin(
     lambda: Subcommand(
-        suppress, ("--dir", "--manifest-path", "--cache-dir", "Features", "Configuration")
+        suppress,
+        ("--dir", "--manifest-path", "--cache-dir", "--artifact-dir", "Features", "Configuration"),
     ),
     api=1,
     summary="Writes `skip` directives",

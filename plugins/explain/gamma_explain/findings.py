@@ -1,0 +1,51 @@
+"""`gamma explain FINDING`, and the list of all findings."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gamma_explain.diff import diff_lines
+from gamma_explain.lookup import FoundMutant
+from gamma_framework.api import Finding, Report, counted
+
+STALE = "           The file has changed since; this is the text that was judged."
+
+
+def finding_lines(finding: Finding, report: Report, root: Path | None) -> Iterator[str]:
+    results = report.members()[finding.id]
+    first = FoundMutant(results[0], report)
+    mutant = first.result.mutant
+    yield f"Finding:   {finding.id}, {finding.cause}" + " (minor)" * finding.minor
+    yield f"Place:     {mutant.place} in {mutant.item_path}"
+    if first.is_stale(root):
+        yield STALE
+    yield from advice_lines(finding, report)
+    yield from ("", *diff_lines(mutant, first.source), "")
+    for number, result in enumerate(results):
+        own, outcome = result.mutant, result.verdict.outcome
+        yield f"{'' if number else 'Mutants:':10} {own.id} {outcome:9} {own.place}: {own.change}"
+    yield ""
+    yield f"Judge it:  gamma run --mutant {finding.id}"
+    yield f"See it:    gamma reproduce {mutant.id}"
+    yield f'Skip it:   gamma suppress {finding.id} --reason "..."'
+
+
+def advice_lines(finding: Finding, report: Report) -> Iterator[str]:
+    yield f"Advice:    {finding.advice}"
+    if test := finding.test:
+        place = report.test_places.get(test)
+        yield f"Extend:    {test}" + (f", at {place.file}:{place.line}" if place else "")
+
+
+def list_lines(report: Report) -> Iterator[str]:
+    members = report.members()
+    for finding in report.findings:
+        first = members[finding.id][0].mutant
+        size = counted(len(finding.mutants), "mutant") + ", minor" * finding.minor
+        yield f"{finding.id} {first.place} {finding.cause}, {size}"
+        yield f"  = {finding.advice}"
+    if report.findings:
+        yield from ("", "`gamma explain ID` says more about one of these.")
+    else:
+        yield "There are no findings."
+    if unjudged := report.score.unjudged:
+        yield f"No finding holds the {counted(unjudged, 'unjudged mutant')}."
