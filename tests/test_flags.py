@@ -62,7 +62,7 @@ def outputs(subject, folder, *args, **how):
 @pytest.fixture(scope="module")
 def loud(mixed):
     options = (
-        "--show-killed --show-unviable --color always --annotations github "
+        "--show-mutants --show-killed --show-unviable --color always --annotations github "
         "--sarif-level warning --diag-names names"
     )
     return outputs(mixed, "loud", *options.split())
@@ -71,6 +71,7 @@ def loud(mixed):
 @pytest.mark.parametrize(
     ("output", "text"),
     [
+        pytest.param("stdout", "SURVIVED", id="--show-mutants"),
         pytest.param("stdout", "KILLED", id="--show-killed"),
         pytest.param("stdout", "UNVIABLE", id="--show-unviable"),
         pytest.param("stdout", "\x1b[", id="--color"),

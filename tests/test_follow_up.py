@@ -31,7 +31,7 @@ def narrowed(shared_crate):
 def test_explain_recalls_what_a_narrowed_run_left_out(narrowed):
     subject, whole = narrowed
     stdout = subject.gamma("explain", whole.where("add")[0]["id"][:5]).stdout
-    assert "killed: in an earlier run" in stdout
+    assert "Outcome:   killed\n" in stdout
     assert "subject lib adds" in stdout
 
 

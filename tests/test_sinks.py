@@ -92,8 +92,9 @@ def test_every_surface_shows_the_same_counts(run):
         scores.add(tuple(re.findall(r"([\d.]+%) (?:effective|tested)", text)))
     assert [len(pair) for pair in scores] == [2]
     assert len(run.sarif["results"]) == counts["survived"] + counts["uncovered"]
-    assert run.stdout.count("::warning file=") == min(10, counts["survived"])
-    assert run.stdout.count("::notice file=") == min(10, counts["uncovered"])
+    minor = Counter(finding["minor"] for finding in run.report["gamma"]["findings"])
+    assert run.stdout.count("::warning file=") == min(10, minor[False]) > 0
+    assert run.stdout.count("::notice file=") == min(10, minor[True])
 
 
 def test_sarif_regions_hold_the_original_text(run, project):

@@ -15,17 +15,27 @@ from gamma_framework.model.project import Project
 from gamma_framework.model.report import Report
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
+from gamma_framework.syntax.items import outside_test_modules
 
 
 def changes_since(
     report: Report, project: Project, settings: Settings, toolchain: Future[Toolchain] | None
 ) -> tuple[dict[str, bytes | None], list[Mutant]]:
-    """The text of each new or edited file, or `None` if it is gone, and their present mutants."""
+    """The text of each new or edited file, or `None` if it is gone, and their present mutants.
+
+    A file in which only test modules have changed is not listed.
+    """
     texts = {file: _read(project.root / file) for file in report.sources}
     changed = {file: text for file, text in texts.items() if text != report.sources[file]}
-    edited = {file for file, text in changed.items() if text is not None}
+    # The usual edit adds a unit test. That only moves mutants, so they need no listing.
+    edited = {
+        file
+        for file, text in changed.items()
+        if text is not None
+        and outside_test_modules(text) != outside_test_modules(report.sources[file])
+    }
     if not (packages := _owners(edited, report, project)):
-        return dict.fromkeys(changed), []
+        return changed | dict.fromkeys(edited), []
     given = settings.select
     select = Select(
         packages=packages,
@@ -77,5 +87,5 @@ def _mutators(report: Report, catalogue: Catalogue) -> tuple[str, ...]:
     used = {mutant.mutator for mutant in mutants} & catalogue.mutators.keys()
     noisy = {mutant.mutator for mutant in mutants if mutant.confidence is Confidence.OPTIMISTIC}
     usual = set(catalogue.expand("@default"))
-    left_out = (f"!{name}" for name in sorted(usual - used) if report.filtered)
+    left_out = (f"!{name}" for name in sorted(usual - used))
     return ("@default", *left_out, *sorted((used - usual) | (used & noisy)))

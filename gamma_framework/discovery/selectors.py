@@ -16,6 +16,8 @@ from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.project import Project
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.report.publication import last_report
+from gamma_framework.report.reading import read_report
+from gamma_framework.report.whole_project import stored_reports
 from gamma_framework.store.history import Record, read_history
 from gamma_framework.syntax.tree import parse_expression
 from gamma_framework.workspace.inventory import inventory
@@ -62,12 +64,11 @@ def selection_of(select: Select, project: Project, artifacts: Path, cache: Path)
 
 
 def _survivors(artifacts: Path, records: Mapping[str, Record]) -> frozenset[str]:
-    """The last report may hold just one mutant, and the history has the others."""
-    from gamma_framework.report.reading import read_report
-
-    results = read_report(last_report(artifacts)).results
+    """The reports may hold just one mutant, and the history has the others."""
+    reports = stored_reports(artifacts)[0] or [read_report(last_report(artifacts))]
     outcomes = {name: record.outcome for name, record in records.items()}
-    outcomes |= {result.mutant.id: result.verdict.outcome for result in results}
+    for report in reversed(reports):
+        outcomes |= {result.mutant.id: result.verdict.outcome for result in report.results}
     return frozenset(name for name, outcome in outcomes.items() if outcome is Outcome.SURVIVED)
 
 

@@ -2,6 +2,8 @@
 
 from concurrent.futures import Future
 
+from attrs import evolve
+
 from gamma_framework.cargo.toolchain import Toolchain
 from gamma_framework.config.options import Settings
 from gamma_framework.discovery.relisting import changes_since
@@ -56,7 +58,9 @@ class WholeProject:
             self._warn(f"the results of earlier runs are not shown: {why}")
             self._publisher.publish(report)
             return
-        self._store(whole or report)
+        # What the configuration selects is the whole project.
+        own = report if self._narrow else evolve(report, filtered=False, selection="")
+        self._store(whole or own)
         self._publisher.publish(report, whole, before)
 
     def _stored(self, run: Report) -> Report | None:

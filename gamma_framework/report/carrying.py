@@ -27,7 +27,7 @@ def on_present_source(
 ) -> Report:
     """`changed` has the text of each new or edited file, and `None` for a deleted one.
 
-    `listed` are the mutants that those files have now.
+    `listed` are the mutants that those files have now. Any other stays if its code only moved.
     """
     results = [result for result in report.results if result.mutant.file not in changed]
     texts = {file: text for file, text in changed.items() if text is not None}
@@ -59,7 +59,7 @@ def _in_file(
         elif not is_unchanged:
             skip = mutant.suppression
             yield Result(mutant, before_running(skip) if skip else NEW_CODE)
-    # Other features or options can hide a mutant from the listing, although its code is there.
+    # The listing may have left out the file, or have had other features or options.
     moves, lines, text_digest = _moves(old_items, new_items), Lines(now), digest(now)
     for result in earlier.values():
         mutant = result.mutant

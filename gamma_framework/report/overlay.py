@@ -58,10 +58,11 @@ def _later(old: Verdict, new: Verdict) -> Verdict:
     if old.outcome.undetected and new.outcome in (Outcome.PENDING, Outcome.NOTBUILT):
         return old
     # A run of a few mutants may know only which suite reaches one.
-    is_by_suite = new.covered_by and not any(case.name for case in new.covered_by)
-    if is_by_suite and any(case.name for case in old.covered_by):
-        return evolve(new, covered_by=old.covered_by)
-    return new
+    covering: list[CaseId] = []
+    for case in new.covered_by:
+        suite = () if case.name else old.covered_by
+        covering += [c for c in suite if evolve(c, name="") == case] or [case]
+    return evolve(new, covered_by=tuple(covering))
 
 
 def _tests(whole: Report, run: Report, results: Iterable[Result]) -> dict[CaseId, str]:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 
 from attrs import frozen
 
@@ -34,6 +35,16 @@ class SourceItems:
     def holding(self, span: Span) -> SourceItem | None:
         at = bisect_right(self.all, span.start, key=lambda item: item.span.start)
         return self.all[at - 1] if at and self.all[at - 1].span.covers(span) else None
+
+
+def outside_test_modules(source: bytes) -> list[bytes]:
+    """The text around the bodies of the file's outermost `#[cfg(test)]` modules."""
+    parts, start = [], 0
+    for before, node in pairwise(parse(source).children):
+        if node.type == "mod_item" and before.text == "#[cfg(test)]" and (body := node.get("body")):
+            parts.append(source[start : body.start])
+            start = body.end
+    return [*parts, source[start:]]
 
 
 def _items(parent: Node, around: tuple[str, ...]) -> Iterator[SourceItem]:

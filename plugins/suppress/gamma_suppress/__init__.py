@@ -51,8 +51,7 @@ def suppress(
     outcomes = _outcomes(eligible) if eligible is not None else () if ids else _USUAL
     named = [name for name in ids if not is_finding_id(name)]
     reports = list(context.latest_reports()) if len(named) < len(ids) else []
-    found = (find_finding(name, reports) for name in ids if is_finding_id(name))
-    findings = {finding.id: report.members()[finding.id] for finding, report in found}
+    findings = [find_finding(name, reports) for name in ids if is_finding_id(name)]
     redirected = context.settings()["cache-dir"]
     if redirected and not redirected.exists() and outcomes:
         raise UsageError(f"there is no cache at {redirected}", help="run `gamma run` first")

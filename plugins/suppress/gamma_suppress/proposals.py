@@ -9,15 +9,17 @@ from gamma_framework.api import (
     CampaignError,
     CommandContext,
     DiscoveredMutants,
+    Finding,
     Mutant,
     Outcome,
-    Result,
+    Report,
     RunHistory,
     UsageError,
     counted,
     tokens,
 )
 from gamma_suppress.editing import SourceEdit, edited
+from gamma_suppress.findings import unchanged_members
 from gamma_suppress.skips import unintended_changes, with_skips, without, written_skips
 
 Overrides = Mapping[str, object]
@@ -80,11 +82,11 @@ def propose_skips(
     history: RunHistory,
     eligible: Collection[Outcome],
     named: Collection[str],
-    findings: Mapping[str, Sequence[Result]],
+    findings: Sequence[tuple[Finding, Report]],
     reason: str | None,
 ) -> Proposal:
     records = {name: r for name, r in history.records.items() if r.outcome in eligible}
-    members = [result.mutant.id for results in findings.values() for result in results]
+    members = [name for finding, _ in findings for name in finding.mutants]
     if not (records or named or members):
         return Proposal(CombinedMutants(context), (), {}, 0, ())
     combined, usual = _rediscover(context, overrides, history, (*records, *named, *members))
@@ -95,8 +97,11 @@ def propose_skips(
                 help="its code may have changed; `gamma list --json` shows the present ids",
             )
     notes: list[str] = []
-    for name, results in findings.items():
-        named = [*named, *_still_there(name, results, combined, usual, history, notes)]
+    for finding, report in findings:
+        present = unchanged_members(finding, report, combined.mutants)
+        if gone := len(finding.mutants) - len(present):
+            notes.append(f"{finding.id}: {counted(gone, 'mutant')} left alone, as the code changed")
+        named = [*named, *present]
     reasons = dict.fromkeys(named, reason or "")
     for name, record in records.items():
         mutant = combined.mutants.get(name)
@@ -121,33 +126,6 @@ def propose_skips(
         source = combined.sources[file]
         changes.append(SourceEdit(file, source, with_skips(source, mutants, reasons)))
     return Proposal(combined, changes, reasons, len(reasons), notes)
-
-
-def _still_there(
-    finding: str,
-    results: Sequence[Result],
-    combined: CombinedMutants,
-    usual: DiscoveredMutants,
-    history: RunHistory,
-    notes: list[str],
-) -> list[str]:
-    """The ids of a finding's mutants that still name the same edits. `notes` gets the others."""
-
-    def is_same(old: Mutant) -> bool:
-        if (mutant := combined.mutants.get(old.id)) is None:
-            return False
-        if mutant.digest == old.digest or old.id not in history.records:
-            return True
-        return not _may_be_renumbered(mutant, usual.mutants, combined.mutants, history)
-
-    if not (present := [result.mutant.id for result in results if is_same(result.mutant)]):
-        raise UsageError(
-            f"the code of every mutant of the finding `{finding}` has changed since the run",
-            help="`gamma run` makes the findings again",
-        )
-    if gone := len(results) - len(present):
-        notes.append(f"{finding}: {counted(gone, 'mutant')} left alone, as the code has changed")
-    return present
 
 
 def _rediscover(
