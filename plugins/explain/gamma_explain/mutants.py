@@ -49,8 +49,9 @@ def _lines(found: FoundMutant, root: Path | None) -> Iterator[str]:
 
 def measured(effects: Effects) -> Iterator[str]:
     """A sentence for each thing that was measured."""
+    expression = f"`{effects.expression}`" if effects.expression else "the edited expression"
     for differed, what in (
-        (effects.value, "the value of the edited expression"),
+        (effects.value, f"the value of {expression}"),
         (effects.condition, "the value of the condition around it"),
         (effects.path, "which parts of the function ran, or how often"),
         (effects.result, "what the function returned"),
@@ -62,7 +63,7 @@ def measured(effects: Effects) -> Iterator[str]:
                 else f"It never changed {what}."
             )
     if effects.only_value:
-        yield f"With no mutant, the expression was always `{effects.only_value}`."
+        yield f"With no mutant, {expression} was always `{effects.only_value}`."
     if effects.only_result:
         yield f"With no mutant, the function always returned `{effects.only_result}`."
 

@@ -7,13 +7,15 @@ from gamma_explain import PLUGIN
 from gamma_framework.api import Effects, Outcome, encode_report
 from gamma_framework.testing import run_command, sample_report
 
-EFFECTS = Effects(value=True, result=False, only_value="3")
+EFFECTS = Effects(value=True, result=False, expression="a + b", only_value="3")
 PLAIN = sample_report()
+(CASE,) = PLAIN.tests
+FINDING = evolve(PLAIN.findings[0], cause="cause", advice="Call it.", missing="input", test=CASE)
 REPORT = evolve(
     PLAIN,
+    findings=(FINDING,),
     results=tuple(evolve(r, verdict=evolve(r.verdict, effects=EFFECTS)) for r in PLAIN.results),
 )
-(FINDING,) = REPORT.findings
 SURVIVOR = next(r.mutant.id for r in REPORT.results if r.verdict.outcome is Outcome.SURVIVED)
 
 
@@ -43,9 +45,9 @@ def test_a_finding_has_its_advice_test_diff_mutants_and_next_commands(explain):
 def test_a_mutant_names_its_finding_and_what_was_measured(explain):
     text = explain(SURVIVOR)
     assert f"Finding:   {FINDING.id}, cause, 4 mutants\nAdvice:    {FINDING.advice}" in text
-    assert "In at least one test, it changed the value of the edited expression." in text
+    assert "In at least one test, it changed the value of `a + b`." in text
     assert "It never changed what the function returned." in text
-    assert "the expression was always `3`" in text
+    assert "`a + b` was always `3`" in text
     assert "condition" not in text
 
 
