@@ -58,7 +58,16 @@ from gamma_framework.model.finding import CasePlace, Finding, finding_id
 from gamma_framework.model.lookup import find_finding, is_finding_id
 from gamma_framework.model.mutant import Confidence, MacroCode, Mutant, SkippedCode, Suppression
 from gamma_framework.model.project import Dependency, Package, Project, Target
-from gamma_framework.model.report import Cost, Ledger, Report, Run, Slice, Stamp, Statistics
+from gamma_framework.model.report import (
+    Cost,
+    Estimate,
+    Ledger,
+    Report,
+    Run,
+    Slice,
+    Stamp,
+    Statistics,
+)
 from gamma_framework.model.score import Score, percent
 from gamma_framework.model.suite import Binary, CaseId, Facts, Resource, Suite
 from gamma_framework.model.text import Position, Span, counted, printable
@@ -120,6 +129,7 @@ __all__ = [
     "Edit",
     "Effects",
     "Ended",
+    "Estimate",
     "Event",
     "Evidence",
     "Executor",

@@ -17,6 +17,9 @@ from gamma_framework.process.tools import run_tool
 
 _OPTIONS = ("--prefix=depth", "--format=|{f}|{p}", "--edges=normal,build,dev", "--color=never")
 _LINE = re.compile(r"^(\d+)\|([^|]*)\|(\S+) v(\S+)", re.MULTILINE)
+_ORIGIN = re.compile(
+    r"^\d+\|[^|]*\|\S+ v\S+ (?:\(proc-macro\) )?\((.*?)\)(?: \(\*\))?$", re.MULTILINE
+)
 
 
 @frozen
@@ -26,6 +29,18 @@ class Resolution:
     dependencies: Mapping[str, Set[str]] = Factory(dict)
     _features: Mapping[str, Sequence[Set[str]]] = Factory(dict)
     """One set for each compilation: a package that build scripts use too is compiled twice."""
+    _origins: Set[str] = frozenset()
+    """The folder or the git commit of each package that is not from crates.io."""
+
+    @property
+    def folders(self) -> list[Path]:
+        return [path.resolve() for path in map(Path, self._origins) if path.is_absolute()]
+
+    def describe(self) -> list[object]:
+        """The same on any machine that resolves the same packages and features."""
+        features = {spec: sorted(map(sorted, own)) for spec, own in self._features.items()}
+        commits = (origin for origin in self._origins if not Path(origin).is_absolute())
+        return [sorted(self.dependencies), sorted(features.items()), sorted(commits)]
 
     def features(self, package: Package) -> dict[str, bool | None]:
         """For each feature: on, off, or `None` where only the build can tell."""
@@ -44,7 +59,8 @@ def resolve(project: Project, packages: Sequence[Package], cargo_args: Sequence[
         done = run_tool([*command, "--locked"], project.folder, env)
         if done.status != 0 and (manifest := _linked_copy(project, Path(temporary))):
             done = run_tool([*command, f"--manifest-path={manifest}"], project.folder, env)
-    return _read(done.stdout) if done.status == 0 else Resolution()
+        tree = done.stdout.replace(str(Path(temporary, "links")), project.root.anchor.rstrip("/\\"))
+    return _read(tree) if done.status == 0 else Resolution()
 
 
 def _linked_copy(project: Project, temporary: Path) -> Path | None:
@@ -76,4 +92,4 @@ def _read(tree: str) -> Resolution:
         features.setdefault(spec, []).append(set(enabled.split(",")))
         for parent in above[-2:-1]:
             dependencies[parent].add(spec)
-    return Resolution(dependencies, features)
+    return Resolution(dependencies, features, set(_ORIGIN.findall(tree)))

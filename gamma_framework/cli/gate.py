@@ -69,6 +69,9 @@ def gate(
     figures = f"{percent(score.effective)} effective, {percent(score.tested)} tested"
     summary = f"{figures}, {counted(len(survivors(found)), 'survivor')}"
     summary += f"; {score.caveat}" * bool(score.unjudged)
+    if found.interval:
+        low, high = map(percent, found.interval)
+        summary = f"{low} to {high} effective, {counted(len(survivors(found)), 'survivor')} so far"
     if not found.results:
         summary = "the change selects no mutant"
     if found.skipped:

@@ -126,8 +126,9 @@ def _read(document: dict[str, Any], path: Path) -> tuple[dict[str, Any], _Tables
         if (entry := entries.get(key)) is None:
             raise UsageError(f"{path}: unknown key `{key}`", help=suggestion(key, entries))
         where = f"{path}: `{key}`"
-        is_bytes = entry.group == "memory" and entry.type in (str, str | None) and type(raw) is int
-        value = entry.checked(structure(str(raw) if is_bytes else raw, entry.type, where), where)
+        has_unit = entry.group == "memory" or entry.name == "time_budget"
+        is_number = has_unit and entry.type in (str, str | None) and type(raw) is int
+        value = entry.checked(structure(str(raw) if is_number else raw, entry.type, where), where)
         if isinstance(value, Path) and raw != "-":
             value = path.parent / raw
         elif entry.type == tuple[Path, ...]:

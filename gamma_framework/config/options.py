@@ -56,6 +56,19 @@ def _ceiling(text: str) -> str | None:
     return _size(text) or (None if 0 < size_of(text) < 1 << 62 else "above 0 and below 4096PiB")
 
 
+def _time(text: str) -> str | None:
+    parts = r"(\d{1,6}(\.\d+)?\s*(h|hours?|m|min|minutes?|s|sec|seconds?)\s*)+"
+    valid = re.fullmatch(rf"{parts}|\d{{1,7}}", text.strip(), re.IGNORECASE) and seconds_of(text)
+    return None if valid else "a time above 0, such as 90s, 10m or 1h30m"
+
+
+def seconds_of(text: str) -> float:
+    import humanfriendly
+
+    parts = re.findall(r"[\d.]+\s*[a-z]*", text.lower())
+    return sum(float(humanfriendly.parse_timespan(part)) for part in parts)
+
+
 def size_of(text: str) -> int:
     import humanfriendly
 
@@ -237,8 +250,11 @@ class Control:
     )
     fail_on_survivors: bool = option(False, "Fail if any mutant is undetected.")
     dry_run: bool = option(False, "Show what would be judged, and build nothing.")
-    incremental: Literal["no", "build"] = option(
-        "build", "Whether to reuse the schema and what earlier runs learnt. Verdicts never are."
+    incremental: Literal["no", "build", "verdicts"] = option(
+        "build", "What to reuse of earlier runs: nothing, the build, or verdicts that still hold."
+    )
+    time_budget: str | None = option(
+        None, "Stop after this long, such as 10m, and give the score as an interval.", check=_time
     )
     update_hints: bool = option(False, "Write what this run learnt to gamma-hints.yaml.")
     resume_testing: bool = option(

@@ -191,11 +191,11 @@ def combine(earlier: Verdict, later: Verdict) -> Verdict:
     ranks = {outcome: rank for rank, outcome in enumerate(_PRECEDENCE)}
     chosen = min(earlier, later, key=lambda v: (ranks[v.outcome], v.infected is False))
     if earlier.covered_by and later.covered_by:
-        chosen = evolve(chosen, effects=_joined(earlier.effects, later.effects))
+        chosen = evolve(chosen, effects=joined_effects(earlier.effects, later.effects))
     return evolve(chosen, covered_by=tuple(dict.fromkeys(earlier.covered_by + later.covered_by)))
 
 
-def _joined(a: Effects, b: Effects) -> Effects:
+def joined_effects(a: Effects, b: Effects) -> Effects:
     def either(x: bool | None, y: bool | None) -> bool | None:
         return x or y or (False if x is y is False else None)
 

@@ -10,6 +10,8 @@ UNGUARDABLE = Verdict(Outcome.NOTBUILT, "it cannot share a build with the origin
 BUILD_FAILED_ELSEWHERE = Verdict(
     Outcome.PENDING, "the build failed, and the compiler blames no code"
 )
+OUT_OF_TIME = Verdict(Outcome.PENDING, "the time budget ran out")
+INTERRUPTED = Verdict(Outcome.PENDING, "the run was interrupted")
 BREAKS_BUILD_SCRIPT = Verdict(Outcome.KILLED, "a build script fails")
 BREAKS_MACRO_USERS = Verdict(Outcome.KILLED, "code that uses the macro no longer compiles")
 

@@ -13,10 +13,12 @@ from gamma_framework.baseline.measure import restored_tree
 from gamma_framework.decide.from_tests import for_proc_macro
 from gamma_framework.decide.without_tests import UNGUARDABLE
 from gamma_framework.execute.effects import Tracing
-from gamma_framework.execute.execution import RecordVerdict
+from gamma_framework.execute.execution import RecordVerdict, Stopped
 from gamma_framework.execute.killer_hints import KillerHints
 from gamma_framework.execute.positive_control import check_positive_control
+from gamma_framework.execute.reusing import SweepReuse
 from gamma_framework.execute.sweep import GuardedMutant, Sweep
+from gamma_framework.execute.time_budget import TimeBudget
 from gamma_framework.execute.time_spent import TimeSpent
 from gamma_framework.model.events import Listener, Progress, Status
 from gamma_framework.model.mutant import Mutant
@@ -25,6 +27,7 @@ from gamma_framework.model.results import StageResults
 from gamma_framework.model.trial import Activation
 from gamma_framework.model.verdict import Verdict
 from gamma_framework.plan.run_plan import RunPlan
+from gamma_framework.reuse.verdict_reuse import VerdictReuse
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.dispatch import Dispatcher
 from gamma_framework.trials.isolation import IsolationPolicy
@@ -38,6 +41,8 @@ class ByGuard:
     _killer_hints: KillerHints
     _cache: Path
     _emit: Listener
+    _reuse: VerdictReuse | None = None
+    _time_budget: TimeBudget | None = None
 
     def run(
         self,
@@ -55,17 +60,25 @@ class ByGuard:
         guarded = _guarded_mutants(plan, self._killer_hints)
         waiting = [each for each in guarded if each.key.id not in verdicts]
         resumed = [(each, verdicts[each.key.id]) for each in guarded if each.key.id in verdicts]
+        reuse = SweepReuse(self._reuse, plan, isolation.flaky) if self._reuse else None
+        if reuse:
+            stored = [(each, reuse.settled(each)) for each in waiting]
+            waiting = [reuse.with_passes(each) for each, verdict in stored if not verdict]
+            for each, verdict in ((each, verdict) for each, verdict in stored if verdict):
+                resumed.append((each, verdict))
+                record(each.key, _final(verdict, each.key, plan))
         remote = runners.executor if isinstance(runners.executor, RemoteExecutor) else None
         if remote and guarded:
             self._emit(Status("Shipping", "the build to the workers"))
             remote.ship(PackedBuild.of(self._cache, tree, plan.tests.executables, budgets))
         if waiting:
             check_positive_control(waiting, plan.tests.runnables, dispatcher)
-        tried = {each.key.id for each, _ in resumed}
+        tried, budget = {each.key.id for each, _ in resumed}, self._time_budget
 
         def count(mutant: Mutant) -> None:
             tried.add(mutant.id)
-            self._emit(Progress("Judging", len(tried), len(guarded)))
+            left = budget.seconds_left if budget else None
+            self._emit(Progress("Judging", len(tried), len(guarded), left))
 
         by_id = {case.id: case for case in (*baseline.cases, *baseline.whole_suites)}
         whole_suites = filter(
@@ -77,13 +90,16 @@ class ByGuard:
             ),
         )
         spent = TimeSpent([*baseline.every_case(), *baseline.whole_suites])
-        for result in Sweep[Mutant](dispatcher, budgets, whole_suites).run(waiting, resumed, count):
-            mutant, verdict = result.key, result.verdict
-            spent.add(verdict.outcome, result.observations)
-            if verdict.outcome.undetected and mutant.id in plan.guards.rebuilt_if_undetected:
-                verdict = UNGUARDABLE
-            is_unseen = mutant.in_proc_macro and not plan.tests.covers_expansions
-            record(mutant, for_proc_macro(verdict) if is_unseen else verdict)
+        recording = (reuse.function_count, reuse.record) if reuse else ()
+        sweep, is_interrupted = Sweep[Mutant](dispatcher, budgets, whole_suites, *recording), False
+        try:
+            for result in sweep.run(waiting, resumed, count, budget.in_time if budget else None):
+                verdict = reuse.verdict_of(result) if reuse else result.verdict
+                if not verdict.reused_from:
+                    spent.add(verdict.outcome, result.observations)
+                record(result.key, _final(verdict, result.key, plan))
+        except KeyboardInterrupt:
+            is_interrupted = True
         for note in remote.notes if remote else ():
             isolation.note(note)
         statistics = Statistics(
@@ -93,7 +109,17 @@ class ByGuard:
             spent=spent.by_outcome,
             spared=spent.spared,
         )
-        return StageResults(statistics=statistics, tests=tests, costs=spent.costs)
+        results = StageResults(statistics=statistics, tests=tests, costs=spent.costs)
+        if is_interrupted or (budget and budget.is_over):
+            raise Stopped(results)
+        return results
+
+
+def _final(verdict: Verdict, mutant: Mutant, plan: RunPlan) -> Verdict:
+    if verdict.outcome.undetected and mutant.id in plan.guards.rebuilt_if_undetected:
+        return UNGUARDABLE
+    is_unseen = mutant.in_proc_macro and not plan.tests.covers_expansions
+    return for_proc_macro(verdict) if is_unseen else verdict
 
 
 def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMutant[Mutant]]:

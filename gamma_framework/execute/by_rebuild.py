@@ -18,6 +18,7 @@ from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Verdict
 from gamma_framework.plan.run_plan import RunPlan
+from gamma_framework.reuse.verdict_reuse import VerdictReuse
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import Runners, budgets_of
 
@@ -29,6 +30,7 @@ class ByRebuild:
     _runners: Runners
     _sources: Mapping[str, bytes]
     _emit: Listener
+    _reuse: VerdictReuse | None = None
 
     def run(
         self,
@@ -38,6 +40,11 @@ class ByRebuild:
         record: RecordVerdict,
     ) -> StageResults:
         mutants = [mutant for mutant in plan.mutants if needs_rebuild(verdicts[mutant.id])]
+        for mutant in mutants if self._reuse and plan.has_build else ():
+            if self._reuse and (verdict := self._reuse.rebuilt_verdict(mutant)):
+                record(mutant, verdict)
+                self._reuse.record_rebuilt(mutant, verdict)
+        mutants = [mutant for mutant in mutants if needs_rebuild(verdicts[mutant.id])]
         # Between two package sets the plan has no build, and its mutants have been tried already.
         if not mutants or not plan.has_build:
             return StageResults()
@@ -57,6 +64,8 @@ class ByRebuild:
             for mutant, rebuilt in runner.judge_all(mutants):
                 killers = tuple(case for case in rebuilt.verdict.killed_by if case in tests)
                 record(mutant, evolve(rebuilt.verdict, killed_by=killers, covered_by=killers))
+                if self._reuse:
+                    self._reuse.record_rebuilt(mutant, verdicts[mutant.id])
                 judged.add(mutant.id)
                 self._emit(Progress("Rebuilding", len(judged), len(mutants)))
         except RebuildUnavailable as error:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
+from attrs import evolve
+
 from gamma_framework.decide.from_tests import combine, may_yet_be_killed, needs_rebuild
 from gamma_framework.model.events import Judged, Listener
 from gamma_framework.model.mutant import Mutant
@@ -16,6 +18,13 @@ from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import Runners
 
 RecordVerdict = Callable[[Mutant, Verdict], None]
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C or the time budget has ended the work. `results` has only the final verdicts."""
+
+    def __init__(self, results: StageResults) -> None:
+        self.results = results
 
 
 class Strategy(Protocol):
@@ -52,22 +61,41 @@ def execute(
             emit(Judged(Result(mutant, overall(mutant.id))))
 
     runners.write_rules.learn(plan.tests.writes)
-    results = plan.known
+    results, is_stopped = plan.known, False
     with checkpoint:
-        # A test can prove flaky under one method after it has killed under another. The second
-        # pass judges only those mutants again.
-        for _ in range(2):
-            for strategy in strategies:
-                results += strategy.run(plan, verdicts, isolation, record)
-            if all(isolation.flaky.isdisjoint(v.killed_by) for v in verdicts.values()):
-                break
+        try:
+            # A test can prove flaky under one method after it has killed under another. The second
+            # pass judges only those mutants again.
+            for _ in range(2):
+                for strategy in strategies:
+                    results += strategy.run(plan, verdicts, isolation, record)
+                if all(isolation.flaky.isdisjoint(v.killed_by) for v in verdicts.values()):
+                    break
+        except KeyboardInterrupt as stop:
+            results += stop.results if isinstance(stop, Stopped) else StageResults()
+            is_stopped = True
     final = {name: overall(name) for name in verdicts}
     files = {(g.suite.package, g.suite.name): g.suite.file for g in plan.tests.runnables}
     unlisted = {case for v in final.values() for case in v.covered_by} - results.tests.keys()
     tests = {case: files.get((case.package, case.suite), "") for case in unlisted}
-    return results + StageResults(
+    results += StageResults(
         final, _containment_statistics(runners, isolation), tuple(isolation.notes), tests
     )
+    if is_stopped:
+        kept = {
+            name: verdict
+            for name, verdict in final.items()
+            if not needs_rebuild(verdicts[name]) and isolation.flaky.isdisjoint(verdict.killed_by)
+        }
+        raise stopped(evolve(results, verdicts=kept), bool(plan.scope.later_package_sets))
+    return results
+
+
+def stopped(results: StageResults, has_more_tests: bool) -> Stopped:
+    kept = {
+        n: v for n, v in results.verdicts.items() if not (has_more_tests and may_yet_be_killed(v))
+    }
+    return Stopped(evolve(results, verdicts=kept))
 
 
 def _containment_statistics(runners: Runners, isolation: IsolationPolicy) -> Statistics:

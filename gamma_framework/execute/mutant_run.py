@@ -39,6 +39,7 @@ class MutantRun:
     """Called as soon as a test fails, so that other mutants need not wait for its second try."""
     whole_suites: Mapping[RunnableSuite, Case] = field(factory=dict)
     traced: range = range(0)
+    function_count: int = 0
     observations: list[Observation] = field(factory=list)
     kill: tuple[Case, Request, Observation] | None = None
     repeats: int = 0
@@ -47,13 +48,23 @@ class MutantRun:
     """The tests that failed before they reached the mutant."""
     overruled: list[Observation] = field(factory=list)
     """The failures that a later trial replaced. They count against the test, not the mutant."""
+    failing_suites: list[Observation] = field(factory=list)
+    """The whole suites that ran to show that a test does not fail only when alone."""
     _passing: dict[Case, bool] = field(factory=dict)
 
     def run(
         self, batches: Sequence[Sequence[Case]], reaching: Sequence[Case]
     ) -> TrialSequence[None]:
-        """`reaching` are the cases that were seen to reach the site, if only on some runs."""
-        yield from self._run_batches(batches)
+        """`reaching` are the cases that were seen to reach the site, if only on some runs.
+
+        `observations` may already hold passes from an earlier run, which are not repeated.
+        """
+        passed = {case for seen in self.observations for case in seen.cases}
+        untried = (
+            [c for c in batch if passed.isdisjoint((c.id, c.runnable.case("")))]
+            for batch in batches
+        )
+        yield from self._run_batches(filter(None, untried) if passed else batches)
         for _ in range(_TRIES_TO_REACH):
             if any(seen.evidence.activated or not seen.passed for seen in self.observations):
                 break
@@ -209,7 +220,7 @@ class MutantRun:
         after = tuple(self.budgets.request(c, Purpose.MUTANT, self.activation) for c in case.after)
         request = Request(case.runnable, names, limits, final, self.activation, after=after)
         shown = Need.OUTPUT if final and case.runnable.shrinks else Need.NOTHING
-        return evolve(request, expected=expected, needs=shown)
+        return evolve(request, expected=expected, needs=shown, function_count=self.function_count)
 
     def _repeat_in_isolation(
         self, case: Case, request: Request, first: Observation
@@ -271,6 +282,7 @@ class MutantRun:
         if whole not in self._passing:
             seen = yield self._request([whole], self.budgets.quick([whole]), False)
             self._passing[whole] = seen.passed
+            self.failing_suites += [] if seen.passed else [seen]
         return self._passing[whole]
 
     def _measure_unmutated(self, case: Case) -> TrialSequence[Case | None]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from attrs import evolve
 
 from gamma_framework.decide.from_tests import may_yet_be_killed
-from gamma_framework.execute.execution import Strategy, execute
+from gamma_framework.execute.execution import Strategy, execute, stopped
 from gamma_framework.instrument.builder import is_disk_full
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Caution, Judged, Listener, Status
@@ -44,6 +44,8 @@ def execute_package_sets(
             plan = build_and_measure(
                 between_package_sets(plan, results, package_sets), remaining, packages
             )
+        except KeyboardInterrupt:
+            raise stopped(results, has_more_tests=True) from None
         except CampaignError as error:
             asked_for = plan.settings.tests.test_workspace or plan.settings.tests.test_packages
             if asked_for or is_disk_full(error, checkpoint.cache):

@@ -56,6 +56,8 @@ class GuardedMutant(Generic[T]):
     """If it is in a copy of its function: the same copy with no edit."""
     package: str = ""
     tracing: Tracing | None = None
+    passed: Sequence[Observation] = ()
+    """Trials of an earlier run that still hold."""
     withdrawals: int = 0
 
 
@@ -74,9 +76,20 @@ class _GuardKill(Generic[T]):
 
 class Sweep(Generic[T]):
     def __init__(
-        self, dispatcher: Dispatcher, budgets: Budgets, whole_suites: Iterable[Case]
+        self,
+        dispatcher: Dispatcher,
+        budgets: Budgets,
+        whole_suites: Iterable[Case],
+        function_count: int = 0,
+        on_trials: Callable[[T, Sequence[Observation]], None] = lambda *_: None,
     ) -> None:
-        """`whole_suites` are in the order in which Cargo runs them."""
+        """`whole_suites` are in the order in which Cargo runs them.
+
+        `on_trials` gets the trials that a mutant's verdict will rest on, a killing one first.
+        They say which of the first `function_count` functions ran.
+        """
+        self._function_count = function_count
+        self._on_trials = on_trials
         self._dispatcher = dispatcher
         self._isolation = dispatcher.isolation
         self._budgets = budgets
@@ -94,17 +107,24 @@ class Sweep(Generic[T]):
         mutants: Sequence[GuardedMutant[T]],
         earlier: Sequence[tuple[GuardedMutant[T], Verdict]] = (),
         on_tried: Callable[[T], None] = lambda _: None,
+        in_time: Callable[[Sequence[GuardedMutant[T]]], Iterable[GuardedMutant[T]]] | None = None,
     ) -> Iterator[MutantResult[T]]:
         """Yields verdicts as they are reached. A later one replaces an earlier one.
 
         `earlier` has the verdicts of an interrupted campaign. Its kills can still be withdrawn.
         `on_tried` is called when a mutant's tests have run, before its kill is confirmed.
+        `in_time` orders the mutants, and leaves out those for which no time is left.
         """
         while True:
             if not mutants:
                 list(self._dispatcher.run(self._confirmation.repeats()))
-            for results in self._dispatcher.run(self._sequences(mutants, on_tried)):
+            parts = 2 * self._dispatcher.capacity
+            ordered = (
+                (in_time(mutants) if in_time else _interleaved(mutants, parts)) if mutants else None
+            )
+            for results in self._dispatcher.run(self._sequences(ordered, on_tried)):
                 yield from results
+            in_time = None
             doubted = self._isolation.flaky | self._isolation.fail_in_parallel
             withdrawn = {
                 kill for kill in self._confirmed_kills if self._confirmation.explains_away(kill)
@@ -123,13 +143,13 @@ class Sweep(Generic[T]):
                 return
 
     def _sequences(
-        self, mutants: Sequence[GuardedMutant[T]], on_tried: Callable[[T], None]
+        self, mutants: Iterable[GuardedMutant[T]] | None, on_tried: Callable[[T], None]
     ) -> Iterator[TrialSequence[list[MutantResult[T]]]]:
-        if not mutants:
+        if mutants is None:
             yield from self._checks(self._confirmation.waiting)
             return
         last = time.monotonic()
-        for mutant in _interleaved(mutants, 2 * self._dispatcher.capacity):
+        for mutant in mutants:
             yield self._run_mutant(mutant, on_tried)
             if (waited := time.monotonic() - last) < _CHECK_EVERY_SECONDS:
                 continue
@@ -147,7 +167,8 @@ class Sweep(Generic[T]):
         self, mutant: GuardedMutant[T], on_tried: Callable[[T], None]
     ) -> TrialSequence[list[MutantResult[T]]]:
         mutant_run = self._mutant_run(mutant.activation, mutant)
-        needed, probe = _tests_to_run(mutant)
+        mutant_run.observations += mutant.passed
+        needed, probe = tests_to_run(mutant)
         others = [case for case in mutant.varying_tests if case not in mutant.cases]
         batches = [
             batch
@@ -159,7 +180,7 @@ class Sweep(Generic[T]):
         ]
         yield from mutant_run.run(batches, needed)
         on_tried(mutant.key)
-        observations = mutant_run.observations
+        observations = mutant_run.observations[len(mutant.passed) :]
         self._note_writes(observations)
         self._confirmation.count_passes([*mutant_run.overruled, *observations], mutant.cases)
         fail_in_parallel = self._isolation.fail_in_parallel - self._looked_into
@@ -168,10 +189,20 @@ class Sweep(Generic[T]):
         for case in (*mutant_run.failed_early, *quick):
             self._looked_into.add(case.id)
             self._confirmation.doubt(case)
-        verdict = decide(tuple(case.id for case in mutant.cases), observations, probe)
+        verdict = decide(tuple(case.id for case in mutant.cases), mutant_run.observations, probe)
         if mutant.tracing and verdict.outcome is Outcome.SURVIVED:
-            effects = effects_of(mutant.tracing, mutant.cases, needed, observations)
-            verdict = evolve(verdict, effects=effects)
+            old = {case for seen in mutant.passed for case in seen.cases}
+            tried = [case for case in needed if old.isdisjoint((case.id, case.runnable.case("")))]
+            verdict = evolve(
+                verdict, effects=effects_of(mutant.tracing, mutant.cases, tried, observations)
+            )
+        if mutant_run.kill:
+            self._on_trials(mutant.key, [mutant_run.kill[2], *mutant_run.failing_suites])
+        elif verdict.outcome in (Outcome.TIMEOUT, Outcome.OUTOFMEM):
+            self._on_trials(mutant.key, observations)
+        else:
+            complete = (seen for seen in observations if not seen.facts.cut_short)
+            self._on_trials(mutant.key, [seen for seen in complete if seen.passed])
         result = MutantResult(mutant.key, verdict, observations)
         if mutant_run.kill is None:
             return [result]
@@ -191,6 +222,7 @@ class Sweep(Generic[T]):
             learn,
             self._whole_suites,
             mutant.tracing.sites if mutant.tracing else range(0),
+            self._function_count,
         )
 
     def _unedited_copy(
@@ -243,10 +275,10 @@ def _trimmed(result: MutantResult[T]) -> MutantResult[T]:
 
 
 def _without_output(seen: Observation) -> Observation:
-    return evolve(seen, evidence=evolve(seen.evidence, output=b"", trace=b""))
+    return evolve(seen, evidence=evolve(seen.evidence, output=b"", trace=b"", entered=b""))
 
 
-def _tests_to_run(mutant: GuardedMutant[T]) -> tuple[Sequence[Case], ProbeFindings]:
+def tests_to_run(mutant: GuardedMutant[T]) -> tuple[Sequence[Case], ProbeFindings]:
     """The tests that have to run. In every other, the mutant gives the original's value."""
     if (probe_rule := mutant.probe_rule) is None:
         return mutant.cases, ProbeFindings(

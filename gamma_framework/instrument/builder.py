@@ -133,7 +133,7 @@ def recipe_of(scope: BuildScope, emit: Listener) -> Recipe:
         folder=folder.relative_to(root) if folder.is_relative_to(root) else Path(),
         libraries_only=settings.tests.test_lib,
         plain_libraries=bool(scope.judging_tests.documented()),
-        incremental=settings.control.incremental == "build",
+        incremental=settings.control.incremental != "no",
         timeout=build.build_timeout,
         timeout_multiplier=build.build_timeout_multiplier,
         relay=(lambda line: emit(Relayed(line))) if build.show_build else None,

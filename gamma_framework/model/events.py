@@ -43,6 +43,8 @@ class Progress(Event):
     verb: str
     done: int
     total: int
+    most_seconds: float | None = None
+    """What is left of the time budget, if there is one."""
 
 
 @frozen

@@ -1,6 +1,7 @@
 """The one record of a campaign, of which every output is a projection."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from itertools import islice
 
 from attrs import Factory, frozen
@@ -9,7 +10,7 @@ from gamma_framework.model.finding import CasePlace, Finding
 from gamma_framework.model.mutant import ID_SCHEME, SkippedCode
 from gamma_framework.model.score import Score
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.verdict import Result
+from gamma_framework.model.verdict import Outcome, Result
 
 _NAMED = 10
 
@@ -121,6 +122,16 @@ def _missing_shards(shards: Sequence[Slice]) -> Iterator[str]:
 
 
 @frozen
+class Estimate:
+    """How many of the mutants that a time budget left pending would be killed, from a sample."""
+
+    fewest_killed: int
+    most_killed: int
+    covers_changes: bool
+    """Whether every mutant of changed code was judged."""
+
+
+@frozen
 class Report:
     """Every mutant's verdict, with the source files by path."""
 
@@ -169,6 +180,23 @@ class Report:
         """By the id of each finding, the results of its mutants, in the finding's order."""
         results = {result.mutant.id: result for result in self.results}
         return {f.id: [results[name] for name in f.mutants] for f in self.findings}
+
+    estimate: Estimate | None = None
+    """Only a run that its time budget stopped has one."""
+
+    @property
+    def interval(self) -> tuple[Fraction, Fraction] | None:
+        """With an `estimate`: the effective score's lower end, which gates use, and its upper."""
+        score = self.score
+        if self.estimate is None or not score.unjudged:
+            return None
+        others, total = (
+            score.unjudged - score.counts[Outcome.PENDING],
+            score.judged + score.unjudged,
+        )
+        ends = self.estimate.fewest_killed, self.estimate.most_killed + others
+        low, high = (Fraction(100 * (score.killed + more), total) for more in ends)
+        return low, high
 
     @property
     def score(self) -> Score:

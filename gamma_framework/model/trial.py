@@ -131,6 +131,8 @@ class Trial:
     """Whether the next trial needs the files that this one leaves, so both run on one host."""
     traced: range = range(0)
     """The sites whose runs and values are recorded."""
+    function_count: int = 0
+    """Functions with a number below this report that they run."""
 
 
 class Stop(StrEnum):
@@ -183,3 +185,5 @@ class Evidence:
     """Whether it left a file that a later test of the same `cargo test` could find."""
     trace: bytes = b""
     """A record for each site of `Trial.traced`. Its layout is private."""
+    entered: bytes = b""
+    """A byte for each function up to `Trial.function_count`: zero when it did not run."""

@@ -66,6 +66,8 @@ class Verdict:
     """Whether its value ever differed from the original's, if a probe could tell."""
     effects: Effects = field(default=Effects(), eq=False)
     """Evidence for findings. It can vary with how the tests were batched, and decides nothing."""
+    reused_from: int = field(default=0, eq=False)
+    """If an earlier run gave it: that run's `Report.created`."""
 
     @property
     def unjudged(self) -> bool:

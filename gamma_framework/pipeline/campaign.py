@@ -18,8 +18,10 @@ from gamma_framework.instrument.builder import Builder, open_builder
 from gamma_framework.instrument.compile_loop import CompileLoop
 from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.project import Project
+from gamma_framework.model.results import StageResults
 from gamma_framework.pipeline.past_runs import PastRuns
 from gamma_framework.pipeline.publishing import analyse, announce, publish_and_gate
+from gamma_framework.pipeline.stopping import Judgement, time_budget_of, until_stopped
 from gamma_framework.pipeline.stopwatch import Stopwatch
 from gamma_framework.pipeline.whole_project import WholeProject
 from gamma_framework.plan.checkpoint import Checkpoint, discard_checkpoint
@@ -28,11 +30,13 @@ from gamma_framework.process.parallel import in_background
 from gamma_framework.report.assembly import make_report
 from gamma_framework.report.gates import enforce
 from gamma_framework.report.publication import open_publisher
+from gamma_framework.reuse.verdict_reuse import VerdictReuse
 from gamma_framework.trials.runners import Runners, open_runners
 
 
 def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolchain]) -> None:
-    stopwatch, discovery = Stopwatch(), Discovery(project, settings, toolchain)
+    stopwatch, budget = Stopwatch(), time_budget_of(settings.control)
+    discovery = Discovery(project, settings, toolchain)
     registry, scope = discovery.registry, discovery.scope
     with (
         open_publisher(registry, settings.plugins, settings.output, scope.artifacts) as publisher,
@@ -56,21 +60,41 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
 
         discard_checkpoint(cache)
         in_background(registry.preload)
-        prepare = partial(build_and_measure, builder, runners, population)
-        plan = prepare(plan, plan.mutants, packages)
+        reuse = None
+        if settings.control.incremental == "verdicts":
+            reuse = VerdictReuse(scope, population, cache, description.created, emit)
+        changed = _changed_ids(plan, past_runs, reuse) if budget else set()
 
-        strategies = (
-            ByGuard(runners, past_runs.killer_hints(discovery.changed_functions), cache, emit),
-            ByRebuild(lambda: builder, runners, population.sources, emit),
-        )
-        results = execute_package_sets(
-            Checkpoint.begin(plan, cache), prepare, strategies, runners, emit
-        )
-        results = prove_survivors(results, population, discovery.provers, builder)
+        def judge() -> StageResults:
+            prepare = partial(build_and_measure, builder, runners, population)
+            built = prepare(plan, plan.mutants, packages)
+            hints = past_runs.killer_hints(discovery.changed_functions)
+            strategies = (
+                ByGuard(runners, hints, cache, emit, reuse, budget and budget.first_for(changed)),
+                ByRebuild(lambda: builder, runners, population.sources, emit, reuse),
+            )
+            checkpoint = Checkpoint.begin(built, cache)
+            return execute_package_sets(checkpoint, prepare, strategies, runners, emit)
+
+        if unchanged := reuse and reuse.unchanged_results():
+            judged = Judgement(unchanged + timing + stopwatch.lap("reuse"))
+        else:
+            judged = until_stopped(judge, plan, runners, budget)
+            if reuse:
+                reuse.save(judged.results, changed)
+        results = judged.results
+        if not (judged.is_interrupted or judged.estimate):
+            results = prove_survivors(results, population, discovery.provers, builder)
 
         report = make_report(description, plan.mutants, results, settings.control.min_score)
-        report = analyse(report, project.root, registry)
-        publish_and_gate(report, publish, past_runs, settings.control, cache)
+        report = analyse(evolve(report, estimate=judged.estimate), project.root, registry)
+        publish_and_gate(report, publish, past_runs, settings.control, cache, judged.is_interrupted)
+
+
+def _changed_ids(plan: RunPlan, past_runs: PastRuns, reuse: VerdictReuse | None) -> set[str]:
+    if plan.description.diffed:
+        return {mutant.id for mutant in plan.mutants}
+    return past_runs.changed_ids(plan.mutants) | (reuse.changed_ids() if reuse else set())
 
 
 def build_and_measure(

@@ -1,11 +1,12 @@
 """What a campaign takes from earlier ones, and leaves for later ones. None of it is a verdict."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from gamma_framework.config.options import Settings
 from gamma_framework.execute.killer_hints import KillerHints
 from gamma_framework.model.events import Caution, Listener, Status
+from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Report
 from gamma_framework.store.hints import read_hints, update_hints
 from gamma_framework.store.history import History, read_history, write_history
@@ -22,13 +23,26 @@ class PastRuns:
     def killer_hints(self, changed: Collection[str] = ()) -> KillerHints:
         """This machine's own runs are more recent than the hints file."""
         hints = read_hints(self._root, lambda message: self._emit(Caution(message)))
-        history = self._stored if self._settings.control.incremental == "build" else History()
+        history = self._stored if self._settings.control.incremental != "no" else History()
         own = {
             name: (record.file, record.item_path, record.killer)
             for name, record in history.records.items()
             if record.killer
         }
         return KillerHints({**hints, **own}, history.tests, changed)
+
+    def changed_ids(self, mutants: Sequence[Mutant]) -> set[str]:
+        """The mutants of the functions that have one which no earlier run listed."""
+        known, files = self._stored.records, self._stored.listings
+        items = {
+            (m.file, m.item_path)
+            for m in mutants
+            if m.id not in known
+            and m.file in files
+            and files[m.file].covers(m.id)
+            and files[m.file].digest != m.digest
+        }
+        return {m.id for m in mutants if (m.file, m.item_path) in items}
 
     def record(self, report: Report) -> None:
         self._stored = self._stored.after(report, self._settings.mutant_options)

@@ -41,9 +41,12 @@ def publish_and_gate(
     past_runs: PastRuns,
     control: Control,
     cache: Path,
+    is_interrupted: bool,
 ) -> None:
     publish(report)
     past_runs.record(report)
+    if is_interrupted:
+        raise KeyboardInterrupt
     # A campaign with pending mutants can still be resumed.
     if not report.score.counts[Outcome.PENDING]:
         discard_checkpoint(cache)

@@ -21,6 +21,7 @@ from gamma_framework.model.text import counted
 from gamma_framework.pipeline.campaign import build_and_measure
 from gamma_framework.pipeline.past_runs import PastRuns
 from gamma_framework.pipeline.publishing import analyse, publish_and_gate
+from gamma_framework.pipeline.stopping import time_budget_of, until_stopped
 from gamma_framework.pipeline.whole_project import WholeProject
 from gamma_framework.plan.checkpoint import StoredCampaign
 from gamma_framework.plan.run_plan import RunPlan, StoredBuildSettings
@@ -34,6 +35,7 @@ from gamma_framework.workspace.cache import claim
 def resume_campaign(project: Project, given: Settings) -> None:
     """Of the `given` settings, only the outputs and the gates apply. The rest are stored."""
     registry, artifacts = Registry(given.plugin_options), artifact_folder(project, given)
+    budget = time_budget_of(given.control)
     with (
         open_publisher(registry, given.plugins, given.output, artifacts) as publisher,
         claim(project.root, given.cache.cache_dir) as cache,
@@ -48,8 +50,8 @@ def resume_campaign(project: Project, given: Settings) -> None:
         plan, sources = checkpoint.plan, checkpoint.plan.description.sources
         publisher.set_aside_last_reports()
         guarded = plan.guards.activations.keys()
-        judged = len(guarded & checkpoint.verdicts().keys())
-        emit(Status("Resuming", f"{judged:,} of {counted(len(guarded), 'mutant')} are judged"))
+        done = len(guarded & checkpoint.verdicts().keys())
+        emit(Status("Resuming", f"{done:,} of {counted(len(guarded), 'mutant')} are judged"))
 
         @functools.cache
         def builder() -> Builder:
@@ -61,14 +63,19 @@ def resume_campaign(project: Project, given: Settings) -> None:
             return build_and_measure(builder(), runners, population, plan, mutants, packages)
 
         strategies = (
-            ByGuard(runners, past_runs.killer_hints(), cache, emit),
+            ByGuard(runners, past_runs.killer_hints(), cache, emit, None, budget),
             ByRebuild(builder, runners, sources, emit),
         )
-        results = execute_package_sets(checkpoint, prepare, strategies, runners, emit)
-        report = make_report(plan.description, plan.mutants, results, given.control.min_score)
-        report = analyse(report, project.root, registry)
+        judge = functools.partial(
+            execute_package_sets, checkpoint, prepare, strategies, runners, emit
+        )
+        judged = until_stopped(judge, plan, runners, budget)
+        report = make_report(
+            plan.description, plan.mutants, judged.results, given.control.min_score
+        )
+        report = analyse(evolve(report, estimate=judged.estimate), project.root, registry)
         publish = WholeProject(project, settings, publisher, plan.description.narrow).publish
-        publish_and_gate(report, publish, past_runs, given.control, cache)
+        publish_and_gate(report, publish, past_runs, given.control, cache, judged.is_interrupted)
 
 
 def _stored_scope(

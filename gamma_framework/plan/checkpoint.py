@@ -50,13 +50,10 @@ class Checkpoint:
         return {
             name: Verdict(
                 Outcome(outcome),
-                reason,
-                cases(killers),
-                cases(covering),
-                infected,
-                Effects(*effects),
+                *(reason, cases(killers), cases(covering), infected),
+                *(Effects(*more[1:]), more[0] if more else 0),
             )
-            for name, outcome, reason, killers, covering, infected, *effects in last.values()
+            for name, outcome, reason, killers, covering, infected, *more in last.values()
             if outcome != Outcome.PENDING
         }
 
@@ -91,7 +88,9 @@ class Checkpoint:
         )
         effects = astuple(verdict.effects) if verdict.outcome is Outcome.SURVIVED else ()
         outcome, reason = verdict.outcome, verdict.reason
-        self._journal.append([name, outcome, reason, *tests, verdict.infected, *effects])
+        self._journal.append(
+            [name, outcome, reason, *tests, verdict.infected, verdict.reused_from, *effects]
+        )
 
     def __enter__(self) -> "Checkpoint":
         return self

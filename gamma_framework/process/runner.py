@@ -142,6 +142,7 @@ class TrialRunner:
             fault=fault,
             left_files=bool(total.writes.changed) or not _is_empty(files.temporary),
             trace=files.slot.records(),
+            entered=files.slot.entered(),
         )
 
 

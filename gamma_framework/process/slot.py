@@ -19,7 +19,7 @@ UNREADABLE = 87
 _MAGIC = b"gamma\0\0\x01"
 _SETTINGS = struct.Struct("=8sIIIIQQII16x")
 _COUNTERS = struct.Struct("=QII8x")
-_TRACING = struct.Struct("=IIQ")
+_TRACING = struct.Struct("=IIQII")
 _HEADER_SIZE = _SETTINGS.size + _COUNTERS.size + _TRACING.size
 _ALL_GATES = 2**64 - 1
 _STOPS = {1: Stop.STEPS, 2: Stop.CYCLE}
@@ -40,7 +40,7 @@ class Slot:
         self._file = path.open("w+b", buffering=0)
         self._file.write(bytes(_HEADER_SIZE))
         self._map = mmap.mmap(self.descriptor, 0)
-        self._records = slice(0)
+        self._records = self._entered = slice(0)
 
     @property
     def descriptor(self) -> int:
@@ -48,8 +48,9 @@ class Slot:
 
     def load(self, trial: Trial) -> None:
         records_at = _HEADER_SIZE + -(-trial.census // 8) * 8
-        size = records_at + len(trial.traced) * RECORD.size
-        self._records = slice(records_at, size)
+        entered_at = records_at + len(trial.traced) * RECORD.size
+        size = entered_at + trial.function_count
+        self._records, self._entered = slice(records_at, entered_at), slice(entered_at, size)
         if size > len(self._map):
             # Write the bytes instead of extending with `truncate`, so that a full disk fails here
             # and does not crash a test.
@@ -65,7 +66,9 @@ class Slot:
         settings = _SETTINGS.pack(
             _MAGIC, trial.census, *selection, budget, gate, trial.limits.seeks_cycle, stack
         )
-        tracing = _TRACING.pack(trial.traced.start, len(trial.traced), records_at)
+        tracing = _TRACING.pack(
+            trial.traced.start, len(trial.traced), records_at, trial.function_count, entered_at
+        )
         self._map[:size] = (settings + bytes(_COUNTERS.size) + tracing).ljust(size, b"\0")
 
     def counters(self) -> Counters:
@@ -77,6 +80,9 @@ class Slot:
 
     def marks(self, count: int) -> bytes:
         return self._map[_HEADER_SIZE : _HEADER_SIZE + count]
+
+    def entered(self) -> bytes:
+        return self._map[self._entered]
 
     def records(self) -> bytes:
         return self._map[self._records]

@@ -18,6 +18,11 @@ def make_report(
 ) -> Report:
     results = tuple(Result(mutant, found.verdicts[mutant.id]) for mutant in mutants)
     notes = [*description.notes, *found.notes, *_advice(results, description.advice)]
+    if reused := sum(bool(result.verdict.reused_from) for result in results):
+        notes.append(
+            f"{reused:,} of {counted(len(results), 'verdict')} reused; a change in the network, "
+            "the clock or a file outside the workspace cannot be seen"
+        )
     if description.diffed and not mutants:
         notes.append(_why_no_mutants(description))
     not_compiled = _not_compiled(results) if description.diffed else ()

@@ -84,6 +84,7 @@ def encode_report(report: Report) -> bytes:
             "logicLines": report.logic_lines,
             "unmutated": list(map(asdict, report.unmutated)),
             "generation": report.generation,
+            "estimate": _estimate(report),
             "findings": [_finding(finding, report) for finding in report.findings],
         },
         "files": files,
@@ -96,6 +97,18 @@ def encode_report(report: Report) -> bytes:
 
 def _number(score: Fraction | None) -> float | None:
     return None if score is None else float(score)
+
+
+def _estimate(report: Report) -> dict[str, Any] | None:
+    if not (report.estimate and report.interval):
+        return None
+    return {
+        "low": float(report.interval[0]),
+        "high": float(report.interval[1]),
+        "fewestKilled": report.estimate.fewest_killed,
+        "mostKilled": report.estimate.most_killed,
+        "coversChanges": report.estimate.covers_changes,
+    }
 
 
 def _finding(finding: Finding, report: Report) -> dict[str, Any]:
@@ -140,6 +153,7 @@ def _mutant(result: Result, test_ids: Mapping[CaseId, str]) -> dict[str, Any]:
             **({"inProcMacro": True} if mutant.in_proc_macro else {}),
             **({"generation": mutant.generation} if mutant.generation > 1 else {}),
             **({} if verdict.infected is None else {"infected": verdict.infected}),
+            **({"reusedFrom": verdict.reused_from} if verdict.reused_from else {}),
             **_effects(verdict.effects),
         },
     }

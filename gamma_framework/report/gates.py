@@ -7,6 +7,7 @@ from attrs import evolve, frozen
 
 from gamma_framework.config.options import Control
 from gamma_framework.decide.from_tests import ONLY_AT_EXPANSION
+from gamma_framework.decide.without_tests import OUT_OF_TIME
 from gamma_framework.model.errors import CampaignError, Exit, GammaError
 from gamma_framework.model.report import Report
 from gamma_framework.model.score import Score, percent
@@ -14,6 +15,7 @@ from gamma_framework.model.text import counted, printable
 from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Result, Verdict
 
 _NAMED = 20
+_MORE_TIME = "raise `--time-budget`; with `--incremental verdicts`, the next run goes on from here"
 _UNJUDGED_HELP = "a gate counts an unjudged mutant as undetected; see `gamma explain ID`"
 
 
@@ -103,8 +105,15 @@ def _doubts(report: Report, whole: bool) -> Iterator[_Failure]:
         )
     for gap in report.ledger.missing_inputs if report.ledger else ():
         yield _Failure(gap, help="merge every shard of one rotation, from one version of Gamma")
-    if pending := score.counts[Outcome.PENDING]:
-        yield _Failure(f"{counted(pending, 'mutant')} got no verdict, so the score is incomplete")
+    pending = [r.verdict for r in report.results if r.verdict.outcome is Outcome.PENDING]
+    if report.estimate and all(verdict == OUT_OF_TIME for verdict in pending):
+        if not (score.judged and report.estimate.covers_changes):
+            what = "all the changed code" if score.judged else "any mutant"
+            yield _Failure(f"the time budget ran out before {what} was judged", help=_MORE_TIME)
+    elif pending:
+        yield _Failure(
+            f"{counted(len(pending), 'mutant')} got no verdict, so the score is incomplete"
+        )
     elif score.effective is None:
         yield _Failure(
             "no mutant was judged, so there is no score",
@@ -120,7 +129,7 @@ def _baseline_doubts(report: Report, baseline: Report | None) -> Iterator[_Failu
             f"the baseline has the id scheme `{baseline.id_scheme}`, not `{report.id_scheme}`",
             help="make the baseline again with this version of Gamma",
         )
-    for doubt in _doubts(baseline, whole=True):
+    for doubt in _doubts(evolve(baseline, estimate=None), whole=True):
         yield _Failure(f"in the baseline, {doubt.message}", help=doubt.help)
 
 
@@ -128,15 +137,20 @@ def _limits(report: Report, gates: Gates) -> Iterator[_Failure]:
     score = report.score
     missed = list(filter(_may_survive, report.results))
     unjudged = [result for result in missed if result.verdict.unjudged]
-    for name, value, flag, least in (
-        ("effective", score.least_effective, "--min-score", gates.min_score),
-        ("tested", score.least_tested, "--min-tested", gates.min_tested),
+    killed = score.killed + (report.estimate.fewest_killed if report.estimate else 0)
+    for name, total, flag, least in (
+        ("effective", score.judged + score.unjudged, "--min-score", gates.min_score),
+        ("tested", score.reached + score.unjudged, "--min-tested", gates.min_tested),
     ):
+        value = Fraction(100 * killed, total) if total else None
         if least is not None and value is None:
             yield _Failure(f"no test reaches any mutant, so there is no score for `{flag}`")
         elif least is not None and value is not None and value < Fraction(str(least)):
             message = f"the {name} score, {percent(value)}, is below `{flag} {least:g}`"
-            yield _score_failure(message, unjudged)
+            if report.estimate:
+                yield _Failure(f"the lower end of {message}", help=_MORE_TIME)
+            else:
+                yield _score_failure(message, unjudged)
     if gates.fail_on_survivors and missed:
         # The campaign has just listed the survivors.
         message = f"{_tally(missed, 'survivor')}, and `--fail-on-survivors` is set"

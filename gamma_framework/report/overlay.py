@@ -35,6 +35,7 @@ def overlaid(whole: Report, run: Report) -> Report:
         },
         findings=(),
         min_score=None,
+        estimate=None,
         created=max(whole.created, run.created),
         filtered=whole.filtered,
         diffed=whole.diffed and run.diffed,

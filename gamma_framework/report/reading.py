@@ -171,6 +171,10 @@ def _check_report(report: Report) -> None:
     ids = {result.mutant.id for result in report.results}
     if report.ledger and ({*ledger.stamps} != ids or {*ledger.read} != {*report.sources}):
         raise DamageError("gamma", "`ledger` does not match the files and their mutants")
+    if (guess := report.estimate) and not (
+        guess.fewest_killed <= guess.most_killed <= report.score.counts[Outcome.PENDING]
+    ):
+        raise DamageError("gamma", "`estimate` does not fit the pending mutants")
     if (report.min_score or 0) > 100:
         raise DamageError("gamma", "`minScore` is above 100")
     for index, count in filter(None, [report.shard, *((s.index, s.count) for s in ledger.shards)]):
@@ -248,6 +252,8 @@ def _verdict(entry: _MutantEntry, cases: Mapping[str, CaseId], place: str) -> Ve
         structure(infected, bool, f"{place}.gamma.infected")
     killers, covering = tests("killedBy", entry.killed_by), tests("coveredBy", entry.covered_by)
     verdict = Verdict(outcome, entry.status_reason, killers, covering, infected)
+    if (when := entry.gamma.get("reusedFrom")) is not None:
+        verdict = evolve(verdict, reused_from=structure(when, int, f"{place}.gamma.reusedFrom"))
     if (effects := entry.gamma.get("effects")) is None:
         return verdict
     return evolve(verdict, effects=structure(effects, Effects, f"{place}.gamma.effects"))

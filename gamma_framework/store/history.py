@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from attrs import Factory, astuple, frozen
 
+from gamma_framework.decide.without_tests import INTERRUPTED, OUT_OF_TIME
 from gamma_framework.model.digest import digest
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.report import Report
@@ -63,6 +64,9 @@ class History:
         }
         for result in report.results:
             mutant, verdict = result.mutant, result.verdict
+            if verdict in (OUT_OF_TIME, INTERRUPTED) and mutant.id in self.records:
+                records[mutant.id] = self.records[mutant.id]
+                continue
             killer = next(iter(verdict.killed_by), None)
             records[mutant.id] = Record(
                 mutant.file, mutant.item_path, mutant.mutator, verdict.outcome, killer

@@ -81,6 +81,7 @@ class Request:
     doubted_kill: Observation | None = None
     """The kill that it repeats. If the test is trusted by then, this is returned with no run."""
     traced: range = range(0)
+    function_count: int = 0
 
     def trial(self, serial: bool, needs: Need) -> Trial:
         harness, launch = self.runnable.harness, self.runnable.harness.launch
@@ -97,6 +98,8 @@ class Request:
             self.purpose,
             self.prepares,
             self.traced,
+            # What the trials before it ran is not recorded.
+            0 if self.after else self.function_count,
         )
 
     def observe(

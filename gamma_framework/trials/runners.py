@@ -2,7 +2,7 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from attrs import frozen
@@ -31,6 +31,8 @@ class Runners:
     """On this host."""
     protects_files: bool
     write_rules: WriteRules
+    cancel: Callable[[], None]
+    """Ends the trials that run on this host, and any that start later."""
 
     def warm_up(self, program: Path) -> None:
         """Runs an idle program, so that containment starts its helpers during the build.
@@ -64,7 +66,9 @@ def open_runners(registry: Registry, settings: Settings, cache: Path) -> Iterato
         stack.callback(executor.close)
         stack.callback(runner.cancel)
         sealed, protects = support.sealed, bool(support.files)
-        yield Runners(name, sealed, memory, harnesses, executor, jobs, protects, runner.rules)
+        yield Runners(
+            name, sealed, memory, harnesses, executor, jobs, protects, runner.rules, runner.cancel
+        )
 
 
 def _clear(folder: Path) -> None:

@@ -56,7 +56,10 @@ def _scores(report: Report) -> Iterator[str]:
         * bool(score.unjudged)
     )
     yield from ("", f"{counted(len(report.results), 'mutant')}: {counts}".rstrip(": "))
-    if pending := score.counts[Outcome.PENDING]:
+    if report.interval:
+        low, high = map(percent, report.interval)
+        yield from ("", f"**Out of time:** the whole effective score is between {low} and {high}.")
+    elif pending := score.counts[Outcome.PENDING]:
         yield from (
             "",
             f"**Incomplete:** the scores leave out {counted(pending, 'pending mutant')}.",

@@ -1,5 +1,6 @@
 """A progress bar or a dashboard on a terminal, and an occasional line in a log."""
 
+import math
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -10,8 +11,22 @@ from gamma_framework.api import Outcome, Presentation, Progress, Result, Score, 
 
 _REDRAW_SECONDS = 0.1
 _LOG_SECONDS = 30.0
+_SECONDS_FOR_A_RATE = 1.0
 _RECENT = 5
 _ALWAYS = (Outcome.KILLED, Outcome.SURVIVED, Outcome.UNCOVERED)
+
+
+def time_left(progress: Progress, done: int, seconds: float) -> str:
+    """For this step, at the rate of `done` in `seconds`. Empty until that rate means something."""
+    if seconds < _SECONDS_FOR_A_RATE or not done or progress.done >= progress.total:
+        return ""
+    left = (progress.total - progress.done) * seconds / done
+    left = left if progress.most_seconds is None else min(left, progress.most_seconds)
+    minutes = round(left / 60)
+    if left < 90:
+        return f", about {math.ceil(left)} s left"
+    hours = f"{minutes // 60} h " if minutes >= 60 else ""
+    return f", about {hours}{minutes % 60} min left"
 
 
 class ProgressView:
@@ -23,6 +38,8 @@ class ProgressView:
         self._interval = _REDRAW_SECONDS if terminal.interactive else in_log
         self._shown = self._started = time.monotonic()
         self._drawn = False
+        self._step = "", 0, 0.0
+        """The verb of the present step, with its first count and the time of that."""
         self._counts: Counter[Outcome] = Counter()
         self._outcomes: dict[str, Outcome] = {}
         self._recent: deque[Result] = deque(maxlen=_RECENT)
@@ -40,12 +57,15 @@ class ProgressView:
 
     def update(self, progress: Progress) -> None:
         now = time.monotonic()
+        if progress.verb != self._step[0] or progress.done < self._step[1]:
+            self._step = progress.verb, progress.done, now
         if self._silent or now - self._shown < self._interval:
             return
         self._shown = now
         verb, count = (progress.verb.rjust(12), "busy"), f"{progress.done:,}/{progress.total:,}"
         missed = sum(n for outcome, n in self._counts.items() if outcome.undetected)
         count += f", {missed:,} undetected" * bool(missed and not self._dashboard)
+        count += time_left(progress, progress.done - self._step[1], now - self._step[2])
         if not self._terminal.interactive:
             self._terminal.write([[verb, f" {count}"]])
             return

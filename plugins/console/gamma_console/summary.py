@@ -1,5 +1,6 @@
 """The labelled rows that end a campaign."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -81,6 +82,12 @@ def _score_rows(end: Finished) -> Iterator[tuple[str, str]]:
     pending = score.counts[Outcome.PENDING]
     withheld = f"withheld, because {counted(pending, 'mutant')} got no verdict"
     both = f"{effective}, {tested}" + f"; {score.caveat}" * bool(score.unjudged)
+    if report.interval:
+        low, high = report.interval
+        withheld = (
+            f"{percent(low)} to {math.ceil(high * 10) / 10:.1f}% effective, from the "
+            f"{score.judged:,} of {score.judged + score.unjudged:,} mutants judged in time"
+        )
     yield "Score", withheld if pending else both
     if end.whole and end.before:
         yield "Change", changes(end.before, end.whole, with_scores=not pending)
