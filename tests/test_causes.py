@@ -44,6 +44,15 @@ SOURCE = """
         fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result { f.write_str("a")?; f.write_str("b") }
     }
 
+    impl Counter {
+        pub fn is_new(&self) -> bool { true }
+        pub fn is_old(&self) -> bool { false }
+    }
+    #[derive(Debug)] pub struct Refused;
+    impl Refused { fn text(&self) -> &'static str { "refused" } }
+    impl fmt::Display for Refused { fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result { f.pad(self.text()) } }
+    impl std::error::Error for Refused {}
+
     #[cfg(test)]
     mod tests {
         use super::*;
@@ -85,6 +94,13 @@ def finding_of(run, item, replacement):
     [
         ("never", "helper(a) - 1", "function-never-called", "no test calls `never`"),
         ("helper", "a + 3", "function-never-called", "Only this code calls `helper`"),
+        (
+            "Counter::is_old",
+            "true",
+            "function-never-called",
+            "`Counter::is_new`, `Counter::is_old`",
+        ),
+        ("Refused::text", '"xyzzy"', "message-wording", "only a message"),
         ("branch", "a - 7", "branch-never-taken", "no test makes `a > 100` true in `branch`"),
         ("branch", "false", "branch-never-taken", "check the outcome of lines 7-9"),
         ("arm", "4 * 5", "branch-never-taken", "no test makes `a` match `Some(9)`"),
@@ -132,7 +148,7 @@ def test_advice_opens_with_what_is_missing(run):
 
 def test_an_unreached_branch_names_the_test_that_comes_closest(run):
     test = finding_of(run, "branch", "a - 7")["test"]
-    assert (test["name"], test["file"], test["line"]) == ("tests::small_branch", "src/lib.rs", 45)
+    assert (test["name"], test["file"], test["line"]) == ("tests::small_branch", "src/lib.rs", 54)
 
 
 def test_a_question_mark_that_never_fails_costs_no_launch(crate):

@@ -1,4 +1,4 @@
-"""Joins a function that is never called to the unreached code that would call it."""
+"""Joins a function that is never called to the code that would call it, or to others like it."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,6 +9,9 @@ from gamma_findings.unreached import Unreached
 from gamma_framework.api import counted
 
 _CALL = re.compile(rb"(\bfn\s+)?\b(\w+)\s*(?:::<[^()]{0,200}>)?\(")
+_SMALL_FUNCTION = 3
+"""In mutants. A test for such a function is a line or two."""
+_MOST_NAMED = 5
 _COMMENT = re.compile(rb"//[^\n]*")
 
 
@@ -50,6 +53,25 @@ def join_callees(unreached: Sequence[Unreached], sources: Mapping[str, bytes]) -
         if everywhere[group.item.name, True] == 1 and everywhere[group.item.name, False]:
             group.advice += f" It is private, and is called at {_first_call(group, sources)}."
     return [each.group for each in unreached if each.group not in joined]
+
+
+def join_small_functions(groups: Sequence[Group]) -> list[Group]:
+    """One test serves a type's small methods, or the small `impl`s of one trait in a file."""
+    kept: list[Group] = []
+    alike: defaultdict[tuple[str, str], list[Group]] = defaultdict(list)
+    for group in groups:
+        item, is_small = group.item, len(group.mutants) <= _SMALL_FUNCTION
+        joins = group.cause is NEVER_CALLED and is_small and item.owner
+        (alike[item.file, item.trait or item.owner] if joins else kept).append(group)
+    for first, *others in alike.values():
+        if others:
+            names = ", ".join(group.item.shown for group in (first, *others)[:_MOST_NAMED])
+            more = len(others) + 1 - _MOST_NAMED
+            names += f" and {more:,} more like them" * (more > 0)
+            first.advice = f"no test calls {names}. Call each, and check what it gives."
+            first.mutants += [each for group in others for each in group.mutants]
+        kept.append(first)
+    return kept
 
 
 def _first_call(group: Group, sources: Mapping[str, bytes]) -> str:

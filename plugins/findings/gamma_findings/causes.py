@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from gamma_findings.callers import join_callees
+from gamma_findings.callers import join_callees, join_small_functions
 from gamma_findings.code import Item, Placed, items_of
 from gamma_findings.groups import RUNAWAY, Cause, Group
 from gamma_findings.minor import take_minor
@@ -14,10 +14,11 @@ from gamma_framework.api import Finding, Report
 
 def by_cause(report: Report) -> Iterator[Finding]:
     items = items_of(report)
-    yield from take_minor(items)
+    yield from take_minor(items, report.sources.values())
     unreached = {item: unreached_in(item) for item in items if item.undetected}
     groups = [group for item, own in unreached.items() for group in _reached_groups(item, own)]
-    groups += join_callees([each for own in unreached.values() for each in own], report.sources)
+    everywhere = [each for own in unreached.values() for each in own]
+    groups += join_small_functions(join_callees(everywhere, report.sources))
     by_file: dict[str, list[Item]] = {}
     for item in items:
         by_file.setdefault(item.file, []).append(item)
@@ -28,11 +29,11 @@ def by_cause(report: Report) -> Iterator[Finding]:
 
 def _by_distance(items: Sequence[Item], item: Item) -> Iterator[Item]:
     """Those of its own type come first."""
-    owner, at = item.path.rpartition("::")[0], item.mutants[0].mutant.span.start
+    at = item.mutants[0].mutant.span.start
     yield from sorted(
         items,
         key=lambda other: (
-            other.path.rpartition("::")[0] != owner,
+            other.owner != item.owner,
             abs(other.mutants[0].mutant.span.start - at),
         ),
     )

@@ -9,6 +9,8 @@ from attrs import define
 from gamma_framework.api import Lines, Mutant, Node, Outcome, Report, Result, Verdict, parse_source
 
 _HOLDERS = ("function_item", "macro_rule", "const_item", "static_item")
+_OWNER = re.compile(r"(?:[<&]|'\w+ |mut |\w+::)*(\w+)")
+_TRAIT = re.compile(r" as (?:\w+::)*(\w+)")
 _TYPE_PARAMETERS = re.compile(r"^(<?[\w:]+)<[\w', ]+>")
 
 
@@ -59,6 +61,18 @@ class Item:
     @property
     def name(self) -> str:
         return self.path.rpartition("::")[2]
+
+    @property
+    def owner(self) -> str:
+        """The bare name of its type or module. Empty for a function at the top of its file."""
+        found = _OWNER.match(self.path.rpartition("::")[0])
+        return found[1] if found else ""
+
+    @property
+    def trait(self) -> str:
+        """The bare name of the trait that it implements, if any."""
+        found = _TRAIT.search(self.path)
+        return found[1] if found else ""
 
     @property
     def shown(self) -> str:

@@ -44,9 +44,7 @@ _TAKE_A_MESSAGE = frozenset(
     {"expect", "expect_err", "context", "with_context", "custom", "panic!", "anyhow!", "bail!"}
     | {"eprintln!", "eprint!", "eyre!", "format_err!", "ensure!", "unimplemented!", "todo!"}
 )
-_ERROR_TEXT = re.compile(
-    r"<\w*Error\w*(<.*>)? as .*(Display|Error)>::(fmt|description)|.*::expecting"
-)
+_IMPLEMENTS_ERROR = re.compile(rb"\bimpl\b[^{;]{0,100}?\b(?:Std)?Error for (\w+)")
 _DEBUG = re.compile(r"<.* as (\w+::)*Debug>::fmt")
 _FORMATS = frozenset(
     {"write!", "writeln!", "write_str", "write_char", "write_fmt", "fmt", "write_all", "flush"}
@@ -56,12 +54,14 @@ _FIXED = re.compile(r"\W*(cfg!\(.*\)|([\w:]*size_of::<[\w:]+>\(\)|usize::BITS) [
 _TEXT = ("string_literal", "raw_string_literal")
 
 
-def take_minor(items: Iterable[Item]) -> list[Finding]:
+def take_minor(items: Iterable[Item], sources: Iterable[bytes]) -> list[Finding]:
     """Marks the mutants, and gives one finding for each topic in each file."""
     groups: dict[tuple[str, Topic], list[str]] = {}
+    errors = {name.decode() for source in sources for name in _IMPLEMENTS_ERROR.findall(source)}
     for item in items:
+        is_error = item.owner in errors or item.owner.endswith("Error")
         for each in item.undetected:
-            if (each.survived or each.is_uncovered) and (topic := _topic(item, each)):
+            if (each.survived or each.is_uncovered) and (topic := _topic(item, each, is_error)):
                 groups.setdefault((item.file, topic), []).append(each.mutant.id)
                 each.is_minor = True
     return [
@@ -77,7 +77,8 @@ def take_minor(items: Iterable[Item]) -> list[Finding]:
     ]
 
 
-def _topic(item: Item, each: Placed) -> Topic | None:
+def _topic(item: Item, each: Placed, is_error: bool) -> Topic | None:
+    """`is_error` is whether the item belongs to a type of error."""
     node, folders = each.node, item.file.removesuffix(".rs").split("/")
     if "src" in folders and not _LOG_MODULES.isdisjoint(folders[folders.index("src") :]):
         return LOGGING
@@ -89,9 +90,10 @@ def _topic(item: Item, each: Placed) -> Topic | None:
         return CAPACITY
     if each.family == "try" and _is_formatting(item, node):
         return FORMATTING
-    if node.type in _TEXT and _is_message(item, node):
+    gives_message = item.name == "expecting" or (is_error and item.name in ("fmt", "description"))
+    if node.type in _TEXT and (is_error or gives_message or _is_message(node)):
         return WORDING
-    if each.family == "fn_value" and _ERROR_TEXT.fullmatch(item.path):
+    if each.family == "fn_value" and gives_message:
         return WORDING
     return _purpose(node, follow=True)
 
@@ -103,9 +105,7 @@ def _is_formatting(item: Item, node: Node) -> bool:
     return node.type == "try_expression" and callee(node.children[0]) in _FORMATS
 
 
-def _is_message(item: Item, text: Node) -> bool:
-    if _ERROR_TEXT.fullmatch(item.path):
-        return True
+def _is_message(text: Node) -> bool:
     calls = (part for part in up_to_item(text) if callee(part))
     return any(
         callee(call) in _TAKE_A_MESSAGE

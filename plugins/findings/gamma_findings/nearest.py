@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
 
 from gamma_findings.code import Item, Placed
 from gamma_findings.groups import Group
@@ -19,7 +20,7 @@ def nearest_test(group: Group, neighbours: Iterable[Item], report: Report) -> Ca
         item = next((other for other in neighbours if _reaching(other.mutants[:5])), item)
         candidates = _reaching(item.mutants[:5])
     kills = Counter(case for each in item.mutants for case in each.verdict.killed_by)
-    topic = _parts(f"{group.item.path} {group.anchor}")
+    topic = _parts(f"{group.item.path} {group.anchor} {PurePosixPath(item.file).stem}")
 
     def rank(case: CaseId) -> tuple[bool, bool, int, int, int, CaseId]:
         is_doctest, related = " - " in case.name, len(topic & _parts(case.name))
