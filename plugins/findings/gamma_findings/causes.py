@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from gamma_findings.callers import join_callees, join_small_functions
-from gamma_findings.code import Item, Placed, items_of
+from gamma_findings.code import Item, items_of
 from gamma_findings.groups import RUNAWAY, Cause, Group
 from gamma_findings.minor import take_minor
 from gamma_findings.nearest import nearest_test
@@ -19,6 +19,7 @@ def by_cause(report: Report) -> Iterator[Finding]:
     groups = [group for item, own in unreached.items() for group in _reached_groups(item, own)]
     everywhere = [each for own in unreached.values() for each in own]
     groups += join_small_functions(join_callees(everywhere, report.sources))
+    groups += _runaways(items)
     by_file: dict[str, list[Item]] = {}
     for item in items:
         by_file.setdefault(item.file, []).append(item)
@@ -48,18 +49,24 @@ def _reached_groups(item: Item, unreached: Sequence[Unreached]) -> Iterable[Grou
         for condition, always in conditions_into(own)
     }
     groups: dict[tuple[Cause, str], Group] = {}
-    for each in (each for each in item.undetected if each not in taken):
+    for each in (each for each in item.undetected if each.survived and each not in taken):
         if group := entries.get((each.mutant.span, each.mutant.replacement)):
             group.mutants.insert(0, each)
             continue
-        found = cause_of(item, each) if each.survived else _runaway(item, each)
+        found = cause_of(item, each)
         groups.setdefault((found.cause, found.anchor), found).mutants.append(each)
     return groups.values()
 
 
-def _runaway(item: Item, first: Placed) -> Group:
-    advice = (
-        f"With this change to {item.shown}, {first.verdict.reason or 'a test does not end'}"
-        ", which is no failure. Bound the work that the test waits for, or suppress the finding."
-    )
-    return Group(item, RUNAWAY, "", advice)
+def _runaways(items: Iterable[Item]) -> Iterable[Group]:
+    """One for each file, since they ask for no new test."""
+    groups: dict[str, Group] = {}
+    for item in items:
+        for each in (m for m in item.undetected if not (m.survived or m.is_uncovered)):
+            advice = (
+                f"With this change to {item.shown}, {each.verdict.reason or 'a test does not end'}"
+                ", which is no failure. Bound the work that the test waits for, or suppress the "
+                "finding."
+            )
+            groups.setdefault(item.file, Group(item, RUNAWAY, "", advice)).mutants.append(each)
+    return groups.values()

@@ -11,7 +11,7 @@ from gamma_framework.api import Lines, Mutant, Node, Outcome, Report, Result, Ve
 _HOLDERS = ("function_item", "macro_rule", "const_item", "static_item")
 _OWNER = re.compile(r"(?:[<&]|'\w+ |mut |\w+::)*(\w+)")
 _TRAIT = re.compile(r" as (?:\w+::)*(\w+)")
-_TYPE_PARAMETERS = re.compile(r"^(<?[\w:]+)<[\w', ]+>")
+_TYPE_PARAMETERS = re.compile(r"^(<?[\w:]*\w)<[\w', ]+>")
 
 
 @define(eq=False, slots=False)
