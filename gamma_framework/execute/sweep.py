@@ -122,7 +122,7 @@ class Sweep(Generic[T]):
             ordered = (
                 (in_time(mutants) if in_time else _interleaved(mutants, parts)) if mutants else None
             )
-            for results in self._dispatcher.run(self._sequences(ordered, on_tried)):
+            for results in self._dispatcher.run(self._sequences(ordered, on_tried, hurries=bool(in_time))):
                 yield from results
             in_time = None
             doubted = self._isolation.flaky | self._isolation.fail_in_parallel
@@ -143,7 +143,7 @@ class Sweep(Generic[T]):
                 return
 
     def _sequences(
-        self, mutants: Iterable[GuardedMutant[T]] | None, on_tried: Callable[[T], None]
+        self, mutants: Iterable[GuardedMutant[T]] | None, on_tried: Callable[[T], None], hurries: bool
     ) -> Iterator[TrialSequence[list[MutantResult[T]]]]:
         if mutants is None:
             yield from self._checks(self._confirmation.waiting)
@@ -157,6 +157,9 @@ class Sweep(Generic[T]):
             if cost < _CHECK_SHARE * waited * self._dispatcher.capacity:
                 yield from self._checks(self._confirmation.due())
                 last = time.monotonic()
+        if hurries:
+            # One slow mutant must not keep the kills of all the others from being confirmed.
+            yield from self._checks(self._confirmation.waiting)
         yield from self._checks(self._confirmation.slow_and_ready())
         yield from map(_with_no_result, self._confirmation.extra_passes(self._dispatcher.capacity))
 

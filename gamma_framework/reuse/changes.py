@@ -112,5 +112,8 @@ def _naming(name: str, scope: str, functions: Iterable[IndexedFunction]) -> list
 
 
 def _sees(scope: str, other: str, words: set[str]) -> bool:
-    """Shipped code can use the tests' only under a `cfg(test)` of its own."""
-    return other == EVERY_TEST or scope != EVERY_TEST or "test" in words
+    """Whether code with these `words` in `scope` can name a function of `other`."""
+    if scope == EVERY_TEST and other != EVERY_TEST:
+        # Only under a `cfg(test)` of its own.
+        return "test" in words
+    return other == EVERY_TEST or scope.startswith(other)

@@ -62,7 +62,9 @@ class IndexedFunction:
 
     @cached_property
     def words(self) -> set[str]:
-        return {*_WORD.findall(_with_attributes(self.node))}
+        """Its own name is among them only if it comes again."""
+        words = Counter(_WORD.findall(_with_attributes(self.node)))
+        return {*(words - Counter([self.name]))}
 
 
 @define

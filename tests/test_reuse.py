@@ -1,0 +1,210 @@
+"""`--incremental verdicts`, through the command line."""
+
+import shutil
+
+import pytest
+from crates import Crate, manifest
+
+REUSE = ("--incremental", "verdicts", "--mutators", "arith.add_to_sub,cond.always_true")
+LIB = """\
+pub const STEP: u32 = 1;
+
+/// ```
+/// assert_eq!(subject::documented(2), 3);
+/// ```
+pub fn documented(a: u32) -> u32 { a + 1 }
+pub fn next(a: u32) -> u32 { a + STEP }
+pub fn missed(a: u32) -> u32 { a + 2 }
+pub fn rare(a: u32) -> u32 { a * 1 }
+pub fn pick(a: u32) -> u32 { if a > 9 { rare(a) } else { a } }
+fn plain() -> u32 { 5 }
+pub fn five(a: u32) -> u32 { a + plain() }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    fn three() -> u32 { 3 }
+    #[test] fn steps() { assert_eq!(next(2), three()); }
+    #[test] fn calls() { missed(4); }
+    #[test] fn picks() { assert_eq!(pick(4), 4); }
+    #[test] fn fives() { assert!(five(5) < 11); }
+}
+"""
+FILES = {"src/lib.rs": LIB, "data.txt": "1", "README.md": "Text"}
+
+
+@pytest.fixture(scope="module")
+def first(shared_crate):
+    subject = shared_crate(FILES)
+    run = subject.run(*REUSE)
+    return subject, run, (run.artifacts / "gamma-verdicts.bin").read_bytes()
+
+
+@pytest.fixture
+def subject(first):
+    """The crate as it was, with the first run's file."""
+    subject, run, stored = first
+    subject.write({**FILES, "Cargo.toml": manifest()})
+    (run.artifacts / "gamma-verdicts.bin").write_bytes(stored)
+    return subject
+
+
+def judged_again(run):
+    return {m["itemPath"] for m in run.mutants if "reusedFrom" not in m and m["coveredBy"]}
+
+
+def edited(subject, old, new, *args, **how):
+    assert old in LIB
+    subject.write({"src/lib.rs": LIB.replace(old, new)})
+    return subject.run(*REUSE, *args, **how)
+
+
+def test_with_no_change_nothing_is_built_or_launched(first, subject):
+    subject.write({"README.md": "Other text"})
+    run = edited(subject, "{ a + STEP }", "{\n    // Why.\n    a+STEP\n}")
+    assert run.verdicts == first[1].verdicts
+    assert (run.statistics["launches"], "Building" in run.stderr) == (0, False)
+    assert {m["reusedFrom"] for m in run.mutants} == {first[1].report["gamma"]["created"]}
+    assert "the network, the clock" in run.stdout
+
+
+def test_a_doctest_that_has_moved_keeps_its_kill_under_its_new_name(subject):
+    run = edited(subject, "pub const", "// Two\n// lines.\npub const")
+    assert judged_again(run) == set()
+    assert run.tests(run.where("documented")[0]) == ["src/lib.rs - documented (line 5)"]
+
+
+EVERY = {"documented", "next", "missed", "pick", "five"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "again", "changes"),
+    [
+        ("a + 2 }", "a + 2 * 1 }", {"missed"}, {}),
+        # Only the mutant of `pick` runs this function.
+        ("{ a * 1 }", "{ a * 2 }", {"pick"}, {"pick": "killed"}),
+        ("{ 5 }", "{ 0 }", {"five", "documented"}, {}),
+        ("missed(4);", "assert_eq!(missed(4), 6);", {"missed"}, {"missed": "killed"}),
+        ("assert_eq!(next(2), three());", "next(2);", {"next"}, {"next": "survived"}),
+        ("#[test] fn steps() { assert_eq!(next(2), three()); }", "", set(), {"next": "uncovered"}),
+        ("{ 3 }", "{ next(2) }", {"next"}, {"next": "survived"}),
+        (
+            "assert_eq!(subject::documented(2), 3)",
+            "subject::documented(2)",
+            {"documented"},
+            {"documented": "survived"},
+        ),
+        ("use super::*;", "use super::*; use std::fmt;", EVERY - {"documented"}, {}),
+        ("STEP: u32 = 1", "STEP: u32 = 2 - 1", EVERY, {}),
+        ("fn plain()", "struct New; fn plain()", EVERY, {}),
+    ],
+)
+def test_an_edit_costs_only_the_verdicts_that_rested_on_it(
+    first, subject, old, new, again, changes
+):
+    run = edited(subject, old, new)
+    before = {m["itemPath"]: m["outcome"] for m in first[1].mutants}
+    assert {m["itemPath"]: m["outcome"] for m in run.mutants} == before | changes
+    assert judged_again(run) == again
+
+
+def test_a_survivor_meets_only_the_new_test(subject):
+    run = edited(subject, "#[test] fn calls", "#[test] fn more() { missed(5); }\n#[test] fn calls")
+    tests = (test for file in run.report["testFiles"].values() for test in file["tests"])
+    assert {t["name"] for t in tests if t["gamma"]["cost"]["trials"]} == {"tests::more"}
+    assert sorted(run.tests(run.where("missed")[0], "coveredBy")) == ["tests::calls", "tests::more"]
+
+
+@pytest.mark.parametrize(
+    ("files", "args", "env", "what"),
+    [
+        ({"data.txt": "2"}, (), {}, "a manifest or data file"),
+        (
+            {"Cargo.toml": manifest(extra="[profile.test]\noverflow-checks = false")},
+            (),
+            {},
+            "a manifest",
+        ),
+        ({}, ("--no-doctests",), {}, "the settings"),
+        ({}, (), {"RUST_MIN_STACK": "9999999"}, "the environment"),
+    ],
+)
+def test_another_input_costs_every_verdict(subject, files, args, env, what):
+    subject.write(files)
+    run = subject.run(*REUSE, *args, env=env)
+    assert f"no verdict, after a change to {what}" in run.stderr
+    assert not any("reusedFrom" in mutant for mutant in run.mutants)
+
+
+def test_the_file_serves_a_checkout_at_another_path(first, tmp_path):
+    other = Crate(tmp_path, FILES, folder="elsewhere")
+    other.write({"target/cargo-gamma/gamma-verdicts.bin": first[2]})
+    run = other.run(*REUSE)
+    assert (run.verdicts, run.statistics["launches"]) == (first[1].verdicts, 0)
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[:-9], lambda b: b.replace(b"verdicts 1", b"verdicts 2"), lambda _: b""]
+)
+def test_a_damaged_file_costs_only_time(first, subject, damage):
+    (first[1].artifacts / "gamma-verdicts.bin").write_bytes(damage(first[2]))
+    run = subject.run(*REUSE)
+    assert "so every mutant is judged" in run.stderr
+    assert (run.verdicts, judged_again(run)) == (first[1].verdicts, EVERY)
+
+
+def test_the_default_reuses_no_verdict(subject):
+    assert judged_again(subject.run(*REUSE[2:])) == EVERY
+
+
+def test_a_dependency_outside_the_workspace_counts(crate):
+    subject = crate(
+        {
+            "Cargo.toml": manifest(extra='[dependencies]\nother = { path = "../other" }'),
+            "src/lib.rs": "pub fn f() -> u32 { 5 + other::n() }\n#[test] fn t() { assert!(f() >= 5) }",
+            "../other/Cargo.toml": manifest("other"),
+            "../other/src/lib.rs": "pub fn n() -> u32 { 0 }",
+        }
+    )
+    assert subject.run(*REUSE).outcomes() == ["survived"]
+    assert subject.run(*REUSE).statistics["launches"] == 0
+    subject.write({"../other/src/lib.rs": "pub fn n() -> u32 { 1 }"})
+    assert subject.run(*REUSE).outcomes() == ["killed"]
+
+
+def test_a_moved_line_counts_if_a_test_can_see_it(crate):
+    source = "pub fn f() -> u32 { 9 + (line!() - 1) }\n#[test] fn t() { assert!(f() >= 9) }"
+    subject, args = crate(source), ("--incremental", "verdicts", "--mutators", "arith.add_to_sub")
+    assert subject.run(*args).outcomes() == ["survived"]
+    subject.write({"src/lib.rs": f"// A comment.\n{source}"})
+    assert subject.run(*args).outcomes() == ["killed"]
+
+
+def test_a_rebuilt_verdict_is_reused_until_any_code_changes(crate):
+    source = """
+        const fn f(a: u32) -> u32 { a + 1 }
+        pub const N: u32 = f(3);
+        pub fn g(a: u32) -> u32 { a + 1 }
+        #[test] fn t() { assert_eq!(N, 4) }
+    """
+    subject = crate(source)
+    assert subject.run(*REUSE).outcomes("f") == ["killed"]
+    subject.write({"src/lib.rs": source + "    #[test] fn u() { g(1); }"})
+    assert "reusedFrom" in subject.run(*REUSE).where("f")[0]
+    subject.write({"src/lib.rs": source.replace("assert_eq!(N, 4)", "")})
+    assert subject.run(*REUSE).outcomes("f") == ["survived"]
+
+
+def test_nothing_that_rested_on_a_flaky_test_is_reused(crate, tmp_path):
+    subject = crate(f"""
+        pub fn f(a: u32) -> u32 {{ a + 1 }}
+        #[test] fn t() {{
+            f(2);
+            let path = "{tmp_path / "seen"}";
+            assert!(std::fs::create_dir(path).is_err());
+        }}
+    """)
+    for _ in range(2):
+        shutil.rmtree(tmp_path / "seen", ignore_errors=True)
+        run = subject.run(*REUSE)
+        assert ("is flaky" in run.stderr, judged_again(run)) == (True, {"f"})
