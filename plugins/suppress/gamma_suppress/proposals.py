@@ -9,13 +9,17 @@ from gamma_framework.api import (
     CampaignError,
     CommandContext,
     DiscoveredMutants,
+    Finding,
     Mutant,
     Outcome,
+    Report,
     RunHistory,
     UsageError,
+    counted,
     tokens,
 )
 from gamma_suppress.editing import SourceEdit, edited
+from gamma_suppress.findings import unchanged_members
 from gamma_suppress.skips import unintended_changes, with_skips, without, written_skips
 
 Overrides = Mapping[str, object]
@@ -78,19 +82,26 @@ def propose_skips(
     history: RunHistory,
     eligible: Collection[Outcome],
     named: Collection[str],
+    findings: Sequence[tuple[Finding, Report]],
     reason: str | None,
 ) -> Proposal:
     records = {name: r for name, r in history.records.items() if r.outcome in eligible}
-    if not records and not named:
+    members = [name for finding, _ in findings for name in finding.mutants]
+    if not (records or named or members):
         return Proposal(CombinedMutants(context), (), {}, 0, ())
-    combined, usual = _rediscover(context, overrides, history, (*records, *named))
+    combined, usual = _rediscover(context, overrides, history, (*records, *named, *members))
     for name in named:
         if name not in combined.mutants:
             raise UsageError(
                 f"no mutant has the id `{name}`",
                 help="its code may have changed; `gamma list --json` shows the present ids",
             )
-    notes = []
+    notes: list[str] = []
+    for finding, report in findings:
+        present = unchanged_members(finding, report, combined.mutants)
+        if gone := len(finding.mutants) - len(present):
+            notes.append(f"{finding.id}: {counted(gone, 'mutant')} left alone, as the code changed")
+        named = [*named, *present]
     reasons = dict.fromkeys(named, reason or "")
     for name, record in records.items():
         mutant = combined.mutants.get(name)
