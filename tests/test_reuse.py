@@ -82,7 +82,7 @@ EVERY = {"documented", "next", "missed", "pick", "five"}
     [
         ("a + 2 }", "a + 2 * 1 }", {"missed"}, {}),
         # Only the mutant of `pick` runs this function.
-        ("{ a * 1 }", "{ a * 2 }", {"pick"}, {"pick": "killed"}),
+        ("{ a * 1 }", "{ a * 2 }", {"pick", "documented"}, {"pick": "killed"}),
         ("{ 5 }", "{ 0 }", {"five", "documented"}, {}),
         ("missed(4);", "assert_eq!(missed(4), 6);", {"missed"}, {"missed": "killed"}),
         ("assert_eq!(next(2), three());", "next(2);", {"next"}, {"next": "survived"}),

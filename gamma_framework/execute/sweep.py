@@ -122,7 +122,9 @@ class Sweep(Generic[T]):
             ordered = (
                 (in_time(mutants) if in_time else _interleaved(mutants, parts)) if mutants else None
             )
-            for results in self._dispatcher.run(self._sequences(ordered, on_tried, hurries=bool(in_time))):
+            for results in self._dispatcher.run(
+                self._sequences(ordered, on_tried, hurries=bool(in_time))
+            ):
                 yield from results
             in_time = None
             doubted = self._isolation.flaky | self._isolation.fail_in_parallel
@@ -143,7 +145,10 @@ class Sweep(Generic[T]):
                 return
 
     def _sequences(
-        self, mutants: Iterable[GuardedMutant[T]] | None, on_tried: Callable[[T], None], hurries: bool
+        self,
+        mutants: Iterable[GuardedMutant[T]] | None,
+        on_tried: Callable[[T], None],
+        hurries: bool,
     ) -> Iterator[TrialSequence[list[MutantResult[T]]]]:
         if mutants is None:
             yield from self._checks(self._confirmation.waiting)
