@@ -9,12 +9,13 @@ import signal
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from attrs import asdict, evolve
 
-from bench import contenders, coordinator, groups, launches, parity, provers, tables, warm
-from bench.corpus import SETS, Crate, crate_named, fetched_copy
+from bench import contenders, coordinator, groups, launches, parity, provers, reuse, tables, warm
+from bench.corpus import SETS, Crate, crate_named, fetched_copy, fresh_copy
 from bench.errors import BenchError
 from bench.figures import FLOOR, GAMMA
 from bench.limits import Limits, run_limited
@@ -34,6 +35,7 @@ def main(argv: list[str]) -> int:
             "check": _check,
             "provers": _provers,
             "findings": _findings,
+            "reuse": _reuse,
             "parity": _parity,
             "launches": _launches,
         }
@@ -59,6 +61,14 @@ def _parser() -> argparse.ArgumentParser:
     grouping = commands.add_parser("findings", help="measure how few and how true findings are")
     grouping.add_argument("--seed", type=int, default=0, help="picks the tests (%(default)s)")
     grouping.add_argument("--gamma-args", type=shlex.split, default=[], help="passed to Gamma")
+    again = commands.add_parser("reuse", help="measure or check `--incremental verdicts`")
+    add = again.add_argument
+    add("--rounds", type=_positive, default=7, help="timed edits of one function (%(default)s)")
+    add("--edits", type=_positive, help="instead, compare this many edits with fresh runs")
+    add("--git-dir", type=Path, help="instead, compare this repository's last commits")
+    add("--commits", type=_positive, default=30, help="for --git-dir (%(default)s)")
+    add("--seed", type=int, default=0, help="picks the edits (%(default)s)")
+    add("--gamma-args", type=shlex.split, default=["--no-doctests"], help="(%(default)s)")
     peer = commands.add_parser("parity", help="compare Gamma's mutants with cargo-gamma's")
     starts = commands.add_parser("launches", help="measure what containment adds to a launch")
     starts.add_argument("--rounds", type=_positive, default=500, help="of each kind (%(default)s)")
@@ -69,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
         (check, 3600),
         (proofs, 600),
         (grouping, 3600),
+        (again, 3600),
         (peer, 600),
     ):
         add = command.add_argument
@@ -198,6 +209,35 @@ def _findings(options: argparse.Namespace) -> int:
         print(groups.describe(crate.name, parts[-1]), flush=True)
     print(groups.describe("all", groups.total(parts)))
     return 0
+
+
+def _reuse(options: argparse.Namespace) -> int:
+    options.out.mkdir(parents=True, exist_ok=True)
+    rest, steps = (options.gamma_args, _limits(options), options.out / "reuse.log"), []
+
+    def show(found: Iterable[reuse.Step]) -> None:
+        for step in found:
+            print(reuse.describe(step), flush=True)
+            steps.append(step)
+
+    if options.git_dir:
+        with tempfile.TemporaryDirectory() as empty, fresh_copy(Path(empty)) as copy:
+            # Each commit may need other dependencies.
+            del copy.environment["CARGO_NET_OFFLINE"]
+            campaigns = reuse.Campaigns(copy, *rest)
+            show(reuse.after_commits(campaigns, options.git_dir.resolve(), options.commits))
+    for crate in () if options.git_dir else _crates(options):
+        print(crate.name, flush=True)
+        with fetched_copy(crate) as copy:
+            campaigns = reuse.Campaigns(copy, *rest)
+            if options.edits:
+                show(reuse.after_edits(campaigns, options.edits, options.seed))
+            else:
+                print(f"  {reuse.costs(campaigns, options.rounds, options.seed)}", flush=True)
+    wrong, reused = sum(len(step.differences) for step in steps), sum(s.reused for s in steps)
+    if steps:
+        print(f"{len(steps)} steps: {reused:,} verdicts reused, {wrong} differ from a fresh run")
+    return int(wrong > 0)
 
 
 def _parity(options: argparse.Namespace) -> int:

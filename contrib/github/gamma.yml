@@ -1,12 +1,16 @@
 # Copy this file to .github/workflows/, and set these repository variables:
 #   GAMMA_SOURCE         what pip installs Gamma from: git+https://HOST/OWNER/gamma@COMMIT
 #   GAMMA_WORKSPACE      optional: the folder of the Cargo workspace, if it is not the top one
-#   GAMMA_MIN_SCORE      optional: the effective score that the nightly run must reach
+#   GAMMA_MIN_SCORE      optional: the effective score that the whole project must reach
+#   GAMMA_TIME_BUDGET    optional: how long a pull request may spend on the whole project (30m)
 #   GAMMA_CODE_SCANNING  optional: `true` uploads the nightly SARIF to code scanning
 name: Mutation testing
 
 on:
   pull_request:
+  # Pull requests start from the verdicts of their base branch.
+  push:
+    branches: [main, master]
   schedule:
     - cron: "17 3 * * *"
   workflow_dispatch:
@@ -49,8 +53,43 @@ jobs:
           if-no-files-found: ignore
           overwrite: true
 
+  # This also sees a deleted or weakened test, which changes no line that has a mutant.
+  whole-project:
+    runs-on: ubuntu-latest
+    timeout-minutes: 300
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          submodules: recursive
+          persist-credentials: false
+      - name: Install Gamma
+        run: pipx install "${GAMMA_SOURCE:?set the repository variable GAMMA_SOURCE}"
+      - uses: actions/cache/restore@v5
+        with:
+          path: ${{ runner.temp }}/gamma/gamma-verdicts.bin
+          key: gamma-verdicts-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: gamma-verdicts-
+      - name: Judge what the change can affect
+        working-directory: ${{ vars.GAMMA_WORKSPACE || '.' }}
+        env:
+          MIN_SCORE: ${{ vars.GAMMA_MIN_SCORE || '0' }}
+          BUDGET: ${{ github.event_name == 'pull_request' && (vars.GAMMA_TIME_BUDGET || '30m') || '4h' }}
+        run: gamma run --workspace --incremental verdicts --time-budget "$BUDGET" --min-score "$MIN_SCORE" --artifact-dir "$RUNNER_TEMP/gamma"
+      - uses: actions/cache/save@v5
+        if: ${{ !cancelled() }}
+        with:
+          path: ${{ runner.temp }}/gamma/gamma-verdicts.bin
+          key: gamma-verdicts-${{ github.run_id }}-${{ github.run_attempt }}
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() }}
+        with:
+          name: gamma-whole-project
+          path: ${{ runner.temp }}/gamma/gamma-report.*
+          if-no-files-found: ignore
+          overwrite: true
+
   shard:
-    if: github.event_name != 'pull_request'
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest
     timeout-minutes: 300
     strategy:
