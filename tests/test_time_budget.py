@@ -85,6 +85,7 @@ def test_ctrl_c_prints_and_saves_what_is_known(held):
     run = subject.last_run()
     assert (run.outcomes("f11"), run.outcomes("slow")) == (["survived"], ["pending"])
     subject.gamma("gate", run.artifacts / "gamma-report.json", "--min-score", "0", status=2)
+    assert "Outcome:   killed" in subject.gamma("explain", run.where("slow")[0]["id"]).stdout
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
+from gamma_framework.decide.without_tests import INTERRUPTED, OUT_OF_TIME
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Report
 from gamma_framework.model.suite import CaseId
@@ -56,6 +57,8 @@ def _edit(mutant: Mutant) -> tuple[object, ...]:
 
 
 def _later(old: Verdict, new: Verdict) -> Verdict:
+    if new in (OUT_OF_TIME, INTERRUPTED):
+        return old
     if old.outcome.undetected and new.outcome in (Outcome.PENDING, Outcome.NOTBUILT):
         return old
     # A run of a few mutants may know only which suite reaches one.

@@ -28,6 +28,7 @@ def page(report: Report) -> bytes:
     return _TEMPLATE.render(
         report=report,
         score=report.score,
+        caveat=_caveat(report),
         outcomes=Outcome,
         meanings=MEANINGS,
         policy=_policy(style, script),
@@ -35,6 +36,13 @@ def page(report: Report) -> bytes:
         script=script,
         data=data,
     ).encode()
+
+
+def _caveat(report: Report) -> str:
+    if report.interval is None:
+        return report.score.caveat
+    low, high = map(percent, report.interval)
+    return f"Time ran out, and the effective score of all the mutants is between {low} and {high}"
 
 
 def _asset(name: str) -> str:
