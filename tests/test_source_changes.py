@@ -82,6 +82,11 @@ def test_an_edit_changes_just_what_it_can(old, new, functions, tests):
     assert changes(edit(old, new)) == (functions, tests)
 
 
+def test_a_macro_that_builds_names_may_call_any_function():
+    before = edit("{ in_macro() }", "{ paste! { [<un used>]() } }")
+    assert changes(edit("fn unused() { }", "fn unused() { 1; }", before), before)[1] == {*CASES}
+
+
 def test_a_new_function_may_take_over_the_calls_of_its_name():
     before = edit("let _ = [n, n];", "n.count();")
     assert changes(edit("fn unused", "fn count() {} fn unused", before), before)[0] == {"quiet"}

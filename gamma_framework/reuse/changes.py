@@ -99,7 +99,9 @@ def changes_since(
         if scope == EVERY_TEST:
             found.scopes.add(DOCTESTS)
         found.scopes.update(
-            at for at, words in now.mentions.items() if name in words and _sees(at, scope, words)
+            at
+            for at, words in now.mentions.items()
+            if _may_name(words, name) and _sees(at, scope, words)
         )
         for function in _naming(name, scope, present.values()):
             if function.key not in marked:
@@ -108,7 +110,12 @@ def changes_since(
 
 
 def _naming(name: str, scope: str, functions: Iterable[IndexedFunction]) -> list[IndexedFunction]:
-    return [f for f in functions if name in f.words and _sees(f.scope, scope, f.words)]
+    return [f for f in functions if _may_name(f.words, name) and _sees(f.scope, scope, f.words)]
+
+
+def _may_name(words: set[str], name: str) -> bool:
+    """Some macros build a name from parts."""
+    return name in words or not words.isdisjoint(("paste", "pastey", "concat_idents"))
 
 
 def _sees(scope: str, other: str, words: set[str]) -> bool:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Sequence, Set
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from attrs import evolve
@@ -118,7 +119,13 @@ class VerdictReuse:
                 verdicts[mutant.id] = past.verdict
             else:
                 return None
-        return evolve(self._stored.baseline, verdicts=verdicts) if self._stored.verdicts else None
+        # The tests are those of the last run, which may have had another source than a verdict's.
+        reaching = {id(v.covered_by): v.covered_by for v in verdicts.values()}.values()
+        if not (
+            self._stored.verdicts and self._stored.baseline.tests.keys() >= {*chain(*reaching)}
+        ):
+            return None
+        return evolve(self._stored.baseline, verdicts=verdicts)
 
     def changed_ids(self) -> set[str]:
         """The mutants in the functions that differ from the stored ones."""

@@ -11,6 +11,9 @@ from gamma_framework.api import Node, gives_value, is_returned, operator
 _MOST_LOCALS = 3
 _MOST_USES = 8
 _GIVE_BOOL = frozenset({"==", "!=", "<", "<=", ">", ">=", "&&", "||"})
+_DECIDERS = ("match_expression", "let_condition", "for_expression")
+_KEEPS_VALUE = re.compile(r"[A-Z]\w*|new|from|into|clone|to_(string|owned|vec)|as_\w+|format!|vec!")
+_WRITES = re.compile(r"write|print|push|pad")
 _ASSIGNMENTS = ("assignment_expression", "compound_assignment_expr")
 # Through these a function can do more than return a value.
 _MAY_CHANGE = re.compile(r"&\s*('\w+\s+)?mut\b|\*mut\b|\b(Fn|FnMut|FnOnce|Write|Cell|RefCell)\b")
@@ -29,25 +32,28 @@ class Destination:
 
 
 def destination(node: Node, locals_left: int = _MOST_LOCALS) -> Destination | None:
-    passed: Destination | None = None
+    """`None` if that is not known, or if a call on the way may hide a change of the value."""
     for part in up_to_item(node):
         if (parent := part.parent) is None or is_returned(part):
-            return passed or Destination("returned")
+            return Destination("returned")
         if part.role == "condition" or (part.role == "value" and parent.type in _DECIDERS):
-            return passed or Destination("decides")
+            return Destination("decides")
         if parent.type in _ASSIGNMENTS and parent["left"].type != "identifier":
             return Destination("stored", parent["left"].text)
         if parent.type in (*_ASSIGNMENTS, "let_declaration"):
-            return passed or _through_local(parent, locals_left)
-        if part.type in ("arguments", "macro_arguments", "token_tree"):
-            name = callee(parent)
-            passed = passed or (Destination("passed", name) if name[:1].islower() else None)
+            return _through_local(parent, locals_left)
+        if (name := callee(parent)) and not _KEEPS_VALUE.fullmatch(name):
+            is_passed = part.role != "function" and _is_for_effect(parent)
+            return Destination("passed", name) if is_passed else None
         if parent.type == "block" and not gives_value(part):
-            return passed
-    return passed
+            return None
+    return None
 
 
-_DECIDERS = ("match_expression", "let_condition", "for_expression")
+def _is_for_effect(call: Node) -> bool:
+    """Whether it writes, or its result is dropped."""
+    outer = next(above for above in call.ancestors() if above.type != "try_expression")
+    return outer.type == "expression_statement" or bool(_WRITES.match(callee(call)))
 
 
 def _through_local(declaration: Node, locals_left: int) -> Destination | None:

@@ -38,7 +38,7 @@ _LOG_FUNCTION = re.compile(r"(log|trace)_(?!\d)\w+|\w+_metrics?")
 _LOG_MODULES = frozenset({"logging", "logger", "tracing", "metrics", "telemetry"})
 _HINTS = frozenset(
     {"with_capacity", "with_capacity_and_hasher", "reserve", "reserve_exact", "try_reserve"}
-    | {"shrink_to", "shrink_to_fit"}
+    | {"shrink_to", "shrink_to_fit", "from_size_align", "from_size_align_unchecked"}
 )
 _TAKE_A_MESSAGE = frozenset(
     {"expect", "expect_err", "context", "with_context", "custom", "panic!", "anyhow!", "bail!"}
