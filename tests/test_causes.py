@@ -154,3 +154,17 @@ def test_an_unreached_branch_names_the_test_that_comes_closest(run):
 def test_a_question_mark_that_never_fails_costs_no_launch(crate):
     run = crate(SOURCE).run("--no-doctests", "--mutators", "try", "--re", "parsed")
     assert (run.outcomes(), run.statistics["spared"]) == (["survived"], 1)
+
+
+def test_a_const_fn_joins_the_unreached_code_that_reads_its_constant(crate):
+    run = crate("""
+        const fn inner(a: u32) -> u32 { a + 2 }
+        const fn outer(a: u32) -> u32 { inner(a) }
+        const fn used(a: u32) -> u32 { a + 2 }
+        const RARE: u32 = outer(5);
+        const USUAL: u32 = used(5);
+        pub fn f(a: u32) -> u32 { if a > 9 { RARE + a } else { USUAL } }
+        #[test] fn t() { f(1); }
+    """).run("--no-doctests", "--mutators", "arith.add_to_mul")
+    assert finding_of(run, "inner", "a * 2") == finding_of(run, "f", "RARE * a")
+    assert finding_of(run, "used", "a * 2")["cause"] == "unknown"
