@@ -167,4 +167,21 @@ def test_a_const_fn_joins_the_unreached_code_that_reads_its_constant(crate):
         #[test] fn t() { f(1); }
     """).run("--no-doctests", "--mutators", "arith.add_to_mul")
     assert finding_of(run, "inner", "a * 2") == finding_of(run, "f", "RARE * a")
+    assert "`a > 9` true" in finding_of(run, "inner", "a * 2")["advice"]
     assert finding_of(run, "used", "a * 2")["cause"] == "unknown"
+
+
+def test_a_narrow_run_claims_no_more_than_its_mutants_show(crate):
+    run = crate("""
+        pub fn late(a: Option<u32>) -> Option<u32> { let b = a?; Some(b + 2) }
+        pub enum Style { Plain, Bold }
+        impl Style {
+            pub fn open(&self) -> u8 { match self { Style::Plain => 0, Style::Bold => self.close() + 3 } }
+            pub fn close(&self) -> u8 { match self { Style::Plain => 0, Style::Bold => Style::Plain.open() + 4 } }
+        }
+        #[test] fn t() { late(None); Style::Plain.open(); Style::Plain.close(); }
+    """).run("--no-doctests", "--mutators", "arith.add_to_mul")
+    arms, late = (finding["advice"] for finding in run.report["gamma"]["findings"])
+    assert "no test gets as far as line 1 of `late`" in late
+    assert "match `Style::Bold` in `Style::open`" in arms
+    assert arms.endswith("The same holds in `Style::close`.")

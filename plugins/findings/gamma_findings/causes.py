@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from gamma_findings.callers import join_callees, join_small_functions
 from gamma_findings.code import Item, items_of
 from gamma_findings.constants import join_constants
 from gamma_findings.groups import RUNAWAY, Cause, Group
+from gamma_findings.joining import join_callees, join_small_functions, join_variants
 from gamma_findings.minor import take_minor
 from gamma_findings.nearest import nearest_test
 from gamma_findings.survivors import cause_of
@@ -16,12 +16,14 @@ from gamma_framework.api import Finding, Report
 def by_cause(report: Report) -> Iterator[Finding]:
     items = items_of(report)
     yield from take_minor(items, report.sources.values())
-    unreached = {item: unreached_in(item) for item in items if item.undetected}
+    unreached = {item: unreached_in(item, not report.filtered) for item in items if item.undetected}
     everywhere = [each for own in unreached.values() for each in own]
     joined = join_constants(unreached, everywhere, report.sources)
     reached = (_reached_groups(item, own) for item, own in unreached.items() if item not in joined)
     groups = [group for own in reached for group in own]
-    groups += join_small_functions(join_callees(everywhere, report.sources))
+    groups += join_small_functions(
+        join_variants(join_callees(everywhere, report.sources), everywhere)
+    )
     groups += _runaways(items)
     by_file: dict[str, list[Item]] = {}
     for item in items:

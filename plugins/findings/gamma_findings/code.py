@@ -75,6 +75,13 @@ class Item:
         return found[1] if found else ""
 
     @property
+    def is_private(self) -> bool:
+        """Whether it is a function that no other crate can call."""
+        if self.node.type != "function_item" or self.trait:
+            return False
+        return not any(p.type == "visibility_modifier" and p.text == "pub" for p in self.node.named)
+
+    @property
     def shown(self) -> str:
         """Its path in backticks, with no parameters of its own type."""
         return quoted(_TYPE_PARAMETERS.sub(r"\1", self.path), 100)

@@ -29,13 +29,15 @@ NO_FAILURE = Cause("error-never-provoked", "input", 0.45)
 BOUNDARY = Cause("boundary-never-met", "input", 0.6)
 SAME_VALUE = Cause("value-never-varied", "input", 0.6)
 RESULT = Cause("result-never-checked", "assertion", 0.9)
+PRIVATE_RESULT = Cause("result-never-checked", "assertion", 0.45)
+"""Its callers may make up for the change."""
 ERROR = Cause("error-never-checked", "assertion", 0.9)
 VALUE = Cause("value-never-checked", "assertion", 0.45)
-BRANCH = Cause("branch-never-checked", "assertion", 0.35)
+BRANCH = Cause("branch-never-checked", "assertion", 0.25)
 SAME_RESULT = Cause("result-never-changed", "input", 0.25)
 EQUIVALENT = Cause("likely-equivalent", "", 0.1, minor=True)
 RUNAWAY = Cause("test-never-ends", "", 0.1)
-UNKNOWN = Cause("unknown", "", 0.2)
+UNKNOWN = Cause("unknown", "", 0.1)
 
 
 @define(eq=False)

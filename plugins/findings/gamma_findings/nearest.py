@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import PurePosixPath
 
 from gamma_findings.code import Item, Placed
 from gamma_findings.groups import Group
@@ -20,18 +19,14 @@ def nearest_test(group: Group, neighbours: Iterable[Item], report: Report) -> Ca
         item = next((other for other in neighbours if _reaching(other.mutants[:5])), item)
         candidates = _reaching(item.mutants[:5])
     kills = Counter(case for each in item.mutants for case in each.verdict.killed_by)
-    topic = _parts(f"{group.item.path} {group.anchor} {PurePosixPath(item.file).stem}")
+    topic, most_kills = _parts(f"{group.item.path} {group.anchor}"), max(kills.values(), default=1)
 
-    def rank(case: CaseId) -> tuple[bool, bool, int, int, int, CaseId]:
-        is_doctest, related = " - " in case.name, len(topic & _parts(case.name))
-        return (
-            case not in report.test_places,
-            is_doctest,
-            -related,
-            -kills[case],
-            len(case.name),
-            case,
-        )
+    def rank(case: CaseId) -> tuple[bool, bool, float, int, CaseId]:
+        place = report.test_places.get(case)
+        is_beside = place is not None and place.file == group.item.file
+        own_name = _parts(case.name.rpartition("tests::")[2])
+        nearness = len(topic & own_name) + is_beside + 2 * kills[case] / most_kills
+        return place is None, " - " in case.name, -nearness, len(case.name), case
 
     return min(candidates, key=rank, default=None)
 

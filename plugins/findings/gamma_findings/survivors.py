@@ -26,14 +26,17 @@ def cause_of(item: Item, survivor: Placed) -> Group:
         or _never_differed(item, survivor)
         or _by_result(item, survivor)
         or _by_effect(item, survivor)
-        or Group(
-            item,
-            groups.UNKNOWN,
-            "",
-            f"Tests run this code of {item.shown} and pass with the change. Gamma could not "
-            "measure whether an input or an assertion is missing.",
-        )
+        or _unknown(item, survivor)
     )
+
+
+def _unknown(item: Item, survivor: Placed) -> Group:
+    advice = f"The tests pass with these changes to {item.shown}. "
+    if survivor.verdict.covered_by:
+        advice += "They run the code, but no probe shows if an input or an assertion is missing."
+    else:
+        advice += "Each was judged by a build of its own, which measures nothing."
+    return Group(item, groups.UNKNOWN, "", advice)
 
 
 def _by_failure(item: Item, survivor: Placed) -> Group | None:
@@ -89,7 +92,9 @@ def _by_result(item: Item, survivor: Placed) -> Group | None:
             f"with this change {name} returns something else, and no test notices. Check its "
             "exact result."
         )
-        return Group(item, groups.RESULT, "", advice)
+        if item.is_private:
+            advice += " It is private, and its callers may hide the change, so call it directly."
+        return Group(item, groups.PRIVATE_RESULT if item.is_private else groups.RESULT, "", advice)
     if effects.result is None or not only_returns(item.node):
         return None
     if effects.only_result:

@@ -16,6 +16,10 @@ _ON_FAILURE = frozenset(
     {"map_err", "ok_or_else", "unwrap_or_else", "or_else", "with_context", "inspect_err"}
 )
 _NO_VALUE = re.compile(r"Result<\(\)|fmt::Result$")
+_MAY_LEAVE = re.compile(
+    rb"[\w)\]]\?|\b(return|break|continue)\b[^;]*[;,}]|\b(bail|ensure|try|ready)!"
+)
+_VARIANT = re.compile(r"[A-Z]\w*::[A-Z]\w*")
 _LOOPS = ("for_expression", "while_expression", "loop_expression")
 
 
@@ -26,7 +30,7 @@ class Unreached:
     region: Node
 
 
-def unreached_in(item: Item) -> list[Unreached]:
+def unreached_in(item: Item, has_all_mutants: bool) -> list[Unreached]:
     """Each takes the undetected mutants inside it, since some share the reach of code around."""
     starts = [each.mutant.span.start for each in item.mutants]
 
@@ -36,11 +40,19 @@ def unreached_in(item: Item) -> list[Unreached]:
 
     @cache
     def never_runs(region: Node) -> bool:
+        """It has several branches and none is reached, or a mutant at its start is not."""
         own = inside(region.span)
-        if all(each.is_uncovered for each in own):
+        if (
+            has_all_mutants
+            and all(each.is_uncovered for each in own)
+            and len({_regions(each.node)[0] for each in own}) > 1
+        ):
             return True
-        only_survivors = all(each.is_uncovered or each.survived for each in own)
-        return only_survivors and own[0].is_uncovered and _regions(own[0].node)[0] is region
+        first = next((m for m in own if m.is_uncovered and _regions(m.node)[0] is region), None)
+        if first is None or not all(each.is_uncovered or each.survived for each in own):
+            return False
+        before = region.source[region.start : first.mutant.span.start]
+        return own[0].is_uncovered and not _MAY_LEAVE.search(before.partition(b"{")[2])
 
     found: list[Unreached] = []
     for each in (each for each in item.mutants if each.is_uncovered and not each.is_minor):
@@ -108,6 +120,7 @@ def _way_in(region: Node, parent: Node) -> tuple[str, str, bool]:
     if region.type == "match_arm" and parent.parent:
         value, pattern = parent.parent["value"], region["pattern"]
         what = "reach the arm `_`" if pattern.text == "_" else f"match {quoted(pattern)}"
+        what = pattern.text if pattern.text in ("true", "false") else what
         lacking = f"no test makes {quoted(value)} {what}"
         return value.text + pattern.text, lacking, pattern.text.startswith("Err")
     if parent.type == "binary_expression":
@@ -158,3 +171,10 @@ def conditions_into(unreached: Unreached) -> Iterator[tuple[Node, str]]:
     region, parent = unreached.region, unreached.region.parent
     if unreached.span == region.span and parent and (condition := parent.get("condition")):
         yield condition, "true" if region.role == "alternative" else "false"
+
+
+def variant_into(unreached: Unreached) -> str:
+    """The variant of an enum, such as `Style::Plain`, if that is all that its arm asks for."""
+    pattern = unreached.region.get("pattern") if unreached.region.type == "match_arm" else None
+    is_whole = pattern and unreached.span == unreached.region.span
+    return pattern.text if pattern and is_whole and _VARIANT.fullmatch(pattern.text) else ""

@@ -1,11 +1,11 @@
-"""Joins a function that is never called to the code that would call it, or to others like it."""
+"""Joins the pieces of unreached code that one test would run."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from gamma_findings.groups import NEVER_CALLED, Group
-from gamma_findings.unreached import Unreached
+from gamma_findings.unreached import Unreached, variant_into
 from gamma_framework.api import counted
 
 _CALL = re.compile(rb"(\bfn\s+)?\b(\w+)\s*(?:::<[^()]{0,200}>)?\(")
@@ -17,7 +17,11 @@ _COMMENT = re.compile(rb"//[^\n]*")
 
 def join_callees(unreached: Sequence[Unreached], sources: Mapping[str, bytes]) -> list[Group]:
     """A private function joins the one group that has all of its calls."""
-    uncalled = [each for each in unreached if _is_private_function(each)]
+    uncalled = [
+        each
+        for each in unreached
+        if each.group.cause is NEVER_CALLED and each.group.item.is_private
+    ]
     if not uncalled:
         return [each.group for each in unreached]
     everywhere = Counter(call for source in sources.values() for call in _calls(source))
@@ -55,6 +59,21 @@ def join_callees(unreached: Sequence[Unreached], sources: Mapping[str, bytes]) -
     return [each.group for each in unreached if each.group not in joined]
 
 
+def join_variants(groups: Sequence[Group], unreached: Sequence[Unreached]) -> list[Group]:
+    """One value of an enum leads to its arm in each of a type's methods."""
+    alike: defaultdict[tuple[str, str, str], list[Group]] = defaultdict(list)
+    for each in unreached:
+        if (variant := variant_into(each)) and (item := each.group.item).owner:
+            alike[item.file, item.owner, variant].append(each.group)
+    joined: set[Group] = set()
+    for first, *others in alike.values():
+        first.mutants += [each for group in others for each in group.mutants]
+        names = ", ".join(dict.fromkeys(group.item.shown for group in others[:_MOST_NAMED]))
+        first.advice += f" The same holds in {names}." * bool(others)
+        joined.update(others)
+    return [group for group in groups if group not in joined]
+
+
 def join_small_functions(groups: Sequence[Group]) -> list[Group]:
     """One test serves a type's small methods, or the small `impl`s of one trait in a file."""
     kept: list[Group] = []
@@ -82,13 +101,6 @@ def _first_call(group: Group, sources: Mapping[str, bytes]) -> str:
             if name in line and (group.item.name, False) in _calls(line):
                 return f"{file}:{number}"
     return "another place"
-
-
-def _is_private_function(unreached: Unreached) -> bool:
-    node, group = unreached.region, unreached.group
-    if group.cause is not NEVER_CALLED or node.type != "function_item" or " as " in group.item.path:
-        return False
-    return not any(part.type == "visibility_modifier" and part.text == "pub" for part in node.named)
 
 
 def _calls(code: bytes) -> list[tuple[str, bool]]:
