@@ -52,6 +52,7 @@ SOURCE = """
     impl Refused { fn text(&self) -> &'static str { "refused" } }
     impl fmt::Display for Refused { fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result { f.pad(self.text()) } }
     impl std::error::Error for Refused {}
+    pub fn above(a: u8, b: u8) -> bool { if a != b { return a > b; } false }
 
     #[cfg(test)]
     mod tests {
@@ -70,6 +71,7 @@ SOURCE = """
             counter.add(2);
             assert_eq!(counter.total, 2);
         }
+        #[test] fn orders() { assert!(above(2, 1) && !above(1, 2) && !above(1, 1)); }
         #[test] fn spins() { assert_eq!(spin(2), 3); }
         #[test] fn others() {
             assert_eq!((logged(5), roomy(3).len()), (5, 0));
@@ -116,6 +118,7 @@ def finding_of(run, item, replacement):
         ("scaled", "a * b", "value-never-varied", "`a + b` in `scaled` was always `0`"),
         ("items", "{ &[] }", "value-never-varied", "`items` only ever returned empty"),
         ("label", '"xyzzy"', "result-never-checked", "`label` returns something else"),
+        ("above", "a >= b", "likely-equivalent", "cannot be equal here"),
         ("fast", "false", "likely-equivalent", "the same in all 3 tests"),
         ("Counter::add", "", "value-never-checked", "`self.calls += 1;`"),
         ("spin", "0", "test-never-ends", "`tests::spins`"),
@@ -148,7 +151,7 @@ def test_advice_opens_with_what_is_missing(run):
 
 def test_an_unreached_branch_names_the_test_that_comes_closest(run):
     test = finding_of(run, "branch", "a - 7")["test"]
-    assert (test["name"], test["file"], test["line"]) == ("tests::small_branch", "src/lib.rs", 54)
+    assert (test["name"], test["file"], test["line"]) == ("tests::small_branch", "src/lib.rs", 55)
 
 
 def test_a_question_mark_that_never_fails_costs_no_launch(crate):

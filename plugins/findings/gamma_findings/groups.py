@@ -53,6 +53,15 @@ class Group:
     near: Sequence[Placed] = ()
     """Mutants whose tests come closest, if no test reaches its own."""
 
+    def _elsewhere(self) -> str:
+        """The advice of such a group is about its first mutant alone."""
+        first = self.mutants[0].mutant.start.line
+        others = sorted({each.mutant.start.line for each in self.mutants} - {first})
+        if not others or self.cause not in (NO_FAILURE, ERROR, VALUE, BRANCH, SAME_VALUE):
+            return ""
+        lines = ", ".join(map(str, others[:6])) + ", ..." * (len(others) > 6)
+        return f" The same gap is on line{'s' * (len(others) > 1)} {lines}."
+
     def finding(self, test: CaseId | None) -> Finding:
         cause = self.cause
         # Many mutants on one line are one gap, so lines count for more than mutants.
@@ -61,7 +70,7 @@ class Group:
             finding_id(self.item.file, self.item.path, cause.name, "".join(self.anchor.split())),
             tuple(each.mutant.id for each in self.mutants),
             cause.name,
-            _OPENINGS[cause.missing] + self.advice,
+            _OPENINGS[cause.missing] + self.advice + self._elsewhere(),
             cause.missing,
             test,
             cause.minor,

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from gamma_findings.code import Item, Placed
-from gamma_findings.groups import Group
+from gamma_findings.groups import PRIVATE_RESULT, Group
 from gamma_framework.api import CaseId, Report
 
 _PARTS = re.compile(r"[A-Z]?[a-z]{2,}")
@@ -18,6 +18,11 @@ def nearest_test(group: Group, neighbours: Iterable[Item], report: Report) -> Ca
     if not candidates:
         item = next((other for other in neighbours if _reaching(other.mutants[:5])), item)
         candidates = _reaching(item.mutants[:5])
+    if shown.verdict.infected:
+        # The reason names some of the tests in which its value differed.
+        candidates = {c for c in candidates if f"`{c.name}`" in shown.verdict.reason} or candidates
+    if group.cause is PRIVATE_RESULT:
+        candidates = {case for case in candidates if case.suite.startswith(("lib", "bin/"))}
     kills = Counter(case for each in item.mutants for case in each.verdict.killed_by)
     topic, most_kills = _parts(f"{group.item.path} {group.anchor}"), max(kills.values(), default=1)
 

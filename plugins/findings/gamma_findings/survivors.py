@@ -6,6 +6,7 @@ from gamma_findings import groups
 from gamma_findings.code import Item, Placed, quoted
 from gamma_findings.flow import condition_around, destination, only_returns
 from gamma_findings.groups import Group
+from gamma_framework.api import Node, operator
 
 _NEVER_DIFFERED = "its value never differed: "
 # Whenever one of these runs, it gives another value than the original.
@@ -61,6 +62,13 @@ def _never_differed(item: Item, survivor: Placed) -> Group | None:
     verdict, effects, name = survivor.verdict, survivor.verdict.effects, item.shown
     condition = condition_around(survivor.node)
     anchor = condition.text if condition else effects.expression
+    if (
+        verdict.infected is False
+        and " == " in verdict.reason
+        and _is_known_to_differ(survivor.node)
+    ):
+        advice = f"The two sides of {quoted(survivor.node)} cannot be equal here in {name}."
+        return Group(item, groups.EQUIVALENT, "", advice)
     if verdict.infected is False:
         lacking = verdict.reason.removeprefix(_NEVER_DIFFERED).removesuffix(" here")
         cause = groups.BOUNDARY if survivor.family == "relational" else groups.NEVER_TAKEN
@@ -83,6 +91,22 @@ def _never_differed(item: Item, survivor: Placed) -> Group | None:
         )
         return Group(item, groups.SAME_VALUE, "", advice)
     return None
+
+
+def _is_known_to_differ(comparison: Node) -> bool:
+    """Whether it is the first thing in a block that an `if` enters only for unequal operands."""
+    if operator(comparison) not in ("<", ">", "<=", ">="):
+        return False
+    block = next((above for above in comparison.ancestors() if above.type == "block"), None)
+    if not (
+        block
+        and block.role == "consequence"
+        and block.parent
+        and block.named[0].span.covers(comparison.span)
+    ):
+        return False
+    sides = comparison["left"].text, comparison["right"].text
+    return block.parent["condition"].text in (" != ".join(sides), " != ".join(sides[::-1]))
 
 
 def _by_result(item: Item, survivor: Placed) -> Group | None:
