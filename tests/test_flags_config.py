@@ -63,6 +63,7 @@ min-score = 80
 max-flaky = 2
 dry-run = true
 incremental = "no"
+time-budget = "10m"
 update-hints = true
 fail-on-survivors = true
 color = "never"
