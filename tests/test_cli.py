@@ -112,7 +112,16 @@ def test_a_broken_plugin_is_named_with_its_distribution(crate, name, code, messa
 
 def test_plugins_lists_every_kind(crate):
     rows = [line.split() for line in crate("").gamma("plugins").stdout.splitlines()[1:]]
-    kinds = {"analysis", "mutator", "prover", "harness", "containment", "sink", "executor", "command"}
+    kinds = {
+        "analysis",
+        "mutator",
+        "prover",
+        "harness",
+        "containment",
+        "sink",
+        "executor",
+        "command",
+    }
     assert {row[0] for row in rows} == kinds
     assert all(row[2].startswith("gamma-") for row in rows)
 

@@ -297,11 +297,15 @@ class _CoverageMap:
 
 def _case(samples: Sequence[Sample], whole: Sample | None) -> Case:
     first, runs = samples[0], [sample.evidence for sample in samples]
+    cpu = max(run.usage.cpu for run in runs)
+    if whole and first.trace is not None:
+        # A trace slows a test down, which must not lengthen its limits. The suite had none.
+        cpu = min(cpu, whole.evidence.usage.cpu)
     return Case(
         first.case,
         first.runnable,
         steps=max(run.steps for run in runs),
-        cpu=max(run.usage.cpu for run in runs),
+        cpu=cpu,
         wall=max(run.wall for run in runs),
         memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
         exit_code=first.evidence.exit_code or 0,

@@ -9,6 +9,7 @@ from gamma_framework.decide.from_tests import Observation
 from gamma_framework.execute.confirmation import without_flakiness
 from gamma_framework.execute.shared_state import may_hide_a_failure, suites_to_run_whole
 from gamma_framework.model.suite import CaseId
+from gamma_framework.model.traces import ended_while_reading
 from gamma_framework.model.trial import Activation, Expected, Limits, Need, Purpose, Stop
 from gamma_framework.model.writes import Writes
 from gamma_framework.trials.budgets import Budgets
@@ -20,7 +21,6 @@ _TRIES_TO_REACH = 6
 _TRIES_AFTER_EARLY_FAILURE = 2
 _BUSY = (Stop.STEPS, Stop.CPU)
 _SEGFAULT = 11
-_LARGEST_STATUS = 255
 # A suite runs whole in place of its tests only if they take this long.
 _LONG_SECONDS = 1.0
 _SHARE_FOR_SINGLES = 0.05
@@ -191,7 +191,7 @@ class MutantRun:
         if self.traced and is_first and all(case.trace is not None for case in batch):
             seen = yield evolve(request, traced=self.traced)
             # A trace reads results, and a mutant may return a bad pointer that no test would use.
-            if not (seen.failed and _has_crashed(seen)):
+            if not (seen.failed and ended_while_reading(seen.evidence.trace)):
                 return seen
         return (yield request)
 
@@ -310,12 +310,6 @@ def _may_be_shrinking(seen: Observation) -> bool:
     """It has panicked and gone on, or it waits between its steps as a busy loop would not."""
     stop, output = seen.evidence.stop, seen.evidence.output
     return stop is Stop.WALL or (stop is Stop.CPU and b"panicked at" in output)
-
-
-def _has_crashed(seen: Observation) -> bool:
-    """Windows gives the status of an exception, which is above any that a program chooses."""
-    code = seen.evidence.exit_code or 0
-    return bool(seen.facts.signal or not 0 <= code <= _LARGEST_STATUS) and not _overflowed(seen)
 
 
 def _overflowed(seen: Observation) -> bool:

@@ -11,7 +11,7 @@ from attrs import frozen
 
 RECORD = struct.Struct("=IIQ")
 
-_PARTLY_UNKNOWN, _VARIES_BETWEEN_RUNS = 2, 4
+_PARTLY_UNKNOWN, _VARIES_BETWEEN_RUNS, _READING = 2, 4, 8
 _WRAPPERS = {0x10: "Some", 0x20: "Ok", 0x30: "Err"}
 _UNIT, _INTEGER, _BOOL, _CHAR, _EMPTY, _NONE, _FLOAT = range(1, 8)
 
@@ -80,6 +80,11 @@ def unpacked(trace: bytes, wanted: range) -> dict[int, SiteTrace]:
 def of_trial(trace: bytes, traced: range) -> dict[int, SiteTrace]:
     pairs = zip(traced, RECORD.iter_unpack(trace), strict=True)
     return {site: SiteTrace._make(record) for site, record in pairs if record[0]}
+
+
+def ended_while_reading(trace: bytes) -> bool:
+    """Whether the process ended in the midst of reading a value for the trace."""
+    return any(sketch & _READING for sketch in memoryview(trace).cast("Q")[1::2])
 
 
 def summed(traces: Iterable[dict[int, SiteTrace]]) -> dict[int, SiteTrace]:

@@ -8,6 +8,9 @@ use crate::{slot, Slot};
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
+/// Set in a sketch while its value is read, so that a crash there is not put down to the test.
+const READING: u64 = 8;
+
 /// Not updated atomically: threads may lose a count, and the baseline's two runs then disagree.
 #[repr(C)]
 pub struct Record {
@@ -69,14 +72,16 @@ fn count(site: u32) {
 
 #[inline(never)]
 fn begin(site: u32) -> Option<Seen> {
-    record(slot(), site).map(|_| Seen::new())
+    let sketch = &record(slot(), site)?.sketch;
+    sketch.store(sketch.load(Relaxed) | READING, Relaxed);
+    Some(Seen::new())
 }
 
 #[inline(never)]
 fn end(site: u32, seen: &Seen) {
     if let Some(record) = record(slot(), site) {
         add(&record.digest, seen.digest());
-        let sketch = seen.sketch_with(record.sketch.load(Relaxed));
+        let sketch = seen.sketch_with(record.sketch.load(Relaxed) & !READING);
         record.sketch.store(sketch, Relaxed);
     }
 }
