@@ -15,7 +15,7 @@ from gamma_framework.model.events import Listener, Progress
 from gamma_framework.model.infection import Mark
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
-from gamma_framework.model.traces import packed
+from gamma_framework.model.traces import MOST_STEPS, packed
 from gamma_framework.model.trial import Evidence, Limits, Need, Stop
 from gamma_framework.trials.cases import Baseline, Case
 from gamma_framework.trials.dispatch import Dispatcher
@@ -223,7 +223,8 @@ class CoverageRunner:
 def _with_packed_trace(first: Sample, second: Sample) -> list[Sample]:
     """Each run's own trace has a record for every site, which is too much to keep."""
     traces = first.evidence.trace, second.evidence.trace
-    trace = packed(*traces) if all(traces) and first.sites == second.sites else None
+    is_short = max(first.evidence.steps, second.evidence.steps) < MOST_STEPS
+    trace = packed(*traces) if all(traces) and first.sites == second.sites and is_short else None
     return [evolve(s, evidence=evolve(s.evidence, trace=b""), trace=trace) for s in (first, second)]
 
 
@@ -298,8 +299,8 @@ class _CoverageMap:
 def _case(samples: Sequence[Sample], whole: Sample | None) -> Case:
     first, runs = samples[0], [sample.evidence for sample in samples]
     cpu = max(run.usage.cpu for run in runs)
-    if whole and first.trace is not None:
-        # A trace slows a test down, which must not lengthen its limits. The suite had none.
+    if whole:
+        # A trace may have slowed the test down, which must not lengthen its limits. The suite had none.
         cpu = min(cpu, whole.evidence.usage.cpu)
     return Case(
         first.case,

@@ -6,6 +6,7 @@ from attrs import frozen
 
 from gamma_framework.decide.from_tests import Observation
 from gamma_framework.model.traces import (
+    MOST_STEPS,
     SiteTrace,
     TracedFunction,
     Watch,
@@ -49,7 +50,11 @@ def effects_of(
     pairs: list[tuple[_Trace, _Trace]] = []
     missing = {case.id for case in needed}
     for seen in (seen for seen in observations if seen.passed and seen.evidence.activated):
-        if not (seen.evidence.trace and baseline.keys() >= {*seen.cases}):
+        if not (
+            seen.evidence.trace
+            and seen.evidence.steps < MOST_STEPS
+            and baseline.keys() >= {*seen.cases}
+        ):
             missing.update(() if seen.for_shared_state else seen.cases)
             continue
         before = summed(baseline[case] for case in seen.cases)

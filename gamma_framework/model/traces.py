@@ -10,6 +10,8 @@ from typing import NamedTuple
 from attrs import frozen
 
 RECORD = struct.Struct("=IIQ")
+MOST_STEPS = 4_000_000
+"""The runtime stops tracing there, so a longer trial's trace is incomplete."""
 
 _PARTLY_UNKNOWN, _VARIES_BETWEEN_RUNS, _READING = 2, 4, 8
 _WRAPPERS = {0x10: "Some", 0x20: "Ok", 0x30: "Err"}

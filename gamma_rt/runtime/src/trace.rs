@@ -8,6 +8,8 @@ use crate::{slot, Slot};
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
+/// Tracing a longer trial would cost too much.
+const MOST_STEPS: u64 = 4_000_000;
 /// Set in a sketch while its value is read, so that a crash there is not put down to the test.
 const READING: u64 = 8;
 
@@ -26,7 +28,8 @@ fn record<'a>(mapping: *const Slot, site: u32) -> Option<&'a Record> {
     unsafe {
         let index = site.wrapping_sub((*mapping).first_traced);
         let records = mapping.cast::<u8>().add((*mapping).records_at as usize);
-        (index < (*mapping).traced).then(|| &*records.cast::<Record>().add(index as usize))
+        let is_traced = index < (*mapping).traced && (*mapping).steps.load(Relaxed) < MOST_STEPS;
+        is_traced.then(|| &*records.cast::<Record>().add(index as usize))
     }
 }
 
