@@ -300,7 +300,7 @@ def _case(samples: Sequence[Sample], whole: Sample | None) -> Case:
     first, runs = samples[0], [sample.evidence for sample in samples]
     cpu = max(run.usage.cpu for run in runs)
     if whole:
-        # A trace may have slowed the test down, which must not lengthen its limits. The suite had none.
+        # A trace slows a test down, which must not lengthen its limits. The suite had none.
         cpu = min(cpu, whole.evidence.usage.cpu)
     return Case(
         first.case,
