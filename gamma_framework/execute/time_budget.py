@@ -16,7 +16,8 @@ from gamma_framework.model.report import Estimate
 from gamma_framework.model.verdict import Outcome, Verdict
 
 # Shares of the budget, with their limits in seconds: to confirm the last kills, and to publish.
-_CONFIRMING, _MOST_CONFIRMING = 0.1, 60.0
+# A kill that is not confirmed in time counts against both ends, and so widens the interval.
+_CONFIRMING, _MOST_CONFIRMING = 0.25, 60.0
 _PUBLISHING, _MOST_PUBLISHING = 0.02, 10.0
 _Z = 2.576
 """The true score is outside the interval in about one run of a hundred."""

@@ -5,6 +5,7 @@ from attrs import evolve
 
 from gamma_framework.api import (
     Effects,
+    Estimate,
     Outcome,
     Report,
     Verdict,
@@ -121,3 +122,9 @@ def test_a_card_says_what_was_measured(page):
     page.open(with_verdicts(a1=evolve(SURVIVED, effects=effects)), "#a1")
     assert page.text(".measured") == "In some test, the edit changed the value of len < 10."
     assert page.texts(".card dt") == ["Why", "Measured", "Reached by", "Commands"]
+
+
+def test_a_run_that_ran_out_of_time_shows_its_interval(page):
+    pending = evolve(REPORT.results[0], verdict=Verdict(Outcome.PENDING))
+    page.open(evolve(REPORT, results=(pending, *REPORT.results[1:]), estimate=Estimate(0, 1, True)))
+    assert page.text("#unjudged").endswith("is between 25.0% and 50.0%.")
