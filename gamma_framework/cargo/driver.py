@@ -20,7 +20,7 @@ from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.project import Package, Target
 from gamma_framework.model.suite import Binary
 from gamma_framework.model.trial import Completed, Launch
-from gamma_framework.process.environment import BUILDING, SPARED, building_everything
+from gamma_framework.process.environment import BUILDING, OPTIMISING, SPARED, building_everything
 from gamma_framework.process.tools import ToolTimeoutError, run_tool
 from gamma_framework.workspace.files import remove
 
@@ -45,6 +45,8 @@ class Recipe:
     """Whether to build the libraries without their tests too, as doctests need them."""
     incremental: bool = False
     """Whether the profile may have incremental compilation."""
+    optimised: bool = False
+    """Whether to optimise the packages of the workspace, with all their checks still on."""
     skipped: Skipped = Skipped()
     """Packages that are replaced with empty files, until a test turns out to need one."""
     folder: Path = Path()
@@ -97,6 +99,7 @@ class Driver:
             "GAMMA_SLOT",
             "GAMMA_SLOT_DESCRIPTOR",
             BUILDING,
+            OPTIMISING,
             "GIT_DIR",
             "GIT_WORK_TREE",
             "GIT_INDEX_FILE",
@@ -105,6 +108,8 @@ class Driver:
         skipped = self.recipe.skipped
         spared = {**skipped.other_members, **(skipped.unused if self._skips_unused else {})}
         env |= {SPARED + spec: targets for spec, targets in spared.items()}
+        if self.recipe.optimised:
+            env[OPTIMISING] = "1"
         if self.toolchain.wrapper:
             env["GAMMA_USER_WRAPPER"] = self.toolchain.wrapper
         return Launch((cargo(), *arguments), str(self._cwd), env)
@@ -125,6 +130,14 @@ class Driver:
         if built.succeeded and self._examples_needed.exists():
             self.build_examples()
         return built
+
+    def build_suites(self, names: Iterable[str], seconds: float) -> BuildOutput:
+        """Builds the test executables with these names, as `Binary.name` gives them."""
+        targets = sorted(f"--{name.replace('/', '=', 1)}" for name in names)
+        command = ("test", "--no-run", *targets, "--message-format=json-diagnostic-short")
+        launch = self.cargo(*command, *self.recipe.arguments)
+        done = run_tool(launch.argv, launch.cwd, launch.env, seconds, self.recipe.relay)
+        return read_build(done.status == 0, done.stdout, done.stderr, self.root)
 
     def copy_dependencies(self, built: Path, members: Iterable[Package]) -> None:
         """Starts a new target folder with what another has of the packages that are no members."""

@@ -42,6 +42,7 @@ class Artifact:
     programs: tuple[str, ...]
     """Its executable and dynamic libraries, which a test may run or load."""
     files: tuple[str, ...] = ()
+    optimised: bool = False
 
 
 @frozen
@@ -88,9 +89,8 @@ def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOu
             target = read_target(data["target"])
             runs = data["executable"] or any("dylib" in kind for kind in data["target"]["kind"])
             programs = tuple(name for name in data["filenames"] if runs and Path(name).is_file())
-            artifacts.append(
-                Artifact(manifest, target, executable, programs, (*data["filenames"],))
-            )
+            files, optimised = tuple(data["filenames"]), data["profile"]["opt_level"] != "0"
+            artifacts.append(Artifact(manifest, target, executable, programs, files, optimised))
     # A library is compiled with and without its unit tests, so its diagnostics come twice.
     return BuildOutput(succeeded, tuple(dict.fromkeys(diagnostics)), tuple(artifacts), stderr)
 

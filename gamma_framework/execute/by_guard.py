@@ -15,11 +15,13 @@ from gamma_framework.decide.without_tests import UNGUARDABLE
 from gamma_framework.execute.effects import Tracing
 from gamma_framework.execute.execution import RecordVerdict, Stopped
 from gamma_framework.execute.killer_hints import KillerHints
+from gamma_framework.execute.optimised_build import OptimisedBuild
 from gamma_framework.execute.positive_control import check_positive_control
 from gamma_framework.execute.reusing import SweepReuse
 from gamma_framework.execute.sweep import GuardedMutant, Sweep
 from gamma_framework.execute.time_budget import TimeBudget
 from gamma_framework.execute.time_spent import TimeSpent
+from gamma_framework.instrument.builder import Builder
 from gamma_framework.model.events import Listener, Progress, Status
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Statistics
@@ -43,6 +45,8 @@ class ByGuard:
     _emit: Listener
     _reuse: VerdictReuse | None = None
     _time_budget: TimeBudget | None = None
+    _builder: Builder | None = None
+    """If the scratch copy still holds the plan's guards, so that it can be built again."""
 
     def run(
         self,
@@ -73,13 +77,6 @@ class ByGuard:
             remote.ship(PackedBuild.of(self._cache, tree, plan.tests.executables, budgets))
         if waiting:
             check_positive_control(waiting, plan.tests.runnables, dispatcher)
-        tried, budget = {each.key.id for each, _ in resumed}, self._time_budget
-
-        def count(mutant: Mutant) -> None:
-            tried.add(mutant.id)
-            left = budget.seconds_left if budget else None
-            self._emit(Progress("Judging", len(tried), len(guarded), left))
-
         by_id = {case.id: case for case in (*baseline.cases, *baseline.whole_suites)}
         whole_suites = filter(
             None,
@@ -92,6 +89,18 @@ class ByGuard:
         spent = TimeSpent([*baseline.every_case(), *baseline.whole_suites])
         recording = (reuse.function_count, reuse.record) if reuse else ()
         sweep, is_interrupted = Sweep[Mutant](dispatcher, budgets, whole_suites, *recording), False
+        tried, budget = {each.key.id for each, _ in resumed}, self._time_budget
+        optimised = None
+        if self._builder and not remote:
+            optimised = OptimisedBuild(self._builder, plan, sweep.optimised, runners.jobs, budget)
+
+        def count(mutant: Mutant) -> None:
+            tried.add(mutant.id)
+            left = budget.seconds_left if budget else None
+            self._emit(Progress("Judging", len(tried), len(guarded), left))
+            if optimised and len(tried) > len(resumed):
+                optimised.build_if_it_pays(len(tried) - len(resumed), len(guarded) - len(tried))
+
         try:
             for result in sweep.run(waiting, resumed, count, budget.in_time if budget else None):
                 verdict = reuse.verdict_of(result) if reuse else result.verdict
@@ -102,8 +111,9 @@ class ByGuard:
             is_interrupted = True
         for note in remote.notes if remote else ():
             isolation.note(note)
+        building = {"optimising": optimised.seconds} if optimised and optimised.seconds else {}
         statistics = Statistics(
-            {"sweep": time.monotonic() - started},
+            {**building, "sweep": time.monotonic() - started - sum(building.values())},
             launches=dispatcher.launches,
             jobs=(remote or runners).jobs,
             spent=spent.by_outcome,

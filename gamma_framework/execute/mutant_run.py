@@ -7,6 +7,7 @@ from attrs import define, evolve, field
 
 from gamma_framework.decide.from_tests import Observation
 from gamma_framework.execute.confirmation import without_flakiness
+from gamma_framework.execute.optimised_trials import OptimisedTrials
 from gamma_framework.execute.shared_state import may_hide_a_failure, suites_to_run_whole
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.traces import ended_while_reading
@@ -40,6 +41,7 @@ class MutantRun:
     whole_suites: Mapping[RunnableSuite, Case] = field(factory=dict)
     traced: range = range(0)
     function_count: int = 0
+    optimised: OptimisedTrials | None = None
     observations: list[Observation] = field(factory=list)
     kill: tuple[Case, Request, Observation] | None = None
     repeats: int = 0
@@ -51,6 +53,7 @@ class MutantRun:
     failing_suites: list[Observation] = field(factory=list)
     """The whole suites that ran to show that a test does not fail only when alone."""
     _passing: dict[Case, bool] = field(factory=dict)
+    _has_hung: bool = False
 
     def run(
         self, batches: Sequence[Sequence[Case]], reaching: Sequence[Case]
@@ -128,7 +131,8 @@ class MutantRun:
     ) -> TrialSequence[deque[Sequence[Case]]]:
         """Runs a suite whole, and gives what is still to run. Any test that failed goes first."""
         whole = self.whole_suites[runnable]
-        seen = yield self._request([whole], self.budgets.quick([whole]), False)
+        request = self._request([whole], self.budgets.quick([whole]), False)
+        seen = yield from self._launch([whole], request)
         if seen.passed and seen.evidence.activated and not seen.facts.cut_short:
             self.observations.append(evolve(seen, for_shared_state=True))
             return deque(batch for batch in waiting if batch[0].runnable is not runnable)
@@ -189,11 +193,18 @@ class MutantRun:
         """Only a first try is traced, so that no repeat or search for a cycle depends on it."""
         is_first = not (request.final or request.limits.seeks_cycle or request.after)
         if self.traced and is_first and all(case.trace is not None for case in batch):
-            seen = yield evolve(request, traced=self.traced)
+            seen = yield from self._launch(batch, evolve(request, traced=self.traced))
             # A trace reads results, and a mutant may return a bad pointer that no test would use.
             if not (seen.failed and ended_while_reading(seen.evidence.trace)):
                 return seen
-        return (yield request)
+        return (yield from self._launch(batch, request))
+
+    def _launch(self, batch: Sequence[Case], request: Request) -> TrialSequence[Observation]:
+        if self.optimised is None:
+            return (yield request)
+        seen = yield from self.optimised.run(batch, request, self._has_hung)
+        self._has_hung |= seen.evidence.stop in _BUSY
+        return seen
 
     def _after_early_failure(
         self, case: Case, request: Request, seen: Observation

@@ -22,6 +22,7 @@ from gamma_framework.execute.confirmation import (
 )
 from gamma_framework.execute.effects import Tracing, effects_of
 from gamma_framework.execute.mutant_run import MutantRun
+from gamma_framework.execute.optimised_trials import OptimisedTrials
 from gamma_framework.execute.ranking import Ranking
 from gamma_framework.model.infection import ProbeRule
 from gamma_framework.model.suite import CaseId
@@ -94,6 +95,7 @@ class Sweep(Generic[T]):
         self._isolation = dispatcher.isolation
         self._budgets = budgets
         self._whole_suites = {case.runnable: case for case in whole_suites}
+        self.optimised = OptimisedTrials(self._isolation, budgets)
         self._ranking = Ranking(unbatched=self._isolation.needs)
         self._confirmation = Confirmation[_GuardKill[T]](self._isolation, budgets)
         self._unmutated_costs: dict[tuple[CaseId, ...], Case | None] = {}
@@ -231,6 +233,7 @@ class Sweep(Generic[T]):
             self._whole_suites,
             mutant.tracing.sites if mutant.tracing else range(0),
             self._function_count,
+            self.optimised,
         )
 
     def _unedited_copy(

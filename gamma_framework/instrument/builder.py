@@ -22,7 +22,7 @@ from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.events import Listener, Relayed, Status
 from gamma_framework.process.watchdog import tool_watchdog
 from gamma_framework.workspace.cache import claim
-from gamma_framework.workspace.files import remove
+from gamma_framework.workspace.files import link, remove
 from gamma_framework.workspace.scratch import Scratch
 
 _OURS = ("--target-dir", "--manifest-path", "--message-format")
@@ -65,12 +65,29 @@ class Builder:
             driver.copy_dependencies(self._schema.with_name("target"), self.scope.project.packages)
         return scratch, driver
 
+    def prepare_optimised_build(self, tested: Collection[str]) -> Driver:
+        """Gives a Cargo that builds the guarded copy, as it is now, into a folder of its own."""
+        skipped = skipped_packages(self.scope.project, self.scope.resolution.result(), tested)
+        recipe = evolve(self._recipe, optimised=True, skipped=skipped)
+        driver = self._driver(self.scratch, "optimised", recipe)
+        guarded = self._schema.with_name("target")
+        if not driver.target_dir.exists():
+            driver.copy_dependencies(guarded, self.scope.project.packages)
+        # Tests have this folder's path compiled in, and Gamma restores only the first one.
+        driver.target_dir.mkdir(exist_ok=True)
+        link(driver.target_dir / "tmp", guarded / "tmp")
+        return driver
+
     def _prepare(
         self, scratch: Scratch, sources: Collection[str], target: str, recipe: Recipe
     ) -> Driver:
         scope, target_dir = self.scope, self._schema.with_name(target)
         excluded = {scope.project.target_dir, scope.artifacts}
         scratch.sync(sources, excluded, scope.settings.cache.copy_ignored, target_dir)
+        return self._driver(scratch, target, recipe)
+
+    def _driver(self, scratch: Scratch, target: str, recipe: Recipe) -> Driver:
+        scope, target_dir = self.scope, self._schema.with_name(target)
         wrapper, setup = self._wrapper.result(), self._setup.result()
         variables = {
             name: str(scratch.path_of(path))

@@ -75,6 +75,8 @@ class Limits:
     """A tree that is out of CPU leaks if it would pass its ceiling in this many times as long."""
     seeks_cycle: bool = False
     """Whether a process that is out of steps first tries to show that it would never end."""
+    steps_per_second: float = 0.0
+    """For an optimised executable: the unoptimised one's rate, by which steps count as CPU time."""
 
 
 @frozen

@@ -69,8 +69,9 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
             prepare = partial(build_and_measure, builder, runners, population)
             built = prepare(plan, plan.mutants, packages)
             hints = past_runs.killer_hints(discovery.changed_functions)
+            in_time = budget and budget.first_for(changed)
             strategies = (
-                ByGuard(runners, hints, cache, emit, reuse, budget and budget.first_for(changed)),
+                ByGuard(runners, hints, cache, emit, reuse, in_time, builder),
                 ByRebuild(lambda: builder, runners, population.sources, emit, reuse),
             )
             checkpoint = Checkpoint.begin(built, cache)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from gamma_framework.model.trial import Need
+from gamma_framework.model.trial import Launch, Need
 
 SPARED = "GAMMA_SPARED_"
 """With `NAME@VERSION` after it, tells the rustc wrapper not to build that package."""
@@ -10,6 +10,9 @@ DOCTESTS_OF = "GAMMA_DOCTESTS_OF"
 """Tells the rustdoc wrapper the only packages whose doctests to compile."""
 BUILDING = "GAMMA_BUILDING"
 """Marks one of Gamma's own builds, even if it runs as a trial."""
+OPTIMISING = "GAMMA_OPTIMISING"
+"""Tells the rustc wrapper to optimise the packages of the workspace."""
+_USUAL_STACK = 2 << 20
 LARGE_STACK = 64 << 20
 """In bytes, for a test that has `Need.LARGE_STACK`."""
 # Each would make a snapshot test accept whatever a mutant gives it.
@@ -21,6 +24,12 @@ _OVERWRITES = ("TRYBUILD", "TRYCMD", "SNAPSHOTS")
 def building_everything(env: Mapping[str, str]) -> dict[str, str]:
     """Removes the variables that skip packages, since a test that runs Cargo may need any."""
     return {name: v for name, v in env.items() if not name.startswith((SPARED, DOCTESTS_OF))}
+
+
+def with_smaller_stack(launch: Launch) -> Launch:
+    """Optimised frames are smaller, and must not hide an overflow of the unoptimised ones."""
+    own = launch.env.get("RUST_MIN_STACK", "")
+    return launch.with_env(RUST_MIN_STACK=str((int(own) if own.isdecimal() else _USUAL_STACK) // 4))
 
 
 def for_tests(inherited: Mapping[str, str], needs: Need = Need.NOTHING) -> dict[str, str]:

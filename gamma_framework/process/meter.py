@@ -12,6 +12,8 @@ _FASTEST_GROWTH = 4 << 30
 _WINDOW_SECONDS = 0.5
 _BUSY_SHARE = 0.02
 _DEADLOCK_SECONDS = 0.03
+# A test may come to a part where steps cost less than they did when their rate was measured.
+_MOST_SPEEDUP = 4
 
 
 @define
@@ -33,10 +35,13 @@ class Meter:
         self.peak = max(self.peak, usage.memory)
         if usage.exhausted or (limits.memory is not None and usage.memory > limits.memory):
             return Stop.MEMORY
-        if limits.cpu is not None and usage.cpu <= limits.cpu / 2:
-            self._halfway = usage.cpu, self.peak
-        elif limits.cpu is not None and usage.cpu > limits.cpu:
-            return Stop.LEAK if self._is_leaking(usage.cpu, limits.cpu) else Stop.CPU
+        cpu = usage.cpu
+        if limits.steps_per_second:
+            cpu = max(cpu, min(steps / limits.steps_per_second, _MOST_SPEEDUP * cpu))
+        if limits.cpu is not None and cpu <= limits.cpu / 2:
+            self._halfway = cpu, self.peak
+        elif limits.cpu is not None and cpu > limits.cpu:
+            return Stop.LEAK if self._is_leaking(cpu, limits.cpu) else Stop.CPU
         if limits.wall is not None and self._waited(wall, usage.cpu) > limits.wall:
             return Stop.WALL
         return Stop.STALL if self._stalled(wall, (usage.cpu, steps)) else None

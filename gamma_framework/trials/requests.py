@@ -19,6 +19,7 @@ from gamma_framework.model.trial import (
     Stop,
     Trial,
 )
+from gamma_framework.process.environment import with_smaller_stack
 
 T = TypeVar("T")
 
@@ -82,13 +83,20 @@ class Request:
     """The kill that it repeats. If the test is trusted by then, this is returned with no run."""
     traced: range = range(0)
     function_count: int = 0
+    optimised: str = ""
+    """An optimised executable to run in place of the suite's own."""
 
     def trial(self, serial: bool, needs: Need) -> Trial:
         harness, launch = self.runnable.harness, self.runnable.harness.launch
         if self.retries and isinstance(harness, RetryingHarness):
             launch = harness.launch_with_retries
+        command = launch(self.runnable.suite, self.names, serial)
+        if self.optimised:
+            own = self.runnable.executable
+            argv = tuple(self.optimised if word == own else word for word in command.argv)
+            command = with_smaller_stack(evolve(command, argv=argv))
         return Trial(
-            launch(self.runnable.suite, self.names, serial),
+            command,
             self.limits,
             self.activation,
             self.coverage_sites,

@@ -18,11 +18,15 @@ const REPORTED_LINTS: [&str; 4] = [
 
 pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
     let mut command = Command::new(rustc);
-    command.args(args);
     let package = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
     let tree = env::var_os("GAMMA_TREE");
     let is_ours = matches!((package, tree), (Some(own), Some(tree)) if own.starts_with(&tree));
     let is_building = env::var_os("GAMMA_BUILDING").is_some();
+    if is_ours && is_optimising() {
+        command.args(optimised(args));
+    } else {
+        command.args(args);
+    }
     if is_ours {
         let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
         runtime(&rustc, target(args))?;
@@ -51,6 +55,28 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
         units::keep_from_cache(&launch)?;
     }
     Ok(status.code().unwrap_or(1))
+}
+
+fn is_optimising() -> bool {
+    env::var_os("GAMMA_OPTIMISING").is_some()
+}
+
+/// Cargo and build scripts see the same profile as before, and every check stays as it was.
+fn optimised(args: &[OsString]) -> Vec<OsString> {
+    let has = |arg: &OsString, text| arg.to_string_lossy().contains(text);
+    if args.iter().any(|arg| arg == "-O" || has(arg, "opt-level=")) {
+        return args.to_vec();
+    }
+    // With no optimisation, debug assertions are on unless a later argument turns them off.
+    let mut kept = vec!["-Copt-level=2".into(), "-Cdebug-assertions=on".into()];
+    for arg in args {
+        if has(arg, "incremental=") && kept.last().is_some_and(|last| last == "-C") {
+            kept.pop();
+        } else {
+            kept.push(arg.clone());
+        }
+    }
+    kept
 }
 
 pub fn rustdoc(args: &[OsString]) -> io::Result<i32> {
@@ -95,7 +121,11 @@ fn target(args: &[OsString]) -> Option<&OsStr> {
 
 fn runtime_folder(target: Option<&OsStr>) -> io::Result<PathBuf> {
     let name = target.and_then(|target| Path::new(target).file_name());
-    Ok(env::current_exe()?.with_file_name(name.unwrap_or("host".as_ref())))
+    let mut name = name.unwrap_or("host".as_ref()).to_owned();
+    if is_optimising() {
+        name.push("-inline");
+    }
+    Ok(env::current_exe()?.with_file_name(name))
 }
 
 /// Compiles the runtime for `target`, unless that is done.
@@ -112,6 +142,9 @@ fn runtime(rustc: &OsStr, target: Option<&OsStr>) -> io::Result<()> {
     command.arg(sources.join("lib.rs")).arg(flags);
     command.arg("--out-dir").arg(&partial);
     command.env("RUSTC_BOOTSTRAP", "gamma_rt");
+    if is_optimising() {
+        command.arg("--cfg=feature=\"inline\"");
+    }
     if let Some(target) = target {
         command.arg("--target").arg(target);
     }

@@ -1,0 +1,79 @@
+"""Builds the slow suites again with optimisation, once a sweep shows that this will pay."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import define
+
+from gamma_framework.execute.optimised_trials import SLOW_SECONDS, OptimisedTrials
+from gamma_framework.execute.time_budget import TimeBudget
+from gamma_framework.instrument.builder import Builder
+from gamma_framework.model.events import Status
+from gamma_framework.model.text import counted
+from gamma_framework.plan.run_plan import RunPlan
+from gamma_framework.process.tools import ToolTimeoutError
+from gamma_framework.trials.requests import RunnableSuite
+
+# The build is expected to take this many times as long as one round of the unoptimised one.
+_BUILD_FACTOR, _SHORTEST_BUILD = 2.5, 3.0
+_SHARE_SAVED = 0.6
+# The first mutants may not be typical, so some of the build's cost must have been lost already.
+_SHARE_LOST_FIRST = 0.3
+_MARGIN = 1.5
+
+
+@define
+class OptimisedBuild:
+    _builder: Builder
+    _plan: RunPlan
+    _trials: OptimisedTrials
+    _jobs: int
+    _time_budget: TimeBudget | None
+    seconds: float = 0.0
+    """How long the build took, or zero if there was none."""
+
+    def build_if_it_pays(self, tried: int, left: int) -> None:
+        """Takes the numbers of mutants that have been tried, and that have not."""
+        if self.seconds:
+            return
+        slow = self._trials.slow_seconds
+        lost = sum(slow[runnable] for runnable in slow if self._can_optimise(runnable)) / self._jobs
+        ahead = lost * left / tried
+        if self._time_budget:
+            ahead = min(ahead, self._time_budget.seconds_left)
+        statistics = self._plan.known.statistics
+        one_round = statistics.phases.get("build", 0.0) / max(1, statistics.rounds)
+        cost = max(_SHORTEST_BUILD, _BUILD_FACTOR * one_round)
+        if lost >= _SHARE_LOST_FIRST * cost and _SHARE_SAVED * ahead >= _MARGIN * cost:
+            started = time.monotonic()
+            self._build(self._slow_suites(), ahead)
+            self.seconds = time.monotonic() - started
+
+    def _can_optimise(self, runnable: RunnableSuite) -> bool:
+        is_launched_directly = runnable.executable in runnable.suite.launch.argv
+        return is_launched_directly and runnable.executable in self._plan.tests.unoptimised
+
+    def _slow_suites(self) -> list[RunnableSuite]:
+        cases = self._plan.tests.baseline.cases
+        slow = {*self._trials.slow_seconds, *(c.runnable for c in cases if c.cpu >= SLOW_SECONDS)}
+        return [g for g in self._plan.tests.runnables if g in slow and self._can_optimise(g)]
+
+    def _build(self, runnables: Sequence[RunnableSuite], seconds: float) -> None:
+        """If it fails or takes more than `seconds`, the sweep goes on without it."""
+        self._builder.emit(Status("Optimising", counted(len(runnables), "slow suite")))
+        packages = {*self._plan.tests.packages, *(m.package for m in self._plan.mutants)}
+        driver = self._builder.prepare_optimised_build(packages)
+        try:
+            build = driver.build_suites({g.suite.name for g in runnables}, seconds)
+        except ToolTimeoutError:
+            return
+        # Cargo does not know of the optimisation, so it gives each executable the same name.
+        built = {
+            Path(path).name: path
+            for artifact in build.artifacts
+            if (path := artifact.test_executable)
+        }
+        for runnable in runnables:
+            if path := built.get(Path(runnable.executable).name):
+                self._trials.executables[runnable] = path
