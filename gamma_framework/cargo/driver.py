@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from attrs import define, evolve, frozen
+from attrs import Factory, define, evolve, frozen
 
 from gamma_framework.cargo.messages import BuildOutput, read_build
 from gamma_framework.cargo.metadata import cargo
@@ -27,6 +27,8 @@ from gamma_framework.workspace.files import remove
 # The first build may have had nothing to compile, so a multiple of its time can be too short.
 _SHORTEST_DERIVED_TIMEOUT = 60.0
 _NOT_COPIED = ("incremental", "*.slot", "*gamma-expanded-*", "trybuild")
+# The short form keeps rustc from drawing snippets of very long guarded lines.
+_AS_JSON = "--message-format=json-diagnostic-short"
 _UNREADABLE_CRATE = ("E0463", "E0786")
 
 
@@ -66,6 +68,7 @@ class Driver:
     wrapper: Path
     recipe: Recipe
     _first_seconds: float | None = None
+    _launches: Mapping[object, Mapping[str, Launch]] = Factory(dict)
 
     @property
     def _cwd(self) -> Path:
@@ -117,13 +120,16 @@ class Driver:
     @property
     def build_command(self) -> list[str]:
         if self.recipe.libraries_only:
-            return ["test", "--no-run", "--lib"]
-        return ["build", "--tests", "--keep-going", *["--lib"] * self.recipe.plain_libraries]
+            return ["test", "--no-run", "--lib", _AS_JSON]
+        libraries = ["--lib"] * self.recipe.plain_libraries
+        return ["build", "--tests", "--keep-going", *libraries, _AS_JSON]
 
     def build(self) -> BuildOutput:
         """Builds the tests. No `cargo check` runs first, because a failing build stops as early."""
-        # The short form keeps rustc from drawing snippets of very long guarded lines.
-        done = self._timed(*self.build_command, "--message-format=json-diagnostic-short")
+        return self.finish_build(self._timed(*self.build_command))
+
+    def finish_build(self, done: Completed) -> BuildOutput:
+        """Reads what `build_command` printed, and builds whatever else turns out to be needed."""
         built = read_build(done.status == 0, done.stdout, done.stderr, self.root)
         if not built.succeeded and _may_lack_a_crate(built) and self.build_skipped_packages():
             return self.build()
@@ -134,7 +140,7 @@ class Driver:
     def build_suites(self, names: Iterable[str], seconds: float) -> BuildOutput:
         """Builds the test executables with these names, as `Binary.name` gives them."""
         targets = sorted(f"--{name.replace('/', '=', 1)}" for name in names)
-        command = ("test", "--no-run", *targets, "--message-format=json-diagnostic-short")
+        command = ("test", "--no-run", *targets, _AS_JSON)
         launch = self.cargo(*command, *self.recipe.arguments)
         done = run_tool(launch.argv, launch.cwd, launch.env, seconds, self.recipe.relay)
         return read_build(done.status == 0, done.stdout, done.stderr, self.root)
@@ -224,12 +230,7 @@ class Driver:
         self, build: BuildOutput, packages: Mapping[Path, str], folder: Path
     ) -> list[Binary]:
         """The test executables of `packages`, which are named by their scratch manifests."""
-        recorder = self.recorder("record-0", folder)
-        targets = "--lib" if self.recipe.libraries_only else "--tests"
-        test = self.cargo("test", targets, *self.recipe.arguments, *recorder.as_runner)
-        run_tool(test.argv, test.cwd, test.env).checked("Cargo cannot start the tests")
-        skipped = len(self.setup.runner)
-        launches = {launch.argv[skipped]: launch for launch in recorder.launches().values()}
+        launches = self._test_launches(build, folder)
         found = [
             Binary(
                 packages[artifact.manifest],
@@ -245,6 +246,23 @@ class Driver:
         # Keep Cargo's order, since a test may rely on files that an earlier executable wrote.
         order = {executable: number for number, executable in enumerate(launches)}
         return sorted(found, key=lambda binary: order[binary.executable])
+
+    def _test_launches(self, build: BuildOutput, folder: Path) -> Mapping[str, Launch]:
+        """By executable. A rebuilt mutant changes them only if it changes a build script's result."""
+        key = (
+            frozenset(a.test_executable for a in build.artifacts),
+            build.script_results,
+            self._skips_unused,
+            bool(self.recipe.skipped.other_members),
+        )
+        if key not in self._launches:
+            recorder = self.recorder("record-0", folder)
+            targets = "--lib" if self.recipe.libraries_only else "--tests"
+            test = self.cargo("test", targets, *self.recipe.arguments, *recorder.as_runner)
+            run_tool(test.argv, test.cwd, test.env).checked("Cargo cannot start the tests")
+            skipped = len(self.setup.runner)
+            self._launches = {key: {one.argv[skipped]: one for one in recorder.launches().values()}}
+        return self._launches[key]
 
     def sources_of(self, binary: Binary) -> list[Path]:
         """Every file that rustc read for `binary`, from the `.d` file beside the executable."""

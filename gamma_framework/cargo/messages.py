@@ -51,6 +51,8 @@ class BuildOutput:
     diagnostics: tuple[Diagnostic, ...]
     artifacts: tuple[Artifact, ...]
     stderr: str
+    script_results: frozenset[str] = frozenset()
+    """What each build script told Cargo."""
 
     @property
     def errors(self) -> list[Diagnostic]:
@@ -76,12 +78,15 @@ class BuildOutput:
 def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOutput:
     diagnostics: list[Diagnostic] = []
     artifacts: list[Artifact] = []
+    scripts = set()
     # Proc macros may print too, and `splitlines` would also split inside JSON strings.
     for line in stdout.split("\n"):
         if line.startswith('{"reason":"compiler-message"'):
             data = json.loads(line)
             in_proc_macro = "proc-macro" in data["target"]["kind"]
             diagnostics.append(_diagnostic(data["message"], root, in_proc_macro))
+        elif line.startswith('{"reason":"build-script-executed"'):
+            scripts.add(line)
         elif line.startswith('{"reason":"compiler-artifact"'):
             data = json.loads(line)
             executable = data["executable"] if data["profile"]["test"] else None
@@ -92,7 +97,8 @@ def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOu
             files, optimised = tuple(data["filenames"]), data["profile"]["opt_level"] != "0"
             artifacts.append(Artifact(manifest, target, executable, programs, files, optimised))
     # A library is compiled with and without its unit tests, so its diagnostics come twice.
-    return BuildOutput(succeeded, tuple(dict.fromkeys(diagnostics)), tuple(artifacts), stderr)
+    unique = tuple(dict.fromkeys(diagnostics))
+    return BuildOutput(succeeded, unique, tuple(artifacts), stderr, frozenset(scripts))
 
 
 def _diagnostic(data: dict[str, Any], root: Path, in_proc_macro: bool) -> Diagnostic:

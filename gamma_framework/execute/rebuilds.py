@@ -26,14 +26,20 @@ from gamma_framework.execute.confirmation import (
     verdict_if_unconfirmed,
 )
 from gamma_framework.execute.rebuild_tests import PlainTests, Tried, run_on_clean_tree
-from gamma_framework.instrument.blame import DENIED_LINTS, allowed_lints, rejected_by
+from gamma_framework.instrument.blame import (
+    DENIED_LINTS,
+    LONG_EVALUATION,
+    allowed_lints,
+    rejected_by,
+)
 from gamma_framework.model.digest import digest
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Limits, Need, Stop, Trial
+from gamma_framework.model.trial import Completed, Evidence, Limits, Need, Stop, Trial
 from gamma_framework.model.verdict import Outcome, Verdict
-from gamma_framework.process.environment import BUILDING
+from gamma_framework.process.capture import KEPT_BYTES
+from gamma_framework.process.environment import BUILDING, ENDS_LONG_EVALUATION
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import Runners
@@ -104,6 +110,9 @@ class RebuildRunner:
         self._timed_files: set[str] = set()
         build = self._timed_build()
         self._lints = Counter(diagnostic.code for diagnostic in build.diagnostics)
+        # The attribute goes on a constant, which may be in another file than the mutant.
+        self._allowed = allowed_lints(collector.scratch.other_rust(())) & {LONG_EVALUATION}
+        self._allowed |= self._lints.keys() & {LONG_EVALUATION}
         for runnables, dispatcher in self._plain.stages(build, collector.harnesses):
             if red := self._plain.measure(runnables, dispatcher):
                 raise RebuildUnavailable(
@@ -189,13 +198,13 @@ class RebuildRunner:
     def _build_and_test(
         self, mutant: Mutant, original: bytes, likely: Collection[CaseId]
     ) -> RebuildResult | None:
-        if stop := self._contained_build(mutant, original):
-            return RebuildResult(stopped_build(stop))
-        build = self._collector.driver.build()
+        if (built := self._contained_build(mutant, original)).stop:
+            return RebuildResult(stopped_build(built.stop))
+        build = self._output_of(built)
         if not build.succeeded:
             return RebuildResult(_unbuilt(mutant, build, self._run_by_compiler), _errors(build))
         counts = Counter(diagnostic.code for diagnostic in build.diagnostics) - self._lints
-        denied = (counts.keys() & DENIED_LINTS) - allowed_lints([original])
+        denied = (counts.keys() & DENIED_LINTS) - allowed_lints([original]) - self._allowed
         for lint in (d for d in build.diagnostics if d.code in denied):
             return RebuildResult(rejected_by(lint), lint.rendered)
         observations = []
@@ -234,10 +243,12 @@ class RebuildRunner:
             Kill(_RebuildKill(mutant, rebuilt), case, request, seen, repeatable=False)
         )
 
-    def _contained_build(self, mutant: Mutant, original: bytes) -> Stop | None:
+    def _contained_build(self, mutant: Mutant, original: bytes) -> Evidence:
         """Builds under a time and a memory limit, since the compiler itself may run the mutant."""
-        if (stop := self._limited_build()) is not Stop.WALL or mutant.file in self._timed_files:
-            return stop
+        if (
+            built := self._limited_build()
+        ).stop is not Stop.WALL or mutant.file in self._timed_files:
+            return built
         # The first build may have had nothing to do, so this times one that has.
         self._timed_files.add(mutant.file)
         path = self._collector.scratch.root / mutant.file
@@ -251,12 +262,21 @@ class RebuildRunner:
         self._build_seconds = max(self._build_seconds, _BUILD_FACTOR * (time.monotonic() - started))
         return build
 
-    def _limited_build(self) -> Stop | None:
+    def _limited_build(self) -> Evidence:
         driver = self._collector.driver
         launch = driver.cargo(*driver.build_command, *driver.recipe.arguments)
         limits = Limits(wall=driver.recipe.timeout or self._build_seconds, memory=_BUILD_MEMORY)
-        trial = Trial(launch.with_env(**{BUILDING: "1"}), limits, needs=Need.ALL_FILES)
-        return self._runners.executor.submit(trial).result().stop
+        flags = (BUILDING,) if self._allowed else (BUILDING, ENDS_LONG_EVALUATION)
+        trial = Trial(launch.with_env(**dict.fromkeys(flags, "1")), limits, needs=Need.ALL_FILES)
+        return self._runners.executor.submit(trial).result()
+
+    def _output_of(self, built: Evidence) -> BuildOutput:
+        """A trial keeps only the end of a long output, and Cargo then has to repeat it."""
+        if len(built.output) >= KEPT_BYTES or built.exit_code is None:
+            return self._collector.driver.build()
+        text = built.output.decode(errors="replace")
+        stderr = "\n".join(line for line in text.split("\n") if not line.startswith('{"reason":'))
+        return self._collector.driver.finish_build(Completed(built.exit_code, text, stderr))
 
 
 def _rebuilt(observations: Sequence[Observation]) -> RebuildResult:

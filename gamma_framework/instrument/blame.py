@@ -22,7 +22,10 @@ _DUPLICATION = frozenset({"E0034", "E0119", "E0201", "E0428", "E0592"})
 _MISMATCH = frozenset({"E0271", "E0308"})
 _RUN_BY_COMPILER = re.compile(r"gamma: the compiler ran guard (\d+)")
 _ALLOWED = re.compile(rb"\b(?:allow|warn|expect)\(([\w\s:,]*)")
-DENIED_LINTS = frozenset({"overflowing_literals", "unconditional_panic", "arithmetic_overflow"})
+LONG_EVALUATION = "long_running_const_eval"
+DENIED_LINTS = frozenset(
+    {"overflowing_literals", "unconditional_panic", "arithmetic_overflow", LONG_EVALUATION}
+)
 
 
 @define

@@ -10,6 +10,8 @@ DOCTESTS_OF = "GAMMA_DOCTESTS_OF"
 """Tells the rustdoc wrapper the only packages whose doctests to compile."""
 BUILDING = "GAMMA_BUILDING"
 """Marks one of Gamma's own builds, even if it runs as a trial."""
+ENDS_LONG_EVALUATION = "GAMMA_ENDS_LONG_EVALUATION"
+"""Tells the rustc wrapper to fail where a constant takes too long, as a plain build would."""
 OPTIMISING = "GAMMA_OPTIMISING"
 """Tells the rustc wrapper to optimise the packages of the workspace."""
 _USUAL_STACK = 2 << 20

@@ -3,16 +3,20 @@
 use crate::slot::Slot;
 use crate::units;
 use std::ffi::{OsStr, OsString};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{self, Command};
+use std::process::{self, Command, ExitStatus, Stdio};
 use std::{env, fs, io};
+
+const LONG_EVALUATION: &str = "long_running_const_eval";
 
 /// These fail a plain build by default, so a mutant that trips one is unviable. `deprecated`
 /// carries the runtime's witness.
-const REPORTED_LINTS: [&str; 4] = [
+const REPORTED_LINTS: [&str; 5] = [
     "overflowing_literals",
     "unconditional_panic",
     "arithmetic_overflow",
+    LONG_EVALUATION,
     "deprecated",
 ];
 
@@ -50,11 +54,35 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
     let trial = Slot::open().ok().filter(|_| !is_building);
     let steps = || trial.as_ref().and_then(|slot| slot.steps().ok());
     let before = steps();
-    let status = command.status()?;
+    let status = if is_ours && env::var_os("GAMMA_ENDS_LONG_EVALUATION").is_some() {
+        until_long_evaluation(&mut command)?
+    } else {
+        command.status()?
+    };
     if status.success() && steps() != before {
         units::keep_from_cache(&launch)?;
     }
     Ok(status.code().unwrap_or(1))
+}
+
+/// A plain build ends at this lint. With lints capped, an endless loop in a constant would not.
+fn until_long_evaluation(command: &mut Command) -> io::Result<ExitStatus> {
+    let mut child = command.stderr(Stdio::piped()).spawn()?;
+    let messages = BufReader::new(child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?);
+    let code = format!(r#""code":"{LONG_EVALUATION}""#);
+    for line in messages.split(b'\n') {
+        let line = String::from_utf8_lossy(&line?).into_owned();
+        if line.contains(&code) {
+            eprintln!(
+                "{}",
+                line.replace(r#""level":"warning""#, r#""level":"error""#)
+            );
+            child.kill()?;
+            break;
+        }
+        eprintln!("{line}");
+    }
+    child.wait()
 }
 
 fn is_optimising() -> bool {
