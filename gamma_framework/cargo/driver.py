@@ -248,7 +248,7 @@ class Driver:
         return sorted(found, key=lambda binary: order[binary.executable])
 
     def _test_launches(self, build: BuildOutput, folder: Path) -> Mapping[str, Launch]:
-        """By executable. A rebuilt mutant changes them only if it changes a build script's result."""
+        """By executable. An edit changes them only if it changes a build script's result."""
         key = (
             frozenset(a.test_executable for a in build.artifacts),
             build.script_results,

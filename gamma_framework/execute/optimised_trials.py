@@ -46,7 +46,7 @@ class OptimisedTrials:
             if seen := (yield from run):
                 return seen
         seen = yield request
-        if seen.evidence.usage.cpu >= SLOW_SECONDS and not seen.failed:
+        if (is_slow or seen.evidence.steps >= _MANY_STEPS) and not seen.failed:
             self.slow_seconds[request.runnable] += seen.evidence.usage.cpu
         return seen
 
