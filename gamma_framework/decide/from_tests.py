@@ -50,6 +50,8 @@ class Observation:
     """Whether the tests that failed also fail, at times, with no mutant."""
     stack_matters: bool = False
     """Whether it might have ended otherwise with the stack frames of the plain edit."""
+    fails_optimised: bool = False
+    """Whether the same trial has also failed in the optimised build."""
 
     @property
     def outside_signal(self) -> str:

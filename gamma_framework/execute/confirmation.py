@@ -7,7 +7,7 @@ each failure among them has been repeated. This module does no I/O.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
@@ -85,6 +85,8 @@ def verdict_if_unconfirmed(kill: Kill[T], withdrawals: int) -> Verdict | None:
 class Confirmation(Generic[T]):
     _isolation: IsolationPolicy
     _budgets: Budgets
+    _optimise: Callable[[Request], Request] = lambda request: request
+    """May move a check to an optimised build."""
     _held: dict[CaseId, list[Kill[T]]] = field(factory=dict)
     _cases: dict[CaseId, Case] = field(factory=dict)
     _passes: Counter[CaseId] = field(factory=Counter)
@@ -237,10 +239,17 @@ class Confirmation(Generic[T]):
 
         `uncounted_passes` is the number of its passes under mutants that are not counted yet.
         """
-        while kill.repeatable and kill.repeats < self._repeats_wanted(kill.case, uncounted_passes):
+        request = self._optimise(kill.request)
+        # Passes in the optimised build say nothing of a failure that never happens there.
+        least = kill.repeats + 1 if request.optimised and not kill.seen.fails_optimised else 0
+        while kill.repeatable and kill.repeats < max(
+            least, self._repeats_wanted(kill.case, uncounted_passes)
+        ):
             if kill.status is not KillStatus.NOT_WITHDRAWN:
                 return
-            seen = yield kill.request
+            seen = yield request
+            if request.optimised and seen.failed:
+                kill.seen = evolve(kill.seen, fails_optimised=True)
             self._spent_on_repeats[kill.case.id] += seen.evidence.wall
             self._count_repeat(kill, seen)
 
@@ -392,4 +401,4 @@ class Confirmation(Generic[T]):
             memory=max(case.memory for case in batch),
         )
         names = batch[0].names and tuple(case.id.name for case in batch)
-        return evolve(self._budgets.request(total, Purpose.CONTROL), names=names)
+        return self._optimise(evolve(self._budgets.request(total, Purpose.CONTROL), names=names))

@@ -161,7 +161,8 @@ class MutantRun:
         for_shared_state: bool = False,
     ) -> TrialSequence[Observation]:
         case, request = batch[0], self._request(batch, limits, final)
-        seen, self.repeats = (yield from self._traced(batch, request)), 0
+        seen = yield from self._traced(batch, request)
+        self.repeats = int(seen.fails_optimised)
         if case.passed_alone and len(batch) == 1:
             seen = yield from self._after_early_failure(case, request, seen)
         if case.unmapped and not final:
@@ -238,6 +239,8 @@ class MutantRun:
     ) -> TrialSequence[Observation]:
         if (concurrency := self.isolation.second_try(case.runnable, first)) is None:
             return first
+        if self.optimised and first.fails_optimised:
+            request = self.optimised.for_check(request)
         seen = yield evolve(
             request, concurrency=concurrency, doubted_kill=first if first.kills else None
         )
@@ -246,7 +249,7 @@ class MutantRun:
         if seen.kills:
             self.isolation.count_repeated_kill(case.id)
             self.repeats += 1
-            return seen
+            return evolve(seen, fails_optimised=first.fails_optimised)
         self.overruled.append(first)
         if not (
             case.stable_coverage

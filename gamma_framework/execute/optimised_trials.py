@@ -1,7 +1,7 @@
 """Runs slow trials in an optimised build, if there is one. This module does no I/O.
 
-Only a pass or a runaway counts there. A failure runs again with no optimisation, so no kill can
-come from the optimiser.
+A pass or a runaway counts there. A failure runs again with no optimisation, so no kill can come
+from the optimiser. The checks that a slow test's kills are not chance then run optimised.
 """
 
 from collections import defaultdict
@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from attrs import define, evolve, field
 
 from gamma_framework.decide.from_tests import Observation
+from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Purpose, Stop
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
@@ -20,7 +21,7 @@ SLOW_SECONDS = 0.015
 """Of CPU. Below this, most of a trial is its launch."""
 _MANY_STEPS = 500_000
 _SAMPLE_SECONDS = 0.1
-_RUNAWAYS = (Stop.STEPS, Stop.CPU, Stop.MEMORY, Stop.LEAK)
+_RUNAWAYS = (Stop.STEPS, Stop.CYCLE, Stop.CPU, Stop.MEMORY, Stop.LEAK)
 
 
 @define
@@ -29,45 +30,58 @@ class OptimisedTrials:
     _budgets: Budgets
     executables: dict[RunnableSuite, str] = field(factory=dict)
     slow_seconds: defaultdict[RunnableSuite, float] = field(factory=lambda: defaultdict(float))
-    """The CPU time of the trials that an optimised build could have run."""
-    _passes: dict[Case, bool] = field(factory=dict)
+    """The CPU time of the trials that an optimised build could have shortened."""
+    _passes: dict[CaseId, bool] = field(factory=dict)
     """Whether a test passes in the optimised build with no mutant."""
+    _slow: set[CaseId] = field(factory=set)
+    """Those that pass there, and are slow even with no mutant."""
 
     def run(
         self, batch: Sequence[Case], request: Request, may_hang: bool = False
     ) -> TrialSequence[Observation]:
         """Gives what `request` would. `may_hang` is for a mutant that has hung another test."""
-        is_special = request.after or request.needs or self._isolation.needs_of(request)
-        if is_special or request.limits.seeks_cycle or not batch[0].measured:
+        if self._is_special(request) or not batch[0].measured:
             return (yield request)
         is_slow = request.final or _is_slow(batch, request, may_hang)
         if is_slow and (yield from self._all_pass(batch)):
-            run = self._runaway(batch[0], request) if request.final else self._quick(batch, request)
-            if seen := (yield from run):
-                return seen
+            if request.final:
+                return (yield from self._final(batch[0], request))
+            return (yield from self._quick(batch, request))
         seen = yield request
         if (is_slow or seen.evidence.steps >= _MANY_STEPS) and not seen.failed:
             self.slow_seconds[request.runnable] += seen.evidence.usage.cpu
         return seen
 
+    def for_check(self, request: Request) -> Request:
+        """`request`, which repeats a kill or runs with no mutant, optimised if its test is slow."""
+        first, *others = map(request.runnable.case, request.names or ("",))
+        is_plain = others or first not in self._slow or self._is_special(request)
+        return request if is_plain else self._optimised(request)
+
+    def _is_special(self, request: Request) -> bool:
+        return bool(request.after or request.needs or self._isolation.needs_of(request))
+
     def _all_pass(self, batch: Sequence[Case]) -> TrialSequence[bool]:
         if batch[0].runnable not in self.executables:
             return False
         for case in batch:
-            if case not in self._passes:
+            if case.id not in self._passes:
                 seen = yield self._optimised(self._budgets.request(case, Purpose.CONTROL))
-                self._passes[case] = seen.passed
-        return all(self._passes[case] for case in batch)
+                self._passes[case.id] = seen.passed
+                self._slow.update([case.id] if seen.passed and case.cpu >= SLOW_SECONDS else [])
+        return all(self._passes[case.id] for case in batch)
 
-    def _quick(self, batch: Sequence[Case], request: Request) -> TrialSequence[Observation | None]:
+    def _quick(self, batch: Sequence[Case], request: Request) -> TrialSequence[Observation]:
         seen = yield self._optimised(request)
         ran = seen.evidence.activated or not any(case.stable_coverage for case in batch)
-        return seen if ran and (seen.passed or seen.evidence.stop in _RUNAWAYS) else None
+        if ran and (seen.passed or seen.evidence.stop in _RUNAWAYS):
+            return seen
+        return (yield from _unoptimised(request, seen))
 
-    def _runaway(self, case: Case, request: Request) -> TrialSequence[Observation | None]:
+    def _final(self, case: Case, request: Request) -> TrialSequence[Observation]:
         """Measures how fast the unoptimised code takes steps, so that the CPU limit can follow."""
         rate = case.steps / max(case.cpu, SLOW_SECONDS)
-        if case.cpu < _SAMPLE_SECONDS and (request.limits.cpu or 0) > _SAMPLE_SECONDS:
+        if case.cpu < _SAMPLE_SECONDS < (request.limits.cpu or 0):
             limits = evolve(request.limits, cpu=_SAMPLE_SECONDS, foresight=0)
             sample = yield evolve(request, limits=limits)
             if sample.evidence.stop is not Stop.CPU:
@@ -75,10 +89,18 @@ class OptimisedTrials:
             rate = max(rate, sample.evidence.steps / sample.evidence.usage.cpu)
         limits = evolve(request.limits, steps_per_second=rate)
         seen = yield self._optimised(evolve(request, limits=limits))
-        return seen if seen.exceeds_a_limit and seen.evidence.stop in _RUNAWAYS else None
+        if seen.exceeds_a_limit and seen.evidence.stop in _RUNAWAYS:
+            return seen
+        # Even a pass runs again, since the unoptimised code may not end in time.
+        return (yield from _unoptimised(request, seen))
 
     def _optimised(self, request: Request) -> Request:
         return evolve(request, optimised=self.executables[request.runnable])
+
+
+def _unoptimised(request: Request, optimised: Observation) -> TrialSequence[Observation]:
+    seen = yield request
+    return evolve(seen, fails_optimised=seen.failed and optimised.failed)
 
 
 def _is_slow(batch: Sequence[Case], request: Request, may_hang: bool) -> bool:

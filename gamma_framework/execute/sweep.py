@@ -97,7 +97,9 @@ class Sweep(Generic[T]):
         self._whole_suites = {case.runnable: case for case in whole_suites}
         self.optimised = OptimisedTrials(self._isolation, budgets)
         self._ranking = Ranking(unbatched=self._isolation.needs)
-        self._confirmation = Confirmation[_GuardKill[T]](self._isolation, budgets)
+        self._confirmation = Confirmation[_GuardKill[T]](
+            self._isolation, budgets, self.optimised.for_check
+        )
         self._unmutated_costs: dict[tuple[CaseId, ...], Case | None] = {}
         self._copies: dict[tuple[Activation, CaseId], Verdict | None] = {}
         self._confirmed_kills: list[Kill[_GuardKill[T]]] = []

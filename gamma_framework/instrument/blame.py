@@ -12,11 +12,16 @@ from gamma_framework.instrument.render import Arm, Rendered
 from gamma_framework.model.text import Span
 from gamma_framework.model.verdict import Verdict
 
-# A missing operator, method, name or impl, or a jump with nowhere to go: no guard causes these.
+# A missing operator, method, name or impl, a call that is not `const`, or a jump with nowhere to
+# go: no guard causes these.
 _INTRINSIC = frozenset(
-    "E0061 E0067 E0070 E0267 E0268 E0277 E0368 E0369 E0412 E0423 E0425 E0433 E0571 E0572 "
+    "E0015 E0061 E0067 E0070 E0267 E0268 E0277 E0368 E0369 E0412 E0423 E0425 E0433 E0571 E0572 "
     "E0599 E0600 E0614 E0696".split()
 )
+_NOT_CONST = re.compile("conditionally-const|is not yet stable as a const")
+# Moves, borrows and assignments are checked along every path that any arm opens.
+_FLOW = frozenset("E0381 E0382 E0384 E0499 E0502 E0503 E0505 E0506".split())
+_JUMP = re.compile(r"(break|continue|return)\b")
 # Defining something twice is what a copy does, and not what its mutant does.
 _DUPLICATION = frozenset({"E0034", "E0119", "E0201", "E0428", "E0592"})
 _MISMATCH = frozenset({"E0271", "E0308"})
@@ -50,6 +55,10 @@ def blame(
     outside: dict[Function, list[Diagnostic]] = {}
     uncopyable: set[Function] = set()
     errors = _without_repeats_in_arms([_at_the_call(error) for error in errors], files)
+    if jumps := _edited_jumps_in_macros(errors, files):
+        # A macro has no copies, so its other suspects would each cost a build.
+        found.removed.update(dict.fromkeys(jumps, UNGUARDABLE))
+        errors = [error for error in errors if error.code not in _FLOW]
     for error in (error for error in errors if not _RUN_BY_COMPILER.search(error.rendered)):
         if len(arms := _arms_at(error, files)) > 1:
             # One mutant's arm in a macro does not compile for what another mutant passes to it.
@@ -75,7 +84,7 @@ def blame(
             outside.setdefault(arm.function, []).append(error)
         elif arm.is_copy:
             found.removed.setdefault(arm.mutant.id, _verdict_of_copy(error, arm))
-        elif error.code in _INTRINSIC and arm.function not in outside:
+        elif _is_intrinsic(error) and arm.function not in outside:
             found.removed.setdefault(arm.mutant.id, rejected_by(error))
         else:
             found.suspects.add(arm.mutant.id)
@@ -89,6 +98,24 @@ def blame(
             found.removed.setdefault(name, UNGUARDABLE)
     found.suspects -= found.removed.keys()
     return found
+
+
+def _is_intrinsic(error: Diagnostic) -> bool:
+    return error.code in _INTRINSIC or bool(_NOT_CONST.search(error.message))
+
+
+def _edited_jumps_in_macros(
+    errors: Iterable[Diagnostic], files: Mapping[str, Rendered]
+) -> set[str]:
+    """The mutants of a `break`, `continue` or `return`, in each macro with an error of flow."""
+    macros = {_function_at(error, files) for error in errors if error.code in _FLOW}
+    return {
+        arm.mutant.id
+        for macro in macros
+        if macro and macro.body.in_macro_rule
+        for arm in files[macro.file].arms
+        if arm.function is macro and arm.mutant and _JUMP.match(arm.mutant.original)
+    }
 
 
 def _at_the_call(error: Diagnostic) -> Diagnostic:
