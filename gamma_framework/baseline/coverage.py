@@ -1,7 +1,7 @@
 """Runs the tests with no mutant: do they pass, what does each cost, and what does it reach?"""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial, reduce
 from itertools import takewhile
 from operator import is_not, or_
@@ -25,6 +25,8 @@ _MARK = re.compile(b"[^\0]")
 _LAUNCH_SECONDS = 0.003
 _NEGLIGIBLE_SECONDS = 0.05
 _TRIES_AFTER_FAILURE = 2
+# A slow test whose reach varies is measured this often, if there are many mutants for it to meet.
+_SAMPLES, _SAMPLED_FROM_SECONDS, _SAMPLED_FROM_MUTANTS = 16, 0.03, 256
 
 OPTIONAL_NEEDS = Need.LARGE_STACK | Need.SHRINKING | Need.ALL_FILES
 """A test gets these only if it fails without them."""
@@ -135,6 +137,8 @@ class CoverageRunner:
                 (runnable, n) for n in (() if whole_suites else runnable.suite.cases) or ("",)
             ]
         runs = self._pairs(wanted)
+        if mutants >= _SAMPLED_FROM_MUTANTS:
+            self._sample_varying(runs)
         dependent: dict[RunnableSuite, CaseId] = {}
         for runnable, name in wanted:
             samples = runs[runnable.case(name)]
@@ -172,7 +176,7 @@ class CoverageRunner:
         mapped = (whole for whole in wholes.values() if whole.case not in known)
         together = tuple(evolve(_case([whole], None), passed_alone=False) for whole in mapped)
         baseline = Baseline(tuple(coverage.cases), coverage.reach, together)
-        if unstable := [case for case in baseline.unstable if not case.unmapped]:
+        if unstable := [case for case in baseline.unstable if not (case.unmapped or case.sampled)]:
             first, more = unstable[0].id, len(unstable) - 1
             which = f"{first} and {counted(more, 'other test')}" if more else str(first)
             self._isolation.note(
@@ -195,6 +199,17 @@ class CoverageRunner:
                 pair[:] = _with_packed_trace(*pair)
             self._emit(Progress("Mapping", done // 2, len(wanted)))
         return runs
+
+    def _sample_varying(self, runs: Mapping[CaseId, list[Sample]]) -> None:
+        """A run that does not reach a mutant is the same under any, so one serves them all."""
+        varying = [
+            (first.runnable, first.case.name)
+            for first, second in runs.values()
+            if first.passed and second.passed and first.sites != second.sites
+            if min(first.evidence.wall, second.evidence.wall) >= _SAMPLED_FROM_SECONDS
+        ]
+        for sample in self.each(varying * (_SAMPLES - 2)):
+            runs[sample.case] += [sample] if sample.passed else []
 
     def _request(self, runnable: RunnableSuite, name: str) -> Request:
         names = (name,) if name else None
@@ -287,6 +302,7 @@ class _CoverageMap:
             passed_alone=not unmapped,
             unmapped=unmapped,
             after=after,
+            sampled=len(samples) >= _SAMPLES,
             stable_coverage=not unmapped and all(sample.sites == sites for sample in samples),
             marks=dict(first.marks) if all(s.marks == first.marks for s in samples) else {},
         )

@@ -144,7 +144,7 @@ def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMu
 
     @functools.cache
     def varying_tests(package: str) -> list[Case]:
-        cases = allowed(baseline.unstable, package)
+        cases = allowed([case for case in baseline.unstable if not case.sampled], package)
         if not scope.shared or package not in scope.users:
             return cases
         # A test that does not link the package can reach it only through another program.

@@ -69,11 +69,19 @@ class MutantRun:
         )
         yield from self._run_batches(filter(None, untried) if passed else batches)
         for _ in range(_TRIES_TO_REACH):
-            if any(seen.evidence.activated or not seen.passed for seen in self.observations):
+            if not (missed := self._yet_to_reach(reaching)):
                 break
-            yield from self._run_batches([case] for case in reaching)
+            yield from self._run_batches([case] for case in missed)
         if not any(seen.kills or seen.exceeds_a_limit for seen in self.observations):
             yield from self._run_whole_suites([case for batch in batches for case in batch])
+
+    def _yet_to_reach(self, reaching: Sequence[Case]) -> Sequence[Case]:
+        """All of them, if none has run the mutant. A sampled test has to run it in any event."""
+        if not all(seen.passed for seen in self.observations):
+            return []
+        if not (ran := {c for s in self.observations if s.evidence.activated for c in s.cases}):
+            return reaching
+        return [c for c in reaching if c.sampled and ran.isdisjoint((c.id, c.runnable.case("")))]
 
     def _run_batches(self, batches: Iterable[Sequence[Case]]) -> TrialSequence[None]:
         """Runs every test under quick limits first, and only then confirms any that hung."""

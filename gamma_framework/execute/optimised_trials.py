@@ -73,8 +73,10 @@ class OptimisedTrials:
 
     def _quick(self, batch: Sequence[Case], request: Request) -> TrialSequence[Observation]:
         seen = yield self._optimised(request)
-        ran = seen.evidence.activated or not any(case.stable_coverage for case in batch)
-        if ran and (seen.passed or seen.evidence.stop in _RUNAWAYS):
+        must_reach = any(case.id.name and case.stable_coverage for case in batch)
+        if (seen.evidence.activated or not must_reach) and (
+            seen.passed or seen.evidence.stop in _RUNAWAYS
+        ):
             return seen
         return (yield from _unoptimised(request, seen))
 

@@ -35,6 +35,8 @@ class Case:
     """Whole suites that run first, and whose files it finds."""
     trace: bytes | None = None
     """From `traces.packed`, if it reached the same code on two traced runs."""
+    sampled: bool = False
+    """Whether its reach varies, and was measured so often that it meets only what it reached."""
 
     @property
     def names(self) -> tuple[str, ...] | None:
@@ -60,7 +62,7 @@ class Baseline:
 
     @property
     def unstable(self) -> list[Case]:
-        """The cases that may run any site."""
+        """The cases that did not reach the same sites on every run."""
         return [case for case in self.cases if not case.stable_coverage]
 
     def every_case(self) -> list[Case]:
