@@ -91,9 +91,10 @@ class OptimisedTrials:
             rate = max(rate, sample.evidence.steps / sample.evidence.usage.cpu)
         limits = evolve(request.limits, steps_per_second=rate)
         seen = yield self._optimised(evolve(request, limits=limits))
-        if seen.exceeds_a_limit and seen.evidence.stop in _RUNAWAYS:
+        # A late pass runs again, since the unoptimised code may not end in time.
+        is_early = seen.evidence.steps < rate * (limits.cpu or 0) / 2
+        if seen.evidence.activated and (seen.evidence.stop in _RUNAWAYS or (seen.passed and is_early)):
             return seen
-        # Even a pass runs again, since the unoptimised code may not end in time.
         return (yield from _unoptimised(request, seen))
 
     def _optimised(self, request: Request) -> Request:
