@@ -67,7 +67,7 @@ class ByGuard:
         reuse = SweepReuse(self._reuse, plan, isolation.flaky) if self._reuse else None
         if reuse:
             stored = [(each, reuse.settled(each)) for each in waiting]
-            waiting = [reuse.with_passes(each) for each, verdict in stored if not verdict]
+            waiting = [reuse.with_trials(each) for each, verdict in stored if not verdict]
             for each, verdict in ((each, verdict) for each, verdict in stored if verdict):
                 resumed.append((each, verdict))
                 record(each.key, _final(verdict, each.key, plan))

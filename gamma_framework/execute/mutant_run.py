@@ -43,6 +43,8 @@ class MutantRun:
     function_count: int = 0
     optimised: OptimisedTrials | None = None
     observations: list[Observation] = field(factory=list)
+    earlier_hangs: Sequence[Observation] = ()
+    """The trials of an earlier run in which one test exceeded a limit, and which still hold."""
     kill: tuple[Case, Request, Observation] | None = None
     repeats: int = 0
     """How often the last trial failed again when it was repeated."""
@@ -63,15 +65,21 @@ class MutantRun:
         `observations` may already hold passes from an earlier run, which are not repeated.
         """
         passed = {case for seen in self.observations for case in seen.cases}
-        untried = (
+        untried = [
             [c for c in batch if passed.isdisjoint((c.id, c.runnable.case("")))]
+            if passed
+            else batch
             for batch in batches
-        )
-        yield from self._run_batches(filter(None, untried) if passed else batches)
+        ]
+        stops = {seen.cases[0]: seen.evidence.stop for seen in self.earlier_hangs}
+        suspects = {c: stops[c.id] for batch in untried for c in batch if stops and c.id in stops}
+        if suspects:
+            untried = [[case for case in batch if case not in suspects] for batch in untried]
+        yield from self._run_batches(filter(None, untried), suspects)
         for _ in range(_TRIES_TO_REACH):
             if not (missed := self._yet_to_reach(reaching)):
                 break
-            yield from self._run_batches([case] for case in missed)
+            yield from self._run_batches(([case] for case in missed), {})
         if not any(seen.kills or seen.exceeds_a_limit for seen in self.observations):
             yield from self._run_whole_suites([case for batch in batches for case in batch])
 
@@ -83,10 +91,11 @@ class MutantRun:
             return reaching
         return [c for c in reaching if c.sampled and ran.isdisjoint((c.id, c.runnable.case("")))]
 
-    def _run_batches(self, batches: Iterable[Sequence[Case]]) -> TrialSequence[None]:
-        """Runs every test under quick limits first, and only then confirms any that hung."""
+    def _run_batches(
+        self, batches: Iterable[Sequence[Case]], suspects: dict[Case, Stop | None]
+    ) -> TrialSequence[None]:
+        """Runs every test under quick limits, adding to `suspects` those that hang."""
         waiting = deque(batches)
-        suspects: dict[Case, Stop | None] = {}
         tried_whole: set[RunnableSuite] = set()
         while waiting:
             runnable = waiting[0][0].runnable
@@ -109,8 +118,15 @@ class MutantRun:
                 stuck, rest = _split(batch, seen)
                 suspects |= dict.fromkeys(stuck, seen.evidence.stop)
                 waiting.extendleft(reversed(rest))
+        yield from self._confirm_hang(suspects)
+
+    def _confirm_hang(self, suspects: Mapping[Case, Stop | None]) -> TrialSequence[None]:
+        known = {seen.cases[0]: seen for seen in self.earlier_hangs if seen.exceeds_a_limit}
         # Cheapest first by count and not by time, so that the order is the same on every run.
         for case in sorted(suspects, key=lambda case: (case.steps, not case.id.name, case.id)):
+            if case.id in known:
+                self.observations.append(known[case.id])
+                return
             if case.measured and suspects[case] in _BUSY:
                 seen = yield from self._try([case], self.budgets.proving(case))
                 if seen.kills or seen.exceeds_a_limit:

@@ -93,7 +93,9 @@ class OptimisedTrials:
         seen = yield self._optimised(evolve(request, limits=limits))
         # A late pass runs again, since the unoptimised code may not end in time.
         is_early = seen.evidence.steps < rate * (limits.cpu or 0) / 2
-        if seen.evidence.activated and (seen.evidence.stop in _RUNAWAYS or (seen.passed and is_early)):
+        if seen.evidence.activated and (
+            seen.evidence.stop in _RUNAWAYS or (seen.passed and is_early)
+        ):
             return seen
         return (yield from _unoptimised(request, seen))
 

@@ -18,7 +18,7 @@ class SweepReuse:
     def __init__(self, reuse: VerdictReuse, plan: RunPlan, flaky: Set[CaseId]) -> None:
         self._reuse, self._flaky = reuse, flaky
         self._records = reuse.for_build(plan, flaky)
-        self._passed: dict[str, Sequence[PastTrial]] = {}
+        self._kept: dict[str, Sequence[PastTrial]] = {}
 
     @property
     def function_count(self) -> int:
@@ -34,22 +34,25 @@ class SweepReuse:
             return None
         return verdict
 
-    def with_passes(self, mutant: GuardedMutant[Mutant]) -> GuardedMutant[Mutant]:
+    def with_trials(self, mutant: GuardedMutant[Mutant]) -> GuardedMutant[Mutant]:
+        """With the stored trials that still hold, so that they need not run again."""
         past = self._reuse.past(mutant.key)
-        passes = self._records.passes(past) if past else []
-        passes = [(trial, seen) for trial, seen in passes if self._flaky.isdisjoint(seen.cases)]
-        self._passed[mutant.key.id] = [trial for trial, _ in passes]
-        return evolve(mutant, passed=[seen for _, seen in passes]) if passes else mutant
+        kept = self._records.repeatable(past) if past else []
+        kept = [(trial, seen) for trial, seen in kept if self._flaky.isdisjoint(seen.cases)]
+        self._kept[mutant.key.id] = [trial for trial, _ in kept]
+        passed = [seen for _, seen in kept if seen.passed]
+        hung = [seen for _, seen in kept if not seen.passed]
+        return evolve(mutant, passed=passed, hung=hung) if kept else mutant
 
     def record(self, mutant: Mutant, observations: Sequence[Observation]) -> None:
         is_kill = any(seen.kills for seen in observations[:1])
-        reused = () if is_kill else self._passed.get(mutant.id, ())
+        reused = () if is_kill else self._kept.get(mutant.id, ())
         self._reuse.record(mutant, self._records, reused, observations)
 
     def verdict_of(self, result: MutantResult[Mutant]) -> Verdict:
         """With the stored effects, and marked as reused if the mutant met no test."""
         verdict, past = result.verdict, self._reuse.past(result.key)
-        if not (past and self._passed.get(result.key.id)):
+        if not (past and self._kept.get(result.key.id)):
             return verdict
         effects = past.verdict.effects
         if verdict.outcome is Outcome.SURVIVED and result.observations:

@@ -60,6 +60,8 @@ class GuardedMutant(Generic[T]):
     passed: Sequence[Observation] = ()
     """Trials of an earlier run that still hold."""
     withdrawals: int = 0
+    hung: Sequence[Observation] = ()
+    """Those in which one test exceeded a limit."""
 
 
 @frozen
@@ -180,6 +182,7 @@ class Sweep(Generic[T]):
     ) -> TrialSequence[list[MutantResult[T]]]:
         mutant_run = self._mutant_run(mutant.activation, mutant)
         mutant_run.observations += mutant.passed
+        mutant_run.earlier_hangs = mutant.hung
         needed, probe = tests_to_run(mutant)
         others = [case for case in mutant.varying_tests if case not in mutant.cases]
         batches = [
@@ -192,7 +195,8 @@ class Sweep(Generic[T]):
         ]
         yield from mutant_run.run(batches, needed)
         on_tried(mutant.key)
-        observations = mutant_run.observations[len(mutant.passed) :]
+        earlier = set(map(id, (*mutant.passed, *mutant.hung)))
+        observations = [seen for seen in mutant_run.observations if id(seen) not in earlier]
         self._note_writes(observations)
         self._confirmation.count_passes([*mutant_run.overruled, *observations], mutant.cases)
         fail_in_parallel = self._isolation.fail_in_parallel - self._looked_into

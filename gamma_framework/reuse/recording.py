@@ -11,13 +11,13 @@ from gamma_framework.baseline.expansions import HARNESS
 from gamma_framework.decide.from_tests import Observation, needs_rebuild
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.suite import CaseId, Facts
-from gamma_framework.model.trial import Evidence
+from gamma_framework.model.trial import Evidence, Stop
 from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.plan.run_plan import RunPlan
 from gamma_framework.reuse.changes import KnownFunction
 from gamma_framework.reuse.source_index import IndexedFunction, SourceIndex
 from gamma_framework.reuse.still_valid import lasting_names
-from gamma_framework.reuse.stored import ANY_FUNCTION, PastTrial, PastVerdict
+from gamma_framework.reuse.stored import ANY_FUNCTION, PASSED, PastTrial, PastVerdict
 
 _RAN = re.compile(b"[^\0]")
 SETTLED_BY_TRIALS = (Outcome.KILLED, Outcome.TIMEOUT, Outcome.OUTOFMEM)
@@ -27,6 +27,15 @@ def function_of(mutant: Mutant, index: SourceIndex) -> IndexedFunction | None:
     own = index.functions.get(mutant.file, [])
     at = bisect_right(own, mutant.span.start, key=lambda function: function.node.start)
     return own[at - 1] if at and own[at - 1].node.span.covers(mutant.span) else None
+
+
+def _end(seen: Observation) -> str:
+    """As `PastTrial.end`."""
+    if seen.passed:
+        return "" if seen.facts.cut_short else PASSED
+    is_one_test = len(seen.cases) == 1 and seen.cases[0].name
+    is_due_to_mutant = seen.evidence.activated and not (seen.has_other_cause or seen.no_result)
+    return (seen.evidence.stop or "") if is_one_test and is_due_to_mutant else ""
 
 
 class BuildRecords:
@@ -73,7 +82,9 @@ class BuildRecords:
             known = tuple(filter(None, tests))
             for test in self._varying.keys() & known if self._varying else ():
                 self._varying[test] |= ran
-            yield PastTrial(known, ran, evidence.activated, evidence.left_files)
+            yield PastTrial(
+                known, ran, evidence.activated, evidence.left_files, _end(seen), seen.final
+            )
 
     def widened(self, trial: PastTrial) -> PastTrial:
         functions = trial.functions
@@ -84,19 +95,22 @@ class BuildRecords:
     def lasting(self, tests: Iterable[CaseId]) -> set[CaseId]:
         return {self._names.get(case, case) for case in tests}
 
-    def passes(self, past: PastVerdict) -> list[tuple[PastTrial, Observation]]:
-        """The stored trials that passed, each as if it had just run."""
+    def repeatable(self, past: PastVerdict) -> list[tuple[PastTrial, Observation]]:
+        """The stored trials that passed or ran away, each as if it had just run."""
         found = []
-        for trial in (
-            () if past.verdict.outcome in SETTLED_BY_TRIALS or past.rebuilt else past.trials
-        ):
-            if tests := tuple(test for test in trial.tests if test in self._present):
+        for trial in () if past.verdict.outcome is Outcome.KILLED or past.rebuilt else past.trials:
+            if trial.end and (tests := tuple(t for t in trial.tests if t in self._present)):
+                stop = None if trial.end == PASSED else Stop(trial.end)
                 evidence = Evidence(
-                    0, activated=trial.activated, steps=1, left_files=trial.left_files
+                    None if stop else 0,
+                    stop,
+                    activated=trial.activated,
+                    steps=1,
+                    left_files=trial.left_files,
                 )
-                cases = tuple(self._present[test] for test in tests)
+                cases, facts = tuple(self._present[test] for test in tests), Facts(ok=not stop)
                 seen = Observation(
-                    cases, evidence, Facts(ok=True), for_shared_state=not cases[0].name
+                    cases, evidence, facts, trial.final, for_shared_state=not cases[0].name
                 )
                 found.append((trial._replace(tests=tests), seen))
         return found

@@ -23,6 +23,7 @@ _HEAD = b"gamma-verdicts %d " % FORMAT_VERSION
 MAX_BYTES = 512 << 20
 """Of the file, and of its content."""
 
+PASSED = "passed"
 ANY_FUNCTION = -1
 ANY_TEST = CaseId("", "", "")
 
@@ -33,6 +34,9 @@ class PastTrial(NamedTuple):
     """Those that it ran."""
     activated: bool = True
     left_files: bool = False
+    end: str = ""
+    """`PASSED`, or the `Stop` of one test that the mutant made run away, or else empty."""
+    final: bool = False
 
 
 @frozen
