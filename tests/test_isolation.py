@@ -121,6 +121,31 @@ def test_a_test_whose_reach_varies_proves_no_absence(crate):
     assert "reach varies between runs for subject lib varies," in run.stderr
 
 
+def test_a_slow_test_whose_reach_varies_is_measured_often_and_meets_only_what_it_reached(crate):
+    unreached = "".join(f"pub fn never{n}(a: i32) -> i32 {{ a + 3 }} " for n in range(260))
+    subject = crate(f"""
+        pub fn even(a: i32) -> i32 {{ a + 3 }}
+        pub fn seldom(a: i32) -> i32 {{ a + 3 }}
+        {unreached}
+        #[test] fn quick() {{ seldom(5); }}
+        #[test] fn varies() {{
+            use std::io::{{Seek, Write}};
+            let path = std::env::var("RUNS").unwrap();
+            let mut file = std::fs::File::options().append(true).open(path).unwrap();
+            file.write_all(b".").unwrap();
+            let run = file.stream_position().unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(40));
+            if run % 2 == 0 {{ even(5); }}
+            if run > 5 && run % 3 == 0 {{ seldom(5); }}
+        }}
+    """)
+    (runs := subject.home / "runs").touch()
+    run = subject.run(*ARGS[:-1], "-j1", env={"RUNS": str(runs)})
+    assert sorted(run.tests(run.where("seldom")[0], "coveredBy")) == ["quick", "varies"]
+    assert run.outcomes() == ["survived"] * 2 + ["uncovered"] * 260
+    assert runs.stat().st_size < 60
+
+
 def test_what_a_test_leaves_in_its_temporary_folder_is_removed_however_deep(crate):
     run = crate(f"""
         {WEAK}

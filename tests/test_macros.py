@@ -254,3 +254,50 @@ def test_a_macro_of_several_statements_costs_no_search_for_the_error(crate):
     """)
     run = subject.run(*MUL)
     assert (outcomes(run), run.statistics["rounds"]) == ({"f": "killed", "g": "killed"}, 2)
+
+
+def test_an_edited_jump_that_does_not_compile_costs_the_macros_other_mutants_no_build(crate):
+    subject = crate("""
+        macro_rules! first {
+            ($text:expr) => {{
+                let (found, mut n);
+                n = 1;
+                loop { if n > 3 { found = $text; break; } n = n + 2; }
+                (found, n + 3)
+            }};
+        }
+        pub fn f(text: String) -> (String, u32) { first!(text) }
+        #[test] fn t() { assert_eq!(f(String::new()).1, 8) }
+    """)
+    run = subject.run("--mutators=arith.add_to_mul,loop")
+    assert set(run.outcomes(mutator="loop")) == {"unviable"}
+    assert run.outcomes(mutator="arith") == ["killed", "killed"]
+    assert "2 mutants as plain edits" in run.stderr
+
+
+def test_a_constant_that_never_ends_is_unviable_as_it_is_for_rustc(crate):
+    subject = crate("""
+        const fn count() -> u32 { let mut n = 1; while n < 9 { n = n + n; } n }
+        pub const N: u32 = count();
+        #[test] fn t() { assert_eq!(N, 16) }
+    """)
+    (mutant,) = subject.run(*MUL, status=3).mutants
+    assert mutant["outcome"] == "unviable"
+    assert mutant["statusReason"].startswith("long_running_const_eval")
+
+
+def test_a_long_constant_that_the_source_allows_is_evaluated_to_its_end(crate):
+    subject = crate(
+        {
+            "src/lib.rs": """
+            #![allow(long_running_const_eval)]
+            mod count;
+            pub const N: u32 = count::count(1500);
+            #[test] fn t() { assert_eq!(N, 3000) }
+        """,
+            "src/count.rs": """
+            pub const fn count(a: u32) -> u32 { let (mut n, end) = (0, a + a); while n < end { n += 1; } n }
+        """,
+        }
+    )
+    assert subject.run(*MUL).outcomes() == ["killed"]

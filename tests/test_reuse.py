@@ -195,6 +195,35 @@ def test_a_rebuilt_verdict_is_reused_until_any_code_changes(crate):
     assert subject.run(*REUSE).outcomes("f") == ["survived"]
 
 
+def test_a_hang_meets_only_the_tests_whose_trial_is_gone(crate, tmp_path):
+    source = """
+        pub fn other(a: u32) -> u32 { if a > 9 { 0 } else { 1 } }
+        pub fn double(mut n: u32) -> u32 { while n < 4 { n = n + n } n }
+        #[cfg(test)]
+        fn log(letter: &[u8]) {
+            let mut file = std::fs::File::options().append(true).open(env!("LOG")).unwrap();
+            std::io::Write::write_all(&mut file, letter).unwrap();
+        }
+        #[test] fn hangs() { log(b"<"); double(1); log(b">"); }
+        #[test] fn passes() { other(1); assert!(double(3) > 0); }
+    """
+    args = (*REUSE[:3], "arith.add_to_mul,cond.always_false", "--no-doctests")
+    subject, log = crate(source), tmp_path / "log"
+    subject.env["LOG"] = str(log)
+
+    def after(old, new):
+        """The verdict, and whether any test hung."""
+        subject.write({"src/lib.rs": source.replace(old, new), "../log": ""})
+        (outcome,) = subject.run(*args).outcomes("double", "arith")
+        return outcome, log.read_text().count("<") > log.read_text().count(">")
+
+    assert after("", "") == ("timeout", True)
+    assert after("{ 0 }", "{ 2 }") == ("timeout", False)
+    assert after("double(3) > 0", "double(3) == 6") == ("killed", False)
+    assert after("", "") == ("timeout", True)
+    assert after("double(1)", "double(2)") == ("survived", False)
+
+
 def test_nothing_that_rested_on_a_flaky_test_is_reused(crate, tmp_path):
     subject = crate(f"""
         pub fn f(a: u32) -> u32 {{ a + 1 }}

@@ -15,7 +15,7 @@ from gamma_framework.model.project import Project
 from gamma_framework.model.report import Report
 from gamma_framework.registry.catalogue import Catalogue
 from gamma_framework.registry.plugins import Registry
-from gamma_framework.syntax.items import outside_test_modules
+from gamma_framework.syntax.items import outside_tests
 
 
 def changes_since(
@@ -23,7 +23,7 @@ def changes_since(
 ) -> tuple[dict[str, bytes | None], list[Mutant]]:
     """The text of each new or edited file, or `None` if it is gone, and their present mutants.
 
-    A file in which only test modules have changed is not listed.
+    A file in which only tests have changed is not listed.
     """
     texts = {file: _read(project.root / file) for file in report.sources}
     changed = {file: text for file, text in texts.items() if text != report.sources[file]}
@@ -31,8 +31,7 @@ def changes_since(
     edited = {
         file
         for file, text in changed.items()
-        if text is not None
-        and outside_test_modules(text) != outside_test_modules(report.sources[file])
+        if text is not None and outside_tests(text) != outside_tests(report.sources[file])
     }
     if not (packages := _owners(edited, report, project)):
         return changed | dict.fromkeys(edited), []

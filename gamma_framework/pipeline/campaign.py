@@ -52,14 +52,15 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
         packages, *later_package_sets = discovery.package_sets(population.mutants)
         description, timing = discovery.describe(population), stopwatch.lap("discovery")
         plan = empty_plan(population.mutants, description, scope, later_package_sets, timing)
-        publish = WholeProject(project, settings, publisher, description.narrow, toolchain).publish
+        whole = WholeProject(project, settings, publisher, description.narrow, toolchain)
         if description.diffed and not plan.mutants:
-            publish(report := make_report(description, (), timing, None))
+            whole.publish(report := make_report(description, (), timing, None))
             enforce(report, settings.control)
             return
 
         discard_checkpoint(cache)
         in_background(registry.preload)
+        whole.read_ahead()
         reuse = None
         if settings.control.incremental == "verdicts":
             reuse = VerdictReuse(scope, population, cache, description.created, emit)
@@ -89,7 +90,9 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
 
         report = make_report(description, plan.mutants, results, settings.control.min_score)
         report = analyse(evolve(report, estimate=judged.estimate), project.root, registry)
-        publish_and_gate(report, publish, past_runs, settings.control, cache, judged.is_interrupted)
+        publish_and_gate(
+            report, whole.publish, past_runs, settings.control, cache, judged.is_interrupted
+        )
 
 
 def _changed_ids(plan: RunPlan, past_runs: PastRuns, reuse: VerdictReuse | None) -> set[str]:

@@ -7,11 +7,12 @@ from attrs import evolve
 from gamma_framework.cargo.toolchain import Toolchain
 from gamma_framework.config.options import Settings
 from gamma_framework.discovery.relisting import changes_since
-from gamma_framework.model.errors import GammaError
+from gamma_framework.model.errors import GammaError, UsageError
 from gamma_framework.model.events import Caution
 from gamma_framework.model.project import Project
 from gamma_framework.model.report import Report
 from gamma_framework.model.verdict import Outcome
+from gamma_framework.process.parallel import in_background
 from gamma_framework.registry.plugins import Registry
 from gamma_framework.report.analysis import analysed
 from gamma_framework.report.carrying import on_present_source, with_present_tests
@@ -42,6 +43,12 @@ class WholeProject:
         self._publisher = publisher
         self._narrow = narrow
         self._toolchain = toolchain
+        self._reading: Future[tuple[list[Report], list[UsageError]]] | None = None
+
+    def read_ahead(self) -> None:
+        """Starts to read the stored reports that a narrow run will need, while Cargo builds."""
+        if self._narrow and self._settings.select.shard_count is None:
+            self._reading = in_background(stored_reports, self._publisher.folder)
 
     def publish(self, report: Report) -> None:
         """Publishes a run's report. A narrow run's is folded in, and a whole run's replaces."""
@@ -64,7 +71,8 @@ class WholeProject:
         self._publisher.publish(report, whole, before)
 
     def _stored(self, run: Report) -> Report | None:
-        reports, errors = stored_reports(self._publisher.folder)
+        folder = self._publisher.folder
+        reports, errors = self._reading.result() if self._reading else stored_reports(folder)
         if errors:
             self._warn(f"some earlier results may be lost: {errors[0].message}; {_RESTART}")
         reports = [r for r in reports if r.id_scheme == run.id_scheme and not r.shard]

@@ -11,6 +11,7 @@ from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node, parse
 
 _CONTAINERS = frozenset({"mod_item", "impl_item", "trait_item"})
+_TESTS = {"mod_item": "#[cfg(test)]", "function_item": "#[test]"}
 
 
 @frozen
@@ -37,14 +38,14 @@ class SourceItems:
         return self.all[at - 1] if at and self.all[at - 1].span.covers(span) else None
 
 
-def outside_test_modules(source: bytes) -> list[bytes]:
-    """The text around the bodies of the file's outermost `#[cfg(test)]` modules."""
+def outside_tests(source: bytes) -> list[bytes]:
+    """The text around the file's outermost `#[cfg(test)]` modules and `#[test]` functions."""
     parts, start = [], 0
     for before, node in pairwise(parse(source).children):
-        if node.type == "mod_item" and before.text == "#[cfg(test)]" and (body := node.get("body")):
-            parts.append(source[start : body.start])
-            start = body.end
-    return [*parts, source[start:]]
+        if node.type in _TESTS and before.text == _TESTS[node.type] and node.get("body"):
+            parts.append(source[start : before.start])
+            start = node.end
+    return [text for part in (*parts, source[start:]) if (text := part.strip())]
 
 
 def _items(parent: Node, around: tuple[str, ...]) -> Iterator[SourceItem]:
