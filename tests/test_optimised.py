@@ -7,11 +7,11 @@ import pytest
 from attrs import evolve
 from crates import manifest
 
+from gamma_framework.baseline.measure import MeasuredTests
 from gamma_framework.decide.from_tests import Observation
 from gamma_framework.execute.confirmation import Confirmation, Kill, KillStatus
 from gamma_framework.execute.optimised_build import OptimisedBuild
 from gamma_framework.execute.optimised_trials import OptimisedTrials
-from gamma_framework.model.report import Statistics
 from gamma_framework.model.suite import Facts, Suite
 from gamma_framework.model.trial import Activation, Evidence, Launch, Limits, Purpose, Stop, Usage
 from gamma_framework.process.meter import Meter
@@ -89,6 +89,14 @@ def test_checks_that_the_profile_turns_off_stay_off(crate):
     assert run.outcomes("passes_optimised") == ["survived"]
 
 
+def test_a_profile_that_is_optimised_already_is_not_built_again(crate):
+    run = eager_run(crate(LIB), "--re=first|missed", "--profile=release")
+    assert (run.outcomes("missed"), "optimising" in run.statistics["phases"]) == (
+        ["survived"],
+        False,
+    )
+
+
 SUITE = RunnableSuite(
     Suite("p", "lib", "src/lib.rs", Launch(("plain",), ".", {}), ("t",)),
     None,
@@ -163,23 +171,20 @@ def test_the_cpu_limit_follows_the_steps_and_is_cut_to_a_quarter_at_most(rate, s
 
 
 @pytest.mark.parametrize(
-    ("lost", "left", "unoptimised", "builds"),
+    ("lost", "left", "seconds", "builds"),
     [
-        (20, 90, ("plain",), True),
-        (20, 5, ("plain",), False),
-        (1, 9000, ("plain",), False),
-        (20, 90, (), False),
+        (20, 90, ({"plain": 2}, 0), True),
+        (20, 5, ({"plain": 2}, 0), False),
+        (2, 9000, ({"plain": 2}, 0), False),
+        (20, 90, ({"plain": 2}, 50), False),
+        (20, 90, ({}, 0), False),
     ],
 )
-def test_the_build_starts_only_if_it_will_pay(trials, monkeypatch, lost, left, unoptimised, builds):
+def test_the_build_starts_only_if_it_will_pay(trials, monkeypatch, lost, left, seconds, builds):
     built = []
-    monkeypatch.setattr(OptimisedBuild, "_build", lambda _, suites, seconds: built.extend(suites))
-    tests = SimpleNamespace(
-        unoptimised=unoptimised, runnables=[SUITE], baseline=SimpleNamespace(cases=[])
-    )
-    plan = SimpleNamespace(
-        tests=tests, known=SimpleNamespace(statistics=Statistics({"build": 4}, 1))
-    )
+    monkeypatch.setattr(OptimisedBuild, "_build", lambda _, suites, limit: built.extend(suites))
+    plan = SimpleNamespace(tests=MeasuredTests(runnables=(SUITE,)))
+    builder = SimpleNamespace(compile_seconds=lambda: seconds)
     trials.slow_seconds[SUITE] = lost
-    OptimisedBuild(None, plan, trials, 2, None).build_if_it_pays(10, left)
+    OptimisedBuild(builder, plan, trials, 2, None).build_if_it_pays(10, left)
     assert built == [SUITE] * builds

@@ -56,8 +56,6 @@ class MeasuredTests:
     """The state of each file in those folders."""
     covers_expansions: bool = False
     """False in a plan of format 1, which knows nothing of what runs in the compiler."""
-    unoptimised: tuple[str, ...] = ()
-    """The test executables that were compiled with no optimisation."""
 
 
 def restored_tree(tests: MeasuredTests, cache: Path) -> TreeSnapshot:
@@ -227,9 +225,6 @@ class BaselineRunner:
             watched=tuple(map(str, tree.roots)),
             entries=tree.entries,
             covers_expansions=True,
-            unoptimised=tuple(
-                a.test_executable for a in build.artifacts if a.test_executable and not a.optimised
-            ),
         )
 
 

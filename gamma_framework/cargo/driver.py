@@ -26,7 +26,7 @@ from gamma_framework.workspace.files import remove
 
 # The first build may have had nothing to compile, so a multiple of its time can be too short.
 _SHORTEST_DERIVED_TIMEOUT = 60.0
-_NOT_COPIED = ("incremental", "*.slot", "*gamma-expanded-*", "trybuild")
+_NOT_COPIED = ("incremental", "compile-seconds", "*.slot", "*gamma-expanded-*", "trybuild")
 # The short form keeps rustc from drawing snippets of very long guarded lines.
 _AS_JSON = "--message-format=json-diagnostic-short"
 _UNREADABLE_CRATE = ("E0463", "E0786")

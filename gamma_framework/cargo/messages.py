@@ -42,7 +42,6 @@ class Artifact:
     programs: tuple[str, ...]
     """Its executable and dynamic libraries, which a test may run or load."""
     files: tuple[str, ...] = ()
-    optimised: bool = False
 
 
 @frozen
@@ -94,8 +93,9 @@ def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOu
             target = read_target(data["target"])
             runs = data["executable"] or any("dylib" in kind for kind in data["target"]["kind"])
             programs = tuple(name for name in data["filenames"] if runs and Path(name).is_file())
-            files, optimised = tuple(data["filenames"]), data["profile"]["opt_level"] != "0"
-            artifacts.append(Artifact(manifest, target, executable, programs, files, optimised))
+            artifacts.append(
+                Artifact(manifest, target, executable, programs, (*data["filenames"],))
+            )
     # A library is compiled with and without its unit tests, so its diagnostics come twice.
     unique = tuple(dict.fromkeys(diagnostics))
     return BuildOutput(succeeded, unique, tuple(artifacts), stderr, frozenset(scripts))

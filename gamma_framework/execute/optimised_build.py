@@ -1,10 +1,10 @@
 """Builds the slow suites again with optimisation, once a sweep shows that this will pay."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from attrs import define
+from attrs import define, field
 
 from gamma_framework.execute.optimised_trials import SLOW_SECONDS, OptimisedTrials
 from gamma_framework.execute.time_budget import TimeBudget
@@ -15,8 +15,8 @@ from gamma_framework.plan.run_plan import RunPlan
 from gamma_framework.process.tools import ToolTimeoutError
 from gamma_framework.trials.requests import RunnableSuite
 
-# The build is expected to take this many times as long as one round of the unoptimised one.
-_BUILD_FACTOR, _SHORTEST_BUILD = 2.5, 3.0
+# The build is expected to take this many times as long as its targets took with no optimisation.
+_BUILD_FACTOR, _SET_UP_SECONDS = 2.5, 1.0
 _SHARE_SAVED = 0.6
 # The first mutants may not be typical, so most of the build's cost must have been lost already.
 _SHARE_LOST_FIRST = 0.7
@@ -32,6 +32,14 @@ class OptimisedBuild:
     _time_budget: TimeBudget | None
     seconds: float = 0.0
     """How long the build took, or zero if there was none."""
+    _test_seconds: Mapping[str, float] = field(init=False)
+    _other_seconds: float = field(init=False)
+    _with_slow_tests: set[RunnableSuite] = field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        self._test_seconds, self._other_seconds = self._builder.compile_seconds()
+        cases = self._plan.tests.baseline.cases
+        self._with_slow_tests = {case.runnable for case in cases if case.cpu >= SLOW_SECONDS}
 
     def build_if_it_pays(self, tried: int, left: int) -> None:
         """Takes the numbers of mutants that have been tried, and that have not."""
@@ -42,21 +50,22 @@ class OptimisedBuild:
         ahead = lost * left / tried
         if self._time_budget:
             ahead = min(ahead, self._time_budget.seconds_left)
-        statistics = self._plan.known.statistics
-        one_round = statistics.phases.get("build", 0.0) / max(1, statistics.rounds)
-        cost = max(_SHORTEST_BUILD, _BUILD_FACTOR * one_round)
-        if lost >= _SHARE_LOST_FIRST * cost and _SHARE_SAVED * ahead >= _MARGIN * cost:
+        if lost < _SHARE_LOST_FIRST * _SET_UP_SECONDS:
+            return
+        suites = self._slow_suites()
+        compiling = sum(self._test_seconds[Path(g.executable).stem] for g in suites)
+        cost = _SET_UP_SECONDS + _BUILD_FACTOR * (compiling + self._other_seconds)
+        if suites and lost >= _SHARE_LOST_FIRST * cost and _SHARE_SAVED * ahead >= _MARGIN * cost:
             started = time.monotonic()
-            self._build(self._slow_suites(), ahead)
+            self._build(suites, ahead)
             self.seconds = time.monotonic() - started
 
     def _can_optimise(self, runnable: RunnableSuite) -> bool:
         is_launched_directly = runnable.executable in runnable.suite.launch.argv
-        return is_launched_directly and runnable.executable in self._plan.tests.unoptimised
+        return is_launched_directly and Path(runnable.executable).stem in self._test_seconds
 
     def _slow_suites(self) -> list[RunnableSuite]:
-        cases = self._plan.tests.baseline.cases
-        slow = {*self._trials.slow_seconds, *(c.runnable for c in cases if c.cpu >= SLOW_SECONDS)}
+        slow = self._trials.slow_seconds.keys() | self._with_slow_tests
         return [g for g in self._plan.tests.runnables if g in slow and self._can_optimise(g)]
 
     def _build(self, runnables: Sequence[RunnableSuite], seconds: float) -> None:

@@ -65,6 +65,18 @@ class Builder:
             driver.copy_dependencies(self._schema.with_name("target"), self.scope.project.packages)
         return scratch, driver
 
+    def compile_seconds(self) -> tuple[Mapping[str, float], float]:
+        """How long the guarded code took to compile, where it was not optimised.
+
+        Gives the time of each test executable, by its file's stem, and that of all other targets.
+        """
+        seconds = {}
+        for path in self._schema.with_name("target").glob("compile-seconds/*"):
+            # A build that was killed may have left the file empty.
+            seconds[path] = float(path.read_text(encoding="ascii") or 0)
+        tests = {path.stem: own for path, own in seconds.items() if path.suffix == ".test"}
+        return tests, sum(seconds.values()) - sum(tests.values())
+
     def prepare_optimised_build(self, tested: Collection[str]) -> Driver:
         """Gives a Cargo that builds the guarded copy, as it is now, into a folder of its own."""
         skipped = skipped_packages(self.scope.project, self.scope.resolution.result(), tested)

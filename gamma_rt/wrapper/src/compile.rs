@@ -6,6 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, ExitStatus, Stdio};
+use std::time::Instant;
 use std::{env, fs, io};
 
 const LONG_EVALUATION: &str = "long_running_const_eval";
@@ -54,11 +55,15 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
     let trial = Slot::open().ok().filter(|_| !is_building);
     let steps = || trial.as_ref().and_then(|slot| slot.steps().ok());
     let before = steps();
+    let started = Instant::now();
     let status = if is_ours && env::var_os("GAMMA_ENDS_LONG_EVALUATION").is_some() {
         until_long_evaluation(&mut command)?
     } else {
         command.status()?
     };
+    if status.success() && is_ours && is_building && !is_optimised(args) {
+        units::note_time(&launch, started.elapsed())?;
+    }
     if status.success() && steps() != before {
         units::keep_from_cache(&launch)?;
     }
@@ -89,10 +94,17 @@ fn is_optimising() -> bool {
     env::var_os("GAMMA_OPTIMISING").is_some()
 }
 
+fn has(arg: &OsString, text: &str) -> bool {
+    arg.to_string_lossy().contains(text)
+}
+
+fn is_optimised(args: &[OsString]) -> bool {
+    args.iter().any(|arg| arg == "-O" || has(arg, "opt-level="))
+}
+
 /// Cargo and build scripts see the same profile as before, and every check stays as it was.
 fn optimised(args: &[OsString]) -> Vec<OsString> {
-    let has = |arg: &OsString, text| arg.to_string_lossy().contains(text);
-    if args.iter().any(|arg| arg == "-O" || has(arg, "opt-level=")) {
+    if is_optimised(args) {
         return args.to_vec();
     }
     // With no optimisation, debug assertions are on unless a later argument turns them off.

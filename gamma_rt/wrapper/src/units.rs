@@ -8,6 +8,7 @@ use crate::slot::HEADER_SIZE;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, fs};
 
 const NEVER_CURRENT: &str = "\n# env-dep:GAMMA_NEVER_SET=1";
@@ -19,11 +20,9 @@ pub fn prepare(launch: &[OsString], is_ours: bool) -> io::Result<()> {
     let Some((name, folder)) = output_of(launch).filter(|_| idle_slot.is_file()) else {
         return Ok(());
     };
-    let is_test = launch.iter().any(|word| word == "--test")
-        || values_of("--cfg", launch).any(|cfg| cfg == "test");
     let is_library = values_of("--crate-type", launch).all(|kind| kind == "lib" || kind == "rlib");
     let inherited = libraries(launch).flat_map(|(_, library)| marked_sites(&library));
-    if is_test {
+    if is_test(launch) {
         env::set_var("GAMMA_SLOT", idle_slot);
         fs::write(
             folder.join(format!("{name}.compile")),
@@ -40,6 +39,23 @@ pub fn prepare(launch: &[OsString], is_ours: bool) -> io::Result<()> {
     } else {
         mark(&build_slot, inherited)
     }
+}
+
+fn is_test(launch: &[OsString]) -> bool {
+    launch.iter().any(|word| word == "--test") || values_of("--cfg", launch).any(|c| c == "test")
+}
+
+/// Keeps the longest time that this has taken, from which Gamma estimates an optimised build.
+pub fn note_time(launch: &[OsString], time: Duration) -> io::Result<()> {
+    let (Some((name, _)), Some(target)) = (output_of(launch), env::var_os("CARGO_TARGET_DIR"))
+    else {
+        return Ok(());
+    };
+    let folder = Path::new(&target).join("compile-seconds");
+    let path = folder.join(name + if is_test(launch) { ".test" } else { ".other" });
+    let longest = fs::read_to_string(&path).map_or(0.0, |text| text.parse().unwrap_or(0.0));
+    fs::create_dir_all(folder)?;
+    fs::write(path, time.as_secs_f64().max(longest).to_string())
 }
 
 /// Makes Cargo build this again next time, since another mutant may expand it in another way.
