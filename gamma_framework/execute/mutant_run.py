@@ -217,7 +217,9 @@ class MutantRun:
     def _traced(self, batch: Sequence[Case], request: Request) -> TrialSequence[Observation]:
         """Only a first try is traced, so that no repeat or search for a cycle depends on it."""
         is_first = not (request.final or request.limits.seeks_cycle or request.after)
-        if self.traced and is_first and all(case.trace is not None for case in batch):
+        # Traces explain survivors, and a mutant that has hung a test seldom is one.
+        is_wanted = self.traced and is_first and not self._has_hung
+        if is_wanted and all(case.trace is not None for case in batch):
             seen = yield from self._launch(batch, evolve(request, traced=self.traced))
             # A trace reads results, and a mutant may return a bad pointer that no test would use.
             if not (seen.failed and ended_while_reading(seen.evidence.trace)):

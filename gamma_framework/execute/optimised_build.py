@@ -18,8 +18,8 @@ from gamma_framework.trials.requests import RunnableSuite
 # The build is expected to take this many times as long as its targets took with no optimisation.
 _BUILD_FACTOR, _SET_UP_SECONDS = 2.5, 1.0
 _SHARE_SAVED = 0.6
-# The first mutants may not be typical, so most of the build's cost must have been lost already.
-_SHARE_LOST_FIRST = 0.7
+# The first mutants may not be typical, so some of the build's cost must have been lost already.
+_SHARE_LOST_FIRST = 0.4
 _MARGIN = 1.5
 
 

@@ -39,6 +39,8 @@ T = TypeVar("T")
 _CHECK_EVERY_SECONDS = 10.0
 _CHECK_SHARE = 0.02
 _QUICK_SECONDS = 0.02
+# Taken from many places in turn, the first mutants show what the rest will cost.
+_PARTS, _SHORTEST_PART = 64, 16
 
 
 @frozen
@@ -124,7 +126,7 @@ class Sweep(Generic[T]):
         while True:
             if not mutants:
                 list(self._dispatcher.run(self._confirmation.repeats()))
-            parts = 2 * self._dispatcher.capacity
+            parts = max(2 * self._dispatcher.capacity, min(_PARTS, len(mutants) // _SHORTEST_PART))
             ordered = (
                 (in_time(mutants) if in_time else _interleaved(mutants, parts)) if mutants else None
             )
