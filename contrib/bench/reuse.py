@@ -119,14 +119,15 @@ def costs(campaigns: Campaigns, rounds: int, seed: int) -> str:
         if change := edits.Editor(campaigns.copy.root, report, chance).statement():
             edits.apply(change)
             report = campaigns.first()[0]
-            shares.append(_phase(report, "sweep") / _phase(cold, "sweep"))
+            shares.append(_sweep(report) / _sweep(cold))
     sweeps = ", ".join(f"{share:.0%}" for share in shares)
     return (
         f"cold {seconds:.1f} s; no change {again:.1f} s ({again / seconds:.1%}), "
         f"{unchanged['gamma']['statistics']['launches']} launches; sweep after an edit: median "
-        f"{median(shares or [0]):.0%} of the cold {_phase(cold, 'sweep'):.1f} s ({sweeps})"
+        f"{median(shares or [0]):.0%} of the cold {_sweep(cold):.1f} s ({sweeps})"
     )
 
 
-def _phase(report: Any, name: str) -> float:
-    return float(report["gamma"]["statistics"]["phases"].get(name, 0))
+def _sweep(report: Any) -> float:
+    phases = report["gamma"]["statistics"]["phases"]
+    return float(phases.get("sweep", 0) + phases.get("optimising", 0))
