@@ -1,5 +1,6 @@
 """Slow trials run in an optimised build, and the verdicts stay the same."""
 
+import os
 import sys
 from types import SimpleNamespace
 
@@ -23,7 +24,7 @@ from gamma_framework.trials.requests import Request, RunnableSuite
 # The build then starts after the first mutant, whatever the speed of the host.
 EAGER = """
 from gamma_framework.execute import optimised_build as build
-build._SHARE_LOST_FIRST = build._MARGIN = 0
+build._SHARE_LOST_FIRST = build._SET_UP_SECONDS = build._BUILD_FACTOR = 0
 inner = build.OptimisedBuild._build
 build.OptimisedBuild._build = lambda self, suites, _: inner(self, suites, 300)
 from gamma_framework.cli import main
@@ -78,6 +79,15 @@ def test_an_optimised_build_keeps_every_check_and_kills_nothing_itself(crate):
     }
 
 
+def test_a_later_run_uses_nothing_of_an_earlier_optimised_build(crate):
+    source = LIB + '#[test] fn h() { slowly(); assert!(missed(5) < include!("../most.txt")); }'
+    subject = crate({"src/lib.rs": source, "most.txt": "99"})
+    assert eager_run(subject, "--re=first|missed").outcomes("missed") == ["survived"]
+    subject.write({"most.txt": "9"})
+    os.utime(subject.root / "most.txt", (1e9, 1e9))
+    assert eager_run(subject, "--re=first|missed").outcomes("missed") == ["killed"]
+
+
 def test_checks_that_the_profile_turns_off_stay_off(crate):
     profile = "[profile.test]\noverflow-checks = false\ndebug-assertions = false"
     library = LIB.replace(
@@ -105,7 +115,12 @@ SUITE = RunnableSuite(
 )
 SLOW = Case(SUITE.case("t"), SUITE, steps=1000, cpu=1.0, wall=1.0, memory=0)
 BUDGETS, MUTANT = Budgets(5, 20), Activation(0, 0, 1)
-ENDS = {"pass": (0, None), "fail": (101, None), "hang": (None, Stop.CPU)}
+ENDS = {
+    "pass": (0, None),
+    "fail": (101, None),
+    "hang": (None, Stop.CPU),
+    "overflow": (-6, None, b"thread 't' has overflowed its stack"),
+}
 
 
 def drive(sequence, plain, optimised, unmutated="pass", steps=1):
@@ -163,9 +178,24 @@ def test_optimised_passes_do_not_confirm_a_failure_that_never_happens_there(tria
     assert (in_both.status, earlier.status) == (KillStatus.NOT_WITHDRAWN, KillStatus.WITHDRAWN)
 
 
+def test_an_overflow_of_the_smaller_stack_confirms_no_kill(trials):
+    request = BUDGETS.request(SLOW, Purpose.MUTANT, MUTANT)
+    kill = Kill(1, SLOW, request, drive(trials.run([SLOW], request), "fail", "overflow")[1])
+    confirmation = Confirmation(IsolationPolicy(print, {}), BUDGETS, trials.for_check)
+    assert drive(confirmation.repeat(kill), "pass", "overflow")[0] == ["fast", "plain"]
+    assert kill.status is KillStatus.WITHDRAWN
+
+
+def test_a_slow_test_that_gains_nothing_keeps_its_whole_cpu_limit(trials):
+    sequence = trials.run([SLOW], BUDGETS.request(SLOW, Purpose.MUTANT, MUTANT))
+    next(sequence)
+    control = Observation((SLOW.id,), Evidence(0, usage=Usage(SLOW.cpu)), Facts(True))
+    assert sequence.send(control).limits.most_speedup == 1
+
+
 @pytest.mark.parametrize(("rate", "seconds"), [(0, 2.1), (100, 2.1), (200, 1.1), (5000, 0.6)])
 def test_the_cpu_limit_follows_the_steps_and_is_cut_to_a_quarter_at_most(rate, seconds):
-    meter = Meter(Limits(cpu=2, steps_per_second=100), lambda: None)
+    meter = Meter(Limits(cpu=2, steps_per_second=100, most_speedup=4), lambda: None)
     times = (n / 10 for n in range(99))
     assert next(t for t in times if meter.sample(t, Usage(t), int(rate * t))) == seconds
 

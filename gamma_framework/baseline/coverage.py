@@ -176,12 +176,15 @@ class CoverageRunner:
         mapped = (whole for whole in wholes.values() if whole.case not in known)
         together = tuple(evolve(_case([whole], None), passed_alone=False) for whole in mapped)
         baseline = Baseline(tuple(coverage.cases), coverage.reach, together)
-        if unstable := [case for case in baseline.unstable if not (case.unmapped or case.sampled)]:
-            first, more = unstable[0].id, len(unstable) - 1
-            which = f"{first} and {counted(more, 'other test')}" if more else str(first)
+        unstable = [case for case in baseline.unstable if not case.unmapped]
+        if unsampled := [case.id for case in unstable if not case.sampled]:
             self._isolation.note(
-                f"reach varies between runs for {which}, so every undetected mutant meets "
-                + ("them" if more else "it")
+                f"reach varies between runs for {_some(unsampled)}, so every undetected mutant "
+                f"meets {'them' if unsampled[1:] else 'it'}"
+            )
+        if sampled := [case.id for case in unstable if case.sampled]:
+            self._isolation.note(
+                f"reach varies between runs for {_some(sampled)}, so it is taken from {_SAMPLES} runs"
             )
         return baseline
 
@@ -233,6 +236,10 @@ class CoverageRunner:
                     self._isolation.mark_flaky(case)
                 seen = retried
         return _sample(request, seen)
+
+
+def _some(tests: Sequence[CaseId]) -> str:
+    return f"{tests[0]} and {counted(len(tests) - 1, 'other test')}" if tests[1:] else str(tests[0])
 
 
 def _with_packed_trace(first: Sample, second: Sample) -> list[Sample]:

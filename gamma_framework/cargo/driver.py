@@ -151,7 +151,13 @@ class Driver:
             return
         partial = self.target_dir.with_suffix(".partial")
         remove(partial)
-        shutil.copytree(built, partial, symlinks=True, ignore=shutil.ignore_patterns(*_NOT_COPIED))
+        by_name = shutil.ignore_patterns(*_NOT_COPIED)
+
+        def left_out(folder: str, names: list[str]) -> set[str]:
+            # Tests may be writing in `tmp`.
+            return by_name(folder, names) | ({"tmp"} if Path(folder) == built else set())
+
+        shutil.copytree(built, partial, symlinks=True, ignore=left_out)
         names = [f"--package={package.name}" for package in members]
         clean = self.cargo("clean", *names, f"--profile={self.recipe.profile}")
         clean = clean.with_env(CARGO_TARGET_DIR=str(partial), CARGO_BUILD_BUILD_DIR=str(partial))

@@ -68,6 +68,10 @@ class Observation:
         return self.evidence.stop is None and not self.passed
 
     @property
+    def overflowed(self) -> bool:
+        return b"has overflowed its stack" in self.evidence.output
+
+    @property
     def no_result(self) -> bool:
         """Whether Gamma, the host or somebody else kept the tests from giving a result."""
         return self.evidence.stop is Stop.FAULT or bool(self.outside_signal)

@@ -57,6 +57,8 @@ class Kill(Generic[T]):
     repeatable: bool = True
     """Whether the mutant is still built."""
     repeats: int = 0
+    overflows_optimised: bool = False
+    """The optimised build has a smaller stack, so such a kill is repeated in the other."""
     status: KillStatus = KillStatus.NOT_WITHDRAWN
 
 
@@ -239,17 +241,21 @@ class Confirmation(Generic[T]):
 
         `uncounted_passes` is the number of its passes under mutants that are not counted yet.
         """
-        request = self._optimise(kill.request)
-        # Passes in the optimised build say nothing of a failure that never happens there.
-        least = kill.repeats + 1 if request.optimised and not kill.seen.fails_optimised else 0
-        while kill.repeatable and kill.repeats < max(
-            least, self._repeats_wanted(kill.case, uncounted_passes)
-        ):
-            if kill.status is not KillStatus.NOT_WITHDRAWN:
+        while kill.repeatable and kill.status is KillStatus.NOT_WITHDRAWN:
+            request = kill.request if kill.overflows_optimised else self._optimise(kill.request)
+            # Passes in the optimised build say nothing of a failure that never happens there.
+            is_unproved = request.optimised and not kill.seen.fails_optimised
+            if (
+                kill.repeats >= self._repeats_wanted(kill.case, uncounted_passes)
+                and not is_unproved
+            ):
                 return
             seen = yield request
-            if request.optimised and seen.failed:
-                kill.seen = evolve(kill.seen, fails_optimised=True)
+            if request.optimised and seen.overflowed:
+                kill.overflows_optimised = True
+                seen = yield kill.request
+            elif request.optimised:
+                kill.seen = evolve(kill.seen, fails_optimised=not seen.passed)
             self._spent_on_repeats[kill.case.id] += seen.evidence.wall
             self._count_repeat(kill, seen)
 

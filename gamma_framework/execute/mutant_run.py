@@ -85,9 +85,10 @@ class MutantRun:
 
     def _yet_to_reach(self, reaching: Sequence[Case]) -> Sequence[Case]:
         """All of them, if none has run the mutant. A sampled test has to run it in any event."""
-        if not all(seen.passed for seen in self.observations):
+        if any(s.kills or s.exceeds_a_limit or s.no_result for s in self.observations):
             return []
-        if not (ran := {c for s in self.observations if s.evidence.activated for c in s.cases}):
+        ran = {case for seen in self.observations if seen.evidence.activated for case in seen.cases}
+        if not ran and all(seen.passed for seen in self.observations):
             return reaching
         return [c for c in reaching if c.sampled and ran.isdisjoint((c.id, c.runnable.case("")))]
 
@@ -306,12 +307,12 @@ class MutantRun:
         # A test may keep the output of its child to itself, and a thread from C prints nothing.
         segfault = _SEGFAULT in (seen.facts.signal, -(seen.evidence.exit_code or 0))
         unseen = (segfault or case.runnable.uses_io) and steps > case.steps + _STEPS_TO_OVERFLOW
-        if not (seen.kills and (_overflowed(seen) or unseen)):
+        if not (seen.kills and (seen.overflowed or unseen)):
             return seen
         roomy = evolve(request, limits=self.budgets.final(case), needs=Need.LARGE_STACK)
         again = yield roomy
         # A thread that sets its own size gets no more, and overflows at the same step.
-        no_room = _overflowed(again) and again.evidence.steps < _MORE_STEPS_WITH_ROOM * steps
+        no_room = again.overflowed and again.evidence.steps < _MORE_STEPS_WITH_ROOM * steps
         self.repeats += again.kills
         return seen if again.kills and not no_room else evolve(seen, stack_matters=True)
 
@@ -350,10 +351,6 @@ def _may_be_shrinking(seen: Observation) -> bool:
     """It has panicked and gone on, or it waits between its steps as a busy loop would not."""
     stop, output = seen.evidence.stop, seen.evidence.output
     return stop is Stop.WALL or (stop is Stop.CPU and b"panicked at" in output)
-
-
-def _overflowed(seen: Observation) -> bool:
-    return b"has overflowed its stack" in seen.evidence.output
 
 
 def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[list[Case]]]:

@@ -9,10 +9,10 @@ from attrs import define, field
 from gamma_framework.execute.optimised_trials import SLOW_SECONDS, OptimisedTrials
 from gamma_framework.execute.time_budget import TimeBudget
 from gamma_framework.instrument.builder import Builder
+from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Status
 from gamma_framework.model.text import counted
 from gamma_framework.plan.run_plan import RunPlan
-from gamma_framework.process.tools import ToolTimeoutError
 from gamma_framework.trials.requests import RunnableSuite
 
 # The build is expected to take this many times as long as its targets took with no optimisation.
@@ -20,7 +20,6 @@ _BUILD_FACTOR, _SET_UP_SECONDS = 2.5, 1.0
 _SHARE_SAVED = 0.6
 # The first mutants may not be typical, so some of the build's cost must have been lost already.
 _SHARE_LOST_FIRST = 0.4
-_MARGIN = 1.5
 
 
 @define
@@ -55,7 +54,7 @@ class OptimisedBuild:
         suites = self._slow_suites()
         compiling = sum(self._test_seconds[Path(g.executable).stem] for g in suites)
         cost = _SET_UP_SECONDS + _BUILD_FACTOR * (compiling + self._other_seconds)
-        if suites and lost >= _SHARE_LOST_FIRST * cost and _SHARE_SAVED * ahead >= _MARGIN * cost:
+        if suites and lost >= _SHARE_LOST_FIRST * cost and _SHARE_SAVED * ahead >= cost:
             started = time.monotonic()
             self._build(suites, ahead)
             self.seconds = time.monotonic() - started
@@ -72,10 +71,10 @@ class OptimisedBuild:
         """If it fails or takes more than `seconds`, the sweep goes on without it."""
         self._builder.emit(Status("Optimising", counted(len(runnables), "slow suite")))
         packages = {*self._plan.tests.packages, *(m.package for m in self._plan.mutants)}
-        driver = self._builder.prepare_optimised_build(packages)
         try:
+            driver = self._builder.prepare_optimised_build(packages)
             build = driver.build_suites({g.suite.name for g in runnables}, seconds)
-        except ToolTimeoutError:
+        except (CampaignError, OSError):
             return
         # Cargo does not know of the optimisation, so it gives each executable the same name.
         built = {

@@ -21,6 +21,8 @@ SLOW_SECONDS = 0.015
 """Of CPU. Below this, most of a trial is its launch."""
 _MANY_STEPS = 500_000
 _SAMPLE_SECONDS = 0.1
+# A test may come to a part where steps cost less than they did when their rate was measured.
+_MOST_SPEEDUP = 4.0
 _RUNAWAYS = (Stop.STEPS, Stop.CYCLE, Stop.CPU, Stop.MEMORY, Stop.LEAK)
 
 
@@ -33,8 +35,8 @@ class OptimisedTrials:
     """The CPU time of the trials that an optimised build could have shortened."""
     _passes: dict[CaseId, bool] = field(factory=dict)
     """Whether a test passes in the optimised build with no mutant."""
-    _slow: set[CaseId] = field(factory=set)
-    """Those that pass there, and are slow even with no mutant."""
+    _speedups: dict[CaseId, float] = field(factory=dict)
+    """Of those that pass there, and are slow even with no mutant."""
 
     def run(
         self, batch: Sequence[Case], request: Request, may_hang: bool = False
@@ -55,7 +57,7 @@ class OptimisedTrials:
     def for_check(self, request: Request) -> Request:
         """`request`, which repeats a kill or runs with no mutant, optimised if its test is slow."""
         first, *others = map(request.runnable.case, request.names or ("",))
-        is_plain = others or first not in self._slow or self._is_special(request)
+        is_plain = others or first not in self._speedups or self._is_special(request)
         return request if is_plain else self._optimised(request)
 
     def _is_special(self, request: Request) -> bool:
@@ -68,7 +70,8 @@ class OptimisedTrials:
             if case.id not in self._passes:
                 seen = yield self._optimised(self._budgets.request(case, Purpose.CONTROL))
                 self._passes[case.id] = seen.passed
-                self._slow.update([case.id] if seen.passed and case.cpu >= SLOW_SECONDS else [])
+                if seen.passed and case.cpu >= SLOW_SECONDS:
+                    self._speedups[case.id] = case.cpu / max(seen.evidence.usage.cpu, SLOW_SECONDS)
         return all(self._passes[case.id] for case in batch)
 
     def _quick(self, batch: Sequence[Case], request: Request) -> TrialSequence[Observation]:
@@ -82,14 +85,16 @@ class OptimisedTrials:
 
     def _final(self, case: Case, request: Request) -> TrialSequence[Observation]:
         """Measures how fast the unoptimised code takes steps, so that the CPU limit can follow."""
-        rate = case.steps / max(case.cpu, SLOW_SECONDS)
+        rate, speedup = case.steps / max(case.cpu, SLOW_SECONDS), self._speedups.get(case.id, 1.0)
         if case.cpu < _SAMPLE_SECONDS < (request.limits.cpu or 0):
             limits = evolve(request.limits, cpu=_SAMPLE_SECONDS, foresight=0)
             sample = yield evolve(request, limits=limits)
             if sample.evidence.stop is not Stop.CPU:
                 return sample
             rate = max(rate, sample.evidence.steps / sample.evidence.usage.cpu)
-        limits = evolve(request.limits, steps_per_second=rate)
+            speedup = _MOST_SPEEDUP
+        speedup = min(speedup, _MOST_SPEEDUP)
+        limits = evolve(request.limits, steps_per_second=rate, most_speedup=speedup)
         seen = yield self._optimised(evolve(request, limits=limits))
         # A late pass runs again, since the unoptimised code may not end in time.
         is_early = seen.evidence.steps < rate * (limits.cpu or 0) / 2
@@ -105,7 +110,10 @@ class OptimisedTrials:
 
 def _unoptimised(request: Request, optimised: Observation) -> TrialSequence[Observation]:
     seen = yield request
-    return evolve(seen, fails_optimised=seen.failed and optimised.failed)
+    # An overflow may come from the smaller stack alone.
+    return evolve(
+        seen, fails_optimised=seen.failed and optimised.failed and not optimised.overflowed
+    )
 
 
 def _is_slow(batch: Sequence[Case], request: Request, may_hang: bool) -> bool:

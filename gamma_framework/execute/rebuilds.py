@@ -266,6 +266,8 @@ class RebuildRunner:
         driver = self._collector.driver
         launch = driver.cargo(*driver.build_command, *driver.recipe.arguments)
         limits = Limits(wall=driver.recipe.timeout or self._build_seconds, memory=_BUILD_MEMORY)
+        # A progress bar would run into the lines of JSON.
+        launch = launch.with_env(CARGO_TERM_PROGRESS_WHEN="never")
         flags = (BUILDING,) if self._allowed else (BUILDING, ENDS_LONG_EVALUATION)
         trial = Trial(launch.with_env(**dict.fromkeys(flags, "1")), limits, needs=Need.ALL_FILES)
         return self._runners.executor.submit(trial).result()

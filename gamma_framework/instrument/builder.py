@@ -83,8 +83,9 @@ class Builder:
         recipe = evolve(self._recipe, optimised=True, skipped=skipped)
         driver = self._driver(self.scratch, "optimised", recipe)
         guarded = self._schema.with_name("target")
-        if not driver.target_dir.exists():
-            driver.copy_dependencies(guarded, self.scope.project.packages)
+        # Only the first folder is checked for changes that Cargo can miss.
+        remove(driver.target_dir)
+        driver.copy_dependencies(guarded, self.scope.project.packages)
         # Tests have this folder's path compiled in, and Gamma restores only the first one.
         driver.target_dir.mkdir(exist_ok=True)
         link(driver.target_dir / "tmp", guarded / "tmp")

@@ -77,6 +77,8 @@ class Limits:
     """Whether a process that is out of steps first tries to show that it would never end."""
     steps_per_second: float = 0.0
     """For an optimised executable: the unoptimised one's rate, by which steps count as CPU time."""
+    most_speedup: float = 1.0
+    """Steps never count as more than this many times the real CPU time."""
 
 
 @frozen

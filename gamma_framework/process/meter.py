@@ -12,8 +12,6 @@ _FASTEST_GROWTH = 4 << 30
 _WINDOW_SECONDS = 0.5
 _BUSY_SHARE = 0.02
 _DEADLOCK_SECONDS = 0.03
-# A test may come to a part where steps cost less than they did when their rate was measured.
-_MOST_SPEEDUP = 4
 
 
 @define
@@ -37,7 +35,7 @@ class Meter:
             return Stop.MEMORY
         cpu = usage.cpu
         if limits.steps_per_second:
-            cpu = max(cpu, min(steps / limits.steps_per_second, _MOST_SPEEDUP * cpu))
+            cpu = max(cpu, min(steps / limits.steps_per_second, limits.most_speedup * cpu))
         if limits.cpu is not None and cpu <= limits.cpu / 2:
             self._halfway = cpu, self.peak
         elif limits.cpu is not None and cpu > limits.cpu:
