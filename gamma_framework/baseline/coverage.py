@@ -184,7 +184,8 @@ class CoverageRunner:
             )
         if sampled := [case.id for case in unstable if case.sampled]:
             self._isolation.note(
-                f"reach varies between runs for {_some(sampled)}, so it is taken from {_SAMPLES} runs"
+                f"reach varies between runs for {_some(sampled)}, "
+                f"so it is taken from {_SAMPLES} runs"
             )
         return baseline
 
