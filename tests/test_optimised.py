@@ -10,7 +10,8 @@ from crates import manifest
 
 from gamma_framework.baseline.measure import MeasuredTests
 from gamma_framework.decide.from_tests import Observation
-from gamma_framework.execute.confirmation import Confirmation, Kill, KillStatus
+from gamma_framework.execute.confirmation import Confirmation
+from gamma_framework.execute.kills import Kill, KillStatus
 from gamma_framework.execute.optimised_build import OptimisedBuild
 from gamma_framework.execute.optimised_trials import OptimisedTrials
 from gamma_framework.model.suite import Facts, Suite
@@ -24,7 +25,7 @@ from gamma_framework.trials.requests import Request, RunnableSuite
 # The build then starts after the first mutant, whatever the speed of the host.
 EAGER = """
 from gamma_framework.execute import optimised_build as build
-build._SHARE_LOST_FIRST = build._SET_UP_SECONDS = build._BUILD_FACTOR = 0
+build._SHARE_SPENT_FIRST = build._SET_UP_SECONDS = build._BUILD_FACTOR = 0
 inner = build.OptimisedBuild._build
 build.OptimisedBuild._build = lambda self, suites, _: inner(self, suites, 300)
 from gamma_framework.cli import main
@@ -170,7 +171,7 @@ def test_optimised_passes_do_not_confirm_a_failure_that_never_happens_there(tria
     request = BUDGETS.request(SLOW, Purpose.MUTANT, MUTANT)
     _, seen = drive(trials.run([SLOW], request), "fail", "fail")
     confirmation = Confirmation(IsolationPolicy(print, {}), BUDGETS, trials.for_check)
-    drive(confirmation._run_one(SLOW, 64), "fail", "pass")
+    drive(confirmation._unmutated.run_one(SLOW, 64), "fail", "pass")
     in_both = Kill(1, SLOW, request, seen)
     earlier = Kill(2, SLOW, request, evolve(seen, fails_optimised=False))
     assert drive(confirmation.repeat(in_both), "fail", "pass")[0] == []

@@ -4,7 +4,8 @@ import pytest
 from attrs import evolve
 
 from gamma_framework.decide.from_tests import Observation, decide
-from gamma_framework.execute.confirmation import Confirmation, Kill, KillStatus
+from gamma_framework.execute.confirmation import Confirmation
+from gamma_framework.execute.kills import Kill, KillStatus
 from gamma_framework.execute.mutant_run import MutantRun
 from gamma_framework.model.suite import Facts, Suite
 from gamma_framework.model.trial import Activation, Evidence, Launch, Limits

@@ -8,15 +8,14 @@ each failure among them has been repeated. This module does no I/O.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from enum import Enum, auto
 from typing import Generic, TypeVar
 
 from attrs import define, evolve, field
 
-from gamma_framework.decide.from_tests import UNCONFIRMED, Observation, fails_now_and_then
+from gamma_framework.decide.from_tests import Observation
+from gamma_framework.execute.kills import Kill, KillStatus
+from gamma_framework.execute.unmutated_runs import ENOUGH_PASSES, UnmutatedRuns
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Purpose
-from gamma_framework.model.verdict import Verdict
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy
@@ -24,63 +23,14 @@ from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite,
 
 T = TypeVar("T")
 
-# A test that fails one run in ten passes this often in a row about once in a thousand tries.
-_ENOUGH_PASSES = 64
 # Any one of n trials may be the false kill, so with r repeats one stands about
 # n * 0.1 ** (r + 1) * 0.9 ** (n - 1) of the time. To keep that below 0.001, two repeats are
-# enough after this many passes, and one after `_ENOUGH_PASSES`.
+# enough after this many passes, and one after `ENOUGH_PASSES`.
 _PASSES_FOR_TWO_REPEATS = 36
 # On a busy host, a launch alone can take 20 ms.
 _BATCHED_BELOW_SECONDS = 0.05
 _BATCH_SIZE = 200
 _MOST_SHARES = 4
-_LEAST_SECONDS = 0.0001
-# A test that may be flaky is run for this long, and at least this often.
-_DOUBT_SECONDS, _DOUBT_RUNS = 30, 3
-_MOST_WITHDRAWALS = 4
-_FLAKY_TRIES = 3
-
-
-class KillStatus(Enum):
-    NOT_WITHDRAWN = auto()
-    WITHDRAWN = auto()
-    UNCHECKED = auto()
-    """A trial that would have checked it could not be run."""
-
-
-@define(eq=False)
-class Kill(Generic[T]):
-    key: T
-    case: Case
-    request: Request
-    seen: Observation
-    repeatable: bool = True
-    """Whether the mutant is still built."""
-    repeats: int = 0
-    overflows_optimised: bool = False
-    """The optimised build has a smaller stack, so such a kill is repeated in the other."""
-    status: KillStatus = KillStatus.NOT_WITHDRAWN
-
-
-def without_flakiness(
-    isolation: IsolationPolicy, request: Request, seen: Observation
-) -> TrialSequence[Observation]:
-    """A flaky test kills nothing, but if it passes once it has not noticed the mutant."""
-    tries = 0
-    while seen.kills and isolation.is_flaky(seen):
-        if (tries := tries + 1) > _FLAKY_TRIES:
-            return evolve(seen, flaky=True)
-        seen = yield request
-    return seen
-
-
-def verdict_if_unconfirmed(kill: Kill[T], withdrawals: int) -> Verdict | None:
-    """The verdict for a kill that was not confirmed, or `None` to try the mutant again."""
-    if kill.status is KillStatus.UNCHECKED:
-        return UNCONFIRMED
-    if withdrawals < _MOST_WITHDRAWALS:
-        return None
-    return fails_now_and_then(kill.case.id)
 
 
 @define
@@ -91,15 +41,15 @@ class Confirmation(Generic[T]):
     """May move a check to an optimised build."""
     _held: dict[CaseId, list[Kill[T]]] = field(factory=dict)
     _cases: dict[CaseId, Case] = field(factory=dict)
-    _passes: Counter[CaseId] = field(factory=Counter)
     _mutated_passes: Counter[CaseId] = field(factory=Counter)
     """Passes under mutants, since the test's kills were last checked."""
     _passes_when_deferred: dict[CaseId, int] = field(factory=dict)
     _spent_on_repeats: defaultdict[CaseId, float] = field(factory=lambda: defaultdict(float))
     _doubted: set[CaseId] = field(factory=set)
-    _unbatched: set[CaseId] = field(factory=set)
-    _writers: set[CaseId] = field(factory=set)
-    """The tests that change files outside the scratch space."""
+    _unmutated: UnmutatedRuns = field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        self._unmutated = UnmutatedRuns(self._isolation, self._budgets, self._optimise)
 
     @property
     def waiting(self) -> Sequence[Case]:
@@ -151,7 +101,7 @@ class Confirmation(Generic[T]):
 
     def doubt(self, case: Case) -> None:
         """Schedules a check of a test whose failure the mutant may not have caused."""
-        if self._missing_passes(case):
+        if self._unmutated.missing_passes(case):
             self._cases[case.id] = case
             self._held.setdefault(case.id, [])
             self._doubted.add(case.id)
@@ -174,8 +124,8 @@ class Confirmation(Generic[T]):
             yield from (self._share_of_passes(batch, shares) for batch in batches * shares)
         for case, kills in self._slow_with_repeats_to_do():
             uncounted_passes = self._mutated_passes[case.id]
-            passes = self._passes[case.id] + uncounted_passes
-            levels = (0, _PASSES_FOR_TWO_REPEATS - passes, _ENOUGH_PASSES - passes)
+            passes = self._unmutated.passes[case.id] + uncounted_passes
+            levels = (0, _PASSES_FOR_TWO_REPEATS - passes, ENOUGH_PASSES - passes)
             costs = {
                 runs: runs * case.wall
                 + self._seconds_of_repeats(case, kills, uncounted_passes + runs)
@@ -183,10 +133,10 @@ class Confirmation(Generic[T]):
                 if runs >= 0
             }
             if runs := min(costs, key=costs.__getitem__):
-                yield self._run_one(case, runs)
+                yield self._unmutated.run_one(case, runs)
 
     def _share_of_passes(self, batch: Sequence[Case], shares: int) -> TrialSequence[object]:
-        runs = {case: self._missing_passes(case) // shares for case in batch}
+        runs = {case: self._unmutated.missing_passes(case) // shares for case in batch}
         seconds = yield from self._seconds_per_pass(batch)
         for case in batch:
             kills, uncounted_passes = self._held.get(case.id, ()), self._mutated_passes[case.id]
@@ -194,7 +144,7 @@ class Confirmation(Generic[T]):
                 runs[case] and self._passes_cost_less(case, kills, seconds[case], uncounted_passes)
             ):
                 del runs[case]
-        return (yield from self._run_unmutated(runs))
+        return (yield from self._unmutated.run_each(runs))
 
     def repeats(self) -> Iterator[TrialSequence[None]]:
         """The repeats that `checks` would do one after another, split up for several jobs."""
@@ -226,7 +176,7 @@ class Confirmation(Generic[T]):
         batches: dict[RunnableSuite, list[Case]] = {}
         for case in cases:
             cheap = case.measured and case.wall < _BATCHED_BELOW_SECONDS
-            special = (self._unbatched, self._isolation.serial, self._isolation.needs)
+            special = (self._unmutated.unbatched, self._isolation.serial, self._isolation.needs)
             apart = case.runnable.suite.separate or any(case.id in tests for tests in special)
             if case.id.name and cheap and not apart:
                 batches.setdefault(case.runnable, []).append(case)
@@ -244,10 +194,10 @@ class Confirmation(Generic[T]):
         while kill.repeatable and kill.status is KillStatus.NOT_WITHDRAWN:
             request = kill.request if kill.overflows_optimised else self._optimise(kill.request)
             # Passes in the optimised build say nothing of a failure that never happens there.
-            is_unproved = request.optimised and not kill.seen.fails_optimised
+            needs_optimised_repeat = request.optimised and not kill.seen.fails_optimised
             if (
                 kill.repeats >= self._repeats_wanted(kill.case, uncounted_passes)
-                and not is_unproved
+                and not needs_optimised_repeat
             ):
                 return
             seen = yield request
@@ -272,16 +222,16 @@ class Confirmation(Generic[T]):
         uncounted_passes = {case: self._mutated_passes.pop(case.id, 0) for case in held}
         for case, kills in held.items():
             if self._passes_cost_less(case, kills, seconds[case], uncounted_passes[case]):
-                runs[case] = max(1, self._missing_passes(case))
+                runs[case] = max(1, self._unmutated.missing_passes(case))
             else:
                 runs[case] = 1
                 for kill in kills:
                     yield from self.repeat(kill, uncounted_passes[case])
             if case.id in self._doubted:
                 self._doubted.remove(case.id)
-                runs[case] = max(runs[case], self._runs_when_doubted(case))
+                runs[case] = max(runs[case], self._unmutated.runs_when_doubted(case))
                 uncounted_passes[case] = 0
-        no_result = yield from self._run_unmutated(runs)
+        no_result = yield from self._unmutated.run_each(runs)
         for case, kills in held.items():
             for kill in kills:
                 if kill.repeatable and case not in no_result and not self.explains_away(kill):
@@ -292,29 +242,26 @@ class Confirmation(Generic[T]):
                 elif case in no_result:
                     kill.status = KillStatus.UNCHECKED
             if all(kill.status is KillStatus.NOT_WITHDRAWN for kill in kills):
-                self._passes[case.id] += uncounted_passes[case]
+                self._unmutated.passes[case.id] += uncounted_passes[case]
         return [kill for kills in held.values() for kill in kills]
 
     def _seconds_per_pass(self, batch: Sequence[Case]) -> TrialSequence[dict[Case, float]]:
         """What each test adds to one run of `batch`. The quickest gives the cost of a launch."""
         launch = min(case.wall for case in batch)
         in_tests, scale = sum(case.wall - launch for case in batch), 1.0
-        if in_tests and any(map(self._missing_passes, batch)):
+        if in_tests and any(map(self._unmutated.missing_passes, batch)):
             # The baseline's times of quick tests are mostly noise, so the batch is timed once.
-            seen = yield self._unmutated_request(batch)
+            seen = yield self._unmutated.request(batch)
             self._doubted.update(case.id for case in batch if case.id in seen.failing)
             if seen.passed:
                 scale = min(1.0, max(0.0, seen.evidence.wall - launch) / in_tests)
         return {case: scale * (case.wall - launch) + launch / len(batch) for case in batch}
 
-    def _missing_passes(self, case: Case) -> int:
-        return max(0, _ENOUGH_PASSES - self._passes[case.id])
-
     def _repeats_wanted(self, case: Case, uncounted_passes: int) -> int:
-        if not self._missing_passes(case):
+        if not self._unmutated.missing_passes(case):
             return 0
-        passes = self._passes[case.id] + uncounted_passes
-        return 1 + (passes < _ENOUGH_PASSES) + (passes < _PASSES_FOR_TWO_REPEATS)
+        passes = self._unmutated.passes[case.id] + uncounted_passes
+        return 1 + (passes < ENOUGH_PASSES) + (passes < _PASSES_FOR_TWO_REPEATS)
 
     def _passes_cost_less(
         self, case: Case, kills: Sequence[Kill[T]], each: float, uncounted_passes: int
@@ -322,7 +269,7 @@ class Confirmation(Generic[T]):
         """Whether unmutated runs cost less than repeating the kills, past repeats included."""
         repeats = self._seconds_of_repeats(case, kills, uncounted_passes)
         spent = self._spent_on_repeats[case.id] if repeats else 0
-        return case.measured and each * self._missing_passes(case) <= spent + repeats
+        return case.measured and each * self._unmutated.missing_passes(case) <= spent + repeats
 
     def _seconds_of_repeats(
         self, case: Case, kills: Sequence[Kill[T]], uncounted_passes: int
@@ -330,61 +277,14 @@ class Confirmation(Generic[T]):
         wanted = self._repeats_wanted(case, uncounted_passes)
         return sum(max(0, wanted - kill.repeats) * kill.seen.evidence.wall for kill in kills)
 
-    def _runs_when_doubted(self, case: Case) -> int:
-        affordable = int(_DOUBT_SECONDS / max(case.wall, _LEAST_SECONDS)) if case.measured else 0
-        return max(1, min(self._missing_passes(case), max(_DOUBT_RUNS, affordable)))
-
-    def _run_unmutated(self, runs: Mapping[Case, int]) -> TrialSequence[set[Case]]:
-        """Runs each test so many times. Gives those that could not be run."""
-        left = {case: n for case, n in runs.items() if case.id not in self._isolation.flaky}
-        no_result: set[Case] = set()
-        while len(left) > 1:
-            seen = yield self._unmutated_request(list(left))
-            writes = seen.evidence.usage.writes
-            if seen.passed and not (writes.created or writes.changed):
-                self._passes.update(case.id for case in left)
-                left = {case: n - 1 for case, n in left.items() if n > 1}
-                continue
-            # One test may fail only after another, so a batch proves nothing against either.
-            for case in [case for case in left if case.id in seen.failing] or list(left):
-                self._unbatched.add(case.id)
-                count = left.pop(case)
-                if case.id in seen.failing:
-                    self._passes[case.id] = 0
-                    count = self._runs_when_doubted(case)
-                no_result |= yield from self._run_one(case, count)
-        for case, count in left.items():
-            no_result |= yield from self._run_one(case, count)
-        return no_result
-
-    def _run_one(self, case: Case, count: int) -> TrialSequence[set[Case]]:
-        failed_in_parallel: Observation | None = None
-        while count:
-            concurrency = Concurrency.NONE if failed_in_parallel else Concurrency.ANY
-            seen = yield evolve(self._unmutated_request([case]), concurrency=concurrency)
-            if seen.no_result:
-                return {case}
-            if seen.evidence.usage.writes.created or seen.evidence.usage.writes.changed:
-                self._writers.add(case.id)
-            if seen.passed or (not case.id.name and self._isolation.is_flaky(seen)):
-                self._passes[case.id] += 1
-                count -= 1
-                continue
-            self._passes[case.id] = 0
-            if seen.in_parallel:
-                failed_in_parallel, count = seen, self._runs_when_doubted(case)
-                continue
-            self._isolation.record_unrelated_failure(case.runnable, seen)
-            return set()
-        if failed_in_parallel:
-            self._isolation.record_unrelated_failure(case.runnable, failed_in_parallel)
-        return set()
-
     def _repeat_on_clean_disk(self, kill: Kill[T]) -> TrialSequence[None]:
         """The test may have failed on a file that an earlier mutant damaged, and then fixed it."""
-        if kill.status is not KillStatus.NOT_WITHDRAWN or kill.case.id not in self._writers:
+        if (
+            kill.status is not KillStatus.NOT_WITHDRAWN
+            or kill.case.id not in self._unmutated.writers
+        ):
             return
-        unmutated = evolve(self._unmutated_request([kill.case]), concurrency=Concurrency.NONE)
+        unmutated = evolve(self._unmutated.request([kill.case]), concurrency=Concurrency.NONE)
         seen = yield unmutated
         if not seen.passed:
             seen = yield evolve(unmutated, follows=True)
@@ -398,13 +298,3 @@ class Confirmation(Generic[T]):
             kill.status = KillStatus.UNCHECKED
         else:
             self._isolation.record_unrelated_failure(kill.case.runnable, seen)
-
-    def _unmutated_request(self, batch: Sequence[Case]) -> Request:
-        total = evolve(
-            batch[0],
-            cpu=sum(case.cpu for case in batch),
-            wall=sum(case.wall for case in batch),
-            memory=max(case.memory for case in batch),
-        )
-        names = batch[0].names and tuple(case.id.name for case in batch)
-        return self._optimise(evolve(self._budgets.request(total, Purpose.CONTROL), names=names))

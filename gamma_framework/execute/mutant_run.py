@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from attrs import define, evolve, field
 
 from gamma_framework.decide.from_tests import Observation
-from gamma_framework.execute.confirmation import without_flakiness
+from gamma_framework.execute.kills import without_flakiness
 from gamma_framework.execute.optimised_trials import OptimisedTrials
 from gamma_framework.execute.shared_state import may_hide_a_failure, suites_to_run_whole
 from gamma_framework.model.suite import CaseId

@@ -17,9 +17,10 @@ from gamma_framework.trials.requests import RunnableSuite
 
 # The build is expected to take this many times as long as its targets took with no optimisation.
 _BUILD_FACTOR, _SET_UP_SECONDS = 2.5, 1.0
+# Of the time of slow trials.
 _SHARE_SAVED = 0.6
-# The first mutants may not be typical, so some of the build's cost must have been lost already.
-_SHARE_LOST_FIRST = 0.4
+# The first mutants may not be typical, so slow trials must first take this share of its cost.
+_SHARE_SPENT_FIRST = 0.4
 
 
 @define
@@ -45,16 +46,18 @@ class OptimisedBuild:
         if self.seconds:
             return
         slow = self._trials.slow_seconds
-        lost = sum(slow[runnable] for runnable in slow if self._can_optimise(runnable)) / self._jobs
-        ahead = lost * left / tried
+        spent = (
+            sum(slow[runnable] for runnable in slow if self._can_optimise(runnable)) / self._jobs
+        )
+        ahead = spent * left / tried
         if self._time_budget:
             ahead = min(ahead, self._time_budget.seconds_left)
-        if lost < _SHARE_LOST_FIRST * _SET_UP_SECONDS:
+        if spent < _SHARE_SPENT_FIRST * _SET_UP_SECONDS:
             return
         suites = self._slow_suites()
         compiling = sum(self._test_seconds[Path(g.executable).stem] for g in suites)
         cost = _SET_UP_SECONDS + _BUILD_FACTOR * (compiling + self._other_seconds)
-        if suites and lost >= _SHARE_LOST_FIRST * cost and _SHARE_SAVED * ahead >= cost:
+        if suites and spent >= _SHARE_SPENT_FIRST * cost and _SHARE_SAVED * ahead >= cost:
             started = time.monotonic()
             self._build(suites, ahead)
             self.seconds = time.monotonic() - started

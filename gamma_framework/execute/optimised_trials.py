@@ -1,7 +1,7 @@
 """Runs slow trials in an optimised build, if there is one. This module does no I/O.
 
 A pass or a runaway counts there. A failure runs again with no optimisation, so no kill can come
-from the optimiser. The checks that a slow test's kills are not chance then run optimised.
+from the optimiser. The runs that confirm a slow test's kills are optimised.
 """
 
 from collections import defaultdict

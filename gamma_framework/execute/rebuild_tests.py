@@ -9,7 +9,7 @@ from gamma_framework.baseline.coverage import OPTIONAL_NEEDS, CoverageRunner
 from gamma_framework.baseline.suites import SuiteCollector
 from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.decide.from_tests import Observation
-from gamma_framework.execute.confirmation import without_flakiness
+from gamma_framework.execute.kills import without_flakiness
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.trial import Limits, Need, Purpose
 from gamma_framework.trials.budgets import Budgets

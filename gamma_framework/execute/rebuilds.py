@@ -19,12 +19,8 @@ from gamma_framework.decide.without_tests import (
     edit_no_longer_fits,
     stopped_build,
 )
-from gamma_framework.execute.confirmation import (
-    Confirmation,
-    Kill,
-    KillStatus,
-    verdict_if_unconfirmed,
-)
+from gamma_framework.execute.confirmation import Confirmation
+from gamma_framework.execute.kills import Kill, KillStatus, verdict_if_unconfirmed
 from gamma_framework.execute.rebuild_tests import PlainTests, Tried, run_on_clean_tree
 from gamma_framework.instrument.blame import (
     DENIED_LINTS,

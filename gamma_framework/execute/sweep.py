@@ -14,13 +14,9 @@ from gamma_framework.decide.from_tests import (
     ProbeFindings,
     decide,
 )
-from gamma_framework.execute.confirmation import (
-    Confirmation,
-    Kill,
-    KillStatus,
-    verdict_if_unconfirmed,
-)
+from gamma_framework.execute.confirmation import Confirmation
 from gamma_framework.execute.effects import Tracing, effects_of
+from gamma_framework.execute.kills import Kill, KillStatus, verdict_if_unconfirmed
 from gamma_framework.execute.mutant_run import MutantRun
 from gamma_framework.execute.optimised_trials import OptimisedTrials
 from gamma_framework.execute.ranking import Ranking

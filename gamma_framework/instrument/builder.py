@@ -83,10 +83,10 @@ class Builder:
         recipe = evolve(self._recipe, optimised=True, skipped=skipped)
         driver = self._driver(self.scratch, "optimised", recipe)
         guarded = self._schema.with_name("target")
-        # Only the first folder is checked for changes that Cargo can miss.
+        # Cargo can miss a change to a data file, so nothing of an earlier run is kept.
         remove(driver.target_dir)
         driver.copy_dependencies(guarded, self.scope.project.packages)
-        # Tests have this folder's path compiled in, and Gamma restores only the first one.
+        # This is `CARGO_TARGET_TMPDIR`, which Gamma restores only in the unoptimised build.
         driver.target_dir.mkdir(exist_ok=True)
         link(driver.target_dir / "tmp", guarded / "tmp")
         return driver

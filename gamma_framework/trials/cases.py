@@ -36,7 +36,7 @@ class Case:
     trace: bytes | None = None
     """From `traces.packed`, if it reached the same code on two traced runs."""
     sampled: bool = False
-    """Whether its reach varies, and was measured so often that it meets only what it reached."""
+    """Whether its reach varies and was measured many times. Other mutants then skip it."""
 
     @property
     def names(self) -> tuple[str, ...] | None:
