@@ -8,10 +8,11 @@ from gamma_framework.execute.execution import execute
 from gamma_framework.model.results import StageResults
 from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.plan.checkpoint import StoredCampaign
+from gamma_framework.process.writes import WriteRules
 from gamma_libtest import Libtest
 
 RUNNERS = SimpleNamespace(
-    write_rules=SimpleNamespace(learn=lambda _: None),
+    local=SimpleNamespace(rules=WriteRules(())),
     protects_files=False,
     containment="pgroup",
     sealed=False,

@@ -1,6 +1,7 @@
 """A mutant cannot change the user's files, beyond what the tests change with no mutant."""
 
 import pytest
+from crates import manifest
 from host import need
 
 from gamma_framework.registry.plugins import Registry
@@ -84,3 +85,61 @@ def test_a_test_that_cannot_be_watched_stays_green_and_is_named(crate, home):
     assert run.outcomes() == ["killed"]
     assert "files outside the scratch space partly protected" in run.stdout
     assert "subject lib t fails when its writes are watched" in run.stdout
+
+
+CLEARS = """
+pub fn fresh(base: &std::path::Path) {
+    let dir = base.join("generated");
+    let _ = std::fs::remove_dir_all(&dir);
+    std::fs::create_dir_all(&dir).unwrap();
+}"""
+
+
+def test_a_mutated_build_script_harms_nothing(crate, home):
+    subject = crate(
+        {
+            "Cargo.toml": manifest(extra='[build-dependencies]\nstage = { path = "stage" }\n[workspace]'),
+            "build.rs": f'fn main() {{ stage::fresh(r"{home}/papers".as_ref()); }}',
+            "src/lib.rs": "#[test] fn t() {}",
+            "stage/Cargo.toml": manifest("stage"),
+            "stage/src/lib.rs": CLEARS,
+        }
+    )
+    for _ in ("cold", "warm"):
+        run = subject.run("--workspace", *ARGS, "literal.str_to_empty")
+        assert run.outcomes() == ["survived"]
+    subject.gamma("audit", "--workspace", "--no-doctests")
+    assert (home / "papers" / "thesis").read_text() == "keep"
+
+
+def test_a_mutated_proc_macro_harms_nothing_while_doctests_compile(crate, home):
+    subject = crate(
+        {
+            "Cargo.toml": manifest(extra="[lib]\nproc-macro = true"),
+            "src/lib.rs": CLEARS.replace("pub fn", "fn")
+            + f"""
+            /// ```
+            /// subject::prepare!();
+            /// ```
+            #[proc_macro]
+            pub fn prepare(tokens: proc_macro::TokenStream) -> proc_macro::TokenStream {{
+                fresh(r"{home}/papers".as_ref());
+                tokens
+            }}""",
+        }
+    )
+    run = subject.run("--mutators", "literal.str_to_empty", "--re", "generated")
+    assert run.outcomes() == ["survived"]
+    subject.gamma("audit")
+    assert (home / "papers" / "thesis").read_text() == "keep"
+
+
+def test_a_mutant_cannot_delete_the_executables(crate, home):
+    run = crate(
+        CLEARS
+        + """
+        pub fn word() -> &'static str { "word" }
+        #[test] fn clears() { fresh(std::env::current_exe().unwrap().parent().unwrap()); }
+        #[test] fn t() { assert_eq!(word(), "word"); }"""
+    ).run(*ARGS, "literal.str_to_empty", "--jobs", "1")
+    assert run.outcomes() == ["survived", "killed"]

@@ -48,6 +48,8 @@ class MeasuredTests:
     needs: tuple[tuple[CaseId, Need], ...] = ()
     writes: Writes = Writes()
     """What they changed outside the scratch space."""
+    builds: tuple[tuple[str, int], ...] = ()
+    """As in `WritePolicy`."""
     executables: Mapping[str, str] = Factory(dict)
     """The fingerprint of each file that they run or load."""
     watched: tuple[str, ...] = ()
@@ -186,6 +188,7 @@ class BaselineRunner:
         finished = collector.finished_build(build, count_ignored)
         runnables = collector.suites_of(finished, build)
         collector.check(runnables)
+        runners.local.rules.protect_builds([collector.driver.target_dir, collector.folder])
         self._isolation.add_suites(runnables)
         tree = TreeSnapshot.start([collector.scratch.root, target_tmp], self._cache / _BACKUP)
         return (
@@ -220,7 +223,8 @@ class BaselineRunner:
             fail_in_parallel=tuple(sorted(self._isolation.fail_in_parallel)),
             flaky=tuple(sorted(self._isolation.flaky)),
             needs=tuple(self._isolation.needs.items()),
-            writes=self._runners.write_rules.known,
+            writes=self._runners.local.rules.known,
+            builds=self._runners.local.rules.builds,
             executables={path: fingerprint(path) for path in (*built, *kept)},
             watched=tuple(map(str, tree.roots)),
             entries=tree.entries,

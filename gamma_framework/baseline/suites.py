@@ -19,7 +19,6 @@ from gamma_framework.model.project import Target
 from gamma_framework.model.suite import TEST_THREADS, Binary, Resource, Suite, with_thread_limit
 from gamma_framework.model.trial import Completed, Launch
 from gamma_framework.process.environment import DOCTESTS_OF
-from gamma_framework.process.tools import run_tool
 from gamma_framework.trials.requests import RunnableSuite
 from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.scratch import Scratch
@@ -46,7 +45,7 @@ class CargoAccess:
         return self._driver.cargo(*arguments)
 
     def run(self, launch: Launch) -> Completed:
-        return run_tool(launch.argv, launch.cwd, launch.env, _TOOL_SECONDS)
+        return self._driver.run(launch, _TOOL_SECONDS, None)
 
 
 @frozen

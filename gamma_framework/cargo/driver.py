@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from attrs import Factory, define, evolve, frozen
@@ -59,6 +59,16 @@ class Recipe:
     relay: Callable[[str], None] | None = None
 
 
+RunTool = Callable[[Launch, float | None, Callable[[str], None] | None], Completed]
+"""Takes a time limit in seconds, and what to call with each line of stderr."""
+
+
+def _unprotected(
+    launch: Launch, seconds: float | None, relay: Callable[[str], None] | None
+) -> Completed:
+    return run_tool(launch.argv, launch.cwd, launch.env, seconds, relay)
+
+
 @define
 class Driver:
     root: Path
@@ -67,6 +77,8 @@ class Driver:
     setup: RunnerSetup
     wrapper: Path
     recipe: Recipe
+    run: RunTool = _unprotected
+    """Runs each command that can compile. The default is for a copy with no mutant switched on."""
     _first_seconds: float | None = None
     _launches: Mapping[object, Mapping[str, Launch]] = Factory(dict)
 
@@ -124,15 +136,12 @@ class Driver:
         libraries = ["--lib"] * self.recipe.plain_libraries
         return ["build", "--tests", "--keep-going", *libraries, _AS_JSON]
 
-    def build(self) -> BuildOutput:
-        """Builds the tests. No `cargo check` runs first, because a failing build stops as early."""
-        return self.finish_build(self._timed(*self.build_command))
-
-    def finish_build(self, done: Completed) -> BuildOutput:
-        """Reads what `build_command` printed, and builds whatever else turns out to be needed."""
+    def build(self, seconds: float | None = None, **variables: str) -> BuildOutput:
+        """Builds the tests, and whatever else turns out to be needed."""
+        done = self._timed(self.build_command, seconds, variables)
         built = read_build(done.status == 0, done.stdout, done.stderr, self.root)
         if not built.succeeded and _may_lack_a_crate(built) and self.build_skipped_packages():
-            return self.build()
+            return self.build(**variables)
         if built.succeeded and self._examples_needed.exists():
             self.build_examples()
         return built
@@ -142,7 +151,7 @@ class Driver:
         targets = sorted(f"--{name.replace('/', '=', 1)}" for name in names)
         command = ("test", "--no-run", *targets, _AS_JSON)
         launch = self.cargo(*command, *self.recipe.arguments)
-        done = run_tool(launch.argv, launch.cwd, launch.env, seconds, self.recipe.relay)
+        done = self.run(launch, seconds, self.recipe.relay)
         return read_build(done.status == 0, done.stdout, done.stderr, self.root)
 
     def copy_dependencies(self, built: Path, members: Iterable[Package]) -> None:
@@ -205,19 +214,22 @@ class Driver:
         `cargo test` does, so a test may run one.
         """
         self._examples_needed.touch()
-        self._timed("build", "--examples", "--keep-going")
+        self._timed(["build", "--examples", "--keep-going"], None, {})
 
-    def _timed(self, *command: str) -> Completed:
+    def _timed(
+        self, command: Sequence[str], seconds: float | None, variables: Mapping[str, str]
+    ) -> Completed:
         recipe, started = self.recipe, time.monotonic()
         limits = [recipe.timeout] if recipe.timeout is not None else []
         if recipe.timeout_multiplier and self._first_seconds is not None:
             derived = recipe.timeout_multiplier * self._first_seconds
             limits.append(max(derived, _SHORTEST_DERIVED_TIMEOUT))
-        launch, limit = self.cargo(*command, *recipe.arguments), min(limits, default=None)
+        launch = self.cargo(*command, *recipe.arguments).with_env(**variables)
+        limit = seconds or min(limits, default=None)
         if self.build_slot.exists():
             launch = launch.with_env(GAMMA_SLOT=str(self.build_slot), **{BUILDING: "1"})
         try:
-            done = run_tool(launch.argv, launch.cwd, launch.env, limit, recipe.relay)
+            done = self.run(launch, limit, recipe.relay)
         except ToolTimeoutError:
             flag = "--build-timeout" if limit == recipe.timeout else "--build-timeout-multiplier"
             raise CampaignError(
@@ -265,7 +277,7 @@ class Driver:
             recorder = self.recorder("record-0", folder)
             targets = "--lib" if self.recipe.libraries_only else "--tests"
             test = self.cargo("test", targets, *self.recipe.arguments, *recorder.as_runner)
-            run_tool(test.argv, test.cwd, test.env).checked("Cargo cannot start the tests")
+            self.run(test, None, None).checked("Cargo cannot start the tests")
             skipped = len(self.setup.runner)
             self._launches = {key: {one.argv[skipped]: one for one in recorder.launches().values()}}
         return self._launches[key]

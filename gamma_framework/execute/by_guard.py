@@ -92,7 +92,7 @@ class ByGuard:
         tried, budget = {each.key.id for each, _ in resumed}, self._time_budget
         optimised = None
         if self._builder and not remote:
-            optimised = OptimisedBuild(self._builder, plan, sweep.optimised, runners.jobs, budget)
+            optimised = OptimisedBuild(self._builder, plan, sweep.optimised, runners, budget)
 
         def count(mutant: Mutant) -> None:
             tried.add(mutant.id)

@@ -18,6 +18,7 @@ from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
 from gamma_framework.model.verdict import Verdict
 from gamma_framework.plan.run_plan import RunPlan
+from gamma_framework.process.protected_tools import ProtectedTools
 from gamma_framework.reuse.verdict_reuse import VerdictReuse
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import Runners, budgets_of
@@ -96,13 +97,18 @@ def start_rebuilds(
     )
     tested = judging_tests.packages_for(mutants).intersection(packages)
     folder = builder.cache / "lane" / "suites"
+    tools = ProtectedTools(runners.local, driver.wrapper, [driver.target_dir, folder])
+    driver.run = tools.run
+    # What a build script or a proc macro writes with no mutant is learnt only if it runs.
+    for file in {mutant.file for mutant in mutants}:
+        (scratch.root / file).touch()
     collector = SuiteCollector(runners.harnesses, judging_tests, tested, scratch, driver, folder)
     budgets = budgets_of(settings.tests, settings.memory)
     in_compiler = builder.scope.project.run_by_compiler()
     lacks_examples = judging_tests.has_examples
     while True:
         try:
-            return RebuildRunner(collector, runners, isolation, budgets, suites, in_compiler)
+            return RebuildRunner(collector, tools, runners, isolation, budgets, suites, in_compiler)
         except RebuildUnavailable:
             if driver.build_skipped_packages():
                 continue

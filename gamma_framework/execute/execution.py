@@ -60,7 +60,8 @@ def execute(
         if not (tried_again or needs_rebuild(verdict)):
             emit(Judged(Result(mutant, overall(mutant.id))))
 
-    runners.write_rules.learn(plan.tests.writes)
+    runners.local.rules.learn(plan.tests.writes)
+    runners.local.rules.set_builds(plan.tests.builds)
     results, is_stopped = plan.known, False
     with checkpoint:
         try:

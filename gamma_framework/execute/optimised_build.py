@@ -14,6 +14,7 @@ from gamma_framework.model.events import Status
 from gamma_framework.model.text import counted
 from gamma_framework.plan.run_plan import RunPlan
 from gamma_framework.trials.requests import RunnableSuite
+from gamma_framework.trials.runners import Runners
 
 # The build is expected to take this many times as long as its targets took with no optimisation.
 _BUILD_FACTOR, _SET_UP_SECONDS = 2.5, 1.0
@@ -28,7 +29,7 @@ class OptimisedBuild:
     _builder: Builder
     _plan: RunPlan
     _trials: OptimisedTrials
-    _jobs: int
+    _runners: Runners
     _time_budget: TimeBudget | None
     seconds: float = 0.0
     """How long the build took, or zero if there was none."""
@@ -47,7 +48,8 @@ class OptimisedBuild:
             return
         slow = self._trials.slow_seconds
         spent = (
-            sum(slow[runnable] for runnable in slow if self._can_optimise(runnable)) / self._jobs
+            sum(slow[runnable] for runnable in slow if self._can_optimise(runnable))
+            / self._runners.jobs
         )
         ahead = spent * left / tried
         if self._time_budget:
@@ -79,6 +81,7 @@ class OptimisedBuild:
             build = driver.build_suites({g.suite.name for g in runnables}, seconds)
         except (CampaignError, OSError):
             return
+        self._runners.local.rules.protect_builds([driver.target_dir])
         # Cargo does not know of the optimisation, so it gives each executable the same name.
         built = {
             Path(path).name: path

@@ -63,6 +63,7 @@ class PlainTests:
             ]
             files.remove(self._target_tmp)
             self._target_tmp.mkdir()
+            runners.local.rules.protect_builds([collector.driver.target_dir, collector.folder])
             watched = [collector.scratch.root, self._target_tmp]
             tree = TreeSnapshot.start(watched, collector.folder.with_name("backup"))
             dispatcher = Dispatcher(runners.executor, runners.jobs, self._isolation, tree)

@@ -15,6 +15,7 @@ from gamma_framework.decide.without_tests import (
     BREAKS_BUILD_SCRIPT,
     BREAKS_MACRO_USERS,
     BUILD_FAILED_ELSEWHERE,
+    BUILD_WAS_REFUSED,
     NOT_COMPILED,
     edit_no_longer_fits,
     stopped_build,
@@ -32,10 +33,10 @@ from gamma_framework.model.digest import digest
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Completed, Evidence, Limits, Need, Stop, Trial
+from gamma_framework.model.trial import Stop
 from gamma_framework.model.verdict import Outcome, Verdict
-from gamma_framework.process.capture import KEPT_BYTES
-from gamma_framework.process.environment import BUILDING, ENDS_LONG_EVALUATION
+from gamma_framework.process.environment import ENDS_LONG_EVALUATION
+from gamma_framework.process.protected_tools import ProtectedTools, ToolStoppedError
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import Runners
@@ -85,6 +86,7 @@ class RebuildRunner:
     def __init__(
         self,
         collector: SuiteCollector,
+        tools: ProtectedTools,
         runners: Runners,
         isolation: IsolationPolicy,
         budgets: Budgets,
@@ -96,7 +98,7 @@ class RebuildRunner:
         `run_by_compiler` names the packages that proc macros are made of.
         """
         self._collector = collector
-        self._runners = runners
+        self._tools = tools
         # What the tests needed of a build with guards says nothing about this one.
         isolation = evolve(isolation, needs={})
         self._plain = PlainTests(collector, runners, isolation, budgets, suites)
@@ -181,22 +183,31 @@ class RebuildRunner:
         path = root / mutant.file
         original = path.read_bytes()
         try:
-            _write_edit(path, mutant.apply(original))
-            rebuilt = self._build_and_test(mutant, original, likely)
-            if rebuilt and rebuilt.verdict.outcome is Outcome.SURVIVED and mutant.conditions:
-                _write_edit(path, evolve(mutant, replacement='compile_error!("")').apply(original))
-                if self._collector.driver.build().succeeded:
-                    return RebuildResult(NOT_COMPILED)
-            return rebuilt
+            with self._tools.under_mutant():
+                _write_edit(path, mutant.apply(original))
+                rebuilt = self._build_and_test(mutant, original, likely)
+                if rebuilt and rebuilt.verdict.outcome is Outcome.SURVIVED and mutant.conditions:
+                    error = evolve(mutant, replacement='compile_error!("")')
+                    _write_edit(path, error.apply(original))
+                    if self._collector.driver.build().succeeded:
+                        return RebuildResult(NOT_COMPILED)
+                return rebuilt
+        except ToolStoppedError as error:
+            if error.stop is not Stop.WALL or mutant.file in self._timed_files:
+                return RebuildResult(stopped_build(error.stop))
         finally:
             files.write(path, original)
+        # The limit may have come from a build with little to do, so this times one after an edit.
+        self._timed_files.add(mutant.file)
+        self._timed_build()
+        return self._judge(mutant, likely)
 
     def _build_and_test(
         self, mutant: Mutant, original: bytes, likely: Collection[CaseId]
     ) -> RebuildResult | None:
-        if (built := self._contained_build(mutant, original)).stop:
-            return RebuildResult(stopped_build(built.stop))
-        build = self._output_of(built)
+        build = self._limited_build()
+        if not build.succeeded and self._tools.was_refused:
+            return RebuildResult(BUILD_WAS_REFUSED, _errors(build))
         if not build.succeeded:
             return RebuildResult(_unbuilt(mutant, build, self._run_by_compiler), _errors(build))
         counts = Counter(diagnostic.code for diagnostic in build.diagnostics) - self._lints
@@ -239,42 +250,20 @@ class RebuildRunner:
             Kill(_RebuildKill(mutant, rebuilt), case, request, seen, repeatable=False)
         )
 
-    def _contained_build(self, mutant: Mutant, original: bytes) -> Evidence:
-        """Builds under a time and a memory limit, since the compiler itself may run the mutant."""
-        if (
-            built := self._limited_build()
-        ).stop is not Stop.WALL or mutant.file in self._timed_files:
-            return built
-        # The first build may have had nothing to do, so this times one that has.
-        self._timed_files.add(mutant.file)
-        path = self._collector.scratch.root / mutant.file
-        _write_edit(path, original)
-        self._timed_build()
-        _write_edit(path, mutant.apply(original))
-        return self._limited_build()
-
     def _timed_build(self) -> BuildOutput:
         started, build = time.monotonic(), self._build_original()
         self._build_seconds = max(self._build_seconds, _BUILD_FACTOR * (time.monotonic() - started))
         return build
 
-    def _limited_build(self) -> Evidence:
+    def _limited_build(self) -> BuildOutput:
+        """Builds under a time and a memory limit, since the compiler itself may run the mutant."""
         driver = self._collector.driver
-        launch = driver.cargo(*driver.build_command, *driver.recipe.arguments)
-        limits = Limits(wall=driver.recipe.timeout or self._build_seconds, memory=_BUILD_MEMORY)
-        # A progress bar would run into the lines of JSON.
-        launch = launch.with_env(CARGO_TERM_PROGRESS_WHEN="never")
-        flags = (BUILDING,) if self._allowed else (BUILDING, ENDS_LONG_EVALUATION)
-        trial = Trial(launch.with_env(**dict.fromkeys(flags, "1")), limits, needs=Need.ALL_FILES)
-        return self._runners.executor.submit(trial).result()
-
-    def _output_of(self, built: Evidence) -> BuildOutput:
-        """A trial keeps only the end of a long output, and Cargo then has to repeat it."""
-        if len(built.output) >= KEPT_BYTES or built.exit_code is None:
-            return self._collector.driver.build()
-        text = built.output.decode(errors="replace")
-        stderr = "\n".join(line for line in text.split("\n") if not line.startswith('{"reason":'))
-        return self._collector.driver.finish_build(Completed(built.exit_code, text, stderr))
+        flags = {} if self._allowed else {ENDS_LONG_EVALUATION: "1"}
+        self._tools.memory = _BUILD_MEMORY
+        try:
+            return driver.build(driver.recipe.timeout or self._build_seconds, **flags)
+        finally:
+            self._tools.memory = None
 
 
 def _rebuilt(observations: Sequence[Observation]) -> RebuildResult:

@@ -114,6 +114,8 @@ class Purpose(StrEnum):
     CONTROL = "control"
     """With no mutant, under the rules for one."""
     MUTANT = "mutant"
+    MUTANT_BUILD = "mutant-build"
+    """A build of a plain edit. What it leaves is not removed, since the tests may need it."""
 
 
 @frozen

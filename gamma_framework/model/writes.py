@@ -19,6 +19,9 @@ class WritePolicy:
     """New entries may be created in these."""
     private: tuple[str, ...] = ()
     """Paths that were refused before. If the host allows, the tree gets its own copy of them."""
+    builds: tuple[tuple[str, int], ...] = ()
+    """Folders of build output, each with a time in nanoseconds. A file there whose status last
+    changed before that time is protected like any other. All else there is as in `trees`."""
 
 
 @frozen

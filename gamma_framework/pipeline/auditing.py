@@ -52,7 +52,9 @@ def rejudge(
     members = Members((*mutated,), (*tested, *members.tested), (*built,))
     with (
         open_builder(BuildScope.of(project, settings, members), emit) as builder,
-        open_runners(Registry(settings.plugin_options), settings, builder.cache) as runners,
+        open_runners(
+            Registry(settings.plugin_options), settings, project.root, builder.cache
+        ) as runners,
     ):
         by_id = {result.mutant.id: result for result in results}
         mutants = [result.mutant for result in results]

@@ -41,7 +41,7 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
     with (
         open_publisher(registry, settings.plugins, settings.output, scope.artifacts) as publisher,
         open_builder(scope, publisher.emit) as builder,
-        open_runners(registry, settings, builder.cache) as runners,
+        open_runners(registry, settings, project.root, builder.cache) as runners,
     ):
         emit, cache = publisher.emit, builder.cache
         publisher.set_aside_last_reports()

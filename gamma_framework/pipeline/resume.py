@@ -45,7 +45,9 @@ def resume_campaign(project: Project, given: Settings) -> None:
         kept = stored.settings
         settings = evolve(given, tests=kept.tests, memory=kept.memory, plugins=kept.plugins)
         past_runs = PastRuns(project.root, cache, given, emit)
-        runners = stack.enter_context(open_runners(Registry(kept.plugin_options), settings, cache))
+        runners = stack.enter_context(
+            open_runners(Registry(kept.plugin_options), settings, project.root, cache)
+        )
         checkpoint = stored.reopen(runners.harnesses)
         plan, sources = checkpoint.plan, checkpoint.plan.description.sources
         publisher.set_aside_last_reports()

@@ -44,7 +44,7 @@ def until_stopped(
         with budget.enforced() if budget else contextlib.nullcontext():
             return Judgement(judge())
     except KeyboardInterrupt as stop:
-        runners.cancel()
+        runners.local.cancel()
         if not (isinstance(stop, Stopped) or (budget and budget.is_over)):
             raise
         results = stop.results if isinstance(stop, Stopped) else plan.known

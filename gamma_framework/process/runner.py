@@ -6,6 +6,7 @@ import stat
 import threading
 import time
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -40,9 +41,9 @@ class TrialRunner:
     def __init__(
         self, containment: Containment, folder: Path, temporary: Path, writable: Iterable[Path] = ()
     ) -> None:
-        """A mutant may change files in `folder`, `temporary` and `writable`."""
-        self.rules = WriteRules([folder, temporary, *writable])
-        self._temporary = temporary
+        """A mutant may change files in `writable`, and in its own part of `temporary`."""
+        self.rules = WriteRules(writable)
+        self._temporary = temporary.resolve()
         self._containment = containment
         self._folder = folder
         self._idle: list[_TrialFiles] = []
@@ -81,15 +82,17 @@ class TrialRunner:
 
     def _run_by_rules(self, trial: Trial, files: _TrialFiles) -> Evidence:
         purpose = Purpose.MUTANT if trial.activation else trial.purpose
-        evidence = self._run(trial, files, self.rules.policy(purpose, trial.needs))
+        policy = partial(self.rules.policy, purpose, trial.needs, str(files.temporary))
+        evidence = self._run(trial, files, policy())
         writes = evidence.usage.writes
         if purpose is Purpose.BASELINE:
             self.rules.learn(writes)
-        elif purpose is Purpose.MUTANT:
-            evidence = _without_leftovers(evidence)
+        elif purpose is not Purpose.CONTROL:
             if writes.refused and evidence.stop is None:
-                policy = self.rules.policy(purpose, trial.needs, private=writes.refused)
-                evidence = _without_leftovers(self._run(trial, files, policy))
+                remove_leftovers(writes)
+                evidence = self._run(trial, files, policy(private=writes.refused))
+            if purpose is Purpose.MUTANT:
+                evidence = _without_leftovers(evidence)
         elif writes.refused:
             # The test writes there with no mutant, though it did not in the baseline.
             remove_leftovers(writes)

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from attrs import evolve
@@ -17,20 +17,39 @@ class WriteRules:
     """Several threads use one instance."""
 
     def __init__(self, writable: Iterable[Path]) -> None:
-        self._watching = WritePolicy(tuple(str(p.resolve()) for p in writable), enforced=False)
-        self._enforcing = evolve(self._watching, enforced=True)
+        self._enforcing = WritePolicy(tuple(str(p.resolve()) for p in writable))
         self._lock = threading.Lock()
         self.known = Writes()
         """What tests have done with no mutant."""
 
     def policy(
-        self, purpose: Purpose, needs: Need, private: tuple[str, ...] = ()
+        self, purpose: Purpose, needs: Need, temporary: str, private: tuple[str, ...] = ()
     ) -> WritePolicy | None:
+        """`temporary` is the trial's own folder."""
         if Need.ALL_FILES in needs:
             return None
+        rules = self._enforcing
         if purpose is Purpose.BASELINE:
-            return self._watching
-        return evolve(self._enforcing, private=private) if private else self._enforcing
+            return WritePolicy((*rules.trees, temporary), enforced=False, builds=rules.builds)
+        return evolve(rules, trees=(*rules.trees, temporary), private=private)
+
+    @property
+    def builds(self) -> tuple[tuple[str, int], ...]:
+        return self._enforcing.builds
+
+    def protect_builds(self, folders: Sequence[Path]) -> None:
+        """From now on, no mutant may change a file that these folders hold now."""
+        # A file's time comes from a coarser clock than Python's.
+        (marker := folders[0] / "gamma.built").touch()
+        self.set_builds((str(folder.resolve()), marker.stat().st_ctime_ns) for folder in folders)
+
+    def open_builds(self, folders: Sequence[Path]) -> None:
+        self.set_builds((str(folder.resolve()), 0) for folder in folders)
+
+    def set_builds(self, builds: Iterable[tuple[str, int]]) -> None:
+        with self._lock:
+            times = dict((*self.builds, *builds))
+            self._enforcing = evolve(self._enforcing, builds=tuple(times.items()))
 
     def learn(self, writes: Writes) -> None:
         if not (writes.created or writes.changed):

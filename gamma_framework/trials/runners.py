@@ -2,7 +2,7 @@
 
 import contextlib
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import frozen
@@ -12,11 +12,11 @@ from gamma_framework.config.options import DEFAULT_HARNESS, Memory, Settings, Te
 from gamma_framework.model.trial import Launch, Limits, Trial
 from gamma_framework.process.parallel import cores
 from gamma_framework.process.runner import TrialRunner
-from gamma_framework.process.writes import WriteRules
 from gamma_framework.registry.plugins import EXECUTORS, HARNESSES, Registry, require
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.containment import choose_containment, memory_regime
 from gamma_framework.workspace.files import remove
+from gamma_framework.workspace.scratch import Scratch
 
 
 @frozen
@@ -30,9 +30,8 @@ class Runners:
     jobs: int
     """On this host."""
     protects_files: bool
-    write_rules: WriteRules
-    cancel: Callable[[], None]
-    """Ends the trials that run on this host, and any that start later."""
+    local: TrialRunner
+    """Runs a trial on this host, whatever the executor is."""
 
     def warm_up(self, program: Path) -> None:
         """Runs an idle program, so that containment starts its helpers during the build.
@@ -45,7 +44,10 @@ class Runners:
 
 
 @contextlib.contextmanager
-def open_runners(registry: Registry, settings: Settings, cache: Path) -> Iterator[Runners]:
+def open_runners(
+    registry: Registry, settings: Settings, root: Path, cache: Path
+) -> Iterator[Runners]:
+    """`root` is the workspace, whose copies in `cache` a mutant may change."""
     plugins = settings.plugins
     harnesses = choose_harnesses(registry, settings.harness)
     name, containment, support = choose_containment(registry, plugins.containment)
@@ -60,15 +62,14 @@ def open_runners(registry: Registry, settings: Settings, cache: Path) -> Iterato
         (folder / "temporary").write_text(str(temporary), errors="surrogateescape")
         if not settings.cache.leak_dirs:
             stack.callback(_clear, folder)
-        runner = TrialRunner(containment, folder, temporary, [cache, *settings.tests.allow_write])
+        copies = (Scratch(root, place).root for place in (cache, cache / "lane"))
+        runner = TrialRunner(containment, folder, temporary, [*copies, *settings.tests.allow_write])
         stack.callback(runner.close)
         jobs = executor.start(runner, settings.tests.jobs or cores())
         stack.callback(executor.close)
         stack.callback(runner.cancel)
         sealed, protects = support.sealed, bool(support.files)
-        yield Runners(
-            name, sealed, memory, harnesses, executor, jobs, protects, runner.rules, runner.cancel
-        )
+        yield Runners(name, sealed, memory, harnesses, executor, jobs, protects, runner)
 
 
 def _clear(folder: Path) -> None:

@@ -36,7 +36,7 @@ class WorkerRunner:
         self._tree = tree
         self._budgets = budgets
         self._folders = folder, Path(tempfile.mkdtemp(prefix="gamma-"))
-        self._runner = TrialRunner(containment, *self._folders, [Path(move[1])])
+        self._runner = TrialRunner(containment, *self._folders, tree.roots)
         self._baseline: dict[tuple[tuple[str, ...], str], Evidence] = {}
         self._tests_change_files = False
 

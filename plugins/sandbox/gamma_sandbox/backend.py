@@ -28,6 +28,8 @@ class PolicyFields(Protocol):
     def known_folders(self) -> Paths: ...
     @property
     def private(self) -> Paths: ...
+    @property
+    def builds(self) -> tuple[tuple[str, int], ...]: ...
     def __hash__(self) -> int: ...
 
 
@@ -77,7 +79,7 @@ class WriteLog:
             os.close(descriptor)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _encoded(policy: PolicyFields) -> bytes:
     known = policy.known_trees, policy.known_paths, policy.known_folders
-    return encode(policy.enforced, policy.trees, *known, policy.private)
+    return encode(policy.enforced, policy.trees, *known, policy.private, builds=policy.builds)

@@ -1,7 +1,10 @@
 """Allows or refuses the system calls of one launch, and records what it did."""
 
 import errno
+import os
+import stat
 from collections.abc import Iterator
+from itertools import chain
 
 from gamma_sandbox import landlock
 from gamma_sandbox.caller import Caller, CallFailsError
@@ -66,9 +69,24 @@ class CallChecker:
         # Listed first, so that a call which would fail anyway is never a refusal.
         for change in list(effects(operation, view)):
             if not self._is_unwatched(change.path):
-                yield change
-                if change.kind is ChangeKind.WHOLE_FOLDER and not self._tracker.owns(change.path):
-                    yield from contents(change.path, view)
+                moves = change.kind is ChangeKind.WHOLE_FOLDER and not self._tracker.owns(
+                    change.path
+                )
+                for each in chain([change], contents(change.path, view) if moves else ()):
+                    if not self._spares_a_build(each, operation.action, view):
+                        yield each
+
+    def _spares_a_build(self, change: FileChange, action: Action, view: bytes) -> bool:
+        """Whether it is in a build's folder, and touches nothing that the build made."""
+        if (built_at := self._policy.built_at(change.path)) is None:
+            return False
+        if change.is_new or not built_at:
+            return True
+        status = os.lstat(view + change.path)
+        if stat.S_ISDIR(status.st_mode):
+            # A folder's time says nothing of its age, and only an empty one can be removed.
+            return action is not Action.METADATA
+        return status.st_ctime_ns >= built_at
 
     def _is_unwatched(self, path: bytes) -> bool:
         return self._policy.is_in_trees(path) or bool(self._layout and self._layout.is_copy(path))

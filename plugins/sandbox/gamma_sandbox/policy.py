@@ -27,13 +27,16 @@ def outermost(paths: Iterable[bytes]) -> tuple[bytes, ...]:
     return tuple(sorted(path for path in unique if not is_within(os.path.dirname(path), unique)))
 
 
-def encode(enforced: bool, *groups: Iterable[str]) -> bytes:
+def encode(
+    enforced: bool, *groups: Iterable[str], builds: Collection[tuple[str, int]] = ()
+) -> bytes:
     """`groups` are the trees, known trees, known paths, known folders and private paths."""
+    groups += ([folder for folder, _ in builds],)
     encoded = [[os.fsencode(os.path.normpath(path)) for path in group] for group in groups]
     for path in (path for group in encoded for path in group):
         if not path.startswith(b"/") or b"\0" in path:
             raise OSError(errno.EINVAL, "a write policy needs absolute paths", os.fsdecode(path))
-    return marshal.dumps((enforced, *encoded))
+    return marshal.dumps((enforced, [time for _, time in builds], *encoded))
 
 
 class PathPolicy:
@@ -41,7 +44,9 @@ class PathPolicy:
 
     def __init__(self, encoded: bytes, given: Iterable[bytes] = ()) -> None:
         """`given` are the files that the tree inherits open. It may open them again."""
-        enforced, trees, known_trees, known_paths, known_folders, private = marshal.loads(encoded)
+        enforced, times, *groups = marshal.loads(encoded)
+        trees, known_trees, known_paths, known_folders, private, builds = groups
+        self.builds: dict[bytes, int] = dict(zip(builds, times, strict=True))
         self.enforced: bool = enforced
         self.given = frozenset(given)
         self.trees = self.given | frozenset[bytes](trees)
@@ -55,9 +60,13 @@ class PathPolicy:
         """Folders that may be made, since a tree that does not exist yet needs them."""
         # To remove a path or to make it again is a change of the folder that holds it.
         parents = map(os.path.dirname, self.trees | self.known_trees | self.known_paths)
-        self.writable_folders = outermost([*parents, *self.known_folders])
+        self.writable_folders = outermost([*parents, *self.known_folders, *builds])
         """Every allowed change is below one of these."""
         self._prefixes = tuple(tree.rstrip(b"/") + b"/" for tree in self.trees)
+
+    def built_at(self, path: bytes) -> int | None:
+        """The time of the build that holds `path`, if one does."""
+        return next((self.builds[at] for at in with_parents(path) if at in self.builds), None)
 
     def is_in_trees(self, path: bytes) -> bool:
         return (path + b"/").startswith(self._prefixes)
