@@ -37,7 +37,7 @@ _LEFT_ALONE = """\
 
 - Test code, attributes, types and patterns.
 - Array lengths and `const { }` blocks.
-- [The values of constants](selection.md#constants), but for a diff or `--rebuild-lane`.
+- [Most entries of a large table, and constants that a macro defines](selection.md#constants).
 - Panic, assertion and `expect` messages, logging macros, and the sizes in capacity hints.
 - A string that is a whole argument of a macro, since it is most often a format or a key.
 - Edits that need `Default`, where the source does not show that the type has it.

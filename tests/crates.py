@@ -122,6 +122,12 @@ class Crate:
         with mock.patch.dict(os.environ, self.env), claim(self.root.resolve()) as cache:
             shutil.copytree(Path(folder.name, "tools"), cache / f"build-{key}" / "tools")
 
+    def audit_all(self, run, *args):
+        count = len(run.mutants)
+        said = self.gamma("audit", "--sample", count, *args).stdout
+        assert f"{count} of {count} verdicts agree" in said
+        return said
+
     def last_run(self):
         return Run(subprocess.CompletedProcess((), 0, "", ""), self.root / "target" / "cargo-gamma")
 
@@ -189,6 +195,12 @@ class Run:
         files = self.report["testFiles"].values()
         names = {test["id"]: test["name"] for file in files for test in file["tests"]}
         return [names[test] for test in mutant[role]]
+
+    @property
+    def rebuilt(self):
+        """How many mutants had a build of their own."""
+        lines = [line.split() for line in self.stderr.splitlines() if "as plain edits" in line]
+        return sum(int(words[1]) for words in lines)
 
     @property
     def verdicts(self):

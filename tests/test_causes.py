@@ -174,6 +174,16 @@ def test_a_const_fn_joins_the_unreached_code_that_reads_its_constant(crate):
     assert finding_of(run, "used", "a * 2")["cause"] == "unknown"
 
 
+def test_many_constants_of_one_file_are_one_finding(crate):
+    constants = "".join(f"pub const C{n}: u8 = 7;\npub const U{n}: u8 = 7;\n" for n in range(5))
+    source = constants + "#[test] fn t() { assert!(C0 + C1 + C2 + C3 + C4 > 0); }"
+    run = crate(source).run("--no-doctests", "--mutators", "literal.int_increment")
+    assert sorted(finding["advice"] for finding in run.report["gamma"]["findings"]) == [
+        "An input is missing: no test uses `U0`. Run the code that does, and check the outcome. Nor is there one that uses 4 other constants here.",
+        "No test fails with these other values of `C0`. Check a result that depends on it. Nor is there one that checks 4 other constants here.",
+    ]
+
+
 def test_a_narrow_run_claims_no_more_than_its_mutants_show(crate):
     run = crate("""
         pub fn late(a: Option<u32>) -> Option<u32> { let b = a?; Some(b + 2) }

@@ -219,10 +219,3 @@ def test_a_large_package_gives_the_same_mutants_as_its_files_one_by_one(crate):
     assert subject.listed(*ONE) == apart
     assert len(apart) == 600
     assert not subject.gamma("list").stderr
-
-
-def test_a_large_table_is_counted_whole_unless_the_lane_is_to_judge_it(crate):
-    table = f"pub const T: [u8; 300] = [{'7, ' * 300}];\n"
-    subject = crate(table + "pub fn f() -> u8 { T[0] + 1 }\n#[test] fn t() { f(); }")
-    assert "1 whole table left out" in subject.run("--no-doctests", "--mutators=literal").stdout
-    assert subject.gamma("run", "--dry-run", "--rebuild-lane").stdout.count(": T: ") >= 300

@@ -11,7 +11,8 @@ import pytest
 from population import catalogue, mutants_of
 
 from gamma_framework.instrument.guard_plan import plan_schema
-from gamma_framework.instrument.render import Placement, render
+from gamma_framework.instrument.placement import Placement
+from gamma_framework.instrument.render import render
 from gamma_framework.instrument.runtime import build_wrapper
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.trial import Launch, Limits, Trial

@@ -8,7 +8,7 @@ from attrs import evolve
 from gamma_framework.cli.program import run
 from gamma_framework.config.options import Control
 from gamma_framework.decide.from_tests import ONLY_AT_EXPANSION
-from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.mutant import Mutant, MutantKind
 from gamma_framework.model.report import Report
 from gamma_framework.model.text import Position, Span
 from gamma_framework.model.verdict import CFG_IS_FALSE, Outcome, Result, Verdict
@@ -199,13 +199,17 @@ def test_run_fails_on_survivors_and_its_empty_change_passes_the_gate(crate):
     subject.gamma("gate", empty.artifacts / "gamma-report.json", "--min-score", "100")
 
 
-def test_a_mutant_that_the_baselines_release_could_not_make_is_no_new_survivor(gate):
-    old = report("killed survived")
-    in_macro = Result(evolve(MUTANT, id="macro", generation=2), verdict("survived"))
-    expanding = evolve(MUTANT, id="expanding")
+def test_a_mutant_of_a_kind_that_the_baseline_did_not_select_is_no_new_survivor(gate):
+    old = report("killed survived unviable")
+    expanding = evolve(MUTANT, id="expanding", kind=MutantKind.MACRO)
+    constant = evolve(MUTANT, id="constant", kind=MutantKind.CONSTANT)
+    added = [Result(m, verdict("survived")) for m in (old.results[2].mutant, expanding, constant)]
+    new, flags = (
+        evolve(old, results=(*old.results[:2], *added)),
+        "--max-new-survivors 0 --max-drop 0",
+    )
     old = evolve(old, results=(*old.results, Result(expanding, ONLY_AT_EXPANSION)))
-    results = (*old.results[:2], in_macro, Result(expanding, verdict("survived")))
-    new, flags = evolve(old, results=results, generation=2), "--max-new-survivors 0 --max-drop 0"
-    assert gate(new, flags, old)[0] == 0
-    status, output = gate(new, flags, evolve(old, generation=2))
-    assert (status, "2 new survivors" in output) == (2, True)
+    assert gate(new, flags, evolve(old, kinds=(MutantKind.FUNCTION,)))[0] == 0
+    status, output = gate(new, flags, evolve(old, kinds=(MutantKind.FUNCTION, MutantKind.MACRO)))
+    assert (status, "1 new survivor," in output) == (2, True)
+    assert "3 new survivors" in gate(new, flags, old)[1]

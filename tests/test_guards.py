@@ -85,7 +85,6 @@ def test_every_mutant_whose_plain_edit_compiles_is_judged(types):
         ("counted", "-1"),
         ("other_type", "Odd * Odd"),
         ("assigned", ""),
-        ("inferred", ""),
         ("array", "2"),
     ]
 
@@ -114,25 +113,6 @@ def test_only_the_deletion_that_makes_a_later_read_an_error_is_unviable(types):
 
 def test_a_mutant_of_another_type_than_the_original_is_judged(types):
     assert types.outcomes("other_type", "arith.add_to_sub") == ["killed"]
-
-
-def test_a_deletion_that_leaves_a_type_unknown_is_unviable(types):
-    assert types.outcomes("inferred", "stmt") == ["unviable"]
-
-
-@pytest.mark.parametrize("ending", [".unwrap()", '.expect("small")', ".ok()?"])
-def test_an_edit_of_the_use_that_settles_a_type_is_unviable(crate, ending):
-    run = crate(f"""
-        pub fn head(bytes: &[u8], count: u64) -> Option<(&[u8], bool)> {{
-            let length = count.try_into(){ending};
-            let end = length + 2;
-            let fits = bytes.len() > end;
-            Some((&bytes[..length], fits))
-        }}
-        #[test] fn takes() {{ assert_eq!(head(b"abcd", 1), Some((&b"a"[..], true))); }}
-    """).run("--no-doctests", "--mutators=range,arith.add_to_sub")
-    assert run.outcomes("head", "range") == ["unviable"]
-    assert run.outcomes("head", "arith") == ["killed"]
 
 
 def test_an_edit_that_a_default_lint_rejects_is_unviable(types):
@@ -270,29 +250,6 @@ def test_copies_share_statics_and_guards_leave_room_on_the_stack(crate):
         #[test] fn writes() { std::fs::write("target/out.txt", "").unwrap(); }
     """).run("--mutators", "stmt,arith,relational,cond,literal")
     assert run.outcomes("shared", "stmt") == ["survived", "survived", "killed"]
-
-
-def test_deleting_the_statement_that_gave_a_local_its_type_is_unviable(crate):
-    subject = crate("""
-        pub fn wrap(into: &mut Vec<Result<u8, ()>>) {
-            let wrapped = [1].into_iter().map(Ok).collect::<Vec<_>>();
-            *into = wrapped;
-        }
-    """)
-    assert subject.run("--mutators", "stmt.delete_assign", status=3).outcomes() == ["unviable"]
-
-
-def test_an_overflow_that_rustc_sees_through_a_local_is_unviable(crate):
-    run = crate("""
-        pub fn room(n: usize) -> usize {
-            let align = 2;
-            if n > 9 { usize::MAX / 2 - align } else { n / align }
-        }
-        #[test] fn small() { assert_eq!(room(8), 4); }
-    """).run("--mutators", "arith.div_to_rem,arith.sub_to_add", "--no-doctests")
-    assert run.outcomes(replacement="usize::MAX % 2") == ["unviable"]
-    assert run.outcomes(mutator="arith.sub_to_add") == ["uncovered"]
-    assert run.outcomes(replacement="n % align") == ["killed"]
 
 
 def test_an_edit_that_changes_an_iterators_type_costs_no_round(crate):

@@ -7,7 +7,8 @@ from population import mutants_of
 
 from gamma_framework.discovery.walk import walk
 from gamma_framework.instrument.guard_plan import plan_schema
-from gamma_framework.instrument.render import Placement, render
+from gamma_framework.instrument.placement import Placement
+from gamma_framework.instrument.render import render
 from gamma_framework.syntax.cfg import Cfg
 from gamma_framework.syntax.metavariables import as_plain_rust, declared
 from gamma_framework.syntax.tree import parse
@@ -81,7 +82,7 @@ def test_a_constant_is_told_from_the_code_that_runs():
 def test_a_mutant_in_code_that_the_first_release_left_out_moves_no_id(new):
     (old,) = mutants_of("fn f() { a + 1 }", "arith.add_to_sub")
     found = mutants_of(f"fn f() {{ {new} a + 1 }}", "arith.add_to_sub")
-    assert [(m.id == old.id, m.generation) for m in found] == [(False, 2), (True, 1)]
+    assert [(m.id == old.id, m.kind) for m in found] == [(False, "macro"), (True, "function")]
 
 
 @pytest.mark.parametrize(

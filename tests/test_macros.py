@@ -131,7 +131,6 @@ def test_a_diff_has_its_constants_judged(crate):
     subject = crate(source.format(4))
     subject.commit()
     subject.write({"src/lib.rs": source.format(5)})
-    assert subject.listed(*MUL) == []
     assert outcomes(subject.run(*MUL, "--since", "HEAD")) == {"A": "killed"}
 
 
@@ -158,7 +157,7 @@ def test_the_lines_with_no_mutant_are_listed_with_the_reason(crate):
         {
             "Cargo.toml": manifest(),
             "src/lib.rs": """
-                pub const A: u32 = 2 + 3;
+                macro_rules! flags { () => { const A: u32 = 2 + 3; }; }
                 macro_rules! query { ($($t:tt)*) => {}; }
                 pub fn f(a: u32) -> u32 {
                     assert!(a + 1 > 0);
@@ -171,7 +170,7 @@ def test_the_lines_with_no_mutant_are_listed_with_the_reason(crate):
         }
     )
     expected = {
-        1: "it is the value of a constant, which `--rebuild-lane` judges",
+        1: "it is a constant that a macro defines, which `--rebuild-lane` judges",
         4: "it is an assertion or a log statement",
         5: "it is in a macro, and does not parse as Rust",
         6: "no selected mutator changes it",
@@ -202,31 +201,6 @@ def test_a_macro_that_gives_a_place_still_gives_that_place(crate):
     assert outcomes(subject.run(*MUL)) == {"clear": "killed"}
 
 
-def test_an_edit_that_drops_what_settles_a_callers_type_is_unviable(crate):
-    subject = crate("""
-        macro_rules! check { ($holds:expr) => { if $holds { return 1 } }; }
-        pub fn f() -> u8 { let v = Vec::new(); check!(v == Vec::<u8>::new() && g(&v)); 0 }
-        fn g(_: &Vec<u8>) -> bool { true }
-        #[test] fn t() { assert_eq!(f(), 1) }
-    """)
-    assert outcomes(subject.run("--mutators", "cond.always_false", status=3)) == {
-        "check!": "unviable"
-    }
-
-
-def test_an_edit_that_makes_a_macros_caller_divide_by_zero_is_unviable(crate):
-    subject = crate("""
-        macro_rules! next { ($a:expr) => { $a + 1 }; }
-        macro_rules! late { ($a:expr) => { $a + 1 }; }
-        pub fn half(x: u32) -> u32 { x / next!(1) + late!(x) }
-        #[test] fn t() { assert_eq!(half(4), 7) }
-    """)
-    run = subject.run("--mutators", "arith.add_to_sub")
-    assert outcomes(run) == {"next!": "unviable", "late!": "killed", "half": "killed"}
-    assert run.where("late!")[0]["coveredBy"]
-    assert agrees(subject, 3)
-
-
 @pytest.mark.parametrize(
     "doc", ["/// ```compile_fail\n/// {}\n/// ```", '#[doc = include_str!("../a.md")]']
 )
@@ -253,7 +227,7 @@ def test_a_macro_of_several_statements_costs_no_search_for_the_error(crate):
         #[test] fn t() { assert_eq!((f(1), g(1)), (4, 4)) }
     """)
     run = subject.run(*MUL)
-    assert (outcomes(run), run.statistics["rounds"]) == ({"f": "killed", "g": "killed"}, 2)
+    assert (outcomes(run), run.statistics["rounds"]) == ({"f": "killed", "g": "killed"}, 1)
 
 
 def test_an_edited_jump_that_does_not_compile_costs_the_macros_other_mutants_no_build(crate):

@@ -24,7 +24,7 @@ def test_the_tutorial_prints_what_it_shows(crate):
         elif language == "text":
             assert text in printed
             shown.append(text)
-    assert shown[-1] == "Summary: 68 mutants: 68 killed\n"
+    assert shown[-1] == "Summary: 76 mutants: 76 killed\n"
 
 
 def prose(page):

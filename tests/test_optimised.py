@@ -217,5 +217,5 @@ def test_the_build_starts_only_if_it_will_pay(trials, monkeypatch, lost, left, s
     plan = SimpleNamespace(tests=MeasuredTests(runnables=(SUITE,)))
     builder = SimpleNamespace(compile_seconds=lambda: seconds)
     trials.slow_seconds[SUITE] = lost
-    OptimisedBuild(builder, plan, trials, 2, None).build_if_it_pays(10, left)
+    OptimisedBuild(builder, plan, trials, SimpleNamespace(jobs=2), None).build_if_it_pays(10, left)
     assert built == [SUITE] * builds

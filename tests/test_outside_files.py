@@ -98,7 +98,9 @@ pub fn fresh(base: &std::path::Path) {
 def test_a_mutated_build_script_harms_nothing(crate, home):
     subject = crate(
         {
-            "Cargo.toml": manifest(extra='[build-dependencies]\nstage = { path = "stage" }\n[workspace]'),
+            "Cargo.toml": manifest(
+                extra='[build-dependencies]\nstage = { path = "stage" }\n[workspace]'
+            ),
             "build.rs": f'fn main() {{ stage::fresh(r"{home}/papers".as_ref()); }}',
             "src/lib.rs": "#[test] fn t() {}",
             "stage/Cargo.toml": manifest("stage"),
@@ -143,3 +145,20 @@ def test_a_mutant_cannot_delete_the_executables(crate, home):
         #[test] fn t() { assert_eq!(word(), "word"); }"""
     ).run(*ARGS, "literal.str_to_empty", "--jobs", "1")
     assert run.outcomes() == ["survived", "killed"]
+
+
+def test_a_mutated_build_script_cannot_spoil_the_source_for_later_mutants(crate, home):
+    subject = crate(
+        {
+            "Cargo.toml": manifest(
+                extra='[build-dependencies]\nstage = { path = "stage" }\n[workspace]'
+            ),
+            "build.rs": 'fn main() { stage::fresh("data".as_ref()); }',
+            "data/input": "needed",
+            "src/lib.rs": '#[test] fn t() { assert_eq!(include_str!("../data/input"), "needed"); }',
+            "stage/Cargo.toml": manifest("stage"),
+            "stage/src/lib.rs": CLEARS.replace("\n}", '\n    let _ = "idle";\n}'),
+        }
+    )
+    run = subject.run("--workspace", *ARGS, "literal.str_to_empty")
+    assert (run.rebuilt, run.outcomes()[1]) == (2, "survived")

@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from population import mutants_of
 
 from gamma_framework.instrument.guard_plan import plan_schema
-from gamma_framework.instrument.render import Placement, render
+from gamma_framework.instrument.pieces import piece_around
+from gamma_framework.instrument.placement import Placement
+from gamma_framework.instrument.render import render
 from gamma_framework.syntax.tokens import one_line, tokens
 from gamma_framework.syntax.tree import parse
 
@@ -66,7 +68,13 @@ def test_a_schema_parses_keeps_its_lines_and_has_one_arm_for_each_mutant(program
     mutants = mutants_of(source.decode())
     plan = plan_schema(mutants, {"src/lib.rs": source})
     removed, copied = ({m.id for m in mutants if random.random() < 0.2} for _ in range(2))
-    rendered = render(source, plan.functions, Placement(removed, copied))
+    pieces = {
+        name: piece_around(code, function.body, least=random.choice([0, 30, len(source)]))
+        for function in plan.functions
+        for name, code in function.code.items()
+        if name in copied and name not in {mutant.id for mutant in function.entry.mutants}
+    }
+    rendered = render(source, plan.functions, Placement(removed, pieces))
     assert not parse(bytes(rendered.text)).raw.has_error
     assert rendered.text.count(b"\n") == source.count(b"\n")
     assert sorted(arm.mutant.id for arm in rendered.arms if arm.mutant) == sorted(

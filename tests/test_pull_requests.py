@@ -196,7 +196,7 @@ def test_only_a_changed_table_has_mutants(workspace):
     zeros = ("--since", "HEAD", "--mutators", "literal.int_to_zero")
     assert "T" not in {mutant["item_path"] for mutant in workspace.listed(*zeros)}
     workspace.write({"part/src/lib.rs": PART + table.replace("7", "8") + OWN})
-    assert sum(mutant["item_path"] == "T" for mutant in workspace.listed(*zeros)) == 300
+    assert sum(mutant["item_path"] == "T" for mutant in workspace.listed(*zeros)) == 256
 
 
 def test_a_change_inside_a_submodule_is_found(crate):

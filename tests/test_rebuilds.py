@@ -76,24 +76,26 @@ CONSTANT = """
     pub const fn add(a: u8) -> u8 { a + 3 }
     pub const TOO_BIG: u8 = 100 + 3;
     pub fn plain(a: i32) -> i32 { const STEP: i32 = 2 + 1; a + STEP }
-    #[test] fn all() { assert_eq!((SUM, add(5), plain(5)), (8, 8, 8)); }
+    macro_rules! flag { (const $name:ident = $value:expr;) => { const $name: u8 = $value; }; }
+    flag! { const FLAG = 5 + 3; }
+    #[test] fn all() { assert_eq!((SUM, add(5), plain(5), FLAG), (8, 8, 8, 8)); }
 """
 
 
-def test_const_code_is_judged_on_request_and_otherwise_counted(crate):
+def test_constants_that_a_macro_defines_are_judged_on_request_and_otherwise_counted(crate):
     subject = crate(CONSTANT)
     without = subject.run(*MUL, "--no-doctests")
-    assert without.outcomes() == ["killed", "killed"]
-    assert "4 mutants left out of constants and statics" in without.stdout
-    run = subject.run(*MUL, "--no-doctests", "--rebuild-lane")
-    assert {m["itemPath"]: m["outcome"] for m in run.mutants} == {
+    assert {m["itemPath"]: m["outcome"] for m in without.mutants} == {
         "SUM": "killed",
-        "UNREAD": "survived",
+        "UNREAD": "uncovered",
         "add": "killed",
         "TOO_BIG": "unviable",
         "plain": "killed",
         "plain::STEP": "killed",
     }
+    assert "1 mutant left out of constants that macros define" in without.stdout
+    run = subject.run(*MUL, "--no-doctests", "--rebuild-lane")
+    assert (run.outcomes("flag!"), run.rebuilt) == (["killed"], 1)
     assert without.verdicts.items() <= run.verdicts.items()
 
 

@@ -90,7 +90,7 @@ def test_changed_artifacts_and_damaged_or_newer_state_are_refused(crate):
     good = state.read_bytes()
     state.write_bytes(good[:-9])
     assert "is damaged" in subject.gamma("run", "--resume-testing", status=3).stderr
-    state.write_bytes(newer := good.replace(b'"format": 3', b'"format": 7', 1))
+    state.write_bytes(newer := good.replace(b'"format": 4', b'"format": 7', 1))
     for args in (["--resume-testing"], ARGS):
         assert "campaign.json has format 7" in subject.gamma("run", *args, status=3).stderr
     assert state.read_bytes() == newer

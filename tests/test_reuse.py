@@ -183,7 +183,7 @@ def test_a_moved_line_counts_if_a_test_can_see_it(crate):
 def test_a_rebuilt_verdict_is_reused_until_any_code_changes(crate):
     source = """
         const fn f(a: u32) -> u32 { a + 1 }
-        pub const N: u32 = f(3);
+        pub const N: usize = [0; f(3) as usize].len();
         pub fn g(a: u32) -> u32 { a + 1 }
         #[test] fn t() { assert_eq!(N, 4) }
     """
@@ -237,3 +237,16 @@ def test_nothing_that_rested_on_a_flaky_test_is_reused(crate, tmp_path):
         shutil.rmtree(tmp_path / "seen", ignore_errors=True)
         run = subject.run(*REUSE)
         assert ("is flaky" in run.stderr, judged_again(run)) == (True, {"f"})
+
+
+def test_an_edit_of_a_function_that_a_pattern_needs_is_judged_again(crate):
+    source = """
+        const fn f() -> u32 { 3 }
+        const N: u32 = f();
+        pub fn g(a: u32) -> u32 { match Some(a) { Some(N) => a + 1, _ => 0 } }
+        #[test] fn t() { assert!(g(3) == 4 || g(4) == 5 || g(5) > 0) }
+    """
+    subject = crate(source)
+    assert subject.run(*REUSE).outcomes("g", "arith.add_to_sub") == ["killed"]
+    subject.write({"src/lib.rs": source.replace("{ 3 }", "{ 5 }")})
+    assert subject.run(*REUSE).outcomes("g", "arith.add_to_sub") == ["survived"]

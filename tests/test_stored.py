@@ -64,3 +64,27 @@ def test_the_last_record_of_a_mutant_stands(tmp_path):
         killed = next(name for name, verdict in checkpoint.verdicts().items() if verdict.killed_by)
         checkpoint.record(killed, Verdict(Outcome.PENDING))
         assert killed not in checkpoint.verdicts()
+
+
+THIRD = FIRST.with_name("3")
+
+
+def test_a_baseline_from_before_constants_were_judged_fails_no_gate(crate):
+    subject = crate((THIRD / "lib.rs").read_text())
+    run = subject.run("--mutators", "arith.add_to_sub,stmt", "--no-doctests")
+    assert run.outcomes() == ["uncovered", "killed", "survived"]
+    old = read_report(THIRD / "gamma-report.json")
+    assert (old.kinds, [r.mutant.kind for r in old.results]) == (
+        ("function", "macro"),
+        ["macro", "function"],
+    )
+    limits = ("--baseline", THIRD / "gamma-report.json", "--max-new-survivors=0", "--max-drop=0")
+    assert "Passed" in subject.gamma("gate", run.artifacts / "gamma-report.json", *limits).stdout
+
+
+def test_a_campaign_of_format_3_keeps_the_kinds_of_its_mutants(tmp_path):
+    shutil.copy(THIRD / "campaign.json", tmp_path)
+    with StoredCampaign(tmp_path).reopen({"libtest": Libtest()}) as checkpoint:
+        plan = checkpoint.plan
+    assert [mutant.kind for mutant in plan.mutants] == ["macro", "function"]
+    assert plan.description.kinds == ("function", "macro")

@@ -56,7 +56,14 @@ from gamma_framework.model.events import (
 )
 from gamma_framework.model.finding import CasePlace, Finding, finding_id
 from gamma_framework.model.lookup import find_finding, is_finding_id
-from gamma_framework.model.mutant import Confidence, MacroCode, Mutant, SkippedCode, Suppression
+from gamma_framework.model.mutant import (
+    Confidence,
+    MacroCode,
+    Mutant,
+    MutantKind,
+    SkippedCode,
+    Suppression,
+)
 from gamma_framework.model.project import Dependency, Package, Project, Target
 from gamma_framework.model.report import (
     Cost,
@@ -154,6 +161,7 @@ __all__ = [
     "MacroSyntax",
     "MethodCall",
     "Mutant",
+    "MutantKind",
     "Mutate",
     "Mutator",
     "MutatorCatalogue",

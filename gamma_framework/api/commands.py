@@ -87,6 +87,8 @@ class Rejudged:
     """What the compiler or the deciding tests printed."""
     caveat: str
     """Why the verdict may differ next time. Usually empty."""
+    respelled: Mapping[str, bytes] = field(factory=dict)
+    """By path, the edited files, if the edit compiled only in another spelling. Usually empty."""
 
 
 class MutatorCatalogue(Protocol):
@@ -183,13 +185,19 @@ class CommandContext(Protocol):
         """
 
     def rejudge(
-        self, results: Sequence[Result], report: Report | None, listener: Listener
+        self,
+        results: Sequence[Result],
+        report: Report | None,
+        listener: Listener,
+        *,
+        runs_tests: bool = True,
     ) -> Generator[Rejudged, None, None]:
         """Judges each mutant by a plain edit and a build of its own, in a copy of the project.
 
         It raises a `CampaignError` at once if a mutant's file has changed, but builds nothing
         until you iterate. If `report` is given, only the suites that it lists are run. Close the
-        generator if you stop early.
+        generator if you stop early. Without `runs_tests` it only builds, and each verdict is
+        `pending`.
         """
 
     def publish(

@@ -6,14 +6,16 @@ from pathlib import Path
 from attrs import Factory, frozen
 
 from gamma_framework.baseline import source_signs
+from gamma_framework.baseline.constants import with_constants_evaluated
 from gamma_framework.baseline.coverage import CoverageRunner, Sample
 from gamma_framework.baseline.expansions import measure_expansions, reached_twice
 from gamma_framework.baseline.failures import Failure, red_baseline
 from gamma_framework.baseline.suites import FinishedBuild, SuiteCollector
 from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.config.options import size_of
+from gamma_framework.instrument.build import InstrumentedBuild
 from gamma_framework.instrument.builder import Builder
-from gamma_framework.instrument.compile_loop import CompileLoop, InstrumentedBuild
+from gamma_framework.instrument.compile_loop import CompileLoop
 from gamma_framework.model.events import Status
 from gamma_framework.model.report import Statistics
 from gamma_framework.model.results import StageResults
@@ -137,6 +139,7 @@ class BaselineRunner:
             if not (loop.keep_only_copies(sites) or loop.leave_unguarded(sites)):
                 raise red_baseline(failures, True, artifacts)
             build = loop.build()
+        build = with_constants_evaluated(build, finished.binaries, self._runners)
         peak = max((case.memory for case in baseline.cases), default=0)
         statistics = Statistics(
             rounds=build.rounds,

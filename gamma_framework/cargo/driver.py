@@ -1,7 +1,6 @@
 """Cargo, run in the scratch workspace."""
 
 import os
-import re
 import shutil
 import tempfile
 import time
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from attrs import Factory, define, evolve, frozen
 
+from gamma_framework.cargo.checks import Crate, files_listed, recorded_crates
 from gamma_framework.cargo.messages import BuildOutput, read_build
 from gamma_framework.cargo.metadata import cargo
 from gamma_framework.cargo.recorder import LaunchRecorder
@@ -20,13 +20,27 @@ from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.project import Package, Target
 from gamma_framework.model.suite import Binary
 from gamma_framework.model.trial import Completed, Launch
-from gamma_framework.process.environment import BUILDING, OPTIMISING, SPARED, building_everything
+from gamma_framework.process.environment import (
+    BUILDING,
+    CHECKS,
+    OPTIMISING,
+    SPARED,
+    SURVEY,
+    building_everything,
+)
 from gamma_framework.process.tools import ToolTimeoutError, run_tool
 from gamma_framework.workspace.files import remove
 
 # The first build may have had nothing to compile, so a multiple of its time can be too short.
 _SHORTEST_DERIVED_TIMEOUT = 60.0
-_NOT_COPIED = ("incremental", "compile-seconds", "*.slot", "*gamma-expanded-*", "trybuild")
+_NOT_COPIED = (
+    "incremental",
+    "compile-seconds",
+    "checks",
+    "*.slot",
+    "*gamma-expanded-*",
+    "trybuild",
+)
 # The short form keeps rustc from drawing snippets of very long guarded lines.
 _AS_JSON = "--message-format=json-diagnostic-short"
 _UNREADABLE_CRATE = ("E0463", "E0786")
@@ -141,10 +155,28 @@ class Driver:
         done = self._timed(self.build_command, seconds, variables)
         built = read_build(done.status == 0, done.stdout, done.stderr, self.root)
         if not built.succeeded and _may_lack_a_crate(built) and self.build_skipped_packages():
-            return self.build(**variables)
-        if built.succeeded and self._examples_needed.exists():
+            return self.build(None, **variables)
+        if built.succeeded and self._examples_needed.exists() and SURVEY not in variables:
             self.build_examples()
         return built
+
+    def build_schema(self, **variables: str) -> BuildOutput:
+        """Also has the wrapper write down its commands, for `crates`."""
+        remove(self._commands)
+        self._commands.mkdir(parents=True)
+        return self.build(None, **variables, **{CHECKS: str(self._commands)})
+
+    def survey(self, packages: Iterable[str]) -> BuildOutput:
+        """Builds the dependencies, and only checks `packages` and all the tests."""
+        return self.build_schema(**{SURVEY: " ".join(sorted(packages))})
+
+    def crates(self) -> list[Crate]:
+        """Those of the workspace that the last build of the schema compiled, or tried to."""
+        return recorded_crates(self._commands, self.root)
+
+    @property
+    def _commands(self) -> Path:
+        return self.target_dir / "checks"
 
     def build_suites(self, names: Iterable[str], seconds: float) -> BuildOutput:
         """Builds the test executables with these names, as `Binary.name` gives them."""
@@ -235,7 +267,8 @@ class Driver:
             raise CampaignError(
                 f"the build did not end within {limit:.3g} s", help=f"raise `{flag}`"
             ) from None
-        self._first_seconds = self._first_seconds or time.monotonic() - started
+        if SURVEY not in variables:
+            self._first_seconds = self._first_seconds or time.monotonic() - started
         return done
 
     def recorder(self, job: str, folder: Path) -> LaunchRecorder:
@@ -284,11 +317,8 @@ class Driver:
 
     def sources_of(self, binary: Binary) -> list[Path]:
         """Every file that rustc read for `binary`, from the `.d` file beside the executable."""
-        listing = Path(binary.executable).with_suffix(".d")
-        if not listing.is_file():
-            return [binary.target.root]
-        names = re.findall(r"^([^#\n].*):$", listing.read_text(encoding="utf-8"), re.MULTILINE)
-        return [self.root / name.replace("\\ ", " ") for name in names]
+        names = files_listed(Path(binary.executable).with_suffix(".d"))
+        return [self.root / name for name in names] or [binary.target.root]
 
 
 def _may_lack_a_crate(failed: BuildOutput) -> bool:

@@ -83,7 +83,7 @@ def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOu
         if line.startswith('{"reason":"compiler-message"'):
             data = json.loads(line)
             in_proc_macro = "proc-macro" in data["target"]["kind"]
-            diagnostics.append(_diagnostic(data["message"], root, in_proc_macro))
+            diagnostics.append(read_diagnostic(data["message"], root, in_proc_macro))
         elif line.startswith('{"reason":"build-script-executed"'):
             scripts.add(line)
         elif line.startswith('{"reason":"compiler-artifact"'):
@@ -101,11 +101,16 @@ def read_build(succeeded: bool, stdout: str, stderr: str, root: Path) -> BuildOu
     return BuildOutput(succeeded, unique, tuple(artifacts), stderr, frozenset(scripts))
 
 
-def _diagnostic(data: dict[str, Any], root: Path, in_proc_macro: bool) -> Diagnostic:
+def relative_name(file: str, root: Path) -> str:
+    """As in `Place`, for a name that rustc gave."""
+    return os.path.normpath(file).removeprefix(f"{root}{os.sep}").replace(os.sep, "/")
+
+
+def read_diagnostic(data: dict[str, Any], root: Path, in_proc_macro: bool = False) -> Diagnostic:
     def places(span: dict[str, Any] | None) -> Iterator[Place]:
         while span:
-            file = os.path.normpath(span["file_name"]).removeprefix(f"{root}{os.sep}")
-            yield Place(file.replace(os.sep, "/"), Span(span["byte_start"], span["byte_end"]))
+            file = relative_name(span["file_name"], root)
+            yield Place(file, Span(span["byte_start"], span["byte_end"]))
             span = span["expansion"] and span["expansion"]["span"]
 
     spans = data["spans"]

@@ -70,6 +70,7 @@ def _package(data: dict[str, Any]) -> Package:
                 default_features=dependency["uses_default_features"],
                 optional=dependency["optional"],
                 development=dependency["kind"] == "dev",
+                for_build=dependency["kind"] == "build",
             )
             for dependency in data["dependencies"]
         ),

@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from gamma_framework.cargo.runner import RunnerSetup
 from gamma_framework.model.errors import CampaignError
@@ -34,9 +34,14 @@ class LaunchRecorder:
         return {number: self._launch(records[number]) for number in sorted(records)}
 
     def _launch(self, path: Path) -> Launch:
-        if not (record := path.read_bytes()).endswith(_END):
-            raise CampaignError(f"No space left for {path}, which is cut short")
-        cwd, count, *rest = map(os.fsdecode, record.split(b"\0")[:-1])
-        argv, pairs = rest[: int(count)], rest[int(count) :]
-        env = dict(zip(pairs[::2], pairs[1::2], strict=True))
-        return Launch((*self._setup.runner, *argv), cwd, env)
+        launch = read_launch(path)
+        return evolve(launch, argv=(*self._setup.runner, *launch.argv))
+
+
+def read_launch(path: Path) -> Launch:
+    if not (record := path.read_bytes()).endswith(_END):
+        raise CampaignError(f"No space left for {path}, which is cut short")
+    cwd, count, *rest = map(os.fsdecode, record.split(b"\0")[:-1])
+    argv, pairs = rest[: int(count)], rest[int(count) :]
+    env = dict(zip(pairs[::2], pairs[1::2], strict=True))
+    return Launch(tuple(argv), cwd, env)

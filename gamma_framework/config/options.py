@@ -152,7 +152,7 @@ class BuildOptions:
         None, "A later build may take this many times as long as the first.", check=between(1, 1e3)
     )
     rebuild_lane: bool = option(
-        False, "Also judge the values of constants, with one build for each mutant."
+        False, "Also judge whole tables, and the constants that macros define."
     )
     show_build: bool = option(False, "Show Cargo's output.")
     rollback_rounds: int = option(

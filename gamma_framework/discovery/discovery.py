@@ -19,7 +19,7 @@ from gamma_framework.discovery.population import discover
 from gamma_framework.discovery.scope import BuildScope, artifact_folder
 from gamma_framework.discovery.selectors import Matches, described, selection_of
 from gamma_framework.discovery.skipped_changes import skipped_changes
-from gamma_framework.model.mutant import GENERATION, Mutant, Population
+from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.project import Package, Project
 from gamma_framework.model.results import RunDescription
 from gamma_framework.model.text import counted
@@ -42,7 +42,7 @@ class Discovery:
         cache = settings.cache.cache_dir or default_cache(project.root)
         self.selection = selection_of(select, project, artifact_folder(project, settings), cache)
         changed, items = self.selection.changed, self.selection.items
-        self._constants = settings.build.rebuild_lane or changed is not None or bool(select.mutants)
+        self._all_constants = settings.build.rebuild_lane or self.selection.ids is not None
         all_are_default = len(project.default_packages) == len(project.packages)
         files = changed if changed is not None or all_are_default else items
         self._owners = find_owners(project, files or ())
@@ -70,7 +70,7 @@ class Discovery:
             self.provers,
             select.errors,
             select.exclude_trait_impls,
-            self._constants,
+            self._all_constants,
             self.catalogue.macros,
         )
         unused = set(self.catalogue.expand("@default")) - {c.mutator.name for c in self.choices}
@@ -112,7 +112,6 @@ class Discovery:
             unselected=tuple(sorted(population.sources.keys() - sources)) if everything else None,
             selection=described(self._select),
             packages=self.scope.members.built,
-            generation=GENERATION,
             skipped=population.skipped,
             logic_lines=population.logic_lines,
             unmutated=population.unmutated,
@@ -122,9 +121,12 @@ class Discovery:
 
 
 def _left_out(population: Population) -> Iterator[str]:
-    counts = ((population.left_out, "mutant"), (population.tables, "whole table"))
-    if count := " and ".join(counted(*each) for each in counts if each[0]):
-        yield f"{count} left out of constants and statics; `--rebuild-lane` judges them"
+    if population.tables:
+        tables = counted(population.tables, "large table")
+        yield f"only an even sample of {tables} is mutated; `--rebuild-lane` mutates every entry"
+    if population.left_out:
+        count = counted(population.left_out, "mutant")
+        yield f"{count} left out of constants that macros define; `--rebuild-lane` judges them"
     if unread := sum(code.count for code in population.unmutated if code.unreadable):
         lines = counted(unread, "line")
         yield f"Gamma could not read {lines} of logic, which `gamma list files` shows"

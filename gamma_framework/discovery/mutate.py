@@ -1,6 +1,6 @@
 """Offers each node of a file to the mutators that want it, and each edit to the provers."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from functools import cache
 from itertools import pairwise
 
@@ -11,11 +11,19 @@ from gamma_framework.discovery.excluded_code import is_const_fn
 from gamma_framework.discovery.identity import Namer
 from gamma_framework.discovery.misparses import repaired_spans
 from gamma_framework.discovery.modules import SourceFile
+from gamma_framework.discovery.tables import SAMPLE_OF_A_DIFF, Sampling
 from gamma_framework.discovery.unmutated import unmutated
 from gamma_framework.discovery.walk import Surroundings, walk
 from gamma_framework.model.digest import digest
 from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.mutant import Confidence, Mutant, Proved, SkippedCode, Suppression
+from gamma_framework.model.mutant import (
+    Confidence,
+    Mutant,
+    MutantKind,
+    Proved,
+    SkippedCode,
+    Suppression,
+)
 from gamma_framework.model.text import Span
 from gamma_framework.registry.catalogue import Choice
 from gamma_framework.syntax.cfg import Cfg
@@ -37,7 +45,7 @@ class FileMutants:
     notes: list[str] = field(factory=list)
     tables: list[Span] = field(factory=list)
     left_out: list[Mutant] = field(factory=list)
-    """The mutants of constants, if those are not wanted."""
+    """The mutants of constants that macros define, if those are not wanted."""
     logic_lines: int | None = None
     """`None` if only a part of the file was read."""
     unmutated: list[SkippedCode] = field(factory=list)
@@ -52,11 +60,11 @@ class MutantGenerator:
         provers: Mapping[str, Prover],
         errors: Sequence[str] = (),
         excluded_traits: Collection[str] = (),
-        constants: bool = True,
+        all_constants: bool = True,
         macros: Mapping[str, MacroSyntax] | None = None,
     ) -> None:
-        """`constants` says whether the values of constants and statics are mutated."""
-        self._constants = constants
+        """With `all_constants`, whole tables and the constants that macros define are mutated."""
+        self._all_constants = all_constants
         self._macros = macros or {}
         self._provers = provers
         self._errors = tuple(errors)
@@ -67,12 +75,29 @@ class MutantGenerator:
                 self._by_kind.setdefault(kind, []).append(choice)
 
     def apply(
-        self, file: SourceFile, cfg: Cfg, facts: PackageFacts, only: Collection[str] | None = None
+        self,
+        file: SourceFile,
+        cfg: Cfg,
+        facts: PackageFacts,
+        only: Collection[str] | None = None,
+        changed: Set[int] | None = None,
     ) -> FileMutants:
-        """With `only`, functions that have nothing to do with those item paths are left out."""
+        """With `only`, functions that have nothing to do with those item paths are left out.
+
+        `changed` has the lines of a diff.
+        """
         findings = FileMutants()
         describe = _Describer(file, self._excluded_traits, findings.used)
-        found = walk(file.root, file.conditions, cfg, only, self._constants, self._macros)
+        sampling = Sampling() if changed is None else Sampling(SAMPLE_OF_A_DIFF, changed)
+        takes_macro_constants = self._all_constants or changed is not None
+        found = walk(
+            file.root,
+            file.conditions,
+            cfg,
+            only,
+            None if self._all_constants else sampling,
+            self._macros,
+        )
         findings.tables = [span for span, _ in found.tables]
         findings.notes += _unread_notes([(s.start, why) for s, _, why in found.unread], describe)
         for span in (*found.inactive, *(span for span, _ in (*found.tables, *found.passed_over))):
@@ -97,7 +122,9 @@ class MutantGenerator:
                     wanted = choice.optimistic or edit.confidence is not Confidence.OPTIMISTIC
                     if wanted and (edit.span, edit.replacement) not in seen:
                         seen.add((edit.span, edit.replacement))
-                        self._admit(mutant, edit, ctx, findings)
+                        is_wanted = takes_macro_constants or not scope.is_macro_constant
+                        if not scope.unsampled:
+                            self._admit(mutant, edit, ctx, findings, is_wanted)
         if only is None:
             proved = [entry.mutant for entry in findings.proved]
             findings.logic_lines, findings.unmutated = unmutated(
@@ -105,8 +132,9 @@ class MutantGenerator:
             )
         return findings
 
-    def _admit(self, mutant: Mutant, edit: Edit, ctx: Context, findings: FileMutants) -> None:
-        is_wanted = self._constants or not mutant.compile_time
+    def _admit(
+        self, mutant: Mutant, edit: Edit, ctx: Context, findings: FileMutants, is_wanted: bool
+    ) -> None:
         # A macro can bind names and use values where no prover sees it.
         for name, prover in () if mutant.macro_code else self._provers.items():
             try:
@@ -160,7 +188,11 @@ class _Describer:
         around = self._file.policy.around(edit.span)
         apart = bool(scope.macro_code) or any(at.covers(edit.span) for at in self._repaired)
         name = self._namer.name(scope.item_path, mutator, site, edit.replacement, apart)
-        in_const_fn = scope.function is not None and is_const_fn(scope.function)
+        kind = MutantKind.CONSTANT if scope.compile_time else MutantKind.MACRO
+        if scope.function and not (
+            apart or is_const_fn(scope.function) or self._file.in_proc_macro
+        ):
+            kind = MutantKind.FUNCTION
         directives = [d for d in around if d.takes(mutator, name)]
         self._used.update(directive.place for directive in directives)
         skips = [directive.suppression for directive in directives if directive.name == "skip"]
@@ -190,7 +222,7 @@ class _Describer:
             compile_time=scope.compile_time,
             in_proc_macro=self._file.in_proc_macro,
             macro_code=scope.macro_code,
-            generation=2 if apart or in_const_fn or scope.function is None else 1,
+            kind=kind,
         )
 
 

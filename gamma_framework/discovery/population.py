@@ -38,7 +38,8 @@ def discover(
             sources[file.path] = file.root.source
             if selection.takes_file(file.path):
                 only = _items(file, cfg, selection)
-                tasks[file] = partial(generator.apply, file, cfg, facts, only)
+                changed = selection.changed[file.path] if selection.changed else None
+                tasks[file] = partial(generator.apply, file, cfg, facts, only, changed)
                 sizes[file] = file.root.source.count(b"fn ") if only is None else len(only)
             else:
                 used.update(directive.place for directive in file.policy.inherited)
@@ -69,7 +70,7 @@ def discover(
         left_out=sum(
             selection.takes(m) and not m.suppression for own in found for m in own.left_out
         ),
-        tables=sum(len(own.tables) for own in found) if selection.ids is None else 0,
+        tables=sum(len(own.tables) for own in found),
         logic_lines={file.path: own.logic_lines for file, own in whole if own.logic_lines},
         unmutated=tuple(code for _, own in whole for code in own.unmutated),
         with_siblings=tuple(with_siblings) if selection.takes_few else None,
@@ -88,7 +89,7 @@ def _items(file: SourceFile, cfg: Cfg, selection: Selection) -> Collection[str] 
 def changed_items(file: SourceFile, cfg: Cfg, changed: Set[int]) -> set[str]:
     """The paths of the functions and constants that hold one of these lines."""
     lines = Lines(file.root.source)
-    functions = walk(file.root, file.conditions, cfg, (), False).passed_over
+    functions = walk(file.root, file.conditions, cfg, ()).passed_over
     return {path for span, path in functions if not changed.isdisjoint(lines.covered(span))}
 
 

@@ -8,6 +8,7 @@ from gamma_framework.api import MacroSyntax
 from gamma_framework.discovery.changed_files import Owner
 from gamma_framework.discovery.population import changed_items
 from gamma_framework.discovery.selection import Selection
+from gamma_framework.discovery.tables import Sampling
 from gamma_framework.discovery.unmutated import UNREAD_TOKENS, logic_in
 from gamma_framework.discovery.walk import Surroundings, walk
 from gamma_framework.model.mutant import SkippedCode
@@ -50,7 +51,7 @@ def _in_file(
     texts = file.root.source.split(b"\n")
     code = {n for n in changed if texts[n - 1].strip()[:2] not in (b"", b"//")}
     only = changed_items(file, ANY_BUILD, code)
-    found = walk(file.root, file.conditions, ANY_BUILD, only, False, macros)
+    found = walk(file.root, file.conditions, ANY_BUILD, only, Sampling(), macros)
     whole_file = _reason_for_file(owner, cfg, selected)
     reasons: dict[tuple[str, bool], set[int]] = {}
 

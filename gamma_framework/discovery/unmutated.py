@@ -12,7 +12,8 @@ from gamma_framework.model.mutant import Mutant, SkippedCode
 from gamma_framework.model.text import Span, line_ranges
 from gamma_framework.syntax.lines import Lines
 
-CONSTANT = "it is the value of a constant, which `--rebuild-lane` judges"
+MACRO_CONSTANT = "it is a constant that a macro defines, which `--rebuild-lane` judges"
+UNSAMPLED = "it is in a large table, of which `--rebuild-lane` judges every entry"
 UNREAD_TOKENS = "it is in a macro, and does not parse as Rust"
 
 _LOGIC = re.compile(
@@ -41,15 +42,15 @@ def unmutated(
         reasons.update(dict.fromkeys(numbers, (reason, unreadable)))
 
     starts = [
-        (lines.position(node.start).line, scope.compile_time)
+        (lines.position(node.start).line, scope.is_macro_constant)
         for node, scope in found.nodes
         if node.type.endswith(_EXPRESSIONS) and (scope.is_code or node.type != "macro_invocation")
     ]
     mark((line for line, _ in starts), "no selected mutator changes it")
     mark(reasons.keys() & _changed(proved), "a prover set its mutants aside")
-    mark((line for line, constant in starts if constant), CONSTANT)
+    mark((line for line, constant in starts if constant), MACRO_CONSTANT)
     for span, _ in found.tables:
-        mark(lines.covered(span), CONSTANT)
+        mark(lines.covered(span), UNSAMPLED)
     for span in found.assertions:
         mark(lines.covered(span)[:1], "it is an assertion or a log statement")
     for span, _ in found.macros:

@@ -10,6 +10,7 @@ from gamma_framework.discovery import macro_parts
 from gamma_framework.discovery.conditions import conditions, macro_conditions, under_predicate
 from gamma_framework.discovery.excluded_code import is_left_alone, is_no_expression
 from gamma_framework.discovery.misparses import is_misparsed
+from gamma_framework.discovery.tables import SAMPLE, Sampling
 from gamma_framework.model.mutant import MacroCode
 from gamma_framework.model.text import Span
 from gamma_framework.syntax.attributes import Meta, attributes
@@ -20,7 +21,6 @@ from gamma_framework.syntax.tree import Node
 
 MAX_DEPTH = 500
 
-_TABLE_BYTES = 512
 _DATA = frozenset({"const_item", "static_item"})
 _WITH_CODE = _DATA | {"function_item"}
 _NAMED_ITEMS = _WITH_CODE | {"mod_item", "trait_item", "macro_definition"}
@@ -38,6 +38,10 @@ class Surroundings:
     """The last segment of each trait whose `impl` this is in."""
     compile_time: bool = False
     """Whether it is the value of a constant or a static."""
+    is_macro_constant: bool = False
+    """Whether it is a constant among a macro's tokens, so that each mutant needs a build."""
+    unsampled: bool = False
+    """Whether it is in an entry of a table that is read only to count equal edits, for ids."""
     nested: bool = False
     """Whether it lies in a function, at any depth."""
     outside_functions: bool = False
@@ -60,7 +64,7 @@ class Walk:
     inactive: list[Span] = field(factory=list)
     """Code that this build does not compile into the product."""
     tables: list[tuple[Span, Surroundings]] = field(factory=list)
-    """Large constants that were not walked. One can hold more mutants than all the code."""
+    """Large tables, of which only a sample was walked."""
     macros: list[tuple[Span, Surroundings]] = field(factory=list)
     """Tokens of macro calls and definitions that do not parse as Rust."""
     assertions: list[Span] = field(factory=list)
@@ -74,7 +78,7 @@ def walk(
     under: tuple[str, ...],
     cfg: Cfg,
     only: Collection[str] | None = None,
-    tables: bool = True,
+    sampling: Sampling | None = None,
     syntaxes: Mapping[str, MacroSyntax] | None = None,
 ) -> Walk:
     """`only` has item paths. All items of those names are walked, since ids count occurrences.
@@ -94,6 +98,7 @@ def walk(
             continue
         if node.type == "token_tree":
             opened = [] if syntaxes is None else list(_in_macro(node, scope, cfg, syntaxes, found))
+            opened = _sampled(node, opened, sampling, found)
             stack += [(code, inner, depth + 1) for code, inner in reversed(opened)]
             continue
         if (own := _own_conditions(node, cfg)) is None:
@@ -113,13 +118,17 @@ def walk(
             if path not in above and _enclosing_paths(path).isdisjoint(only):
                 found.passed_over.append((node.span, path))
                 continue
-        if not tables and node.type in _DATA and _is_table(node):
-            found.tables.append((node.span, outer))
+        is_table = node.type == "array_expression" and scope.compile_time
+        entries = [(entry, scope) for entry in node.named] if is_table else []
+        if is_table and (sample := _sampled(node, entries, sampling, found)) is not entries:
+            stack += [(entry, inner, depth + 1) for entry, inner in reversed(sample)]
             continue
         if scope.is_code and not is_no_expression(node):
             found.nodes.append((node, scope))
         if node.type == "closure_expression" and scope.compile_time:
-            scope = evolve(scope, compile_time=False, outside_functions=True)
+            scope = evolve(
+                scope, compile_time=False, is_macro_constant=False, outside_functions=True
+            )
         if node.type not in _ATOMS and node.raw.named_child_count:
             stack += [(c, scope, depth + 1) for c in reversed(node.children) if c.raw.is_named]
     if too_deep:
@@ -156,6 +165,7 @@ def _in_rule(tree: Node, scope: Surroundings, found: Walk) -> Iterator[tuple[Nod
         evolve(
             scope,
             compile_time=constant,
+            is_macro_constant=constant,
             outside_functions=not (constant or has_items),
             macro_code=(*scope.macro_code, MacroCode(tree.span)),
             macro_body=code,
@@ -185,6 +195,8 @@ def _in_call(
             found.macros.append((part.span, scope))
             continue
         around = scope.is_code and not part.item and macro_parts.needs_plain_tokens(tree, syntax)
+        # Copies of a table's numbers make rustc's inference take time that grows with their square.
+        around = around and not (scope.compile_time and len(parts) > SAMPLE)
         inner = evolve(
             scope,
             conditions=scope.conditions + own,
@@ -198,16 +210,23 @@ def _in_call(
                 item_path=f"{scope.item_path}::{part.item or f'{name}!'}".removeprefix("::"),
                 function=None,
                 compile_time=constant,
+                is_macro_constant=constant,
                 outside_functions=not constant,
             )
         yield code, inner
 
 
-def _is_table(item: Node) -> bool:
-    text = item.source[item.start : item.end]
-    if len(text) <= _TABLE_BYTES or b"fn " in text:
-        return False
-    return b"|" not in text or "closure_expression" not in str(item.raw)
+def _sampled(
+    table: Node, entries: list[tuple[Node, Surroundings]], sampling: Sampling | None, found: Walk
+) -> list[tuple[Node, Surroundings]]:
+    """The entries of an array or of a macro call that are to be read."""
+    if sampling is None or not entries or not (scope := entries[0][1]).compile_time:
+        return entries
+    if scope.unsampled or (sample := sampling.of([entry for entry, _ in entries])) is None:
+        return entries
+    found.tables.append((table.span, scope))
+    scopes = dict(entries)
+    return [(e, scopes[e] if is_in else evolve(scopes[e], unsampled=True)) for e, is_in in sample]
 
 
 def _enclosing_paths(path: str) -> set[str]:
@@ -246,6 +265,7 @@ def _inside(node: Node, scope: Surroundings) -> Surroundings:
         function=function,
         traits=traits,
         compile_time=node.type in _DATA,
+        is_macro_constant=node.type in _DATA and bool(scope.macro_code),
         nested=scope.nested or function is not None,
         outside_functions=False,
     )

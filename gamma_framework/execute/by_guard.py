@@ -159,11 +159,16 @@ def _guarded_mutants(plan: RunPlan, killer_hints: KillerHints) -> list[GuardedMu
 
     def guarded(mutant: Mutant) -> GuardedMutant[Mutant]:
         activation = guards.activations[mutant.id]
+        cases = reaching(guards.site_of(mutant.id), mutant.package)
+        varying = varying_tests(mutant.package)
+        if mutant.id in guards.rebuilt_if_undetected:
+            # A doctest would meet the original beside the mutant, so its failure proves nothing.
+            cases, varying = ([c for c in own if c.runnable.executable] for own in (cases, varying))
         return GuardedMutant(
             mutant,
             activation,
-            reaching(guards.site_of(mutant.id), mutant.package),
-            varying_tests(mutant.package),
+            cases,
+            varying,
             mutant.timeout_multiplier,
             guards.probe_rules.get(mutant.id),
             killer_hints.of(mutant),

@@ -1,5 +1,6 @@
 """Runs each mutant that no guard could, by a plain edit and a build of its own."""
 
+import os
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 
@@ -8,7 +9,8 @@ from attrs import evolve, frozen
 from gamma_framework.baseline.suites import SuiteCollector
 from gamma_framework.decide.from_tests import needs_rebuild
 from gamma_framework.execute.execution import RecordVerdict
-from gamma_framework.execute.rebuilds import RebuildRunner, RebuildUnavailable
+from gamma_framework.execute.plain_edits import PlainEdits, RebuildUnavailable
+from gamma_framework.execute.rebuilds import RebuildRunner
 from gamma_framework.instrument.builder import Builder
 from gamma_framework.model.events import Listener, Progress, Status
 from gamma_framework.model.mutant import Mutant
@@ -77,21 +79,19 @@ class ByRebuild:
         )
 
 
-def start_rebuilds(
+def prepare_edits(
     builder: Builder,
     runners: Runners,
     sources: Mapping[str, bytes],
     mutants: Sequence[Mutant],
     packages: Collection[str],
-    isolation: IsolationPolicy,
-    suites: Collection[tuple[str, str]] | None = None,
-) -> RebuildRunner:
-    """Builds a copy with no guards. The tests of `packages` judge, or those of them in `suites`.
+) -> tuple[PlainEdits, SuiteCollector]:
+    """Makes a copy with no guards, in which every build runs protected.
 
     `sources` replace the checkout's files, which may have changed since they were read.
     """
     builder.emit(Status("Building", "the original code, for the rebuild lane"))
-    settings, judging_tests = builder.scope.settings, builder.scope.judging_tests
+    judging_tests = builder.scope.judging_tests
     scratch, driver = builder.prepare_plain_copy(
         sources, {*packages, *(m.package for m in mutants)}
     )
@@ -101,14 +101,34 @@ def start_rebuilds(
     driver.run = tools.run
     # What a build script or a proc macro writes with no mutant is learnt only if it runs.
     for file in {mutant.file for mutant in mutants}:
-        (scratch.root / file).touch()
-    collector = SuiteCollector(runners.harnesses, judging_tests, tested, scratch, driver, folder)
+        os.utime(scratch.root / file)
+    return (
+        PlainEdits(scratch, driver, tools, builder.scope.project.run_by_compiler()),
+        SuiteCollector(runners.harnesses, judging_tests, tested, scratch, driver, folder),
+    )
+
+
+def start_rebuilds(
+    builder: Builder,
+    runners: Runners,
+    sources: Mapping[str, bytes],
+    mutants: Sequence[Mutant],
+    packages: Collection[str],
+    isolation: IsolationPolicy,
+    suites: Collection[tuple[str, str]] | None = None,
+) -> RebuildRunner:
+    """Builds and tests that copy. The tests of `packages` judge, or those of them in `suites`."""
+    edits, collector = prepare_edits(builder, runners, sources, mutants, packages)
+    settings, judging_tests, driver = (
+        builder.scope.settings,
+        collector.judging_tests,
+        collector.driver,
+    )
     budgets = budgets_of(settings.tests, settings.memory)
-    in_compiler = builder.scope.project.run_by_compiler()
     lacks_examples = judging_tests.has_examples
     while True:
         try:
-            return RebuildRunner(collector, tools, runners, isolation, budgets, suites, in_compiler)
+            return RebuildRunner(collector, edits, runners, isolation, budgets, suites)
         except RebuildUnavailable:
             if driver.build_skipped_packages():
                 continue

@@ -1,7 +1,6 @@
 """The positive control: before any verdict, each harness must report a forced failure."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from attrs import evolve
@@ -78,5 +77,4 @@ def _links_runtime(runnable: RunnableSuite) -> bool:
     if not runnable.executable:
         selections = [(name,) for name in suite.cases] if suite.separate else [None]
         programs = [w for s in selections for w in runnable.harness.launch(suite, s, False).argv]
-    files = (path for path in map(Path, set(programs)) if path.is_absolute() and path.is_file())
-    return any(slot.VARIABLE.encode() in path.read_bytes() for path in files)
+    return slot.links_runtime(programs)

@@ -10,9 +10,8 @@ from bisect import bisect_left
 
 from attrs import frozen
 
-from gamma_framework.instrument.folding import is_constant_arithmetic
 from gamma_framework.instrument.hosts import can_host, host_of
-from gamma_framework.instrument.inference import changes_an_iterators_type
+from gamma_framework.instrument.iterators import changes_an_iterators_type
 from gamma_framework.instrument.positions import POSITION_MACRO, edited
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.syntax.precedence import BINARY, COMPARE, POSTFIX, level
@@ -93,9 +92,7 @@ def _cut(links: list[Node]) -> _Chain | None:
 
 
 def _can_share(stem: Node, end: Node) -> bool:
-    """rustc rejects constant arithmetic that overflows, but only if it sees the whole of it."""
-    before = end.source[end.start : stem.start]
-    return not before.strip(b"( ") and not is_constant_arithmetic(stem, end)
+    return not end.source[end.start : stem.start].strip(b"( ")
 
 
 def _starts_with(code: str, stem: Node) -> bool:

@@ -1,140 +1,188 @@
-"""Builds the schema again and again, each time without what the compiler rejected."""
+"""Compiles the schema again and again, each time without what the compiler rejected.
+
+Cargo builds it whole as seldom as possible. In between, rustc checks only what had errors.
+"""
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from pathlib import Path
 
-from attrs import Factory, evolve, frozen
+from attrs import evolve
 
-from gamma_framework.cargo.messages import BuildOutput
-from gamma_framework.decide.without_tests import NOT_COMPILED, UNGUARDABLE, before_running
+from gamma_framework.cargo import checks
+from gamma_framework.cargo.messages import BuildOutput, Diagnostic
+from gamma_framework.decide.without_tests import UNGUARDABLE, before_running
 from gamma_framework.instrument.blame import (
     Blame,
-    allowed_lints,
     blame,
-    compiled_conditions,
-    linted,
+    is_intrinsic,
+    is_run_by_compiler,
     run_by_compiler,
 )
+from gamma_framework.instrument.build import InstrumentedBuild, constants_of, guards_of
 from gamma_framework.instrument.builder import Builder
 from gamma_framework.instrument.compile_errors import KnownErrors
 from gamma_framework.instrument.compile_fail import evaluated_by_failing_doctests
-from gamma_framework.instrument.entry_points import entry_point_patches
+from gamma_framework.instrument.constant_graph import ConstantGraph
+from gamma_framework.instrument.constant_text import NAMED_IN_OUTPUT
 from gamma_framework.instrument.guard_plan import Function, plan_schema
+from gamma_framework.instrument.lints import LONG_EVALUATION, allowed_lints, linted
+from gamma_framework.instrument.placement import Placement
 from gamma_framework.instrument.positions import checked_lines
 from gamma_framework.instrument.recursion import recursive_functions
-from gamma_framework.instrument.render import Rendered, render
-from gamma_framework.instrument.retained import Retained, Unit
-from gamma_framework.instrument.watches import watches_of
+from gamma_framework.instrument.rendered import Rendered
+from gamma_framework.instrument.retained import Retained, digest_of
+from gamma_framework.instrument.schema import Part, Schema
+from gamma_framework.instrument.survey import Survey
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Status
-from gamma_framework.model.infection import ProbeRule
-from gamma_framework.model.mutant import Mutant, Population
-from gamma_framework.model.text import Span, counted
-from gamma_framework.model.traces import TracedFunction, Watch
-from gamma_framework.model.trial import Activation
-from gamma_framework.model.verdict import Verdict
+from gamma_framework.model.mutant import Population
+from gamma_framework.model.text import counted
 from gamma_framework.process.slot import BuildCoverage
+from gamma_framework.syntax.tree import Trees
 
-
-@frozen
-class Guards:
-    """How to run the mutants that are in a build. Each mapping is by mutant id."""
-
-    activations: Mapping[str, Activation] = Factory(dict)
-    unedited_copies: Mapping[str, Activation] = Factory(dict)
-    """For a mutant whose arm moves code to another line: the same arm with no edit."""
-    probe_rules: Mapping[str, ProbeRule] = Factory(dict)
-    reached_at: Mapping[str, int] = Factory(dict)
-    """For a mutant in a copy of its function: the site that shows which tests reach it."""
-    rebuilt_if_undetected: frozenset[str] = frozenset()
-    """The mutants that a `compile_fail` doctest may notice, which no guard can show."""
-    traced_functions: Mapping[int, TracedFunction] = Factory(dict)
-    """This and the next are by the number of a site."""
-    watches: Mapping[int, Watch] = Factory(dict)
-
-    def site_of(self, name: str) -> int:
-        """The site whose coverage is this mutant's."""
-        return self.reached_at.get(name, self.activations[name].site)
-
-    def at(self, sites: Set[int]) -> list[str]:
-        return [name for name in self.activations if self.site_of(name) in sites]
-
-
-@frozen
-class InstrumentedBuild:
-    output: BuildOutput
-    guards: Guards
-    settled: Mapping[str, Verdict]
-    """By id, the verdicts of the mutants that are not in the build."""
-    site_count: int
-    rounds: int
-    retained: Retained
-
-    def without(self, names: Collection[str]) -> "InstrumentedBuild":
-        """These mutants are rebuilt, and their guards are never switched on."""
-        unguardable = dict.fromkeys(names, UNGUARDABLE)
-        kept = {name: at for name, at in self.guards.activations.items() if name not in unguardable}
-        guards = evolve(self.guards, activations=kept)
-        return evolve(self, guards=guards, settled={**self.settled, **unguardable})
+# Fewer seldom have an error, so a build comes first.
+_CHECKED_FROM_MUTANTS = 200
 
 
 class CompileLoop:
     def __init__(self, population: Population, tested: Collection[str], builder: Builder) -> None:
         """Puts guards in `population`, and builds the tests of the packages in `tested`."""
-        settings, self.sources = builder.scope.settings, population.sources
-        self.mutants = live = [mutant for mutant in population.mutants if not mutant.suppression]
-        self._settled = _without_a_guard(population.mutants)
+        self._population, self._builder = population, builder
+        self.sources = population.sources
+        self.mutants = [mutant for mutant in population.mutants if not mutant.suppression]
+        self._retained = retained = builder.retained()
+        # These files had uses of constants, and Cargo need not compile them again if those stay.
+        kept = {*self.sources, *retained.surveyed.digests}
         self.driver = builder.prepare_guarded_copy(
-            self.sources, {*tested, *(m.package for m in live)}
+            kept, {*tested, *(m.package for m in self.mutants)}
         )
-        guarded, retained = [m for m in live if m.id not in self._settled], builder.retained()
-        probing, siblings = not settings.tests.no_infection, population.with_siblings
-        packages = builder.scope.project.packages
-        old = {p.name for p in packages if any(t.edition == "2015" for t in p.targets)}
-        others = list(builder.scratch.other_rust(self.sources))
-        self._plan = plan_schema(guarded, self.sources, probing, retained, siblings, old, others)
-        self._in_failing_doctests = evaluated_by_failing_doctests(
-            () if settings.tests.no_doctests else self._plan.functions,
-            self.sources,
-            builder.scratch.root,
-        )
-        self._patches = {
-            file: patches
-            for file, source in self.sources.items()
-            if guarded and (patches := list(entry_point_patches(source)))
-        }
-        self._build_coverage = BuildCoverage(self.driver.build_slot, self._plan.site_count)
-        checked = checked_lines(self.sources, others)
-        self._known_errors = KnownErrors.recall(self._plan, retained, checked)
-        self._scratch = builder.scratch
-        self._max_rounds = settings.build.rollback_rounds
-        self._emit = builder.emit
-        self._rounds = 0
-        self._errors = 0
+        texts = builder.scratch.all_rust(self.sources, kept)
+        self._trees = Trees(texts)
+        self._schema = Schema(self._trees, builder.scratch, kept & texts.keys())
+        self._survey = Survey(self._trees, self.mutants, retained, self._is_own)
+        self._rounds = self._errors = 0
+        self._rounds_left = builder.scope.settings.build.rollback_rounds
+        self._is_planned = False
 
     def build(self) -> InstrumentedBuild:
-        known_errors = self._known_errors
-        rounds_left = self._max_rounds
-        while rounds_left:
-            files, build = self._build(self._plan.functions, known_errors.unselected)
-            # A constant stops at the first function that it calls, so each may take a round.
-            output = "".join(error.rendered for error in build.errors)
-            rounds_left -= not run_by_compiler(output, filter(self._live, self._plan.functions))
+        self._rounds_left = most = self._builder.scope.settings.build.rollback_rounds
+        if not self._is_planned:
+            self._start(self._survey.recalled(self._population.with_siblings is not None))
+        while self._rounds_left > 0:
+            known = self._known_errors
+            files, build = self._build(self._plan.functions)
             if not build.succeeded:
-                known_errors.learn(
-                    blame(build.errors, files, known_errors.without_probes) or self._bisect()
-                )
-            elif not known_errors.forget_outdated(stamp := build.stamp()):
+                found = blame(build.errors, files, known.placement)
+                known.learn(found or self._bisect())
+                if found:
+                    self._check(self._doubtful(build.errors, files, self._all_parts()))
+            elif not self._survey.still_holds(stamp := build.stamp()):
+                self._start(None)
+            elif not known.forget_outdated(stamp):
                 return self._finished(files, build, stamp)
         raise CampaignError(
-            f"the mutants still do not compile after {counted(self._max_rounds, 'round')}",
+            f"the mutants still do not compile after {counted(most, 'round')}",
             help="raise `--rollback-rounds`",
         )
 
+    def _is_own(self, file: str) -> bool:
+        project = self._builder.scope.project
+        manifests = (folder / "Cargo.toml" for folder in (project.root / file).parents)
+        nearest = next(filter(Path.is_file, manifests), None)
+        return file in self.sources or any(nearest == p.manifest for p in project.packages)
+
+    def _start(self, constants: ConstantGraph | None) -> None:
+        """Plans the schema. With no `constants` from an earlier run, it may first need a survey."""
+        builder, population, retained = self._builder, self._population, self._retained
+        settings, project = builder.scope.settings, builder.scope.project
+        is_new = population.with_siblings is None and retained.sources != digest_of(self.sources)
+        # With no survey, a package's errors show only once those that it uses have none.
+        is_large = len(self.mutants) >= _CHECKED_FROM_MUTANTS
+        has_packages = is_new and is_large and len({m.package for m in self.mutants}) > 1
+        is_surveyed = constants is None and (self._survey.is_needed or has_packages)
+        if is_surveyed:
+            constants = self._survey.run(
+                self._check_plain, builder.scratch.root, not settings.tests.no_doctests
+            )
+        graph = constants or ConstantGraph()
+        guarded = self._survey.guardable(graph)
+        self._settled = {m.id: UNGUARDABLE for m in self.mutants} | {
+            m.id: before_running(m.suppression) for m in population.mutants if m.suppression
+        }
+        for mutant in guarded:
+            del self._settled[mutant.id]
+        needed = self._survey.is_needed
+        self._plan = plan_schema(
+            guarded,
+            self.sources,
+            not settings.tests.no_infection,
+            retained,
+            None if needed else population.with_siblings,
+            {p.name for p in project.packages if any(t.edition == "2015" for t in p.targets)},
+            graph if needed else None,
+            self._trees,
+        )
+        self._build_coverage = BuildCoverage(self.driver.build_slot, self._plan.site_count)
+        others = (text for file, text in self._trees.texts.items() if file not in self.sources)
+        checked, digest = checked_lines(self.sources, others), digest_of(self.sources)
+        self._known_errors = KnownErrors.recall(self._plan, retained, checked, graph, digest)
+        self._is_planned = True
+        if is_surveyed and is_large and constants is not None:
+            self._check(self._all_parts())
+
+    def _check_plain(self, texts: Mapping[str, bytes]) -> tuple[BuildOutput, set[str]]:
+        """Also gives the files that were compiled."""
+        self._schema.write_texts(texts)
+        self._builder.emit(Status("Checking", "the original code"))
+        project = self._builder.scope.project
+        output = self.driver.survey({p.name for p in project.packages} - project.run_by_build())
+        return output, {file for crate in self.driver.crates() for file in crate.files or ()}
+
+    def _all_parts(self) -> set[Part]:
+        uses = (use for own in self._known_errors.constants.rewritten.values() for use in own)
+        parts = {self._schema.part_at(use.file, use.span) for use in uses}
+        return parts | {(function.file, function.outermost) for function in self._plan.functions}
+
+    def _check(self, parts: Set[Part]) -> None:
+        """Learns the errors of `parts`, in all the crates that Cargo has just compiled."""
+        crates, driver, known = self.driver.crates(), self.driver, self._known_errors
+        while self._rounds_left > 1:
+            if not (chosen := checks.crates_with({file for file, _ in parts}, crates)):
+                return
+            is_listed = all(crate.files for crate in chosen)
+            only = {file for crate in chosen for file in crate.files or ()} if is_listed else None
+            files = self._schema.write_parts(parts, self._plan.functions, known.placement, only)
+            if not any(rendered.arms or rendered.uses for rendered in files.values()):
+                return
+            self._announce("Checking", files)
+            errors = checks.check(chosen, driver.wrapper, driver.root, driver.recipe.timeout)
+            self._count(errors)
+            if not (found := blame(errors, files, known.placement)):
+                return
+            known.learn(found)
+            parts = self._doubtful(errors, files, parts)
+
+    def _doubtful(
+        self, errors: Sequence[Diagnostic], files: Mapping[str, Rendered], tried: Set[Part]
+    ) -> Set[Part]:
+        """The parts that may still have errors."""
+        places = (
+            p for error in errors for p in (*error.primary, *error.related) if p.file in files
+        )
+        parts = {self._schema.part_at(p.file, files[p.file].source_span(p.span)) for p in places}
+        if any(is_run_by_compiler(error.rendered) for error in errors):
+            placement = self._known_errors.placement
+            constant = (f for f in self._plan.functions if f.body.runtime.constant)
+            parts |= {(f.file, f.outermost) for f in constant if not placement.runs_in_compiler(f)}
+        # After an error in a macro's expansion, rustc may never have looked at the rest.
+        has_stopped = any(e.primary and not (e.code or is_intrinsic(e)) for e in errors)
+        return parts | tried if has_stopped else parts
+
     def build_original(self) -> BuildOutput:
         """Builds the code as the user wrote it, or says why that fails."""
-        _, build = self._build((), {})
-        if not build.succeeded:
+        self._announce("Building", self._schema.write((), Placement(), {}))
+        if not (build := self.driver.build_schema()).succeeded:
             detail = "".join(error.rendered for error in build.errors if error.primary)
             raise CampaignError(
                 "the tests do not compile, even with no mutant",
@@ -146,22 +194,24 @@ class CompileLoop:
 
     def keep_only_copies(self, sites: Set[int]) -> bool:
         """Takes every guard out of the functions that hold `sites`. Says whether any was there."""
-        known_errors = self._known_errors
-        if known_errors.drop_unselected():
+        known = self._known_errors
+        if known.drop_unselected():
             return True
-        chosen = [
-            function
-            for function in self._plan.functions
-            if not sites.isdisjoint(site.number for site in function.sites.values())
-        ]
-        guarded = {m.id for f in chosen for site in f.sites.values() for m in site.mutants}
-        guarded -= known_errors.copied | known_errors.removed.keys()
-        to_lose_probes = {
-            f.number for f in chosen if any(site.elsewhere for site in f.sites.values())
-        }
-        to_lose_probes -= known_errors.without_probes
-        known_errors.learn(Blame(suspects=guarded, without_probes=to_lose_probes))
-        return bool(guarded or to_lose_probes)
+        placement, found = known.placement, Blame()
+        for function in self._plan.functions:
+            if function.constant or sites.isdisjoint(s.number for s in function.sites.values()):
+                continue
+            body = function.body
+            for mutant in placement.live(
+                m for site in function.sites.values() for m in site.mutants
+            ):
+                if not body.runtime.declared:
+                    found.removed[mutant.id] = UNGUARDABLE
+                elif placement.piece_of(mutant, function) is not body.node:
+                    found.isolated[mutant.id] = body.node
+            found.without_probes |= {function.number} - known.without_probes
+        known.learn(found)
+        return bool(found)
 
     def leave_unguarded(self, sites: Set[int]) -> bool:
         """Puts back the functions that hold `sites` as they were written. Says if any changed.
@@ -169,114 +219,106 @@ class CompileLoop:
         Each of their mutants then costs a build, so those that can fill a stack go first.
         """
         reached = [f for f in self._plan.functions if not sites.isdisjoint(f.numbers)]
-        texts = {f: self.sources[f.file][f.span.start : f.span.end].decode() for f in reached}
+        texts = {f: self._trees.texts[f.file][f.span.start : f.span.end].decode() for f in reached}
         recursive = recursive_functions(texts.values())
         # A test that compiles code of its own can fail on a macro's guards, and reach none.
         in_macros = (function for function in self._plan.functions if function.body.in_macro_rule)
-        choices = ([f for f in reached if texts[f] in recursive], reached, in_macros)
+        constants = (function for function in self._plan.functions if function.constant)
+        choices = ([f for f in reached if texts[f] in recursive], reached, in_macros, constants)
         return any(map(self._unguard, choices))
 
     def leave_evaluated_unguarded(self, output: str) -> bool:
-        """The same for the functions that the compiler ran, if a test's `output` names any."""
-        return self._unguard(run_by_compiler(output, self._plan.functions))
+        """The same for the code that a test's `output` shows to be needed as it was written."""
+        named, known = set(map(int, NAMED_IN_OUTPUT.findall(output))), self._known_errors
+        uses = (use for own in known.constants.rewritten.values() for use in own)
+        if found := Blame(uses={use: use.fixed() for use in uses if use.item in named}):
+            known.learn(found)
+        return self._unguard(run_by_compiler(output, self._plan.functions)) or bool(found)
 
     def _unguard(self, functions: Iterable[Function]) -> bool:
-        names = [name for function in functions for name in self._live(function)]
-        self._known_errors.learn(Blame(removed=dict.fromkeys(names, UNGUARDABLE)))
-        return bool(names)
+        found, placement = Blame(), self._known_errors.placement
+        for function in filter(placement.is_written, functions):
+            found.removed |= {m.id: UNGUARDABLE for m in placement.live(function.mutants)}
+            found.broken_constants.update([function.constant.id] if function.constant else ())
+        self._known_errors.learn(found)
+        return bool(found)
 
-    def _build(
-        self, functions: Sequence[Function], unselected: Mapping[str, Mapping[Span, Unit]]
-    ) -> tuple[dict[str, Rendered], BuildOutput]:
-        by_file: dict[str, list[Function]] = {file: [] for file in unselected}
-        patches = self._patches if functions else {}
-        by_file |= {file: [] for file in patches}
-        for function in functions:
-            by_file.setdefault(function.file, []).append(function)
-        placement, sources = self._known_errors.placement, self.sources
-        files = {
-            file: render(sources[file], own, placement, unselected.get(file), patches.get(file, ()))
-            for file, own in by_file.items()
-        }
-        self._scratch.write({**sources, **{file: bytes(r.text) for file, r in files.items()}})
+    def _build(self, functions: Sequence[Function]) -> tuple[dict[str, Rendered], BuildOutput]:
+        known = self._known_errors
+        files = self._schema.write(functions, known.placement, known.unselected)
+        self._announce("Building", files)
+        build = self.driver.build_schema()
+        self._count(build.errors)
+        return files, build
+
+    def _announce(self, verb: str, files: Mapping[str, Rendered]) -> None:
         self._rounds += 1
         arms = (arm.mutant for rendered in files.values() for arm in rendered.arms)
         count = sum(mutant.id in self._plan.wanted for mutant in arms if mutant)
         what = counted(count, "mutant") if count else "the original code"
-        why = f", after {counted(self._errors, 'compile error')}" * bool(self._errors)
-        self._emit(Status("Building", what + f" (round {self._rounds}{why})" * (self._rounds > 1)))
-        build = self.driver.build()
-        self._errors = sum(bool(error.primary) for error in build.errors)
-        return files, build
+        why = f", after {counted(self._errors, 'compile error')}" if self._errors else ""
+        self._builder.emit(
+            Status(verb, f"{what} (round {self._rounds}{why})" if self._rounds > 1 else what)
+        )
+
+    def _count(self, errors: Sequence[Diagnostic]) -> None:
+        self._errors = sum(bool(error.primary) for error in errors)
+        # A constant stops at the first function that it calls, so each may take a round.
+        output = "".join(error.rendered for error in errors)
+        written = filter(self._known_errors.placement.is_written, self._plan.functions)
+        self._rounds_left -= not run_by_compiler(output, written)
 
     def _bisect(self) -> Blame:
         """The last resort, for errors in no instrumented function: finds one that causes them."""
         self.build_original()
-        if self._known_errors.drop_unselected():
+        known, rounds_left = self._known_errors, self._rounds_left
+        if known.drop_unselected():
             return Blame()
-        functions = [f for f in self._plan.functions if self._live(f)]
+        written = list(filter(known.placement.is_written, self._plan.functions))
+        constants = [function for function in written if function.constant]
+        functions = [function for function in written if not function.constant]
 
         def breaks(count: int) -> bool:
-            files, build = self._build(functions[:count], {})
-            return not (
-                build.succeeded or blame(build.errors, files, self._known_errors.without_probes)
-            )
+            files, build = self._build(constants + functions[:count])
+            self._rounds_left = rounds_left
+            return not (build.succeeded or blame(build.errors, files, known.placement))
 
         # The compiler may only have crashed, or been killed.
-        if not functions or not breaks(len(functions)):
+        if not breaks(len(functions)):
+            return Blame()
+        if known.constants.recomputed and breaks(0):
+            return Blame(broken_constants=set(known.constants.recomputed))
+        if not functions:
             return Blame()
         culprit = functions[bisect_left(range(1, len(functions)), True, key=breaks)]
-        return Blame(removed=dict.fromkeys(self._live(culprit), UNGUARDABLE))
-
-    def _live(self, function: Function) -> Sequence[str]:
-        return [m.id for m in function.mutants if m.id not in self._known_errors.removed]
+        return Blame(removed={m.id: UNGUARDABLE for m in known.placement.live(culprit.mutants)})
 
     def _finished(
         self, files: Mapping[str, Rendered], build: BuildOutput, stamp: str
     ) -> InstrumentedBuild:
+        known, plan, builder = self._known_errors, self._plan, self._builder
         allowed = allowed_lints(self.sources.values())
-        wanted = self._plan.wanted
-        rejected = self._known_errors.removed | linted(build.diagnostics, files, allowed)
-        settled = {name: verdict for name, verdict in rejected.items() if name in wanted}
-        compiled = compiled_conditions(build.diagnostics, files)
-        reached_at = {name: at for file in files.values() for name, at in file.reached_at.items()}
-        activations: dict[str, Activation] = {}
-        for arm in (arm for rendered in files.values() for arm in rendered.arms):
-            if (mutant := arm.mutant) is None or mutant.id not in wanted:
-                continue
-            if mutant.conditions and (mutant.file, mutant.conditions) not in compiled:
-                settled[mutant.id] = NOT_COMPILED
-            elif mutant.id not in settled:
-                activations[mutant.id] = arm.activation
-        unedited_copies = {
-            name: arm for file in files.values() for name, arm in file.unedited_copies.items()
-        }
-        probe_rules = {name: s for file in files.values() for name, s in file.probe_rules.items()}
-        unedited_copies = {
-            name: arm for name, arm in unedited_copies.items() if name in activations
-        }
+        rejected = known.removed | linted(build.diagnostics, files, allowed)
+        guards, settled = guards_of(plan, files, build, rejected)
+        constants, exposed = constants_of(
+            plan.functions, known.constants, LONG_EVALUATION in allowed
+        )
+        if not builder.scope.settings.tests.no_doctests:
+            exposed |= evaluated_by_failing_doctests(
+                plan.functions, self.sources, builder.scratch.root
+            )
+        in_compiler = frozenset(
+            f.number for f in plan.functions if known.placement.runs_in_compiler(f)
+        )
+        surveyed = self._survey.to_retain(known.constants, stamp)
         finished = InstrumentedBuild(
             build,
-            Guards(
-                activations,
-                unedited_copies,
-                probe_rules,
-                reached_at,
-                self._in_failing_doctests,
-                *watches_of(files, self.sources),
-            ),
+            evolve(guards, rebuilt_if_undetected=exposed, run_by_compiler=in_compiler),
             {**settled, **self._settled},
-            self._plan.site_count,
+            plan.site_count,
             self._rounds,
-            self._known_errors.retain(files, stamp),
+            Retained(known.retain(files, stamp), digest_of(self.sources), stamp, surveyed),
+            constants,
         )
         # Such a mutant changes what a build script leaves, or what goes into a program.
         return finished.without(finished.guards.at(self._build_coverage.sites()))
-
-
-def _without_a_guard(mutants: Iterable[Mutant]) -> dict[str, Verdict]:
-    return {
-        mutant.id: before_running(mutant.suppression) if mutant.suppression else UNGUARDABLE
-        for mutant in mutants
-        if mutant.suppression or mutant.compile_time
-    }

@@ -1,7 +1,7 @@
 """What instrumentation has to know about a function's body.
 
-Code with no function around it is treated as a function too: the body of a macro, a closure in a
-static, or a macro's argument among the items of a module.
+Code with no function around it is treated as a function too: the value of a constant, the body of a
+macro, a closure in a static, or a macro's argument among the items of a module.
 """
 
 import re
@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from attrs import frozen
 
 from gamma_framework.discovery.excluded_code import is_const_fn
-from gamma_framework.instrument.folding import folded_spans
 from gamma_framework.instrument.positions import POSITION_MACRO
 from gamma_framework.model.text import Span
 from gamma_framework.syntax.attributes import attribute_nodes
@@ -18,26 +17,18 @@ from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node
 
-# Their operands may be of many types, so they say nothing about the type of one.
-ARITHMETIC = frozenset("+-*/%")
-
 _ITEMS = frozenset(
     {"function_item", "impl_item", "trait_item", "mod_item", "const_item", "static_item"}
     | {"struct_item", "enum_item", "union_item", "type_item", "foreign_mod_item"}
     | {"use_declaration", "extern_crate_declaration"}
 )
 _NOT_RUN_HERE = _ITEMS | {"const_block", "token_tree", "array_type", "type_arguments"}
-_LOOPS = frozenset({"loop_expression", "while_expression", "for_expression"})
+CONSTANTS = ("const_item", "static_item")
+LOOPS = frozenset({"loop_expression", "while_expression", "for_expression"})
 _DEFERRED = frozenset({"closure_expression", "async_block", "gen_block"})
 _FORWARDED = re.compile(r"impl\s+(\w+::)*(\w*Iterator|Display|Debug)\b")
+_LOOPS_OR_POSITION = re.compile(rb"\b(loop|while|line|column)\b")
 _STATIC_MACRO = re.compile(rb"[\w:]*\b(thread_local|lazy_static)!")
-_OPEN_VALUE = re.compile(
-    r"None|vec!\[\]|\[\]|[\w:]+::(new|default)\(\)|[\w:]+::with_capacity\(.*\)"
-    r"|.*\.(collect|into|try_into|parse|sum|product)\(\)"
-    r"(\?|\s*\.(unwrap|expect|ok|map_err)\b.*)?"
-    r"|(Ok|Err)\(.*\)|.*\((Ok|Err|Into::into|From::from)\).*",
-    re.DOTALL,
-)
 
 
 @frozen(order=True)
@@ -62,6 +53,7 @@ class Runtime:
 
 @frozen
 class Body:
+    node: Node
     span: Span
     parameters: frozenset[str]
     prologue: int
@@ -74,17 +66,15 @@ class Body:
     """Whether it returns `impl Trait`, so that every `return` must have one type."""
     either: bool
     """Whether the runtime's `Either` can join the types that its copies return."""
-    deciding: tuple[tuple[int, str], ...]
-    """Of each local whose declaration leaves its type open, the first use that can settle it."""
-    folded: tuple[Span, ...]
-    """Where a guard would hide an overflow from the compiler."""
     runtime: Runtime
     in_macro_rule: bool
     copyable: bool
-    """Whether a copy of it can go at its top."""
+    """Whether it, or a piece of it, may be copied."""
 
 
 def body_of(holder: Node) -> Node:
+    if holder.type in CONSTANTS:
+        return holder["value"]
     return holder["body"] if holder.type in ("function_item", "closure_expression") else holder
 
 
@@ -94,25 +84,31 @@ def analyse(holder: Node, lines: Lines, extern_crate: str, copyable: bool) -> Bo
     runtime = Runtime(extern_crate, declared=False, constant=holder.type != "closure_expression")
     if is_function:
         runtime = Runtime("__gamma", declared=True, constant=is_const_fn(holder))
-    nodes = list(body.walk(stop=_NOT_RUN_HERE))
+    is_constant = holder.type in CONSTANTS
+    # A table may have thousands of entries.
+    is_plain = is_constant and not _LOOPS_OR_POSITION.search(body.source, body.start, body.end)
+    nodes = [] if is_plain else list(body.walk(stop=_NOT_RUN_HERE))
     returned = holder.get("return_type")
-    returns = any(node.type == "return_expression" for node in body.walk(stop=_ITEMS | _DEFERRED))
+    either = returned is not None and bool(_FORWARDED.match(returned.text))
+    if either:
+        either = all(n.type != "return_expression" for n in body.walk(stop=_ITEMS | _DEFERRED))
     in_rule = any(above.type == "macro_rule" for above in holder.ancestors())
     # In a macro, `line!()` gives the line of each call.
     patches = [*_ticks(nodes, runtime), *(() if in_rule else _positions(nodes, lines))]
     return Body(
+        node=body,
         span=body.span,
         parameters=frozenset(tokens(holder["parameters"].text) if is_function else ()),
         prologue=_first_statement(body) if is_function else body.start,
         patches=tuple(sorted(patches)),
         items=tuple(_shared_items(body, nodes)),
-        opaque=not is_function or (returned is not None and "impl" in tokens(returned.text)),
-        either=returned is not None and bool(_FORWARDED.match(returned.text)) and not returns,
-        deciding=tuple(_deciding_uses(nodes)),
-        folded=tuple(folded_spans(nodes)),
+        opaque="impl" in tokens(returned.text if returned else "")
+        if is_function
+        else not is_constant,
+        either=either,
         runtime=runtime,
         in_macro_rule=in_rule,
-        copyable=copyable and is_function,
+        copyable=copyable and (is_function or not in_rule),
     )
 
 
@@ -130,7 +126,7 @@ def _first_statement(block: Node) -> int:
 
 def _ticks(nodes: list[Node], runtime: Runtime) -> Iterator[Patch]:
     for node in nodes:
-        if node.type in _LOOPS and not node.raw.has_error and not _in_array_length(node):
+        if node.type in LOOPS and not node.raw.has_error and not _in_array_length(node):
             at = _first_statement(node["body"])
             if node.source[node["body"].start] != ord("$"):
                 yield Patch(Span(at, at), f"{runtime.call('tick')};")
@@ -171,26 +167,3 @@ def _shared_items(body: Node, nodes: list[Node]) -> Iterator[Span]:
 
 def _with_attributes(node: Node) -> Span:
     return Span(min(part.start for part in (node, *attribute_nodes(node))), node.end)
-
-
-def _deciding_uses(nodes: list[Node]) -> Iterator[tuple[int, str]]:
-    waiting: dict[str, int] = {}
-    for node in nodes:
-        if node.type == "let_declaration" and node.get("type") is None:
-            value = node.get("value")
-            if value is None or _OPEN_VALUE.fullmatch(value.text):
-                waiting[node["pattern"].text] = node.end
-        elif (
-            waiting
-            and node.type == "identifier"
-            and waiting.get(node.text, node.start + 1) <= node.start
-            and not _is_arithmetic_operand(node)
-        ):
-            del waiting[node.text]
-            yield node.start, node.text
-
-
-def _is_arithmetic_operand(node: Node) -> bool:
-    if (parent := node.parent) is None or parent.type != "binary_expression":
-        return False
-    return parent["operator"].type in ARITHMETIC

@@ -10,11 +10,13 @@ from attrs import define, field, frozen
 
 from gamma_framework.instrument.additions import Addition, addition_of
 from gamma_framework.instrument.chains import Chains
-from gamma_framework.instrument.folding import folded_macros, macro_of_value
+from gamma_framework.instrument.constant_graph import ConstantGraph
+from gamma_framework.instrument.constant_items import ConstItem, ItemFinder
 from gamma_framework.instrument.functions import Body, analyse, body_of, is_gated
 from gamma_framework.instrument.holders import Locator, outermost_of
 from gamma_framework.instrument.hosts import Shape, can_host, shape_of
-from gamma_framework.instrument.inference import changes_an_iterators_type, may_lose_a_type
+from gamma_framework.instrument.iterators import changes_an_iterators_type
+from gamma_framework.instrument.pieces import piece_around
 from gamma_framework.instrument.probes import Probe, probe_of
 from gamma_framework.instrument.recursion import ANY_MACRO, called_macros, recursive_macros
 from gamma_framework.instrument.retained import Retained, Unit, free_numbers, keys_of
@@ -28,7 +30,10 @@ from gamma_framework.instrument.tracing import (
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.text import Span
 from gamma_framework.syntax.lines import Lines
-from gamma_framework.syntax.tree import Node, parse
+from gamma_framework.syntax.tree import Node, Trees
+
+_SMALL_PIECE = 500
+"""In bytes."""
 
 
 @define(eq=False)
@@ -42,8 +47,8 @@ class Site:
     probe: Probe | None = None
     macro: bool = False
     """Whether the guard is the runtime's `guard!`, which keeps temporaries, or a `match`."""
-    elsewhere: list[Mutant] = field(factory=list)
-    """Mutants here that run in a copy of the body. The guard only shows who reaches them."""
+    arms_before: int = 0
+    """The guards of a function's pieces share its number, so each has a range of arms."""
     stem: Span | None = None
     """The start of a long chain, which is evaluated before the guard and is in none of its arms."""
     value: "Site | None" = None
@@ -65,6 +70,18 @@ class Function:
     sites: dict[Span | tuple[Span, Span] | str, Site] = field(factory=dict)
     traced: bool = False
     result: ResultProbe | None = None
+    code: dict[str, Node] = field(factory=dict)
+    """By mutant id, the code that its guard wraps."""
+    isolated: dict[str, Node] = field(factory=dict)
+    """By id, the pieces of the mutants that are known to need one."""
+    joined: set[str] = field(factory=set)
+    """The mutants that give an iterator another type, which `Either` joins to the original's."""
+    item: ConstItem | None = None
+    """The constant that it computes, or else the `const fn` or macro that it is."""
+
+    @property
+    def constant(self) -> ConstItem | None:
+        return self.item if self.item and self.item.is_value else None
 
     @property
     def mutants(self) -> list[Mutant]:
@@ -97,28 +114,39 @@ def plan_schema(
     retained: Retained | None = None,
     with_siblings: Sequence[Mutant] | None = None,
     of_edition_2015: Collection[str] = (),
-    other_rust: Collection[bytes] = (),
+    constants: ConstantGraph | None = None,
+    trees: Trees | None = None,
 ) -> Plan:
     """`with_siblings` has all the mutants of their functions. With it, the last schema is kept.
 
-    `of_edition_2015` names packages. `other_rust` has the files that are not mutated.
+    `of_edition_2015` names packages. `trees` has the files of `sources` and of `constants`.
     """
-    retained = retained or Retained()
+    retained, constants = retained or Retained(), constants or ConstantGraph()
+    trees = Trees(sources) if trees is None else trees
+    items = ItemFinder(constants.items.values())
     wanted = frozenset(mutant.id for mutant in mutants)
     by_file: dict[str, list[Mutant]] = {}
     for mutant in mutants if with_siblings is None else with_siblings:
-        by_file.setdefault(mutant.file, []).append(mutant)
-    files = {*by_file, *(() if with_siblings is None else retained.units.keys() & sources.keys())}
-    roots = {file: parse(sources[file]) for file in sorted(files)}
+        if not mutant.compile_time or mutant.id in wanted:
+            by_file.setdefault(mutant.file, []).append(mutant)
+    recomputed: dict[str, list[ConstItem]] = {}
+    for item in sorted(
+        map(constants.items.__getitem__, constants.recomputed), key=lambda i: i.span
+    ):
+        recomputed.setdefault(item.file, []).append(item)
+    kept = () if with_siblings is None else retained.units.keys() & trees.texts.keys()
+    roots = {file: trees[file] for file in sorted({*by_file, *recomputed, *kept})}
     keys = {file: keys_of(root) for file, root in roots.items()}
     units = {file: retained.locate(file, keys[file]) for file in roots}
     free = free_numbers(unit for own in units.values() for unit in own.values())
-    macros = _Macros(sources.values(), other_rust)
+    macros = _Macros(sources.values())
     functions: list[Function] = []
     unselected: dict[str, dict[Span, Unit]] = {}
     for file, root in roots.items():
         holders = _holders(units[file], by_file.get(file, ()))
         active = {at: units[file][at] for name, at in holders.items() if name in wanted}
+        for item in recomputed.get(file, ()):
+            active |= {at: unit for at, unit in units[file].items() if at.covers(item.span)}
         built = {(at, name) for at, unit in active.items() for name in unit.mutants}
         own = [
             m for m in by_file.get(file, ()) if m.id in wanted or (holders.get(m.id), m.id) in built
@@ -127,17 +155,23 @@ def plan_schema(
             span: itertools.chain(sorted(unit.numbers), free) for span, unit in active.items()
         }
         # In the 2015 edition `::` is the crate's own root. In the others it needs no prelude.
-        crate = "__gamma_rt" if own and own[0].package in of_edition_2015 else "::__gamma_rt"
+        crate = "::__gamma_rt" if own and own[0].package not in of_edition_2015 else "__gamma_rt"
         planner = _FilePlanner(
             file, root, defaultdict(lambda: free, numbers), crate, macros, probing
         )
-        functions += planner.plan(own)
+        for function in planner.plan(own, recomputed.get(file, ())):
+            if function.body.runtime.constant and (own_item := items.around(file, function.span)):
+                # A function inside a constant's value is not that value.
+                function.item = (
+                    own_item if not own_item.is_value or own_item.span == function.span else None
+                )
+            functions.append(function)
         if with_siblings is not None:
             unselected[file] = {s: unit for s, unit in units[file].items() if s not in active}
     used = [number for function in functions for number in function.numbers]
     used += [max(unit.numbers) for own in unselected.values() for unit in own.values()]
     return Plan(
-        tuple(functions), max(used, default=0) + 1, sources, wanted, keys, units, unselected
+        tuple(functions), max(used, default=0) + 1, trees.texts, wanted, keys, units, unselected
     )
 
 
@@ -152,15 +186,10 @@ class _Macros:
     """What the whole workspace shows of its macros. Few plans need it."""
 
     _sources: Collection[bytes]
-    _other_rust: Collection[bytes]
 
     @cached_property
     def recursive(self) -> set[str]:
         return recursive_macros(self._sources)
-
-    @cached_property
-    def folded(self) -> set[str]:
-        return folded_macros((*self._sources, *self._other_rust))
 
 
 class _FilePlanner:
@@ -175,6 +204,7 @@ class _FilePlanner:
     ) -> None:
         self._probing = probing
         self._file = file
+        self._root = root
         self._locator = Locator(root)
         self._lines = Lines(root.source)
         self._numbering = numbering
@@ -184,9 +214,11 @@ class _FilePlanner:
         self._hosts: dict[Site, tuple[Node, Function]] = {}
         self._chains = Chains()
 
-    def plan(self, mutants: Iterable[Mutant]) -> Iterable[Function]:
+    def plan(self, mutants: Iterable[Mutant], constants: Iterable[ConstItem]) -> Iterable[Function]:
         for mutant in mutants:
             self._place(mutant)
+        for constant in constants:
+            self._function(self._root.innermost(constant.span))
         probed: dict[Node, Site] = {}
         for site, (host, function) in self._hosts.items():
             site.macro = needs_macro(host, site.mutants)
@@ -224,13 +256,14 @@ class _FilePlanner:
             at, gated = Span(mutant.span.end, mutant.span.end), is_gated(node, body)
             site = Site(next(numbers), at, Shape.OPERAND, gated and runtime.declared, [mutant])
             site.addition = addition
-            function.sites[mutant.id] = site
+            function.sites[mutant.id], function.code[mutant.id] = site, node
             return
         host, stem = self._chains.place(mutant, call or node, body)
-        needs_copy = host is body and (runtime.declared or not can_host(host))
-        if function.body.in_macro_rule and (name := macro_of_value(host)):
-            needs_copy |= name in self._macros.folded
-        if needs_copy or may_lose_a_type(mutant, node, function.body) or not self._can_repeat(host):
+        function.code[mutant.id] = host
+        needs_copy = host is body and (
+            runtime.declared or not (mutant.compile_time or can_host(host))
+        )
+        if needs_copy or not self._can_repeat(host):
             function.entry.mutants.append(mutant)
             return
         key = (host.span, stem.span) if stem else host.span
@@ -239,12 +272,13 @@ class _FilePlanner:
             site = Site(next(numbers), host.span, shape_of(host), gated)
             site.stem = stem.span if stem else None
             function.sites[key], self._hosts[site] = site, (host, function)
-        folded = any(span.covers(mutant.span) for span in function.body.folded)
-        if folded or changes_an_iterators_type(mutant, node, host):
-            function.entry.mutants.append(mutant)
-            function.sites[key].elsewhere.append(mutant)
-        else:
-            function.sites[key].mutants.append(mutant)
+        function.sites[key].mutants.append(mutant)
+        if changes_an_iterators_type(mutant, node, host):
+            piece = piece_around(host.parent or host, function.body)
+            if piece.end - piece.start > _SMALL_PIECE and not stem:
+                function.joined.add(mutant.id)
+            else:
+                function.isolated[mutant.id] = piece
 
 
 def _first_traced(nodes: Iterable[Node], sites: Mapping[Node, Site]) -> Site | None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from gamma_framework.instrument.functions import CONSTANTS
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.syntax.macro_code import code_at
 from gamma_framework.syntax.tree import Node
 
-_UNITS = frozenset({"function_item", "closure_expression", "token_tree"})
+_UNITS = frozenset({"function_item", "closure_expression", "token_tree", *CONSTANTS})
 _NO_UNITS = frozenset({"use_declaration", "attribute_item", "array_expression"})
 
 
@@ -27,7 +28,7 @@ class Locator:
             tree = _all_tokens(node)
             calls += [tree.parent] if code.guards_around and tree.parent else []
             node = (code_at(tree, code.span) or tree).innermost(inner)
-        holder = _holder(node)
+        holder = holder_of(node, mutant.compile_time)
         return node, holder, next((call for call in calls if holder.span.covers(call.span)), None)
 
 
@@ -40,13 +41,13 @@ def _all_tokens(token: Node) -> Node:
     )
 
 
-def _holder(node: Node) -> Node:
-    """The nearest function. With none, the outermost closure, macro argument or macro body."""
+def holder_of(node: Node, is_constant: bool) -> Node:
+    """The nearest function or constant, or else the outermost closure, macro argument or body."""
     found = node
     for above in (node, *node.ancestors()):
-        if above.type == "function_item":
+        if above.type == "function_item" or (is_constant and above.type in CONSTANTS):
             return above
-        if above.type in ("const_item", "static_item", "macro_rule"):
+        if above.type in (*CONSTANTS, "macro_rule"):
             break
         if above.type == "closure_expression" or above.role in ("argument", "tokens"):
             found = above
@@ -59,6 +60,6 @@ def outermost_of(holder: Node) -> Node:
 
 
 def units(root: Node) -> Iterator[Node]:
-    """The outermost functions, closures and macro tokens of a file, in order."""
+    """The outermost functions, constants, closures and macro tokens of a file, in order."""
     nodes = root.walk(stop=_UNITS | _NO_UNITS)
     return (node for node in nodes if node.type in _UNITS)

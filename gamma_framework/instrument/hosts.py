@@ -26,7 +26,7 @@ _CONSUMERS = frozenset(
     {"arguments", "block", "return_expression", "break_expression", "range_expression"}
     | {"field_initializer", "array_expression", "tuple_expression", "match_arm", "let_chain"}
 )
-CHECKED_OPERATORS = frozenset({"/", "%", "<<", ">>", "/=", "%=", "<<=", ">>="})
+_CHECKED_OPERATORS = frozenset({"/", "%", "<<", ">>", "/=", "%=", "<<=", ">>="})
 _OPERATIONS = frozenset({"binary_expression", "unary_expression", "type_cast_expression"})
 _DELIMITED = frozenset({"block", "arguments", "parenthesized_expression", "token_tree"})
 _ASSIGNMENTS = ("assignment_expression", "compound_assignment_expr")
@@ -41,8 +41,10 @@ _SMALL_BYTES = 200
 def host_of(node: Node, body: Node) -> Node:
     """The nearest node at or above `node` that can be guarded; at worst the function's body."""
     if node.parent is not None and node.parent.type == "expression_statement":
-        # A statement that ends in a block has the span of its expression.
-        node = node.parent if node.parent.end == node.end else node
+        # A statement that ends in a block has the span of its expression, and a macro may expand
+        # to several statements.
+        is_whole = node.parent.end == node.end or node.type == "macro_invocation"
+        node = node.parent if is_whole else node
     if node.type == "call_expression":
         node = _chain_end(node)
     while node is not body and node.parent is not None and not can_host(node):
@@ -61,6 +63,8 @@ def shape_of(host: Node) -> Shape:
     parent = host.parent.type if host.parent else ""
     if host.type == "expression_statement":
         return Shape.STATEMENT if host.children[-1].type == ";" else Shape.BARE
+    if host.type == "macro_invocation" and parent == "block" and host.text.endswith("}"):
+        return Shape.STATEMENT
     if host.type == "block" or parent == "else_clause":
         return Shape.BLOCK
     return Shape.BARE if parent in ("block", "expression_statement", "match_arm") else Shape.OPERAND
@@ -73,11 +77,14 @@ def can_host(node: Node) -> bool:
         return True
     if not _is_expression(node) or node.role in ("function", "pattern", "name", "macro", "tokens"):
         return False
+    if node.type == "array_expression" and parent.type == "reference_expression":
+        # Through a guard, the type of the slice would no longer coerce the entries.
+        return False
     if node.type == "block" and node.has("label"):
         return False
     if node.type == "assignment_expression" and parent.type == "macro_arguments":
         return False
-    if (_is_place(node) and not _is_consumed(node, parent)) or _may_expand_to_a_place(node):
+    if (is_place(node) and not _is_consumed(node, parent)) or _may_expand_to_a_place(node):
         return False
     if _is_promoted(node, parent) or not can_keep_temporaries(node):
         return False
@@ -102,7 +109,7 @@ def _is_expression(node: Node) -> bool:
     return node.type.endswith(("_expression", "_literal")) or node.type in _VALUES | BLOCK_LIKE
 
 
-def _is_place(node: Node) -> bool:
+def is_place(node: Node) -> bool:
     while node.type == "parenthesized_expression":
         node = node.named[0]
     return node.type in _PLACES or (node.type == "unary_expression" and node.has("*"))
@@ -164,5 +171,5 @@ def _is_folded(constant: Node, parent: Node) -> bool:
         return True
     if parent.type not in ("binary_expression", "compound_assignment_expr"):
         return False
-    checked = constant.role == "right" and parent["operator"].type in CHECKED_OPERATORS
+    checked = constant.role == "right" and parent["operator"].type in _CHECKED_OPERATORS
     return checked or _is_constant(parent)

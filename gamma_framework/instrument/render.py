@@ -1,85 +1,39 @@
 """Splices guards into a file. The original code keeps its lines; each arm is on one line."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 
-from attrs import define, field, frozen
+from attrs import frozen
 
-from gamma_framework.instrument.functions import Patch
+from gamma_framework.instrument.arms import STEM, arm_text, either
+from gamma_framework.instrument.constant_items import ConstItem
+from gamma_framework.instrument.constant_text import Wrap, lasting_borrows, recomputation
+from gamma_framework.instrument.functions import Patch, is_gated
 from gamma_framework.instrument.guard_plan import Function, Site
-from gamma_framework.instrument.hosts import Shape
-from gamma_framework.instrument.positions import can_report_position, edited, spelled_replacement
+from gamma_framework.instrument.hosts import Shape, shape_of
+from gamma_framework.instrument.placement import Placement
+from gamma_framework.instrument.positions import can_report_position, edited
+from gamma_framework.instrument.rendered import Arm, Rendered
 from gamma_framework.instrument.retained import Unit
+from gamma_framework.instrument.temporaries import needs_macro
 from gamma_framework.instrument.tracing import LEAVE_BODY, ResultProbe
-from gamma_framework.model.infection import ProbeRule
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.text import Span
 from gamma_framework.model.trial import Activation, gate_of
 from gamma_framework.syntax.tokens import one_line
+from gamma_framework.syntax.tree import Node
 
 _PROBE_GATE = f"if __gamma_on & {1 << 63:#x}u64 != 0u64"
-# The braces make it a temporary again, which a method may borrow for the rest of the statement.
-_STEM = "({ __gamma_stem })"
 _BRACKETS = {Shape.OPERAND: ("(", ")"), Shape.BLOCK: ("{", "}")}
 
 
 @frozen
-class Placement:
-    """Where compile errors have moved the mutants so far. Mutants are given by id."""
-
-    removed: Collection[str] = frozenset()
-    copied: Collection[str] = frozenset()
-    """Moved from their guards into copies of their function's body."""
-    unprobed: Collection[int] = frozenset()
-    """The numbers of the functions in which a probe may have caused an error."""
+class _Outermost:
+    """Only notes where it is written."""
 
 
-@frozen
-class Arm:
-    mutant: Mutant | None
-    """`None` for a control: an arm with no edit, which shows whether a test sees the layout."""
-    function: Function
-    activation: Activation
-    span: Span
-
-    @property
-    def is_copy(self) -> bool:
-        return self.activation.site == self.function.entry.number
-
-
-@define
-class Rendered:
-    """An instrumented file. All spans here are in `text`."""
-
-    text: bytearray = field(factory=bytearray)
-    arms: list[Arm] = field(factory=list)
-    sites: list[tuple[Span, Site]] = field(factory=list)
-    functions: list[tuple[Span, Function]] = field(factory=list)
-    unselected: list[tuple[Span, Span]] = field(factory=list)
-    """Each function that is kept from the last schema, and its span in the source."""
-    cfg_markers: list[tuple[Span, tuple[str, ...]]] = field(factory=list)
-    """Code that is compiled only if its conditions hold."""
-    probe_rules: dict[str, ProbeRule] = field(factory=dict)
-    """By mutant id, for each whose guard has a probe."""
-    reached_at: dict[str, int] = field(factory=dict)
-    """By mutant id, the site that shows its reach, where that is not the one that selects it."""
-
-    unedited_copies: dict[str, Activation] = field(factory=dict)
-    """By mutant id, the control that a test must pass for its kill to count."""
-    traced: list[Function] = field(factory=list)
-    """The functions whose probes are all in place."""
-
-    def arm_at(self, span: Span) -> Arm | None:
-        index = bisect_right(self.arms, span.start, key=lambda arm: arm.span.start) - 1
-        return self.arms[index] if index >= 0 and self.arms[index].span.covers(span) else None
-
-    def cfg_marker_at(self, span: Span) -> tuple[str, ...] | None:
-        index = bisect_right(self.cfg_markers, span.start, key=lambda entry: entry[0].start) - 1
-        found = index >= 0 and self.cfg_markers[index][0].covers(span)
-        return self.cfg_markers[index][1] if found else None
-
-
-_Piece = tuple[Span, Function | tuple[Function, Site] | Patch | Unit]
+_Change = tuple[Span, Function | tuple[Function, Site] | Patch | Wrap | Unit | _Outermost]
 
 
 def render(
@@ -88,24 +42,50 @@ def render(
     placement: Placement,
     unselected: Mapping[Span, Unit] | None = None,
     patches: Iterable[Patch] = (),
+    wraps: Iterable[Wrap] = (),
 ) -> Rendered:
-    pieces: list[_Piece] = list((unselected or {}).items())
-    pieces += [
-        (p.span, p) for p in patches if not any(at.covers(p.span) for at in unselected or ())
-    ]
-    for function in functions:
-        if _live(function.mutants, placement.removed):
-            # Of two pieces with one span, the later is written around the earlier.
-            sites = sorted(function.sites.values(), key=lambda site: site.stem is None)
-            pieces += [(site.span, (function, site)) for site in sites]
-            pieces += [(patch.span, patch) for patch in _patches(function, placement)]
-            pieces.append((function.span, function))
-    # Parents come before what they hold, and an insertion before what starts at its place.
-    pieces.sort(key=lambda p: (p[0].start, p[0].end > p[0].start, -p[0].end), reverse=True)
-    writer = _Writer(source, pieces, placement)
+    changes: list[_Change] = list((unselected or {}).items())
+    changes += _outside([(patch.span, patch) for patch in patches], changes)
+    wraps = sorted(wraps, key=lambda wrap: wrap.span)
+    changes += _outside([(wrap.span, wrap) for wrap in wraps if wrap.in_original], changes)
+    written = list(filter(placement.is_written, functions))
+    for function in written:
+        changes += [] if function.constant else _changes_in(function, placement)
+        changes.append((function.span, function))
+    changes += [(span, _Outermost()) for span in {function.outermost for function in written}]
+    writer = _Writer(source, changes, placement, Rendered(), wraps)
     writer.advance(len(source))
     writer.last_witnesses()
     return writer.out
+
+
+def _outside(changes: Iterable[_Change], replaced: Iterable[_Change]) -> list[_Change]:
+    spans = sorted(span for span, _ in replaced)
+    found = ((bisect_right(spans, c[0].start, key=lambda span: span.start), c) for c in changes)
+    return [change for n, change in found if not (n and change[0].start < spans[n - 1].end)]
+
+
+def _changes_in(function: Function, placement: Placement) -> list[_Change]:
+    """Of two changes with one span, the later is written around the earlier."""
+    sites = sorted(function.sites.values(), key=lambda site: site.stem is None)
+    changes: list[_Change] = [(site.span, (function, site)) for site in sites]
+    changes += [(patch.span, patch) for patch in _patches(function, placement)]
+    pieces: dict[Node, list[Mutant]] = {}
+    for mutant in placement.live(mutants := function.mutants):
+        if (piece := placement.piece_of(mutant, function)) and not _is_at_top(piece, function):
+            pieces.setdefault(piece, []).append(mutant)
+    # The copies at the top take the first arms, and each guard has room for a control.
+    body, arms = function.body, len(mutants) + 1
+    for piece, own in sorted(pieces.items(), key=lambda entry: entry[0].type.endswith("statement")):
+        gated = body.runtime.declared and is_gated(piece, body.node)
+        site = Site(function.number, piece.span, shape_of(piece), gated, own, arms_before=arms)
+        site.macro, arms = needs_macro(piece, own), arms + len(own) + 1
+        changes.append((piece.span, (function, site)))
+    return changes
+
+
+def _is_at_top(piece: Node | None, function: Function) -> bool:
+    return piece is function.body.node and function.body.runtime.declared
 
 
 def _result_probe(function: Function, placement: Placement) -> ResultProbe | None:
@@ -117,18 +97,29 @@ def _patches(function: Function, placement: Placement) -> Sequence[Patch]:
     return sorted((*patches, *probe.returns)) if probe and probe.returns else patches
 
 
-def _live(mutants: Iterable[Mutant], removed: Collection[str]) -> list[Mutant]:
-    return [mutant for mutant in mutants if mutant.id not in removed]
-
-
 class _Writer:
-    def __init__(self, source: bytes, pieces: list[_Piece], placement: Placement) -> None:
+    def __init__(
+        self,
+        source: bytes,
+        changes: list[_Change],
+        placement: Placement,
+        out: Rendered,
+        wraps: Sequence[Wrap],
+        is_copy: bool = False,
+    ) -> None:
+        """`wraps` are in order. If it `is_copy` of a constant, they are that constant's borrows."""
         self._source = source
-        self._pieces = pieces
+        # Parents come before what they hold, and an insertion before what starts at its place.
+        changes.sort(key=lambda c: (c[0].start, c[0].end > c[0].start, -c[0].end), reverse=True)
+        self._changes = changes
         self._placement = placement
+        self._wraps = wraps
+        self._is_copy = is_copy
         self._at = 0
+        self._guard_end = -1
+        """The end of the last pattern that has become an `if`."""
         self._unwitnessed: set[tuple[str, ...]] = set()
-        self.out = Rendered()
+        self.out = out
 
     def _write(self, text: str) -> Span:
         start = len(self.out.text)
@@ -139,30 +130,47 @@ class _Writer:
         return Span(start, len(self.out.text))
 
     def _copy(self, end: int) -> None:
-        self.out.text += self._source[self._at : end]
+        code = self._source[self._at : end]
+        self.out.copied.append((len(self.out.text), self._at, end))
+        self.out.text += one_line(code.decode()).encode() if self._is_copy else code
         self._at = end
 
     def advance(self, end: int) -> None:
-        """Writes the source up to `end`, with all the pieces that start before it."""
-        while self._pieces and self._pieces[-1][0].start < end:
-            span, piece = self._pieces.pop()
+        """Writes the source up to `end`, with all the changes that start before it."""
+        while self._changes and self._changes[-1][0].start < end:
+            span, change = self._changes.pop()
             self._copy(span.start)
-            if isinstance(piece, Patch):
-                self._write(piece.text)
+            start = len(self.out.text)
+            if isinstance(change, tuple):
+                self._guard(*change)
+            elif isinstance(change, Patch):
+                self._write(change.text)
                 self._at = span.end
-            elif isinstance(piece, Unit):
-                self.out.unselected.append((self._write(piece.text), span))
+            elif isinstance(change, Unit):
+                self.out.unselected.append((self._write(change.text), span))
                 self._at = span.end
-            elif isinstance(piece, Function):
-                self._function(piece)
+            elif isinstance(change, Wrap):
+                self._write(change.before)
+                self._at += change.skipped
+                self.advance(span.end)
+                self._write(change.after)
+                self.out.uses += [(self._since(start), use) for use in change.uses]
+                self._guard_end = span.end if change.is_guard else self._guard_end
+            elif isinstance(change, Function):
+                self._function(change)
             else:
-                self._guard(*piece)
+                self.advance(span.end)
+                self.out.units[span] = self._since(start)
         self._copy(end)
 
     def _function(self, function: Function) -> None:
+        if function.constant:
+            self.advance(function.span.end)
         start = len(self.out.text)
         if function.body.in_macro_rule or not function.body.runtime.declared:
             self._unwitnessed.update(m.conditions for m in function.mutants if m.conditions)
+        if function.constant:
+            self._recompute(function, function.constant)
         if function.body.runtime.declared:
             self._top_of(function)
         if probe := _result_probe(function, self._placement):
@@ -173,6 +181,27 @@ class _Writer:
             self.out.traced.append(function)
         self.advance(function.span.end)
         self.out.functions.append((self._since(start), function))
+
+    def _recompute(self, function: Function, item: ConstItem) -> None:
+        """After a constant, and on its last line: the function that computes it again."""
+        value, graph = function.body.node, self._placement.constants
+        first, last = (
+            bisect_right(self._wraps, at - 1, key=lambda wrap: wrap.span.start)
+            for at in (value.start, value.end)
+        )
+        changes: list[_Change] = [(wrap.span, wrap) for wrap in self._wraps[first:last]]
+        changes += _changes_in(function, self._placement)
+        changed = [*(span for span, _ in changes), *graph.calls_in(item)]
+        made = recomputation(item, value.parent or value, function.number, graph, changed)
+        borrows = [wrap for part in made.parts for wrap in lasting_borrows(part)]
+        changes[:0] = [(wrap.span, wrap) for wrap in borrows]
+        writer = _Writer(self._source, changes, self._placement, self.out, borrows, is_copy=True)
+        for text, part in zip_longest(made.texts, made.parts):
+            self._write(text)
+            if part:
+                writer._at = part.start
+                writer.advance(part.end)
+        self._copy(self._at)
 
     def last_witnesses(self) -> None:
         """A macro may be compiled and never used, so its `cfg` is tried at the file's end."""
@@ -188,15 +217,17 @@ class _Writer:
         body = function.body
         self.advance(body.prologue)
         self._write("extern crate gamma_rt as __gamma;")
-        self._write(f"let __gamma_on = {body.runtime.call('enter', function.number)};")
+        self._write(f"let __gamma_on = {self._placement.call(function, 'enter', function.number)};")
         if probe := _result_probe(function, self._placement):
             self._write(f"let __gamma_r: {probe.type} = '__gamma_body: {{")
-        live = _live(function.mutants, self._placement.removed)
+        live = self._placement.live(function.mutants)
         for conditions in () if body.in_macro_rule else sorted({m.conditions for m in live} - {()}):
             self._witness(conditions, "let _ = __gamma::WITNESS;")
         own = {mutant.id for mutant in function.entry.mutants}
         copies: list[Mutant | None] = [
-            mutant for mutant in live if mutant.id in own or mutant.id in self._placement.copied
+            mutant
+            for mutant in live
+            if mutant.id in own or _is_at_top(self._placement.piece_of(mutant, function), function)
         ]
         if any(mutant and mutant.span != body.span for mutant in copies):
             # It comes first, because rustc reports some errors only where they first occur.
@@ -206,7 +237,7 @@ class _Writer:
         if copies and body.either:
             self._joined_copies(function, copies)
         elif copies:
-            pick = body.runtime.call("pick", function.entry.number)
+            pick = self._placement.call(function, "pick", function.number)
             self._write(f"{_gate(function.entry)} {{ match {pick} {{")
             for number, mutant in enumerate(copies, 1):
                 self._write(f"{number} => {LEAVE_BODY if probe else 'return'} ")
@@ -217,40 +248,48 @@ class _Writer:
     def _joined_copies(self, function: Function, copies: Sequence[Mutant | None]) -> None:
         """Gives each copy a type of its own, at a leaf of a balanced tree of `Either`s."""
         self._write("match ")
-        self._write(_choice(function, function.entry))
+        self._write(_within(self._choice(function, function.entry), 0, len(copies)))
         self._write(" { 0 => __gamma::Either::Left({")
         self.advance(function.body.span.end - 1)
         self._write("}),")
         for number, mutant in enumerate(copies, 1):
-            path = ["Right", *_tree_path(number - 1, len(copies))]
-            self._write(f"{'_' if number == len(copies) else number} => ")
-            self._write("".join(f"__gamma::Either::{side}(" for side in path))
+            before, after = either("__gamma", number, len(copies))
+            self._write(f"{'_' if number == len(copies) else number} => {before}")
             self._arm(function, function.entry, number, mutant)
-            self._write(")" * len(path) + ",")
+            self._write(f"{after},")
         self._write("}")
 
     def _guard(self, function: Function, site: Site) -> None:
-        live = _live(_live(site.mutants, self._placement.removed), self._placement.copied)
-        trusted = function.number not in self._placement.unprobed
-        elsewhere = _live(site.elsewhere, self._placement.removed) if trusted else []
+        placement, elsewhere = self._placement, []
+        live, trusted = placement.live(site.mutants), function.number not in placement.unprobed
+        if not site.arms_before and (placement.isolated or function.isolated):
+            # The guard still shows which tests reach the mutants that have left it.
+            elsewhere = [m for m in live if trusted and placement.piece_of(m, function)]
+            live = [m for m in live if not placement.piece_of(m, function)]
         traced = site.traces_value and trusted
         if not (live or elsewhere or traced):
             return
         self.out.reached_at |= {mutant.id: site.number for mutant in elsewhere}
         start = len(self.out.text)
         if addition := site.addition:
-            self._write(f"{addition.before}match ")
-            self._write(_choice(function, site))
+            before = " && " if site.span.start == self._guard_end else addition.before
+            self._write(f"{before}match ")
+            self._write(self._choice(function, site))
             self._write(f" {{ 0 => {addition.neutral}, _ => ")
             activation = Activation(function.number, site.number, 1)
-            self.out.arms.append(Arm(live[0], function, activation, self._write(addition.mutated)))
+            written = self._write(addition.mutated if live else addition.neutral)
+            self.out.arms += [Arm(m, function, activation, written, site.span) for m in live]
             self._write(f" }}{addition.after}")
             self.out.sites.append((self._since(start), site))
             return
         opening, closing = _BRACKETS.get(site.shape, (" ", " "))
         before, after = ("{", "}") if site.shape is Shape.STATEMENT else ("", "")
+        crate = function.body.runtime.crate
+        joined = [] if site.arms_before else [m.id for m in live if m.id in function.joined]
+        if joined:
+            before, after = either(crate, 0, len(joined))
         # The original comes first, so that it decides the type and a mismatch is the mutant's.
-        crate, first = function.body.runtime.crate, before
+        first = before
         if site.stem:
             first, opening, closing = self._stem(site.stem, crate), "", ")"
         if traced:
@@ -258,7 +297,10 @@ class _Writer:
             opening += "match ("
             closing = f") {{ __gamma_v => {{ {gate} {{ {call} }}; __gamma_v }} }}{closing}"
         self._write(f"{opening}{crate}::guard!(" if site.macro else f"{opening}match ")
-        self._write(_choice(function, site))
+        choice = self._choice(function, site)
+        self._write(
+            _within(choice, site.arms_before, len(live) + 1) if site.arms_before else choice
+        )
         self._write(f"{';' if site.macro else ' {'} {0 if live else '_'} => {first}")
         probe_rules = site.probe.probe_rules if site.probe else {}
         probe_rules = {
@@ -270,13 +312,18 @@ class _Writer:
         else:
             self.advance(site.span.end)
         arms: list[Mutant | None] = [*live]
-        if not function.body.in_macro_rule and (moved := self._moved(site, live)):
+        has_lines = not (function.body.in_macro_rule or self._is_copy)
+        if has_lines and (moved := self._moved(site, live)):
             arms.append(None)
-            control = Activation(function.number, site.number, len(arms))
+            control = Activation(function.number, site.number, site.arms_before + len(arms))
             self.out.unedited_copies |= dict.fromkeys(moved, control)
         for number, mutant in enumerate(arms, 1):
-            self._write(f"{after}, {'_' if number == len(arms) else number} => {before}")
-            self._arm(function, site, number, mutant)
+            self._write(f"{after}, {'_' if number == len(arms) else number} => ")
+            if joined:
+                leaf = joined.index(mutant.id) + 1 if mutant and mutant.id in joined else 0
+                before, after = either(crate, leaf, len(joined))
+            self._write(before)
+            self._arm(function, site, site.arms_before + number, mutant)
         self._write(f"{after}{')' if site.macro else '}'}{closing}")
         self.out.sites.append((self._since(start), site))
 
@@ -286,7 +333,7 @@ class _Writer:
         self._write(f" {crate}::with_stem!(__gamma_stem = ")
         self.advance(stem.end)
         self._write("; ")
-        return parentheses + _STEM
+        return one_line(parentheses) + STEM if self._is_copy else parentheses + STEM
 
     def _moved(self, site: Site, mutants: Iterable[Mutant]) -> list[str]:
         """The ids of those whose arm may report another line than its plain edit would."""
@@ -320,52 +367,24 @@ class _Writer:
         self._write(f")) {{ (__gamma_l, __gamma_r) => {{ {gate} {{ {probe} }}; {value} }} }}")
 
     def _arm(self, function: Function, site: Site, number: int, mutant: Mutant | None) -> None:
-        patches = _patches(function, self._placement)
-        first = bisect_left(patches, site.span.start, key=lambda patch: patch.span.start)
-        last = bisect_left(patches, site.span.end, key=lambda patch: patch.span.start)
-        changes = [patch for patch in patches[first:last] if site.span.covers(patch.span)]
-        if site is function.entry:
-            changes += [Patch(item, "") for item in function.body.items]
-        changes = [
-            c for c in changes if c.span.end > (site.stem.end if site.stem else site.span.start)
-        ]
-        if mutant is not None:
-            changes = [change for change in changes if not change.span.overlaps(mutant.span)]
-            spelled = not function.body.in_macro_rule and spelled_replacement(mutant, self._source)
-            changes.append(Patch(mutant.span, spelled or mutant.replacement))
-        code = _patched(self._source, site.span, changes)
-        if site.stem:
-            code = code.replace(self._source[site.stem.start : site.stem.end].decode(), _STEM, 1)
-        code = one_line(code).strip() or "{}"
+        borrows = self._wraps if self._is_copy else ()
+        code = arm_text(function, site, mutant, _patches(function, self._placement), borrows)
         activation = Activation(function.number, site.number, number)
-        self.out.arms.append(Arm(mutant, function, activation, self._write(code)))
+        self.out.arms.append(Arm(mutant, function, activation, self._write(code), site.span))
+
+    def _choice(self, function: Function, site: Site) -> str:
+        """The code that gives the number of the arm to take."""
+        if not site.gated:
+            return self._placement.call(function, "pick_ungated", site.number)
+        pick = self._placement.call(function, "pick", site.number)
+        return f"{_gate(site)} {{ {pick} }} else {{ 0 }}"
 
 
 def _gate(site: Site) -> str:
     return f"if __gamma_on & {gate_of(site.number):#x}u64 != 0u64"
 
 
-def _choice(function: Function, site: Site) -> str:
-    """The code that gives the number of the arm to take."""
-    runtime = function.body.runtime
-    if site.gated:
-        return f"{_gate(site)} {{ {runtime.call('pick', site.number)} }} else {{ 0 }}"
-    return runtime.call("pick_ungated", site.number)
-
-
-def _patched(source: bytes, span: Span, patches: Iterable[Patch]) -> str:
-    parts = []
-    at = span.start
-    for patch in sorted(patches):
-        parts += [source[at : patch.span.start].decode(), patch.text]
-        at = patch.span.end
-    return "".join(parts) + source[at : span.end].decode()
-
-
-def _tree_path(index: int, count: int) -> list[str]:
-    if count == 1:
-        return []
-    half = count // 2
-    if index < half:
-        return ["Left", *_tree_path(index, half)]
-    return ["Right", *_tree_path(index - half, count - half)]
+def _within(choice: str, before: int, count: int) -> str:
+    """Numbers `count` arms from 1. Any other belongs to another guard, and gives 0."""
+    arms = f"__gamma_n @ {before + 1}..={before + count}"
+    return f"match {choice} {{ {arms} => __gamma_n - {before}, _ => 0 }}"

@@ -11,19 +11,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import blake3
+import cattrs
 from attrs import Factory, astuple, frozen
 
 from gamma_framework.instrument import holders
+from gamma_framework.instrument.constant_graph import ConstantGraph
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.text import Span
 from gamma_framework.store.documents import read_document, write_document
 from gamma_framework.syntax.lines import Lines
 from gamma_framework.syntax.tree import Node
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Part of every key. Raise it when guards that an earlier release wrote must not be reused.
-_GUARD_VERSION = b"3"
+_GUARD_VERSION = b"4"
 
 
 @frozen(eq=False)
@@ -36,10 +38,23 @@ class Unit:
     mutants: Sequence[str]
     removed: Mapping[str, Sequence[str]]
     """The outcome and the reason for each that the compiler rejected."""
-    copied: Sequence[str]
+    isolated: Mapping[str, int]
+    """How many levels of the syntax tree each one's piece lies above its guard."""
     without_probes: Sequence[int]
     stamp: str
     """Identifies the build that the three fields above came from."""
+
+
+@frozen
+class Surveyed:
+    """What the compiler said of the constants."""
+
+    graph: ConstantGraph = Factory(ConstantGraph)
+    digests: Mapping[str, str] = Factory(dict)
+    """Of each file in which a use was rewritten."""
+    inputs: str = ""
+    """A digest of all the Rust of the workspace, and of the mutants."""
+    stamp: str = ""
 
 
 @frozen
@@ -49,6 +64,7 @@ class Retained:
     sources: str = ""
     """A digest of all the source that it was made from."""
     stamp: str = ""
+    surveyed: Surveyed = Factory(Surveyed)
 
     @classmethod
     def read(cls, path: Path) -> "Retained":
@@ -57,18 +73,28 @@ class Retained:
             content, _ = read_document(path, FORMAT_VERSION)
         except (FileNotFoundError, CampaignError):
             return cls()
+        if "surveyed" not in content:
+            return cls()
         units = {file: [Unit(*unit) for unit in own] for file, own in content["units"].items()}
-        return cls(units, content["sources"], content["stamp"])
+        surveyed = _converter().structure(content["surveyed"], Surveyed)
+        return cls(units, content["sources"], content["stamp"], surveyed)
 
     def write(self, path: Path) -> None:
         units = {f: [astuple(unit, recurse=False) for unit in own] for f, own in self.units.items()}
         content = {"sources": self.sources, "stamp": self.stamp, "units": units}
-        write_document(path, FORMAT_VERSION, content)
+        surveyed = _converter().unstructure(self.surveyed)
+        write_document(path, FORMAT_VERSION, {**content, "surveyed": surveyed})
 
     def locate(self, file: str, keys: Mapping[Span, str]) -> dict[Span, Unit]:
         """Where the units of a file are now. One whose function has changed is gone."""
         units = {unit.key: unit for unit in self.units.get(file, ())}
         return {span: units[key] for span, key in keys.items() if key in units}
+
+
+def _converter() -> cattrs.Converter:
+    return cattrs.Converter(
+        detailed_validation=False, unstruct_collection_overrides={frozenset: sorted}
+    )
 
 
 def keys_of(root: Node) -> dict[Span, str]:

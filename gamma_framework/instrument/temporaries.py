@@ -7,11 +7,11 @@ enclosing scope, but it is made of labelled blocks, so there are two hosts that 
 import re
 from collections.abc import Iterable
 
+from gamma_framework.instrument.functions import LOOPS
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.syntax.tokens import tokens
 from gamma_framework.syntax.tree import Node
 
-_LOOPS = frozenset({"loop_expression", "while_expression", "for_expression"})
 _JUMPS = ("break_expression", "continue_expression")
 _SCOPE_HOLDERS = frozenset({"match_arm", "let_chain", "else_clause", "closure_expression"})
 # Through these, `let` extends the life of a borrowed temporary to the end of its block.
@@ -60,7 +60,7 @@ def _is_scope(node: Node) -> bool:
         return node is not parent.named[-1] or _ends_statement(node)
     if parent.type == "binary_expression":
         return parent["operator"].type in ("&&", "||")
-    if parent.type in _LOOPS and node.role == "body":
+    if parent.type in LOOPS and node.role == "body":
         return True
     return parent.type in _SCOPE_HOLDERS or node.role in ("condition", "consequence")
 
@@ -81,9 +81,9 @@ def _macro_cannot_wrap(host: Node) -> bool:
 
 def _leaves_a_loop(host: Node) -> bool:
     """A `break` or `continue` with no label may not cross a labelled block."""
-    if host.type in _LOOPS or not re.search(r"\b(break|continue)\b", host.text):
+    if host.type in LOOPS or not re.search(r"\b(break|continue)\b", host.text):
         return False
-    return any(node.type in _JUMPS and not node.has("label") for node in host.walk(stop=_LOOPS))
+    return any(node.type in _JUMPS and not node.has("label") for node in host.walk(stop=LOOPS))
 
 
 def _is_extended(node: Node) -> bool:

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from gamma_framework.instrument.functions import Body, Patch
 from gamma_framework.model.text import Span
-from gamma_framework.syntax.attributes import attributes
+from gamma_framework.syntax.attributes import attributes, is_inert
 from gamma_framework.syntax.tokens import one_line
 from gamma_framework.syntax.tree import Node
 
@@ -15,11 +15,6 @@ LEAVE_BODY = "break '__gamma_body"
 
 # A block cannot have these types, or no trace could tell two of their values apart.
 _UNTRACED_TYPE = re.compile(r"\b(impl|mut|dyn|fn)\b|[!$*]|^(\(\)|Self|(\w+::)*fmt::Result)$")
-# Any other attribute may be a macro that rewrites the function's returns.
-_INERT = frozenset(
-    {"inline", "cold", "must_use", "doc", "deprecated", "track_caller", "cfg", "cfg_attr"}
-    | {"allow", "expect", "warn", "deny"}
-)
 _OWN_RETURNS = frozenset(
     {"function_item", "impl_item", "trait_item", "mod_item", "const_item", "static_item"}
     | {"closure_expression", "async_block", "gen_block", "macro_invocation", "macro_definition"}
@@ -44,7 +39,7 @@ def result_probe(holder: Node, body: Body, numbers: Iterator[int]) -> ResultProb
     written = holder.get("return_type") if holder.type == "function_item" else None
     if written is None or body.runtime.constant or body.in_macro_rule or holder.raw.has_error:
         return None
-    if _UNTRACED_TYPE.search(written.text) or any(a.path not in _INERT for a in attributes(holder)):
+    if _UNTRACED_TYPE.search(written.text) or not all(map(is_inert, attributes(holder))):
         return None
     returns = (n for n in holder["body"].walk(stop=_OWN_RETURNS) if n.type == "return_expression")
     patches = (Patch(Span(n.start, n.start + len("return")), LEAVE_BODY) for n in returns)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 
 from gamma_framework.instrument.guard_plan import Function, Site
-from gamma_framework.instrument.render import Rendered
+from gamma_framework.instrument.rendered import Rendered
 from gamma_framework.model.text import brief
 from gamma_framework.model.traces import TracedFunction, Watch
 from gamma_framework.syntax.tokens import one_line

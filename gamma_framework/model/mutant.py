@@ -8,8 +8,18 @@ from attrs import Factory, evolve, frozen
 from gamma_framework.model.text import Position, Span, brief
 
 ID_SCHEME = "gamma-blake3-1"
-GENERATION = 2
-"""Rises when Gamma learns to judge more kinds of code. With 2 came macros and `const fn`."""
+
+
+class MutantKind(StrEnum):
+    """A report lists the kinds that its run selected, and a gate compares only those."""
+
+    FUNCTION = "function"
+    MACRO = "macro"
+    """In a macro, a `const fn`, or other code that is in no ordinary function."""
+    CONSTANT = "constant"
+    """In the value of a constant or a static."""
+    RESPELLED = "respelled"
+    """It compiles only with the original code beside it. No mutant is marked as this."""
 
 
 class Confidence(StrEnum):
@@ -66,11 +76,10 @@ class Mutant:
     timeout_multiplier: float = 1.0
     in_proc_macro: bool = False
     compile_time: bool = False
-    """Whether it is in the value of a constant or a static, so that it can have no guard."""
+    """Whether it is in the value of a constant or a static."""
     macro_code: tuple[MacroCode, ...] = ()
     """The parts of macros that hold it, outermost first. Reports leave this out."""
-    generation: int = 1
-    """The first `GENERATION` of Gamma that judges it with no flag."""
+    kind: MutantKind = MutantKind.FUNCTION
 
     @property
     def place(self) -> str:
@@ -136,9 +145,9 @@ class Population:
     proved: tuple[Proved, ...] = ()
     notes: tuple[str, ...] = ()
     left_out: int = 0
-    """Mutants of constants, which only `--rebuild-lane` or a diff asks for."""
+    """Mutants of constants that a macro defines, which only `--rebuild-lane` or a diff asks for."""
     tables: int = 0
-    """Large constants whose mutants are left out too, and not counted."""
+    """How many large tables were sampled."""
     with_siblings: tuple[Mutant, ...] | None = None
     """If a run picks single mutants: those, with at least all the others in their functions."""
     skipped: tuple[SkippedCode, ...] = ()

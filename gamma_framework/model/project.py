@@ -43,6 +43,8 @@ class Dependency:
     optional: bool = False
     development: bool = False
     """Whether only tests, examples and benches may use it."""
+    for_build: bool = False
+    """Whether only the build script may use it."""
 
 
 @frozen
@@ -88,12 +90,21 @@ class Project:
             found |= more
         return found | using(found, development=True)
 
+    def run_by_build(self) -> set[str]:
+        """The members that a proc macro or a build script is made of."""
+        scripts = {d.package for p in self.packages for d in p.dependencies if d.for_build}
+        return self._with_dependencies(scripts | self.run_by_compiler())
+
     def run_by_compiler(self) -> set[str]:
         """The members that are proc macros, and the members that those use."""
-        found = {p.name for p in self.packages if any(t.kind == "proc-macro" for t in p.targets)}
+        macros = {p.name for p in self.packages if any(t.kind == "proc-macro" for t in p.targets)}
+        return self._with_dependencies(macros)
+
+    def _with_dependencies(self, names: set[str]) -> set[str]:
         uses = {
             p.name: {d.package for d in p.dependencies if not d.development} for p in self.packages
         }
+        found = names & uses.keys()
         while more := {used for name in found for used in uses[name] if used in uses} - found:
             found |= more
         return found

@@ -7,7 +7,7 @@ from itertools import islice
 from attrs import Factory, frozen
 
 from gamma_framework.model.finding import CasePlace, Finding
-from gamma_framework.model.mutant import ID_SCHEME, SkippedCode
+from gamma_framework.model.mutant import ID_SCHEME, MutantKind, SkippedCode
 from gamma_framework.model.score import Score
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.verdict import Outcome, Result
@@ -169,8 +169,8 @@ class Report:
     """By file, how many lines hold code that runs. Only for the files that were read whole."""
     unmutated: tuple[SkippedCode, ...] = ()
     """Those of these lines that got no mutant."""
-    generation: int = 1
-    """Of the Gamma that made it, which could not judge a mutant of a later one by default."""
+    kinds: tuple[MutantKind, ...] = tuple(MutantKind)
+    """The kinds of mutant that its run selected."""
     findings: tuple[Finding, ...] = ()
     """In rank order. Each undetected mutant is in exactly one."""
     test_places: Mapping[CaseId, CasePlace] = Factory(dict)

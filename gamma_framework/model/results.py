@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from attrs import Factory, frozen
 
-from gamma_framework.model.mutant import SkippedCode
+from gamma_framework.model.mutant import MutantKind, SkippedCode
 from gamma_framework.model.report import Cost, Statistics
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.verdict import Verdict
@@ -27,7 +27,7 @@ class RunDescription:
     skipped: tuple[SkippedCode, ...] = ()
     logic_lines: Mapping[str, int] = Factory(dict)
     unmutated: tuple[SkippedCode, ...] = ()
-    generation: int = 1
+    kinds: tuple[MutantKind, ...] = tuple(MutantKind)
     notes: tuple[str, ...] = ()
     advice: Mapping[str, str] = Factory(dict)
     """By package, a note to add if it has undetected mutants."""

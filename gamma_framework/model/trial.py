@@ -139,6 +139,8 @@ class Trial:
     """The sites whose runs and values are recorded."""
     function_count: int = 0
     """Functions with a number below this report that they run."""
+    evaluates_constants: bool = False
+    """Whether the process only computes its constants, and runs no test."""
 
 
 class Stop(StrEnum):

@@ -6,19 +6,32 @@ from attrs import evolve
 
 from gamma_framework.api import Rejudged
 from gamma_framework.config.options import Select, Settings
+from gamma_framework.decide.without_tests import before_running
 from gamma_framework.discovery.packages import Members, choose_members
 from gamma_framework.discovery.scope import BuildScope
-from gamma_framework.execute.by_rebuild import start_rebuilds
-from gamma_framework.execute.rebuilds import OCCASIONAL_KILL, stale_reason
+from gamma_framework.execute.by_rebuild import prepare_edits, start_rebuilds
+from gamma_framework.execute.plain_edits import stale_reason
+from gamma_framework.execute.rebuilds import OCCASIONAL_KILL
 from gamma_framework.instrument.builder import open_builder
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Listener
 from gamma_framework.model.project import Project
 from gamma_framework.model.report import Report
-from gamma_framework.model.verdict import Result
+from gamma_framework.model.verdict import Outcome, Result
 from gamma_framework.registry.plugins import Registry
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import open_runners
+
+_COMPILED = frozenset(
+    {
+        Outcome.KILLED,
+        Outcome.SURVIVED,
+        Outcome.UNCOVERED,
+        Outcome.TIMEOUT,
+        Outcome.OUTOFMEM,
+        Outcome.FLAKY,
+    }
+)
 
 
 def check_source_unchanged(results: Sequence[Result], project: Project) -> None:
@@ -37,6 +50,7 @@ def rejudge(
     project: Project,
     settings: Settings,
     emit: Listener,
+    runs_tests: bool,
 ) -> Generator[Rejudged, None, None]:
     """Only the suites that judged `report` judge again."""
     suites = {(case.package, case.suite) for case in report.tests} if report else set()
@@ -58,9 +72,19 @@ def rejudge(
     ):
         by_id = {result.mutant.id: result for result in results}
         mutants = [result.mutant for result in results]
+        compiled = {r.mutant.id for r in results if r.verdict.outcome in _COMPILED}
+        if not runs_tests:
+            edits, _ = prepare_edits(builder, runners, {}, mutants, tested)
+            edits.build_original()
+            for result in results:
+                with edits.built(result.mutant, result.mutant.id in compiled):
+                    respelled = edits.respelled.get(result.mutant.id, {})
+                yield Rejudged(result, before_running(None), "", "", respelled)
+            return
         isolation = IsolationPolicy(emit, settings.tests.capacities)
         runner = start_rebuilds(builder, runners, {}, mutants, tested, isolation, suites or None)
         likely = {name: result.verdict.killed_by for name, result in by_id.items()}
-        for mutant, rebuilt in runner.judge_all(mutants, likely):
+        for mutant, rebuilt in runner.judge_all(mutants, likely, compiled):
             caveat = OCCASIONAL_KILL if rebuilt.verdict.reason == OCCASIONAL_KILL else ""
-            yield Rejudged(by_id[mutant.id], rebuilt.verdict, rebuilt.output, caveat)
+            respelled = runner.edits.respelled.get(mutant.id, {})
+            yield Rejudged(by_id[mutant.id], rebuilt.verdict, rebuilt.output, caveat, respelled)

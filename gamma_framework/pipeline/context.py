@@ -121,12 +121,17 @@ class KernelContext:
             yield api.RunHistory(records, settings, recorded_at(cache))
 
     def rejudge(
-        self, results: Sequence[api.Result], report: api.Report | None, listener: api.Listener
+        self,
+        results: Sequence[api.Result],
+        report: api.Report | None,
+        listener: api.Listener,
+        *,
+        runs_tests: bool = True,
     ) -> Generator[api.Rejudged, None, None]:
         from gamma_framework.pipeline.auditing import check_source_unchanged, rejudge
 
         check_source_unchanged(results, self.project())
-        return rejudge(results, report, *self._configured, listener)
+        return rejudge(results, report, *self._configured, listener, runs_tests)
 
     def publish(
         self,

@@ -12,7 +12,7 @@ from gamma_framework.discovery.scope import BuildScope, artifact_folder
 from gamma_framework.execute.by_guard import ByGuard
 from gamma_framework.execute.by_rebuild import ByRebuild
 from gamma_framework.execute.package_sets import execute_package_sets
-from gamma_framework.execute.rebuilds import RebuildUnavailable
+from gamma_framework.execute.plain_edits import RebuildUnavailable
 from gamma_framework.instrument.builder import Builder, open_builder
 from gamma_framework.model.events import Status
 from gamma_framework.model.mutant import Mutant, Population

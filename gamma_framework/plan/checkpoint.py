@@ -12,13 +12,13 @@ from gamma_framework.model.events import Listener
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.verdict import Effects, Outcome, Verdict
 from gamma_framework.plan.codec import plan_converter
-from gamma_framework.plan.migration import OLD_NAMES, from_flat_plan
+from gamma_framework.plan.migration import OLD_NAMES, from_flat_plan, with_kinds
 from gamma_framework.plan.run_plan import RunPlan, StoredSettings
 from gamma_framework.store.documents import check_format, fingerprint, read_document, write_document
 from gamma_framework.store.journal import Journal
 from gamma_framework.trials.isolation import IsolationPolicy
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 """Of the plan and of the journal, whose checksums tie it to one plan."""
 
 _PLAN, _JOURNAL = "campaign.json", "verdicts.journal"
@@ -115,6 +115,8 @@ class StoredCampaign:
         self._content, self._checksum = read_document(cache / _PLAN, FORMAT_VERSION)
         if "terms" in self._content:
             self._content = from_flat_plan(self._content)
+        if "kinds" not in self._content["description"]:
+            self._content = with_kinds(self._content)
         self.settings = plan_converter({}).structure(self._content["settings"], StoredSettings)
         executables = self._content["tests"]["executables"]
         changed = [p for p, was in executables.items() if fingerprint(p) != was]

@@ -1,4 +1,4 @@
-"""Reads the stored plans of formats 1 and 2, which had all their fields at the top level."""
+"""Reads the stored plans of earlier formats."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,8 +6,10 @@ from typing import Any
 from attrs import fields_dict
 
 from gamma_framework.baseline.measure import MeasuredTests
-from gamma_framework.instrument.compile_loop import Guards
+from gamma_framework.instrument.build import Guards
+from gamma_framework.model.mutant import MutantKind
 from gamma_framework.model.results import RunDescription
+from gamma_framework.report.reading import kinds_of_generation
 
 OLD_NAMES = {
     "solitary": "serial",
@@ -22,7 +24,25 @@ OLD_NAMES = {
 """The present name of each field that had another, in the plan or in the journal."""
 
 
+def with_kinds(old: Mapping[str, Any]) -> dict[str, Any]:
+    """Up to format 3, a plan and its mutants had a `generation`."""
+
+    def kind(mutant: Mapping[str, Any]) -> MutantKind:
+        if mutant.get("compile_time"):
+            return MutantKind.CONSTANT
+        is_macro = mutant.get("generation") == 2 or mutant.get("in_proc_macro")
+        return MutantKind.MACRO if is_macro else MutantKind.FUNCTION
+
+    kinds = kinds_of_generation(old["description"].get("generation"))
+    return {
+        **old,
+        "description": {**old["description"], "kinds": kinds},
+        "mutants": [{**mutant, "kind": kind(mutant)} for mutant in old["mutants"]],
+    }
+
+
 def from_flat_plan(old: Mapping[str, Any]) -> dict[str, Any]:
+    """Formats 1 and 2 had all their fields at the top level."""
     old = _renamed(old)
     for kind in ("cases", "wholes"):
         old["baseline"][kind] = list(map(_case, old["baseline"].get(kind, ())))

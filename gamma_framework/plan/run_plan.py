@@ -8,7 +8,7 @@ from gamma_framework.baseline.measure import MeasuredTests
 from gamma_framework.config.options import BuildOptions, Features, Memory, Plugins, Tests
 from gamma_framework.discovery.packages import Members
 from gamma_framework.discovery.scope import BuildScope
-from gamma_framework.instrument.compile_loop import Guards, InstrumentedBuild
+from gamma_framework.instrument.build import Guards, InstrumentedBuild
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.results import RunDescription, StageResults
 from gamma_framework.model.verdict import Verdict

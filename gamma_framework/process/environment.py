@@ -14,6 +14,10 @@ ENDS_LONG_EVALUATION = "GAMMA_ENDS_LONG_EVALUATION"
 """Tells the rustc wrapper to fail where a constant takes too long, as a plain build would."""
 OPTIMISING = "GAMMA_OPTIMISING"
 """Tells the rustc wrapper to optimise the packages of the workspace."""
+SURVEY = "GAMMA_SURVEY"
+"""Names the packages that the rustc wrapper only checks."""
+CHECKS = "GAMMA_CHECKS"
+"""The folder in which the rustc wrapper writes down its commands for the workspace."""
 _USUAL_STACK = 2 << 20
 LARGE_STACK = 64 << 20
 """In bytes, for a test that has `Need.LARGE_STACK`."""

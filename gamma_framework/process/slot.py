@@ -2,6 +2,7 @@
 
 import mmap
 import struct
+from collections.abc import Iterable
 from pathlib import Path
 
 from attrs import frozen
@@ -17,7 +18,7 @@ UNREADABLE = 87
 """The runtime's exit code when it cannot map the slot."""
 
 _MAGIC = b"gamma\0\0\x01"
-_SETTINGS = struct.Struct("=8sIIIIQQII16x")
+_SETTINGS = struct.Struct("=8sIIIIQQHHI16x")
 _COUNTERS = struct.Struct("=QII8x")
 _TRACING = struct.Struct("=IIQII")
 _HEADER_SIZE = _SETTINGS.size + _COUNTERS.size + _TRACING.size
@@ -63,9 +64,8 @@ class Slot:
         selection = active.function, active.site, active.arm
         stack = LARGE_STACK if Need.LARGE_STACK in trial.needs else 0
         gate = _ALL_GATES if trial.traced else gate_of(active.site)
-        settings = _SETTINGS.pack(
-            _MAGIC, trial.census, *selection, budget, gate, trial.limits.seeks_cycle, stack
-        )
+        modes = trial.limits.seeks_cycle, trial.evaluates_constants
+        settings = _SETTINGS.pack(_MAGIC, trial.census, *selection, budget, gate, *modes, stack)
         tracing = _TRACING.pack(
             trial.traced.start, len(trial.traced), records_at, trial.function_count, entered_at
         )
@@ -92,6 +92,12 @@ class Slot:
         self._file.close()
 
 
+def links_runtime(words: Iterable[str]) -> bool:
+    """Whether any of these words of a command is a program with the guard runtime in it."""
+    files = (path for path in map(Path, set(words)) if path.is_absolute() and path.is_file())
+    return any(VARIABLE.encode() in path.read_bytes() for path in files)
+
+
 class BuildCoverage:
     """The sites that run in a build script, or while Cargo builds what no replay can build again.
 
@@ -106,7 +112,7 @@ class BuildCoverage:
         path.parent.mkdir(parents=True, exist_ok=True)
         # The rustc wrapper gives the second file, which records nothing, to the builds of tests.
         for file, count in ((path, site_count), (path.with_suffix(".idle"), 0)):
-            header = _SETTINGS.pack(_MAGIC, count, *selection, 2**64 - 1, 0, 0, 0)
+            header = _SETTINGS.pack(_MAGIC, count, *selection, 2**64 - 1, 0, 0, 0, 0)
             file.write_bytes(header.ljust(_HEADER_SIZE, b"\0") + marks.ljust(count, b"\0"))
 
     def sites(self) -> set[int]:

@@ -45,7 +45,7 @@ def make_report(
         packages=description.packages,
         logic_lines=description.logic_lines,
         unmutated=description.unmutated,
-        generation=description.generation,
+        kinds=description.kinds,
         skipped=tuple(sorted({*description.skipped, *not_compiled})),
     )
 

@@ -10,6 +10,7 @@ from attrs import asdict
 
 from gamma_framework import __version__
 from gamma_framework.model.finding import Finding
+from gamma_framework.model.mutant import MutantKind
 from gamma_framework.model.report import Report
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.verdict import Effects, Outcome, Result
@@ -83,7 +84,7 @@ def encode_report(report: Report) -> bytes:
             "skipped": list(map(asdict, report.skipped)),
             "logicLines": report.logic_lines,
             "unmutated": list(map(asdict, report.unmutated)),
-            "generation": report.generation,
+            "kinds": report.kinds,
             "estimate": _estimate(report),
             "findings": [_finding(finding, report) for finding in report.findings],
         },
@@ -151,7 +152,7 @@ def _mutant(result: Result, test_ids: Mapping[CaseId, str]) -> dict[str, Any]:
             **({"conditions": mutant.conditions} if mutant.conditions else {}),
             **({"timeoutMultiplier": multiplier} if multiplier != 1 else {}),
             **({"inProcMacro": True} if mutant.in_proc_macro else {}),
-            **({"generation": mutant.generation} if mutant.generation > 1 else {}),
+            **({} if mutant.kind is MutantKind.FUNCTION else {"kind": mutant.kind}),
             **({} if verdict.infected is None else {"infected": verdict.infected}),
             **({"reusedFrom": verdict.reused_from} if verdict.reused_from else {}),
             **_effects(verdict.effects),

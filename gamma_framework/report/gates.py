@@ -6,9 +6,9 @@ from fractions import Fraction
 from attrs import evolve, frozen
 
 from gamma_framework.config.options import Control
-from gamma_framework.decide.from_tests import ONLY_AT_EXPANSION
 from gamma_framework.decide.without_tests import OUT_OF_TIME
 from gamma_framework.model.errors import CampaignError, Exit, GammaError
+from gamma_framework.model.mutant import MutantKind
 from gamma_framework.model.report import Report
 from gamma_framework.model.score import Score, percent
 from gamma_framework.model.text import counted, printable
@@ -186,12 +186,12 @@ def _regressions(report: Report, gates: Gates) -> Iterator[_Failure]:
 
 
 def _beyond(baseline: Report, report: Report) -> set[str]:
-    """The ids of the mutants that the Gamma which made `baseline` could not judge."""
-    later = {r.mutant.id for r in report.results if r.mutant.generation > baseline.generation}
-    later -= {result.mutant.id for result in baseline.results}
-    if report.generation > baseline.generation:
-        later |= {r.mutant.id for r in baseline.results if r.verdict == ONLY_AT_EXPANSION}
-    return later
+    """The ids of the mutants that the run which made `baseline` did not set out to judge."""
+    others = {r.mutant.id for r in report.results if r.mutant.kind not in baseline.kinds}
+    others -= {r.mutant.id for r in baseline.results if not r.verdict.unjudged}
+    if MutantKind.RESPELLED not in baseline.kinds:
+        others |= {r.mutant.id for r in baseline.results if r.verdict.outcome is Outcome.UNVIABLE}
+    return others
 
 
 def _unjudged_ids(report: Report) -> set[str]:

@@ -48,7 +48,7 @@ def overlaid(whole: Report, run: Report) -> Report:
             *whole.unmutated,
             *(c for c in run.unmutated if c.file not in whole.logic_lines),
         ),
-        generation=min(whole.generation, run.generation),
+        kinds=tuple(kind for kind in whole.kinds if kind in run.kinds),
     )
 
 

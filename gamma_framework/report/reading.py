@@ -12,7 +12,7 @@ from attrs import astuple, define, evolve
 
 from gamma_framework.model.errors import NotAReportError, UsageError
 from gamma_framework.model.finding import CasePlace
-from gamma_framework.model.mutant import Mutant
+from gamma_framework.model.mutant import Mutant, MutantKind
 from gamma_framework.model.report import Cost, Ledger, Report
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import Span, brief
@@ -145,12 +145,15 @@ def _report(document: dict[str, Any]) -> Report:
         lines = Lines(source)
         for number, raw in enumerate(file.mutants):
             entry = structure(raw, _MutantEntry, at := f"{place}.mutants[{number}]")
-            result = Result(_mutant(entry, name, source, lines, at), _verdict(entry, cases, at))
+            mutant = _mutant(entry, name, source, lines, at, "kinds" in document["gamma"])
+            result = Result(mutant, _verdict(entry, cases, at))
             if results.setdefault(entry.id, result) is not result:
                 raise DamageError(at, f"two mutants have the id `{entry.id}`")
     # The `gamma` object holds every field of a `Report` except these.
     elsewhere: RawObject = {"results": [], "sources": {}, "tests": {}, "costs": {}, "shard": None}
     elsewhere["testPlaces"] = {}
+    if "kinds" not in document["gamma"]:
+        elsewhere["kinds"] = kinds_of_generation(document["gamma"].get("generation"))
     if (shard := document["gamma"].get("shard")) is not None:
         shard = astuple(structure(shard, _Shard, "gamma.shard"))
     report = evolve(
@@ -164,6 +167,11 @@ def _report(document: dict[str, Any]) -> Report:
     )
     _check_report(report)
     return report if fits(report.findings, report) else evolve(report, findings=())
+
+
+def kinds_of_generation(generation: object) -> list[str]:
+    """Earlier releases stored a number in place of the kinds that they selected."""
+    return [MutantKind.FUNCTION.value, *([MutantKind.MACRO.value] if generation == 2 else [])]
 
 
 def _check_report(report: Report) -> None:
@@ -208,7 +216,9 @@ def _tests(
     return cases, tests, costs, places
 
 
-def _mutant(entry: _MutantEntry, file: str, source: bytes, lines: Lines, place: str) -> Mutant:
+def _mutant(
+    entry: _MutantEntry, file: str, source: bytes, lines: Lines, place: str, has_kinds: bool
+) -> Mutant:
     if not _ID.fullmatch(entry.id):
         raise DamageError(place, f"`{brief(entry.id)}` is not a mutant's id")
     span = structure(entry.gamma.get("span"), Span, at := f"{place}.gamma.span")
@@ -228,6 +238,8 @@ def _mutant(entry: _MutantEntry, file: str, source: bytes, lines: Lines, place: 
         "compileTime": False,
         "macroCode": [],
     }
+    if not has_kinds and ("generation" in entry.gamma or "inProcMacro" in entry.gamma):
+        elsewhere["kind"] = MutantKind.MACRO.value
     mutant = structure(entry.gamma | elsewhere, Mutant, place)
     for stated, offset in ((mutant.start, span.start), (mutant.end, span.end)):
         if stated != (found := lines.position(offset)):

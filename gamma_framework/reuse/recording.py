@@ -57,7 +57,8 @@ class BuildRecords:
                 is_own = not any(span.covers(mutant.span) for span in function.nested)
                 self.reporting |= bit * (is_own and not mutant.in_proc_macro)
             # It may run during the build, where nothing is recorded.
-            rebuilt |= bit * bool(verdict and needs_rebuild(verdict))
+            is_in_constants = at is not None and at.function in plan.guards.run_by_compiler
+            rebuilt |= bit * bool(is_in_constants or (verdict and needs_rebuild(verdict)))
         self.reporting &= ~rebuilt
         self.function_count = max(self._bits, default=0) + 1
         # A test that does not run the same code each time may run whatever it once has.

@@ -7,6 +7,11 @@ from gamma_framework.syntax.tree import Node
 
 # The grammar puts these nodes' attributes inside them, and every other node's before it.
 _HOLD_THEIR_OWN = frozenset({"match_arm", "field_initializer", "shorthand_field_initializer"})
+_INERT = frozenset(
+    {"inline", "cold", "must_use", "doc", "deprecated", "track_caller", "cfg", "cfg_attr"}
+    | {"allow", "expect", "warn", "deny"}
+)
+_TOOLS = ("rustfmt::", "clippy::", "gamma::", "mutants::")
 
 
 @frozen
@@ -69,6 +74,11 @@ def attribute_nodes(node: Node) -> list[Node]:
         body = node if node.type == "source_file" else node.get("body")
         found += [c for c in body.children if c.type == "inner_attribute_item"] if body else []
     return found
+
+
+def is_inert(attribute: Meta) -> bool:
+    """Any other attribute may be a macro that rewrites its item."""
+    return attribute.path in _INERT or attribute.path.startswith(_TOOLS)
 
 
 def attributes(node: Node) -> list[Meta]:

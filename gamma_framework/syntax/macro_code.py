@@ -26,6 +26,15 @@ def code_at(tree: Node, span: Span) -> Node | None:
     return tree.macro_code[span]
 
 
+def innermost_code(root: Node, span: Span) -> Node:
+    """Like `Node.innermost`, but it reads the body of a macro as Rust where it can."""
+    node = root.innermost(span)
+    rule = next((above for above in node.ancestors() if above.type == "macro_rule"), None)
+    if rule and (tree := rule.get("right")) and tree.span.covers(span):
+        return (code_at(tree, tree.span) or tree).innermost(span)
+    return node
+
+
 def metavariables(code: Node) -> dict[str, Metavariable]:
     """Those of each `macro_rules!` rule around `code`."""
     rules = [node for node in code.ancestors() if node.type == "macro_rule"]

@@ -1,7 +1,7 @@
 """Syntax nodes: a thin, lazy view of tree-sitter's, which knows its parent and its role."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 
 import tree_sitter
@@ -170,6 +170,16 @@ def parse(source: bytes, repair: bool = True) -> Node:
     if (raw := parse_text(text)).has_error and repair:
         text, raw = repaired(text, raw)
     return Node(raw, source, parsed=ParsedText(text))
+
+
+class Trees(dict[str, Node]):
+    """By file, the trees of `texts`. Each is parsed when it is first asked for."""
+
+    def __init__(self, texts: Mapping[str, bytes]) -> None:
+        self.texts = texts
+
+    def __missing__(self, file: str) -> Node:
+        return self.setdefault(file, parse(self.texts[file]))
 
 
 @lru_cache(maxsize=1024)

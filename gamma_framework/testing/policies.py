@@ -22,7 +22,7 @@ class _Site:
 
     def policy(self, *, enforced: bool = True, **groups: Sequence[str]) -> WritePolicy:
         paths = {field: self.paths(*names) for field, names in groups.items()}
-        return WritePolicy((str(self.scratch),), enforced, **paths)
+        return WritePolicy((str(self.scratch),), enforced, builds=(), **paths)
 
     def paths(self, *names: str) -> tuple[str, ...]:
         return tuple(str(self.user / name) for name in names)

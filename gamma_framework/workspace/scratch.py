@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from pathlib import Path
 
 from gamma_framework.workspace import files, links
@@ -90,14 +90,26 @@ class Scratch:
         for path, content in sources.items():
             files.write(self.root / path, content)
 
-    def other_rust(self, sources: Collection[str]) -> Iterator[bytes]:
-        """The text of each Rust file that is not among `sources`, such as an integration test."""
+    def other_rust(self, sources: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        """The path and text of each Rust file that is not among `sources`, such as a test."""
         for folder, folders, names in os.walk(self.root):
             folders[:] = set(folders) - REPOSITORIES
             for path in (Path(folder, name) for name in names if name.endswith(".rs")):
-                is_source = path.relative_to(self.root).as_posix() in sources
-                if not is_source and path.is_file() and os.access(path, os.R_OK):
-                    yield path.read_bytes()
+                name = path.relative_to(self.root).as_posix()
+                if name not in sources and path.is_file() and os.access(path, os.R_OK):
+                    yield name, path.read_bytes()
+
+    def all_rust(self, sources: Mapping[str, bytes], kept: Set[str]) -> dict[str, bytes]:
+        """By path, the original text of each Rust file. `sync` has not updated those in `kept`."""
+        texts = dict(self.other_rust(kept))
+        for name in kept - sources.keys():
+            with contextlib.suppress(OSError):
+                texts[name] = (self.checkout / name).read_bytes()
+        # rustc reads only UTF-8.
+        valid = (
+            name for name, text in texts.items() if text.decode(errors="replace").encode() == text
+        )
+        return {**{name: texts[name] for name in sorted(valid)}, **sources}
 
     def _link_target(self, link: Path) -> Path:
         target = links.read(link)

@@ -27,7 +27,7 @@ class TreeSnapshot:
     def __init__(self, entries: dict[str, FileState], roots: Sequence[Path], backup: Path) -> None:
         self.entries = entries
         self.roots = roots
-        self._backup = backup
+        self.backup = backup
 
     @classmethod
     def start(cls, roots: Sequence[Path], backup: Path) -> "TreeSnapshot":
@@ -70,9 +70,16 @@ class TreeSnapshot:
                 os.utime(path, ns=(entry.modified, entry.modified))
         return differed
 
+    def touch(self, path: Path) -> None:
+        """Makes a file newer than any build of it, and keeps it so."""
+        os.utime(path)
+        if entry := _entry(str(path)):
+            self.entries[str(path)] = entry
+            files.set_time(self.saved(str(path)), entry.modified)
+
     def saved(self, path: str) -> Path:
         """The path of the backup of a file or link."""
-        return self._backup / blake3.blake3(os.fsencode(path)).hexdigest(12)
+        return self.backup / blake3.blake3(os.fsencode(path)).hexdigest(12)
 
 
 def _duplicate(original: Path, copy: Path) -> None:

@@ -33,6 +33,30 @@ pub fn exit(status: i32) -> ! {
     unsafe { _exit(status) }
 }
 
+#[cfg(feature = "constant")]
+pub fn allocate(size: usize) -> *mut u8 {
+    const PRIVATE: c_int = 2;
+    const ANONYMOUS: c_int = match cfg!(any(target_os = "linux", target_os = "android")) {
+        true => 0x20,
+        false => 0x1000,
+    };
+    // SAFETY: it maps no file, at an address of the system's choice.
+    let at = unsafe {
+        mmap(
+            ptr::null_mut(),
+            size,
+            READABLE_WRITABLE,
+            PRIVATE | ANONYMOUS,
+            -1,
+            0,
+        )
+    };
+    if at as isize == -1 {
+        exit(NO_SLOT);
+    }
+    at.cast()
+}
+
 /// `GAMMA_SLOT` names the slot. A child started with a cleared environment still inherits a
 /// descriptor for it, and one that has lost both asks its ancestors. A slot that is named and
 /// cannot be mapped ends the process, so that unmutated code is never taken for a mutant.

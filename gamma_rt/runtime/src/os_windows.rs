@@ -60,6 +60,21 @@ pub fn exit(status: i32) -> ! {
     }
 }
 
+#[cfg(feature = "constant")]
+pub fn allocate(size: usize) -> *mut u8 {
+    const COMMIT_AND_RESERVE: u32 = 0x3000;
+    #[link(name = "kernel32")]
+    extern "system" {
+        fn VirtualAlloc(at: *mut c_void, size: usize, kind: u32, protection: u32) -> *mut u8;
+    }
+    // SAFETY: the system chooses the address.
+    let at = unsafe { VirtualAlloc(ptr::null_mut(), size, COMMIT_AND_RESERVE, PAGE_READWRITE) };
+    if at.is_null() {
+        exit(NO_SLOT);
+    }
+    at
+}
+
 /// `GAMMA_SLOT` names the slot, so a child started with a cleared environment runs unmutated. A
 /// slot that is named and cannot be mapped ends the process, so that unmutated code is never
 /// taken for a mutant.

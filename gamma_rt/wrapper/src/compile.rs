@@ -1,7 +1,7 @@
 //! Runs rustc and rustdoc so that they find the guard runtime.
 
 use crate::slot::Slot;
-use crate::units;
+use crate::{check, units};
 use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -47,10 +47,15 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
     if is_building {
         units::prepare(&launch, is_ours)?;
     }
-    if let Some(wrapper) = env::var_os("GAMMA_USER_WRAPPER") {
-        command = Command::new(wrapper);
-        command.args(&launch);
+    if is_ours {
+        check::note(&launch)?;
     }
+    let user_wrapper = env::var_os("GAMMA_USER_WRAPPER").into_iter();
+    let words: Vec<_> = user_wrapper
+        .chain(check::for_survey(launch.clone(), is_ours)?)
+        .collect();
+    command = Command::new(&words[0]);
+    command.args(&words[1..]);
     // In a trial, a test has started this build.
     let trial = Slot::open().ok().filter(|_| !is_building);
     let steps = || trial.as_ref().and_then(|slot| slot.steps().ok());
@@ -109,13 +114,7 @@ fn optimised(args: &[OsString]) -> Vec<OsString> {
     }
     // With no optimisation, debug assertions are on unless a later argument turns them off.
     let mut kept = vec!["-Copt-level=2".into(), "-Cdebug-assertions=on".into()];
-    for arg in args {
-        if has(arg, "incremental=") && kept.last().is_some_and(|last| last == "-C") {
-            kept.pop();
-        } else {
-            kept.push(arg.clone());
-        }
-    }
+    kept.extend(check::without(args, &["incremental="]));
     kept
 }
 

@@ -3,11 +3,13 @@
 //! - `gamma-wrapper RUSTC ARGS...`, as `RUSTC_WRAPPER`, puts the runtime on the search path and
 //!   caps lints in the scratch tree. No manifest or lock file changes.
 //! - `gamma-wrapper --redirect OUT ERR LAUNCH...` runs a tool inside a trial, with its output in files.
+//! - `gamma-wrapper --check RECORD FOLDER` looks for errors in a crate that Cargo has compiled.
 //! - `gamma-rustdoc ARGS...`, as `RUSTDOC`, does the same for doctests.
 //! - `record-STATUS ARGS...` and `keep-STATUS ARGS...` write down a launch instead of making it.
 //! - `replay test|doctests PATH LAUNCH...` compiles tests again under a proc macro's mutant.
 //! - `build-script-NAME` is the build script of a package that is not built, and does nothing.
 
+mod check;
 mod compile;
 #[cfg(feature = "replay")]
 mod recompile;
@@ -46,13 +48,16 @@ fn run() -> io::Result<i32> {
         _ if name.starts_with("build") => Ok(0),
         (_, [flag, out, err, tool, rest @ ..]) if flag == "--redirect" => {
             let mut command = process::Command::new(tool);
-            command.stdout(File::create(out)?).stderr(File::create(err)?);
+            command
+                .stdout(File::create(out)?)
+                .stderr(File::create(err)?);
             // Cargo passes its environment on to the tests, which get a slot of their own.
             for name in ["GAMMA_SLOT", "GAMMA_SLOT_DESCRIPTOR", "GAMMA_BUILDING"] {
                 command.env_remove(name);
             }
             Ok(command.args(rest).status()?.code().unwrap_or(1))
         }
+        (_, [flag, record, folder]) if flag == "--check" => check::again(record.as_ref(), folder),
         (_, [_, rest @ ..]) if spare::stand_in(rest)? => Ok(0),
         (_, [rustc, rest @ ..]) => compile::rustc(rustc, rest),
         _ => Err(io::ErrorKind::InvalidInput.into()),

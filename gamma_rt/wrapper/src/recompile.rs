@@ -1,8 +1,9 @@
 //! Runs a recorded rustc command again, and keeps its output under the digest of its expansions.
 
+use crate::check::without;
 use crate::record::Recorded;
 use crate::units::values_of;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
@@ -11,32 +12,23 @@ use std::{env, fs, io};
 pub const TAG: &str = "gamma-expanded";
 
 const MOST_KEPT_BYTES: u64 = 512 << 20;
-const OUTPUT_OPTIONS: [&str; 3] = ["--emit=", "--error-format=", "--json="];
-const OUTPUT_SETTINGS: [&str; 2] = ["incremental=", "extra-filename="];
+const OUTPUT_OPTIONS: [&str; 6] = [
+    "--emit=",
+    "--error-format=",
+    "--json=",
+    "--out-dir",
+    "incremental=",
+    "extra-filename=",
+];
 
 /// `options` say what to write. Cargo's own options for that are left out.
 pub fn rustc(recorded: &Recorded, options: &[&str], output: &Path) -> io::Result<i32> {
-    let mut command = Command::new(&recorded.launch[0]);
-    let mut args = recorded.launch[1..].iter().peekable();
-    while let Some(arg) = args.next() {
-        let sets_output = arg == "-C" && args.peek().is_some_and(|n| starts(n, &OUTPUT_SETTINGS));
-        if sets_output || arg == "--out-dir" {
-            args.next();
-        } else if !starts(arg, &OUTPUT_OPTIONS) {
-            command.arg(arg);
-        }
-    }
+    let mut command = recorded.command(&without(&recorded.launch, &OUTPUT_OPTIONS));
     command
         .args(options)
         .arg("-Cstrip=debuginfo")
         .arg("-o")
         .arg(output);
-    command.current_dir(&recorded.folder).env_clear();
-    command.envs(recorded.variables.iter().cloned());
-    // Cargo's job server is gone.
-    for name in ["CARGO_MAKEFLAGS", "MAKEFLAGS", "MFLAGS"] {
-        command.env_remove(name);
-    }
     for name in ["GAMMA_SLOT", "GAMMA_SLOT_DESCRIPTOR", "TMPDIR", "TMP"] {
         command.envs(env::var_os(name).map(|value| (name, value)));
     }
@@ -46,11 +38,6 @@ pub fn rustc(recorded: &Recorded, options: &[&str], output: &Path) -> io::Result
 pub fn crate_name(launch: &[OsString]) -> String {
     let name = values_of("--crate-name", launch).next();
     name.unwrap_or_default().to_string_lossy().into()
-}
-
-fn starts(arg: &OsStr, with: &[&str]) -> bool {
-    with.iter()
-        .any(|start| arg.to_string_lossy().starts_with(start))
 }
 
 /// As a shell gives it, so that a signal from outside is not taken for a failed test.

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
+use std::process::Command;
 use std::{env, fs, iter};
 
 /// Writes `N.launch` beside `recorder`: the folder, the number of arguments, the arguments and the
@@ -61,6 +62,18 @@ impl Recorded {
             launch,
             variables,
         })
+    }
+
+    /// Starts `launch` in the recorded folder and environment.
+    pub fn command(&self, launch: &[OsString]) -> Command {
+        let mut command = Command::new(&launch[0]);
+        command.args(&launch[1..]).current_dir(&self.folder);
+        command.env_clear().envs(self.variables.iter().cloned());
+        // Cargo's job server is gone.
+        for name in ["CARGO_MAKEFLAGS", "MAKEFLAGS", "MFLAGS"] {
+            command.env_remove(name);
+        }
+        command
     }
 }
 

@@ -41,7 +41,7 @@ pub fn prepare(launch: &[OsString], is_ours: bool) -> io::Result<()> {
     }
 }
 
-fn is_test(launch: &[OsString]) -> bool {
+pub fn is_test(launch: &[OsString]) -> bool {
     launch.iter().any(|word| word == "--test") || values_of("--cfg", launch).any(|c| c == "test")
 }
 
@@ -92,7 +92,7 @@ pub fn values_of<'a>(flag: &'a str, launch: &'a [OsString]) -> impl Iterator<Ite
 }
 
 /// The name of the output with no prefix and no extension, and its folder.
-fn output_of(launch: &[OsString]) -> Option<(String, &Path)> {
+pub fn output_of(launch: &[OsString]) -> Option<(String, &Path)> {
     let name = values_of("--crate-name", launch).next()?.to_str()?;
     let extra = values_of("-C", launch).find_map(|v| v.to_str()?.strip_prefix("extra-filename="));
     let folder = values_of("--out-dir", launch).next()?;

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +37,7 @@ _OPTIONS = (
 )
 _Report = Annotated[Path | None, Parameter(help="Default: the last run's report.")]
 _SHOWN_LINES = 20
+_RESPELLED = "it compiles only as `gamma reproduce` spells it"
 
 
 def audit(
@@ -64,13 +65,14 @@ def audit(
             mutant, claimed, found = result.mutant, result.verdict.outcome, rebuilt.verdict
             claim = f"{mutant.id} {mutant.place} [{mutant.mutator}] {claimed}"
             if found.outcome in CONFIRMED_BY[claimed]:
-                caveat = f": {rebuilt.caveat}" * bool(rebuilt.caveat)
+                notes = (rebuilt.caveat, _RESPELLED if rebuilt.respelled else "")
+                caveat = "".join(f": {note}" for note in notes if note)
                 print_lines([f"agrees    {claim}{caveat}"])
             else:
                 disagreed += 1
                 print_lines([f"DISAGREES {claim}, but the plain edit: {_describe(found)}"])
                 lines = [
-                    *_patch(mutant, project).splitlines(),
+                    *_patch(mutant, rebuilt.respelled, project).splitlines(),
                     *rebuilt.output.splitlines()[-_SHOWN_LINES:],
                 ]
                 print_lines(f"  | {line}" for line in lines)
@@ -91,7 +93,7 @@ def reproduce(
     name: Annotated[str, Parameter(name="ID", help="The mutant's id.")],
     /,
     *,
-    diff: Annotated[bool, Parameter(help="Only print the patch.")] = False,
+    diff: Annotated[bool, Parameter(help="Only print the patch, and run no test.")] = False,
     report: _Report = None,
     context: CommandContext,
 ) -> None:
@@ -105,17 +107,17 @@ def reproduce(
     if result is None:
         raise UsageError(f"no mutant has the id `{name}`", help="`gamma list --json` shows the ids")
     # This refuses a file that has changed, and builds nothing yet.
-    rebuilds = context.rejudge([result], judged, _show)
-    patch = _patch(result.mutant, project)
-    if diff and not sys.stdout.isatty():
-        # Exact bytes, for `git apply`.
-        sys.stdout.buffer.write(patch.encode())
-        return
-    print_lines(line.rstrip("\r") for line in patch.removesuffix("\n").split("\n"))
+    rebuilds = context.rejudge([result], judged, _show, runs_tests=not diff)
     if diff:
+        # Only an edit that has compiled under a guard can have another spelling.
+        has_compiled = result.verdict.outcome in CONFIRMED_BY.keys() - {Outcome.UNVIABLE}
+        respelled = {
+            f: t for r in (rebuilds if has_compiled else ()) for f, t in r.respelled.items()
+        }
+        _print_patch(_patch(result.mutant, respelled, project), is_exact=not sys.stdout.isatty())
         return
-    sys.stdout.flush()
     (rebuilt,) = rebuilds
+    _print_patch(_patch(result.mutant, rebuilt.respelled, project), is_exact=False)
     print_lines(["", *(f"  | {line}".rstrip() for line in rebuilt.output.strip().splitlines()), ""])
     print_lines([f"Outcome:  {_describe(rebuilt.verdict)}"])
     print_lines([f"Reported: {result.verdict.outcome}"] * bool(judged))
@@ -131,9 +133,20 @@ def _with_id(prefix: str, results: Sequence[Result]) -> Result | None:
     return found[0] if found else None
 
 
-def _patch(mutant: Mutant, project: Project) -> str:
-    source = (project.root / mutant.file).read_bytes()
-    return unified_diff(mutant.file, source, mutant.apply(source))
+def _patch(mutant: Mutant, respelled: Mapping[str, bytes], project: Project) -> str:
+    edited = respelled or {mutant.file: mutant.apply((project.root / mutant.file).read_bytes())}
+    return "".join(
+        unified_diff(file, (project.root / file).read_bytes(), text)
+        for file, text in edited.items()
+    )
+
+
+def _print_patch(patch: str, is_exact: bool) -> None:
+    """`git apply` needs the exact bytes."""
+    if is_exact:
+        sys.stdout.buffer.write(patch.encode())
+    else:
+        print_lines(line.rstrip("\r") for line in patch.removesuffix("\n").split("\n"))
 
 
 def _describe(verdict: Verdict) -> str:

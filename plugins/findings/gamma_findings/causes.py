@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from gamma_findings.code import Item, items_of
-from gamma_findings.constants import join_constants
+from gamma_findings.constants import join_constants, join_values
 from gamma_findings.groups import RUNAWAY, Cause, Group
 from gamma_findings.joining import join_callees, join_small_functions, join_variants
 from gamma_findings.minor import take_minor
@@ -17,14 +17,14 @@ def by_cause(report: Report) -> Iterator[Finding]:
     items = items_of(report)
     yield from take_minor(items, report.sources.values())
     unreached = {item: unreached_in(item, not report.filtered) for item in items if item.undetected}
-    everywhere = [each for own in unreached.values() for each in own]
-    joined = join_constants(unreached, everywhere, report.sources)
+    joined = join_constants(unreached, report.sources)
+    everywhere = [each for item, own in unreached.items() if item not in joined for each in own]
     reached = (_reached_groups(item, own) for item, own in unreached.items() if item not in joined)
     groups = [group for own in reached for group in own]
     groups += join_small_functions(
         join_variants(join_callees(everywhere, report.sources), everywhere)
     )
-    groups += _runaways(items)
+    groups = join_values(groups) + list(_runaways(items))
     by_file: dict[str, list[Item]] = {}
     for item in items:
         by_file.setdefault(item.file, []).append(item)

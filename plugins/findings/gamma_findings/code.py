@@ -75,6 +75,12 @@ class Item:
         return found[1] if found else ""
 
     @property
+    def is_value(self) -> bool:
+        """Whether its mutants change the value of a constant or a static."""
+        in_closure = any(n.type == "closure_expression" for n in up_to_item(self.mutants[0].node))
+        return self.node.type in ("const_item", "static_item") and not in_closure
+
+    @property
     def is_private(self) -> bool:
         """Whether it is a function that no other crate can call."""
         if self.node.type != "function_item" or self.trait:

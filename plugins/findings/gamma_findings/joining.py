@@ -80,7 +80,7 @@ def join_small_functions(groups: Sequence[Group]) -> list[Group]:
     alike: defaultdict[tuple[str, str], list[Group]] = defaultdict(list)
     for group in groups:
         item, is_small = group.item, len(group.mutants) <= _SMALL_FUNCTION
-        joins = group.cause is NEVER_CALLED and is_small and item.owner
+        joins = group.cause is NEVER_CALLED and is_small and item.owner and not item.is_value
         (alike[item.file, item.trait or item.owner] if joins else kept).append(group)
     for first, *others in alike.values():
         if others:

@@ -33,7 +33,10 @@ def cause_of(item: Item, survivor: Placed) -> Group:
 
 def _unknown(item: Item, survivor: Placed) -> Group:
     advice = f"The tests pass with these changes to {item.shown}. "
-    if survivor.verdict.covered_by:
+    if item.is_value:
+        advice = f"No test fails with these other values of {item.shown}. "
+        advice += "Check a result that depends on it."
+    elif survivor.verdict.covered_by:
         advice += "They run the code, but no probe shows if an input or an assertion is missing."
     else:
         advice += "Each was judged by a build of its own, which measures nothing."

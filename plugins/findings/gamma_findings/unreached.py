@@ -91,6 +91,9 @@ def _is_region(node: Node) -> bool:
 
 def _group_of(item: Item, region: Node) -> Group:
     name, parent = item.shown, region.parent
+    if item.is_value and region is item.node:
+        advice = f"no test uses {name}. Run the code that does, and check the outcome."
+        return Group(item, NEVER_CALLED, "", advice)
     if parent is None or not _is_region(region):
         verb = "calls" if region.type == "function_item" else "runs this code of"
         returned = region.get("return_type")

@@ -119,7 +119,7 @@ def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
         unmutated=tuple(
             c for f, report in described.items() for c in report.unmutated if c.file == f
         ),
-        generation=min(report.generation for report in reports),
+        kinds=tuple(k for k in reports[0].kinds if all(k in report.kinds for report in reports)),
         test_places=_test_places(reports),
     )
     return Merged(report, withdrawn)

@@ -76,7 +76,9 @@ def plan(policy: PathPolicy) -> OverlayLayout | None:
     # An overlay would hide what is mounted below its folder, so Linux refuses one there.
     above_mounts = {above for mount in _mounts() for above in with_parents(os.path.dirname(mount))}
     copied = outermost(at for at in wanted - above_mounts if not is_within(at, _NEVER_COPIED))
-    inside = (tree for tree in outermost(policy.trees) if is_within(tree, copied))
+    # What a build writes must outlast it.
+    real = (*policy.trees, *(folder for folder, built_at in policy.builds.items() if not built_at))
+    inside = (tree for tree in outermost(real) if is_within(tree, copied))
     return OverlayLayout(copied, tuple(filter(os.path.exists, inside))) if copied else None
 
 
