@@ -35,7 +35,7 @@ from gamma_framework.instrument.retained import Retained, digest_of
 from gamma_framework.instrument.schema import Part, Schema
 from gamma_framework.instrument.survey import Survey
 from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.events import Status
+from gamma_framework.model.events import Caution, Status
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.text import counted
 from gamma_framework.process.slot import BuildCoverage
@@ -43,6 +43,10 @@ from gamma_framework.syntax.tree import Trees
 
 # Fewer seldom have an error, so a build comes first.
 _CHECKED_FROM_MUTANTS = 200
+_NO_SURVEY = (
+    "the code does not compile with its constants marked as deprecated, which is how Gamma finds "
+    "their uses, so each of their mutants gets a build of its own"
+)
 
 
 class CompileLoop:
@@ -97,8 +101,8 @@ class CompileLoop:
         builder, population, retained = self._builder, self._population, self._retained
         settings, project = builder.scope.settings, builder.scope.project
         is_new = population.with_siblings is None and retained.sources != digest_of(self.sources)
-        # With no survey, a package's errors show only once those that it uses have none.
         is_large = len(self.mutants) >= _CHECKED_FROM_MUTANTS
+        # With no survey, a package's errors show only once those that it uses have none.
         has_packages = is_new and is_large and len({m.package for m in self.mutants}) > 1
         is_surveyed = constants is None and (self._survey.is_needed or has_packages)
         if is_surveyed:
@@ -297,6 +301,8 @@ class CompileLoop:
         self, files: Mapping[str, Rendered], build: BuildOutput, stamp: str
     ) -> InstrumentedBuild:
         known, plan, builder = self._known_errors, self._plan, self._builder
+        if self._survey.has_failed:
+            builder.emit(Caution(_NO_SURVEY))
         allowed = allowed_lints(self.sources.values())
         rejected = known.removed | linted(build.diagnostics, files, allowed)
         guards, settled = guards_of(plan, files, build, rejected)

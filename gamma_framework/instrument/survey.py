@@ -53,6 +53,7 @@ class Survey:
         self._mutants = mutants
         self._retained = retained
         self._is_assumed = False
+        self.has_failed = False
 
     @cached_property
     def _nodes(self) -> dict[ConstItem, Node]:
@@ -142,6 +143,7 @@ class Survey:
                 )
                 mutated = frozenset(item.id for item in self._mutated if item in chosen)
                 return ConstantGraph(items, (*uses, *in_docs), mutated, named).without_cycles()
+        self.has_failed = self.is_needed
         return None
 
     def _uses(
