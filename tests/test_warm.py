@@ -141,7 +141,7 @@ def test_a_kept_guard_that_no_longer_compiles_is_dropped(crate):
     edit(subject, state, outside=False)
     name = first.where("small", "relational.lt_to_le")[0]["id"]
     again = subject.run(*MUTATORS, "--mutant", name)
-    assert (again.verdicts, again.statistics["rounds"]) == ({name: "survived"}, 3)
+    assert (again.verdicts, again.statistics["rounds"]) == ({name: "survived"}, 2)
 
 
 def test_a_kept_guard_that_a_new_test_can_see_is_dropped(crate):

@@ -29,7 +29,7 @@ Public = Mapping[str, Sequence[tuple[ConstItem, Node]]]
 
 
 @frozen
-class Doctest:
+class DoctestCode:
     code: bytes
     """With spaces for the marks of its comment, so that no byte moves."""
     must_fail: bool = False
@@ -42,7 +42,7 @@ class Doctest:
         return self.code.decode(errors="replace")
 
 
-def doctests(sources: Mapping[str, bytes], root: Path) -> Iterator[Doctest]:
+def doctests(sources: Mapping[str, bytes], root: Path) -> Iterator[DoctestCode]:
     included = [
         (root / file).parent / name.decode()
         for file, source in sources.items()
@@ -52,15 +52,15 @@ def doctests(sources: Mapping[str, bytes], root: Path) -> Iterator[Doctest]:
         for block in (block for block in _FENCED.finditer(text) if not _NOT_RUST.match(block[2])):
             code = _MARKS.sub(lambda marks: b" " * len(marks[0]), block[3])
             place = "" if _OTHER_LINE.search(block[3]) else file
-            yield Doctest(code, b"compile_fail" in block[2], place, block.start(3))
-        yield from map(Doctest, _INDENTED.findall(_FENCED.sub(b"", text)))
+            yield DoctestCode(code, b"compile_fail" in block[2], place, block.start(3))
+        yield from map(DoctestCode, _INDENTED.findall(_FENCED.sub(b"", text)))
 
 
 def words_of(texts: Iterable[str]) -> set[str]:
     return {word for text in texts for word in _WORD.findall(text)}
 
 
-def named_in(doctest: Doctest, public: Public) -> Iterator[tuple[ConstItem, Node]]:
+def named_in(doctest: DoctestCode, public: Public) -> Iterator[tuple[ConstItem, Node]]:
     """The constants that it names, and the functions and macros that its own constants do."""
     code = " ".join(
         " ".join(_CAPTURED.findall(token)) if token.endswith(('"', '"#')) else token
@@ -78,7 +78,9 @@ def named_in(doctest: Doctest, public: Public) -> Iterator[tuple[ConstItem, Node
             yield item, node
 
 
-def uses_in(doctest: Doctest, item: ConstItem, node: Node, reader: UseReader) -> list[Use] | None:
+def uses_in(
+    doctest: DoctestCode, item: ConstItem, node: Node, reader: UseReader
+) -> list[Use] | None:
     """The uses of a constant, unless one may mean another constant or cannot be rewritten."""
     root, impl = parse(_OPENING + doctest.code + b"\n}"), impl_of(node)
     if doctest.must_fail or not (doctest.file and item.is_value) or root.raw.has_error:

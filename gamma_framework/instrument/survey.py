@@ -18,7 +18,7 @@ from gamma_framework.instrument.constant_items import (
     items_of,
 )
 from gamma_framework.instrument.constant_uses import Form, Use, UseReader
-from gamma_framework.instrument.doctests import Doctest, doctests, named_in, uses_in, words_of
+from gamma_framework.instrument.doctests import DoctestCode, doctests, named_in, uses_in, words_of
 from gamma_framework.instrument.retained import Retained, Surveyed, digest_of
 from gamma_framework.model.digest import digest
 from gamma_framework.model.mutant import Mutant, MutantKind
@@ -183,7 +183,7 @@ class Survey:
                         yield from (Use(n, "", Span(0, 0), Form.FIXED) for n in constants[word[0]])
 
     def _unsurveyed(
-        self, nodes: Mapping[ConstItem, Node], code: Iterable[Doctest]
+        self, nodes: Mapping[ConstItem, Node], code: Iterable[DoctestCode]
     ) -> tuple[list[Use], frozenset[int]]:
         """The uses that can be rewritten in `code`, and the items that it may name otherwise."""
         public: dict[str, list[tuple[ConstItem, Node]]] = {}
@@ -199,14 +199,14 @@ class Survey:
                 named.update([item.id] if own is None else ())
         return uses, frozenset(named)
 
-    def _uncompiled(self, compiled: Set[str]) -> Iterator[Doctest]:
+    def _uncompiled(self, compiled: Set[str]) -> Iterator[DoctestCode]:
         """The examples, which a test may run, and the files that a test may give the compiler."""
         texts = self._trees.texts
         runs_compiler = any(_RUNS_COMPILER.search(texts[file]) for file in compiled & texts.keys())
         folders = {"examples", "tests"} if runs_compiler else {"examples"}
         for file in sorted(texts.keys() - compiled):
             if not folders.isdisjoint(PurePosixPath(file).parts):
-                yield Doctest(texts[file])
+                yield DoctestCode(texts[file])
 
 
 class _Marked:
