@@ -52,9 +52,11 @@ class Constants:
     mutants: Mapping[int, Callable[[], Collection[str]]] = Factory(dict)
     """Lists the ids of the mutants that can change each."""
     fixed: Collection[int] = ()
-    """This and the next are as in `ConstantGraph`."""
+    """Those whose values the compiler needs, as for a type."""
     exposed: Collection[int] = ()
+    """Those whose original values a doctest or an example may see."""
     to_evaluate: frozenset[str] = frozenset()
+    """The ids of the mutants that may make a constant fail, or change a fixed or exposed one."""
     may_run_long: bool = False
     """Whether the source allows a constant to take as long as it needs."""
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from gamma_framework.instrument.doctests import doctests, words_of
+from gamma_framework.instrument.doctests import doctests, words_reached
 from gamma_framework.instrument.guard_plan import Function
 from gamma_framework.syntax.tree import parse
 
@@ -28,15 +28,14 @@ def evaluated_by_failing_doctests(
     # A constant of a generic type is evaluated only for the types that the doctest uses.
     trees = [parse(source) for source in sources.values()]
     nodes = [node for tree in trees for node in tree.walk(stop=_CONSTANTS)]
-    words = words_of([*failing, *(node.text for node in nodes if node.type in _CONSTANTS)])
+    evaluated = [*failing, *(node.text for node in nodes if node.type in _CONSTANTS)]
     callable_in_constants = [
         (node["name"].text, node.text)
         for node in nodes
         if node.type == "macro_definition"
         or (node.type == "function_item" and "const" in node.text.partition("fn ")[0])
     ]
-    while more := words_of(text for name, text in callable_in_constants if name in words) - words:
-        words |= more
+    words = words_reached(evaluated, callable_in_constants)
     named = (f for f in constant if name_of(f) in words)
     return frozenset(mutant.id for function in named for mutant in function.mutants)
 

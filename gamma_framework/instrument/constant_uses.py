@@ -11,6 +11,7 @@ from attrs import define, evolve, frozen
 from gamma_framework.discovery.excluded_code import is_const_fn
 from gamma_framework.discovery.macro_parts import macro_name
 from gamma_framework.instrument.constant_items import ConstItem, ItemKind
+from gamma_framework.instrument.functions import CONSTANTS
 from gamma_framework.instrument.recursion import called_macros, macro_definitions
 from gamma_framework.model.text import Span
 from gamma_framework.syntax.macro_code import innermost_code
@@ -104,7 +105,7 @@ class UseReader:
                 return False, owner, in_unknown_macro
             elif outer.type == "function_item":
                 return is_const_fn(outer), None, in_unknown_macro
-            elif outer.type in ("const_item", "static_item"):
+            elif outer.type in CONSTANTS:
                 in_macro = outer.parent is not None and outer.parent.type == "macro_items"
                 return not (in_macro and outer.type == "static_item"), None, True
         return not in_tokens, None, in_unknown_macro

@@ -60,6 +60,14 @@ def words_of(texts: Iterable[str]) -> set[str]:
     return {word for text in texts for word in _WORD.findall(text)}
 
 
+def words_reached(texts: Iterable[str], definitions: Sequence[tuple[str, str]]) -> set[str]:
+    """The words of `texts`, and of each definition, given by name and text, that those lead to."""
+    words = words_of(texts)
+    while more := words_of(text for name, text in definitions if name in words) - words:
+        words |= more
+    return words
+
+
 def named_in(doctest: DoctestCode, public: Public) -> Iterator[tuple[ConstItem, Node]]:
     """The constants that it names, and the functions and macros that its own constants do."""
     code = " ".join(

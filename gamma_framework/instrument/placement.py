@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Mapping
 from attrs import Factory, frozen
 
 from gamma_framework.instrument.constant_graph import ConstantGraph
-from gamma_framework.instrument.functions import Runtime
 from gamma_framework.instrument.guard_plan import Function
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.syntax.tree import Node
@@ -40,7 +39,7 @@ class Placement:
 
     def call(self, function: Function, name: str, number: int) -> str:
         """The code that calls the runtime from `function`."""
-        runtime: Runtime = function.body.runtime
+        runtime = function.body.runtime
         if self.runs_in_compiler(function):
             return f"{runtime.crate}::recompute::{name}({number})"
         return runtime.call(name, number)

@@ -18,7 +18,13 @@ from gamma_framework.instrument.constant_items import (
     items_of,
 )
 from gamma_framework.instrument.constant_uses import Form, Use, UseReader
-from gamma_framework.instrument.doctests import DoctestCode, doctests, named_in, uses_in, words_of
+from gamma_framework.instrument.doctests import (
+    DoctestCode,
+    doctests,
+    named_in,
+    uses_in,
+    words_reached,
+)
 from gamma_framework.instrument.retained import Retained, Surveyed, digest_of
 from gamma_framework.model.digest import digest
 from gamma_framework.model.mutant import Mutant, MutantKind
@@ -81,10 +87,9 @@ class Survey:
         """Whether a mutant may change a constant. A guard fails the build if this misses one."""
         if not self._mutated or any(item.is_value for item in self._mutated):
             return bool(self._mutated)
-        words = words_of(node.text for item, node in self._nodes.items() if item.is_value)
+        values = (node.text for item, node in self._nodes.items() if item.is_value)
         code = [(item.name, node.text) for item, node in self._nodes.items() if not item.is_value]
-        while more := words_of(text for name, text in code if name in words) - words:
-            words |= more
+        words = words_reached(values, code)
         return any(item.name in words for item in self._mutated)
 
     def recalled(self, is_narrow: bool) -> ConstantGraph | None:
