@@ -104,6 +104,8 @@ class Need(Flag):
     """The test shows what it prints at once, and not only when it has ended."""
     ALL_FILES = auto()
     """Its writes are neither watched nor refused."""
+    USER_ENVIRONMENT = auto()
+    """It gets the user's own `TMPDIR` and `RUST_BACKTRACE`, and no rustc wrapper of Gamma's."""
 
 
 class Purpose(StrEnum):

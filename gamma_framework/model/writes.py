@@ -22,6 +22,9 @@ class WritePolicy:
     builds: tuple[tuple[str, int], ...] = ()
     """Folders of build output, each with a time in nanoseconds. A file there whose status last
     changed before that time is protected like any other. All else there is as in `trees`."""
+    read_only: tuple[str, ...] = ()
+    """Nothing at or below these may change, even if the policy is not enforced. Only `trees` and
+    a private copy override this."""
 
 
 @frozen

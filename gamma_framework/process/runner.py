@@ -12,7 +12,7 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from gamma_framework.api import Containment
-from gamma_framework.model.trial import Evidence, Launch, Purpose, Stop, Trial
+from gamma_framework.model.trial import Evidence, Launch, Need, Purpose, Stop, Trial
 from gamma_framework.model.writes import WritePolicy
 from gamma_framework.process import slot
 from gamma_framework.process.capture import Capture
@@ -108,7 +108,8 @@ class TrialRunner:
         env = for_tests(trial.launch.env, trial.needs)
         env[slot.VARIABLE] = str(files.slot.path)
         env[slot.DESCRIPTOR_VARIABLE] = str(files.slot.descriptor)
-        env[_TEMPORARY] = str(files.temporary)
+        if Need.USER_ENVIRONMENT not in trial.needs:
+            env[_TEMPORARY] = str(files.temporary)
         started = time.monotonic()
         tree = self._containment.spawn(
             Launch(trial.launch.argv, trial.launch.cwd, env, policy),

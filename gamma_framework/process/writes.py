@@ -21,6 +21,7 @@ class WriteRules:
         self._lock = threading.Lock()
         self.known = Writes()
         """What tests have done with no mutant."""
+        self._refused: set[str] = set()
 
     def policy(
         self, purpose: Purpose, needs: Need, temporary: str, private: tuple[str, ...] = ()
@@ -30,7 +31,8 @@ class WriteRules:
             return None
         rules = self._enforcing
         if purpose is Purpose.BASELINE:
-            return WritePolicy((*rules.trees, temporary), enforced=False, builds=rules.builds)
+            trees = (*rules.trees, temporary)
+            return WritePolicy(trees, False, builds=rules.builds, read_only=rules.read_only)
         return evolve(rules, trees=(*rules.trees, temporary), private=private)
 
     @property
@@ -51,7 +53,19 @@ class WriteRules:
             times = dict((*self.builds, *builds))
             self._enforcing = evolve(self._enforcing, builds=tuple(times.items()))
 
+    def set_read_only(self, paths: Iterable[Path]) -> None:
+        with self._lock:
+            self._enforcing = evolve(self._enforcing, read_only=tuple(sorted(map(str, paths))))
+
+    def take_refused(self) -> set[str]:
+        """The read-only paths that were written to with no mutant, since the last call."""
+        with self._lock:
+            refused, self._refused = self._refused, set()
+        return refused
+
     def learn(self, writes: Writes) -> None:
+        with self._lock:
+            self._refused.update(writes.refused)
         if not (writes.created or writes.changed):
             return
         with self._lock:

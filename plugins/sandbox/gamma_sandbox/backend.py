@@ -30,6 +30,8 @@ class PolicyFields(Protocol):
     def private(self) -> Paths: ...
     @property
     def builds(self) -> tuple[tuple[str, int], ...]: ...
+    @property
+    def read_only(self) -> Paths: ...
     def __hash__(self) -> int: ...
 
 
@@ -82,4 +84,5 @@ class WriteLog:
 @lru_cache(maxsize=256)
 def _encoded(policy: PolicyFields) -> bytes:
     known = policy.known_trees, policy.known_paths, policy.known_folders
-    return encode(policy.enforced, policy.trees, *known, policy.private, builds=policy.builds)
+    groups = policy.trees, *known, policy.private
+    return encode(policy.enforced, *groups, builds=policy.builds, read_only=policy.read_only)

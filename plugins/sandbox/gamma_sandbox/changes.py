@@ -35,6 +35,8 @@ class ChangeTracker:
 
     def allows(self, change: FileChange) -> bool:
         policy, path = self._policy, change.path
+        if is_within(path, policy.read_only):
+            return policy.is_in_trees(path)
         return (
             not policy.enforced
             or policy.is_in_trees(path)

@@ -28,10 +28,13 @@ def outermost(paths: Iterable[bytes]) -> tuple[bytes, ...]:
 
 
 def encode(
-    enforced: bool, *groups: Iterable[str], builds: Collection[tuple[str, int]] = ()
+    enforced: bool,
+    *groups: Iterable[str],
+    builds: Collection[tuple[str, int]] = (),
+    read_only: Iterable[str] = (),
 ) -> bytes:
     """`groups` are the trees, known trees, known paths, known folders and private paths."""
-    groups += ([folder for folder, _ in builds],)
+    groups += ([folder for folder, _ in builds], read_only)
     encoded = [[os.fsencode(os.path.normpath(path)) for path in group] for group in groups]
     for path in (path for group in encoded for path in group):
         if not path.startswith(b"/") or b"\0" in path:
@@ -45,7 +48,8 @@ class PathPolicy:
     def __init__(self, encoded: bytes, given: Iterable[bytes] = ()) -> None:
         """`given` are the files that the tree inherits open. It may open them again."""
         enforced, times, *groups = marshal.loads(encoded)
-        trees, known_trees, known_paths, known_folders, private, builds = groups
+        trees, known_trees, known_paths, known_folders, private, builds, read_only = groups
+        self.read_only = frozenset[bytes](read_only)
         self.builds: dict[bytes, int] = dict(zip(builds, times, strict=True))
         self.enforced: bool = enforced
         self.given = frozenset(given)
