@@ -73,7 +73,7 @@ class Copy:
         set_time(self.cache / "target/built", OLD + 100)
 
     def keeps_its_build(self, sources=("src/lib.rs",)):
-        self.scratch.sync(sources, (), False, self.cache / "target")
+        self.scratch.sync(sources, (), target_dir=self.cache / "target")
         return (self.cache / "target").exists()
 
     def change(self, name, seconds):

@@ -174,8 +174,8 @@ def test_without_links_a_neighbouring_file_is_copied_and_a_folder_is_named(tmp_p
     tree = scratch.Scratch(tmp_path / "up/checkout", tmp_path / "cache")
     for text in ("first", "second"):
         (tmp_path / "up/README").write_text(text)
-        tree.sync([], [], ignored=False)
+        tree.sync([], [])
         assert (tree.root.parent / "README").read_text() == text
     (tmp_path / "up/sibling/src").mkdir(parents=True)
     with pytest.raises(CampaignError, match="sibling"):
-        tree.sync([], [], ignored=False)
+        tree.sync([], [])

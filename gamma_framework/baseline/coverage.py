@@ -28,7 +28,7 @@ _TRIES_AFTER_FAILURE = 2
 # A slow test whose reach varies is measured this often, if there are many mutants for it to meet.
 _SAMPLES, _SAMPLED_FROM_SECONDS, _SAMPLED_FROM_MUTANTS = 16, 0.03, 256
 
-OPTIONAL_NEEDS = Need.LARGE_STACK | Need.SHRINKING | Need.ALL_FILES
+OPTIONAL_NEEDS = Need.LARGE_STACK | Need.SHRINKING | Need.USER_ENVIRONMENT | Need.ALL_FILES
 """A test gets these only if it fails without them."""
 
 

@@ -28,31 +28,26 @@ class Failure:
     evidence: Evidence
 
 
-def red_baseline(failures: Sequence[Failure], instrumented: bool, artifacts: Path) -> CampaignError:
+def record_failures(failures: Sequence[Failure], instrumented: bool, artifacts: Path) -> None:
     """`instrumented` says that these tests pass on the code as it was written."""
     taken: set[str] = set()
     for failure in failures:
         folder = artifacts / BASELINE_FAILURES / _path(failure.case, taken)
         write_atomically(folder / "failure.json", _record(failure, instrumented))
+
+
+def red_baseline(failures: Sequence[Failure], artifacts: Path, advice: str) -> CampaignError:
+    """For tests that fail under `cargo test` too. `advice` follows the usual advice."""
+    record_failures(failures, False, artifacts)
     names = [f"{f.case}" + f" ({f.evidence.stop})" * bool(f.evidence.stop) for f in failures]
     output = failures[0].evidence.output.decode(errors="replace").strip().splitlines()
     lines = [*names, "", *(line for line in output[-_SHOWN_LINES:] if line.strip())]
-    verb = "fails" if len(failures) == 1 else "fail"
-    skip = "leave a test out with `-- --skip NAME` or `--exclude-test TARGET`"
-    when, advice = (
-        "with no mutant",
-        (
-            f"make `cargo test` pass, or {skip}; if a test needs a file that git ignores, "
-            "pass `--copy-ignored`"
-        ),
-    )
-    if instrumented:
-        when = "only when the code is instrumented"
-        advice = f"such a test usually reads its own crate's source; {skip}"
+    fail = counted(len(failures), "test") + (" fails" if len(failures) == 1 else " fail")
     return CampaignError(
-        f"{counted(len(failures), 'test')} {verb} {when}; see {artifacts / BASELINE_FAILURES}",
+        f"{fail} with no mutant; see {artifacts / BASELINE_FAILURES}",
         detail="\n".join(lines),
-        help=advice,
+        help="leave a test out with `-- --skip NAME` or `--exclude-test TARGET`, "
+        f"or make `cargo test` pass{advice}",
     )
 
 

@@ -3,26 +3,30 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
 from gamma_framework.baseline import source_signs
 from gamma_framework.baseline.constants import with_constants_evaluated
 from gamma_framework.baseline.coverage import CoverageRunner, Sample
 from gamma_framework.baseline.expansions import measure_expansions, reached_twice
-from gamma_framework.baseline.failures import Failure, red_baseline
+from gamma_framework.baseline.failures import Failure, record_failures, red_baseline
 from gamma_framework.baseline.suites import FinishedBuild, SuiteCollector
+from gamma_framework.baseline.users_run import failing_under_cargo
 from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.config.options import size_of
 from gamma_framework.instrument.build import InstrumentedBuild
 from gamma_framework.instrument.builder import Builder
 from gamma_framework.instrument.compile_loop import CompileLoop
+from gamma_framework.instrument.differences import Difference
+from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Status
 from gamma_framework.model.report import Statistics
 from gamma_framework.model.results import StageResults
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.text import counted
+from gamma_framework.model.text import counted, some_of
 from gamma_framework.model.trial import Evidence, Limits, Need
 from gamma_framework.model.writes import Writes
+from gamma_framework.process.protected_tools import copy_refused_files
 from gamma_framework.store.documents import fingerprint
 from gamma_framework.trials.cases import Baseline
 from gamma_framework.trials.dispatch import Dispatcher
@@ -51,7 +55,8 @@ class MeasuredTests:
     writes: Writes = Writes()
     """What they changed outside the scratch space."""
     builds: tuple[tuple[str, int], ...] = ()
-    """As in `WritePolicy`."""
+    """This and the next are as in `WritePolicy`."""
+    read_only: tuple[str, ...] = ()
     executables: Mapping[str, str] = Factory(dict)
     """The fingerprint of each file that they run or load."""
     watched: tuple[str, ...] = ()
@@ -76,7 +81,7 @@ class BaselineRunner:
         self, compile_loop: CompileLoop, packages: Sequence[str], builder: Builder, runners: Runners
     ) -> None:
         self._compile_loop = compile_loop
-        self._runners = runners
+        self._builder, self._runners = builder, runners
         self._scope, self._cache, self._emit = builder.scope, builder.cache, builder.emit
         self._isolation = IsolationPolicy(self._emit, self._scope.settings.tests.capacities)
         code = source_signs.without_comments(compile_loop.sources.values())
@@ -96,10 +101,7 @@ class BaselineRunner:
     ) -> tuple[InstrumentedBuild, MeasuredTests, StageResults]:
         """While tests fail, tries one remedy after another. Returns the build that passed."""
         collector, loop, driver = self._collector, self._compile_loop, self._collector.driver
-        ceiling, artifacts = (
-            self._scope.settings.memory.baseline_memory_limit,
-            self._scope.artifacts,
-        )
+        ceiling = self._scope.settings.memory.baseline_memory_limit
         limits = Limits(wall=_MOST_SECONDS, memory=size_of(ceiling) if ceiling else None)
         original_passes, lacks_examples = False, collector.judging_tests.has_examples
         while True:
@@ -114,6 +116,8 @@ class BaselineRunner:
             traces = bool(build.guards.traced_functions)
             coverage = CoverageRunner(dispatcher, build.site_count, limits, self._emit, traces)
             suite_runs = coverage.run_suites(runnables)
+            if copy_refused_files(self._runners.local, collector.scratch):
+                continue
             failures, failed_runs = _failures(coverage, runnables, suite_runs)
             if not failures:
                 build, baseline = self._map(build, finished, runnables, suite_runs, coverage)
@@ -132,13 +136,16 @@ class BaselineRunner:
                 lacks_examples = False
                 continue
             if not original_passes:
-                self._check_original(limits, artifacts)
                 original_passes = True
+                if self._leave_out_original_failures(limits):
+                    build = loop.build()
+                    continue
             # A guard shifts columns and takes room on the stack, and a test can see both.
             sites = {site for sample in failed_runs for site in sample.sites}
             if not (loop.keep_only_copies(sites) or loop.leave_unguarded(sites)):
-                raise red_baseline(failures, True, artifacts)
+                self._leave_out(failures, "only when the code is instrumented")
             build = loop.build()
+        build = self._with_plain_edits_needed(build)
         build = with_constants_evaluated(build, finished.binaries, self._runners)
         peak = max((case.memory for case in baseline.cases), default=0)
         statistics = Statistics(
@@ -147,7 +154,9 @@ class BaselineRunner:
             peak_memory=0 if self._runners.memory == "off" else peak,
             ignored_tests=sum(ignored),
         )
-        found = StageResults(statistics=statistics, notes=tuple(self._isolation.notes))
+        found = StageResults(
+            statistics=statistics, notes=(*self._isolation.notes, *loop.compiled.notes)
+        )
         return build, self._measured(build.output, runnables, baseline, tree), found
 
     def _in_proc_macros(self, build: InstrumentedBuild) -> set[str]:
@@ -191,6 +200,7 @@ class BaselineRunner:
         finished = collector.finished_build(build, count_ignored)
         runnables = collector.suites_of(finished, build)
         collector.check(runnables)
+        runners.local.rules.add_read_only(collector.scratch.linked)
         runners.local.rules.protect_builds([collector.driver.target_dir, collector.folder])
         self._isolation.add_suites(runnables)
         tree = TreeSnapshot.start([collector.scratch.root, target_tmp], self._cache / _BACKUP)
@@ -201,13 +211,43 @@ class BaselineRunner:
             Dispatcher(runners.executor, runners.jobs, self._isolation, tree),
         )
 
-    def _check_original(self, limits: Limits, artifacts: Path) -> None:
-        _, runnables, _, dispatcher = self._set_up(
-            self._compile_loop.build_original(), lambda _: None
-        )
+    def _leave_out_original_failures(self, limits: Limits) -> bool:
+        """Says whether any test fails with no guards. One that the user sees fail ends the run."""
+        builder, original = self._builder, self._compile_loop.build_original()
+        _, runnables, _, dispatcher = self._set_up(original, lambda _: None)
         coverage = CoverageRunner(dispatcher, 0, limits, self._emit)
-        if failures := _failures(coverage, runnables, coverage.run_suites(runnables))[0]:
-            raise red_baseline(failures, False, artifacts)
+        if not (failures := _failures(coverage, runnables, coverage.run_suites(runnables))[0]):
+            return False
+        # `cargo test` has no such limits, and would not end.
+        cases = [failure.case for failure in failures]
+        is_stopped = any(failure.evidence.stop for failure in failures)
+        red = cases if is_stopped else failing_under_cargo(cases, runnables, builder, self._runners)
+        if red:
+            own = [failure for failure in failures if failure.case in red]
+            raise red_baseline(own, self._scope.artifacts, builder.advice_on_links())
+        builder.retry_without(Difference.NO_DEBUG_INFORMATION)
+        self._leave_out(failures, "in Gamma's build, and not under `cargo test`")
+        return True
+
+    def _leave_out(self, failures: Sequence[Failure], where: str) -> None:
+        left_out, cases = self._collector.left_out, [failure.case for failure in failures]
+        if left_out.issuperset(cases):
+            raise CampaignError(f"{cases[0]} fails {where}, and its harness cannot leave it out")
+        left_out.update(cases)
+        record_failures(failures, True, self._scope.artifacts)
+        self._isolation.note(
+            f"{some_of([str(case) for case in cases])} {'fail' if cases[1:] else 'fails'} {where}, "
+            "so each mutant that no other test kills gets a build of its own; `-- --skip NAME` "
+            "saves that time"
+        )
+
+    def _with_plain_edits_needed(self, build: InstrumentedBuild) -> InstrumentedBuild:
+        """Marks the mutants that some test could notice, though not by their guards."""
+        loop, guards = self._compile_loop, build.guards
+        packages = loop.driver.compiled_without_guards()
+        unseen = {m.id for m in loop.mutants if self._collector.left_out or m.package in packages}
+        needed = guards.rebuilt_if_undetected | unseen
+        return evolve(build, guards=evolve(guards, rebuilt_if_undetected=needed))
 
     def _measured(
         self,
@@ -228,6 +268,7 @@ class BaselineRunner:
             needs=tuple(self._isolation.needs.items()),
             writes=self._runners.local.rules.known,
             builds=self._runners.local.rules.builds,
+            read_only=self._runners.local.rules.read_only,
             executables={path: fingerprint(path) for path in (*built, *kept)},
             watched=tuple(map(str, tree.roots)),
             entries=tree.entries,

@@ -1,6 +1,7 @@
 """Asks the harnesses for the suites of a finished build."""
 
 import os
+import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -16,7 +17,14 @@ from gamma_framework.discovery.judging_tests import JudgingTests
 from gamma_framework.discovery.resources import declared_resources
 from gamma_framework.model.errors import UsageError, suggestion
 from gamma_framework.model.project import Target
-from gamma_framework.model.suite import TEST_THREADS, Binary, Resource, Suite, with_thread_limit
+from gamma_framework.model.suite import (
+    TEST_THREADS,
+    Binary,
+    CaseId,
+    Resource,
+    Suite,
+    with_thread_limit,
+)
 from gamma_framework.model.trial import Completed, Launch
 from gamma_framework.process.environment import DOCTESTS_OF
 from gamma_framework.trials.requests import RunnableSuite
@@ -88,6 +96,8 @@ class SuiteCollector:
     mutated_code_has_state: bool = False
     thread_limits: set[int] = Factory(set)
     """Those that any harness has given so far, since a rebuild asks one harness at a time."""
+    left_out: set[CaseId] = Factory(set)
+    """Tests that cannot pass in this build."""
 
     @property
     def options(self) -> Tests:
@@ -125,7 +135,8 @@ class SuiteCollector:
         runnables = [
             self._runnable(suite, by_name.get((suite.package, suite.name)), name, users)
             for name, harness in self.harnesses.items()
-            for suite in harness.suites(build)
+            for whole in harness.suites(build)
+            for suite in self._without_left_out(whole, harness, build)
         ]
         claims = (claim for runnable in runnables for claim in runnable.suite.resources.get("", ()))
         self.thread_limits.update(c.capacity for c in claims if c.name == TEST_THREADS)
@@ -133,11 +144,36 @@ class SuiteCollector:
             return [evolve(g, suite=with_thread_limit(g.suite, limit)) for g in runnables]
         return runnables
 
+    def _without_left_out(
+        self, suite: Suite, harness: Harness, build: FinishedBuild
+    ) -> Sequence[Suite]:
+        key = suite.package, suite.name
+        if not (
+            names := {case.name for case in self.left_out if (case.package, case.suite) == key}
+        ):
+            return [suite]
+        if suite.separate:
+            cases = tuple(name for name in suite.cases if name not in names)
+            broken = {name: text for name, text in suite.broken.items() if name not in names}
+            return [evolve(suite, cases=cases, broken=broken)] if cases or broken else []
+        if "" in names:
+            return []
+        # Only the harness can start a whole suite without some of its tests.
+        skips = (word for name in sorted(names) for word in ("--skip", name))
+        alone = evolve(
+            build,
+            folder=Path(tempfile.mkdtemp(dir=build.folder)),
+            binaries=[binary for binary in build.binaries if (binary.package, binary.name) == key],
+            test_args=(*build.test_args, *skips),
+            count_ignored=lambda _: None,
+        )
+        return harness.suites(alone)
+
     def check(self, runnables: Sequence[RunnableSuite]) -> None:
         """Whether the user's filters and capacities name anything."""
         if self.judging_tests.shared and len(self.packages) < len(self.judging_tests.packages):
             return
-        if (arguments := self.options.cargo_test_args) and not runnables:
+        if (arguments := self.options.cargo_test_args) and not (runnables or self.left_out):
             raise UsageError(f"no test matches `{' '.join(arguments)}`")
         self._check_capacities(runnables)
 

@@ -23,16 +23,20 @@ class Crate:
     has_tests: bool
     files: frozenset[str] | None
     """All that it is made of, from the workspace root. `None` if rustc never got so far."""
+    roots: frozenset[Path] = frozenset()
+    """The files that its command names, of which one is the root of the crate."""
 
 
 def recorded_crates(folder: Path, root: Path) -> list[Crate]:
     crates = []
     for record in sorted(folder.iterdir()):
-        words = read_launch(record).argv
+        words = (launch := read_launch(record)).argv
         if "--out-dir" in words:
             listed = files_listed(Path(words[words.index("--out-dir") + 1], f"{record.name}.d"))
             files = frozenset(relative_name(name, root) for name in listed) or None
-            crates.append(Crate(record, "--test" in words, files))
+            named = (Path(launch.cwd, word) for word in words if not word.startswith("-"))
+            roots = frozenset(Path(os.path.normpath(path)) for path in named)
+            crates.append(Crate(record, "--test" in words, files, roots))
     return crates
 
 
@@ -53,13 +57,21 @@ def crates_with(files: Set[str], crates: Sequence[Crate]) -> list[Crate]:
 
 
 def check(
-    crates: Sequence[Crate], wrapper: Path, root: Path, seconds: float | None
+    crates: Sequence[Crate],
+    wrapper: Path,
+    root: Path,
+    seconds: float | None,
+    only_expands: bool = False,
 ) -> list[Diagnostic]:
-    """The errors of them all. None waits for another, since each uses what Cargo left."""
+    """The errors of them all. None waits for another, since each uses what Cargo left.
+
+    With `only_expands`, rustc leaves out the tests, and stops once it has expanded the macros.
+    """
+    job = "--expand" if only_expands else "--check"
 
     def errors_of(crate: Crate) -> list[Diagnostic]:
         with tempfile.TemporaryDirectory(dir=crate.record.parent.parent) as output:
-            done = run_tool([wrapper, "--check", crate.record, output], root, os.environ, seconds)
+            done = run_tool([wrapper, job, crate.record, output], root, os.environ, seconds)
         lines = (line for line in done.stderr.split("\n") if line.startswith("{"))
         messages = (json.loads(line) for line in lines if '"level":"error"' in line)
         return [found for data in messages if (found := read_diagnostic(data, root)).is_error]

@@ -1,17 +1,18 @@
 """Cargo, run in the scratch workspace."""
 
-import os
+import contextlib
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, define, evolve
 
 from gamma_framework.cargo.checks import Crate, files_listed, recorded_crates
+from gamma_framework.cargo.invocation import Invocation
 from gamma_framework.cargo.messages import BuildOutput, read_build
-from gamma_framework.cargo.metadata import cargo
+from gamma_framework.cargo.recipe import Recipe
 from gamma_framework.cargo.recorder import LaunchRecorder
 from gamma_framework.cargo.runner import RunnerSetup
 from gamma_framework.cargo.toolchain import Toolchain
@@ -20,15 +21,9 @@ from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.project import Package, Target
 from gamma_framework.model.suite import Binary
 from gamma_framework.model.trial import Completed, Launch
-from gamma_framework.process.environment import (
-    BUILDING,
-    CHECKS,
-    OPTIMISING,
-    SPARED,
-    SURVEY,
-    building_everything,
-)
-from gamma_framework.process.tools import ToolTimeoutError, run_tool
+from gamma_framework.process.environment import BUILDING, CHECKS, SURVEY
+from gamma_framework.process.stalls import ending_if_stalled
+from gamma_framework.process.tools import RunTool, ToolTimeoutError, run_tool, run_unprotected
 from gamma_framework.workspace.files import remove
 
 # The first build may have had nothing to compile, so a multiple of its time can be too short.
@@ -36,7 +31,7 @@ _SHORTEST_DERIVED_TIMEOUT = 60.0
 _NOT_COPIED = (
     "incremental",
     "compile-seconds",
-    "checks",
+    "checks*",
     "*.slot",
     "*gamma-expanded-*",
     "trybuild",
@@ -44,43 +39,6 @@ _NOT_COPIED = (
 # The short form keeps rustc from drawing snippets of very long guarded lines.
 _AS_JSON = "--message-format=json-diagnostic-short"
 _UNREADABLE_CRATE = ("E0463", "E0786")
-
-
-@frozen
-class Recipe:
-    """What to build, and how long that may take."""
-
-    arguments: tuple[str, ...]
-    """Packages, features, the profile and whatever else the user passes to Cargo."""
-    profile: str
-    variables: Mapping[str, str]
-    """Paths of Cargo's `[env]` table, moved from the checkout to its copy."""
-    libraries_only: bool = False
-    """Whether only the libraries' unit tests are wanted."""
-    plain_libraries: bool = False
-    """Whether to build the libraries without their tests too, as doctests need them."""
-    incremental: bool = False
-    """Whether the profile may have incremental compilation."""
-    optimised: bool = False
-    """Whether to optimise the packages of the workspace, with all their checks still on."""
-    skipped: Skipped = Skipped()
-    """Packages that are replaced with empty files, until a test turns out to need one."""
-    folder: Path = Path()
-    """Where Cargo runs, from the workspace root."""
-    timeout: float | None = None
-    timeout_multiplier: float | None = None
-    """Limits later builds to a multiple of the first."""
-    relay: Callable[[str], None] | None = None
-
-
-RunTool = Callable[[Launch, float | None, Callable[[str], None] | None], Completed]
-"""Takes a time limit in seconds, and what to call with each line of stderr."""
-
-
-def _unprotected(
-    launch: Launch, seconds: float | None, relay: Callable[[str], None] | None
-) -> Completed:
-    return run_tool(launch.argv, launch.cwd, launch.env, seconds, relay)
 
 
 @define
@@ -91,57 +49,25 @@ class Driver:
     setup: RunnerSetup
     wrapper: Path
     recipe: Recipe
-    run: RunTool = _unprotected
+    run: RunTool = run_unprotected
     """Runs each command that can compile. The default is for a copy with no mutant switched on."""
     _first_seconds: float | None = None
     _launches: Mapping[object, Mapping[str, Launch]] = Factory(dict)
 
     @property
-    def _cwd(self) -> Path:
-        """The folder to run Cargo in, or its nearest parent: the copy lacks folders that git
-        ignores.
-        """
-        folder = self.root / self.recipe.folder
-        return next(path for path in (folder, *folder.parents) if path.is_dir())
+    def invocation(self) -> Invocation:
+        return Invocation(
+            self.root, self.target_dir, self.toolchain, self.setup, self.wrapper, self.recipe
+        )
 
     def cargo(self, *arguments: str) -> Launch:
-        profile = self.recipe.profile.upper().replace("-", "_")
-        env = {
-            **self.recipe.variables,
-            **building_everything(os.environ),
-            "PWD": str(self._cwd),
-            "CARGO_TARGET_DIR": str(self.target_dir),
-            "CARGO_BUILD_BUILD_DIR": str(self.target_dir),
-            "CARGO_TERM_COLOR": "never",
-            # Nobody debugs the instrumented build, so skip the debug information.
-            "CARGO_PROFILE_DEV_DEBUG": "0",
-            f"CARGO_PROFILE_{profile}_DEBUG": "0",
-            **({} if self.recipe.incremental else {"CARGO_INCREMENTAL": "0"}),
-            "RUSTC_WRAPPER": str(self.wrapper),
-            "RUSTC": self.toolchain.rustc,
-            "RUSTDOC": str(self.wrapper.with_stem("gamma-rustdoc")),
-            "GAMMA_RUSTDOC": self.setup.rustdoc,
-            "GAMMA_TREE": str(self.root),
-        }
-        # Gamma may itself be running under Gamma, or in a git hook.
-        for name in (
-            "GAMMA_SLOT",
-            "GAMMA_SLOT_DESCRIPTOR",
-            BUILDING,
-            OPTIMISING,
-            "GIT_DIR",
-            "GIT_WORK_TREE",
-            "GIT_INDEX_FILE",
-        ):
-            env.pop(name, None)
         skipped = self.recipe.skipped
         spared = {**skipped.other_members, **(skipped.unused if self._skips_unused else {})}
-        env |= {SPARED + spec: targets for spec, targets in spared.items()}
-        if self.recipe.optimised:
-            env[OPTIMISING] = "1"
-        if self.toolchain.wrapper:
-            env["GAMMA_USER_WRAPPER"] = self.toolchain.wrapper
-        return Launch((cargo(), *arguments), str(self._cwd), env)
+        return self.invocation.launch(arguments, spared)
+
+    def compiled_without_guards(self) -> set[str]:
+        """The members that some Cargo built for another target, or with another compiler."""
+        return {note.name for note in self.invocation.unguarded_notes.glob("*")}
 
     @property
     def build_command(self) -> list[str]:
@@ -162,8 +88,7 @@ class Driver:
 
     def build_schema(self, **variables: str) -> BuildOutput:
         """Also has the wrapper write down its commands, for `crates`."""
-        remove(self._commands)
-        self._commands.mkdir(parents=True)
+        self._keep_commands()
         return self.build(None, **variables, **{CHECKS: str(self._commands)})
 
     def survey(self, packages: Iterable[str]) -> BuildOutput:
@@ -173,6 +98,18 @@ class Driver:
     def crates(self) -> list[Crate]:
         """Those of the workspace that the last build of the schema compiled, or tried to."""
         return recorded_crates(self._commands, self.root)
+
+    def unread_crates(self) -> list[Crate]:
+        """Those of all builds of the schema, newest first. A reader deletes each one's record."""
+        self._keep_commands()
+        crates = recorded_crates(self._commands.with_suffix(".unread"), self.root)
+        return sorted(crates, key=lambda crate: -crate.record.stat().st_mtime_ns)
+
+    def _keep_commands(self) -> None:
+        for folder in (self._commands, unread := self._commands.with_suffix(".unread")):
+            folder.mkdir(parents=True, exist_ok=True)
+        for record in self._commands.iterdir():
+            record.replace(unread / record.name)
 
     @property
     def _commands(self) -> Path:
@@ -260,8 +197,10 @@ class Driver:
         limit = seconds or min(limits, default=None)
         if self.build_slot.exists():
             launch = launch.with_env(GAMMA_SLOT=str(self.build_slot), **{BUILDING: "1"})
+        watch = ending_if_stalled(launch.argv, bool(self.toolchain.wrapper))
         try:
-            done = self.run(launch, limit, recipe.relay)
+            with contextlib.nullcontext() if limit else watch:
+                done = self.run(launch, limit, recipe.relay)
         except ToolTimeoutError:
             flag = "--build-timeout" if limit == recipe.timeout else "--build-timeout-multiplier"
             raise CampaignError(
@@ -275,7 +214,7 @@ class Driver:
         """`job` is the name that tells the wrapper what to do."""
         program = Path(tempfile.mkdtemp(dir=folder), job + self.wrapper.suffix)
         shutil.copy(self.wrapper, program)
-        return LaunchRecorder(str(program), self._cwd, self.toolchain.target, self.setup)
+        return LaunchRecorder(str(program), self.invocation.cwd, self.toolchain.target, self.setup)
 
     def binaries(
         self, build: BuildOutput, packages: Mapping[Path, str], folder: Path

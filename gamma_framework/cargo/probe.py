@@ -8,13 +8,13 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 
 from attrs import frozen
 
-from gamma_framework.cargo.arguments import SETTINGS, only
+from gamma_framework.cargo.arguments import LOCK_FILE, SETTINGS, config, only
 from gamma_framework.cargo.metadata import cargo
 from gamma_framework.model.trial import Completed
 from gamma_framework.process.tools import run_tool
@@ -46,12 +46,7 @@ class ProbePackage:
     cargo_args: Sequence[str]
 
     def cargo(self, command: str, *arguments: str) -> Completed:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        for name, text in _FILES.items():
-            if not (self.folder / name).exists():
-                (self.folder / name).write_text(text, encoding="utf-8")
-        manifest, target = self.folder / "Cargo.toml", str(self.folder / "target")
-        options = ["--verbose", "--color=never", f"--manifest-path={manifest}"]
+        target = str(self.folder / "target")
         env = {
             **os.environ,
             "CARGO_TARGET_DIR": target,
@@ -60,8 +55,26 @@ class ProbePackage:
             # as the only program before rustc in the command.
             "RUSTC_WORKSPACE_WRAPPER": "",
         }
+        own = config(LOCK_FILE, self.folder / "Cargo.lock"), config("build.warnings", "warn")
         settings = only(SETTINGS, self.cargo_args)
-        return run_tool([cargo(), command, *options, *settings, *arguments], self.cwd, env)
+        return self._run(self.folder, [command, *settings, *own, *arguments], env)
+
+    def ask(self, *arguments: str) -> tuple[Completed, Path]:
+        """For a command that writes nothing, and so can have the user's own folders.
+
+        Also gives the folder of its package, which never has a lock file.
+        """
+        command = [*arguments, *only(("--config", "-Z"), self.cargo_args)]
+        return self._run(folder := self.folder / "unlocked", command, os.environ), folder
+
+    def _run(self, folder: Path, arguments: Sequence[str], env: Mapping[str, str]) -> Completed:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in _FILES.items():
+            if not (folder / name).exists():
+                (folder / name).write_text(text, encoding="utf-8")
+        command, *rest = arguments
+        options = ["--verbose", "--color=never", f"--manifest-path={folder / 'Cargo.toml'}"]
+        return run_tool([cargo(), command, *options, *rest], self.cwd, env)
 
 
 def commands(done: Completed) -> list[list[str]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from attrs import Factory, frozen
 
-from gamma_framework.cargo.arguments import FEATURES, SETTINGS, only
+from gamma_framework.cargo.arguments import FEATURES, LOCK_FILE, SETTINGS, config, only
 from gamma_framework.cargo.metadata import cargo
 from gamma_framework.model.project import Package, Project
 from gamma_framework.process.tools import run_tool
@@ -58,7 +58,9 @@ def resolve(project: Project, packages: Sequence[Package], cargo_args: Sequence[
         env = {**os.environ, "CARGO_TARGET_DIR": temporary, "CARGO_BUILD_BUILD_DIR": temporary}
         done = run_tool([*command, "--locked"], project.folder, env)
         if done.status != 0 and (manifest := _linked_copy(project, Path(temporary))):
-            done = run_tool([*command, f"--manifest-path={manifest}"], project.folder, env)
+            lock = Path(temporary, "links", *project.root.parts[1:], "Cargo.lock")
+            own = [f"--manifest-path={manifest}", config(LOCK_FILE, lock)]
+            done = run_tool([*command, *own], project.folder, env)
         tree = done.stdout.replace(str(Path(temporary, "links")), project.root.anchor.rstrip("/\\"))
     return _read(tree) if done.status == 0 else Resolution()
 

@@ -23,6 +23,8 @@ class Toolchain:
     cfg: frozenset[tuple[str, str | None]]
     wrapper: str | None
     """The user's own `RUSTC_WRAPPER`."""
+    names_target: bool = False
+    """Whether Cargo is given the target, and so builds in a folder of that name."""
 
 
 def find_toolchain(folder: Path, cargo_args: Sequence[str] = ()) -> Toolchain:
@@ -50,4 +52,5 @@ def find_toolchain(folder: Path, cargo_args: Sequence[str] = ()) -> Toolchain:
         target=Path(target).name.removesuffix(".json"),
         cfg=frozenset((option.path, option.string) for option in options),
         wrapper=next(iter(wrapper), None),
+        names_target="--target" in command,
     )

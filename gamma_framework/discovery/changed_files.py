@@ -3,7 +3,7 @@
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from attrs import frozen
@@ -25,11 +25,18 @@ class Owner:
     """Its `conditions` hold every `cfg` above it, since none is decided."""
 
 
-def find_owners(project: Project, paths: Collection[str]) -> dict[str, Owner]:
+def find_owners(
+    project: Project,
+    paths: Collection[str],
+    hidden: Mapping[str, Sequence[str]] | None = None,
+    products_only: bool = False,
+) -> dict[str, Owner]:
     """For those of `paths` that a target includes. The nearest targets are read first."""
     wanted = {path for path in paths if not path.startswith("../")}
-    finder, owners = ModuleFinder(project.root, None), {}
-    targets = [(package, target) for package in project.packages for target in package.targets]
+    finder, owners = ModuleFinder(project.root, None, hidden), {}
+    targets = [
+        (p, t) for p in project.packages for t in p.targets if t.is_product or not products_only
+    ]
 
     def nearness(pair: tuple[Package, Target]) -> tuple[int, bool, bool]:
         target = pair[1]
@@ -46,6 +53,21 @@ def find_owners(project: Project, paths: Collection[str]) -> dict[str, Owner]:
                     wanted.remove(file.path)
                     owners[file.path] = Owner(package, target, file)
     return owners
+
+
+def packages_of_unowned(
+    project: Project, paths: Collection[str], owned: Collection[str]
+) -> set[str]:
+    """The members whose folders hold Rust files that only the compiler could place."""
+    members = {package.manifest.parent: package.name for package in project.packages}
+    files = (Path(path) for path in paths if path not in owned and not path.startswith("../"))
+    rust = (project.root / p for p in files if p.suffix == ".rs" and "tests" not in p.parts)
+    folders = (
+        next(f for f in p.parents if f == project.root or (f / "Cargo.toml").is_file())
+        for p in rust
+        if p.is_file()
+    )
+    return {members[folder] for folder in folders if folder in members}
 
 
 def changed_names(root: Path, changed: Mapping[str, Collection[int]]) -> set[str]:

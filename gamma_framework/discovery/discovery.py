@@ -10,13 +10,13 @@ from attrs import evolve
 from gamma_framework.api import Prover
 from gamma_framework.cargo.toolchain import Toolchain
 from gamma_framework.config.options import Settings
-from gamma_framework.discovery.changed_files import changed_names, find_owners
+from gamma_framework.discovery.changed_files import changed_names, find_owners, packages_of_unowned
 from gamma_framework.discovery.judging_tests import unused_dependents
 from gamma_framework.discovery.modules import ModuleFinder
 from gamma_framework.discovery.mutate import MutantGenerator
 from gamma_framework.discovery.packages import choose_members
 from gamma_framework.discovery.population import discover
-from gamma_framework.discovery.scope import BuildScope, artifact_folder
+from gamma_framework.discovery.scope import BuildScope, artifact_folder, compiled_files
 from gamma_framework.discovery.selectors import Matches, described, selection_of
 from gamma_framework.discovery.skipped_changes import skipped_changes
 from gamma_framework.model.mutant import Mutant, Population
@@ -44,14 +44,25 @@ class Discovery:
         changed, items = self.selection.changed, self.selection.items
         self._all_constants = settings.build.rebuild_lane or self.selection.ids is not None
         all_are_default = len(project.default_packages) == len(project.packages)
-        files = changed if changed is not None or all_are_default else items
-        self._owners = find_owners(project, files or ())
+        self._files = (changed if changed is not None or all_are_default else items) or ()
+        self._read_owners(settings)
+        self.unplaced = packages_of_unowned(project, changed or (), self._owners)
+        """The members with a changed Rust file that no target is known to include."""
         touched = {o.package.name for o in self._owners.values() if o.target.is_product}
+        touched |= self.unplaced
         members = choose_members(project, select, settings.tests, touched)
         self.scope = BuildScope.of(project, settings, members, toolchain)
         self.registry = Registry(settings.plugin_options)
         self.catalogue = Catalogue.load(self.registry)
         self.choices = self.catalogue.select(select.mutators)
+
+    def _read_owners(self, settings: Settings) -> None:
+        self._compiled = compiled_files(self.project, settings)
+        self._owners = find_owners(self.project, self._files, self._compiled.hidden)
+
+    def refresh(self) -> None:
+        """Takes in what a build has shown of the source files."""
+        self._read_owners(self.scope.settings)
 
     @cached_property
     def provers(self) -> dict[str, Prover]:
@@ -74,11 +85,15 @@ class Discovery:
             self.catalogue.macros,
         )
         unused = set(self.catalogue.expand("@default")) - {c.mutator.name for c in self.choices}
-        finder = ModuleFinder(self.project.root, self.catalogue)
-        population = discover(packages, finder, generator, self.selection, unused)
+        finder = ModuleFinder(self.project.root, self.catalogue, self._compiled.hidden)
+        population = discover(
+            packages, finder, generator, self.selection, unused, self._compiled.overwritten
+        )
         Matches(self.project, population).check(select, self.selection)
         cfgs = {package.name: own for package, own in packages}
-        skipped = skipped_changes(self._owners, self.selection, cfgs, self.catalogue.macros)
+        skipped = skipped_changes(
+            self._owners, self.selection, cfgs, self.catalogue.macros, population.sources
+        )
         return evolve(population, skipped=tuple(skipped))
 
     def package_sets(self, mutants: Sequence[Mutant]) -> list[tuple[str, ...]]:

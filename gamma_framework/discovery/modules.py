@@ -1,7 +1,8 @@
 """The files that rustc compiles into a package's libraries and programs."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -10,6 +11,7 @@ from gamma_framework.discovery.conditions import applied, conditions, macro_cond
 from gamma_framework.discovery.policy import Directive, Policy, read_directives
 from gamma_framework.model.project import Package, Target
 from gamma_framework.registry.catalogue import Catalogue
+from gamma_framework.store.compiled_files import key_of
 from gamma_framework.syntax.attributes import Meta, attributes
 from gamma_framework.syntax.cfg import Cfg
 from gamma_framework.syntax.tokens import tokens
@@ -17,7 +19,9 @@ from gamma_framework.syntax.tree import Node, parse
 
 MAX_FILE_BYTES = 32 << 20
 
+_GENERATED = re.compile(rb"(?:\xef\xbb\xbf)?(?:.*\n){0,4}[ \t]*(?://|/?\*).*(?<![\w`])@generated\b")
 _MAY_DECLARE = frozenset({"mod_item", "macro_invocation", "expression_statement"})
+_ITEMS = ("_item", "_declaration", "macro_definition", "macro_invocation")
 
 
 @frozen(eq=False)
@@ -30,6 +34,11 @@ class SourceFile:
     conditions: tuple[str, ...]
     policy: Policy
     in_proc_macro: bool
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether a comment near its top says so, as rustfmt and code review tools expect."""
+        return bool(_GENERATED.match(self.root.source))
 
 
 @frozen
@@ -46,8 +55,14 @@ class _Module:
 class ModuleFinder:
     """Gives each file once, however many modules, targets or packages reach it."""
 
-    def __init__(self, root: Path, catalogue: Catalogue | None) -> None:
-        """With no `catalogue`, directives are not read."""
+    def __init__(
+        self,
+        root: Path,
+        catalogue: Catalogue | None,
+        hidden: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        """With no `catalogue`, directives are not read. `hidden` is as in `CompiledFiles`."""
+        self._hidden = hidden or {}
         self._root = root
         self._catalogue = catalogue
         self._seen: set[str] = set()
@@ -62,7 +77,9 @@ class ModuleFinder:
         needs = [Meta("feature", f'"{n}"') for n in target.required_features if "/" not in n]
         if (start := conditions([Meta("cfg", arguments=(need,)) for need in needs], cfg)) is None:
             return
-        waiting = [(target.root, _Module(target.root.parent, target.root.parent, start))]
+        top = _Module(target.root.parent, target.root.parent, start)
+        hidden = [self._root / name for name in self._hidden.get(key_of(package, target), ())]
+        waiting = [(path, top) for path in (*filter(Path.is_file, hidden), target.root)]
         while waiting:
             path, module = waiting.pop()
             if (read := self._read(path)) is None:
@@ -83,7 +100,11 @@ class ModuleFinder:
                     target.kind == "proc-macro",
                 )
                 yield file
-                waiting += self._declared(file, module, cfg)
+                # The compiler has listed the modules of a hidden file too.
+                if path not in hidden:
+                    waiting += self._declared(file, module, cfg)
+                elif not any(child.type.endswith(_ITEMS) for child in root.children):
+                    self.notes.append(f"{name} is not mutated: it holds no function or constant")
 
     def _read(self, path: Path) -> tuple[str, Node] | None:
         real = Path(os.path.realpath(path))

@@ -10,6 +10,7 @@ from gamma_framework.discovery.selection import Selection
 from gamma_framework.discovery.walk import walk
 from gamma_framework.model.mutant import Mutant, Population
 from gamma_framework.model.project import Package
+from gamma_framework.model.text import counted, some_of
 from gamma_framework.process.parallel import run_in_processes
 from gamma_framework.syntax.cfg import Cfg
 from gamma_framework.syntax.facts import PackageFacts
@@ -24,17 +25,27 @@ def discover(
     generator: MutantGenerator,
     selection: Selection,
     unused_mutators: Set[str],
+    overwritten: Collection[str] = (),
 ) -> Population:
-    """`unused_mutators` are the default ones that this run leaves out."""
+    """`unused_mutators` are the default ones that this run leaves out.
+
+    `overwritten` are the files that the build writes.
+    """
     sources: dict[str, bytes] = {}
     tasks: dict[SourceFile, Callable[[], FileMutants]] = {}
     sizes: dict[SourceFile, int] = {}
     used: set[tuple[str, int]] = set()
+    generated: list[str] = []
     for package, cfg in packages:
         files = finder.files(package, cfg)
         # Files that are not selected still say what the package's names mean.
         facts = PackageFacts(file.root for file in files)
         for file in files:
+            is_named = selection.names_file(file.path)
+            if file.path in overwritten or (file.is_generated and not is_named):
+                generated += [file.path] * selection.takes_file(file.path)
+                used.update(directive.place for directive in file.policy.inherited)
+                continue
             sources[file.path] = file.root.source
             if selection.takes_file(file.path):
                 only = _items(file, cfg, selection)
@@ -55,6 +66,7 @@ def discover(
     ]
     notes = [*finder.notes, *(note for findings in found for note in findings.notes)]
     notes += _unused_directives(tasks, used, unused_mutators)
+    notes += _generated_notes(sorted(generated), overwritten)
     chosen = (
         {m.file for m in mutants}
         if selection.splits_files
@@ -91,6 +103,15 @@ def changed_items(file: SourceFile, cfg: Cfg, changed: Set[int]) -> set[str]:
     lines = Lines(file.root.source)
     functions = walk(file.root, file.conditions, cfg, ()).passed_over
     return {path for span, path in functions if not changed.isdisjoint(lines.covered(span))}
+
+
+def _generated_notes(files: Sequence[str], overwritten: Collection[str]) -> Iterator[str]:
+    if written := [file for file in files if file in overwritten]:
+        count = counted(len(written), "file")
+        yield f"{count} that the build writes got no mutant: {some_of(written)}"
+    if marked := [file for file in files if file not in overwritten]:
+        count = counted(len(marked), "file")
+        yield f"{count} marked `@generated` got no mutant: {some_of(marked)}"
 
 
 def _unused_directives(

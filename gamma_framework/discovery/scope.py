@@ -3,15 +3,22 @@
 from concurrent.futures import Future
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from gamma_framework.cargo.resolution import Resolution, resolve
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
 from gamma_framework.config.options import Settings
 from gamma_framework.discovery.judging_tests import JudgingTests
 from gamma_framework.discovery.packages import Members, packages_named
+from gamma_framework.model.digest import digest
 from gamma_framework.model.project import Package, Project
 from gamma_framework.process.parallel import in_background
+from gamma_framework.store.compiled_files import (
+    CompiledFiles,
+    compiled_files_path,
+    read_compiled_files,
+)
+from gamma_framework.workspace.cache import default_cache
 
 
 @frozen
@@ -51,6 +58,26 @@ class BuildScope:
     @property
     def artifacts(self) -> Path:
         return artifact_folder(self.project, self.settings)
+
+    @property
+    def compiled_files_path(self) -> Path:
+        return _compiled_files_path(self.project, self.settings)
+
+
+def compiled_files(project: Project, settings: Settings) -> CompiledFiles:
+    """What earlier builds have shown. Once a build script changes, it may write other files."""
+    known = read_compiled_files(_compiled_files_path(project, settings))
+    scripts = (t.root for p in project.packages for t in p.targets if t.kind == "custom-build")
+    now = digest(b"".join(path.read_bytes() for path in scripts if path.is_file()))
+    return known if known.scripts == now else evolve(known, overwritten=(), scripts=now)
+
+
+def _compiled_files_path(project: Project, settings: Settings) -> Path:
+    cache = settings.cache.cache_dir or default_cache(project.root)
+    build = settings.build
+    return compiled_files_path(
+        cache, (settings.features.arguments, build.cargo_args, build.profile)
+    )
 
 
 def artifact_folder(project: Project, settings: Settings) -> Path:

@@ -66,6 +66,11 @@ class Selection:
             and not any(glob.matches(path) for glob in self.excluded_files)
         )
 
+    def names_file(self, path: str) -> bool:
+        """Whether the user asked for this very file, and not for a pattern."""
+        named = (glob.text.removeprefix("./").removeprefix("/") for glob in self.files)
+        return path in named or path in (self.items or ())
+
     @property
     def takes_few(self) -> bool:
         """Whether it selects a few mutants: by a diff, by id or by name."""

@@ -25,12 +25,14 @@ def skipped_changes(
     selection: Selection,
     cfgs: Mapping[str, Cfg],
     macros: Mapping[str, MacroSyntax],
+    sources: Collection[str],
 ) -> Iterator[SkippedCode]:
-    """`cfgs` has the packages that are mutated."""
+    """`cfgs` has the packages that are mutated, and `sources` their handwritten files."""
     for path, lines in sorted((selection.changed or {}).items()):
         if owner := owners.get(path):
-            selected = selection.takes_file(path)
-            yield from _in_file(owner, lines, cfgs.get(owner.package.name), selected, macros)
+            cfg = cfgs.get(owner.package.name)
+            reason = _reason_for_file(owner, cfg, selection.takes_file(path), path in sources)
+            yield from _in_file(owner, lines, cfg, reason, macros)
         elif path.startswith("../"):
             yield SkippedCode(path, line_ranges(lines), "it is outside this workspace")
         elif "tests" not in PurePosixPath(path).parts:
@@ -42,7 +44,7 @@ def _in_file(
     owner: Owner,
     changed: Collection[int],
     cfg: Cfg | None,
-    selected: bool,
+    whole_file: str,
     macros: Mapping[str, MacroSyntax],
 ) -> Iterator[SkippedCode]:
     if owner.target.kind == "test":
@@ -52,7 +54,6 @@ def _in_file(
     code = {n for n in changed if texts[n - 1].strip()[:2] not in (b"", b"//")}
     only = changed_items(file, ANY_BUILD, code)
     found = walk(file.root, file.conditions, ANY_BUILD, only, Sampling(), macros)
-    whole_file = _reason_for_file(owner, cfg, selected)
     reasons: dict[tuple[str, bool], set[int]] = {}
 
     def add(lines: Iterable[int], scope: Surroundings, own: str, unreadable: bool = False) -> None:
@@ -75,12 +76,14 @@ def _in_file(
         yield SkippedCode(file.path, line_ranges(lines), reason, unreadable)
 
 
-def _reason_for_file(owner: Owner, cfg: Cfg | None, selected: bool) -> str:
+def _reason_for_file(owner: Owner, cfg: Cfg | None, selected: bool, is_source: bool) -> str:
     if not owner.target.is_product:
         return f"it is {_KINDS.get(owner.target.kind, 'not in a library or a program')}"
     if cfg is None:
         return f"its package, {owner.package.name}, is not selected"
-    return "" if selected else "the options that choose files leave it out"
+    if not selected:
+        return "the options that choose files leave it out"
+    return "" if is_source or _false(owner.file.conditions, cfg) else "it is generated"
 
 
 _parsed = cache(parse_meta)

@@ -1,26 +1,30 @@
 """Runs each mutant that no guard could, by a plain edit and a build of its own."""
 
+import contextlib
 import os
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 
 from attrs import evolve, frozen
 
 from gamma_framework.baseline.suites import SuiteCollector
+from gamma_framework.baseline.users_run import failing_under_cargo
 from gamma_framework.decide.from_tests import needs_rebuild
 from gamma_framework.execute.execution import RecordVerdict
 from gamma_framework.execute.plain_edits import PlainEdits, RebuildUnavailable
-from gamma_framework.execute.rebuilds import RebuildRunner
+from gamma_framework.execute.rebuilds import RebuildRunner, UneditedTestsFail
 from gamma_framework.instrument.builder import Builder
+from gamma_framework.instrument.differences import Difference, DifferenceRemovedError
 from gamma_framework.model.events import Listener, Progress, Status
 from gamma_framework.model.mutant import Mutant
 from gamma_framework.model.report import Statistics
 from gamma_framework.model.results import StageResults
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.text import counted
+from gamma_framework.model.text import counted, some_of
 from gamma_framework.model.verdict import Verdict
 from gamma_framework.plan.run_plan import RunPlan
-from gamma_framework.process.protected_tools import ProtectedTools
+from gamma_framework.process.protected_tools import ProtectedTools, copy_refused_files
 from gamma_framework.reuse.verdict_reuse import VerdictReuse
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.runners import Runners, budgets_of
@@ -93,11 +97,13 @@ def prepare_edits(
     builder.emit(Status("Building", "the original code, for the rebuild lane"))
     judging_tests = builder.scope.judging_tests
     scratch, driver = builder.prepare_plain_copy(
-        sources, {*packages, *(m.package for m in mutants)}
+        sources, {*packages, *(m.package for m in mutants)}, {m.file for m in mutants}
     )
     tested = judging_tests.packages_for(mutants).intersection(packages)
     folder = builder.cache / "lane" / "suites"
-    tools = ProtectedTools(runners.local, driver.wrapper, [driver.target_dir, folder])
+    tools = ProtectedTools(
+        runners.local, driver.wrapper, [driver.target_dir, folder], scratch, builder.scope.project
+    )
     driver.run = tools.run
     # What a build script or a proc macro writes with no mutant is learnt only if it runs.
     for file in {mutant.file for mutant in mutants}:
@@ -118,21 +124,45 @@ def start_rebuilds(
     suites: Collection[tuple[str, str]] | None = None,
 ) -> RebuildRunner:
     """Builds and tests that copy. The tests of `packages` judge, or those of them in `suites`."""
-    edits, collector = prepare_edits(builder, runners, sources, mutants, packages)
-    settings, judging_tests, driver = (
-        builder.scope.settings,
-        collector.judging_tests,
-        collector.driver,
-    )
+    settings = builder.scope.settings
     budgets = budgets_of(settings.tests, settings.memory)
-    lacks_examples = judging_tests.has_examples
+    while True:
+        edits, collector = prepare_edits(builder, runners, sources, mutants, packages)
+        start = partial(RebuildRunner, collector, edits, runners, isolation, budgets, suites)
+        with contextlib.suppress(DifferenceRemovedError):
+            return _with_passing_tests(start, collector, builder, runners, isolation)
+
+
+def _with_passing_tests(
+    start: Callable[[], RebuildRunner],
+    collector: SuiteCollector,
+    builder: Builder,
+    runners: Runners,
+    isolation: IsolationPolicy,
+) -> RebuildRunner:
+    """While the unedited copy fails, tries one remedy after another."""
+    driver, lacks_examples = collector.driver, collector.judging_tests.has_examples
     while True:
         try:
-            return RebuildRunner(collector, edits, runners, isolation, budgets, suites)
-        except RebuildUnavailable:
-            if driver.build_skipped_packages():
+            runner = start()
+        except RebuildUnavailable as error:
+            failure = error
+        else:
+            if copy_refused_files(runners.local, collector.scratch):
                 continue
-            if not lacks_examples:
-                raise
+            return runner
+        if copy_refused_files(runners.local, collector.scratch) or driver.build_skipped_packages():
+            continue
+        if lacks_examples:
             driver.build_examples()
             lacks_examples = False
+            continue
+        if not isinstance(failure, UneditedTestsFail) or collector.left_out >= {*failure.cases}:
+            raise failure
+        if failing_under_cargo(failure.cases, failure.suites, builder, runners):
+            raise failure
+        builder.retry_without(Difference.NO_DEBUG_INFORMATION)
+        builder.retry_without(Difference.TARGET_OUTSIDE_COPY)
+        collector.left_out.update(failure.cases)
+        names = some_of(sorted(map(str, failure.cases)))
+        isolation.note(f"only `cargo test` itself passes {names}, so no mutant meets that test")

@@ -62,6 +62,7 @@ def execute(
 
     runners.local.rules.learn(plan.tests.writes)
     runners.local.rules.set_builds(plan.tests.builds)
+    runners.local.rules.add_read_only(plan.tests.read_only)
     results, is_stopped = plan.known, False
     with checkpoint:
         try:

@@ -29,12 +29,24 @@ from gamma_framework.model.verdict import Outcome
 from gamma_framework.process.protected_tools import ToolStoppedError
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.requests import RunnableSuite
 from gamma_framework.trials.runners import Runners
 
 # Each check costs a build of the unedited code.
 _KILLS_PER_CHECK = 10
 
 OCCASIONAL_KILL = "the test fails on only some runs with the edit, and on none without it"
+
+
+class UneditedTestsFail(RebuildUnavailable):
+    def __init__(self, cases: Sequence[CaseId], suites: Sequence[RunnableSuite]) -> None:
+        super().__init__(
+            "the tests fail, even with no mutant",
+            detail="\n".join(sorted(map(str, cases))),
+            help="repeat the options and test arguments that the run had, such as "
+            "`-- --skip NAME`, or make `cargo test` pass",
+        )
+        self.cases, self.suites = cases, suites
 
 
 @frozen
@@ -64,12 +76,7 @@ class RebuildRunner:
         build = edits.build_original()
         for runnables, dispatcher in self._plain.stages(build, collector.harnesses):
             if red := self._plain.measure(runnables, dispatcher):
-                raise RebuildUnavailable(
-                    "the tests fail, even with no mutant",
-                    detail="\n".join(sorted(map(str, red))),
-                    help="repeat the options and test arguments that the run had, such as "
-                    "`-- --skip NAME`, or make `cargo test` pass",
-                )
+                raise UneditedTestsFail(red, runnables)
         cases = self._plain.costs.values()
         self.tests = {case.id: case.runnable.suite.file for case in cases}
         # A harness with nothing to launch may still have a doctest that only has to compile.

@@ -5,25 +5,42 @@ import shutil
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from gamma_framework import __version__
-from gamma_framework.cargo.arguments import value_of
-from gamma_framework.cargo.driver import Driver, Recipe
+from gamma_framework.cargo.arguments import LOCK_FILE, config, value_of
+from gamma_framework.cargo.driver import Driver
+from gamma_framework.cargo.metadata import cargo
 from gamma_framework.cargo.probe import ProbePackage
+from gamma_framework.cargo.recipe import Recipe
 from gamma_framework.cargo.runner import RunnerSetup, find_runner
 from gamma_framework.cargo.unused import skipped_packages
 from gamma_framework.config.options import BuildOptions
 from gamma_framework.discovery.scope import BuildScope
+from gamma_framework.instrument.differences import Difference, DifferenceRemovedError, Differences
 from gamma_framework.instrument.retained import Retained
 from gamma_framework.instrument.runtime import build_wrapper, runtime_key
 from gamma_framework.model.errors import CampaignError, UsageError
 from gamma_framework.model.events import Listener, Relayed, Status
+from gamma_framework.model.suite import CaseId
+from gamma_framework.model.text import some_of
+from gamma_framework.model.trial import Launch
+from gamma_framework.process.environment import of_user
 from gamma_framework.process.watchdog import tool_watchdog
 from gamma_framework.workspace.cache import claim
 from gamma_framework.workspace.files import link, remove
+from gamma_framework.workspace.ignored import ANY_ROOM, LARGE_ROOM, USUAL_ROOM, Room
+from gamma_framework.workspace.inventory import is_cargo_output
 from gamma_framework.workspace.scratch import Scratch
+from gamma_framework.workspace.target import (
+    link_build,
+    link_workspace,
+    others_in_target,
+    rerun_build_scripts,
+    scratch_of,
+)
 
 _OURS = ("--target-dir", "--manifest-path", "--message-format")
 _TARGETS = ("--lib", "--doc", "--all-targets", "--test", "--tests", "--bin", "--bins")
@@ -39,31 +56,78 @@ class Builder:
     _wrapper: Future[Path]
     _setup: Future[RunnerSetup]
     _schema: Path
+    passed_under_cargo: set[CaseId] = Factory(set)
+    """The tests that failed for Gamma with no mutant, and were seen to pass for the user."""
+
+    @property
+    def differences(self) -> Differences:
+        return Differences(self._schema.parent)
 
     def retained(self) -> Retained:
-        return Retained.read(self._schema) if self._recipe.incremental else Retained()
+        return Retained() if self._recipe.incremental == "never" else Retained.read(self._schema)
 
     def retain(self, retained: Retained) -> None:
         retained.write(self._schema)
 
     def prepare_guarded_copy(self, sources: Collection[str], tested: Collection[str]) -> Driver:
         """Updates the scratch tree, and gives the Cargo that builds the tests of `tested`."""
-        skipped = skipped_packages(self.scope.project, self.scope.resolution.result(), tested)
-        return self._prepare(self.scratch, sources, "target", evolve(self._recipe, skipped=skipped))
+        target_dir = self._target_dir("guarded")
+        self._sync(self.scratch, sources, target_dir)
+        driver = self._driver(self.scratch, target_dir, tested, checkout=self.scratch.checkout)
+        self._connect(self.scratch, driver)
+        return driver
 
     def prepare_plain_copy(
-        self, sources: Mapping[str, bytes], tested: Collection[str]
+        self, sources: Mapping[str, bytes], tested: Collection[str], edited: Collection[str] = ()
     ) -> tuple[Scratch, Driver]:
         """A second copy, which never holds a guard and has a target folder of its own."""
-        scratch = Scratch(self.scratch.checkout, self.cache / "lane")
-        skipped = skipped_packages(self.scope.project, self.scope.resolution.result(), tested)
-        recipe = evolve(self._recipe, incremental=True, skipped=skipped)
-        driver = self._prepare(scratch, sources, "lane", recipe)
+        scratch = scratch_of(self.scope.project, self.cache / "lane")
+        is_outside = self.differences.has(Difference.TARGET_OUTSIDE_COPY)
+        target_dir = self._target_dir("lane") if is_outside else scratch.target
+        self._sync(scratch, sources, target_dir)
+        scratch.copy_for_writing((scratch.checkout / file).resolve() for file in edited)
         scratch.write(sources)
+        # Cargo turns incremental builds off in CI, and here each mutant is built in turn.
+        driver = self._driver(scratch, target_dir, tested, incremental="always")
         # An audit has no `sources`, and no guarded build that is known to be current.
-        if sources and not driver.target_dir.exists():
-            driver.copy_dependencies(self._schema.with_name("target"), self.scope.project.packages)
+        if sources and not target_dir.exists():
+            driver.copy_dependencies(self._target_dir("guarded"), self.scope.project.packages)
+        self._connect(scratch, driver)
         return scratch, driver
+
+    def prepare_users_copy(self, room: Room | None) -> tuple[Scratch, Launch]:
+        """A third copy, and the user's own `cargo test` in it, with no setting of Gamma's."""
+        scratch = scratch_of(self.scope.project, self.cache / "plain")
+        self._sync(scratch, (), None, room)
+        driver = self._driver(scratch, scratch.target, ())
+        env = {**of_user(), **driver.recipe.variables, "PWD": str(driver.invocation.cwd)}
+        if driver.setup.has_target_folder:
+            env["CARGO_TARGET_DIR"] = str(scratch.target)
+        if driver.setup.has_build_folder:
+            env["CARGO_BUILD_BUILD_DIR"] = str(scratch.target)
+        return scratch, Launch((cargo(), "test", *driver.recipe.arguments), env["PWD"], env)
+
+    def retry_without(self, difference: Difference) -> None:
+        """Raises `DifferenceRemovedError`, unless the difference is gone already."""
+        if not self.differences.has(difference):
+            return
+        self.differences.remove(difference)
+        self.emit(Status("Retrying", f"as under `cargo test`: {difference}"))
+        if difference is Difference.NO_DEBUG_INFORMATION:
+            for name in ("guarded", "lane"):
+                remove(self._target_dir(name))
+        raise DifferenceRemovedError
+
+    def advice_on_links(self) -> str:
+        """To follow other advice, about a failure that the user's own checkout may not have."""
+        names = sorted(n for at, n in self.scratch.linked.items() if not is_cargo_output(at))
+        if not names:
+            return ""
+        return f"; if it does, pass `--copy-ignored`, since the copy only links to {some_of(names)}"
+
+    @property
+    def wrapper(self) -> Path:
+        return self._wrapper.result()
 
     def compile_seconds(self) -> tuple[Mapping[str, float], float]:
         """How long the guarded code took to compile, where it was not optimised.
@@ -71,7 +135,7 @@ class Builder:
         Gives the time of each test executable, by its file's stem, and that of all other targets.
         """
         seconds = {}
-        for path in self._schema.with_name("target").glob("compile-seconds/*"):
+        for path in self._target_dir("guarded").glob("compile-seconds/*"):
             # A build that was killed may have left the file empty.
             seconds[path] = float(path.read_text(encoding="ascii") or 0)
         tests = {path.stem: own for path, own in seconds.items() if path.suffix == ".test"}
@@ -79,37 +143,78 @@ class Builder:
 
     def prepare_optimised_build(self, tested: Collection[str]) -> Driver:
         """Gives a Cargo that builds the guarded copy, as it is now, into a folder of its own."""
-        skipped = skipped_packages(self.scope.project, self.scope.resolution.result(), tested)
-        recipe = evolve(self._recipe, optimised=True, skipped=skipped)
-        driver = self._driver(self.scratch, "optimised", recipe)
-        guarded = self._schema.with_name("target")
+        guarded, own = self._target_dir("guarded"), self._target_dir("optimised")
+        driver = self._driver(
+            self.scratch, own, tested, optimised=True, checkout=self.scratch.checkout
+        )
         # Cargo can miss a change to a data file, so nothing of an earlier run is kept.
-        remove(driver.target_dir)
+        remove(own)
+        link_workspace(self.scratch, own)
         driver.copy_dependencies(guarded, self.scope.project.packages)
         # This is `CARGO_TARGET_TMPDIR`, which Gamma restores only in the unoptimised build.
-        driver.target_dir.mkdir(exist_ok=True)
-        link(driver.target_dir / "tmp", guarded / "tmp")
+        own.mkdir(exist_ok=True)
+        link(own / "tmp", guarded / "tmp")
         return driver
 
-    def _prepare(
-        self, scratch: Scratch, sources: Collection[str], target: str, recipe: Recipe
-    ) -> Driver:
-        scope, target_dir = self.scope, self._schema.with_name(target)
-        excluded = {scope.project.target_dir, scope.artifacts}
-        scratch.sync(sources, excluded, scope.settings.cache.copy_ignored, target_dir)
-        return self._driver(scratch, target, recipe)
+    def _target_dir(self, name: str) -> Path:
+        (folder := self._schema.with_name(name)).mkdir(parents=True, exist_ok=True)
+        return folder / "target"
 
-    def _driver(self, scratch: Scratch, target: str, recipe: Recipe) -> Driver:
-        scope, target_dir = self.scope, self._schema.with_name(target)
-        wrapper, setup = self._wrapper.result(), self._setup.result()
-        variables = {
+    def _own_folders(self) -> list[str]:
+        """Those of a target folder that `cargo test` builds in."""
+        toolchain = self.scope.toolchain.result()
+        return [self._recipe.profile_folder, "tmp", *[toolchain.target] * toolchain.names_target]
+
+    def _sync(
+        self,
+        scratch: Scratch,
+        sources: Collection[str],
+        target_dir: Path | None,
+        room: Room | None = None,
+    ) -> None:
+        scope, project = self.scope, self.scope.project
+        has_links = self.differences.has(Difference.LINKS_TO_IGNORED_FILES)
+        usual = USUAL_ROOM if has_links else LARGE_ROOM
+        room = ANY_ROOM if scope.settings.cache.copy_ignored else room or usual
+        excluded = {project.target_dir, scope.artifacts, self.cache}
+        in_target = others_in_target(scratch, project.target_dir, self._own_folders(), excluded)
+        scratch.sync(sources, excluded, room, target_dir, in_target)
+        if scratch.lost_files:
+            rerun_build_scripts(scratch, project)
+
+    def _connect(self, scratch: Scratch, driver: Driver) -> None:
+        if driver.target_dir != scratch.target:
+            link_workspace(scratch, driver.target_dir)
+            link_build(scratch, driver.target_dir, self._own_folders())
+        driver.invocation.configure_other_cargos(scratch.path_of(Path(scratch.checkout.anchor)))
+
+    def _driver(
+        self, scratch: Scratch, target_dir: Path, tested: Collection[str], **changes: Any
+    ) -> Driver:
+        scope, setup, arguments = self.scope, self._setup.result(), self._recipe.arguments
+        variables = {"RUSTUP_TOOLCHAIN": setup.rustup_toolchain} if setup.rustup_toolchain else {}
+        variables |= {
             name: str(scratch.path_of(path))
             for name, path in setup.paths.items()
             if path.is_relative_to(scope.project.root)
             and (scratch.path_of(path).exists() or not path.exists())
         }
-        recipe = evolve(recipe, variables=variables)
-        return Driver(scratch.root, target_dir, scope.toolchain.result(), setup, wrapper, recipe)
+        if setup.lock_file:
+            remove(lock := scratch.cache / "Cargo.lock")
+            if setup.lock_file.is_file():
+                shutil.copyfile(setup.lock_file, lock)
+            variables["CARGO_RESOLVER_LOCKFILE_PATH"] = str(lock)
+            arguments += (config(LOCK_FILE, lock),)
+        recipe = evolve(
+            self._recipe,
+            arguments=arguments,
+            variables=variables,
+            skipped=skipped_packages(scope.project, scope.resolution.result(), tested),
+            debug_information=not self.differences.has(Difference.NO_DEBUG_INFORMATION),
+            **changes,
+        )
+        toolchain = scope.toolchain.result()
+        return Driver(scratch.root, target_dir, toolchain, setup, self.wrapper, recipe)
 
 
 @contextlib.contextmanager
@@ -128,7 +233,7 @@ def open_builder(
         wrapper = background.submit(build_wrapper, builds / "tools", toolchain.rustc, folder)
         probe = ProbePackage(builds / "probe", folder, settings.build.cargo_args)
         setup = background.submit(find_runner, probe, toolchain.target)
-        scratch = Scratch(root, cache)
+        scratch = scratch_of(scope.project, cache)
         if settings.cache.leak_dirs:
             emit(Status("Keeping", str(scratch.root)))
         try:
@@ -160,10 +265,11 @@ def recipe_of(scope: BuildScope, emit: Listener) -> Recipe:
         arguments=(*packages, *settings.features.arguments, f"--profile={profile}", *extra),
         profile=profile,
         variables={},
+        members=tuple(package.name for package in scope.project.packages),
         folder=folder.relative_to(root) if folder.is_relative_to(root) else Path(),
         libraries_only=settings.tests.test_lib,
         plain_libraries=bool(scope.judging_tests.documented()),
-        incremental=settings.control.incremental != "no",
+        incremental="never" if settings.control.incremental == "no" else "as configured",
         timeout=build.build_timeout,
         timeout_multiplier=build.build_timeout_multiplier,
         relay=(lambda line: emit(Relayed(line))) if build.show_build else None,

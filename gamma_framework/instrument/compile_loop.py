@@ -12,6 +12,7 @@ from attrs import evolve
 from gamma_framework.cargo import checks
 from gamma_framework.cargo.messages import BuildOutput, Diagnostic
 from gamma_framework.decide.without_tests import UNGUARDABLE, before_running
+from gamma_framework.discovery.scope import compiled_files
 from gamma_framework.instrument.blame import (
     Blame,
     blame,
@@ -23,6 +24,7 @@ from gamma_framework.instrument.build import InstrumentedBuild, constants_of, gu
 from gamma_framework.instrument.builder import Builder
 from gamma_framework.instrument.compile_errors import KnownErrors
 from gamma_framework.instrument.compile_fail import evaluated_by_failing_doctests
+from gamma_framework.instrument.compiled_sources import CompiledSources
 from gamma_framework.instrument.constant_graph import ConstantGraph
 from gamma_framework.instrument.constant_text import NAMED_IN_OUTPUT
 from gamma_framework.instrument.guard_plan import Function, plan_schema
@@ -38,8 +40,11 @@ from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Caution, Status
 from gamma_framework.model.mutant import Population
 from gamma_framework.model.text import counted
+from gamma_framework.process.protected_tools import keeping_links
+from gamma_framework.process.runner import TrialRunner
 from gamma_framework.process.slot import BuildCoverage
 from gamma_framework.syntax.tree import Trees
+from gamma_framework.workspace.target import rerun_build_scripts
 
 # Fewer seldom have an error, so a build comes first.
 _CHECKED_FROM_MUTANTS = 200
@@ -49,9 +54,24 @@ _NO_SURVEY = (
 )
 
 
+class OriginalDoesNotBuildError(Exception):
+    def __init__(self, build: BuildOutput) -> None:
+        self.build = build
+
+
 class CompileLoop:
-    def __init__(self, population: Population, tested: Collection[str], builder: Builder) -> None:
-        """Puts guards in `population`, and builds the tests of the packages in `tested`."""
+    def __init__(
+        self,
+        population: Population,
+        tested: Collection[str],
+        builder: Builder,
+        runner: TrialRunner,
+        may_restart: bool,
+    ) -> None:
+        """Puts guards in `population`, and builds the tests of the packages in `tested`.
+
+        With `may_restart`, a build raises `SourcesChangedError` if other files are to be mutated.
+        """
         self._population, self._builder = population, builder
         self.sources = population.sources
         self.mutants = [mutant for mutant in population.mutants if not mutant.suppression]
@@ -61,7 +81,12 @@ class CompileLoop:
         self.driver = builder.prepare_guarded_copy(
             kept, {*tested, *(m.package for m in self.mutants)}
         )
-        texts = builder.scratch.all_rust(self.sources, kept)
+        scope, scratch, folders = builder.scope, builder.scratch, [self.driver.target_dir]
+        self.driver.run = keeping_links(runner, builder.wrapper, scratch, scope.project, folders)
+        known = compiled_files(scope.project, scope.settings)
+        self.compiled = CompiledSources(scope, scratch, known, may_restart)
+        texts = scratch.all_rust(self.sources, kept)
+        texts = {f: t for f, t in texts.items() if f in self.sources or f not in known.overwritten}
         self._trees = Trees(texts)
         self._schema = Schema(self._trees, builder.scratch, kept & texts.keys())
         self._survey = Survey(self._trees, self.mutants, retained, self._is_own)
@@ -84,11 +109,24 @@ class CompileLoop:
             elif not self._survey.still_holds(stamp := build.stamp()):
                 self._start(None)
             elif not known.forget_outdated(stamp):
-                return self._finished(files, build, stamp)
+                finished = self._finished(files, build, stamp)
+                self.compiled.read_build(self.driver, self.sources.keys())
+                return finished
         raise CampaignError(
             f"the mutants still do not compile after {counted(most, 'round')}",
             help="raise `--rollback-rounds`",
         )
+
+    def find_hidden_sources(self) -> None:
+        """Only checks the original code, for a run that may otherwise build nothing."""
+        if self._check_plain({})[0].succeeded:
+            self.compiled.read_build(self.driver, self.sources.keys())
+
+    def _notice_overwritten(self) -> bool:
+        """Says whether the build wrote any source file, if only with the same text."""
+        changed = self._schema.changed_by_build()
+        self.compiled.add_overwritten([file for file, differs in changed.items() if differs])
+        return bool(changed)
 
     def _is_own(self, file: str) -> bool:
         project = self._builder.scope.project
@@ -141,6 +179,9 @@ class CompileLoop:
         self._builder.emit(Status("Checking", "the original code"))
         project = self._builder.scope.project
         output = self.driver.survey({p.name for p in project.packages} - project.run_by_build())
+        if self._notice_overwritten():
+            # Only a run that meets the guards shows whether a script would replace them.
+            rerun_build_scripts(self._builder.scratch, project)
         return output, {file for crate in self.driver.crates() for file in crate.files or ()}
 
     def _all_parts(self) -> set[Part]:
@@ -184,16 +225,10 @@ class CompileLoop:
         return parts | tried if has_stopped else parts
 
     def build_original(self) -> BuildOutput:
-        """Builds the code as the user wrote it, or says why that fails."""
+        """Builds the code as the user wrote it."""
         self._announce("Building", self._schema.write((), Placement(), {}))
         if not (build := self.driver.build_schema()).succeeded:
-            detail = "".join(error.rendered for error in build.errors if error.primary)
-            raise CampaignError(
-                "the tests do not compile, even with no mutant",
-                detail=(detail or "".join(e.rendered for e in build.errors) + build.stderr).strip(),
-                help="make `cargo test --no-run` pass; if it does, and the build needs a file "
-                "that git ignores, pass `--copy-ignored`",
-            )
+            raise OriginalDoesNotBuildError(build)
         return build
 
     def keep_only_copies(self, sites: Set[int]) -> bool:
@@ -252,6 +287,7 @@ class CompileLoop:
         files = self._schema.write(functions, known.placement, known.unselected)
         self._announce("Building", files)
         build = self.driver.build_schema()
+        self._notice_overwritten()
         self._count(build.errors)
         return files, build
 

@@ -33,6 +33,7 @@ class Schema:
         self._trees = trees
         self._scratch = scratch
         self._files = set(files)
+        self._written: dict[str, tuple[bytes, int]] = {}
         self._units: dict[str, list[Node]] = {}
         self._entry_points = {
             file: patches
@@ -44,7 +45,21 @@ class Schema:
         """Every other file gets its original text. With `only`, the others are left alone."""
         self._files |= texts.keys()
         chosen = self._files if only is None else self._files & only
-        self._scratch.write({file: texts.get(file, self._trees.texts[file]) for file in chosen})
+        written = {file: texts.get(file, self._trees.texts[file]) for file in chosen}
+        self._scratch.write(written)
+        self._written |= {file: (text, self._time_of(file)) for file, text in written.items()}
+
+    def changed_by_build(self) -> dict[str, bool]:
+        """The files that have been written since Gamma wrote them, and whether each differs."""
+        root, written = self._scratch.root, self._written.items()
+        changed = ((f, text) for f, (text, time) in written if self._time_of(f) != time)
+        return {f: not (root / f).is_file() or (root / f).read_bytes() != t for f, t in changed}
+
+    def _time_of(self, file: str) -> int:
+        try:
+            return (self._scratch.root / file).stat().st_mtime_ns
+        except OSError:
+            return 0
 
     def write(
         self,

@@ -1,7 +1,7 @@
 """Places in a source file, and text made safe to show."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from attrs import frozen
@@ -56,3 +56,8 @@ def line_ranges(lines: Iterable[int]) -> tuple[tuple[int, int], ...]:
     """The first and the last of each run of consecutive lines."""
     runs = groupby(enumerate(sorted(set(lines))), key=lambda pair: pair[1] - pair[0])
     return tuple((own[0][1], own[-1][1]) for own in (list(run) for _, run in runs))
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """The first few, and how many more there are."""
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -14,6 +14,8 @@ from gamma_framework.process.supervision import is_full, supervise
 from gamma_framework.registry.plugins import Registry
 from gamma_framework.trials.containment import choose_containment
 from gamma_framework.workspace import files
+from gamma_framework.workspace.ignored import CopyPlan
+from gamma_framework.workspace.inventory import inventory
 from gamma_framework.workspace.scratch import Scratch
 from gamma_framework.workspace.snapshot import TreeSnapshot
 
@@ -39,7 +41,7 @@ def _remove_despite_interrupts(folder: Path) -> None:
 class RestorableCopy:
     def __init__(self, original: Path, folder: Path, containment: Containment) -> None:
         scratch = Scratch(original, folder)
-        scratch.sync((), [folder.parent], ignored=True)
+        scratch.copy(CopyPlan(list(inventory(original, (), [folder.parent], ignored=True)), ()))
         self.root, self.folder, self.temporary = scratch.root, folder, folder / "tmp"
         self._containment = containment
 

@@ -1,9 +1,20 @@
-"""What Gamma changes in the environment that Cargo gives a test."""
+"""What Gamma changes in the environment of Cargo, and of a test."""
 
+import os
 from collections.abc import Mapping
 
 from gamma_framework.model.trial import Launch, Need
 
+OWN_BUILD = "GAMMA_OWN_BUILD"
+"""The target folder of a Cargo that Gamma started. Without it, the wrapper changes no setting."""
+NO_DEBUG = "GAMMA_NO_DEBUG"
+"""Tells the rustc wrapper to leave out debug information."""
+INCREMENTAL = "GAMMA_INCREMENTAL"
+"""Tells the rustc wrapper `Recipe.incremental`."""
+USER_WRAPPER = "GAMMA_USER_WRAPPER"
+"""The user's own rustc wrapper, which Gamma's runs."""
+FOR_TESTS = "GAMMA_FOR_TESTS_"
+"""With a variable's name after it: its value in a test, which is empty if it is to be unset."""
 SPARED = "GAMMA_SPARED_"
 """With `NAME@VERSION` after it, tells the rustc wrapper not to build that package."""
 DOCTESTS_OF = "GAMMA_DOCTESTS_OF"
@@ -18,6 +29,10 @@ SURVEY = "GAMMA_SURVEY"
 """Names the packages that the rustc wrapper only checks."""
 CHECKS = "GAMMA_CHECKS"
 """The folder in which the rustc wrapper writes down its commands for the workspace."""
+_OF_OWN_BUILD = (OWN_BUILD, NO_DEBUG, INCREMENTAL, FOR_TESTS, SPARED, DOCTESTS_OF, OPTIMISING)
+# Gamma may itself be running under Gamma, or in a git hook.
+_NOT_THE_USERS = (*_OF_OWN_BUILD, BUILDING, "GAMMA_SLOT", USER_WRAPPER)
+_OF_GIT_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _USUAL_STACK = 2 << 20
 LARGE_STACK = 64 << 20
 """In bytes, for a test that has `Need.LARGE_STACK`."""
@@ -27,9 +42,10 @@ _SNAPSHOT_UPDATES = ("INSTA_FORCE_UPDATE", "INSTA_FORCE_UPDATE_SNAPSHOTS", "UPDA
 _OVERWRITES = ("TRYBUILD", "TRYCMD", "SNAPSHOTS")
 
 
-def building_everything(env: Mapping[str, str]) -> dict[str, str]:
-    """Removes the variables that skip packages, since a test that runs Cargo may need any."""
-    return {name: v for name, v in env.items() if not name.startswith((SPARED, DOCTESTS_OF))}
+def of_user() -> dict[str, str]:
+    """The environment in which the user's own `cargo test` would run."""
+    names = (name for name in os.environ if not name.startswith(_NOT_THE_USERS))
+    return {name: os.environ[name] for name in names if name not in _OF_GIT_HOOK}
 
 
 def with_smaller_stack(launch: Launch) -> Launch:
@@ -42,20 +58,26 @@ def for_tests(inherited: Mapping[str, str], needs: Need = Need.NOTHING) -> dict[
     """An environment with the few changes that every test run needs."""
     if BUILDING in inherited:
         return dict(inherited)
-    env = {**building_everything(inherited), **_NO_SNAPSHOT_UPDATES}
-    for name in _SNAPSHOT_UPDATES:
+    env = {name: v for name, v in inherited.items() if not name.startswith(_OF_OWN_BUILD)}
+    own = {n.removeprefix(FOR_TESTS): v for n, v in inherited.items() if n.startswith(FOR_TESTS)}
+    if Need.USER_ENVIRONMENT in needs:
+        own["RUSTC_WRAPPER"] = env.get(USER_WRAPPER, "")
+        env = {n: v for n, v in env.items() if n in os.environ or not n.startswith("GAMMA_")}
+    else:
+        # Printing a backtrace makes a failing test about fifty times as slow.
+        own["RUST_BACKTRACE"] = "0"
+    env |= own | _NO_SNAPSHOT_UPDATES
+    for name in (*_SNAPSHOT_UPDATES, *(name for name in own if not own[name])):
         env.pop(name, None)
     for name in _OVERWRITES:
         if env.get(name) == "overwrite":
             del env[name]
-    # Printing a backtrace makes a failing test about fifty times as slow.
-    env["RUST_BACKTRACE"] = "0"
     if Need.SHRINKING not in needs:
         # The first failing input decides the test, and shrinking it can take minutes.
         env["PROPTEST_MAX_SHRINK_ITERS"] = "0"
     if Need.OUTPUT in needs:
         env["RUST_TEST_NOCAPTURE"] = "1"
     if Need.LARGE_STACK in needs:
-        own = env.get("RUST_MIN_STACK", "")
-        env["RUST_MIN_STACK"] = str(max(LARGE_STACK, 8 * int(own) if own.isdecimal() else 0))
+        stack = env.get("RUST_MIN_STACK", "")
+        env["RUST_MIN_STACK"] = str(max(LARGE_STACK, 8 * int(stack) if stack.isdecimal() else 0))
     return env

@@ -1,23 +1,38 @@
 """Runs Cargo as a trial, for a copy in which a build script or a proc macro may have a mutant."""
 
 import contextlib
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from attrs import define, evolve, field
 
 from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.trial import Completed, Launch, Limits, Purpose, Stop, Trial
+from gamma_framework.model.project import Project
+from gamma_framework.model.trial import Completed, Launch, Limits, Need, Purpose, Stop, Trial
 from gamma_framework.model.writes import Writes
 from gamma_framework.process.environment import BUILDING
 from gamma_framework.process.runner import TrialRunner
+from gamma_framework.process.tools import RunTool, ToolTimeoutError, run_unprotected
 from gamma_framework.process.writes import remove_leftovers
+from gamma_framework.workspace.scratch import Scratch
+from gamma_framework.workspace.target import rerun_build_scripts
+
+_RELAY_SECONDS = 0.1
 
 
 class ToolStoppedError(CampaignError):
     def __init__(self, program: str, stop: Stop, fault: str) -> None:
         super().__init__(f"`{Path(program).name}` was stopped: {fault or f'{stop} limit'}")
         self.stop = stop
+
+
+def copy_refused_files(runner: TrialRunner, scratch: Scratch) -> bool:
+    """Gives the copy its own version of each linked file that unmutated code tried to change.
+
+    Says whether there were any. That code must then run again.
+    """
+    return scratch.copy_for_writing(map(Path, sorted(runner.rules.take_refused())))
 
 
 @define
@@ -28,6 +43,9 @@ class ProtectedTools:
     _wrapper: Path
     _folders: Sequence[Path]
     """Where the tools build. The first also holds their output."""
+    _scratch: Scratch
+    _project: Project
+    needs: Need = Need.NOTHING
     memory: int | None = None
     was_refused: bool = False
     """Whether the last tool was kept from changing a file."""
@@ -48,6 +66,16 @@ class ProtectedTools:
     def run(
         self, launch: Launch, seconds: float | None, relay: Callable[[str], None] | None = None
     ) -> Completed:
+        while True:
+            self._runner.rules.add_read_only(self._scratch.linked)
+            done = self._run_once(launch, seconds, relay)
+            if not copy_refused_files(self._runner, self._scratch):
+                return done
+            rerun_build_scripts(self._scratch, self._project)
+
+    def _run_once(
+        self, launch: Launch, seconds: float | None, relay: Callable[[str], None] | None
+    ) -> Completed:
         self._folders[0].mkdir(parents=True, exist_ok=True)
         self._runner.rules.open_builds(self._folders)
         # A trial keeps only the end of its output, and mixes the two streams.
@@ -55,7 +83,10 @@ class ProtectedTools:
         argv = (str(self._wrapper), "--redirect", *map(str, outputs), *launch.argv)
         redirected = evolve(launch, argv=argv).with_env(**{BUILDING: "1"})
         limits = Limits(wall=seconds, memory=self.memory)
-        evidence = self._runner.run(Trial(redirected, limits, purpose=self._purpose))
+        with _relaying(outputs[1], relay):
+            evidence = self._runner.run(
+                Trial(redirected, limits, needs=self.needs, purpose=self._purpose)
+            )
         self.was_refused = bool(evidence.usage.writes.refused)
         if self._purpose is Purpose.MUTANT_BUILD:
             self._writes.append(evidence.usage.writes)
@@ -64,7 +95,54 @@ class ProtectedTools:
         stdout, stderr = (
             path.read_text("utf-8", errors="replace") if path.exists() else "" for path in outputs
         )
-        if relay:
-            for line in stderr.splitlines():
-                relay(line)
         return Completed(evidence.exit_code, stdout, stderr)
+
+
+def keeping_links(
+    runner: TrialRunner, wrapper: Path, scratch: Scratch, project: Project, folders: Sequence[Path]
+) -> RunTool:
+    """Runs tools with no mutant. If the copy has links into the checkout, none is written through.
+
+    What they write elsewhere gives mutants no right to write there.
+    """
+    if not scratch.linked:
+        return run_unprotected
+    tools = ProtectedTools(runner, wrapper, folders, scratch, project, Need.USER_ENVIRONMENT)
+
+    def run(
+        launch: Launch, seconds: float | None, relay: Callable[[str], None] | None
+    ) -> Completed:
+        runner.rules.add_read_only(scratch.linked)
+        try:
+            with runner.rules.learning_nothing():
+                return tools.run(launch, seconds, relay)
+        except ToolStoppedError as error:
+            raise ToolTimeoutError(error.message) if error.stop is Stop.WALL else error from None
+
+    return run
+
+
+@contextlib.contextmanager
+def _relaying(path: Path, relay: Callable[[str], None] | None) -> Iterator[None]:
+    """Passes on each line that is written to `path` meanwhile."""
+    path.write_bytes(b"")
+    if relay is None:
+        yield
+        return
+    ended = threading.Event()
+
+    def follow() -> None:
+        with path.open("rb") as file:
+            rest, is_last = b"", False
+            while not is_last:
+                is_last = ended.wait(_RELAY_SECONDS)
+                *lines, rest = (rest + file.read()).split(b"\n")
+                for line in lines:
+                    relay(line.decode(errors="replace").rstrip())
+
+    (follower := threading.Thread(target=follow)).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        follower.join()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.trial import Completed
+from gamma_framework.model.trial import Completed, Launch
 from gamma_framework.process.watchdog import MARKS
 
 
@@ -30,7 +30,7 @@ def run_tool(
 
         def expire() -> None:
             expired.set()
-            _end_tree(process.pid)
+            end_tree(process.pid)
 
         timer = threading.Timer(timeout or 0, expire)
         lines = []
@@ -45,11 +45,21 @@ def run_tool(
         finally:
             timer.cancel()
             if process.poll() is None:
-                _end_tree(process.pid)
+                end_tree(process.pid)
         if expired.is_set():
             raise ToolTimeoutError(f"`{Path(argv[0]).name}` did not end within {timeout:.3g} s")
         stdout.seek(0)
         return Completed(process.returncode, stdout.read().decode(errors="replace"), "".join(lines))
+
+
+RunTool = Callable[[Launch, float | None, Callable[[str], None] | None], Completed]
+"""Takes a time limit in seconds, and what to call with each line of stderr."""
+
+
+def run_unprotected(
+    launch: Launch, seconds: float | None, relay: Callable[[str], None] | None
+) -> Completed:
+    return run_tool(launch.argv, launch.cwd, launch.env, seconds, relay)
 
 
 def _start(
@@ -73,7 +83,7 @@ def _start(
         ) from error
 
 
-def _end_tree(pid: int) -> None:
+def end_tree(pid: int) -> None:
     import psutil
 
     # Each process is frozen before its children are listed, so none can start unseen.

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from attrs import evolve
@@ -53,9 +53,23 @@ class WriteRules:
             times = dict((*self.builds, *builds))
             self._enforcing = evolve(self._enforcing, builds=tuple(times.items()))
 
-    def set_read_only(self, paths: Iterable[Path]) -> None:
+    @property
+    def read_only(self) -> tuple[str, ...]:
+        return self._enforcing.read_only
+
+    def add_read_only(self, paths: Iterable[Path | str]) -> None:
         with self._lock:
-            self._enforcing = evolve(self._enforcing, read_only=tuple(sorted(map(str, paths))))
+            every = _outermost({*self.read_only, *map(str, paths)})
+            self._enforcing = evolve(self._enforcing, read_only=every)
+
+    @contextlib.contextmanager
+    def learning_nothing(self) -> Iterator[None]:
+        """Afterwards, the rules are as they were. No other trial may be learning meanwhile."""
+        before = self.known, self._enforcing
+        try:
+            yield
+        finally:
+            self.known, self._enforcing = before
 
     def take_refused(self) -> set[str]:
         """The read-only paths that were written to with no mutant, since the last call."""

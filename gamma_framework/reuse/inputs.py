@@ -43,12 +43,12 @@ class Inputs:
 
 def read_inputs(scope: BuildScope, sources: Mapping[str, bytes], cache: Path) -> Inputs:
     """`sources` are the files that discovery has read, which may have changed since."""
-    root, settings = scope.project.root, scope.settings
+    root = scope.project.root
     excluded, needed = (
         {scope.project.target_dir, scope.artifacts, cache},
         tracked_though_ignored(root),
     )
-    files = dict(_files(root, {*sources, *needed}, excluded, settings.cache.copy_ignored))
+    files = dict(_files(root, {*sources, *needed}, excluded, ignored=True))
     rust = {f: _content(path) for f, path in files.items() if f.endswith(".rs")} | dict(sources)
     manifests = (_content(path) for f, path in files.items() if f.endswith("Cargo.toml"))
     code, resolution = b"\n".join(rust.values()), scope.resolution.result()

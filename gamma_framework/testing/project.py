@@ -12,9 +12,10 @@ from attrs import frozen
 
 from gamma_framework.api import Build, Package
 from gamma_framework.baseline.suites import CargoAccess, FinishedBuild
-from gamma_framework.cargo.driver import Driver, Recipe
+from gamma_framework.cargo.driver import Driver
 from gamma_framework.cargo.metadata import load_project
 from gamma_framework.cargo.probe import ProbePackage
+from gamma_framework.cargo.recipe import Recipe
 from gamma_framework.cargo.runner import RunnerSetup, find_runner
 from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
 from gamma_framework.instrument.runtime import build_wrapper
@@ -55,5 +56,7 @@ def sample_project(files: Mapping[str, str]) -> Iterator[SampleProject]:
             (root / name).write_bytes(text.encode())
         packages = load_project(root).packages
         arguments = (*(f"--package={package.spec}" for package in packages), "--profile=test")
-        recipe = Recipe(arguments, "test", {}, plain_libraries=True)
+        recipe = Recipe(
+            arguments, "test", {}, tuple(p.name for p in packages), plain_libraries=True
+        )
         yield SampleProject(Driver(root, root.with_name("target"), *_tools(), recipe), packages)

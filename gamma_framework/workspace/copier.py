@@ -17,7 +17,7 @@ import blake3
 from gamma_framework.workspace import files
 from gamma_framework.workspace.atomic import write_atomically
 
-_RUST, _UNREADABLE = "rust", "unreadable"
+_UNREADABLE = "unreadable"
 
 
 class Copier:
@@ -33,6 +33,8 @@ class Copier:
             self._before = dict(json.loads(record.read_bytes()))
         self._now = dict(self._before)
         self._change_times: list[int] = []
+        self.has_restored = False
+        """Whether a copy had changed though its original had not, as when a build writes it."""
 
     def data(self, original: Path, copy: Path) -> None:
         """Copies a file with its time.
@@ -47,6 +49,7 @@ class Copier:
         else:
             content, mode = _digest(original), _granted(original, stat.S_IRUSR)
             if not (files.is_plain(copy) and _digest(copy) == content):
+                self.has_restored |= self._is_as_before(copy, content)
                 files.remove(copy)
                 shutil.copyfile(original, copy)
         files.set_mode(copy, mode | stat.S_IWUSR * (copy.name == "Cargo.lock"))
@@ -60,12 +63,13 @@ class Copier:
         """
         modified, now = original.stat().st_mtime_ns, time.time_ns()
         is_new = not os.path.lexists(copy) and str(copy) not in self._before
-        if not (keep_content and files.is_plain(copy)):
-            files.write(copy, original.read_bytes())
+        content = blake3.blake3(text := original.read_bytes()).hexdigest(16)
+        if not (keep_content and files.is_plain(copy)) and files.write(copy, text):
+            self.has_restored |= self._is_as_before(copy, content)
         if (is_new and modified <= now) or copy.stat().st_mtime_ns < modified <= now:
             files.set_time(copy, modified)
         files.set_mode(copy, _granted(original, stat.S_IRUSR))
-        self._now[str(copy)] = _RUST
+        self._now[str(copy)] = content
 
     def link(self, original: Path, copy: Path, target: Path) -> None:
         files.link(copy, target, like=original)
@@ -91,6 +95,9 @@ class Copier:
             files.remove(target_dir)
         if self._now != self._before:
             write_atomically(self._record, json.dumps(self._now).encode())
+
+    def _is_as_before(self, copy: Path, content: str) -> bool:
+        return self._before.get(str(copy)) == content and copy.name != "Cargo.lock"
 
     def _note(self, copy: Path, content: str, modified: int) -> None:
         if self._before.get(str(copy), content) != content:

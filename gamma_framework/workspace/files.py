@@ -87,10 +87,11 @@ def writable(path: Path) -> Iterator[None]:
         set_mode(path, mode)
 
 
-def write(path: Path, content: bytes) -> None:
+def write(path: Path, content: bytes) -> bool:
     """Does not touch a file that already has this content, so that Cargo does not rebuild it.
 
-    Any other file is rewritten in place, which keeps its mode and its folder's time.
+    Any other file is rewritten in place, which keeps its mode and its folder's time. Says whether
+    it wrote.
     """
     if not is_plain(path):
         with writable(path.parent):
@@ -99,6 +100,9 @@ def write(path: Path, content: bytes) -> None:
     elif path.read_bytes() != content:
         with writable(path):
             path.write_bytes(content)
+    else:
+        return False
+    return True
 
 
 def copy(original: Path, path: Path) -> None:

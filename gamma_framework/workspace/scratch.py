@@ -2,16 +2,29 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Iterator, Mapping, Set
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from pathlib import Path
 
 from gamma_framework.workspace import files, links
 from gamma_framework.workspace.copier import Copier
 from gamma_framework.workspace.git import tracked_though_ignored
-from gamma_framework.workspace.inventory import REPOSITORIES, inventory
+from gamma_framework.workspace.ignored import (
+    USUAL_ROOM,
+    CopyPlan,
+    Room,
+    entries_of,
+    fitting,
+    plan_copy,
+)
+from gamma_framework.workspace.inventory import (
+    REPOSITORIES,
+    Listed,
+    is_cargo_output,
+    is_folder,
+)
 from gamma_framework.workspace.repository import mirror_repository
-
-_LARGEST_COPY = 1 << 20
+from gamma_framework.workspace.surroundings import link_surroundings
 
 
 class Scratch:
@@ -20,11 +33,17 @@ class Scratch:
     So `../sibling` means the same in the copy as in the checkout, and no manifest is edited.
     """
 
-    def __init__(self, checkout: Path, cache: Path) -> None:
+    def __init__(self, checkout: Path, cache: Path, target: str = "target") -> None:
+        """`target` is the path of Cargo's target folder in the checkout."""
         self.checkout = checkout
-        self._cache = cache
+        self.cache = cache
         self._mirror = cache / "tree"
         self.root = self.path_of(checkout)
+        self.target = self.root / target
+        self.linked: dict[Path, str] = {}
+        """The ignored entries that were too large to copy: each real path, and its path here."""
+        self.lost_files = False
+        """Whether the last sync removed or replaced something that a build may have written."""
 
     def path_of(self, original: Path) -> Path:
         return self._mirror / original.relative_to(original.anchor)
@@ -33,58 +52,125 @@ class Scratch:
         self,
         sources: Collection[str],
         excluded: Collection[Path],
-        ignored: bool,
+        room: Room = USUAL_ROOM,
         target_dir: Path | None = None,
+        in_target: Iterable[Listed] = (),
     ) -> None:
         """Makes the copy match the checkout, except for the content of `sources`, which `write`
         sets.
 
-        `target_dir` holds the copy's build, and is removed if Cargo could wrongly skip a rebuild.
+        `target_dir` holds the copy's own build, and is removed if Cargo could wrongly skip a
+        rebuild. `in_target` is what the copy gets of the checkout's target folder.
         """
-        self._link_surroundings()
-        files.make_folder(self.root)
-        copier = Copier(self._cache / "copied.json")
         needed = {*sources, *tracked_though_ignored(self.checkout)}
-        expected = {"Cargo.lock"}
+        plan = plan_copy(self.checkout, needed, {*excluded, self.cache}, room, in_target)
+        self.copy(plan, sources, target_dir)
+
+    def copy(
+        self, plan: CopyPlan, sources: Collection[str] = (), target_dir: Path | None = None
+    ) -> None:
+        self.root.mkdir(parents=True, exist_ok=True)
+        link_surroundings(self.checkout, self.cache, self.path_of)
+        files.make_folder(self.root)
+        # Under plain Cargo the target folder exists, and some tests write into it.
+        target = self.target.relative_to(self.root)
+        always = [folder.as_posix() for folder in (*reversed(target.parents[:-1]), target)]
+        expected = {"Cargo.lock", *always, *(path for path, _ in (*plan.copied, *plan.linked))}
+        # This comes first, since a host may take two names that differ only in case for one.
+        self.lost_files = self._remove_all_but(expected, {path for path, _ in plan.linked})
+        for path in always:
+            files.make_folder(self.root / path)
+        copier = Copier(self.cache / "copied.json")
         folders: dict[str, list[str]] = {"": []}
-        for path, entry in inventory(self.checkout, needed, {*excluded, self._cache}, ignored):
-            expected.add(path)
-            folders[path.rpartition("/")[0]].append(entry.name)
-            original, copy = Path(entry.path), self.root / path
-            if entry.name == ".git":
-                mirror_repository(original, copy)
-            elif entry.name in REPOSITORIES:
-                files.link(copy, original)
-            elif links.is_link(entry):
-                copier.link(original, copy, self._link_target(original))
-            elif entry.is_dir():
-                files.make_folder(copy)
-                folders[path] = []
-            elif not entry.is_file():
-                continue
-            elif (path in sources or path.endswith(".rs")) and os.access(original, os.R_OK):
-                copier.rust(original, copy, keep_content=path in sources)
-            else:
-                copier.data(original, copy)
-        self._remove_all_but(expected)
-        # Under plain Cargo `target/` exists, and some tests write into it.
-        if "target" not in expected:
-            (self.root / "target").mkdir()
+        for path, entry in plan.copied:
+            # An editor or another tool may delete its files at any time.
+            with contextlib.suppress(FileNotFoundError):
+                self._copy_entry(copier, path, entry, path in sources)
+                folders.get(path.rpartition("/")[0], []).append(entry.name)
+                if is_folder(entry) and entry.name not in REPOSITORIES:
+                    folders[path] = []
+        self.lost_files |= copier.has_restored
+        self.linked = {}
+        for path, _ in plan.linked:
+            self._link(path)
         for path, names in folders.items():
-            copier.folder(self.checkout / path, self.root / path, names, path in ("", "target"))
+            with contextlib.suppress(FileNotFoundError):
+                copier.folder(self.checkout / path, self.root / path, names, path in ("", *always))
         if target_dir:
             copier.finish(target_dir)
 
-    def _remove_all_but(self, expected: Collection[str]) -> None:
+    def _copy_entry(
+        self, copier: Copier, path: str, entry: os.DirEntry[str], keep_content: bool
+    ) -> None:
+        original, copy = Path(entry.path), self.root / path
+        if entry.name == ".git":
+            mirror_repository(original, copy)
+        elif entry.name in REPOSITORIES:
+            files.link(copy, original)
+        elif links.is_link(entry):
+            copier.link(original, copy, self._link_target(original))
+        elif entry.is_dir():
+            files.make_folder(copy)
+        elif not entry.is_file():
+            return
+        elif (keep_content or path.endswith(".rs")) and os.access(original, os.R_OK):
+            copier.rust(original, copy, keep_content)
+        else:
+            copier.data(original, copy)
+
+    def _link(self, path: str) -> None:
+        files.link(self.root / path, self.checkout / path)
+        self.linked[(self.checkout / path).resolve()] = path
+
+    def copy_for_writing(self, originals: Iterable[Path]) -> bool:
+        """Replaces the links that lead to these real paths, and says whether there were any.
+
+        Each folder on the way is made anew, and its entries are again copied or linked. What Cargo
+        built is only left out, since Cargo can build it again.
+        """
+        before = dict(self.linked)
+        for original in originals:
+            for real in (at for at in (*reversed(original.parents), original) if at in self.linked):
+                self._replace_link(self.linked.pop(real))
+        return self.linked != before
+
+    def _replace_link(self, path: str) -> None:
+        original, copy = self.checkout / path, self.root / path
+        with files.writable(copy.parent):
+            files.remove(copy)
+            if original.is_file():
+                shutil.copy2(original, copy)
+            else:
+                copy.mkdir()
+        entries = [] if is_cargo_output(original) else entries_of(self.checkout, path)
+        cheap, _ = fitting((entry for _, entry in entries), USUAL_ROOM)
+        for inner, entry in entries:
+            if links.is_link(entry):
+                source = Path(entry.path)
+                files.link(self.root / inner, self._link_target(source), like=source)
+            elif entry.path not in cheap:
+                self._link(inner)
+            elif entry.is_dir():
+                shutil.copytree(entry.path, self.root / inner, symlinks=True)
+            elif entry.is_file():
+                shutil.copy2(entry.path, self.root / inner)
+
+    def _remove_all_but(self, expected: Set[str], linked: Set[str]) -> bool:
+        """Says whether it removed anything outside the target folder."""
+        removed = False
         for folder, folders, names in os.walk(self.root):
             for name in (*folders, *names):
-                if (found := Path(folder, name)).relative_to(self.root).as_posix() not in expected:
+                path = (found := Path(folder, name)).relative_to(self.root).as_posix()
+                if path not in expected or (path in linked and not links.is_link(found)):
+                    files.make_folder(Path(folder))
                     files.remove(found)
+                    removed |= path in linked or not found.is_relative_to(self.target)
             folders[:] = [
                 name
                 for name in set(folders) - REPOSITORIES
                 if not links.is_link(Path(folder, name))
             ]
+        return removed
 
     def write(self, sources: Mapping[str, bytes]) -> None:
         for path, content in sources.items():
@@ -118,43 +204,3 @@ class Scratch:
         ):
             return self.path_of(resolved)
         return target
-
-    def _link_surroundings(self) -> None:
-        self.root.mkdir(parents=True, exist_ok=True)
-        inner = self.checkout
-        for above in self.checkout.parents:
-            names = _names(above)
-            if self._cache.is_relative_to(above):
-                # Cargo already finds the real `.cargo` above the cache. With a link to it as well,
-                # each list in its configuration would be applied twice.
-                names.discard(".cargo")
-            mirrored = self.path_of(above)
-            present = _names(mirrored)
-            for name in present - names - {inner.name}:
-                files.remove(mirrored / name)
-            if ".git" in names:
-                mirror_repository(above / ".git", mirrored / ".git")
-            for name in names - {".git", inner.name}:
-                if name not in present or not links.is_link(mirrored / name):
-                    _link_or_copy(mirrored / name, above / name)
-            inner = above
-
-
-def _names(folder: Path) -> set[str]:
-    try:
-        return {entry.name for entry in folder.iterdir()}
-    except PermissionError:
-        return set()
-
-
-def _link_or_copy(path: Path, original: Path) -> None:
-    """Links to `original`. If a file cannot be linked, copies it again on each sync."""
-    if not os.path.lexists(path) and links.attempt(path, original, like=original):
-        return
-    # System files and folders may be unreadable, and no build reads them.
-    with contextlib.suppress(OSError):
-        if original.is_file():
-            if original.stat().st_size <= _LARGEST_COPY:
-                files.copy(original, path)
-        elif not os.path.lexists(path) and _names(original):
-            raise links.refused(path, original)

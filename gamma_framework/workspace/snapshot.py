@@ -12,7 +12,7 @@ from typing import NamedTuple
 import blake3
 
 from gamma_framework.workspace import files, links
-from gamma_framework.workspace.inventory import REPOSITORIES
+from gamma_framework.workspace.inventory import REPOSITORIES, is_cargo_output
 
 
 class FileState(NamedTuple):
@@ -32,7 +32,7 @@ class TreeSnapshot:
     @classmethod
     def start(cls, roots: Sequence[Path], backup: Path) -> "TreeSnapshot":
         """Records the present state of the trees, and copies their files to `backup`."""
-        snapshot = cls(_scan(roots), roots, backup)
+        snapshot = cls(_scan(roots, []), roots, backup)
         backup.mkdir(exist_ok=True)
         saved = {}
         for path, entry in snapshot.entries.items():
@@ -60,7 +60,9 @@ class TreeSnapshot:
             elif _entry(path) != entry:
                 differed = True
                 _duplicate(self.saved(path), Path(path))
-        for path in sorted(_scan(self.roots).keys() - self.entries.keys()):
+        builds: list[Path] = []
+        added = _scan(self.roots, builds).keys() - self.entries.keys()
+        for path in sorted(added - {str(above) for build in builds for above in build.parents}):
             differed = True
             if os.path.lexists(path):
                 files.remove(Path(path))
@@ -115,8 +117,8 @@ def _entry(path: str) -> FileState | None:
     )
 
 
-def _scan(roots: Sequence[Path]) -> dict[str, FileState]:
-    """Lists folders before their contents. Skips any build folder that a test has made."""
+def _scan(roots: Sequence[Path], builds: list[Path]) -> dict[str, FileState]:
+    """Lists folders before their contents. A folder that a test builds in goes in `builds`."""
     found = {}
     waiting = list(map(str, roots))
     while waiting:
@@ -124,7 +126,9 @@ def _scan(roots: Sequence[Path]) -> dict[str, FileState]:
             continue
         readable = stat.S_ISDIR(entry.mode) and os.access(path, os.R_OK | os.X_OK)
         names = {child.name for child in Path(path).iterdir()} if readable else set()
-        if "CACHEDIR.TAG" not in names:
+        if "CACHEDIR.TAG" in names or (names and is_cargo_output(path)):
+            builds.append(Path(path))
+        else:
             found[path] = entry
             waiting += [f"{path}{os.sep}{name}" for name in names - REPOSITORIES]
     return found

@@ -183,7 +183,7 @@ def check_a_changed_tree_with_read_only_files_is_restored(folder):
 def check_a_folder_that_cannot_be_linked_is_named(folder):
     (folder / "checkout").mkdir()
     try:
-        scratch.Scratch(folder / "checkout", folder / "cache").sync([], [], ignored=False)
+        scratch.Scratch(folder / "checkout", folder / "cache").sync([], [])
     except CampaignError as error:
         assert "Developer Mode" in error.help  # noqa: PT017
     else:

@@ -28,8 +28,7 @@ pub fn for_survey(launch: Vec<OsString>, is_ours: bool) -> io::Result<Vec<OsStri
         return Ok(launch);
     };
     let marker = folder.join(format!("lib{name}.{SURVEYED}"));
-    // Cargo sets `NUM_JOBS` for a build script, and one that runs Cargo needs real output.
-    let (Ok(packages), None) = (env::var("GAMMA_SURVEY"), env::var_os("NUM_JOBS")) else {
+    let Ok(packages) = env::var("GAMMA_SURVEY") else {
         let _ = fs::remove_file(marker);
         return Ok(launch);
     };
@@ -60,11 +59,19 @@ pub fn for_survey(launch: Vec<OsString>, is_ours: bool) -> io::Result<Vec<OsStri
 }
 
 /// Checks the crate of a command that `note` wrote down, and writes its output in `folder`.
-pub fn again(record: &Path, folder: &OsStr) -> io::Result<i32> {
+pub fn again(record: &Path, folder: &OsStr, only_expands: bool) -> io::Result<i32> {
     let recorded = Recorded::read(record)?;
-    let options = ["--emit=metadata", "--json=diagnostic-short", "--out-dir"].map(OsStr::new);
+    let (emit, tests): (_, &[_]) = match only_expands {
+        true => ("--emit=dep-info", &["--test"]),
+        false => ("--emit=metadata", &[]),
+    };
+    let options = [emit, "--json=diagnostic-short", "--out-dir"].map(OsStr::new);
     let options = [&options[..], &[folder]].concat();
-    let launch = checking(&recorded.launch, &["--out-dir", "--json="], &options);
+    let launch = checking(
+        &recorded.launch,
+        &[&["--out-dir", "--json="], tests].concat(),
+        &options,
+    );
     let mut command = recorded.command(&launch);
     Ok(command
         .env_remove("GAMMA_SLOT")

@@ -1,7 +1,9 @@
 //! Runs rustc and rustdoc so that they find the guard runtime.
 
+use crate::arguments::command;
+use crate::settings::{self, is_optimising};
 use crate::slot::Slot;
-use crate::{check, units};
+use crate::{check, copy, units};
 use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -22,57 +24,65 @@ const REPORTED_LINTS: [&str; 5] = [
 ];
 
 pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
-    let mut command = Command::new(rustc);
-    let package = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
-    let tree = env::var_os("GAMMA_TREE");
-    let is_ours = matches!((package, tree), (Some(own), Some(tree)) if own.starts_with(&tree));
-    let is_building = env::var_os("GAMMA_BUILDING").is_some();
-    if is_ours && is_optimising() {
-        command.args(optimised(args));
-    } else {
-        command.args(args);
-    }
-    if is_ours {
-        let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-        runtime(&rustc, target(args))?;
-        cap_lints(&mut command, args);
-        // A test that runs Cargo may read its warnings.
-        if env::var_os("GAMMA_SLOT").is_none() || is_building {
-            command.args(REPORTED_LINTS.map(|lint| format!("--force-warn={lint}")));
-        }
-    }
-    find_runtime(&mut command, args)?;
+    let user_wrapper = env::var_os("GAMMA_USER_WRAPPER").into_iter();
     let mut launch: Vec<OsString> = vec![rustc.into()];
-    launch.extend(command.get_args().map(OsString::from));
-    if is_building {
-        units::prepare(&launch, is_ours)?;
+    launch.extend_from_slice(args);
+    // Cargo only asks something, and reads the warnings in the answer.
+    if units::output_of(&launch).is_none() {
+        return status_of(&mut command(
+            &user_wrapper.chain(launch).collect::<Vec<_>>(),
+        ));
     }
-    if is_ours {
+    let (is_member, is_own_build) = (copy::is_member(), copy::is_own_build());
+    let is_building = env::var_os("GAMMA_BUILDING").is_some();
+    if is_own_build {
+        launch = settings::applied(launch, is_member);
+    }
+    if copy::is_foreign(&launch) {
+        let words: Vec<_> = user_wrapper.chain(launch).collect();
+        return status_of(&mut copy::on_original_source(words, is_member)?);
+    }
+    if is_member && (is_own_build || copy::has_guards()) {
+        runtime(target(args))?;
+        cap_lints(&mut launch);
+    }
+    if is_member && is_own_build {
+        launch.extend(REPORTED_LINTS.map(|lint| format!("--force-warn={lint}").into()));
+    }
+    find_runtime(&mut launch)?;
+    if is_building {
+        units::prepare(&launch, is_member)?;
+    }
+    if is_member {
         check::note(&launch)?;
     }
-    let user_wrapper = env::var_os("GAMMA_USER_WRAPPER").into_iter();
     let words: Vec<_> = user_wrapper
-        .chain(check::for_survey(launch.clone(), is_ours)?)
+        .chain(check::for_survey(launch.clone(), is_member)?)
         .collect();
-    command = Command::new(&words[0]);
-    command.args(&words[1..]);
+    let mut command = command(&words);
+    // A proc macro may start a build of its own.
+    command.env_remove(copy::OWN_BUILD);
     // In a trial, a test has started this build.
     let trial = Slot::open().ok().filter(|_| !is_building);
     let steps = || trial.as_ref().and_then(|slot| slot.steps().ok());
     let before = steps();
     let started = Instant::now();
-    let status = if is_ours && env::var_os("GAMMA_ENDS_LONG_EVALUATION").is_some() {
+    let status = if is_member && env::var_os("GAMMA_ENDS_LONG_EVALUATION").is_some() {
         until_long_evaluation(&mut command)?
     } else {
         command.status()?
     };
-    if status.success() && is_ours && is_building && !is_optimised(args) {
+    if status.success() && is_member && is_building && !settings::is_optimised(args) {
         units::note_time(&launch, started.elapsed())?;
     }
     if status.success() && steps() != before {
         units::keep_from_cache(&launch)?;
     }
     Ok(status.code().unwrap_or(1))
+}
+
+fn status_of(command: &mut Command) -> io::Result<i32> {
+    Ok(command.status()?.code().unwrap_or(1))
 }
 
 /// A plain build ends at this lint. With lints capped, an endless loop in a constant would not.
@@ -95,65 +105,47 @@ fn until_long_evaluation(command: &mut Command) -> io::Result<ExitStatus> {
     child.wait()
 }
 
-fn is_optimising() -> bool {
-    env::var_os("GAMMA_OPTIMISING").is_some()
-}
-
-fn has(arg: &OsString, text: &str) -> bool {
-    arg.to_string_lossy().contains(text)
-}
-
-fn is_optimised(args: &[OsString]) -> bool {
-    args.iter().any(|arg| arg == "-O" || has(arg, "opt-level="))
-}
-
-/// Cargo and build scripts see the same profile as before, and every check stays as it was.
-fn optimised(args: &[OsString]) -> Vec<OsString> {
-    if is_optimised(args) {
-        return args.to_vec();
-    }
-    // With no optimisation, debug assertions are on unless a later argument turns them off.
-    let mut kept = vec!["-Copt-level=2".into(), "-Cdebug-assertions=on".into()];
-    kept.extend(check::without(args, &["incremental="]));
-    kept
-}
-
 pub fn rustdoc(args: &[OsString]) -> io::Result<i32> {
     let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
     let wanted = env::var("GAMMA_DOCTESTS_OF");
     if wanted.is_ok_and(|names| !names.split(' ').any(|name| name == package)) {
         return Ok(0);
     }
-    let mut command = Command::new(env::var_os("GAMMA_RUSTDOC").unwrap_or("rustdoc".into()));
-    // Every doctest is kept, and the standard library's debug information is most of its size.
-    command.args(args).arg("-Cstrip=debuginfo");
+    let mut launch = vec![env::var_os("GAMMA_RUSTDOC").unwrap_or("rustdoc".into())];
+    launch.extend_from_slice(args);
+    // Gamma keeps every doctest, and the standard library's debug information is most of its size.
+    if settings::drops_debug_information() && !cfg!(target_vendor = "apple") {
+        launch.push("-Cstrip=debuginfo".into());
+    }
     // This is for the instrumented crate. rustdoc does not pass it on to the doctests.
-    cap_lints(&mut command, args);
-    find_runtime(&mut command, args)?;
-    Ok(command.status()?.code().unwrap_or(1))
+    if copy::is_member() {
+        cap_lints(&mut launch);
+    }
+    find_runtime(&mut launch)?;
+    status_of(&mut command(&launch))
 }
 
-fn cap_lints(command: &mut Command, args: &[OsString]) {
+fn cap_lints(launch: &mut Vec<OsString>) {
     let capped = |arg: &OsString| arg.to_string_lossy().starts_with("--cap-lints");
-    if !args.iter().any(capped) {
-        command.arg("--cap-lints=allow");
+    if !launch.iter().any(capped) {
+        launch.push("--cap-lints=allow".into());
     }
 }
 
 /// Any crate that depends on an instrumented one must be able to find the runtime too. A macro's
 /// guards have no function in which to declare it, and so use the name `__gamma_rt`.
-fn find_runtime(command: &mut Command, args: &[OsString]) -> io::Result<()> {
-    let folder = runtime_folder(target(args))?;
-    command.arg("-L").arg(&folder);
+fn find_runtime(launch: &mut Vec<OsString>) -> io::Result<()> {
+    let folder = runtime_folder(target(launch))?;
+    launch.extend(["-L".into(), folder.clone().into()]);
     if folder.exists() {
         let mut named = OsString::from("__gamma_rt=");
         named.push(folder.join("libgamma_rt.rlib"));
-        command.arg("--extern").arg(named);
+        launch.extend(["--extern".into(), named]);
     }
     Ok(())
 }
 
-fn target(args: &[OsString]) -> Option<&OsStr> {
+pub fn target(args: &[OsString]) -> Option<&OsStr> {
     let named = args.iter().skip_while(|arg| *arg != "--target").nth(1);
     named.map(OsString::as_os_str)
 }
@@ -168,7 +160,7 @@ fn runtime_folder(target: Option<&OsStr>) -> io::Result<PathBuf> {
 }
 
 /// Compiles the runtime for `target`, unless that is done.
-fn runtime(rustc: &OsStr, target: Option<&OsStr>) -> io::Result<()> {
+fn runtime(target: Option<&OsStr>) -> io::Result<()> {
     let folder = runtime_folder(target)?;
     if folder.exists() {
         return Ok(());
@@ -177,7 +169,7 @@ fn runtime(rustc: &OsStr, target: Option<&OsStr>) -> io::Result<()> {
     let sources = folder.with_file_name("runtime");
     let mut flags = OsString::from("@");
     flags.push(sources.join("flags"));
-    let mut command = Command::new(rustc);
+    let mut command = Command::new(env::var_os("GAMMA_RUSTC").unwrap_or("rustc".into()));
     command.arg(sources.join("lib.rs")).arg(flags);
     command.arg("--out-dir").arg(&partial);
     command.env("RUSTC_BOOTSTRAP", "gamma_rt");

@@ -1,21 +1,25 @@
 //! Stands between Cargo and the programs that it starts. The name that it runs under picks its job.
 //!
 //! - `gamma-wrapper RUSTC ARGS...`, as `RUSTC_WRAPPER`, puts the runtime on the search path and
-//!   caps lints in the scratch tree. No manifest or lock file changes.
+//!   caps lints in the workspace's members. No manifest or lock file changes.
 //! - `gamma-wrapper --redirect OUT ERR LAUNCH...` runs a tool inside a trial, with its output in files.
 //! - `gamma-wrapper --check RECORD FOLDER` looks for errors in a crate that Cargo has compiled.
+//!   With `--expand`, it only reads the crate's source, with no tests.
 //! - `gamma-rustdoc ARGS...`, as `RUSTDOC`, does the same for doctests.
 //! - `record-STATUS ARGS...` and `keep-STATUS ARGS...` write down a launch instead of making it.
 //! - `replay test|doctests PATH LAUNCH...` compiles tests again under a proc macro's mutant.
 //! - `build-script-NAME` is the build script of a package that is not built, and does nothing.
 
+mod arguments;
 mod check;
 mod compile;
+mod copy;
 #[cfg(feature = "replay")]
 mod recompile;
 mod record;
 #[cfg(feature = "replay")]
 mod replay;
+mod settings;
 mod slot;
 mod spare;
 mod units;
@@ -25,10 +29,12 @@ use std::fs::File;
 use std::{env, io, process};
 
 fn main() {
-    process::exit(run().unwrap_or_else(|error| {
+    let status = run().unwrap_or_else(|error| {
         eprintln!("error: gamma-wrapper: {error}");
         1
-    }));
+    });
+    arguments::remove_file();
+    process::exit(status);
 }
 
 fn run() -> io::Result<i32> {
@@ -40,7 +46,10 @@ fn run() -> io::Result<i32> {
             record::record(&program, args, job == "keep")?;
             status.parse().map_err(io::Error::other)
         }
-        (Some((_, "rustdoc")), _) => compile::rustdoc(&args),
+        (Some((_, "rustdoc")), _) => {
+            copy::forget_settings_of_another_build();
+            compile::rustdoc(&arguments::expanded(&args))
+        }
         #[cfg(feature = "replay")]
         (_, [job, path, launch @ ..]) if name == "replay" => {
             replay::run(job, path.as_ref(), launch)
@@ -57,9 +66,17 @@ fn run() -> io::Result<i32> {
             }
             Ok(command.args(rest).status()?.code().unwrap_or(1))
         }
-        (_, [flag, record, folder]) if flag == "--check" => check::again(record.as_ref(), folder),
-        (_, [_, rest @ ..]) if spare::stand_in(rest)? => Ok(0),
-        (_, [rustc, rest @ ..]) => compile::rustc(rustc, rest),
+        (_, [flag, record, folder]) if flag == "--check" || flag == "--expand" => {
+            check::again(record.as_ref(), folder, flag == "--expand")
+        }
+        (_, [rustc, rest @ ..]) => {
+            copy::forget_settings_of_another_build();
+            let rest = arguments::expanded(rest);
+            match spare::stand_in(&rest)? {
+                true => Ok(0),
+                false => compile::rustc(rustc, &rest),
+            }
+        }
         _ => Err(io::ErrorKind::InvalidInput.into()),
     }
 }

@@ -1,5 +1,6 @@
 //! Writes down how a program would have been started.
 
+use crate::arguments;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
@@ -66,8 +67,8 @@ impl Recorded {
 
     /// Starts `launch` in the recorded folder and environment.
     pub fn command(&self, launch: &[OsString]) -> Command {
-        let mut command = Command::new(&launch[0]);
-        command.args(&launch[1..]).current_dir(&self.folder);
+        let mut command = arguments::command(launch);
+        command.current_dir(&self.folder);
         command.env_clear().envs(self.variables.iter().cloned());
         // Cargo's job server is gone.
         for name in ["CARGO_MAKEFLAGS", "MAKEFLAGS", "MFLAGS"] {

@@ -3,6 +3,7 @@
 //! A test or a library can be compiled again, so its command is written down beside its output.
 //! Nothing else can, so the guards that run for it or for its libraries mark the build's slot.
 
+use crate::copy::OWN_BUILD;
 use crate::record::encoded;
 use crate::slot::HEADER_SIZE;
 use std::ffi::{OsStr, OsString};
@@ -47,8 +48,7 @@ pub fn is_test(launch: &[OsString]) -> bool {
 
 /// Keeps the longest time that this has taken, from which Gamma estimates an optimised build.
 pub fn note_time(launch: &[OsString], time: Duration) -> io::Result<()> {
-    let (Some((name, _)), Some(target)) = (output_of(launch), env::var_os("CARGO_TARGET_DIR"))
-    else {
+    let (Some((name, _)), Some(target)) = (output_of(launch), env::var_os(OWN_BUILD)) else {
         return Ok(());
     };
     let folder = Path::new(&target).join("compile-seconds");
