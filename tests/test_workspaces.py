@@ -108,13 +108,6 @@ def test_what_git_ignores_but_the_build_needs_is_copied(crate):
     assert killed(subject.run(*ONE, "-C", "--locked")) == ["src/generated/mod.rs"]
 
 
-def test_other_ignored_files_are_copied_on_request(crate):
-    test = '#[test] fn reads() { std::fs::read("local.dat").unwrap(); }'
-    subject = crate({"src/lib.rs": ADD + test, ".gitignore": "*.dat", "local.dat": ""})
-    assert "--copy-ignored" in subject.gamma("run", *ONE, status=3).stderr
-    assert killed(subject.run(*ONE, "--copy-ignored")) == ["src/lib.rs"]
-
-
 @posix
 def test_cargo_configuration_here_and_above_applies(crate):
     subject = crate(

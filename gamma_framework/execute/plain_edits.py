@@ -75,7 +75,7 @@ class PlainEdits:
         self._seconds = _SHORTEST_BUILD
         self._timed_files: set[str] = set()
         self._lints = Counter[str]()
-        self._tree = TreeSnapshot({}, [], driver.target_dir.with_name("lane-sources"))
+        self._tree = TreeSnapshot({}, [], scratch.cache / "sources")
         # The attribute goes on a constant, which may be in another file than the mutant.
         self._allowed = allowed_lints(dict(scratch.other_rust(())).values()) & {LONG_EVALUATION}
         self.respelled: dict[str, Mapping[str, bytes]] = {}

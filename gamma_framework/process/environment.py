@@ -66,6 +66,8 @@ def for_tests(inherited: Mapping[str, str], needs: Need = Need.NOTHING) -> dict[
     else:
         # Printing a backtrace makes a failing test about fifty times as slow.
         own["RUST_BACKTRACE"] = "0"
+        # Code that captures one itself asks this variable first.
+        own["RUST_LIB_BACKTRACE"] = env.get("RUST_LIB_BACKTRACE", env.get("RUST_BACKTRACE", ""))
     env |= own | _NO_SNAPSHOT_UPDATES
     for name in (*_SNAPSHOT_UPDATES, *(name for name in own if not own[name])):
         env.pop(name, None)
