@@ -158,7 +158,7 @@ def test_build_timeout_multiplier_limits_a_later_build_by_the_first(mixed, monke
     cargo = driver.Driver(
         mixed.root, mixed.home, discovery.scope.toolchain.result(), setup, wrapper, recipe
     )
-    monkeypatch.setattr(driver, "run_tool", build)
+    monkeypatch.setattr("gamma_framework.process.tools.run_tool", build)
     monkeypatch.setattr(driver, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
     cargo.build()
     with pytest.raises(CampaignError) as raised:

@@ -44,7 +44,7 @@ def mounted(subject, mount, *argv, fill_before="never"):
 SMALL = 'mount -t tmpfs -o size=64m,mode=700 none "$SMALL"'
 
 
-@pytest.mark.parametrize("recording", ["test --tests *", "test --doc *"])
+@pytest.mark.parametrize("recording", ["test * --tests *", "test * --doc *"])
 def test_a_cache_that_fills_while_tests_are_recorded_is_named(subject, recording):
     cache = subject.home / "small/cache"
     done = mounted(subject, SMALL, *RUN, "--cache-dir", cache, fill_before=recording)

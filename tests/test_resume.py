@@ -96,7 +96,7 @@ def test_changed_artifacts_and_damaged_or_newer_state_are_refused(crate):
     assert state.read_bytes() == newer
     state.write_bytes(good)
     (program,) = (
-        p for p in state.parent.glob("build-*/target/debug/deps/subject-*") if not p.suffix
+        p for p in state.parent.glob("build-*/guarded/target/debug/deps/subject-*") if not p.suffix
     )
     program.write_bytes(program.read_bytes() + b"\0")
     assert "its build has changed" in subject.gamma("run", "--resume-testing", status=3).stderr

@@ -61,7 +61,7 @@ def edit(subject, before, **changes):
 
 
 def executables(subject):
-    found = subject.home.glob("cache/gamma/*/build-*/target/debug/deps/*subject*")
+    found = subject.home.glob("cache/gamma/*/build-*/guarded/target/debug/deps/*subject*")
     return {path: path.stat().st_mtime_ns for path in found}
 
 

@@ -198,7 +198,7 @@ def test_a_cache_and_a_temporary_folder_inside_the_workspace_do_not_recurse(crat
     args = [how, inside] if how.startswith("-") else []
     for _ in range(2):
         assert killed(subject.run(*ONE, "--copy-ignored", *args, env=env)) == ["src/lib.rs"]
-    copies = list(inside.rglob("src/lib.rs"))
+    copies = {path.resolve() for path in inside.rglob("src/lib.rs")}
     assert len(copies) == 1
     assert os.listdir(subject.root / "tmp") == ["keep"]
 

@@ -21,8 +21,8 @@ def only(flags: Collection[str], arguments: Sequence[str]) -> Iterator[str]:
 
 
 def config(key: str, value: object) -> str:
-    """The argument that sets a string of Cargo's configuration."""
-    return f"--config={key}={json.dumps(str(value), ensure_ascii=False)}"
+    """The argument that sets a key of Cargo's configuration."""
+    return f"--config={key}={json.dumps(value, ensure_ascii=False, default=str)}"
 
 
 def value_of(flag: str, arguments: Sequence[str]) -> str | None:

@@ -221,6 +221,11 @@ class Driver:
     ) -> list[Binary]:
         """The test executables of `packages`, which are named by their scratch manifests."""
         launches = self._test_launches(build, folder)
+        if launches.keys() - {artifact.test_executable for artifact in build.artifacts}:
+            raise CampaignError(
+                "`cargo test` starts other executables than `cargo build --tests` has built",
+                help="this is a fault in Gamma; `--show-build` shows Cargo's output",
+            )
         found = [
             Binary(
                 packages[artifact.manifest],

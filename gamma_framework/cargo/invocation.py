@@ -66,22 +66,23 @@ class Invocation:
         if self.setup.has_build_folder:
             # A build script that is given this folder would wait for the lock on it.
             env[environment.FOR_TESTS + _BUILD_FOLDER] = target
-        settings = [
-            ("build.rustc", "RUSTC", self.toolchain.rustc),
-            ("build.rustdoc", "RUSTDOC", self._rustdoc),
-            ("build.build-dir", _BUILD_FOLDER, target),
-            ("build.target-dir", _TARGET_FOLDER, target),
-            ("build.warnings", "CARGO_BUILD_WARNINGS", "warn"),
-            ("term.color", "CARGO_TERM_COLOR", "never"),
-        ]
+        settings = {
+            "build.rustc": self.toolchain.rustc,
+            "build.rustdoc": self._rustdoc,
+            "build.build-dir": target,
+            "build.target-dir": target,
+        }
         # These variables of the user's would win over an argument, or name a folder of theirs.
-        env |= {name: value for _, name, value in settings[:4] if name in env}
+        env |= {name: value for key, value in settings.items() if (name := _variable(key)) in env}
+        quiet = {"build.warnings": "warn", "term.color": "never"}
+        all_settings = {**settings, **quiet, **recipe.settings}
         if arguments and arguments[0] in _BUILDS:
-            options = (config(key, value) for key, _, value in settings)
+            options = (config(key, value) for key, value in all_settings.items())
             return Launch((cargo(), arguments[0], *options, *arguments[1:]), str(self.cwd), env)
-        for _, name, value in settings:
+        for key, value in all_settings.items():
+            name = _variable(key)
             env.setdefault(environment.FOR_TESTS + name, env.get(name, ""))
-            env[name] = value
+            env[name] = value if isinstance(value, str) else json.dumps(value)
         return Launch((cargo(), *arguments), str(self.cwd), env)
 
     def configure_other_cargos(self, above: Path) -> None:
@@ -112,3 +113,13 @@ class Invocation:
             "GAMMA_TARGET": self.toolchain.target,
             "GAMMA_UNGUARDED": str(self.unguarded_notes),
         }
+
+
+def _variable(key: str) -> str:
+    """The variable that sets a key of Cargo's configuration."""
+    special = {
+        "build.rustc": "RUSTC",
+        "build.rustdoc": "RUSTDOC",
+        "build.target-dir": _TARGET_FOLDER,
+    }
+    return special.get(key, "CARGO_" + key.upper().replace(".", "_").replace("-", "_"))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from gamma_framework.cargo.unused import Skipped
 
@@ -18,6 +18,8 @@ class Recipe:
     """Those of the user's that name a path, moved from the checkout to its copy."""
     members: tuple[str, ...] = ()
     """The names of the workspace's packages."""
+    settings: Mapping[str, object] = Factory(dict)
+    """Keys of Cargo's configuration, which the user's own build would not have."""
     checkout: Path | None = None
     """Where the original source is, if the copy has guards."""
     libraries_only: bool = False

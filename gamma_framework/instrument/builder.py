@@ -14,6 +14,7 @@ from gamma_framework.cargo.arguments import LOCK_FILE, config, value_of
 from gamma_framework.cargo.driver import Driver
 from gamma_framework.cargo.metadata import cargo
 from gamma_framework.cargo.probe import ProbePackage
+from gamma_framework.cargo.profiles import fixed_build_settings
 from gamma_framework.cargo.recipe import Recipe
 from gamma_framework.cargo.runner import RunnerSetup, find_runner
 from gamma_framework.cargo.unused import skipped_packages
@@ -263,6 +264,7 @@ def recipe_of(scope: BuildScope, emit: Listener) -> Recipe:
     packages = [f"--package={package.spec}" for package in scope.built]
     return Recipe(
         arguments=(*packages, *settings.features.arguments, f"--profile={profile}", *extra),
+        settings=fixed_build_settings(root / "Cargo.toml", profile),
         profile=profile,
         variables={},
         members=tuple(package.name for package in scope.project.packages),
