@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import cattrs
 from cattrs.errors import ForbiddenExtraKeysError
@@ -36,6 +36,18 @@ def _sequence(value: object, kind: Any) -> object:
     return tuple(_converter().structure(entry, get_args(kind)[0]) for entry in value)
 
 
+def _is_choice(kind: Any) -> bool:
+    return get_origin(kind) is Literal
+
+
+def _choice(value: object, kind: Any) -> object:
+    # In Python `True == 1`, so the types are compared too.
+    if not any(type(value) is type(one) and value == one for one in get_args(kind)):
+        *others, last = (f"`{one}`" for one in get_args(kind))
+        raise _WrongValueError(f"{', '.join(others)} or {last}" if others else last, value)
+    return value
+
+
 @cache
 def _converter() -> cattrs.Converter:
     converter = cattrs.Converter(forbid_extra_keys=True)
@@ -43,6 +55,7 @@ def _converter() -> cattrs.Converter:
         converter.register_structure_hook(kind, _scalar)
     converter.register_structure_hook(Path, lambda value, _: Path(str(_scalar(value, str))))
     converter.register_structure_hook_func(_is_sequence, _sequence)
+    converter.register_structure_hook_func(_is_choice, _choice)
     return converter
 
 
