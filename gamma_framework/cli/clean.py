@@ -4,6 +4,7 @@ from gamma_framework.api.printing import print_lines
 from gamma_framework.cli.options import Flags, with_options
 from gamma_framework.config.configuration import configure
 from gamma_framework.workspace.cache import claim, clear, contents, default_cache
+from gamma_framework.workspace.trimming import trim
 
 
 @with_options("--dir", "--manifest-path", "--cache-dir", "Configuration")
@@ -17,6 +18,8 @@ def clean(*, flags: Flags) -> None:
         used = [folder for folder in caches if contents(folder)]
         for folder in used:
             clear(folder)
+        trimmed = trim(project.root)
     print_lines(
         [f"Cleaned {folder}" for folder in used] or ["Nothing is cached for this workspace"]
     )
+    print_lines(f"Removed {part.value} of {workspace}" for workspace, part in trimmed)

@@ -5,8 +5,9 @@ import json
 import os
 import stat
 import sys
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePath
+from typing import TypeVar
 
 import blake3
 import filelock
@@ -19,14 +20,46 @@ from gamma_framework.workspace.links import is_link
 
 FORMAT_VERSION = 1
 
-_LOCK, _MARKER, _TAG = "lock", "gamma-cache.json", "CACHEDIR.TAG"
+LOCK = "lock"
+MARKER = "gamma-cache.json"
+"""Names the workspace, and the device that held it. Its time is that of the cache's last use."""
+SIZE = "size.json"
+CAMPAIGN = "campaign.json"
+"""It exists while a campaign can be resumed."""
+
+_TAG = "CACHEDIR.TAG"
 _TAG_CONTENT = b"Signature: 8a477f597d28d172789f06886806bc55\n"
-_KEPT = (_LOCK, _MARKER, _TAG, ".gitignore")
+_KEPT = (LOCK, MARKER, SIZE, _TAG, ".gitignore")
+# A run in another workspace holds the lock for a moment when it trims this cache.
+_LOCK_SECONDS = 0.5
+
+P = TypeVar("P", bound=PurePath)
 
 
 def default_cache(root: Path) -> Path:
+    """A cache stays where it was made, since a stored campaign names its files."""
+    places = places_of(root)
+    return next((place for place in places[1:] if place.is_dir()), places[0])
+
+
+def places_of(root: PurePath) -> list[Path]:
+    """The folders that may be the cache of `root`. A new cache goes in the first."""
     key = blake3.blake3(os.fsencode(root)).hexdigest(8)
-    return platformdirs.user_cache_path("gamma", appauthor=False) / key
+    return [folder / key[:digits] for folder, digits in cache_homes().items()]
+
+
+def cache_homes() -> dict[Path, int]:
+    """The folders that hold caches, each with the length of a cache's name there."""
+    usual = platformdirs.user_cache_path("gamma", appauthor=False)
+    return homes_on(sys.platform, usual, Path.home)
+
+
+def homes_on(platform: str, usual: P, home: Callable[[], P]) -> dict[P, int]:
+    """Microsoft's linker opens no path of 260 characters, whatever the system allows.
+
+    So on Windows a cache has a short path, next to `.cargo`.
+    """
+    return {home() / ".gamma": 8, usual: 16} if platform == "win32" else {usual: 16}
 
 
 @contextlib.contextmanager
@@ -51,7 +84,7 @@ def contents(cache: Path) -> list[Path]:
 
 
 def clear(cache: Path) -> None:
-    for path in contents(cache):
+    for path in (cache / SIZE, *contents(cache)):
         remove(path)
 
 
@@ -78,9 +111,9 @@ def check_redirected(cache: Path, root: Path) -> None:
 
 def check_owner(cache: Path, root: Path) -> bool:
     """Whether the folder is already this workspace's cache. Raises if it cannot be used as one."""
-    marker = cache / _MARKER
+    marker = cache / MARKER
     if not marker.exists():
-        ours = (_LOCK, f".{_MARKER}")
+        ours = (LOCK, f".{MARKER}")
         if cache.exists() and any(not path.name.startswith(ours) for path in cache.iterdir()):
             raise UsageError(
                 f"{cache} is not empty, and is not a cache that Gamma made",
@@ -110,15 +143,19 @@ def _locked(cache: Path, root: Path) -> Iterator[Path]:
     check_owner(cache, root)
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        lock = filelock.FileLock(cache / _LOCK).acquire(blocking=False)
+        lock = filelock.FileLock(cache / LOCK).acquire(timeout=_LOCK_SECONDS)
     except filelock.Timeout:
         raise CampaignError(
             "another gamma is running on this workspace", help="wait for it to end"
         ) from None
     with lock:
-        if not check_owner(cache, root):
-            marker = {"format": FORMAT_VERSION, "workspace": str(root)}
-            write_atomically(cache / _MARKER, json.dumps(marker).encode())
+        is_new = not check_owner(cache, root)
+        marker = {"format": FORMAT_VERSION, "workspace": str(root), "device": root.stat().st_dev}
+        content = json.dumps(marker).encode()
+        if is_new or (cache / MARKER).read_bytes() != content:
+            write_atomically(cache / MARKER, content)
+        os.utime(cache / MARKER)
+        if is_new:
             (cache / _TAG).write_bytes(_TAG_CONTENT)
             (cache / ".gitignore").write_bytes(b"*\n")
         yield cache.resolve()
