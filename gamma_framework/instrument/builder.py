@@ -42,6 +42,7 @@ from gamma_framework.workspace.target import (
     rerun_build_scripts,
     scratch_of,
 )
+from gamma_framework.workspace.trimming import trimming_afterwards
 
 _OURS = ("--target-dir", "--manifest-path", "--message-format")
 _TARGETS = ("--lib", "--doc", "--all-targets", "--test", "--tests", "--bin", "--bins")
@@ -226,7 +227,8 @@ def open_builder(
     root, folder, settings = scope.project.root, scope.project.folder, scope.settings
     toolchain, recipe = scope.toolchain.result(), recipe_of(scope, emit)
     holding = contextlib.nullcontext(claimed) if claimed else claim(root, settings.cache.cache_dir)
-    with tool_watchdog(), holding as cache, ThreadPoolExecutor(2) as background:
+    trimming = trimming_afterwards(root)
+    with tool_watchdog(), holding as cache, trimming, ThreadPoolExecutor(2) as background:
         # Cargo does not see the runtime change, so each runtime has a build folder of its own.
         builds = cache / f"build-{runtime_key(toolchain.version)}"
         for stale in set(cache.glob("build-*")) - {builds}:

@@ -17,11 +17,12 @@ from gamma_framework.plan.run_plan import RunPlan, StoredSettings
 from gamma_framework.store.documents import check_format, fingerprint, read_document, write_document
 from gamma_framework.store.journal import Journal
 from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.workspace.cache import CAMPAIGN
 
 FORMAT_VERSION = 4
 """Of the plan and of the journal, whose checksums tie it to one plan."""
 
-_PLAN, _JOURNAL = "campaign.json", "verdicts.journal"
+_PLAN, _JOURNAL = CAMPAIGN, "verdicts.journal"
 
 
 class Checkpoint:
