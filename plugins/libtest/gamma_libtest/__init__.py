@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from gamma_framework.api import Binary, Build, Facts, Launch, Plugin, Suite, requested_thread_limit
+from gamma_framework.api import Build, Facts, Launch, Plugin, Suite, requested_thread_limit
 from gamma_libtest.arguments import LibtestArguments
-from gamma_libtest.output import listed, read_run
+from gamma_libtest.listing import cases_of, runner_drops_arguments
+from gamma_libtest.output import read_run
 
 
 class Libtest:
@@ -16,12 +17,15 @@ class Libtest:
             "options": arguments.options,
         }
         suites = []
+        can_list = not runner_drops_arguments(build)
         for binary in build.binaries:
-            cases = _cases(build, binary, arguments) if binary.libtest else ()
-            if cases or not binary.libtest:
-                file = build.file_of(binary.target)
+            cases = cases_of(build, binary, arguments) if binary.libtest and can_list else None
+            if cases is None and binary.libtest:
+                build.warn("Cargo's runner does not pass `--list` on, so each suite runs whole")
+            if cases is None or cases:
+                file, launch = build.file_of(binary.target), binary.launch
                 suites.append(
-                    Suite(binary.package, binary.name, file, binary.launch, cases, details=details)
+                    Suite(binary.package, binary.name, file, launch, cases or (), details=details)
                 )
         limit = requested_thread_limit(build.test_args, (suite.launch.env for suite in suites))
         return limit.apply(build, suites) if limit else suites
@@ -36,20 +40,6 @@ class Libtest:
         self, suite: Suite, cases: Sequence[str] | None, exit_code: int | None, output: str
     ) -> Facts:
         return read_run(exit_code, output) if suite.cases else Facts(exit_code == 0)
-
-
-def _cases(build: Build, binary: Binary, arguments: LibtestArguments) -> tuple[str, ...]:
-    def listing(*more: str) -> list[str]:
-        done = build.run(
-            binary.launch.extended(*arguments.filters, *more, "--list", "--format=terse")
-        )
-        return listed(done.checked(f"{binary.package} {binary.name} cannot list its tests"))
-
-    # A listing includes the ignored tests, which a plain run does not run.
-    names = listing()
-    ignored = set(listing("--ignored")) if names and arguments.skips_ignored else set()
-    build.count_ignored(len(ignored))
-    return tuple(name for name in names if name not in ignored)
 
 
 PLUGIN = Plugin(Libtest, api=1, summary="Rust's built-in test harness, and custom ones whole")

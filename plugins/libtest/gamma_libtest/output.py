@@ -5,12 +5,17 @@ import re
 from gamma_framework.api import Facts
 
 _LISTED = re.compile(r"^(.+): (?:test|benchmark)\r?$", re.MULTILINE)
+_BEGAN = re.compile(r"^running \d+ tests?\r?$|RUST_TEST_THREADS is `", re.MULTILINE)
 _STARTED = re.compile(r"^test (\S+)(?: - should panic)? \.\.\. (ok|FAILED|ignored)?", re.MULTILINE)
 _SUMMARY = re.compile(r"^failures:\r?\n((?:    \S+\r?\n)+)\r?\ntest result: ", re.MULTILINE)
 
 
 def listed(output: str) -> list[str]:
     return _LISTED.findall(output)
+
+
+def began_a_run(output: str) -> bool:
+    return bool(_BEGAN.search(output))
 
 
 def read_run(exit_code: int | None, output: str) -> Facts:
