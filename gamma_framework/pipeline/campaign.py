@@ -7,6 +7,7 @@ from functools import partial
 
 from attrs import evolve
 
+from gamma_framework.baseline.idle_suites import name_idle_suites
 from gamma_framework.baseline.measure import BaselineRunner
 from gamma_framework.baseline.users_run import unbuilt_error
 from gamma_framework.cargo.toolchain import Toolchain
@@ -163,6 +164,8 @@ def build_and_measure(
             except OriginalDoesNotBuildError as error:
                 raise unbuilt_error(error.build, builder, runners) from None
             builder.retain(build.retained)
+            if build.guards.activations:
+                found += name_idle_suites(tests.baseline, plan.description, builder.emit)
             return with_build(
                 plan, mutants, build, tests, found + timing + stopwatch.lap("baseline")
             )
