@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 
 from attrs import evolve, frozen
 
@@ -14,7 +13,6 @@ from gamma_framework.syntax.tree import Node, parse
 
 _FENCED = re.compile(rb'(?:^|(?<=\n)|//[/!]|\*|")[ \t]*(`{3,}|~{3,})([^\n]*)(.*?)\1', re.DOTALL)
 _INDENTED = re.compile(rb"//[/!] {5,}(.*)")
-_INCLUDED = re.compile(rb'\bdoc\s*=\s*include_str!\s*\(\s*"([^"]+)"')
 _NOT_RUST = re.compile(rb" *(text|ignore|toml|sh|bash|console|json|notrust)\b")
 _MARKS = re.compile(rb"^[ \t]*(//[/!]|\*)?[ \t]*(#(?=\s))?", re.MULTILINE)
 _OTHER_LINE = re.compile(rb"\n(?![ \t]*//[/!])")
@@ -42,13 +40,9 @@ class DoctestCode:
         return self.code.decode(errors="replace")
 
 
-def doctests(sources: Mapping[str, bytes], root: Path) -> Iterator[DoctestCode]:
-    included = [
-        (root / file).parent / name.decode()
-        for file, source in sources.items()
-        for name in _INCLUDED.findall(source)
-    ]
-    for file, text in (*sources.items(), *(("", p.read_bytes()) for p in included if p.is_file())):
+def doctests(sources: Mapping[str, bytes]) -> Iterator[DoctestCode]:
+    """Those that are written out in Rust files. After the build, rustdoc gives the rest."""
+    for file, text in sources.items():
         for block in (block for block in _FENCED.finditer(text) if not _NOT_RUST.match(block[2])):
             code = _MARKS.sub(lambda marks: b" " * len(marks[0]), block[3])
             place = "" if _OTHER_LINE.search(block[3]) else file

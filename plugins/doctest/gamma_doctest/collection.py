@@ -8,6 +8,7 @@ doctest, so those run again one at a time and are matched by their order.
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from attrs import evolve, frozen
@@ -41,7 +42,7 @@ class Doctest:
 
     @property
     def file(self) -> str:
-        return posixpath.normpath(self.name.partition(" - ")[0].replace("\\", "/"))
+        return posixpath.normpath(_file_in(self.name))
 
 
 def collect(build: Build) -> list[Doctest]:
@@ -78,7 +79,7 @@ def collect(build: Build) -> list[Doctest]:
 
 
 def _count_ignored(build: Build, output: str) -> None:
-    build.count_ignored(sum(_owner(build, n) in build.libraries for n in _IGNORED.findall(output)))
+    build.count_ignored(len(_IGNORED.findall(output)))
 
 
 def _rustdoc(build: Build, recorder: Recorder, test_args: Sequence[str]) -> Completed:
@@ -143,11 +144,30 @@ def _package(launch: Launch) -> str:
 
 
 def _owner(build: Build, name: str) -> str:
-    """The package of a doctest that was never launched, found from its file."""
-    file = PurePosixPath(name.partition(" - ")[0])
-    folders = {p: PurePosixPath(build.file_of(t)).parent for p, t in build.libraries.items()}
-    owners = (package for package, folder in folders.items() if file.is_relative_to(folder))
-    return max(owners, key=lambda package: len(folders[package].parts), default="")
+    """The package of a doctest that was never launched: the one whose folders are nearest its file.
+
+    rustdoc runs only for `build.libraries`, so one of them has it, wherever the file is.
+    """
+    root = f"{build.root.as_posix()}/"
+    file = PurePosixPath(_file_in(name).removeprefix(root)).parts
+    folders = [(p, posixpath.dirname(build.file_of(t))) for p, t in build.libraries.items()]
+    folders += [
+        (binary.package, binary.launch.env["OUT_DIR"].replace("\\", "/"))
+        for binary in build.binaries
+        if binary.package in build.libraries and "OUT_DIR" in binary.launch.env
+    ]
+
+    def nearness(folder: str) -> tuple[int, int]:
+        parts = PurePosixPath(folder).parts
+        shared = takewhile(lambda pair: pair[0] == pair[1], zip(file, parts, strict=False))
+        return len(list(shared)), -len(parts)
+
+    return max(folders, key=lambda entry: nearness(entry[1]))[0]
+
+
+def _file_in(name: str) -> str:
+    """On Windows, rustdoc writes it with backslashes."""
+    return name.partition(" - ")[0].replace("\\", "/")
 
 
 def _filters(test_args: Sequence[str]) -> Iterator[str]:
