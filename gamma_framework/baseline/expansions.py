@@ -4,7 +4,7 @@ A proc macro has guards like any other code, so its mutant is switched on in the
 suite here runs `gamma_rt/wrapper/src/replay.rs` on one test target, or on one library's doctests.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from attrs import evolve
@@ -14,16 +14,19 @@ from gamma_framework.baseline.coverage import CoverageRunner, Sample
 from gamma_framework.baseline.suites import FinishedBuild
 from gamma_framework.cargo.driver import Driver
 from gamma_framework.instrument.runtime import build_replay
+from gamma_framework.instrument.rustdoc import rustdoc_launches
 from gamma_framework.model.suite import Binary, Facts, Suite
 from gamma_framework.model.trial import Launch
 from gamma_framework.trials.cases import Baseline
 from gamma_framework.trials.requests import RunnableSuite
+from gamma_framework.workspace.files import remove
 
 HARNESS = "expansion"
 
 _UNCHANGED = "gamma: no expansion changed"
 _OWN_FAULT = "error: gamma-wrapper:"
-_KEPT_FILES = "*gamma-expanded-*"
+_KEPT_EXECUTABLES = "gamma-expanded-*"
+_OUTPUTS = "gamma-expanded-outputs"
 _DOCTESTS = "doc"
 
 
@@ -79,8 +82,9 @@ def _replays(
 ) -> Iterator[tuple[RunnableSuite, bool]]:
     """Each, and whether it runs its target's tests."""
     folders = {Path(binary.executable).parent for binary in build.binaries}
-    for stale in (path for folder in folders for path in folder.glob(_KEPT_FILES)):
+    for stale in (path for folder in folders for path in folder.glob(_KEPT_EXECUTABLES)):
         stale.unlink()
+    remove(outputs := driver.target_dir / _OUTPUTS)
     program = build_replay(driver.wrapper, driver.toolchain.rustc, driver.root)
 
     def own(package: str, target: str) -> list[RunnableSuite]:
@@ -89,13 +93,14 @@ def _replays(
     for binary in build.binaries:
         tests = own(binary.package, binary.name)
         launch, runs_tests = _test_launch(binary, tests)
-        launch = evolve(launch, argv=(str(program), "test", binary.executable, *launch.argv))
+        replay = (str(program), "test", binary.executable, str(outputs))
+        launch = evolve(launch, argv=(*replay, *launch.argv))
         suite = Suite(binary.package, binary.name, build.file_of(binary.target), launch, ())
         yield _replay(suite, tests), runs_tests
-    for package, recorded in _rustdoc_launches(build, build.libraries):
-        rustdoc = str(driver.wrapper.with_stem("gamma-rustdoc"))
-        stem = str(build.folder / package)
-        launch = evolve(recorded, argv=(str(program), "doctests", stem, rustdoc, *recorded.argv))
+    launches = rustdoc_launches(driver, build.libraries, build.folder, build.test_args)
+    for package, rustdoc in launches.items():
+        replay = (str(program), "doctests", package, str(outputs))
+        launch = evolve(rustdoc, argv=(*replay, *rustdoc.argv))
         suite = Suite(package, _DOCTESTS, build.file_of(build.libraries[package]), launch, ())
         yield _replay(suite, own(package, _DOCTESTS)), True
 
@@ -108,19 +113,6 @@ def _test_launch(binary: Binary, tests: Sequence[RunnableSuite]) -> tuple[Launch
     if len(tests) == len(launches) == 1 and binary.executable in launches[0].argv:
         return launches[0], True
     return evolve(binary.launch, argv=()), not tests
-
-
-def _rustdoc_launches(
-    build: FinishedBuild, packages: Collection[str]
-) -> Iterator[tuple[str, Launch]]:
-    if not packages:
-        return
-    recorder = build.recorder_for_tool()
-    cargo = build.cargo("test", "--doc", *build.cargo_args, "--", *build.test_args)
-    build.run(cargo.with_env(RUSTDOC=recorder.program)).checked("Cargo cannot start rustdoc")
-    for launch in recorder.launches().values():
-        if (package := launch.env.get("CARGO_PKG_NAME", "")) in packages:
-            yield package, launch
 
 
 def _replay(suite: Suite, tests: Sequence[RunnableSuite]) -> RunnableSuite:

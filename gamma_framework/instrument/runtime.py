@@ -14,6 +14,10 @@ _PACKAGE = Path(__file__).parent.parent
 _FAILURE = "Gamma's runtime does not compile with this toolchain"
 _FLAGS = ("--edition=2021", "--cap-lints=allow", "-Ccodegen-units=1")
 _RUNTIME_FLAGS = (*_FLAGS, "--crate-name=gamma_rt", "--crate-type=rlib", "-O")
+_WITHOUT_FEATURE = {
+    "constant": "each mutant in a macro or a `const fn` gets a build of its own",
+    "observe": "findings say less about whether a mutant changed a value",
+}
 
 
 def runtime_sources() -> Path:
@@ -49,7 +53,7 @@ def build_wrapper(folder: Path, rustc: str, cwd: Path) -> Path:
 
 
 def _build_runtime(folder: Path, rustc: str, cwd: Path) -> Completed:
-    """The features are unstable. Without them, a `const fn` is rebuilt and probes see less."""
+    """The features need unstable parts of Rust, so it does without any that does not compile."""
     # The wrapper uses the same file, to compile the runtime for any other target.
     flags = folder / "runtime" / "flags"
     command: list[str | Path] = [
@@ -66,6 +70,16 @@ def _build_runtime(folder: Path, rustc: str, cwd: Path) -> Completed:
         if done.status == 0:
             break
     return done
+
+
+def lost_features(wrapper: Path) -> list[str]:
+    """A sentence for each feature that the runtime beside `wrapper` was compiled without."""
+    flags = (wrapper.parent / "runtime" / "flags").read_text()
+    return [
+        f"this rustc lacks an unstable feature that Gamma's runtime uses, so {consequence}"
+        for name, consequence in _WITHOUT_FEATURE.items()
+        if f'feature="{name}"' not in flags
+    ]
 
 
 def build_replay(wrapper: Path, rustc: str, cwd: Path) -> Path:

@@ -4,7 +4,7 @@
 //! workspace that uses them. Only what expands differently is built, with all that depends on it.
 //! `gamma_framework/baseline/expansions.py` starts these replays and reads their output.
 
-use crate::recompile::{crate_name, keep, reuse, rustc, status_of, TAG};
+use crate::recompile::{crate_name, rustc, status_code, status_of, Outputs, TAG};
 use crate::record::Recorded;
 use crate::slot::Slot;
 use crate::units::{libraries, marked_sites};
@@ -17,12 +17,22 @@ use std::process::{self, Command, Stdio};
 use std::{env, fs, io};
 
 const UNCHANGED: &str = "gamma: no expansion changed";
+const BOOTSTRAP: &str = "RUSTC_BOOTSTRAP";
+/// Holds the user's own value of `BOOTSTRAP`, if there is one, while rustdoc has another.
+const OWN_BOOTSTRAP: &str = "GAMMA_OWN_BOOTSTRAP";
+const UNSTABLE_OPTIONS: &str = "-Zunstable-options";
 
-pub fn run(job: &OsString, path: &Path, launch: &[OsString]) -> io::Result<i32> {
+/// `args` are the folder for outputs, and then the launch.
+pub fn run(job: &OsString, path: &Path, args: &[OsString]) -> io::Result<i32> {
+    let ([folder, launch @ ..], Some("test" | "doctests")) = (args, job.to_str()) else {
+        return compile_doctest(job, &[&[path.into()], args].concat());
+    };
+    fs::create_dir_all(folder)?;
     let slot = Slot::open()?;
     let mut replay = Replay {
         is_baseline: slot.measures_coverage()?,
         slot,
+        outputs: Outputs(folder.into()),
         libraries: HashMap::new(),
     };
     let ended = match job == "test" {
@@ -49,6 +59,7 @@ impl From<io::Error> for Stop {
 
 struct Replay {
     slot: Slot,
+    outputs: Outputs,
     /// The baseline builds everything, since the limits of the mutants come from its cost.
     is_baseline: bool,
     /// By the record of each library so far: its key, and the file that stands in for it, if any.
@@ -65,11 +76,11 @@ impl Replay {
             return Ok(0);
         }
         let mut program = beside(executable, &key, EXE_SUFFIX);
-        if self.is_baseline || !reuse(&program) {
+        if self.is_baseline || !self.outputs.reuse(&program) {
             let partial = beside(executable, &format!("new{}", process::id()), EXE_SUFFIX);
             let digest = self.compile(&recorded, &["--emit=link"], &partial)?;
             program = beside(executable, &key_of(&inputs, &digest), EXE_SUFFIX);
-            keep(&partial, &program)?;
+            self.outputs.keep(&partial, &program)?;
         }
         let is_executable = |word: &OsString| Path::new(word) == executable;
         let mut words = launch.iter().map(|word| match is_executable(word) {
@@ -82,18 +93,11 @@ impl Replay {
         }
     }
 
-    /// `launch` runs rustdoc on one library's doctests. The notes of past runs go beside `stem`.
+    /// `launch` runs rustdoc on one library's doctests. `stem` names them in the notes of past runs.
     fn doctests(&mut self, stem: &Path, launch: &[OsString]) -> Result<i32, Stop> {
         let mut launch = launch.to_vec();
         let inputs = self.replace_libraries(&mut launch)?;
-        let (status, digest) = self.slot.digest_of(|| {
-            let mut command = Command::new(&launch[0]);
-            command
-                .args(&launch[1..])
-                .args(["-Zunstable-options", "--no-run"]);
-            command.env("RUSTC_BOOTSTRAP", "1");
-            status_of(command.stdout(Stdio::null()).stderr(Stdio::null()))
-        })?;
+        let (status, digest) = self.slot.digest_of(|| compile_doctests(&launch))?;
         if self.is_baseline && status != 0 {
             return Ok(status);
         }
@@ -104,7 +108,7 @@ impl Replay {
     }
 
     /// Points a command at the libraries as they expand now. Gives all their keys.
-    fn replace_libraries(&mut self, launch: &mut [OsString]) -> Result<String, Stop> {
+    fn replace_libraries(&mut self, launch: &mut Vec<OsString>) -> Result<String, Stop> {
         let mut keys = String::new();
         let named: Vec<_> = libraries(launch)
             .map(|(name, path)| (name.to_owned(), path))
@@ -120,6 +124,9 @@ impl Replay {
                 *word = option(rebuilt.as_ref().unwrap_or(path));
             }
         }
+        let mut search = OsString::from("dependency=");
+        search.push(&self.outputs.0);
+        launch.extend(["-L".into(), search]);
         Ok(keys)
     }
 
@@ -134,17 +141,17 @@ impl Replay {
         let name = crate_name(&recorded.launch);
         // rustc finds an indirect dependency by the start of its file's name.
         let extra = format!("-{TAG}-{key}");
-        let file = |end: &str| record.with_file_name(format!("lib{name}{extra}{end}.rlib"));
+        let file = |end: &str| self.outputs.0.join(format!("lib{name}{extra}{end}.rlib"));
         let mut rebuilt = Some(file(""));
         if self.is_original(record, &key)? && !self.is_baseline {
             rebuilt = None;
-        } else if self.is_baseline || !reuse(&file("")) {
-            let partial = beside(record, &format!("new{}", process::id()), ".rlib");
+        } else if self.is_baseline || !self.outputs.reuse(&file("")) {
+            let partial = self.outputs.0.join(format!("new{}.rlib", process::id()));
             let options = ["--emit=link", &format!("-Cextra-filename={extra}")];
             // A macro need not expand in the same way twice.
             let built = key_of(&inputs, &self.compile(&recorded, &options, &partial)?);
             let kept = if built == key { file("") } else { file(&built) };
-            keep(&partial, &kept)?;
+            self.outputs.keep(&partial, &kept)?;
             (key, rebuilt) = (built, Some(kept));
         }
         self.libraries
@@ -170,7 +177,8 @@ impl Replay {
 
     /// The baseline notes its keys, and the mutants look them up.
     fn is_original(&self, stem: &Path, key: &str) -> io::Result<bool> {
-        let note = beside(stem, key, ".original");
+        let name = key_of(&stem.to_string_lossy(), key);
+        let note = self.outputs.0.join(format!("{name}.original"));
         if self.is_baseline {
             fs::write(&note, "")?;
         }
@@ -190,6 +198,54 @@ impl Replay {
         }
         Ok(unchanged)
     }
+}
+
+/// Has rustdoc compile the doctests and run none, which takes its unstable options.
+fn compile_doctests(launch: &[OsString]) -> io::Result<i32> {
+    let mut command = Command::new(&launch[0]);
+    command.args(&launch[1..]);
+    command.args([UNSTABLE_OPTIONS, "--no-run", "--test-builder-wrapper"]);
+    command.arg(env::current_exe()?).env(BOOTSTRAP, "1");
+    command.envs(env::var_os(BOOTSTRAP).map(|own| (OWN_BOOTSTRAP, own)));
+    let output = command.stderr(Stdio::null()).output()?;
+    // With those options rustdoc also checks the codes in `compile_fail,E0308`. Stable's does not.
+    let text = String::from_utf8_lossy(&output.stdout);
+    let failures = text.matches(" stdout ----").count();
+    let wrong_codes = text.matches("expected error codes were not found").count();
+    match failures > 0 && failures == wrong_codes {
+        true => Ok(0),
+        false => Ok(status_code(output.status)),
+    }
+}
+
+/// Stands between that rustdoc and rustc, so that a doctest meets the rules of the user's toolchain.
+fn compile_doctest(rustc: &OsString, args: &[OsString]) -> io::Result<i32> {
+    let mut words: Vec<OsString> = Vec::new();
+    for arg in args {
+        match arg.to_str().and_then(|arg| arg.strip_prefix('@')) {
+            Some(file) => words.extend(fs::read_to_string(file)?.lines().map(OsString::from)),
+            None => words.push(arg.clone()),
+        }
+    }
+    // rustdoc would run merged doctests in spite of `--no-run`. Now it compiles them one by one.
+    let is_merged = |word: &OsString| word.to_string_lossy().contains("doctest_bundle_");
+    if words.iter().any(is_merged) {
+        return Ok(1);
+    }
+    if let Some(ours) = words.iter().rposition(|word| word == UNSTABLE_OPTIONS) {
+        words.remove(ours);
+    }
+    // They may be too long for a command line.
+    let file = env::temp_dir().join(format!("{TAG}-{}.args", process::id()));
+    let lines: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+    fs::write(&file, lines.join("\n"))?;
+    let mut command = Command::new(rustc);
+    command.arg(format!("@{}", file.display()));
+    command.env_remove(BOOTSTRAP).env_remove(OWN_BOOTSTRAP);
+    command.envs(env::var_os(OWN_BOOTSTRAP).map(|own| (BOOTSTRAP, own)));
+    let status = status_of(&mut command);
+    let _ = fs::remove_file(file);
+    status
 }
 
 fn key_of(inputs: &str, digest: &str) -> String {
