@@ -15,7 +15,7 @@ from gamma_framework.cli.options import Flags
 from gamma_framework.config.configuration import configure, locate
 from gamma_framework.config.options import Settings
 from gamma_framework.discovery.discovery import Discovery
-from gamma_framework.instrument.runtime import build_wrapper
+from gamma_framework.instrument.runtime import build_wrapper, lost_features
 from gamma_framework.model.errors import GammaError
 from gamma_framework.model.text import counted
 from gamma_framework.process.tools import run_tool
@@ -65,8 +65,9 @@ def _toolchain(flags: Flags) -> Iterator[Diagnosis]:
     toolchain = find_toolchain(folder)
     yield Diagnosis(f"{version}; {toolchain.version.splitlines()[0]}; {toolchain.target}")
     with tempfile.TemporaryDirectory() as scratch:
-        build_wrapper(Path(scratch, "tools"), toolchain.rustc, folder)
+        lost = lost_features(build_wrapper(Path(scratch, "tools"), toolchain.rustc, folder))
     yield Diagnosis("the guard runtime compiles and links")
+    yield from (Diagnosis(loss, "update Gamma, or use an earlier Rust") for loss in lost)
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _DOCTEST_RUNNERS:
         yield Diagnosis("doctests cannot judge with this Cargo", "update Rust to 1.89 or later")
     for name, harness in installed(HARNESSES).items():

@@ -23,7 +23,7 @@ from gamma_framework.instrument.blame import (
 from gamma_framework.instrument.build import InstrumentedBuild, constants_of, guards_of
 from gamma_framework.instrument.builder import Builder
 from gamma_framework.instrument.compile_errors import KnownErrors
-from gamma_framework.instrument.compile_fail import evaluated_by_failing_doctests
+from gamma_framework.instrument.compile_fail import exposed_to_doctests
 from gamma_framework.instrument.compiled_sources import CompiledSources
 from gamma_framework.instrument.constant_graph import ConstantGraph
 from gamma_framework.instrument.constant_text import NAMED_IN_OUTPUT
@@ -34,6 +34,7 @@ from gamma_framework.instrument.positions import checked_lines
 from gamma_framework.instrument.recursion import recursive_functions
 from gamma_framework.instrument.rendered import Rendered
 from gamma_framework.instrument.retained import Retained, digest_of
+from gamma_framework.instrument.runtime import lost_features
 from gamma_framework.instrument.schema import Part, Schema
 from gamma_framework.instrument.survey import Survey
 from gamma_framework.model.errors import CampaignError
@@ -73,6 +74,7 @@ class CompileLoop:
         With `may_restart`, a build raises `SourcesChangedError` if other files are to be mutated.
         """
         self._population, self._builder = population, builder
+        self._documented = builder.scope.judging_tests.documented().keys() & tested
         self.sources = population.sources
         self.mutants = [mutant for mutant in population.mutants if not mutant.suppression]
         self._retained = retained = builder.retained()
@@ -81,6 +83,8 @@ class CompileLoop:
         self.driver = builder.prepare_guarded_copy(
             kept, {*tested, *(m.package for m in self.mutants)}
         )
+        for warning in lost_features(self.driver.wrapper):
+            builder.emit(Caution(warning))
         scope, scratch, folders = builder.scope, builder.scratch, [self.driver.target_dir]
         self.driver.run = keeping_links(runner, builder.wrapper, scratch, scope.project, folders)
         known = compiled_files(scope.project, scope.settings)
@@ -144,9 +148,7 @@ class CompileLoop:
         has_packages = is_new and is_large and len({m.package for m in self.mutants}) > 1
         is_surveyed = constants is None and (self._survey.is_needed or has_packages)
         if is_surveyed:
-            constants = self._survey.run(
-                self._check_plain, builder.scratch.root, not settings.tests.no_doctests
-            )
+            constants = self._survey.run(self._check_plain, not settings.tests.no_doctests)
         graph = constants or ConstantGraph()
         guarded = self._survey.guardable(graph)
         self._settled = {m.id: UNGUARDABLE for m in self.mutants} | {
@@ -345,10 +347,9 @@ class CompileLoop:
         constants, exposed = constants_of(
             plan.functions, known.constants, LONG_EVALUATION in allowed
         )
-        if not builder.scope.settings.tests.no_doctests:
-            exposed |= evaluated_by_failing_doctests(
-                plan.functions, self.sources, builder.scratch.root
-            )
+        exposed |= exposed_to_doctests(
+            plan, known.constants, self._trees, builder, self.driver, self._documented
+        )
         in_compiler = frozenset(
             f.number for f in plan.functions if known.placement.runs_in_compiler(f)
         )

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import accumulate
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from attrs import evolve
 
@@ -126,7 +126,7 @@ class Survey:
         found = ((m, m.compile_time and holders.around(m.file, m.span)) for m in self._mutants)
         return [m for m, item in found if not m.compile_time or (item and item.is_value)]
 
-    def run(self, check: Check, root: Path, with_doctests: bool) -> ConstantGraph | None:
+    def run(self, check: Check, with_doctests: bool) -> ConstantGraph | None:
         """`None` if the workspace does not compile."""
         nodes = self._nodes if self.is_needed else {}
         # A macro that takes items may not take an attribute.
@@ -142,7 +142,7 @@ class Survey:
                 items = {item.id: item for item in chosen}
                 uses = tuple(dict.fromkeys(self._uses(output.diagnostics, items, files)))
                 uses += tuple(self._unreported(items.values(), uses, compiled))
-                documented = doctests(self._trees.texts, root) if with_doctests else ()
+                documented = doctests(self._trees.texts) if with_doctests else ()
                 in_docs, named = self._unsurveyed(
                     chosen, (*documented, *self._uncompiled(compiled))
                 )
