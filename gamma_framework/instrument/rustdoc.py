@@ -6,8 +6,6 @@ Only it knows them all: documentation may come from any file, by way of any macr
 import json
 import tempfile
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 from attrs import evolve
@@ -16,7 +14,6 @@ from gamma_framework.cargo.driver import Driver
 from gamma_framework.instrument.doctests import DoctestCode
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.trial import Launch
-from gamma_framework.process.parallel import cores
 
 _SECONDS = 3600
 
@@ -49,8 +46,7 @@ def extracted_doctests(
             launches = rustdoc_launches(driver, packages, Path(folder))
     except CampaignError:
         return None
-    with ThreadPoolExecutor(cores()) as pool:
-        found = list(pool.map(partial(_extracted, driver, with_ignored), launches.values()))
+    found = [_extracted(driver, with_ignored, launch) for launch in launches.values()]
     return None if None in found else [doctest for own in found for doctest in own or ()]
 
 

@@ -4,6 +4,7 @@
 //! workspace that uses them. Only what expands differently is built, with all that depends on it.
 //! `gamma_framework/baseline/expansions.py` starts these replays and reads their output.
 
+use crate::arguments;
 use crate::recompile::{crate_name, rustc, status_code, status_of, Outputs, TAG};
 use crate::record::Recorded;
 use crate::slot::Slot;
@@ -95,7 +96,7 @@ impl Replay {
 
     /// `launch` runs rustdoc on one library's doctests. `stem` names them in the notes of past runs.
     fn doctests(&mut self, stem: &Path, launch: &[OsString]) -> Result<i32, Stop> {
-        let mut launch = launch.to_vec();
+        let mut launch = arguments::expanded(launch);
         let inputs = self.replace_libraries(&mut launch)?;
         let (status, digest) = self.slot.digest_of(|| compile_doctests(&launch))?;
         if self.is_baseline && status != 0 {
@@ -104,7 +105,7 @@ impl Replay {
         if self.has_nothing_to_run(stem, &key_of(&inputs, &format!("{digest}-{status}")))? {
             return Ok(0);
         }
-        Ok(status_of(Command::new(&launch[0]).args(&launch[1..]))?)
+        Ok(status_of(&mut arguments::command(&launch))?)
     }
 
     /// Points a command at the libraries as they expand now. Gives all their keys.
@@ -202,8 +203,7 @@ impl Replay {
 
 /// Has rustdoc compile the doctests and run none, which takes its unstable options.
 fn compile_doctests(launch: &[OsString]) -> io::Result<i32> {
-    let mut command = Command::new(&launch[0]);
-    command.args(&launch[1..]);
+    let mut command = arguments::command(launch);
     command.args([UNSTABLE_OPTIONS, "--no-run", "--test-builder-wrapper"]);
     command.arg(env::current_exe()?).env(BOOTSTRAP, "1");
     command.envs(env::var_os(BOOTSTRAP).map(|own| (OWN_BOOTSTRAP, own)));
@@ -220,13 +220,7 @@ fn compile_doctests(launch: &[OsString]) -> io::Result<i32> {
 
 /// Stands between that rustdoc and rustc, so that a doctest meets the rules of the user's toolchain.
 fn compile_doctest(rustc: &OsString, args: &[OsString]) -> io::Result<i32> {
-    let mut words: Vec<OsString> = Vec::new();
-    for arg in args {
-        match arg.to_str().and_then(|arg| arg.strip_prefix('@')) {
-            Some(file) => words.extend(fs::read_to_string(file)?.lines().map(OsString::from)),
-            None => words.push(arg.clone()),
-        }
-    }
+    let mut words = [&[rustc.clone()], &arguments::expanded(args)[..]].concat();
     // rustdoc would run merged doctests in spite of `--no-run`. Now it compiles them one by one.
     let is_merged = |word: &OsString| word.to_string_lossy().contains("doctest_bundle_");
     if words.iter().any(is_merged) {
@@ -235,17 +229,10 @@ fn compile_doctest(rustc: &OsString, args: &[OsString]) -> io::Result<i32> {
     if let Some(ours) = words.iter().rposition(|word| word == UNSTABLE_OPTIONS) {
         words.remove(ours);
     }
-    // They may be too long for a command line.
-    let file = env::temp_dir().join(format!("{TAG}-{}.args", process::id()));
-    let lines: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
-    fs::write(&file, lines.join("\n"))?;
-    let mut command = Command::new(rustc);
-    command.arg(format!("@{}", file.display()));
+    let mut command = arguments::command(&words);
     command.env_remove(BOOTSTRAP).env_remove(OWN_BOOTSTRAP);
     command.envs(env::var_os(OWN_BOOTSTRAP).map(|own| (BOOTSTRAP, own)));
-    let status = status_of(&mut command);
-    let _ = fs::remove_file(file);
-    status
+    status_of(&mut command)
 }
 
 fn key_of(inputs: &str, digest: &str) -> String {
