@@ -61,8 +61,29 @@ def test_a_test_that_only_cargo_can_run_is_named(crate):
             assert_eq!(name.unwrap(), "cargo\\n");
         }"""
     run = crate(ADD + test).run(*ONE)
-    assert run.outcomes() == ["killed", "survived"]
+    assert run.outcomes() == ["killed", "uncovered"]
     assert "only `cargo test` itself passes subject lib parent" in run.stderr
+
+
+@pytest.mark.parametrize(
+    "source", ['std::fs::read_to_string("src/lib.rs").unwrap()', 'include_str!("../src/lib.rs")']
+)
+def test_a_test_that_reads_the_source_judges_what_no_other_kills(crate, source):
+    tests = f"""
+        #[test] fn style() {{
+            assert!(subject::is_narrow(&{source}) && !{source}.contains("a * 4"));
+        }}
+        #[test] fn style_and_more() {{ assert_eq!(subject::other(5), 10); }}"""
+    more = """
+        pub fn other(a: u64) -> u64 { a + 5 }
+        pub fn missed(a: u64) -> u64 { a + 6 }
+        pub fn is_narrow(text: &str) -> bool { text.lines().all(|line| line.len() < 100) }"""
+    subject = crate({"src/lib.rs": ADD + more, "tests/style.rs": tests})
+    run = subject.run(*ONE)
+    assert run.outcomes() == ["killed", "killed", "killed", "uncovered"]
+    assert run.tests(run.where("untested")[0]) == ["style"]
+    assert run.rebuilt == 3
+    subject.audit_all(run)
 
 
 def test_only_the_test_that_fails_for_the_user_is_blamed(crate):

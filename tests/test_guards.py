@@ -209,15 +209,6 @@ def test_a_copy_that_moves_a_checked_position_is_not_counted_as_killed(crate):
     assert set(run.outcomes("column")) == {"survived"}
 
 
-def test_a_test_that_reads_its_own_source_is_named_with_instrumentation_as_the_cause(crate):
-    done = crate("""
-        pub fn add(a: i32) -> i32 { a + 2 }
-        #[test] fn tidy() { assert!(include_str!("lib.rs").lines().all(|line| line.len() < 99)); }
-    """).gamma("run", status=3)
-    assert "only when the code is instrumented" in done.stderr
-    assert "subject lib tidy" in done.stderr
-
-
 def test_an_error_that_shows_only_in_another_function_is_found_by_bisection(crate):
     run = crate("""
         pub fn first(a: i32) -> i32 { a + 2 }

@@ -1,18 +1,20 @@
-"""A red baseline: one error that names each failing test, and a record of each on disk."""
+"""Which tests fail with no mutant: one error that names them, and a record of each on disk."""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import blake3
 from attrs import frozen
 
+from gamma_framework.baseline.coverage import CoverageRunner, Sample
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted
 from gamma_framework.model.trial import Evidence
 from gamma_framework.report.publication import BASELINE_FAILURES
+from gamma_framework.trials.requests import RunnableSuite
 from gamma_framework.workspace.atomic import write_atomically
 
 FORMAT_VERSION = 1
@@ -26,6 +28,52 @@ _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)", re.IGNORECASE)
 class Failure:
     case: CaseId
     evidence: Evidence
+
+
+@frozen
+class UnmutatedRun:
+    suites: list[Sample]
+    """As `CoverageRunner.run_suites` gives them, or empty if only single tests ran."""
+    failures: list[Failure]
+    failed_runs: list[Sample]
+    """The run of each failing test that could be launched."""
+
+    @property
+    def failed_alone(self) -> list[CaseId]:
+        return [run.case for run in self.failed_runs if run.case.name and not run.passed]
+
+
+def run_alone(
+    coverage: CoverageRunner, runnables: Sequence[RunnableSuite], cases: Collection[CaseId]
+) -> list[Sample]:
+    names = ((runnable, name) for runnable in runnables for name in runnable.suite.cases)
+    return coverage.each((own, name) for own, name in names if own.case(name) in cases)
+
+
+def run_unmutated(
+    coverage: CoverageRunner, runnables: Sequence[RunnableSuite], suspects: Collection[CaseId]
+) -> UnmutatedRun:
+    """`suspects` go first. If one of them fails alone, the suites need not run."""
+    if red := [run for run in run_alone(coverage, runnables, set(suspects)) if not run.passed]:
+        failures = [Failure(run.case, run.evidence) for run in red]
+        return UnmutatedRun([], sorted(failures, key=lambda f: f.case), red)
+    suite_runs = coverage.run_suites(runnables)
+    failures = [
+        Failure(runnable.case(name), Evidence(None, output=output.encode()))
+        for runnable in runnables
+        for name, output in runnable.suite.broken.items()
+    ]
+    for whole in (sample for sample in suite_runs if not sample.passed):
+        runnable = whole.runnable
+        named = [name for name in whole.failed if name in runnable.suite.cases]
+        # If a test aborts the process, the harness names no failed test.
+        possible = () if whole.case.name or whole.evidence.stop else runnable.suite.cases
+        crashed = not named or (whole.evidence.exit_code or 0) < 0
+        alone = coverage.each((runnable, name) for name in possible if crashed or name in named)
+        own = [sample for sample in alone if not sample.passed or sample.case.name in named]
+        red += own or [whole]
+        failures += [Failure(s.case, (whole if s.passed else s).evidence) for s in own or [whole]]
+    return UnmutatedRun(suite_runs, sorted(failures, key=lambda f: f.case), red)
 
 
 def record_failures(failures: Sequence[Failure], instrumented: bool, artifacts: Path) -> None:

@@ -1,6 +1,7 @@
 """Runs the tests of an instrumented build with no mutant, and finds the cause if they fail."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from attrs import Factory, evolve, frozen
@@ -9,22 +10,20 @@ from gamma_framework.baseline import source_signs
 from gamma_framework.baseline.constants import with_constants_evaluated
 from gamma_framework.baseline.coverage import CoverageRunner, Sample
 from gamma_framework.baseline.expansions import measure_expansions, reached_twice
-from gamma_framework.baseline.failures import Failure, record_failures, red_baseline
+from gamma_framework.baseline.failures import run_unmutated
+from gamma_framework.baseline.remedies import Remedies
 from gamma_framework.baseline.suites import FinishedBuild, SuiteCollector
-from gamma_framework.baseline.users_run import failing_under_cargo
 from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.config.options import size_of
 from gamma_framework.instrument.build import InstrumentedBuild
 from gamma_framework.instrument.builder import Builder
 from gamma_framework.instrument.compile_loop import CompileLoop
-from gamma_framework.instrument.differences import Difference
-from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.events import Status
 from gamma_framework.model.report import Statistics
 from gamma_framework.model.results import StageResults
 from gamma_framework.model.suite import CaseId
-from gamma_framework.model.text import counted, some_of
-from gamma_framework.model.trial import Evidence, Limits, Need
+from gamma_framework.model.text import counted
+from gamma_framework.model.trial import Limits, Need
 from gamma_framework.model.writes import Writes
 from gamma_framework.process.protected_tools import copy_refused_files
 from gamma_framework.store.documents import fingerprint
@@ -52,6 +51,8 @@ class MeasuredTests:
     fail_in_parallel: tuple[CaseId, ...] = ()
     flaky: tuple[CaseId, ...] = ()
     needs: tuple[tuple[CaseId, Need], ...] = ()
+    left_out: tuple[CaseId, ...] = ()
+    """The tests that pass only on code with no guards."""
     writes: Writes = Writes()
     """What they changed outside the scratch space."""
     builds: tuple[tuple[str, int], ...] = ()
@@ -103,7 +104,8 @@ class BaselineRunner:
         collector, loop, driver = self._collector, self._compile_loop, self._collector.driver
         ceiling = self._scope.settings.memory.baseline_memory_limit
         limits = Limits(wall=_MOST_SECONDS, memory=size_of(ceiling) if ceiling else None)
-        original_passes, lacks_examples = False, collector.judging_tests.has_examples
+        remedies = Remedies(loop, collector, self._builder, self._runners, self._isolation)
+        failed_alone: list[CaseId] = []
         while True:
             ignored: list[int] = []
             finished, runnables, tree, dispatcher = self._set_up(build.output, ignored.append)
@@ -115,37 +117,19 @@ class BaselineRunner:
             self._emit(Status("Testing", f"{_count(runnables)} with no mutant{note}"))
             traces = bool(build.guards.traced_functions)
             coverage = CoverageRunner(dispatcher, build.site_count, limits, self._emit, traces)
-            suite_runs = coverage.run_suites(runnables)
+            run = run_unmutated(coverage, runnables, failed_alone)
             if copy_refused_files(self._runners.local, collector.scratch):
                 continue
-            failures, failed_runs = _failures(coverage, runnables, suite_runs)
-            if not failures:
-                build, baseline = self._map(build, finished, runnables, suite_runs, coverage)
+            if not run.failures:
+                build, baseline = self._map(build, finished, runnables, run.suites, coverage)
                 break
-            output = b"".join(failure.evidence.output for failure in failures)
-            if loop.leave_evaluated_unguarded(output.decode(errors="replace")):
-                build = loop.build()
-                continue
-            if sum(map(coverage.grant_need, failed_runs)):
-                continue
-            if driver.build_skipped_packages():
-                build = loop.build()
-                continue
-            if lacks_examples:
-                driver.build_examples()
-                lacks_examples = False
-                continue
-            if not original_passes:
-                original_passes = True
-                if self._leave_out_original_failures(limits):
-                    build = loop.build()
-                    continue
-            # A guard shifts columns and takes room on the stack, and a test can see both.
-            sites = {site for sample in failed_runs for site in sample.sites}
-            if not (loop.keep_only_copies(sites) or loop.leave_unguarded(sites)):
-                self._leave_out(failures, "only when the code is instrumented")
-            build = loop.build()
-        build = self._with_plain_edits_needed(build)
+            failed_alone = run.failed_alone
+            build = remedies.after(run, coverage, partial(self._runner_for, limits)) or build
+        # No guard shows what these mutants do in a program for another target.
+        packages = driver.compiled_without_guards()
+        unseen = {mutant.id for mutant in loop.mutants if mutant.package in packages}
+        needed = build.guards.rebuilt_if_undetected | unseen
+        build = evolve(build, guards=evolve(build.guards, rebuilt_if_undetected=needed))
         build = with_constants_evaluated(build, finished.binaries, self._runners)
         peak = max((case.memory for case in baseline.cases), default=0)
         statistics = Statistics(
@@ -203,51 +187,23 @@ class BaselineRunner:
         runners.local.rules.add_read_only(collector.scratch.linked)
         runners.local.rules.protect_builds([collector.driver.target_dir, collector.folder])
         self._isolation.add_suites(runnables)
-        tree = TreeSnapshot.start([collector.scratch.root, target_tmp], self._cache / _BACKUP)
-        return (
-            finished,
-            runnables,
-            tree,
-            Dispatcher(runners.executor, runners.jobs, self._isolation, tree),
-        )
+        return finished, runnables, *self._watch()
 
-    def _leave_out_original_failures(self, limits: Limits) -> bool:
-        """Says whether any test fails with no guards. One that the user sees fail ends the run."""
-        builder, original = self._builder, self._compile_loop.build_original()
-        _, runnables, _, dispatcher = self._set_up(original, lambda _: None)
-        coverage = CoverageRunner(dispatcher, 0, limits, self._emit)
-        if not (failures := _failures(coverage, runnables, coverage.run_suites(runnables))[0]):
-            return False
-        # `cargo test` has no such limits, and would not end.
-        cases = [failure.case for failure in failures]
-        is_stopped = any(failure.evidence.stop for failure in failures)
-        red = cases if is_stopped else failing_under_cargo(cases, runnables, builder, self._runners)
-        if red:
-            own = [failure for failure in failures if failure.case in red]
-            raise red_baseline(own, self._scope.artifacts, builder.advice_on_links())
-        builder.retry_without(Difference.NO_DEBUG_INFORMATION)
-        self._leave_out(failures, "in Gamma's build, and not under `cargo test`")
-        return True
+    def _runner_for(
+        self, limits: Limits, build: BuildOutput | None
+    ) -> tuple[CoverageRunner, Sequence[RunnableSuite]]:
+        """Runs tests on the copy as it is now. With `build`, it also gives that one's suites."""
+        if build:
+            _, runnables, _, dispatcher = self._set_up(build, lambda _: None)
+        else:
+            runnables, dispatcher = [], self._watch()[1]
+        return CoverageRunner(dispatcher, 0, limits, self._emit), runnables
 
-    def _leave_out(self, failures: Sequence[Failure], where: str) -> None:
-        left_out, cases = self._collector.left_out, [failure.case for failure in failures]
-        if left_out.issuperset(cases):
-            raise CampaignError(f"{cases[0]} fails {where}, and its harness cannot leave it out")
-        left_out.update(cases)
-        record_failures(failures, True, self._scope.artifacts)
-        self._isolation.note(
-            f"{some_of([str(case) for case in cases])} {'fail' if cases[1:] else 'fails'} {where}, "
-            "so each mutant that no other test kills gets a build of its own; `-- --skip NAME` "
-            "saves that time"
-        )
-
-    def _with_plain_edits_needed(self, build: InstrumentedBuild) -> InstrumentedBuild:
-        """Marks the mutants that some test could notice, though not by their guards."""
-        loop, guards = self._compile_loop, build.guards
-        packages = loop.driver.compiled_without_guards()
-        unseen = {m.id for m in loop.mutants if self._collector.left_out or m.package in packages}
-        needed = guards.rebuilt_if_undetected | unseen
-        return evolve(build, guards=evolve(guards, rebuilt_if_undetected=needed))
+    def _watch(self) -> tuple[TreeSnapshot, Dispatcher]:
+        collector, runners = self._collector, self._runners
+        watched = [collector.scratch.root, collector.driver.target_dir / "tmp"]
+        tree = TreeSnapshot.start(watched, self._cache / _BACKUP)
+        return tree, Dispatcher(runners.executor, runners.jobs, self._isolation, tree)
 
     def _measured(
         self,
@@ -266,6 +222,7 @@ class BaselineRunner:
             fail_in_parallel=tuple(sorted(self._isolation.fail_in_parallel)),
             flaky=tuple(sorted(self._isolation.flaky)),
             needs=tuple(self._isolation.needs.items()),
+            left_out=tuple(sorted(self._collector.left_out)),
             writes=self._runners.local.rules.known,
             builds=self._runners.local.rules.builds,
             read_only=self._runners.local.rules.read_only,
@@ -279,26 +236,3 @@ class BaselineRunner:
 def _count(runnables: Sequence[RunnableSuite]) -> str:
     tests = sum(len(runnable.suite.cases) or 1 for runnable in runnables)
     return f"{counted(tests, 'test')} in {counted(len(runnables), 'suite')}"
-
-
-def _failures(
-    coverage: CoverageRunner, runnables: Sequence[RunnableSuite], suite_runs: Sequence[Sample]
-) -> tuple[list[Failure], list[Sample]]:
-    """Every test that fails, and the run of each that could be launched."""
-    red: list[Sample] = []
-    failures = [
-        Failure(runnable.case(name), Evidence(None, output=output.encode()))
-        for runnable in runnables
-        for name, output in runnable.suite.broken.items()
-    ]
-    for whole in (sample for sample in suite_runs if not sample.passed):
-        runnable = whole.runnable
-        named = [name for name in whole.failed if name in runnable.suite.cases]
-        # If a test aborts the process, the harness names no failed test.
-        suspects = () if whole.case.name or whole.evidence.stop else runnable.suite.cases
-        crashed = not named or (whole.evidence.exit_code or 0) < 0
-        alone = coverage.each((runnable, name) for name in suspects if crashed or name in named)
-        own = [sample for sample in alone if not sample.passed or sample.case.name in named]
-        red += own or [whole]
-        failures += [Failure(s.case, (whole if s.passed else s).evidence) for s in own or [whole]]
-    return sorted(failures, key=lambda f: f.case), red

@@ -98,10 +98,16 @@ class SuiteCollector:
     """Those that any harness has given so far, since a rebuild asks one harness at a time."""
     left_out: set[CaseId] = Factory(set)
     """Tests that cannot pass in this build."""
+    only: Collection[CaseId] | None = None
+    """If given, no other test is wanted."""
 
     @property
     def options(self) -> Tests:
         return self.judging_tests.options
+
+    @property
+    def _wants_doctests(self) -> bool:
+        return self.only is None or any(case.suite.startswith("doc/") for case in self.only)
 
     def collect(self, output: BuildOutput) -> list[RunnableSuite]:
         return self.suites_of(self.finished_build(output, lambda _: None), output)
@@ -122,7 +128,7 @@ class SuiteCollector:
         libraries = {
             name: evolve(target, root=moved(target.root))
             for name, target in self.judging_tests.documented().items()
-            if name in self.packages
+            if name in self.packages and self._wants_doctests
         }
         arguments = self.options.cargo_test_args
         return FinishedBuild(
@@ -132,11 +138,12 @@ class SuiteCollector:
     def suites_of(self, build: FinishedBuild, output: BuildOutput) -> list[RunnableSuite]:
         by_name = {(binary.package, binary.name): binary for binary in build.binaries}
         users = self._packages_with_built_dependencies(output)
+        is_narrowed = self.left_out or self.only is not None
         runnables = [
             self._runnable(suite, by_name.get((suite.package, suite.name)), name, users)
             for name, harness in self.harnesses.items()
             for whole in harness.suites(build)
-            for suite in self._without_left_out(whole, harness, build)
+            for suite in (self._narrowed(whole, harness, build) if is_narrowed else [whole])
         ]
         claims = (claim for runnable in runnables for claim in runnable.suite.resources.get("", ()))
         self.thread_limits.update(c.capacity for c in claims if c.name == TEST_THREADS)
@@ -144,30 +151,40 @@ class SuiteCollector:
             return [evolve(g, suite=with_thread_limit(g.suite, limit)) for g in runnables]
         return runnables
 
-    def _without_left_out(
-        self, suite: Suite, harness: Harness, build: FinishedBuild
-    ) -> Sequence[Suite]:
-        key = suite.package, suite.name
-        if not (
-            names := {case.name for case in self.left_out if (case.package, case.suite) == key}
-        ):
+    def _narrowed(self, suite: Suite, harness: Harness, build: FinishedBuild) -> Sequence[Suite]:
+        """The suite with no test of `left_out`, and with none but those of `only`."""
+        every = {"", *suite.cases, *suite.broken}
+        named = {name: CaseId(suite.package, suite.name, name) for name in every}
+        dropped = {name for name in every if named[name] in self.left_out}
+        if self.only is not None and named[""] not in self.only:
+            dropped |= {name for name in every - {""} if named[name] not in self.only}
+            dropped |= set() if every - {""} else {""}
+        kept = sorted(every - dropped - {""})
+        if not dropped:
             return [suite]
-        if suite.separate:
-            cases = tuple(name for name in suite.cases if name not in names)
-            broken = {name: text for name, text in suite.broken.items() if name not in names}
-            return [evolve(suite, cases=cases, broken=broken)] if cases or broken else []
-        if "" in names:
+        if "" in dropped or not kept:
             return []
+        if suite.separate:
+            broken = {name: text for name, text in suite.broken.items() if name in kept}
+            return [evolve(suite, cases=tuple(n for n in suite.cases if n in kept), broken=broken)]
         # Only the harness can start a whole suite without some of its tests.
-        skips = (word for name in sorted(names) for word in ("--skip", name))
+        skips = (word for name in sorted(dropped) for word in ("--skip", name))
+        modes = (word for word in build.test_args if word.endswith("ignored"))
         alone = evolve(
             build,
             folder=Path(tempfile.mkdtemp(dir=build.folder)),
-            binaries=[binary for binary in build.binaries if (binary.package, binary.name) == key],
-            test_args=(*build.test_args, *skips),
+            binaries=[
+                b for b in build.binaries if (b.package, b.name) == (suite.package, suite.name)
+            ],
+            test_args=(*build.test_args, *skips)
+            if self.only is None
+            else (*modes, "--exact", *kept),
             count_ignored=lambda _: None,
         )
-        return harness.suites(alone)
+        suites = harness.suites(alone)
+        # `--skip` also drops each test whose name holds that of another.
+        self.left_out.update(named[n] for n in set(kept).difference(*(s.cases for s in suites)))
+        return suites
 
     def check(self, runnables: Sequence[RunnableSuite]) -> None:
         """Whether the user's filters and capacities name anything."""

@@ -22,7 +22,7 @@ from gamma_framework.model.report import Statistics
 from gamma_framework.model.results import StageResults
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.text import counted, some_of
-from gamma_framework.model.verdict import Verdict
+from gamma_framework.model.verdict import Outcome, Verdict
 from gamma_framework.plan.run_plan import RunPlan
 from gamma_framework.process.protected_tools import ProtectedTools, copy_refused_files
 from gamma_framework.reuse.verdict_reuse import VerdictReuse
@@ -53,26 +53,46 @@ class ByRebuild:
                 self._reuse.record_rebuilt(mutant, verdict)
         mutants = [mutant for mutant in mutants if needs_rebuild(verdicts[mutant.id])]
         # Between two package sets the plan has no build, and its mutants have been tried already.
-        if not mutants or not plan.has_build:
+        if not plan.has_build:
+            return StageResults()
+
+        def record_rebuilt(mutant: Mutant, verdict: Verdict) -> None:
+            record(mutant, verdict)
+            if self._reuse:
+                self._reuse.record_rebuilt(mutant, verdicts[mutant.id])
+
+        def record_kill(mutant: Mutant, verdict: Verdict) -> None:
+            if verdict.outcome is Outcome.KILLED:
+                record(mutant, verdict)
+
+        guarded = (m for m in plan.mutants if m.id in plan.guards.activations)
+        missed = [m for m in guarded if plan.tests.left_out and verdicts[m.id].outcome.undetected]
+        results = self._judge(mutants, None, plan, isolation, record_rebuilt)
+        return results + self._judge(missed, plan.tests.left_out, plan, isolation, record_kill)
+
+    def _judge(
+        self,
+        mutants: Sequence[Mutant],
+        only: Collection[CaseId] | None,
+        plan: RunPlan,
+        isolation: IsolationPolicy,
+        record: RecordVerdict,
+    ) -> StageResults:
+        """With `only`, no other test judges."""
+        if not mutants:
             return StageResults()
         started, judged = time.monotonic(), set()
         tests: Mapping[CaseId, str] = {}
         self._emit(Status("Judging", f"{counted(len(mutants), 'mutant')} as plain edits"))
         try:
+            builder, packages = self._builder(), plan.tests.packages
             runner = start_rebuilds(
-                self._builder(),
-                self._runners,
-                self._sources,
-                mutants,
-                plan.tests.packages,
-                isolation,
+                builder, self._runners, self._sources, mutants, packages, isolation, only=only
             )
             tests = runner.tests
             for mutant, rebuilt in runner.judge_all(mutants):
                 killers = tuple(case for case in rebuilt.verdict.killed_by if case in tests)
                 record(mutant, evolve(rebuilt.verdict, killed_by=killers, covered_by=killers))
-                if self._reuse:
-                    self._reuse.record_rebuilt(mutant, verdicts[mutant.id])
                 judged.add(mutant.id)
                 self._emit(Progress("Rebuilding", len(judged), len(mutants)))
         except RebuildUnavailable as error:
@@ -122,12 +142,14 @@ def start_rebuilds(
     packages: Collection[str],
     isolation: IsolationPolicy,
     suites: Collection[tuple[str, str]] | None = None,
+    only: Collection[CaseId] | None = None,
 ) -> RebuildRunner:
-    """Builds and tests that copy. The tests of `packages` judge, or those of them in `suites`."""
+    """Builds and tests that copy. `suites` and `only` narrow the tests of `packages`."""
     settings = builder.scope.settings
     budgets = budgets_of(settings.tests, settings.memory)
     while True:
         edits, collector = prepare_edits(builder, runners, sources, mutants, packages)
+        collector = evolve(collector, only=only)
         start = partial(RebuildRunner, collector, edits, runners, isolation, budgets, suites)
         with contextlib.suppress(DifferenceRemovedError):
             return _with_passing_tests(start, collector, builder, runners, isolation)

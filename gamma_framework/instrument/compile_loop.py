@@ -5,6 +5,7 @@ Cargo builds it whole as seldom as possible. In between, rustc checks only what 
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from attrs import evolve
@@ -225,6 +226,10 @@ class CompileLoop:
         # After an error in a macro's expansion, rustc may never have looked at the rest.
         has_stopped = any(e.primary and not (e.code or is_intrinsic(e)) for e in errors)
         return parts | tried if has_stopped else parts
+
+    def original_files(self) -> AbstractContextManager[None]:
+        """Puts back the source as it was written, unseen by Cargo. Afterwards, build again."""
+        return self._schema.showing_original()
 
     def build_original(self) -> BuildOutput:
         """Builds the code as the user wrote it."""

@@ -1,5 +1,7 @@
 """Writes the schema to the scratch copy: all of it for a build, or only a part for a check."""
 
+import contextlib
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
@@ -17,6 +19,7 @@ from gamma_framework.instrument.rendered import Rendered
 from gamma_framework.instrument.retained import Unit
 from gamma_framework.model.text import Span
 from gamma_framework.syntax.tree import Node, Trees
+from gamma_framework.workspace.files import set_time
 from gamma_framework.workspace.scratch import Scratch
 
 Part = tuple[str, Span]
@@ -48,6 +51,18 @@ class Schema:
         written = {file: texts.get(file, self._trees.texts[file]) for file in chosen}
         self._scratch.write(written)
         self._written |= {file: (text, self._time_of(file)) for file, text in written.items()}
+
+    @contextlib.contextmanager
+    def showing_original(self) -> Iterator[None]:
+        times = {self._scratch.root / file: self._time_of(file) for file in self._files}
+        self.write_texts({})
+        for path, time in times.items():
+            set_time(path, time)
+        try:
+            yield
+        finally:
+            for path in times:
+                os.utime(path)
 
     def changed_by_build(self) -> dict[str, bool]:
         """The files that have been written since Gamma wrote them, and whether each differs."""
