@@ -49,6 +49,7 @@ nextest = true
 whole-test-binaries = true
 test-timeout-multiplier = 7
 minimum-test-timeout = 1.5
+allow-unprotected = true
 no-stall-detection = true
 no-infection = true
 no-baseline = true

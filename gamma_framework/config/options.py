@@ -201,6 +201,9 @@ class Tests:
     allow_write: tuple[Path, ...] = option(
         (), "Let mutants change files in this folder, beside those that the tests change."
     )
+    allow_unprotected: bool = option(
+        False, "Run mutants even where Gamma cannot keep them from changing your files."
+    )
     no_stall_detection: bool = option(False, "Wait out a test that has stopped making progress.")
     no_infection: bool = option(False, "Run a mutant even where it cannot change a value.")
     no_baseline: bool = option(False, "Do not run the tests first. Every mutant meets every test.")
