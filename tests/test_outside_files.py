@@ -12,7 +12,7 @@ ARGS = ("--no-doctests", "--mutators")
 
 @pytest.fixture
 def home(tmp_path):
-    need("seccomp", bool(choose_containment(Registry({}), None)[2].files))
+    need("seccomp", "seccomp" in choose_containment(Registry({}), None)[2].files)
     (tmp_path / "home" / "papers").mkdir(parents=True)
     (tmp_path / "home" / "papers" / "thesis").write_text("keep")
     return tmp_path / "home"
@@ -74,15 +74,21 @@ def test_the_only_copy_of_a_file_is_not_taken_for_a_leftover(crate, home):
     assert [path.read_text() for path in home.glob("*/thesis")] == ["keep"]
 
 
-def test_a_test_that_cannot_be_watched_stays_green_and_is_named(crate, home):
-    run = crate("""
+def test_a_test_that_cannot_be_watched_meets_mutants_only_with_consent(crate, home):
+    subject = crate("""
     pub fn f(x: u32) -> u32 { x + 3 }
+    pub fn g(x: u32) -> u32 { x + 4 }
+    #[test] fn other() { assert_eq!(g(5), 9); }
     #[test] fn t() {
         let status = std::fs::read_to_string("/proc/self/status").unwrap();
         assert!(status.contains("NoNewPrivs:\\t0"));
-        assert_eq!(f(5), 8);
-    }""").run(*ARGS, "arith.add_to_mul")
-    assert run.outcomes() == ["killed"]
+        assert_eq!(f(5) + g(5), 17);
+    }""")
+    run = subject.run(*ARGS, "arith.add_to_mul", status=3)
+    assert run.outcomes() == ["pending", "killed"]
+    assert "`--allow-unprotected` was not given" in run.stdout
+    run = subject.run(*ARGS, "arith.add_to_mul", "--allow-unprotected")
+    assert run.outcomes() == ["killed", "killed"]
     assert "files outside the scratch space partly protected" in run.stdout
     assert "subject lib t fails when its writes are watched" in run.stdout
 

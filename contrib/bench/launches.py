@@ -38,7 +38,7 @@ def measure(rounds: int) -> dict[str, float]:
                 stack.callback(backend.close)
                 label = f"{name} ({'sealed' if support.sealed else 'best effort'})"
                 ways[label] = partial(_contained, backend, launch, output)
-                if support.files:
+                if support.files and not support.interposes:
                     ways[f"{name}, with a write policy"] = partial(
                         _contained, backend, protected, output
                     )

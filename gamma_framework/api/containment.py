@@ -25,6 +25,10 @@ class Support:
     """A command under which Gamma would get more from this backend. It is known to work."""
     files: str = ""
     """What holds a tree to `Launch.policy`, such as `Landlock`. Empty if nothing does."""
+    interposes: bool = False
+    """Whether that needs `WritePolicy.interposer`, which Gamma then builds."""
+    advice: str = ""
+    """What `gamma doctor` tells every user of this backend."""
 
 
 class Tree(Protocol):

@@ -77,9 +77,13 @@ class Observation:
         return self.evidence.stop is Stop.FAULT or bool(self.outside_signal)
 
     @property
-    def failed_after_refused_write(self) -> bool:
-        """Whether it failed after it was kept from changing a file."""
-        return self.failed and bool(self.evidence.usage.writes.refused)
+    def was_refused(self) -> bool:
+        """Whether it was kept from changing a file or from connecting.
+
+        It might then have ended otherwise by hand, however it ended here.
+        """
+        writes = self.evidence.usage.writes
+        return bool(writes.refused or writes.refused_connections)
 
     @property
     def has_other_cause(self) -> bool:
@@ -88,7 +92,7 @@ class Observation:
             self.not_due_to_mutant,
             self.flaky,
             self.stack_matters,
-            self.failed_after_refused_write,
+            self.was_refused,
             self.outside_signal,
         )
         return any(doubts)
@@ -143,10 +147,6 @@ def decide(
     outcome, reason = _outcome_if_not_killed(len(covered_by), observations, probe)
     if outcome is not Outcome.SURVIVED:
         return Verdict(outcome, reason, covered_by=covered_by)
-    for seen in observations:
-        if seen.failed_after_refused_write and len(seen.cases) == 1:
-            reason = f"{_name(seen)} failed after a write outside the scratch space was refused"
-            return Verdict(outcome, reason, (), covered_by)
     if probe.missing_input:
         return Verdict(
             outcome, f"its value never differed: {probe.missing_input}", (), covered_by, False
@@ -159,7 +159,7 @@ def decide(
 
 def decide_rebuilt(observations: Sequence[Observation]) -> Verdict:
     """For a plain edit, which has no guard to show whether a test reached it."""
-    if all(seen.passed for seen in observations):
+    if all(seen.passed and not seen.was_refused for seen in observations):
         return Verdict(Outcome.SURVIVED, "every test passes with this edit")
     return evolve(decide((), observations), covered_by=())
 
@@ -234,6 +234,8 @@ def _abnormal_end(observations: Sequence[Observation]) -> tuple[Outcome, str] | 
     for seen in observations:
         if seen.evidence.stop is Stop.FAULT:
             return Outcome.PENDING, f"a test could not be run: {seen.evidence.fault}"
+    if refused := [seen for seen in observations if seen.was_refused]:
+        return Outcome.PENDING, _refusal(min(refused, key=lambda seen: len(seen.cases)))
     if any(seen.stack_matters for seen in observations):
         return Outcome.NOTBUILT, _NEEDS_PLAIN_STACK
     runaways = [seen for seen in observations if seen.exceeds_a_limit]
@@ -251,6 +253,15 @@ def _abnormal_end(observations: Sequence[Observation]) -> tuple[Outcome, str] | 
         if seen.outside_signal and len(seen.cases) == 1:
             return Outcome.FLAKY, f"{seen.outside_signal} ended {_name(seen)} on every try"
     return None
+
+
+def _refusal(seen: Observation) -> str:
+    writes, who = seen.evidence.usage.writes, _name(seen) if len(seen.cases) == 1 else "a test"
+    if not writes.refused:
+        return f"{who} was kept from connecting beyond loopback, which it does only with a mutant"
+    if set(writes.refused) <= set(writes.unwatched):
+        return f"{who} starts a program that cannot be watched, which needs `--allow-unprotected`"
+    return f"{who} was kept from writing outside the scratch space"
 
 
 def _outcome_if_not_killed(

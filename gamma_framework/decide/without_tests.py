@@ -13,7 +13,7 @@ BUILD_FAILED_ELSEWHERE = Verdict(
 OUT_OF_TIME = Verdict(Outcome.PENDING, "the time budget ran out")
 INTERRUPTED = Verdict(Outcome.PENDING, "the run was interrupted")
 BUILD_WAS_REFUSED = Verdict(
-    Outcome.SURVIVED, "the build failed after a write outside the scratch space was refused"
+    Outcome.PENDING, "its build was kept from writing outside the scratch space"
 )
 BREAKS_BUILD_SCRIPT = Verdict(Outcome.KILLED, "a build script fails")
 BREAKS_MACRO_USERS = Verdict(Outcome.KILLED, "code that uses the macro no longer compiles")

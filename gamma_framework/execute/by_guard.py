@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from gamma_framework.api import RemoteExecutor
 from gamma_framework.baseline import expansions
@@ -74,7 +74,8 @@ class ByGuard:
         remote = runners.executor if isinstance(runners.executor, RemoteExecutor) else None
         if remote and guarded:
             self._emit(Status("Shipping", "the build to the workers"))
-            remote.ship(PackedBuild.of(self._cache, tree, plan.tests.executables, budgets))
+            packed = PackedBuild.of(self._cache, tree, plan.tests.executables, budgets)
+            remote.ship(evolve(packed, allows_unprotected=runners.local.rules.allows_unprotected))
         if waiting:
             check_positive_control(waiting, plan.tests.runnables, dispatcher)
         by_id = {case.id: case for case in (*baseline.cases, *baseline.whole_suites)}

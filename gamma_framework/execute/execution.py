@@ -15,6 +15,7 @@ from gamma_framework.model.verdict import Result, Verdict
 from gamma_framework.plan.checkpoint import Checkpoint
 from gamma_framework.plan.run_plan import RunPlan
 from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.protection import require_watched
 from gamma_framework.trials.runners import Runners
 
 RecordVerdict = Callable[[Mutant, Verdict], None]
@@ -63,6 +64,8 @@ def execute(
     runners.local.rules.learn(plan.tests.writes)
     runners.local.rules.set_builds(plan.tests.builds)
     runners.local.rules.add_read_only(plan.tests.read_only)
+    if not runners.local.rules.allows_unprotected:
+        require_watched((g.executable for g in plan.tests.runnables), plan.tests.writes.unwatched)
     results, is_stopped = plan.known, False
     with checkpoint:
         try:
@@ -103,8 +106,9 @@ def stopped(results: StageResults, has_more_tests: bool) -> Stopped:
 def _containment_statistics(runners: Runners, isolation: IsolationPolicy) -> Statistics:
     files = "unprotected"
     if runners.protects_files:
-        exempt = any(Need.ALL_FILES in needs for needs in isolation.needs.values())
-        files = "partly protected" if exempt else "protected"
+        rules = runners.local.rules
+        exempt = rules.known.unwatched or any(Need.ALL_FILES in n for n in isolation.needs.values())
+        files = "partly protected" if exempt and rules.allows_unprotected else "protected"
     return Statistics(
         containment=runners.containment, sealed=runners.sealed, memory=runners.memory, files=files
     )

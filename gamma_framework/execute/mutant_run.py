@@ -9,6 +9,7 @@ from gamma_framework.decide.from_tests import Observation
 from gamma_framework.execute.kills import without_flakiness
 from gamma_framework.execute.optimised_trials import OptimisedTrials
 from gamma_framework.execute.shared_state import may_hide_a_failure, suites_to_run_whole
+from gamma_framework.execute.splitting import BUSY, split, with_tests_first
 from gamma_framework.model.suite import CaseId
 from gamma_framework.model.traces import ended_while_reading
 from gamma_framework.model.trial import Activation, Expected, Limits, Need, Purpose, Stop
@@ -20,8 +21,8 @@ from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite,
 
 _TRIES_TO_REACH = 6
 _TRIES_AFTER_EARLY_FAILURE = 2
-_BUSY = (Stop.STEPS, Stop.CPU)
-_SEGFAULT = 11
+# SIGSEGV, and the access violation and stack overflow of Windows, each as minus an exit code.
+_SEGFAULTS = frozenset((11, 2**32 - 0xC0000005, 2**32 - 0xC00000FD))
 # A suite runs whole in place of its tests only if they take this long.
 _LONG_SECONDS = 1.0
 _SHARE_FOR_SINGLES = 0.05
@@ -96,7 +97,7 @@ class MutantRun:
         self, batches: Iterable[Sequence[Case]], suspects: dict[Case, Stop | None]
     ) -> TrialSequence[None]:
         """Runs every test under quick limits, adding to `suspects` those that hang."""
-        waiting = deque(batches)
+        waiting = deque(with_tests_first(batches, self.isolation))
         tried_whole: set[RunnableSuite] = set()
         while waiting:
             runnable = waiting[0][0].runnable
@@ -112,11 +113,19 @@ class MutantRun:
                 batch += [known] if known else []
             if not batch:
                 continue
+            was_offline = not self.isolation.connects(batch[0].id)
             seen = yield from self._try(batch, self.budgets.quick(batch))
             if seen.kills:
                 return
+            if was_offline and len(batch) == 1 and seen.evidence.usage.writes.refused_connections:
+                # It may connect with no mutant too, though the baseline did not show that.
+                yield from self._measure_unmutated(batch[0])
+                if self.isolation.connects(batch[0].id):
+                    self.observations.remove(seen)
+                    waiting.extendleft(reversed([*with_tests_first([batch], self.isolation)]))
+                    continue
             if not seen.passed or seen.facts.cut_short:
-                stuck, rest = _split(batch, seen)
+                stuck, rest = split(batch, seen)
                 suspects |= dict.fromkeys(stuck, seen.evidence.stop)
                 waiting.extendleft(reversed(rest))
         yield from self._confirm_hang(suspects)
@@ -128,7 +137,7 @@ class MutantRun:
             if case.id in known:
                 self.observations.append(known[case.id])
                 return
-            if case.measured and suspects[case] in _BUSY:
+            if case.measured and suspects[case] in BUSY:
                 seen = yield from self._try([case], self.budgets.proving(case))
                 if seen.kills or seen.exceeds_a_limit:
                     return
@@ -142,6 +151,8 @@ class MutantRun:
         """Whether to run the suite whole in place of its remaining tests, once a few have run."""
         whole = self.whole_suites.get(runnable)
         if whole is None or whole.unmapped or whole.after or not whole.measured:
+            return False
+        if self.isolation.has_unequal_rights(runnable):
             return False
         cost = max(whole.cpu, whole.wall, _LONG_SECONDS)
         if sum(seen.evidence.wall for seen in self.observations) < _SHARE_FOR_SINGLES * cost:
@@ -186,6 +197,7 @@ class MutantRun:
         for_shared_state: bool = False,
     ) -> TrialSequence[Observation]:
         case, request = batch[0], self._request(batch, limits, final)
+        request = self.isolation.after_its_tests(request, self.observations)
         seen = yield from self._traced(batch, request)
         self.repeats = int(seen.fails_optimised)
         if case.passed_alone and len(batch) == 1:
@@ -231,7 +243,7 @@ class MutantRun:
         if self.optimised is None:
             return (yield request)
         seen = yield from self.optimised.run(batch, request, self._has_hung)
-        self._has_hung |= seen.evidence.stop in _BUSY
+        self._has_hung |= seen.evidence.stop in BUSY
         return seen
 
     def _after_early_failure(
@@ -305,7 +317,7 @@ class MutantRun:
             went_further = seen.passed and seen.evidence.activated and steps > case.steps
             return evolve(seen, stack_matters=True) if went_further else seen
         # A test may keep the output of its child to itself, and a thread from C prints nothing.
-        segfault = _SEGFAULT in (seen.facts.signal, -(seen.evidence.exit_code or 0))
+        segfault = not _SEGFAULTS.isdisjoint((seen.facts.signal, -(seen.evidence.exit_code or 0)))
         unseen = (segfault or case.runnable.uses_io) and steps > case.steps + _STEPS_TO_OVERFLOW
         if not (seen.kills and (seen.overflowed or unseen)):
             return seen
@@ -351,33 +363,3 @@ def _may_be_shrinking(seen: Observation) -> bool:
     """It has panicked and gone on, or it waits between its steps as a busy loop would not."""
     stop, output = seen.evidence.stop, seen.evidence.output
     return stop is Stop.WALL or (stop is Stop.CPU and b"panicked at" in output)
-
-
-def _split(batch: Sequence[Case], seen: Observation) -> tuple[list[Case], list[list[Case]]]:
-    """The suspects in a batch that proved nothing, and the batches that are still to run.
-
-    Only a case that fails alone kills, so each that was seen to fail here runs again.
-    """
-    facts = seen.facts
-    if len(batch) == 1:
-        # In a whole suite, one test that hangs or exits can hide another that fails.
-        parts = [] if seen.evidence.stop is Stop.FAULT else batch[0].parts()
-        stuck = [] if seen.passed or seen.has_other_cause else list(batch)
-        again = [part for part in parts if part.id.name in facts.failed]
-        unseen = [part for part in parts if part.id.name not in (*facts.failed, *facts.passed)]
-        return stuck, _one_by_one(again, unseen)
-    unsettled = [case for case in batch if case.id.name not in facts.passed] or list(batch)
-    running = [case for case in unsettled if case.id.name == facts.running]
-    failed = [case for case in unsettled if case.id.name in facts.failed and case not in running]
-    if not running and not failed:
-        return [], [[case] for case in unsettled]
-    unseen = [case for case in unsettled if case not in running and case not in failed]
-    stuck, again = (running, failed) if seen.evidence.stop else ([], running + failed)
-    if seen.evidence.stop in _BUSY:
-        # The others are likely to hang too, and each would use up the limits of the whole batch.
-        return stuck, _one_by_one(again + unseen, [])
-    return stuck, _one_by_one(again, unseen)
-
-
-def _one_by_one(singly: list[Case], together: list[Case]) -> list[list[Case]]:
-    return [[case] for case in singly] + ([together] if together else [])

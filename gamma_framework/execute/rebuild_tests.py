@@ -116,12 +116,21 @@ class PlainTests:
         cases = [
             c for g in runnables for c in self.cases(g, g.suite.cases if g.suite.separate else [""])
         ]
+        singly = []
+        unequal = (g for g in runnables if self._isolation.has_unequal_rights(g))
+        for part in (
+            c for g in unequal if not g.suite.separate for c in self.cases(g, g.suite.cases)
+        ):
+            singly.append(self._try(part, budgets.request(part, Purpose.MUTANT), dispatcher))
+            yield singly[-1]
+            dispatcher.tree.restore()
         for number, case in enumerate(cases):
             runnable, suite = case.runnable, case.runnable.suite
             request = budgets.request(case, Purpose.MUTANT)
+            request = self._isolation.after_its_tests(request, (seen for *_, seen in singly))
             seen = dispatcher.run_plainly(evolve(request, carries_on=number > 0))
             if seen.kills:
-                yield from self._narrowed(case, seen, cases[:number], dispatcher)
+                yield from self._narrowed((case, request, seen), cases[:number], dispatcher)
             else:
                 yield case, request, seen
             if seen.evidence.stop is None or case.id.name:
@@ -149,15 +158,18 @@ class PlainTests:
         return None
 
     def _narrowed(
-        self, case: Case, seen: Observation, earlier: Sequence[Case], dispatcher: Dispatcher
+        self, failure: Tried, earlier: Sequence[Case], dispatcher: Dispatcher
     ) -> Iterator[Tried]:
         """Finds the smallest run that fails on a clean tree, which is the cheapest to repeat."""
+        case, first, seen = failure
         trusted = [test.name for test in seen.failing if test not in self._isolation.flaky]
         candidates = [*self.cases(case.runnable, trusted)[:1], case]
         if earlier and not case.id.name:
             candidates.append(evolve(case, after=tuple(earlier)))
         for each in candidates:
-            tried = self._try(each, self._budgets.request(each, Purpose.MUTANT), dispatcher)
+            request = self._budgets.request(each, Purpose.MUTANT)
+            needs = Need.NOTHING if each.id.name else first.needs
+            tried = self._try(each, evolve(request, needs=needs), dispatcher)
             if tried[2].kills:
                 break
         yield tried

@@ -215,7 +215,9 @@ class Sweep(Generic[T]):
         elif verdict.outcome in (Outcome.TIMEOUT, Outcome.OUTOFMEM):
             self._on_trials(mutant.key, observations)
         else:
-            complete = (seen for seen in observations if not seen.facts.cut_short)
+            complete = (
+                seen for seen in observations if not (seen.facts.cut_short or seen.was_refused)
+            )
             self._on_trials(mutant.key, [seen for seen in complete if seen.passed])
         result = MutantResult(mutant.key, verdict, observations)
         if mutant_run.kill is None:
@@ -277,7 +279,8 @@ class Sweep(Generic[T]):
                     f"{seen.cases[0]} left files outside the scratch space under a mutant, "
                     "and they were removed"
                 )
-            if seen.failed_after_refused_write:
+            writes = seen.evidence.usage.writes
+            if set(writes.refused) - set(writes.unwatched):
                 self._isolation.note(
                     f"{seen.cases[0]} was kept from writing outside the scratch space under a "
                     "mutant; `--allow-write` allows a folder"

@@ -103,9 +103,11 @@ class Need(Flag):
     OUTPUT = auto()
     """The test shows what it prints at once, and not only when it has ended."""
     ALL_FILES = auto()
-    """Its writes are neither watched nor refused."""
+    """Its writes are neither watched nor refused. With a mutant, that needs the user's consent."""
     USER_ENVIRONMENT = auto()
     """It gets the user's own `TMPDIR` and `RUST_BACKTRACE`, and no rustc wrapper of Gamma's."""
+    NETWORK = auto()
+    """With a mutant too, it may connect beyond loopback."""
 
 
 class Purpose(StrEnum):

@@ -25,6 +25,13 @@ class WritePolicy:
     read_only: tuple[str, ...] = ()
     """Nothing at or below these may change, even if the policy is not enforced. Only `trees` and
     a private copy override this."""
+    offline: bool = False
+    """Whether connections beyond loopback are refused, if the backend can see them."""
+    interposer: str = ""
+    """For a backend that `interposes`: the library of `gamma_rt/interposer`. On Unix its path has
+    no space or colon, and its folder has room for the backend's sockets."""
+    allows_unwatched: bool = False
+    """Whether an enforced policy lets a program run whose calls the backend could not see."""
 
 
 @frozen
@@ -36,3 +43,8 @@ class Writes:
     changed: tuple[str, ...] = ()
     """What existed before, and was written to, renamed, removed or given other metadata."""
     refused: tuple[str, ...] = ()
+    connections: tuple[str, ...] = ()
+    """Some of the addresses beyond loopback that it connected or sent to."""
+    refused_connections: tuple[str, ...] = ()
+    unwatched: tuple[str, ...] = ()
+    """The programs whose calls could not be seen. If one was not let run, it is `refused` too."""

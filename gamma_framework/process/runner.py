@@ -5,18 +5,19 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
 from attrs import evolve, frozen
 
 from gamma_framework.api import Containment
-from gamma_framework.model.trial import Evidence, Launch, Need, Purpose, Stop, Trial
+from gamma_framework.model.trial import FORCED, Evidence, Launch, Limits, Need, Purpose, Stop, Trial
 from gamma_framework.model.writes import WritePolicy
 from gamma_framework.process import slot
 from gamma_framework.process.capture import Capture
 from gamma_framework.process.environment import for_tests
+from gamma_framework.process.interposer import remove_interposer
 from gamma_framework.process.linux import blocked_for_good
 from gamma_framework.process.meter import Meter
 from gamma_framework.process.supervision import is_full, supervise
@@ -25,6 +26,9 @@ from gamma_framework.workspace.files import remove
 
 _OWN_FOLDER = stat.S_IFDIR | stat.S_IRWXU
 _TEMPORARY = "TMP" if os.name == "nt" else "TMPDIR"
+_TRIES_WITH_COPIES = 8
+_CONFINED_SECONDS = 120
+_NEEDS_CONSENT = "it fails when its writes are watched, and `--allow-unprotected` was not given"
 
 
 @frozen
@@ -51,10 +55,24 @@ class TrialRunner:
         self._cancelled = threading.Event()
 
     def run(self, trial: Trial) -> Evidence:
+        if (
+            Need.ALL_FILES in trial.needs
+            and _has_mutant(trial)
+            and not self.rules.allows_unprotected
+        ):
+            return Evidence(None, Stop.FAULT, fault=_NEEDS_CONSENT)
+        return self._with_files(partial(self._run_by_rules, trial))
+
+    def run_confined(self, launch: Launch, writable: Path) -> Evidence:
+        """Runs a program once, as a mutant would run if it could change only `writable`."""
+        trial = Trial(launch, Limits(wall=_CONFINED_SECONDS))
+        return self._with_files(partial(self._run, trial, policy=self.rules.only(writable)))
+
+    def _with_files(self, run: Callable[[_TrialFiles], Evidence]) -> Evidence:
         try:
             files = self._take_files()
             try:
-                return self._run_by_rules(trial, files)
+                return run(files)
             finally:
                 self._idle.append(files)
         except OSError as error:
@@ -86,11 +104,20 @@ class TrialRunner:
         evidence = self._run(trial, files, policy())
         writes = evidence.usage.writes
         if purpose is Purpose.BASELINE:
-            self.rules.learn(writes)
+            # A program that was stopped early may not have got as far as loading the interposer.
+            is_cut_short = evidence.exit_code is None or evidence.exit_code < 0
+            self.rules.learn(evolve(writes, unwatched=()) if is_cut_short else writes)
         elif purpose is not Purpose.CONTROL:
-            if writes.refused and evidence.stop is None:
+            private: tuple[str, ...] = ()
+            # A copy lets the test get further, as from a folder's files to the folder itself.
+            for _ in range(0 if self.rules.interposes else _TRIES_WITH_COPIES):
+                new = tuple(path for path in writes.refused if path not in private)
+                if not new or evidence.stop is Stop.FAULT:
+                    break
                 remove_leftovers(writes)
-                evidence = self._run(trial, files, policy(private=writes.refused))
+                private += new
+                evidence = self._run(trial, files, policy(private=private))
+                writes = evidence.usage.writes
             if purpose is Purpose.MUTANT:
                 evidence = _without_leftovers(evidence)
         elif writes.refused:
@@ -106,6 +133,7 @@ class TrialRunner:
                 remove(files.temporary)
             files.temporary.mkdir(exist_ok=True)
         env = for_tests(trial.launch.env, trial.needs)
+        remove_interposer(env)
         env[slot.VARIABLE] = str(files.slot.path)
         env[slot.DESCRIPTOR_VARIABLE] = str(files.slot.descriptor)
         if Need.USER_ENVIRONMENT not in trial.needs:
@@ -148,6 +176,12 @@ class TrialRunner:
             trace=files.slot.records(),
             entered=files.slot.entered(),
         )
+
+
+def _has_mutant(trial: Trial) -> bool:
+    if trial.activation:
+        return trial.activation.arm != FORCED
+    return trial.purpose in (Purpose.MUTANT, Purpose.MUTANT_BUILD)
 
 
 def _without_leftovers(evidence: Evidence) -> Evidence:

@@ -22,18 +22,45 @@ class WriteRules:
         self.known = Writes()
         """What tests have done with no mutant."""
         self._refused: set[str] = set()
+        self._is_off = False
+        self.allows_unprotected = False
+        """Whether the user lets a mutant run where its writes cannot be watched."""
 
     def policy(
         self, purpose: Purpose, needs: Need, temporary: str, private: tuple[str, ...] = ()
     ) -> WritePolicy | None:
         """`temporary` is the trial's own folder."""
-        if Need.ALL_FILES in needs:
+        if Need.ALL_FILES in needs or self._is_off:
             return None
         rules = self._enforcing
+        trees = (*rules.trees, temporary)
         if purpose is Purpose.BASELINE:
-            trees = (*rules.trees, temporary)
-            return WritePolicy(trees, False, builds=rules.builds, read_only=rules.read_only)
-        return evolve(rules, trees=(*rules.trees, temporary), private=private)
+            watching = WritePolicy(trees, False, builds=rules.builds, read_only=rules.read_only)
+            return evolve(watching, interposer=rules.interposer)
+        return evolve(
+            rules,
+            trees=trees,
+            private=private,
+            # A build stays online, since the unedited one need not have rerun its build scripts.
+            offline=purpose is Purpose.MUTANT and Need.NETWORK not in needs,
+            allows_unwatched=self.allows_unprotected or purpose is Purpose.CONTROL,
+        )
+
+    def only(self, path: Path) -> WritePolicy:
+        """A policy under which nothing else may change."""
+        return WritePolicy((str(path),), interposer=self._enforcing.interposer)
+
+    def turn_off(self) -> None:
+        """From now on, nothing is watched or refused."""
+        self._is_off = True
+
+    def set_interposer(self, library: Path) -> None:
+        with self._lock:
+            self._enforcing = evolve(self._enforcing, interposer=str(library))
+
+    @property
+    def interposes(self) -> bool:
+        return bool(self._enforcing.interposer)
 
     @property
     def builds(self) -> tuple[tuple[str, int], ...]:
@@ -43,7 +70,9 @@ class WriteRules:
         """From now on, no mutant may change a file that these folders hold now."""
         # A file's time comes from a coarser clock than Python's.
         (marker := folders[0] / "gamma.built").touch()
-        self.set_builds((str(folder.resolve()), marker.stat().st_ctime_ns) for folder in folders)
+        # On Windows, `st_ctime` is when the file was created.
+        now = max((status := marker.stat()).st_ctime_ns, status.st_mtime_ns)
+        self.set_builds((str(folder.resolve()), now) for folder in folders)
 
     def open_builds(self, folders: Sequence[Path]) -> None:
         self.set_builds((str(folder.resolve()), 0) for folder in folders)
@@ -80,11 +109,13 @@ class WriteRules:
     def learn(self, writes: Writes) -> None:
         with self._lock:
             self._refused.update(writes.refused)
-        if not (writes.created or writes.changed):
+        if not (writes.created or writes.changed or writes.unwatched):
             return
         with self._lock:
             created = _outermost({*self.known.created, *writes.created})
-            self.known = Writes(created, tuple(sorted({*self.known.changed, *writes.changed})))
+            changed = tuple(sorted({*self.known.changed, *writes.changed}))
+            unwatched = tuple(sorted({*self.known.unwatched, *writes.unwatched}))
+            self.known = Writes(created, changed, unwatched=unwatched)
             self._enforcing = evolve(
                 self._enforcing,
                 known_trees=created,

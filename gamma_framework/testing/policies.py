@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from attrs import frozen
 
@@ -21,8 +22,8 @@ class _Site:
     user: Path
 
     def policy(self, *, enforced: bool = True, **groups: Sequence[str]) -> WritePolicy:
-        paths = {field: self.paths(*names) for field, names in groups.items()}
-        return WritePolicy((str(self.scratch),), enforced, builds=(), **paths)
+        paths: dict[str, Any] = {field: self.paths(*names) for field, names in groups.items()}
+        return WritePolicy((str(self.scratch),), enforced, **paths)
 
     def paths(self, *names: str) -> tuple[str, ...]:
         return tuple(str(self.user / name) for name in names)

@@ -17,6 +17,7 @@ from attrs import define, evolve, frozen
 
 from gamma_framework.api import Containment, Launch, Support, Tree, Usage, WritePolicy, Writes
 from gamma_framework.process.capture import Capture
+from gamma_framework.process.interposer import build_interposer
 from gamma_framework.testing import subjects
 from gamma_framework.testing.policies import PolicyChecks
 from gamma_framework.testing.rules import eventually, pickled, require, unfailing
@@ -201,7 +202,12 @@ class Yard:
             )
 
     def _policies(self) -> None:
+        library = ""
+        if self.support.interposes:
+            library = str(build_interposer(self.folder / "built", self.folder, Path.cwd()).library)
+
         def run(policy: WritePolicy | None, steps: Sequence[str]) -> tuple[list[str], Writes]:
+            policy = policy and evolve(policy, interposer=library)
             launch = evolve(self._launch(subjects.ATTEMPT, *steps), policy=policy)
             with self._spawn(launch) as held:
                 held.exit_code()

@@ -62,6 +62,7 @@ class Dispatcher:
         for _ in range(1 + _TRIES_AFTER_SIGNAL):
             if not (seen := request.observe(_evidence(self._submit(request)))).outside_signal:
                 break
+        self.isolation.learn_connections(request, seen)
         return seen
 
     def run(self, sequences: Iterable[TrialSequence[T]]) -> Iterator[T]:
@@ -88,6 +89,7 @@ class Dispatcher:
                 seen = queued.request.observe(
                     queued.evidence, queued.beside_same_test, queued.in_parallel
                 )
+                self.isolation.learn_connections(queued.request, seen)
                 if seen.outside_signal and queued.signals < _TRIES_AFTER_SIGNAL:
                     queued.signals += 1
                     self._waiting.append(queued)
@@ -156,13 +158,17 @@ class Dispatcher:
         self._running.enter(queued, parallel=self.capacity > 1)
         self._alone = alone
 
-        request, activated = queued.request, False
+        request, activated, refusal = queued.request, False, None
         for number, earlier in enumerate(request.after):
             seen = self.run_plainly(evolve(earlier, carries_on=number > 0, prepares=True))
             activated |= seen.evidence.activated
+            refusal = seen.evidence.usage.writes if seen.was_refused else refusal
 
         def finish(future: Future[Evidence]) -> None:
             evidence = _evidence(future)
+            if refusal:
+                # It may have missed a file that the refusal kept an earlier suite from leaving.
+                evidence = evolve(evidence, usage=evolve(evidence.usage, writes=refusal))
             queued.evidence = evolve(evidence, activated=True) if activated else evidence
             self._finished.put(queued)
 

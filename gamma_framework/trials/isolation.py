@@ -1,14 +1,14 @@
-"""Which tests are flaky, and which must not run beside others."""
+"""Which tests are flaky, which must not run beside others, and what each needs."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from attrs import define, field
+from attrs import define, evolve, field
 
 from gamma_framework.decide.from_tests import Observation
 from gamma_framework.model.events import Caution, Listener
 from gamma_framework.model.suite import CaseId, Resource
-from gamma_framework.model.trial import Need, Stop
+from gamma_framework.model.trial import Need, Purpose, Stop
 from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite
 
 # After this many of a test's kills in parallel have held on a second try, it needs no more.
@@ -80,6 +80,41 @@ class IsolationPolicy:
         needs = Need.NOTHING
         for name in ("", *(request.names or request.runnable.suite.cases)) if self.needs else ():
             needs |= self.needs.get(request.runnable.case(name), Need.NOTHING)
+        if Need.NETWORK in needs:
+            names = request.names or request.runnable.suite.cases
+            is_one_test = request.names is None and len(names) == 1
+            if not (is_one_test or all(self.connects(request.runnable.case(n)) for n in names)):
+                needs &= ~Need.NETWORK
+        return needs
+
+    def connects(self, case: CaseId) -> bool:
+        """Whether it was seen to connect beyond loopback with no mutant."""
+        return Need.NETWORK in self.needs.get(case, Need.NOTHING)
+
+    def learn_connections(self, request: Request, seen: Observation) -> None:
+        has_mutant = request.activation is not None or request.purpose is Purpose.MUTANT
+        if seen.evidence.usage.writes.connections and len(seen.cases) == 1 and not has_mutant:
+            (case,) = seen.cases
+            self.needs[case] = self.needs.get(case, Need.NOTHING) | Need.NETWORK
+
+    def has_unequal_rights(self, runnable: RunnableSuite) -> bool:
+        """Whether a run of the whole suite could give one test what only another needs."""
+        rights = self._suite_needs(runnable) & (Need.NETWORK | Need.ALL_FILES)
+        return bool(rights) and len(runnable.suite.cases) > 1
+
+    def after_its_tests(self, request: Request, earlier: Iterable[Observation]) -> Request:
+        """Lets a whole suite connect, if its tests have run singly and none was refused."""
+        if request.names or Need.NETWORK not in self._suite_needs(request.runnable):
+            return request
+        if any(seen.was_refused or seen.evidence.stop for seen in earlier):
+            return request
+        return evolve(request, needs=request.needs | Need.NETWORK)
+
+    def _suite_needs(self, runnable: RunnableSuite) -> Need:
+        needs = Need.NOTHING
+        for case, need in self.needs.items():
+            if (case.package, case.suite) == (runnable.suite.package, runnable.suite.name):
+                needs |= need
         return needs
 
     def second_try(self, runnable: RunnableSuite, seen: Observation) -> Concurrency | None:

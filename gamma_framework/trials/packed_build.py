@@ -31,6 +31,7 @@ class PackedBuild:
     """The digest and the mode of each file that a test may change."""
     programs: Mapping[str, str]
     sources: Mapping[str, str]
+    allows_unprotected: bool = False
 
     @classmethod
     def of(
@@ -86,6 +87,7 @@ class PackedBuild:
             (store / digest).chmod(0o755)
             os.link(store / digest, home / name)
         tree = TreeSnapshot.start([home / name for name in self.watched], folder / "backup")
+        move = self.home, str(home)
         return WorkerRunner(
-            support, containment, folder, (self.home, str(home)), tree, self.budgets
+            support, containment, folder, move, tree, self.budgets, self.allows_unprotected
         )

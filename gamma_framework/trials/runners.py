@@ -1,7 +1,6 @@
 """The plugins that run tests, put together for one campaign."""
 
 import contextlib
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,9 +11,11 @@ from gamma_framework.config.options import DEFAULT_HARNESS, Memory, Settings, Te
 from gamma_framework.model.trial import Launch, Limits, Trial
 from gamma_framework.process.parallel import cores
 from gamma_framework.process.runner import TrialRunner
+from gamma_framework.process.temporary import make_temporary
 from gamma_framework.registry.plugins import EXECUTORS, HARNESSES, Registry, require
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.containment import choose_containment, memory_regime
+from gamma_framework.trials.protection import ProofSite, protect
 from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.scratch import Scratch
 
@@ -57,19 +58,19 @@ def open_runners(
         folder = cache / "trials"
         _clear(folder)
         folder.mkdir()
-        # Not in the cache: the path of a socket must be short, and tests expect no project above.
-        temporary = Path(tempfile.mkdtemp(prefix="gamma-"))
+        temporary = make_temporary(support.interposes)
         (folder / "temporary").write_text(str(temporary), errors="surrogateescape")
         if not settings.cache.leak_dirs:
             stack.callback(_clear, folder)
         copies = (Scratch(root, place).root for place in (cache, cache / "lane"))
         runner = TrialRunner(containment, folder, temporary, [*copies, *settings.tests.allow_write])
         stack.callback(runner.close)
+        site = ProofSite(cache, temporary, root)
+        protects = protect(runner, support, site, settings.tests.allow_unprotected)
         jobs = executor.start(runner, settings.tests.jobs or cores())
         stack.callback(executor.close)
         stack.callback(runner.cancel)
-        sealed, protects = support.sealed, bool(support.files)
-        yield Runners(name, sealed, memory, harnesses, executor, jobs, protects, runner)
+        yield Runners(name, support.sealed, memory, harnesses, executor, jobs, protects, runner)
 
 
 def _clear(folder: Path) -> None:

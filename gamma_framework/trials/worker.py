@@ -1,7 +1,6 @@
 """Runs trials on a worker, and gives back only what the campaign's own host would have seen."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +9,9 @@ from attrs import evolve
 from gamma_framework.api import Containment, Support
 from gamma_framework.model.trial import Evidence, Expected, Launch, Limits, Need, Stop, Trial
 from gamma_framework.process.runner import TrialRunner
+from gamma_framework.process.temporary import make_temporary
 from gamma_framework.trials.budgets import Budgets
+from gamma_framework.trials.protection import ProofSite, protect
 from gamma_framework.workspace.files import remove
 from gamma_framework.workspace.snapshot import TreeSnapshot
 
@@ -29,16 +30,22 @@ class WorkerRunner:
         move: tuple[str, str],
         tree: TreeSnapshot,
         budgets: Budgets,
+        allows_unprotected: bool = False,
     ) -> None:
         """`move` has a folder of the campaign's host, and the one that stands for it here."""
         self.support = support
         self._move = move
         self._tree = tree
         self._budgets = budgets
-        self._folders = folder, Path(tempfile.mkdtemp(prefix="gamma-"))
+        self._folders = folder, make_temporary(support.interposes)
         self._runner = TrialRunner(containment, *self._folders, tree.roots)
         self._baseline: dict[tuple[tuple[str, ...], str], Evidence] = {}
         self._tests_change_files = False
+        try:
+            protect(self._runner, support, ProofSite(*self._folders, folder), allows_unprotected)
+        except BaseException:
+            self.close()
+            raise
 
     def run(self, trials: Sequence[Trial]) -> Sequence[Evidence | None]:
         found = list(map(self._judge, trials))
@@ -71,7 +78,7 @@ class WorkerRunner:
         never_ran = evidence.exit_code != 0 and not (evidence.activated or evidence.steps)
         doubtful = never_ran or evidence.exit_code in _FROM_OUTSIDE
         # Only the campaign's host knows every place where the tests write.
-        doubtful |= bool(evidence.usage.writes.refused)
+        doubtful |= bool(evidence.usage.writes.refused or evidence.usage.writes.refused_connections)
         return None if doubtful or evidence.stop is Stop.FAULT else evidence
 
     def _unmutated(self, launch: Launch, expected: Expected, needs: Need) -> Evidence:

@@ -12,8 +12,8 @@ extern "C" {
     fn getsid(process: c_int) -> c_int;
 }
 
-/// Maps the slot of the nearest ancestor that was started with one. An orphan has lost its
-/// ancestors, but is usually still in the session of the test.
+/// Maps the slot of the nearest ancestor that was started with one. An orphan is adopted by the
+/// test's launcher, or else is usually still in the session of the test.
 pub fn map_ancestors_slot() -> Option<NonNull<u8>> {
     // SAFETY: neither takes a pointer.
     let (parent, leader) = unsafe { (getppid(), getsid(0)) };
@@ -30,8 +30,13 @@ fn parent_of(process: u32) -> Option<u32> {
     Some(digits.fold(0, |number, digit| number * 10 + u32::from(digit - b'0')))
 }
 
+/// A launcher has the slot among its arguments, since Landlock hides its environment from a test.
 fn map_slot_of(process: u32) -> Option<NonNull<u8>> {
-    let mut environment = core::iter::once(0).chain(ProcessFile::open(process, b"/environ")?);
+    map_slot_in(process, b"/environ").or_else(|| map_slot_in(process, b"/cmdline"))
+}
+
+fn map_slot_in(process: u32, file: &[u8]) -> Option<NonNull<u8>> {
+    let mut environment = core::iter::once(0).chain(ProcessFile::open(process, file)?);
     skip_past(&mut environment, b"\0GAMMA_SLOT=")?;
     let mut path = [0; 4097];
     for (to, byte) in path.iter_mut().zip(environment.take(4096)) {

@@ -58,14 +58,18 @@ pub fn allocate(size: usize) -> *mut u8 {
 }
 
 /// `GAMMA_SLOT` names the slot. A child started with a cleared environment still inherits a
-/// descriptor for it, and one that has lost both asks its ancestors. A slot that is named and
-/// cannot be mapped ends the process, so that unmutated code is never taken for a mutant.
+/// descriptor for it. One that has lost both uses `GAMMA_TREE_SLOT`, which the interposer gives to
+/// every child, or asks its ancestors. A slot that `GAMMA_SLOT` names and that cannot be mapped
+/// ends the process, so that unmutated code is never taken for a mutant.
 pub fn map_slot() -> Option<NonNull<u8>> {
     // SAFETY: the name ends in a NUL, and so does what `getenv` returns.
     unsafe {
         let path = getenv(b"GAMMA_SLOT\0".as_slice().as_ptr().cast());
         if path.is_null() {
+            let carried = getenv(b"GAMMA_TREE_SLOT\0".as_slice().as_ptr().cast());
             let inherited = (3..=LAST_DESCRIPTOR).find_map(map);
+            let inherited =
+                inherited.or_else(|| map_path(NonNull::new(carried.cast_mut())?.as_ptr()));
             #[cfg(target_os = "linux")]
             let inherited = inherited.or_else(crate::linux::map_ancestors_slot);
             return inherited;

@@ -15,15 +15,17 @@ const FILE_MAP_WRITE: u32 = 2;
 /// In UTF-16 units. The path is on the stack, since the runtime never allocates.
 const LONGEST_PATH: u32 = 1024;
 
-static VARIABLE: [u16; 11] = {
-    let name = b"GAMMA_SLOT";
-    let (mut wide, mut at) = ([0; 11], 0);
+static VARIABLE: [u16; 16] = wide(b"GAMMA_SLOT");
+static CARRIED_VARIABLE: [u16; 16] = wide(b"GAMMA_TREE_SLOT");
+
+const fn wide(name: &[u8]) -> [u16; 16] {
+    let (mut wide, mut at) = ([0; 16], 0);
     while at < name.len() {
         wide[at] = name[at] as u16;
         at += 1;
     }
     wide
-};
+}
 
 #[link(name = "kernel32")]
 extern "system" {
@@ -75,16 +77,19 @@ pub fn allocate(size: usize) -> *mut u8 {
     at
 }
 
-/// `GAMMA_SLOT` names the slot, so a child started with a cleared environment runs unmutated. A
-/// slot that is named and cannot be mapped ends the process, so that unmutated code is never
-/// taken for a mutant.
+/// `GAMMA_SLOT` names the slot. A child started with a cleared environment uses `GAMMA_TREE_SLOT`,
+/// which the interposer gives to every child. A slot that `GAMMA_SLOT` names and that cannot be
+/// mapped ends the process, so that unmutated code is never taken for a mutant.
 pub fn map_slot() -> Option<NonNull<u8>> {
     let mut buffer = MaybeUninit::<[u16; LONGEST_PATH as usize]>::uninit();
     let path = buffer.as_mut_ptr().cast();
-    // SAFETY: the name ends in a NUL. So does the path, if its length is less than the buffer's.
+    // SAFETY: each name ends in a NUL. So does the path, if its length is less than the buffer's.
     unsafe {
         match GetEnvironmentVariableW(VARIABLE.as_ptr(), path, LONGEST_PATH) {
-            0 => None,
+            0 => match GetEnvironmentVariableW(CARRIED_VARIABLE.as_ptr(), path, LONGEST_PATH) {
+                0 | LONGEST_PATH.. => None,
+                _ => map(path),
+            },
             LONGEST_PATH.. => exit(NO_SLOT),
             _ => Some(map(path).unwrap_or_else(|| exit(NO_SLOT))),
         }

@@ -15,8 +15,9 @@ from gamma_sandbox.backend import IMPORT_PATH, WriteLog
 
 
 class Launcher:
-    def __init__(self, idle_cgroup: str) -> None:
-        """`idle_cgroup` is the cgroup in which it waits between launches."""
+    def __init__(self, idle_cgroup: str, slot: str) -> None:
+        """It waits in `idle_cgroup` between launches. `slot` is from `slot_argument`."""
+        self.slot = slot
         self.idle = True
         """Whether no reply is outstanding, so that it can serve another launch."""
         self._journal = WriteLog()
@@ -32,9 +33,11 @@ class Launcher:
                     str(theirs.fileno()),
                     idle_cgroup,
                     IMPORT_PATH,
+                    slot,
                     *map(str, self._journal.descriptors),
                 ],
                 cwd="/",
+                env={name: value for name, value in os.environ.items() if name != "GAMMA_SLOT"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

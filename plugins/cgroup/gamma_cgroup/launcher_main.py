@@ -18,7 +18,7 @@ import sys
 if __name__ == "__main__":
     sys.path.append(sys.argv[3])
 
-from gamma_sandbox.starter import Command, Starter
+from gamma_sandbox.starter import Command, Starter, adopt_orphans
 
 LENGTH = struct.Struct("=Q")
 """Comes before each marshalled request, and carries the descriptors."""
@@ -101,7 +101,10 @@ def _serve(channel: socket.socket, idle_cgroup: str, starter: Starter) -> None:
         if pid:
             # A child inherits its parent's peak memory, so only a higher peak is its own.
             inherited = _own_peak(status) + _ROUNDING
-            _, ending, used = os.wait4(pid, 0)
+            ended = 0
+            # The others are orphans, of this launch or of those before it.
+            while ended != pid:
+                ended, ending, used = os.wait4(-1, 0)
             peak = used.ru_maxrss << 10
             code = os.waitstatus_to_exitcode(ending)
             channel.sendall(ENDED.pack(code, peak if peak > inherited else 0))
@@ -110,5 +113,6 @@ def _serve(channel: socket.socket, idle_cgroup: str, starter: Starter) -> None:
 if __name__ == "__main__":
     # An inherited SIG_IGN would discard every exit code.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    adopt_orphans()
     os.set_inheritable(int(sys.argv[1]), False)
-    _serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2], Starter(sys.argv[4:]))
+    _serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2], Starter(sys.argv[5:]))

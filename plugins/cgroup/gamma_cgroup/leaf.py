@@ -10,6 +10,7 @@ from gamma_cgroup import teardown
 from gamma_cgroup.run_cgroup import RunCgroup
 from gamma_cgroup.teardown import write
 from gamma_framework.api import Launch, Usage
+from gamma_sandbox.backend import slot_argument
 
 
 class Leaf:
@@ -28,7 +29,7 @@ class Leaf:
         with contextlib.ExitStack() as undo:
             self._folder = run_cgroup.new_leaf()
             undo.callback(teardown.remove, self._folder)
-            self._launcher = run_cgroup.take_launcher()
+            self._launcher = run_cgroup.take_launcher(slot_argument(launch.env))
             undo.callback(run_cgroup.return_launcher, self._launcher)
             if limit is not None and run_cgroup.has_memory:
                 self._set_memory_limit(limit)

@@ -23,7 +23,7 @@ class RunCgroup:
         self._aside = self._folder + host.ASIDE
         self._idle_cgroup = f"{self._folder}/launchers"
         self._numbers = itertools.count()
-        self._idle: list[Launcher] = []
+        self._idle: dict[str, list[Launcher]] = {}
         # Start the watchdog first, so that every cgroup is removed even if Gamma is killed.
         self._watchdog = _watchdog(self._folder, self._aside)
         try:
@@ -56,21 +56,22 @@ class RunCgroup:
         os.mkdir(leaf)  # noqa: PTH102
         return leaf
 
-    def take_launcher(self) -> Launcher:
+    def take_launcher(self, slot: str) -> Launcher:
         try:
-            return self._idle.pop()
+            return self._idle.setdefault(slot, []).pop()
         except IndexError:
-            return Launcher(self._idle_cgroup)
+            return Launcher(self._idle_cgroup, slot)
 
     def return_launcher(self, launcher: Launcher) -> None:
         if launcher.idle:
-            self._idle.append(launcher)
+            self._idle[launcher.slot].append(launcher)
         else:
             launcher.close()
 
     def close(self) -> None:
         while self._idle:
-            self._idle.pop().close()
+            for launcher in self._idle.popitem()[1]:
+                launcher.close()
         teardown.clean_up(self._folder, self._aside)
         self._watchdog.kill()
         self._watchdog.communicate()

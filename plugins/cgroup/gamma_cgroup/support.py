@@ -24,7 +24,8 @@ def support() -> Support:
     if not found.available:
         return found
     files = protection()
-    return evolve(found, detail=files.added_to(found.detail), files=files.files)
+    detail = files.added_to(found.detail)
+    return evolve(found, detail=detail, files=files.files, interposes=files.interposes)
 
 
 def _of_processes() -> Support:

@@ -26,6 +26,8 @@ class JobObjects:
                 detail=f"job objects, with memory {'limited by Windows' if held else 'sampled'}",
                 sealed=True,
                 memory="kernel" if held else "sampled",
+                files="the interposer",
+                interposes=True,
             )
         return Support(available=False, detail=_ELSEWHERE)
 

@@ -9,8 +9,8 @@ from ctypes.wintypes import DWORD
 from functools import cache
 from typing import TypeVar
 
-from gamma_framework.api import Launch, Usage
-from gamma_jobobject import start, win32
+from gamma_framework.api import Launch, Usage, Writes
+from gamma_jobobject import start, watching, win32
 
 assert sys.platform == "win32"
 
@@ -69,7 +69,10 @@ class Job:
                 _set(self._job, win32.Port(None, self._port))
             if self._ceiling is not None:
                 _notify_above(self._job, self._ceiling)
-            self._process = start.start(launch, output, self._job)
+            self._watch = watching.Watch(launch, launch.policy) if launch.policy else None
+            if self._watch:
+                handles.callback(self._watch.close)
+            self._process = start.start(launch, output, self._job, self._watch)
             handles.callback(win32.close, self._process)
             self._handles = handles.pop_all()
 
@@ -101,7 +104,8 @@ class Job:
             peak = _query(self._job, win32.ExtendedLimits()).peak_job_memory
             # The message may still be on its way when a short-lived tree has ended.
             passed = self._ceiling is not None and peak > self._ceiling
-            return Usage(self._cpu(), peak, passed or self._passed_a_limit())
+            writes = self._watch.close() if self._watch else Writes()
+            return Usage(self._cpu(), peak, passed or self._passed_a_limit(), writes)
 
     def _listed(self) -> win32.ProcessIdList:
         members = win32.ProcessIdList()

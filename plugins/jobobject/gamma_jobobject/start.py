@@ -21,7 +21,7 @@ from ctypes.wintypes import BOOL, HANDLE
 from pathlib import Path
 
 from gamma_framework.api import Launch
-from gamma_jobobject import win32
+from gamma_jobobject import watching, win32
 
 assert sys.platform == "win32"
 
@@ -33,14 +33,16 @@ _THIS_PROCESS, _SAME_ACCESS = -1, 2
 _NO_DIALOGS = 0x8003
 
 
-def start(launch: Launch, output: int, job: int) -> int:
+def start(launch: Launch, output: int, job: int, watch: watching.Watch | None) -> int:
     """Returns the process's handle. It is created inside the job, so it can never outlive Gamma."""
     # A child inherits this mode. Without it, a missing DLL opens a dialog that waits for a click.
     win32.set_error_mode(win32.get_error_mode() | _NO_DIALOGS)
-    variables = {name.upper(): (name, value) for name, value in launch.env.items()}
+    env = watch.env if watch else launch.env
+    variables = {name.upper(): (name, value) for name, value in env.items()}
     block = "".join(f"{name}={value}\0" for _, (name, value) in sorted(variables.items()))
     search = variables.get("PATH", ("", ""))[1]
-    command = subprocess.list2cmdline([_program(launch, search), *launch.argv[1:]])
+    program = _program(launch, search)
+    command = subprocess.list2cmdline([program, *launch.argv[1:]])
     started = win32.Started()
     with (
         Path(os.devnull).open("rb") as empty,
@@ -69,6 +71,8 @@ def start(launch: Launch, output: int, job: int) -> int:
         win32.is_in_job(started.process, job, byref(inside := BOOL()))
         if not inside:
             raise OSError(errno.EPERM, "Windows did not put the process in its job")
+        if watch:
+            watch.load(program, started.process, started.thread)
         win32.resume(started.thread)
     except BaseException:
         win32.end_process(started.process, 1)

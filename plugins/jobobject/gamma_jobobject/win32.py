@@ -1,5 +1,6 @@
 """The parts of kernel32 that jobs need. A call that fails raises `OSError`."""
 
+import _winapi
 import ctypes
 import sys
 from collections.abc import Callable
@@ -156,3 +157,13 @@ open_process = _checked("OpenProcess", HANDLE, DWORD, BOOL, DWORD)
 end_process = _plain("TerminateProcess", BOOL, HANDLE, UINT)
 exit_code = _checked("GetExitCodeProcess", BOOL, HANDLE, LPVOID)
 process_memory = _checked("K32GetProcessMemoryInfo", BOOL, HANDLE, LPVOID, DWORD)
+
+LOAD_LIBRARY = ctypes.cast(_KERNEL32.LoadLibraryW, LPVOID)
+allocate_in = _checked("VirtualAllocEx", LPVOID, HANDLE, LPVOID, c_size_t, DWORD, DWORD)
+write_into = _checked("WriteProcessMemory", BOOL, HANDLE, LPVOID, LPVOID, c_size_t, LPVOID)
+queue_call = _checked("QueueUserAPC", DWORD, LPVOID, HANDLE, LPVOID)
+
+create_pipe = _winapi.CreateNamedPipe
+await_caller = _plain("ConnectNamedPipe", BOOL, HANDLE, LPVOID)
+read = _plain("ReadFile", BOOL, HANDLE, LPVOID, DWORD, LPVOID, LPVOID)
+write = _plain("WriteFile", BOOL, HANDLE, LPVOID, DWORD, LPVOID, LPVOID)

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from gamma_macos.watchdog import Watchdog
 
 _ELSEWHERE = "this host is not macOS"
+_EXEMPTION = (
+    "XProtect scans each new executable when it first runs, which slows a campaign. To exempt "
+    "yours, add your terminal under System Settings > Privacy & Security > Developer Tools"
+)
 
 
 class MacContainment:
@@ -35,8 +39,14 @@ class MacContainment:
             measured = 0
         if not measured:
             return Support(available=False, detail="libproc does not tell a process's footprint")
+        from gamma_macos import seatbelt
+
         return Support(
-            available=True, detail="descendants by parentage, with physical footprint sampled"
+            available=True,
+            detail="descendants by parentage, with physical footprint sampled",
+            files="the interposer and sandbox-exec" if seatbelt.is_usable() else "the interposer",
+            interposes=True,
+            advice=_EXEMPTION,
         )
 
     def spawn(

@@ -15,6 +15,27 @@ import psutil
 assert sys.platform != "win32"
 
 _ENDING_SECONDS = 5
+# An id is not used again this soon, since the system counts through all the others first.
+_RECENT_SECONDS = 1
+
+
+class Listing:
+    """The ids of all processes. The last search of one launch also serves the start of the next."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[float, frozenset[int]] | None = None
+
+    def fresh(self) -> frozenset[int]:
+        latest = self._latest = time.monotonic(), frozenset(psutil.pids())
+        return latest[1]
+
+    def recent(self) -> frozenset[int]:
+        latest = self._latest
+        is_recent = latest and time.monotonic() - latest[0] < _RECENT_SECONDS
+        return latest[1] if latest and is_recent else self.fresh()
+
+
+LISTING = Listing()
 
 
 class Descendants:
@@ -24,12 +45,12 @@ class Descendants:
         self.members: set[psutil.Process] = set()
         self._leader = leader
         # A process that existed before the launch is never a member, so searches skip it.
-        self._seen = set(existing)
+        self._seen = frozenset(existing)
 
     def search(self) -> set[psutil.Process]:
         """Updates `members`, and returns the new ones."""
         self.members = set(filter(_is_alive, self.members))
-        present, found, parents = set(psutil.pids()), set(), {}
+        present, found, parents = LISTING.fresh(), set(), {}
         for pid in present - self._seen:
             with contextlib.suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -12,6 +11,8 @@ import psutil
 
 from gamma_framework.api import Launch, Usage
 from gamma_macos import descendants
+from gamma_macos.files import WatchedLaunch
+from gamma_macos.spawning import spawn
 from gamma_macos.watchdog import Watchdog
 
 assert sys.platform != "win32"
@@ -38,18 +39,15 @@ class SampledTree:
     ) -> None:
         self._watchdog = watchdog
         self._footprint = footprint
-        existing = psutil.pids()
-        self._process = subprocess.Popen(
-            launch.argv,
-            cwd=launch.cwd,
-            env={**launch.env, **watchdog.mark},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            pass_fds=inherit,
-            start_new_session=True,
-        )
-        self._leader = self._process.pid
+        existing = descendants.LISTING.recent()
+        self._files = files = WatchedLaunch(launch)
+        try:
+            env = {**files.env, **watchdog.mark}
+            self._leader = spawn(files.argv, launch.cwd, env, output, inherit)
+        except OSError:
+            files.close()
+            raise
+        self._exit_code: int | None = None
         watchdog.watch(self._leader, self._leader)
         self._descendants = descendants.Descendants(self._leader, existing)
         # macOS does not report the CPU time of a live process's dead children, so remember it.
@@ -80,12 +78,14 @@ class SampledTree:
         self._descendants.end()
         self._watchdog.forget(self._leader)
         self._reap(0)
-        return Usage(max(self._reaped_cpu, sum(self._sampled_cpu.values())))
+        return Usage(
+            max(self._reaped_cpu, sum(self._sampled_cpu.values())), writes=self._files.close()
+        )
 
     def _reap(self, flags: int) -> int | None:
-        if self._process.returncode is None:
+        if self._exit_code is None:
             pid, status, used = os.wait4(self._leader, flags)
             if pid:
-                self._process.returncode = os.waitstatus_to_exitcode(status)
+                self._exit_code = os.waitstatus_to_exitcode(status)
                 self._reaped_cpu = used.ru_utime + used.ru_stime
-        return self._process.returncode
+        return self._exit_code

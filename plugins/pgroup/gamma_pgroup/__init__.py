@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 class ProcessGroups:
     def __init__(self) -> None:
-        self._idle: list[Reaper] = []
+        self._idle: dict[str, list[Reaper]] = {}
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return ProcessGroups, ()
@@ -24,19 +24,23 @@ class ProcessGroups:
         orphans = "orphans are adopted" if sys.platform == "linux" else "a process can leave one"
         from gamma_sandbox.backend import protection
 
-        detail = protection().added_to(f"process groups; {orphans}; memory is sampled")
-        return Support(available=True, detail=detail, files=protection().files)
+        files = protection()
+        detail = files.added_to(f"process groups; {orphans}; memory is sampled")
+        return Support(True, detail, files=files.files, interposes=files.interposes)
 
     def spawn(
         self, launch: Launch, output: int, inherit: Sequence[int], memory: int | None
     ) -> Tree:
         from gamma_pgroup.group import GroupTree
+        from gamma_sandbox.backend import slot_argument
 
-        return GroupTree(self._idle, launch, output, inherit)
+        slot = slot_argument(launch.env)
+        return GroupTree(self._idle.setdefault(slot, []), slot, launch, output, inherit)
 
     def close(self) -> None:
         while self._idle:
-            self._idle.pop().close()
+            for reaper in self._idle.popitem()[1]:
+                reaper.close()
 
 
 PLUGIN = Plugin(ProcessGroups, api=1, summary="A process group for each test; memory is sampled")

@@ -21,13 +21,15 @@ _SEARCH_SECONDS = 0.1
 
 
 class Reaper:
-    def __init__(self) -> None:
+    def __init__(self, slot: str) -> None:
+        """`slot` is from `slot_argument`."""
         self.journal = WriteLog()
         self.channel, theirs = socket.socketpair()
-        arguments = [IMPORT_PATH, *map(str, self.journal.descriptors)]
+        arguments = [IMPORT_PATH, slot, *map(str, self.journal.descriptors)]
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-I", "-S", reaper.__file__, *arguments],
+                env={name: value for name, value in os.environ.items() if name != "GAMMA_SLOT"},
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -43,7 +45,7 @@ class Reaper:
 
 class GroupTree:
     def __init__(
-        self, idle: list[Reaper], launch: Launch, output: int, inherit: Sequence[int]
+        self, idle: list[Reaper], slot: str, launch: Launch, output: int, inherit: Sequence[int]
     ) -> None:
         program = launch.argv[0]
         if os.sep not in program:
@@ -52,7 +54,7 @@ class GroupTree:
         try:
             self._reaper = idle.pop()
         except IndexError:
-            self._reaper = Reaper()
+            self._reaper = Reaper(slot)
         try:
             policy = self._reaper.journal.begin(launch.policy)
         except OSError:

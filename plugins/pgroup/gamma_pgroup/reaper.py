@@ -19,10 +19,9 @@ from typing import Any
 if __name__ == "__main__":
     sys.path.append(sys.argv[1])
 
-from gamma_sandbox.starter import Command, Starter
+from gamma_sandbox.starter import Command, Starter, adopt_orphans
 
 _LENGTH = struct.Struct("=I")
-_PR_SET_CHILD_SUBREAPER = 36
 _MOST_DESCRIPTORS = 16
 
 
@@ -94,11 +93,8 @@ def _wait_and_reap(leader: int, channel: socket.socket, woken: int) -> tuple[int
 
 
 def main() -> None:
-    if sys.platform == "linux":
-        import ctypes
-
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    starter = Starter(sys.argv[2:])
+    adopt_orphans()
+    starter = Starter(sys.argv[3:])
     channel = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     woken, wake = os.pipe()

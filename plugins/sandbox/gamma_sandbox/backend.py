@@ -1,59 +1,67 @@
 """What a containment backend needs in Gamma's own process. Any host can import it."""
 
+import contextlib
+import errno
+import marshal
 import os
 import sys
-from functools import cache, lru_cache
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
 
 from gamma_sandbox import journal
-from gamma_sandbox.journal import Paths
-from gamma_sandbox.policy import encode
+from gamma_sandbox.paths import as_key
+from gamma_sandbox.policy import PathPolicy, PolicyFields, encode_fields, parsed
 
 IMPORT_PATH = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 """What a launcher adds to `sys.path` in order to import this package."""
-
-
-class PolicyFields(Protocol):
-    """The fields of Gamma's `WritePolicy`, which this package cannot import."""
-
-    @property
-    def trees(self) -> Paths: ...
-    @property
-    def enforced(self) -> bool: ...
-    @property
-    def known_trees(self) -> Paths: ...
-    @property
-    def known_paths(self) -> Paths: ...
-    @property
-    def known_folders(self) -> Paths: ...
-    @property
-    def private(self) -> Paths: ...
-    @property
-    def builds(self) -> tuple[tuple[str, int], ...]: ...
-    @property
-    def read_only(self) -> Paths: ...
-    def __hash__(self) -> int: ...
 
 
 class Protection(NamedTuple):
     files: str
     """The mechanism that enforces a write policy on this host. Empty if there is none."""
     obstacle: str = ""
+    """Why it is not seccomp."""
+
+    @property
+    def interposes(self) -> bool:
+        return bool(self.files and self.obstacle)
 
     def added_to(self, detail: str) -> str:
-        """A backend's description of itself, with the reason if files are not protected."""
-        return detail if self.files else f"{detail}; files are not protected ({self.obstacle})"
+        """A backend's description of itself, with the reason if it lacks seccomp."""
+        state = "the interposer protects files" if self.files else "files are not protected"
+        return f"{detail}; {state} ({self.obstacle})" if self.obstacle else detail
 
 
 @cache
 def protection() -> Protection:
     if sys.platform != "linux":
-        return Protection("", "that needs Linux")
+        return Protection("", "this backend protects them only on Linux")
     try:
         from gamma_sandbox.probe import probe
     except ImportError as error:
         return Protection("", f"this Python lacks `{error.name}`")
     return Protection(*probe())
+
+
+def slot_argument(env: Mapping[str, str]) -> str:
+    """An argument for the launcher, which must serve only launches that give the same one.
+
+    A daemon that has neither the environment nor the descriptors of its test reads it there.
+    """
+    return f"GAMMA_SLOT={env.get('GAMMA_SLOT', '')}"
+
+
+def require_interposer(policy: PolicyFields) -> str:
+    if not policy.interposer:
+        raise OSError(errno.EINVAL, "on this host, a write policy needs the interposer")
+    return policy.interposer
+
+
+def policy_of(policy: PolicyFields, env: Mapping[str, str]) -> PathPolicy:
+    """For a backend that checks in Gamma's own process. A test may open its slot."""
+    slots = (as_key(os.path.realpath(env["GAMMA_SLOT"])),) if "GAMMA_SLOT" in env else ()
+    return parsed(encode_fields(policy), slots)
 
 
 class WriteLog:
@@ -62,27 +70,32 @@ class WriteLog:
     def __init__(self) -> None:
         self.descriptors: tuple[int, ...] = ()
         self._in_use = False
+        self._address = ""
         if sys.platform == "linux" and protection().files:
             self.descriptors = (os.memfd_create("gamma-writes"),)
 
     def begin(self, policy: PolicyFields | None) -> bytes | None:
         """What to give to `Starter.prepare`, or `None` if the launch is to be unrestricted."""
-        encoded = _encoded(policy) if policy is not None and self.descriptors else None
-        self._in_use = encoded is not None
-        return encoded
+        self._in_use, self._address = False, ""
+        if sys.platform != "linux" or policy is None or not self.descriptors:
+            return None
+        if policy.interposer or protection().interposes:
+            from gamma_sandbox.interposition import new_address
 
-    def read(self) -> tuple[Paths, Paths, Paths]:
-        """What the latest launch created, changed and was refused. Its tree must have ended."""
-        return journal.read(self.descriptors[0]) if self._in_use else ((), (), ())
+            self._address = new_address(require_interposer(policy))
+        self._in_use = True
+        return marshal.dumps((encode_fields(policy), policy.interposer, self._address))
+
+    def read(self) -> journal.Deeds:
+        """What the latest launch did. Its tree must have ended."""
+        if sys.platform != "linux" or not self._in_use:
+            return journal.Deeds()
+        if self._address:
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(self._address)
+        return journal.read(self.descriptors[0])
 
     def close(self) -> None:
         descriptors, self.descriptors, self._in_use = self.descriptors, (), False
         for descriptor in descriptors:
             os.close(descriptor)
-
-
-@lru_cache(maxsize=256)
-def _encoded(policy: PolicyFields) -> bytes:
-    known = policy.known_trees, policy.known_paths, policy.known_folders
-    groups = policy.trees, *known, policy.private
-    return encode(policy.enforced, *groups, builds=policy.builds, read_only=policy.read_only)

@@ -84,6 +84,10 @@ class Caller:
             raise CallFailsError(errno.ENOENT)
         root = self._folder(self._link(descriptor) if is_root else self._entry + b"/root")
         at = root if path.startswith(b"/") else self._folder(self._link(descriptor))
+        return self.walk(root, at, path, follow=follow)
+
+    def walk(self, root: bytes, at: bytes, path: bytes, *, follow: bool) -> ResolvedPath | None:
+        """As `resolve`, from the folder `at`. Neither that nor `root` has a final slash."""
         names, links = _names(path), 0
         status = None
         while names:

@@ -1,4 +1,4 @@
-"""The system calls that change files: their numbers, and which argument is which."""
+"""The system calls that change files or reach the network: their numbers and arguments."""
 
 import os
 import sys
@@ -6,6 +6,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 AT_SYMLINK_NOFOLLOW, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_EMPTY_PATH = 0x100, 0x200, 0x400, 0x1000
+# macOS has neither.
+PATH_ONLY: int = getattr(os, "O_PATH", 0)
+UNNAMED_FILE: int = getattr(os, "O_TMPFILE", 0)
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_TRUNC
 
 
@@ -22,6 +25,15 @@ class Action(Enum):
     METADATA = auto()
     IOCTL = auto()
     """As `METADATA`, for the requests that set a file's attributes."""
+    CONNECT = auto()
+    SEND_TO = auto()
+    SEND_MESSAGE = auto()
+    SEND_MESSAGES = auto()
+
+
+SENDING = (Action.CONNECT, Action.SEND_TO, Action.SEND_MESSAGE, Action.SEND_MESSAGES)
+SEND_TO_ADDRESS = 4
+"""The position of the address."""
 
 
 class Operand(NamedTuple):
@@ -96,6 +108,10 @@ TABLE: dict[str, tuple[int, int | None, Call]] = {
     "removexattrat": (466, 466, Call(Action.METADATA, _AT, 2)),
     "file_setattr": (469, 469, Call(Action.METADATA, _AT, 4)),
     "ioctl": (16, 29, Call(Action.IOCTL, _DESCRIPTOR)),
+    "connect": (42, 203, Call(Action.CONNECT, ())),
+    "sendto": (44, 206, Call(Action.SEND_TO, ())),
+    "sendmsg": (46, 211, Call(Action.SEND_MESSAGE, ())),
+    "sendmmsg": (307, 269, Call(Action.SEND_MESSAGES, ())),
 }
 
 MACHINES = {

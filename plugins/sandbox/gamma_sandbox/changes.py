@@ -6,7 +6,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from gamma_sandbox.journal import CHANGED, CREATED, REFUSED, Record
-from gamma_sandbox.policy import PathPolicy, is_within
+from gamma_sandbox.paths import is_within
+from gamma_sandbox.policy import PathPolicy
 
 
 class ChangeKind(Enum):

@@ -1,15 +1,19 @@
-"""Reads from a system call's arguments which files it is about."""
+"""Reads from a system call's arguments which files or addresses it is about."""
 
 import os
 import socket
 import struct
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from gamma_sandbox.addresses import LONGEST_ADDRESS
 from gamma_sandbox.caller import AT_FDCWD, Caller, ResolvedPath
 from gamma_sandbox.calls import (
     AT_EMPTY_PATH,
     AT_SYMLINK_FOLLOW,
     AT_SYMLINK_NOFOLLOW,
+    PATH_ONLY,
+    SEND_TO_ADDRESS,
     WRITING,
     Action,
     Call,
@@ -20,7 +24,9 @@ EXCLUSIVE = os.O_CREAT | os.O_EXCL
 _OPEN_HOW = struct.Struct("=QQQ")
 _RESOLVE_IN_ROOT = 0x10
 _UNIX_FAMILY = struct.pack("=H", socket.AF_UNIX)
-_LONGEST_ADDRESS = 110
+_LONGEST_UNIX_ADDRESS = 110
+_MESSAGE_ADDRESS = struct.Struct("=QI")
+_MESSAGE_SIZE, _MOST_MESSAGES = 64, 1024
 
 
 class Operation(NamedTuple):
@@ -55,15 +61,36 @@ def _open(call: Call, flags: int, arguments: tuple[int, ...], caller: Caller) ->
     manner = 0
     if call.action is Action.OPEN_HOW:
         flags, _, manner = _OPEN_HOW.unpack(caller.read(flags, _OPEN_HOW.size))
-    if flags & os.O_PATH or not flags & (WRITING | os.O_CREAT):
+    if changes_nothing(flags):
         return Operation(Action.OPEN, flags, ())
     descriptor, address = _where(call.operands[0], arguments)
     path = caller.text(address)
-    follow = path.endswith((b"/", b"/.")) or not (
-        flags & os.O_NOFOLLOW or flags & EXCLUSIVE == EXCLUSIVE
-    )
+    follow = open_follows(path, flags)
     place = caller.resolve(descriptor, path, follow=follow, is_root=bool(manner & _RESOLVE_IN_ROOT))
     return Operation(Action.OPEN, flags, (place,))
+
+
+def changes_nothing(open_flags: int) -> bool:
+    return bool(open_flags & PATH_ONLY) or not open_flags & (WRITING | os.O_CREAT)
+
+
+def open_follows(path: bytes, flags: int) -> bool:
+    stays = flags & os.O_NOFOLLOW or flags & EXCLUSIVE == EXCLUSIVE
+    return path.endswith((b"/", b"/.")) or not stays
+
+
+def addresses(call: Call, arguments: tuple[int, ...], caller: Caller) -> Iterator[bytes]:
+    """The socket addresses to which a call connects or sends."""
+    if call.action in (Action.CONNECT, Action.SEND_TO):
+        position = 1 if call.action is Action.CONNECT else SEND_TO_ADDRESS
+        named = [arguments[position : position + 2]]
+    else:
+        count = 1 if call.action is Action.SEND_MESSAGE else _signed(arguments[2])
+        starts = (arguments[1] + n * _MESSAGE_SIZE for n in range(min(count, _MOST_MESSAGES)))
+        named = [_MESSAGE_ADDRESS.unpack(caller.read(at, _MESSAGE_ADDRESS.size)) for at in starts]
+    for address, size in named:
+        if address and _signed(size) > 0:
+            yield caller.read(address, min(_signed(size), LONGEST_ADDRESS))
 
 
 def _follows(action: Action, flags: int) -> bool:
@@ -84,7 +111,7 @@ def _signed(argument: int) -> int:
 
 
 def _socket_file(caller: Caller, address: int, size: int) -> tuple[ResolvedPath | None, ...]:
-    if not len(_UNIX_FAMILY) < size <= _LONGEST_ADDRESS:
+    if not len(_UNIX_FAMILY) < size <= _LONGEST_UNIX_ADDRESS:
         return ()
     name = caller.read(address, size)
     # An abstract socket's name starts with a zero, and makes no file.

@@ -7,18 +7,33 @@ import stat
 from collections.abc import Iterator
 
 from gamma_sandbox.caller import CallFailsError, ResolvedPath
-from gamma_sandbox.calls import AT_REMOVEDIR, WRITING, Action
+from gamma_sandbox.calls import AT_REMOVEDIR, UNNAMED_FILE, WRITING, Action
 from gamma_sandbox.changes import ChangeKind, FileChange
 from gamma_sandbox.decoding import EXCLUSIVE, Operation
 from gamma_sandbox.libc import LIBC
+from gamma_sandbox.monitor import TreeMonitor
 
 UNNAMED = b"(unnamed file)"
 """The name under which a file opened with `O_TMPFILE` is reported."""
 _NO_REPLACE, _EXCHANGE = 1, 2
+_BAD_ARGUMENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EBADF, errno.EFAULT)
 
 
-def effects(operation: Operation, view: bytes) -> Iterator[FileChange]:
-    """`view` goes before a path to give the file that the caller sees."""
+def check(monitor: TreeMonitor, operation: Operation, view: bytes) -> int:
+    """As `TreeMonitor.check_changes`."""
+    if all(place is None or monitor.is_free(place.path) for place in operation.places):
+        return 0
+    is_metadata = operation.action is Action.METADATA
+    return monitor.check_changes(_effects(operation, view), is_metadata, view)
+
+
+def fails_anyway(error: OSError) -> int:
+    """The errno of a call whose check raised `error`, or zero if the call might succeed."""
+    is_certain = isinstance(error, CallFailsError) or error.errno in _BAD_ARGUMENT
+    return (error.errno or 0) if is_certain else 0
+
+
+def _effects(operation: Operation, view: bytes) -> Iterator[FileChange]:
     action, flags, places = operation
     first, last = places[0], places[-1]
     if last is None:
@@ -35,7 +50,7 @@ def effects(operation: Operation, view: bytes) -> Iterator[FileChange]:
         yield _remove(first, flags, view)
     elif action is Action.METADATA:
         _existing(first)
-        if not first.path.startswith(b"/dev/pts/"):
+        if not first.path.startswith((b"/dev/pts/", b"/dev/ttys")):
             yield FileChange(first.path, ChangeKind.EXISTING)
     elif first.status:
         raise CallFailsError(errno.EADDRINUSE if action is Action.BIND else errno.EEXIST)
@@ -44,7 +59,7 @@ def effects(operation: Operation, view: bytes) -> Iterator[FileChange]:
 
 
 def _open(place: ResolvedPath, flags: int, view: bytes) -> Iterator[FileChange]:
-    if flags & os.O_TMPFILE == os.O_TMPFILE:
+    if UNNAMED_FILE and flags & UNNAMED_FILE == UNNAMED_FILE:
         if not stat.S_ISDIR(_existing(place)):
             raise CallFailsError(errno.ENOTDIR)
         yield _new(os.path.join(place.path, UNNAMED), view)
@@ -145,10 +160,3 @@ def _has_entries(folder: bytes) -> bool:
             return next(entries, None) is not None
     except PermissionError:
         return False
-
-
-def contents(folder: bytes, view: bytes) -> Iterator[FileChange]:
-    """All that is below `folder`, and so moves with it."""
-    for top, folders, files in os.walk(view + folder):
-        for name in folders + files:
-            yield FileChange(os.path.join(top[len(view) :], name), ChangeKind.EXISTING)

@@ -1,44 +1,68 @@
-"""A file in memory to which the supervisor appends what a tree did, and which Gamma then reads.
+"""What a tree did. A launcher appends it to a file in memory, which Gamma then reads.
 
 A record is written before its call runs, so the file is complete once the tree has ended. Reading
 it needs no answer from the launcher, which may have been killed.
 """
 
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from gamma_sandbox.paths import as_path
 
 CREATED, CHANGED, REFUSED = b"+", b"~", b"!"
+CONNECTED, CONNECTION_REFUSED, UNWATCHED = b"@", b"#", b"?"
+AWAITED, LOADED = b"(", b")"
+"""The first program is unwatched, unless the interposer then says that it has been loaded."""
 
 Record = tuple[bytes, bytes]
-"""One of the three marks, and a path."""
+"""One of the marks, and a path or an address."""
+Append = Callable[[Sequence[Record]], None]
 Paths = tuple[str, ...]
 
 
-class Writer:
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
-        self._size = 0
+class Deeds(NamedTuple):
+    """The fields of Gamma's `Writes`."""
 
-    def append(self, records: Sequence[Record]) -> None:
-        data = b"".join(mark + path + b"\0" for mark, path in records)
-        while data:
-            written = os.pwrite(self._descriptor, data, self._size)
-            self._size += written
-            data = data[written:]
+    created: Paths = ()
+    changed: Paths = ()
+    refused: Paths = ()
+    connections: Paths = ()
+    refused_connections: Paths = ()
+    unwatched: Paths = ()
 
-    def clear(self) -> None:
-        if self._size:
-            os.ftruncate(self._descriptor, 0)
+
+def summary(records: Sequence[Record]) -> Deeds:
+    def marked(wanted: bytes, decode: Callable[[bytes], str] = as_path) -> Paths:
+        return tuple(decode(text) for mark, text in records if mark == wanted)
+
+    unwatched = marked(UNWATCHED) + (() if marked(LOADED) else marked(AWAITED))
+    addresses = marked(CONNECTED, bytes.decode), marked(CONNECTION_REFUSED, bytes.decode)
+    return Deeds(marked(CREATED), marked(CHANGED), marked(REFUSED), *addresses, unwatched)
+
+
+if sys.platform != "win32":
+
+    class Writer:
+        def __init__(self, descriptor: int) -> None:
+            self._descriptor = descriptor
             self._size = 0
 
+        def append(self, records: Sequence[Record]) -> None:
+            data = b"".join(mark + path + b"\0" for mark, path in records)
+            while data:
+                written = os.pwrite(self._descriptor, data, self._size)
+                self._size += written
+                data = data[written:]
 
-def read(descriptor: int) -> tuple[Paths, Paths, Paths]:
-    """What was created, changed and refused, oldest first."""
-    if not (size := os.fstat(descriptor).st_size):
-        return (), (), ()
-    records = os.pread(descriptor, size, 0).split(b"\0")[:-1]
+        def clear(self) -> None:
+            if self._size:
+                os.ftruncate(self._descriptor, 0)
+                self._size = 0
 
-    def marked(mark: bytes) -> Paths:
-        return tuple(os.fsdecode(record[1:]) for record in records if record.startswith(mark))
-
-    return marked(CREATED), marked(CHANGED), marked(REFUSED)
+    def read(descriptor: int) -> Deeds:
+        if not (size := os.fstat(descriptor).st_size):
+            return Deeds()
+        records = os.pread(descriptor, size, 0).split(b"\0")[:-1]
+        return summary([(record[:1], record[1:]) for record in records])

@@ -9,7 +9,8 @@ from gamma_sandbox import landlock
 from gamma_sandbox.calls import Action
 from gamma_sandbox.decoding import Operation
 from gamma_sandbox.libc import LIBC, checked
-from gamma_sandbox.policy import PathPolicy, is_within, outermost, with_parents
+from gamma_sandbox.paths import is_within, outermost, with_parents
+from gamma_sandbox.policy import PathPolicy
 
 _NEW_MOUNTS, _NEW_USERS = 0x20000, 0x10000000
 _BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000

@@ -3,43 +3,73 @@
 import errno
 import marshal
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from typing import Protocol
+
+from gamma_sandbox.paths import as_key, outermost, with_parents
 
 _SHARED_MEMORY = b"/dev/shm"
+_Paths = tuple[str, ...]
 
 
-def with_parents(path: bytes) -> Iterator[bytes]:
-    """`path`, and each folder above it."""
-    while path and path != b"/":
-        yield path
-        path = path.rpartition(b"/")[0]
-    yield b"/"
+class PolicyFields(Protocol):
+    """The fields of Gamma's `WritePolicy`, which this package cannot import."""
+
+    @property
+    def trees(self) -> _Paths: ...
+    @property
+    def enforced(self) -> bool: ...
+    @property
+    def known_trees(self) -> _Paths: ...
+    @property
+    def known_paths(self) -> _Paths: ...
+    @property
+    def known_folders(self) -> _Paths: ...
+    @property
+    def private(self) -> _Paths: ...
+    @property
+    def builds(self) -> tuple[tuple[str, int], ...]: ...
+    @property
+    def read_only(self) -> _Paths: ...
+    @property
+    def offline(self) -> bool: ...
+    @property
+    def interposer(self) -> str: ...
+    @property
+    def allows_unwatched(self) -> bool: ...
+    def __hash__(self) -> int: ...
 
 
-def is_within(path: bytes, trees: Collection[bytes]) -> bool:
-    return bool(trees) and any(above in trees for above in with_parents(path))
-
-
-def outermost(paths: Iterable[bytes]) -> tuple[bytes, ...]:
-    unique = set(paths)
-    if b"/" in unique:
-        return (b"/",)
-    return tuple(sorted(path for path in unique if not is_within(os.path.dirname(path), unique)))
+@lru_cache(maxsize=256)
+def encode_fields(policy: PolicyFields) -> bytes:
+    known = policy.known_trees, policy.known_paths, policy.known_folders
+    return encode(
+        policy.enforced,
+        *(policy.trees, *known, policy.private),
+        builds=policy.builds,
+        read_only=policy.read_only,
+        offline=policy.offline,
+        allows_unwatched=policy.allows_unwatched,
+    )
 
 
 def encode(
     enforced: bool,
-    *groups: Iterable[str],
+    *groups: Collection[str],
     builds: Collection[tuple[str, int]] = (),
-    read_only: Iterable[str] = (),
+    read_only: Collection[str] = (),
+    offline: bool = False,
+    allows_unwatched: bool = False,
 ) -> bytes:
     """`groups` are the trees, known trees, known paths, known folders and private paths."""
     groups += ([folder for folder, _ in builds], read_only)
-    encoded = [[os.fsencode(os.path.normpath(path)) for path in group] for group in groups]
-    for path in (path for group in encoded for path in group):
-        if not path.startswith(b"/") or b"\0" in path:
-            raise OSError(errno.EINVAL, "a write policy needs absolute paths", os.fsdecode(path))
-    return marshal.dumps((enforced, [time for _, time in builds], *encoded))
+    for path in (path for group in groups for path in group):
+        if not os.path.isabs(path) or "\0" in path:
+            raise OSError(errno.EINVAL, "a write policy needs absolute paths", path)
+    encoded = [[as_key(os.path.normpath(path)) for path in group] for group in groups]
+    times = [time for _, time in builds]
+    return marshal.dumps((enforced, offline, allows_unwatched, times, *encoded))
 
 
 class PathPolicy:
@@ -47,11 +77,13 @@ class PathPolicy:
 
     def __init__(self, encoded: bytes, given: Iterable[bytes] = ()) -> None:
         """`given` are the files that the tree inherits open. It may open them again."""
-        enforced, times, *groups = marshal.loads(encoded)
+        enforced, offline, allows_unwatched, times, *groups = marshal.loads(encoded)
         trees, known_trees, known_paths, known_folders, private, builds, read_only = groups
         self.read_only = frozenset[bytes](read_only)
         self.builds: dict[bytes, int] = dict(zip(builds, times, strict=True))
         self.enforced: bool = enforced
+        self.offline: bool = offline
+        self.allows_unwatched: bool = allows_unwatched or not enforced
         self.given = frozenset(given)
         self.trees = self.given | frozenset[bytes](trees)
         self.known_trees = frozenset[bytes](known_trees)
@@ -74,3 +106,6 @@ class PathPolicy:
 
     def is_in_trees(self, path: bytes) -> bool:
         return (path + b"/").startswith(self._prefixes)
+
+
+parsed = lru_cache(maxsize=32)(PathPolicy)

@@ -1,4 +1,4 @@
-"""Finds out whether the sandbox works here, by using it."""
+"""Finds out whether seccomp can show Gamma the calls of a child, by trying it."""
 
 import contextlib
 import errno
@@ -15,16 +15,18 @@ _REASONS = {errno.EBUSY: "another program already supervises this one with secco
 
 
 def probe() -> tuple[str, str]:
-    """The mechanism that protects files, or else the reason why there is none.
+    """The mechanism that protects files, and the reason if that is not seccomp.
 
     Landlock is never used alone. It does not report what it refused, so a refusal would look like a
     kill, and it cannot report where a test writes.
     """
+    behind = " and Landlock" if landlock.is_usable() else ""
     try:
         _try_sandbox()
     except OSError as error:
-        return "", _REASONS.get(error.errno or 0, f"seccomp cannot be used: {error.strerror}")
-    return "seccomp and Landlock" if landlock.is_usable() else "seccomp", ""
+        reason = _REASONS.get(error.errno or 0, f"seccomp cannot be used: {error.strerror}")
+        return f"the interposer{behind}", reason
+    return f"seccomp{behind}", ""
 
 
 def _try_sandbox() -> None:
@@ -43,5 +45,5 @@ def _try_sandbox() -> None:
         with contextlib.suppress(ChildProcessError):
             os.waitpid(pid, 0)
         seen = journal.read(records), os.listdir(folder)
-        if seen != (((allowed,), (), (refused,)), ["allowed"]):
+        if seen != (journal.Deeds((allowed,), (), (refused,)), ["allowed"]):
             raise OSError(errno.EPERM, "the calls of a child process cannot be inspected")

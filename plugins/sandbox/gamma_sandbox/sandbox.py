@@ -3,48 +3,66 @@
 import errno
 import os
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 
 from gamma_sandbox import landlock, overlay, private
 from gamma_sandbox.calls import this_machine
 from gamma_sandbox.checker import CallChecker
 from gamma_sandbox.command import Command
+from gamma_sandbox.interposition import Interposition
 from gamma_sandbox.journal import Writer
-from gamma_sandbox.policy import PathPolicy
+from gamma_sandbox.monitor import TreeMonitor
+from gamma_sandbox.policy import PathPolicy, parsed
 from gamma_sandbox.spawner import Spawner
 
 _MOST_SPAWNERS = 3
 _Folders = tuple[tuple[bytes, int, int], ...] | None
 """Where Landlock allows writes. A rule is tied to an inode, so a folder made anew needs another."""
 
-_parsed = lru_cache(maxsize=32)(PathPolicy)
-
 
 class Sandbox:
     def __init__(self, journal: int) -> None:
         """`journal` is the descriptor of the file that gets the records of the latest launch."""
-        if not (machine := this_machine()):
-            raise OSError(errno.ENOSYS, "only x86-64 and AArch64 are supported")
-        self._machine = machine
         self._journal = Writer(journal)
-        self._spawners: dict[_Folders, Spawner] = {}
+        self._spawners: dict[tuple[_Folders, bool], Spawner] = {}
+        self._interposition: Interposition | None = None
 
-    def prepare(self, command: Command, encoded: bytes) -> Callable[[], int]:
-        """A function that starts `command` and gives its id. The last tree must have ended."""
-        policy = _parsed(encoded, _files_of(command))
+    def prepare(
+        self, command: Command, encoded: bytes, library: str = "", address: str = ""
+    ) -> Callable[[], int]:
+        """A function that starts `command` and gives its id. The last tree must have ended.
+
+        With a `library`, that interposer takes the place of seccomp, and asks at `address`.
+        """
+        policy = parsed(encoded, _files_of(command))
         folders = None
         if policy.enforced and landlock.is_usable():
             folders = tuple(map(landlock.nearest_folder, policy.writable_folders))
-        for spawner in self._spawners.values():
-            spawner.set_checker(None)
+        self._stop_checking()
         self._journal.clear()
+        if library:
+            monitor = TreeMonitor(policy, self._journal.append)
+            self._interposition = Interposition(monitor, library, address)
+            env = self._interposition.environment(command.program, command.env)
+            start = command._replace(env=env).spawn
+            if not landlock.is_usable():
+                return start
+            return partial(self._spawner(folders, uses_seccomp=False).run, start)
         if policy.private and (layout := overlay.plan(policy)):
             return partial(self._start_private, command, policy, folders, layout)
         return partial(self._start, self._spawner(folders), command, policy)
 
     def close(self) -> None:
+        self._stop_checking()
         while self._spawners:
             self._spawners.popitem()[1].close()
+
+    def _stop_checking(self) -> None:
+        for spawner in self._spawners.values():
+            spawner.set_checker(None)
+        interposition, self._interposition = self._interposition, None
+        if interposition:
+            interposition.close()
 
     def _start(self, spawner: Spawner, command: Command, policy: PathPolicy) -> int:
         spawner.set_checker(CallChecker(policy, self._journal))
@@ -57,10 +75,14 @@ class Sandbox:
         pid = private.spawn(self._spawner(None), command, checker, layout, _paths(folders))
         return pid or self._start(self._spawner(folders), command, policy)
 
-    def _spawner(self, folders: _Folders) -> Spawner:
+    def _spawner(self, folders: _Folders, uses_seccomp: bool = True) -> Spawner:
         """A thread cannot drop Landlock's rules, so each set of rules has its own thread."""
-        spawner = self._spawners.pop(folders, None) or Spawner(self._machine, _paths(folders))
-        self._spawners[folders] = spawner
+        machine = this_machine() if uses_seccomp else None
+        if uses_seccomp and not machine:
+            raise OSError(errno.ENOSYS, "only x86-64 and AArch64 are supported")
+        key = folders, uses_seccomp
+        spawner = self._spawners.pop(key, None) or Spawner(machine, _paths(folders))
+        self._spawners[key] = spawner
         if len(self._spawners) > _MOST_SPAWNERS:
             self._spawners.pop(next(iter(self._spawners))).close()
         return spawner

@@ -1,4 +1,4 @@
-"""A seccomp filter that holds each call that changes a file until a listener has answered."""
+"""A seccomp filter that holds each call that changes a file or names a network address."""
 
 import contextlib
 import ctypes
@@ -8,7 +8,7 @@ import os
 import struct
 from typing import NamedTuple
 
-from gamma_sandbox.calls import WRITING, Action, Call, Machine
+from gamma_sandbox.calls import SEND_TO_ADDRESS, WRITING, Action, Call, Machine
 from gamma_sandbox.libc import LIBC, checked, syscall
 
 _LOAD, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06
@@ -59,6 +59,10 @@ def _branch(call: Call) -> list[_Instruction]:
     if call.action is Action.IOCTL:
         tests = [(_IF_EQUAL, 1, 0, _SET_FLAGS), (_IF_EQUAL, 0, 1, _SET_ATTRIBUTES)]
         return [(_LOAD, 0, 0, _ARGUMENTS_AT + 8), *tests, notify, allow]
+    if call.action is Action.SEND_TO:
+        # An ordinary `send` has a null address, and is not held.
+        halves = [(_LOAD, 0, 0, _ARGUMENTS_AT + 8 * SEND_TO_ADDRESS + half) for half in (0, 4)]
+        return [halves[0], (_IF_EQUAL, 0, 2, 0), halves[1], (_IF_EQUAL, 1, 0, 0), notify, allow]
     return [notify]
 
 

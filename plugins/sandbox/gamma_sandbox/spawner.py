@@ -18,9 +18,9 @@ from gamma_sandbox.checker import CallChecker
 
 
 class Spawner:
-    def __init__(self, machine: Machine, folders: Sequence[bytes] | None) -> None:
-        """Landlock keeps writes below `folders`, unless that is `None`."""
-        self._machine = machine
+    def __init__(self, machine: Machine | None, folders: Sequence[bytes] | None) -> None:
+        """Landlock keeps writes below `folders`, if given. With no `machine` there is no filter."""
+        self._calls = machine.calls if machine else {}
         self._checker: CallChecker | None = None
         self._checker_lock = threading.Lock()
         self._tasks: SimpleQueue[Callable[[], int] | None] = SimpleQueue()
@@ -64,7 +64,8 @@ class Spawner:
 
     def _supervise(self) -> None:
         events = select.poll()
-        events.register(self._listener, select.POLLIN)
+        if self._calls:
+            events.register(self._listener, select.POLLIN)
         events.register(self._closing, select.POLLIN)
         try:
             while all(ready != self._closing for ready, _ in events.poll()):
@@ -76,17 +77,18 @@ class Spawner:
             # With no supervisor, tests would hang or fail and be taken for kills. Gamma reports
             # the loss of a launcher as its own fault.
             os._exit(1)
-        os.close(self._listener)
+        if self._calls:
+            os.close(self._listener)
 
     def _answer(self, request: seccomp.Notification) -> int:
         if self._checker is None:
             return 0
-        call = self._machine.calls[request.number]
+        call = self._calls[request.number]
         return self._checker.answer(call, request.arguments, request.thread)
 
 
-def _restrict(machine: Machine, folders: Sequence[bytes] | None) -> int:
+def _restrict(machine: Machine | None, folders: Sequence[bytes] | None) -> int:
     seccomp.forbid_new_privileges()
     if folders is not None:
         landlock.restrict(folders)
-    return seccomp.install(machine)
+    return seccomp.install(machine) if machine else -1

@@ -1,6 +1,8 @@
 """What a launcher starts its programs with. Any POSIX host can import it."""
 
+import marshal
 import os
+import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -9,7 +11,21 @@ from gamma_sandbox.command import Command
 if TYPE_CHECKING:
     from gamma_sandbox.sandbox import Sandbox
 
-__all__ = ["Command", "Starter"]
+__all__ = ["Command", "Starter", "adopt_orphans"]
+
+_SET_CHILD_SUBREAPER = 36
+
+
+def adopt_orphans() -> None:
+    """On Linux, makes this process the parent of each descendant that loses its own.
+
+    Yama lets a process inspect only its descendants. A daemon also finds its slot that way: see
+    `backend.slot_argument`.
+    """
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
 class Starter:
@@ -31,4 +47,4 @@ class Starter:
             from gamma_sandbox.sandbox import Sandbox
 
             self._sandbox = Sandbox(self._descriptors[0])
-        return self._sandbox.prepare(command, policy)
+        return self._sandbox.prepare(command, *marshal.loads(policy))

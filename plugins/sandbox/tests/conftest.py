@@ -1,8 +1,11 @@
 import os
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 from host import need
 
 from gamma_cgroup import ControlGroups
@@ -11,6 +14,7 @@ from gamma_framework.testing import subjects
 from gamma_pgroup import ProcessGroups
 
 BACKENDS = {"cgroup": ControlGroups, "pgroup": ProcessGroups}
+INTERPOSER = Path(__file__).parents[3] / "gamma_rt/interposer/src/lib.rs"
 PRELUDE = """
 import ctypes, socket, struct
 libc = ctypes.CDLL(None, use_errno=True)
@@ -28,6 +32,7 @@ class Site:
 
     def __init__(self, backend, top):
         self.backend, self.top = backend, top
+        self.library = getattr(backend, "library", "")
         self.scratch, self.user = top / "work/scratch", top / "home/user"
         self.scratch.mkdir(parents=True)
         (self.user / "folder").mkdir(parents=True)
@@ -54,6 +59,7 @@ class Site:
         }
 
     def start(self, policy, *argv):
+        policy = policy and evolve(policy, interposer=self.library)
         launch = Launch(argv, str(self.user), {"PATH": os.defpath, "S": str(self.scratch)}, policy)
         self.output.write_bytes(b"")
         with self.output.open("ab") as output:
@@ -76,14 +82,35 @@ class Site:
         return lines[1:], writes
 
 
-@pytest.fixture(scope="module", params=BACKENDS)
+@pytest.fixture(scope="session")
+def library():
+    # The path must leave room for a socket's name.
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/gamma_interposer.so"
+        options = ["--edition=2021", "--crate-type=cdylib", "-Cpanic=abort"]
+        subprocess.run(["rustc", INTERPOSER, *options, "-o", path], check=True)
+        yield path
+
+
+@pytest.fixture(scope="module")
 def backend(request):
-    backend = BACKENDS[request.param]()
+    """`interposer` is `pgroup`, with that library in place of seccomp."""
+    backend = BACKENDS.get(request.param, ProcessGroups)()
     support = backend.probe()
-    need(request.param, support.available)
-    need("seccomp", bool(support.files))
+    if request.param == "interposer":
+        need("pgroup", support.available and bool(support.files))
+        backend.library = request.getfixturevalue("library")
+    else:
+        need(request.param, support.available)
+        need("seccomp", "seccomp" in support.files)
     yield backend
     backend.close()
+
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        names = getattr(metafunc.module, "BACKENDS", BACKENDS)
+        metafunc.parametrize("backend", list(names), indirect=True, scope="module")
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from host import need
 
 from gamma_framework.api import Writes
 
+BACKENDS = ["cgroup", "pgroup", "interposer"]
 TRUNCATE = "struct.pack('QQQ', os.O_WRONLY | os.O_TRUNC, 0, {})"
 # A statement, what it creates, and what it changes.
 CHANGES = [
@@ -86,6 +87,7 @@ FAILURES = {
     "os.rename('empty', 'folder')": "ENOTEMPTY",
     "os.link('file', 'other')": "EEXIST",
     "os.chmod('absent', 0)": "ENOENT",
+    "os.chmod('', 0)": "ENOENT",
     "socket.socket(socket.AF_UNIX).bind('file')": "EADDRINUSE",
     "call(437, -100, 1, struct.pack('QQQ', 1, 0, 0), 24)": "EFAULT",
 }
@@ -107,8 +109,15 @@ HARMLESS = [
 ]
 
 
+def needs_seccomp(site, step):
+    """The interposer sees only the functions of the C library, and of those not `ioctl`."""
+    return site.library and step.startswith(("call(", "import fcntl"))
+
+
 @pytest.mark.parametrize(("step", "created", "changed"), CHANGES, ids=[row[0] for row in CHANGES])
 def test_a_change_is_refused_then_reported_then_allowed_as_known(site, step, created, changed):
+    if needs_seccomp(site, step):
+        pytest.skip("only seccomp sees this call")
     before = site.state()
     refused = Writes(refused=site.paths(*created, *changed)[:1])
     assert site.attempt(site.policy(), step) == (["EACCES"], refused)
@@ -125,6 +134,8 @@ def test_a_change_is_refused_then_reported_then_allowed_as_known(site, step, cre
 
 @pytest.mark.parametrize("step", ATTRIBUTES)
 def test_a_change_of_attributes_is_refused(site, step):
+    if needs_seccomp(site, step):
+        pytest.skip("only seccomp sees this call")
     assert site.attempt(site.policy(), step) == (["EACCES"], Writes(refused=site.paths("file")))
 
 
@@ -153,6 +164,14 @@ def test_devices_pipes_and_the_scratch_work_and_are_not_reported(site, enforced)
     assert writes == Writes()
 
 
+@pytest.mark.parametrize("enforced", [True, False])
+def test_what_is_read_only_cannot_change_even_through_a_link(site, enforced):
+    policy = site.policy(enforced, read_only=["folder"], known_trees=["."])
+    steps = ("write(S + '/out/folder/inner')", "os.rename('folder', 'moved')", "write('file')")
+    wanted = Writes(changed=site.paths("file"), refused=site.paths("folder/inner", "folder"))
+    assert site.attempt(policy, *steps) == (["EACCES", "EACCES", "ok"], wanted)
+
+
 def test_shared_memory_can_be_made_and_is_reported(site):
     need("/dev/shm", os.access("/dev/shm", os.W_OK))
     name = f"gamma-test-{os.urandom(8).hex()}"
@@ -166,6 +185,8 @@ def test_shared_memory_can_be_made_and_is_reported(site):
 
 
 def test_io_uring_seems_to_be_missing(site):
+    if site.library:
+        pytest.skip("only seccomp sees this call")
     step = "call(425, 1, ctypes.create_string_buffer(120))"
     assert site.attempt(site.policy(), step) == (["ENOSYS"], Writes())
 

@@ -135,23 +135,18 @@ def test_landlock_limits_a_call_that_the_supervisor_cannot_inspect(site):
     assert site.attempt(site.policy(), *steps)[0] == ["ok", "EACCES", "ok", "ok"]
 
 
-def test_gamma_inside_a_sandbox_says_that_it_protects_nothing_and_still_launches(site):
+def test_gamma_inside_a_sandbox_falls_back_to_the_interposer(site):
     code = """
-import json, sys
-from gamma_framework.api import Launch, WritePolicy
-from gamma_pgroup import ProcessGroups
-backend = ProcessGroups()
-tree = backend.spawn(Launch(("/bin/sh", "-c", "exec 2>&-; echo >file || exit 3"), ".", {}, WritePolicy(("/",))), 1, [], None)
-print(json.dumps([backend.probe().files, backend.probe().detail, tree.wait(60)]))
-tree.close()
-backend.close()
+import json, gamma_pgroup
+support = gamma_pgroup.ProcessGroups().probe()
+print(json.dumps([support.interposes, support.detail]))
 """
     env = ("env", f"PYTHONPATH={os.pathsep.join(sys.path)}", f"TMPDIR={site.scratch}")
-    lines, writes = site.run(site.policy(), *env, sys.executable, "-Bc", code)
-    files, detail, exit_code = json.loads(lines[-1])
-    assert (files, exit_code) == ("", 3)
-    assert "files are not protected (another program already supervises" in detail
-    assert str(site.user / "file") in writes.refused
+    interposes, detail = json.loads(
+        site.run(site.policy(), *env, sys.executable, "-Bc", code)[0][-1]
+    )
+    assert interposes
+    assert "the interposer protects files (another program already supervises" in detail
 
 
 def test_a_user_without_privileges_gets_the_same_protection():
