@@ -116,8 +116,8 @@ class CoverageRunner:
                 needs[red.case] = needs.get(red.case, Need.NOTHING) | need
                 if Need.ALL_FILES in need:
                     self._isolation.note(
-                        f"{red.case} fails when its writes are watched, so its mutants may "
-                        "change any file"
+                        f"{red.case} fails when its writes are watched, so it meets mutants "
+                        "only with `--allow-unprotected`, and they may then change any file"
                     )
                 return True
         return False

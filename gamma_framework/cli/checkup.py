@@ -30,6 +30,7 @@ from gamma_framework.registry.plugins import (
     require,
 )
 from gamma_framework.trials.containment import choose_containment
+from gamma_framework.trials.protection import prove_alone
 from gamma_framework.trials.runners import choose_harnesses
 from gamma_framework.workspace.cache import check_owner, check_redirected, default_cache
 
@@ -87,10 +88,14 @@ def _plugins(flags: Flags) -> Iterator[Diagnosis]:
 def _containment(flags: Flags) -> Iterator[Diagnosis]:
     settings = _settings(flags)
     registry = Registry(settings.plugin_options)
-    chosen, _, support = choose_containment(registry, settings.plugins.containment)
+    chosen, containment, support = choose_containment(registry, settings.plugins.containment)
     yield Diagnosis(f"{chosen} will be used: {support.detail}", support.remedy)
-    files = f"protected by {support.files}" if support.files else "not protected"
-    yield Diagnosis(f"files outside the scratch space are {files}", available=bool(support.files))
+    if support.advice:
+        yield Diagnosis(support.advice)
+    if prove_alone(containment, support, locate(flags), settings.tests.allow_unprotected):
+        yield Diagnosis(f"a write outside the scratch space was refused, by {support.files}")
+    else:
+        yield Diagnosis("files outside the scratch space are not protected", available=False)
     for name in sorted(require(CONTAINMENT).keys() - {chosen}):
         other = registry.create(CONTAINMENT, name).probe()
         yield Diagnosis(f"{name}: {other.detail}", available=other.available)

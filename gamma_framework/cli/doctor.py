@@ -8,7 +8,7 @@ from gamma_framework.model.text import counted
 
 @with_options(
     *("--dir", "--manifest-path", "--package", "--workspace", "--cache-dir", "--nextest"),
-    *("--containment", "Features", "Configuration"),
+    *("--containment", "--allow-unprotected", "Features", "Configuration"),
 )
 def doctor(*, flags: Flags) -> None:
     """Check the toolchain, the plugins, containment, the workspace and the configuration."""

@@ -43,7 +43,9 @@ def resume_campaign(project: Project, given: Settings) -> None:
     ):
         stored, emit = StoredCampaign(cache), publisher.emit
         kept = stored.settings
-        settings = evolve(given, tests=kept.tests, memory=kept.memory, plugins=kept.plugins)
+        opted_in = kept.tests.allow_unprotected or given.tests.allow_unprotected
+        tests = evolve(kept.tests, allow_unprotected=opted_in)
+        settings = evolve(given, tests=tests, memory=kept.memory, plugins=kept.plugins)
         past_runs = PastRuns(project.root, cache, given, emit)
         runners = stack.enter_context(
             open_runners(Registry(kept.plugin_options), settings, project.root, cache)
