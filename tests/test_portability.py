@@ -18,6 +18,11 @@ from gamma_framework.workspace import links, scratch
 ROOT = Path(__file__).parent.parent
 PLATFORMS = Path(os.environ.get("GAMMA_PLATFORMS") or os.devnull).absolute()
 CHECKS = ROOT / "tests/platforms/on_windows.py"
+C_RUNTIME = ROOT / "tests/platforms/c_runtime.rs"
+C_FUNCTIONS = (
+    "memcpy memmove memset memcmp strlen wcslen __CxxFrameHandler3 _CxxThrowException".split()
+)
+LINKED_BY_RUSTC = {"ProcessPrng", "WaitOnAddress", "WakeByAddressAll", "WakeByAddressSingle"}
 LINK = ("-flavor", "link", "/machine:x64")
 WINDOWS, MACOS = "x86_64-pc-windows-msvc", "aarch64-apple-darwin"
 
@@ -91,6 +96,34 @@ def link_guarded_program(folder):
     succeed(*rustc, "guarded.rs", "--extern=gamma_rt", *link, **options)
 
 
+def link_interposer(folder):
+    """With a program that uses the standard library, and import libraries made of the names used."""
+    options = {"cwd": folder / "std", "env": cross_environment()}
+    (folder / "std").mkdir()
+    sources = ROOT / "gamma_rt/interposer/src"
+    ours = "".join(path.read_text() for path in (*sources.glob("windows/*.rs"), C_RUNTIME))
+    std = next(PLATFORMS.glob(f"cross/lib/rustlib/{WINDOWS}/lib/libstd-*.rlib")).read_bytes()
+    names = re.findall(r"^    (?:pub )?fn ([A-Z]\w+)", ours, re.MULTILINE)
+    names += map(bytes.decode, re.findall(rb"__imp_([A-Za-z]\w+)", std))
+    libraries = {name: [] for name in ("userenv", "ws2_32", "dbghelp", "kernel32")}
+    libraries |= {"ntdll": ["__chkstk"], "ucrtbase": C_FUNCTIONS}
+    for name in set(names) - LINKED_BY_RUSTC:
+        is_socket = name.islower() or name.startswith("WSA")
+        other = "ntdll" if name.startswith(("Nt", "Rtl")) else "kernel32"
+        libraries["ws2_32" if is_socket else other].append(name)
+    for name, functions in libraries.items():
+        lines = [f"LIBRARY {name}.dll", "EXPORTS", *dict.fromkeys(functions)]
+        (folder / "std" / f"{name}.def").write_text("\n".join(lines))
+        succeed(lld(), *LINK, f"/def:{name}.def", f"/out:{name}.lib", **options)
+    rustc = ["rustc", f"--target={WINDOWS}", "--edition=2021", "-L.", "-Cpanic=abort"]
+    succeed(*rustc, C_RUNTIME, "--crate-type=lib", "-O", "--emit=obj=c.obj", **options)
+    rustc += [f"-Clinker={lld()}", "-Clink-args=/nodefaultlib c.obj ucrtbase.lib"]
+    library = ["--crate-type=cdylib", "-Clink-args=/entry:DllMain /alternatename:main=DllMain"]
+    succeed(*rustc, sources / "lib.rs", *library, "-o", "../gamma_interposer.dll", **options)
+    program = C_RUNTIME.with_name("files_on_windows.rs")
+    succeed(*rustc, program, "-Clink-args=/subsystem:console", "-o", "../files.exe", **options)
+
+
 def run_under_wine(folder):
     paths = [ROOT, *ROOT.glob("plugins/*"), PLATFORMS / "win/wheels"]
     env = {
@@ -127,6 +160,7 @@ def under_wine(tmp_path_factory):
             (folder / "log").write_text("Wine did not run to its end: see the first error")
             link_guarded_program(folder)
             link_random_library(folder)
+            link_interposer(folder)
             run_under_wine(folder)
     assert (folder / "results.json").exists(), (folder / "log").read_text(errors="replace")
     return json.loads((folder / "results.json").read_text())

@@ -64,8 +64,7 @@ def execute(
     runners.local.rules.learn(plan.tests.writes)
     runners.local.rules.set_builds(plan.tests.builds)
     runners.local.rules.add_read_only(plan.tests.read_only)
-    if not runners.local.rules.allows_unprotected:
-        require_watched((g.executable for g in plan.tests.runnables), plan.tests.writes.unwatched)
+    require_watched(runners.local.rules, plan.tests.runnables)
     results, is_stopped = plan.known, False
     with checkpoint:
         try:

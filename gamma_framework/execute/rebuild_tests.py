@@ -16,6 +16,7 @@ from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.dispatch import Dispatcher
 from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.trials.protection import require_watched
 from gamma_framework.trials.requests import Request, RunnableSuite, TrialSequence
 from gamma_framework.trials.runners import Runners
 from gamma_framework.workspace import files
@@ -87,6 +88,7 @@ class PlainTests:
             red += [one.case] if one.case.name else map(one.runnable.case, one.failed or ("",))
         if red:
             return red
+        require_watched(self._runners.local.rules, runnables)
         samples += coverage.each(
             (g, n) for g in runnables if not g.suite.separate for n in g.suite.cases
         )

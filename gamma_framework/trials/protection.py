@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 import tempfile
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from attrs import frozen
@@ -15,6 +15,8 @@ from gamma_framework.model.trial import Launch
 from gamma_framework.process.interposer import build_interposer
 from gamma_framework.process.runner import TrialRunner
 from gamma_framework.process.temporary import make_temporary
+from gamma_framework.process.writes import WriteRules
+from gamma_framework.trials.requests import RunnableSuite
 from gamma_framework.workspace.files import remove
 
 _ADVICE = (
@@ -56,9 +58,12 @@ def prove_alone(containment: Containment, support: Support, cwd: Path, opted_in:
         return protect(runner, support, ProofSite(folder, folder, cwd), opted_in)
 
 
-def require_watched(executables: Iterable[str], unwatched: Collection[str]) -> None:
+def require_watched(rules: WriteRules, runnables: Iterable[RunnableSuite]) -> None:
     """The proof does not hold for a test that was linked in another way than its program."""
-    if found := sorted({*unwatched} & {os.path.realpath(path) for path in executables if path}):
+    if rules.allows_unprotected or not rules.known.unwatched:
+        return
+    executables = {os.path.realpath(each.executable) for each in runnables if each.executable}
+    if found := sorted(executables.intersection(rules.known.unwatched)):
         cause = "the tests cannot load the interposer, as when they are linked statically"
         raise _unprotected(cause, "\n".join(found[:5]))
 

@@ -8,6 +8,7 @@ import importlib
 import json
 import os
 import pkgutil
+import shutil
 import subprocess
 import sys
 import time
@@ -17,7 +18,8 @@ from pathlib import Path
 
 import gamma_framework
 from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.trial import Activation, Launch, Limits, Stop, Trial
+from gamma_framework.model.trial import Activation, Launch, Limits, Purpose, Stop, Trial
+from gamma_framework.model.writes import Writes
 from gamma_framework.process.capture import KEPT_BYTES
 from gamma_framework.process.runner import TrialRunner
 from gamma_framework.workspace import files, links, scratch
@@ -41,8 +43,15 @@ def python(folder, code, **env):
     return Launch((sys.executable, "-c", code), str(folder), {**os.environ, **env})
 
 
+def new_runner(folder, *writable):
+    (folder / "trials").mkdir(exist_ok=True)
+    runner = TrialRunner(JobObjects(), folder / "trials", folder / "trials", writable)
+    runner.rules.set_interposer(folder.parent / "gamma_interposer.dll")
+    return runner
+
+
 def run(folder, launch, activation=None, census=0, **limits):
-    runner = TrialRunner(JobObjects(), folder, folder)
+    runner = new_runner(folder)
     try:
         return runner.run(Trial(launch, Limits(**{"wall": PATIENCE, **limits}), activation, census))
     finally:
@@ -103,7 +112,7 @@ def check_a_crash_has_a_negative_code(folder):
 
 
 def check_output_is_appended_after_the_capture_is_emptied(folder):
-    runner = TrialRunner(JobObjects(), folder, folder)
+    runner = new_runner(folder)
     flood = "import os; [os.write(1, b'x' * 2**20) for _ in range(20)]"
     first, second = (
         runner.run(Trial(python(folder, code))).output for code in (flood, "print(end='short')")
@@ -162,6 +171,101 @@ def check_the_runtime_maps_its_slot(folder):
     (folder / "other").write_text("not a slot")
     for slot in ("absent", "x" * 2000, str(folder / "other")):
         assert subprocess.call(guarded.argv, env={**os.environ, "GAMMA_SLOT": slot}) == 87
+
+
+class Protected:
+    """A runner with the interposer, and a folder of the user's in which its launches start."""
+
+    def __init__(self, folder):
+        self.user, self.program = folder / "user", str(folder.parent / "files.exe")
+        for name in ("user/Folder", "user/empty", "scratch"):
+            (folder / name).mkdir(parents=True)
+        for name in ("user/file", "user/other", "user/Folder/inner", "scratch/own"):
+            (folder / name).write_text("original")
+        self.runner = new_runner(folder, folder / "scratch")
+
+    def run(self, *argv, purpose=Purpose.MUTANT, activation=None):
+        launch = Launch(argv, str(self.user), dict(os.environ))
+        seen = self.runner.run(Trial(launch, Limits(wall=PATIENCE), activation, purpose=purpose))
+        assert seen.stop is None, seen
+        return seen.output.decode().split(), seen.usage.writes
+
+    def paths(self, *names):
+        return tuple(str(self.user / name) for name in names)
+
+    def state(self):
+        return {p: (p.stat().st_mode, p.is_dir() or p.read_text()) for p in self.user.rglob("*")}
+
+
+def check_each_change_outside_the_scratch_is_refused_and_reported(folder):
+    site = Protected(folder)
+    before = site.state()
+    refusals = {
+        "write=new": "new",
+        "write=FOLDER/Inner": "Folder/inner",
+        "mkdir=new": "new",
+        "remove=file": "file",
+        "remove-all=Folder": "Folder/inner",
+        "remove-all=empty": "empty",
+        "rename=file=../scratch/taken": "file",
+        "rename=../scratch/own=file": "file",
+        "rename=Folder=../scratch/taken": "Folder",
+        "copy=../scratch/own=other": "other",
+        "link=file=../scratch/alias": "file",
+        "lock=file": "file",
+        "child=child=write=file": "file",
+    }
+    for step, path in refusals.items():
+        said, writes = site.run(site.program, step)
+        assert (said[0], writes) == ("PermissionDenied", Writes(refused=site.paths(path))), step
+    code = "import os, subprocess; subprocess.run('echo >other', shell=True); os.remove('file')"
+    seen = site.run(sys.executable, "-Bc", code)
+    assert seen[1] == Writes(refused=site.paths("other", "file")), seen
+    assert site.state() == before
+
+
+def check_calls_that_change_nothing_outside_keep_their_results(folder):
+    site = Protected(folder)
+    steps = {
+        "read=file": "ok",
+        "write=../scratch/new": "ok",
+        "rename=../scratch/new=../scratch/own": "ok",
+        "copy=file=../scratch/copy": "ok",
+        "mkdir=Folder": "AlreadyExists",
+        "remove=absent": "NotFound",
+        "write=absent/new": "NotFound",
+    }
+    seen = site.run(site.program, *steps)
+    assert seen == (list(steps.values()), Writes()), seen
+    unwatched = subprocess.run(
+        [site.program, "write=NUL"], capture_output=True, text=True, check=True
+    )
+    assert site.run(site.program, "write=NUL") == (unwatched.stdout.split(), Writes())
+
+
+def check_what_the_baseline_writes_is_learnt_but_for_what_is_read_only(folder):
+    site = Protected(folder)
+    site.runner.rules.add_read_only(site.paths("Folder"))
+    steps = ("mkdir=new", "write=new/file", "remove-all=new", "write=file", "write=Folder/inner")
+    results = ["ok", "ok", "ok", "ok", "PermissionDenied"]
+    wanted = Writes(site.paths("new", "new/file"), site.paths("file"), site.paths("Folder/inner"))
+    for purpose in (Purpose.BASELINE, Purpose.MUTANT_BUILD):
+        seen = site.run(site.program, *steps, purpose=purpose)
+        assert seen == (results, wanted), seen
+
+
+def check_a_program_that_does_not_load_the_library_is_reported(folder):
+    site = Protected(folder)
+    site.runner.rules.set_interposer(
+        Path(shutil.copy(folder.parent / "files.exe", folder / "no.dll"))
+    )
+    assert site.run(site.program, purpose=Purpose.BASELINE)[1] == Writes(unwatched=(site.program,))
+
+
+def check_a_child_with_a_cleared_environment_runs_its_mutant(folder):
+    site, mutant = Protected(folder), Activation(function=1, site=2, arm=7)
+    seen = site.run(site.program, f"status={folder.parent / 'guarded.exe'}", activation=mutant)
+    assert seen == (["7", "ok"], Writes()), seen
 
 
 def check_a_changed_tree_with_read_only_files_is_restored(folder):

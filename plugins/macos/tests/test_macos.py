@@ -12,8 +12,9 @@ import time
 import psutil
 import pytest
 
-from gamma_framework.api import Launch
-from gamma_macos import MacContainment, libproc
+from gamma_framework.api import Launch, WritePolicy
+from gamma_macos import MacContainment, descendants, libproc, seatbelt
+from gamma_sandbox.backend import policy_of
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs sessions")
 
@@ -124,3 +125,51 @@ gamma_macos.MacContainment().spawn(launch, out.fileno(), [], None).wait(120)"""
         gamma.communicate(timeout=60)
     assert child in started
     eventually(lambda: all(map(is_gone, started)))
+
+
+def test_a_launch_gets_its_folder_descriptors_session_and_default_signals(backend, tmp_path):
+    reader, writer = os.pipe()
+    script = f"pwd; echo inherited >/dev/fd/{writer}; kill -PIPE -$$"
+    with (tmp_path / "out").open("wb") as output:
+        launch = Launch(("sh", "-c", script), str(tmp_path), {"PATH": os.defpath})
+        tree = backend.spawn(launch, output.fileno(), [writer], None)
+        with pytest.raises(FileNotFoundError):
+            backend.spawn(Launch(("./absent",), str(tmp_path), {}), output.fileno(), [], None)
+    assert tree.wait(60) == -signal.SIGPIPE
+    tree.close()
+    os.close(writer)
+    with os.fdopen(reader) as pipe:
+        assert pipe.read() == "inherited\n"
+    assert (tmp_path / "out").read_text() == f"{tmp_path.resolve()}\n"
+
+
+def test_a_launch_soon_after_another_lists_the_processes_only_when_it_ends(
+    backend, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(descendants, "_RECENT_SECONDS", 600)
+    spawn(backend, tmp_path, "").close()
+    listings, pids = [], psutil.pids
+    monkeypatch.setattr(psutil, "pids", lambda: listings.append(1) or pids())
+    tree = spawn(backend, tmp_path, "")
+    assert tree.wait(60) == 0
+    tree.close()
+    assert len(listings) == 1
+
+
+def test_the_rules_for_sandbox_exec_end_with_what_is_read_only_and_then_the_scratch():
+    policy = WritePolicy(('/a "b"',), known_paths=("/log",), read_only=("/data",))
+    last = '(deny file-write* (subpath "/data"))(allow file-write* (subpath "/a \\"b\\""))'
+    enforced = seatbelt.profile(policy_of(policy, {}))
+    assert enforced.startswith("(version 1)(allow default)(deny file-write*)(allow file-write* ")
+    assert '(literal "/log")' in enforced
+    assert enforced.endswith(last)
+    watching = policy_of(WritePolicy(policy.trees, False, read_only=policy.read_only), {})
+    assert seatbelt.profile(watching) == f"(version 1)(allow default){last}"
+    assert "deny" not in seatbelt.profile(policy_of(WritePolicy(policy.trees, False), {}))
+
+
+def test_the_loaders_variables_are_set_inside_sandbox_exec():
+    env = {"DYLD_INSERT_LIBRARIES": "/library", "HOME": "/home"}
+    argv, others = seatbelt.confined(["/test", "name"], env, policy_of(WritePolicy(()), {}))
+    assert argv[3:] == ["/usr/bin/env", "DYLD_INSERT_LIBRARIES=/library", "/test", "name"]
+    assert others == {"HOME": "/home"}

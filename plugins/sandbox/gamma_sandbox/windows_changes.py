@@ -3,6 +3,7 @@
 A call that would fail anyway is let through, so that it gives the error of Windows.
 """
 
+import contextlib
 import os
 import stat
 from collections.abc import Iterator
@@ -20,7 +21,9 @@ def check_change(monitor: TreeMonitor, question: Question) -> int:
     try:
         return monitor.check_changes(_changes(question), question.subject is Subject.METADATA)
     except (OSError, ValueError):
-        return monitor.refuse(as_key(_plain(question.files[0].path))) * monitor.policy.enforced
+        if not monitor.policy.enforced:
+            return 0
+        return monitor.refuse(as_key(_plain(question.files[0].path)))
 
 
 def _changes(question: Question) -> Iterator[FileChange]:
@@ -60,8 +63,11 @@ def _open(path: str, flags: int, is_folder: bool) -> Iterator[FileChange]:
 
 
 def _remove(path: str) -> Iterator[FileChange]:
-    if not (_is_folder(path) and os.listdir(path)):
-        yield from _existing(path)
+    # The caller has the folder open, and may not share it.
+    with contextlib.suppress(PermissionError):
+        if _is_folder(path) and os.listdir(path):
+            return
+    yield from _existing(path)
 
 
 def _existing(path: str, kind: ChangeKind = ChangeKind.EXISTING) -> Iterator[FileChange]:

@@ -11,6 +11,7 @@ from host import need
 from gamma_cgroup import ControlGroups
 from gamma_framework.api import Launch, WritePolicy
 from gamma_framework.testing import subjects
+from gamma_macos import MacContainment
 from gamma_pgroup import ProcessGroups
 
 BACKENDS = {"cgroup": ControlGroups, "pgroup": ProcessGroups}
@@ -94,11 +95,12 @@ def library():
 
 @pytest.fixture(scope="module")
 def backend(request):
-    """`interposer` is `pgroup`, with that library in place of seccomp."""
-    backend = BACKENDS.get(request.param, ProcessGroups)()
+    """`interposer` is `pgroup`, with that library in place of seccomp. `macos` uses it too."""
+    others = {"interposer": ProcessGroups, "macos": lambda: MacContainment(lambda _: 0)}
+    backend = (BACKENDS | others)[request.param]()
     support = backend.probe()
-    if request.param == "interposer":
-        need("pgroup", support.available and bool(support.files))
+    if request.param in others:
+        need("linux", sys.platform == "linux")
         backend.library = request.getfixturevalue("library")
     else:
         need(request.param, support.available)

@@ -10,9 +10,10 @@ from attrs import evolve
 from host import need
 
 from gamma_framework.api import Writes
+from gamma_macos import MacContainment
 from gamma_sandbox.programs import can_load
 
-BACKENDS = ["interposer"]
+BACKENDS = ["interposer", "macos"]
 TOUCH = "['sh', '-c', 'exec 2>&-; echo >file']"
 
 
@@ -67,7 +68,7 @@ def test_a_static_program_runs_only_with_no_mutant_or_with_consent(site):
     built = subprocess.run(["cc", "-xc", "-", "-static", "-o", program], input=code, check=False)
     need("static-libc", built.returncode == 0)
     policy, step = site.policy(known_folders=["empty"]), f"subprocess.run({program!r}, check=True)"
-    with pytest.raises(OSError, match="denied"):
+    with pytest.raises(PermissionError):
         site.run(policy, program)
     wanted = Writes(refused=(program,), unwatched=(program,))
     assert site.attempt(policy, step) == (["EACCES"], wanted)
@@ -85,6 +86,8 @@ def test_a_program_with_the_environment_of_an_ended_launch_is_left_alone(site):
 
 
 def test_landlock_limits_a_call_that_passes_no_function(site):
+    if isinstance(site.backend, MacContainment):
+        pytest.skip("macOS has no Landlock")
     need("landlock", "Landlock" in site.backend.probe().files)
     step = "call(437, -100, b'file', struct.pack('QQQ', os.O_WRONLY, 0, 0), 24)"
     assert site.attempt(site.policy(), step) == (["EACCES"], Writes())
@@ -99,7 +102,7 @@ def universal(*slices):
     return struct.pack(">II", 0xCAFEBABE, len(slices)) + table
 
 
-def test_the_header_of_a_program_for_macos_tells_whether_it_can_load_the_library(site):
+def test_the_header_of_a_program_for_macos_tells_whether_it_can_load_the_library(tmp_path):
     arm, intel = 0x0100000C, 0x01000007
     programs = {
         thin(arm): True,
@@ -107,11 +110,11 @@ def test_the_header_of_a_program_for_macos_tells_whether_it_can_load_the_library
         thin(arm, 0x80000002): False,
         universal((intel, 3), (arm, 0)): True,
         universal((intel, 3), (arm, 0x80000002)): False,
-        b"#! " + os.fsencode(site.top / "0") + b" -e\n": True,
-        b"#!" + os.fsencode(site.top / "1") + b"\n": False,
+        b"#! " + os.fsencode(tmp_path / "0") + b" -e\n": True,
+        b"#!" + os.fsencode(tmp_path / "1") + b"\n": False,
         b"#!" + os.fsencode(sys.executable) + b"\n": False,
     }
-    (library := site.top / "library").write_bytes(thin(arm))
+    (library := tmp_path / "library").write_bytes(thin(arm))
     for number, (content, wanted) in enumerate(programs.items()):
-        (site.top / str(number)).write_bytes(content)
-        assert can_load(str(site.top / str(number)), str(library)) == wanted, number
+        (tmp_path / str(number)).write_bytes(content)
+        assert can_load(str(tmp_path / str(number)), str(library)) == wanted, number

@@ -16,6 +16,7 @@ const INTERRUPTED: c_int = 4;
 const BAD_DESCRIPTOR: c_int = 9;
 pub const NO_MEMORY: c_int = 12;
 const KILL: c_int = 9;
+const TRIES: u32 = 5000;
 
 extern "C" {
     fn socket(family: c_int, kind: c_int, protocol: c_int) -> c_int;
@@ -163,17 +164,25 @@ fn answer(address: &[u8], question: &[u8]) -> c_int {
     })
 }
 
+/// macOS turns a caller away while many others wait, so that gets more tries.
 fn exchange(address: &[u8], question: &[u8]) -> Result<c_int, ()> {
-    // SAFETY: takes no pointer.
-    let channel = unsafe { socket(UNIX_FAMILY.into(), os::STREAM, 0) };
-    if channel < 0 {
-        // A process that has used up its descriptors gets the error that `open` would give.
-        return Ok(errno());
+    for _ in 0..TRIES {
+        // SAFETY: takes no pointer.
+        let channel = unsafe { socket(UNIX_FAMILY.into(), os::STREAM, 0) };
+        if channel < 0 {
+            // A process that has used up its descriptors gets the error that `open` would give.
+            return Ok(errno());
+        }
+        let answer = converse(channel, address, question);
+        let is_turned_away = answer.is_err() && errno() == os::CONNECTION_REFUSED;
+        // SAFETY: as above.
+        unsafe { close(channel) };
+        if !is_turned_away {
+            return answer;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(1));
     }
-    let answer = converse(channel, address, question);
-    // SAFETY: as above.
-    unsafe { close(channel) };
-    answer
+    Err(())
 }
 
 fn converse(channel: c_int, address: &[u8], mut question: &[u8]) -> Result<c_int, ()> {

@@ -17,6 +17,7 @@ pub const TRUNCATE: Word = 0o1000;
 pub const NO_FOLLOW: Word = 0x100;
 pub const REMOVE_FOLDER: Word = 0x200;
 pub const FOLLOW: Word = 0x400;
+pub const CONNECTION_REFUSED: c_int = 111;
 pub const ANONYMOUS: c_int = 0x20;
 /// With `SOCK_CLOEXEC`.
 pub const STREAM: c_int = 1 | 0o2000000;

@@ -14,6 +14,7 @@ pub const TRUNCATE: Word = 0x400;
 pub const NO_FOLLOW: Word = 0x20;
 pub const FOLLOW: Word = 0x40;
 pub const REMOVE_FOLDER: Word = 0x80;
+pub const CONNECTION_REFUSED: c_int = 61;
 pub const ANONYMOUS: c_int = 0x1000;
 pub const STREAM: c_int = 1;
 /// The length, which the kernel fills in, and the family.

@@ -14,7 +14,7 @@ const KILLED: u32 = 137;
 
 #[link(name = "kernel32")]
 extern "system" {
-    fn GetCurrentProcess() -> Handle;
+    pub fn GetCurrentProcess() -> Handle;
     pub fn TerminateProcess(process: Handle, status: u32) -> i32;
     fn GetLastError() -> u32;
     fn SetLastError(error: u32);

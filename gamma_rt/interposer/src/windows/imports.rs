@@ -76,7 +76,9 @@ pub unsafe fn redirect(hooks: &[Hook], own: Handle) -> bool {
     modules.truncate(used as usize / size_of::<Handle>());
     let others = modules.into_iter().filter(|module| *module != own);
     others.flat_map(|module| imports(module.cast())).all(|at| {
-        let hook = hooks.iter().find(|hook| hook.original == *at);
+        let hook = hooks
+            .iter()
+            .find(|hook| hook.original == at.read_unaligned());
         hook.into_iter().all(|hook| replace(at, hook.replacement))
     })
 }

@@ -22,6 +22,8 @@ unsafe extern "system" fn DllMain(module: Handle, reason: u32, _: usize) -> i32 
         // Gamma hears of the library only once it is sure to see the calls.
         if imports::redirect(&hooks, module) {
             ask::ask(crate::Kind::Loaded, 0, &[]);
+        } else {
+            programs::go_unwatched();
         }
     }
     1

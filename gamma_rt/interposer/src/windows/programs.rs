@@ -1,7 +1,7 @@
 //! Starting a program: Gamma says whether it can be watched, and it loads the library before its
 //! own code runs. `gamma_jobobject/watching.py` does the same for the first process.
 
-use super::ask::{ask, TerminateProcess};
+use super::ask::{ask, GetCurrentProcess, TerminateProcess};
 use super::imports::{function, hook, Hook};
 use super::{Handle, Status, ACCESS_DENIED};
 use crate::{Kind, CHECKER, TREE_SLOT, WITHOUT_LIBRARY};
@@ -78,6 +78,14 @@ unsafe fn may_run(process: Handle, thread: Handle) -> bool {
         0 if load_library(process, thread).is_some() => true,
         0 => ask(Kind::Program, NOT_LOADED, &program) == WITHOUT_LIBRARY,
         answer => answer == WITHOUT_LIBRARY,
+    }
+}
+
+/// For a process that has loaded the library to no effect. It ends unless Gamma lets it run.
+pub unsafe fn go_unwatched() {
+    let program = std::env::current_exe().unwrap_or_default();
+    if ask(Kind::Program, NOT_LOADED, &[program.into()]) != WITHOUT_LIBRARY {
+        TerminateProcess(GetCurrentProcess(), 1);
     }
 }
 
