@@ -69,7 +69,7 @@ class Job:
                 _set(self._job, win32.Port(None, self._port))
             if self._ceiling is not None:
                 _notify_above(self._job, self._ceiling)
-            self._watch = watching.Watch(launch, launch.policy) if launch.policy else None
+            self._watch = watching.PipeWatch(launch, launch.policy) if launch.policy else None
             if self._watch:
                 handles.callback(self._watch.close)
             self._process = start.start(launch, output, self._job, self._watch)

@@ -33,7 +33,7 @@ _THIS_PROCESS, _SAME_ACCESS = -1, 2
 _NO_DIALOGS = 0x8003
 
 
-def start(launch: Launch, output: int, job: int, watch: watching.Watch | None) -> int:
+def start(launch: Launch, output: int, job: int, watch: watching.PipeWatch | None) -> int:
     """Returns the process's handle. It is created inside the job, so it can never outlive Gamma."""
     # A child inherits this mode. Without it, a missing DLL opens a dialog that waits for a click.
     win32.set_error_mode(win32.get_error_mode() | _NO_DIALOGS)

@@ -22,7 +22,7 @@ _BUFFER = 1 << 16
 _COMMIT_AND_RESERVE, _READ_WRITE = 0x3000, 4
 
 
-class Watch:
+class PipeWatch:
     def __init__(self, launch: Launch, policy: WritePolicy) -> None:
         self._library = require_interposer(policy)
         self._records: list[journal.Record] = []

@@ -19,7 +19,7 @@ _ENDING_SECONDS = 5
 _RECENT_SECONDS = 1
 
 
-class Listing:
+class ProcessListing:
     """The ids of all processes. The last search of one launch also serves the start of the next."""
 
     def __init__(self) -> None:
@@ -35,7 +35,7 @@ class Listing:
         return latest[1] if latest and is_recent else self.fresh()
 
 
-LISTING = Listing()
+LISTING = ProcessListing()
 
 
 class Descendants:
