@@ -1,5 +1,6 @@
 """The decisions that need no Cargo: verdicts, the order of trials, and scores."""
 
+import contextlib
 import itertools
 import pickle
 
@@ -9,7 +10,7 @@ from gamma_framework.decide.from_tests import Observation, decide
 from gamma_framework.execute.mutant_run import MutantRun
 from gamma_framework.model.score import Score, percent
 from gamma_framework.model.suite import CaseId, Facts
-from gamma_framework.model.trial import Activation, Evidence, Launch, Stop, Trial
+from gamma_framework.model.trial import Activation, Evidence, Launch, Need, Stop, Trial
 from gamma_framework.model.verdict import Outcome
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
@@ -104,3 +105,20 @@ def test_trials_and_evidence_pickle():
     trial = Trial(Launch(("a",), ".", {"K": "v"}), activation=Activation(1, 2, 3))
     for value in (trial, Evidence(None, Stop.STEPS, b"out")):
         assert pickle.loads(pickle.dumps(value)) == value
+
+
+@pytest.mark.parametrize(
+    ("exit_code", "outcome"),
+    [(-11, Outcome.NOTBUILT), (0xC0000005 - 2**32, Outcome.NOTBUILT), (101, Outcome.KILLED)],
+)
+def test_a_crash_that_more_stack_cures_is_left_to_a_plain_edit(exit_code, outcome):
+    case = Case(CASE, RunnableSuite(None, None, ""), 1, 0.0, 0.0, 0)
+    run = MutantRun(Activation(0, 0, 1), Budgets(5, 20), IsolationPolicy(print, {}), {}, print)
+    sequence = run.run([[case]], [])
+    with contextlib.suppress(StopIteration):
+        request = next(sequence)
+        while True:
+            code = 0 if Need.LARGE_STACK in request.needs else exit_code
+            evidence = Evidence(code, activated=True, steps=1000)
+            request = sequence.send(Observation((CASE,), evidence, Facts(not code)))
+    assert decide((CASE,), run.observations).outcome is outcome

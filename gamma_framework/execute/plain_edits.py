@@ -161,7 +161,9 @@ class PlainEdits:
             self._tools.memory = None
         if build.succeeded:
             return build
-        if self._tools.was_refused:
+        # Cargo itself may be refused a write, which does not explain an error in the edited file.
+        own = (e for e in build.errors if e.primary and not e.in_proc_macro)
+        if self._tools.was_refused and all(e.primary[0].file != mutant.file for e in own):
             return RebuildResult(BUILD_WAS_REFUSED, _errors(build))
         return RebuildResult(_unbuilt(mutant, build, self._run_by_compiler), _errors(build))
 

@@ -28,7 +28,6 @@ _OWN_FOLDER = stat.S_IFDIR | stat.S_IRWXU
 _TEMPORARY = "TMP" if os.name == "nt" else "TMPDIR"
 _TRIES_WITH_COPIES = 8
 _CONFINED_SECONDS = 120
-_NEEDS_CONSENT = "it fails when its writes are watched, and `--allow-unprotected` was not given"
 
 
 @frozen
@@ -55,18 +54,28 @@ class TrialRunner:
         self._cancelled = threading.Event()
 
     def run(self, trial: Trial) -> Evidence:
-        if (
-            Need.ALL_FILES in trial.needs
-            and _has_mutant(trial)
-            and not self.rules.allows_unprotected
-        ):
-            return Evidence(None, Stop.FAULT, fault=_NEEDS_CONSENT)
+        if not self.rules.allows_unprotected and (reason := self._why_unwatched(trial)):
+            fault = f"{reason}, and `--allow-unprotected` was not given"
+            return Evidence(None, Stop.FAULT, fault=fault)
         return self._with_files(partial(self._run_by_rules, trial))
 
     def run_confined(self, launch: Launch, writable: Path) -> Evidence:
         """Runs a program once, as a mutant would run if it could change only `writable`."""
         trial = Trial(launch, Limits(wall=_CONFINED_SECONDS))
         return self._with_files(partial(self._run, trial, policy=self.rules.only(writable)))
+
+    def _why_unwatched(self, trial: Trial) -> str:
+        """Why a mutant could change any file in this trial, or nothing."""
+        if not trial.activation and trial.purpose in (Purpose.BASELINE, Purpose.CONTROL):
+            return ""
+        unwatched = self.rules.known.unwatched
+        if unwatched and os.path.realpath(trial.launch.argv[0]) in unwatched:
+            return "its program cannot load the interposer"
+        # The positive control only ends the test, and runs no mutated code.
+        is_forced = trial.activation and trial.activation.arm == FORCED
+        if Need.ALL_FILES in trial.needs and not is_forced:
+            return "it fails when its writes are watched"
+        return ""
 
     def _with_files(self, run: Callable[[_TrialFiles], Evidence]) -> Evidence:
         try:
@@ -176,12 +185,6 @@ class TrialRunner:
             trace=files.slot.records(),
             entered=files.slot.entered(),
         )
-
-
-def _has_mutant(trial: Trial) -> bool:
-    if trial.activation:
-        return trial.activation.arm != FORCED
-    return trial.purpose in (Purpose.MUTANT, Purpose.MUTANT_BUILD)
 
 
 def _without_leftovers(evidence: Evidence) -> Evidence:
