@@ -163,7 +163,7 @@ class BuildOptions:
 @frozen
 class Cache:
     cache_dir: Path | None = option(None, "Keep the scratch workspace and the build here.")
-    copy_ignored: bool = option(False, "Also copy the files that git ignores.")
+    copy_ignored: bool = option(False, "Copy large ignored files too, in place of linking them.")
     leak_dirs: bool = option(
         False, "Say where the scratch workspace is, and keep the trials' files."
     )

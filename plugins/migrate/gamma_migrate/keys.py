@@ -43,6 +43,7 @@ _UNNECESSARY = {
     "cap_lints": "lints never cost Gamma a mutant",
     "copy_target": "Gamma keeps a build of its own between runs",
     "copy_vcs": "the copy always sees git's history, though no other system's",
+    "gitignore": "the copy always has the files that git ignores",
 }
 _LOST = {
     "sharding": "a mutant's id decides its shard",
@@ -99,8 +100,6 @@ def _reinterpret(old: OldSetting, project: Project, found: DiscoveredMutants) ->
             translate_exclusions(old, found.mutants)
         case "test_package", _:
             _test_packages(old, project)
-        case "gitignore", honoured:
-            old.becomes("copy-ignored", not honoured)
         case "test_tool", "nextest":
             old.becomes("nextest", True)
             old.becomes("no-doctests", True, "nextest runs none; remove this and they judge too")

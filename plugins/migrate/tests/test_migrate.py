@@ -89,7 +89,6 @@ def test_every_key_is_accounted_for(subject, migrate):
         "build-timeout-multiplier": 4,
         "cargo-args": ["--offline"],
         "cargo-test-args": ["--skip", "slow"],
-        "copy-ignored": True,
         "errors": ["std::fmt::Error"],
         "exclude-files": ["made"],
         "exclude-trait-impls": ["Debug"],
