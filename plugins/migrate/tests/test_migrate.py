@@ -108,7 +108,7 @@ def test_every_key_is_accounted_for(subject, migrate):
     assert {line.split(": ")[1].split()[0] for line in lines} == {*TYPES, "exclude_glob", "later"}
     assert "did you mean `exclude_globs`?" in said
     left = [line for line in lines if not line.startswith("translated")]
-    assert len(left) == 8
+    assert len(left) == 9
     assert all(f"# {line}\n" in (subject.root / "gamma.toml").read_text() for line in left)
     assert {mutant.item_path for mutant in in_scope(subject)} == {"S::big", "caller"}
 
