@@ -59,6 +59,17 @@ def test_every_file_can_be_read_in_the_copy(synced, files, linked):
 
 
 @posix
+def test_git_finds_the_copy_as_clean_as_the_checkout(crate):
+    subject = crate({".gitignore": "*data*/", "my data [1]/large": "eleven bytes"})
+    subject.commit()
+    scratch = Scratch(subject.root, subject.home / "cache")
+    for _ in range(2):
+        scratch.sync((), (), Room(entries=3, size=10))
+        assert list(scratch.linked.values()) == ["my data [1]"]
+        assert subject.git("status", "--porcelain", cwd=scratch.root) == ""
+
+
+@posix
 def test_source_in_a_large_ignored_folder_is_copied(synced):
     files = {".gitignore": "/out", "out/a.rs": "a", "out/large": "eleven bytes"}
     scratch = synced(files, sources=["out/a.rs"])

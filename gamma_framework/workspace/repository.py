@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from collections.abc import Collection
 from pathlib import Path
 
 from gamma_framework.workspace import files
@@ -40,6 +42,20 @@ def mirror_repository(original: Path, copy: Path) -> None:
         files.copy(path, copy / name)
     for name, content in written.items():
         files.write(copy / name, content)
+
+
+def ignore_links(paths: Collection[Path], top: Path) -> None:
+    """A pattern such as `data/` matches no link, so git would call these new files.
+
+    Only a repository below `top` is changed.
+    """
+    for path in paths:
+        folders = (folder for folder in path.parents if folder.is_relative_to(top))
+        if root := next((folder for folder in folders if (folder / ".git").is_dir()), None):
+            pattern = re.sub(r"[\\*?\[ ]", r"\\\g<0>", path.relative_to(root).as_posix())
+            (root / ".git/info").mkdir(exist_ok=True)
+            with (root / ".git/info/exclude").open("ab") as file:
+                file.write(os.fsencode(f"\n/{pattern}"))
 
 
 def _line(path: Path) -> str:

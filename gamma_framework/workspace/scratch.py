@@ -23,7 +23,7 @@ from gamma_framework.workspace.inventory import (
     is_cargo_output,
     is_folder,
 )
-from gamma_framework.workspace.repository import mirror_repository
+from gamma_framework.workspace.repository import ignore_links, mirror_repository
 from gamma_framework.workspace.surroundings import link_surroundings
 
 
@@ -93,6 +93,7 @@ class Scratch:
         self.linked = {}
         for path, _ in plan.linked:
             self._link(path)
+        ignore_links([self.root / path for path, _ in plan.linked], self._mirror)
         for path, names in folders.items():
             with contextlib.suppress(FileNotFoundError):
                 copier.folder(self.checkout / path, self.root / path, names, path in ("", *always))
