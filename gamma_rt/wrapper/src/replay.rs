@@ -220,7 +220,8 @@ fn compile_doctests(launch: &[OsString]) -> io::Result<i32> {
 
 /// Stands between that rustdoc and rustc, so that a doctest meets the rules of the user's toolchain.
 fn compile_doctest(rustc: &OsString, args: &[OsString]) -> io::Result<i32> {
-    let mut words = [&[rustc.clone()], &arguments::expanded(args)[..]].concat();
+    let mut words = arguments::expanded(args);
+    words.insert(0, rustc.clone());
     // rustdoc would run merged doctests in spite of `--no-run`. Now it compiles them one by one.
     let is_merged = |word: &OsString| word.to_string_lossy().contains("doctest_bundle_");
     if words.iter().any(is_merged) {
