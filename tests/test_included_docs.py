@@ -60,6 +60,8 @@ pub use unselected::outer as alias;
     killed = dict.fromkeys((*WAYS, "LIMIT"), "killed")
     assert outcomes(run) == {**killed, "unnamed": "uncovered", "UNNAMED": "survived"}
     assert run.rebuilt == len(killed)
+    assert "OUT_DIR/book.rs" in run.report["testFiles"]
+    assert str(subject.home) not in str(run.report["testFiles"])
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a shell")

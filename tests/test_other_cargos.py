@@ -76,6 +76,7 @@ def test_a_cargo_with_no_environment_builds_the_guarded_code(clean):
     before = program.read_bytes()
     run = subject.run(*ONE)
     assert (run.outcomes(), run.rebuilt) == (["killed"], 0)
+    subject.audit_all(run)
     assert program.read_bytes() == before
 
 

@@ -71,11 +71,6 @@ class FinishedBuild(CargoAccess):
     def recorder(self, status: int) -> LaunchRecorder:
         return self._driver.recorder(f"keep-{status}", self.folder)
 
-    def recorder_for_tool(self) -> LaunchRecorder:
-        """To stand in for a program that Cargo runs with no runner, such as rustdoc."""
-        recorder = self._driver.recorder("record-0", self.folder)
-        return evolve(recorder, setup=evolve(self._driver.setup, runner=()))
-
     def file_of(self, target: Target) -> str:
         return Path(os.path.relpath(target.root, self.root)).as_posix()
 

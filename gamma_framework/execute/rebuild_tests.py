@@ -77,7 +77,8 @@ class PlainTests:
         """Learns what each test costs with no mutant. Gives those that fail."""
         coverage = CoverageRunner(dispatcher, 0, _UNMUTATED, lambda _: None)
         samples = coverage.run_suites(runnables)
-        while sum(
+        # A test that met a link to an ignored file needs a copy of it, and no other right.
+        while not self._runners.local.rules.has_refused and sum(
             coverage.grant_need(s, OPTIONAL_NEEDS & ~Need.LARGE_STACK)
             for s in samples
             if not s.passed

@@ -100,6 +100,11 @@ class WriteRules:
         finally:
             self.known, self._enforcing = before
 
+    @property
+    def has_refused(self) -> bool:
+        """Whether `take_refused` would give anything."""
+        return bool(self._refused)
+
     def take_refused(self) -> set[str]:
         """The read-only paths that were written to with no mutant, since the last call."""
         with self._lock:

@@ -21,6 +21,7 @@ _RESULT = re.compile(
 )
 _IGNORED = re.compile(r"^test (.* \(line \d+\))(?: - [a-z ]+)? \.\.\. ignored\b", re.MULTILINE)
 _SECTION = re.compile(r"^---- (.* \(line \d+\)) stdout ----\r?$", re.MULTILINE)
+_IN_OUT_DIR = re.compile(r"^(?:/|\w:/|target/).*?\bbuild/.*?/out/")
 _NUMBER = re.compile(r"^gamma-recorded (\d+)\r?$", re.MULTILINE)
 # The 2024 edition merges a crate's doctests into one executable, which starts the program in this
 # variable once for each doctest. The variable is internal to rustdoc, so there is a fallback.
@@ -75,7 +76,17 @@ def collect(build: Build) -> list[Doctest]:
         found += _meant_to_fail(build, quiet, filters)
     elif quiet:
         build.warn("doctests do not judge: this Cargo gives them no runner, as 1.89 and later do")
-    return [doctest for doctest in found if doctest.package in build.libraries]
+    own = (doctest for doctest in found if doctest.package in build.libraries)
+    return [evolve(doctest, name=_portable(build, doctest.name)) for doctest in own]
+
+
+def _portable(build: Build, name: str) -> str:
+    """rustdoc names an included file by its whole path, which differs in each copy."""
+    _, separator, rest = name.partition(" - ")
+    inside = _file_in(name).removeprefix(f"{build.root.as_posix()}/")
+    if (short := _IN_OUT_DIR.sub("OUT_DIR/", inside)) == _file_in(name):
+        return name
+    return short + separator + rest
 
 
 def _count_ignored(build: Build, output: str) -> None:
