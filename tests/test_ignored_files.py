@@ -120,7 +120,7 @@ def test_the_build_and_the_tests_read_ignored_files_and_vendored_crates(crate):
 
 @posix
 def test_a_huge_folder_is_not_copied_and_nothing_changes_it(crate):
-    need("seccomp", bool(protection().files))
+    need("seccomp", "seccomp" in protection().files)
     subject = crate(
         {
             ".gitignore": "/data",

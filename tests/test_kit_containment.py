@@ -180,7 +180,7 @@ class Misreporting:
 )
 def test_a_wrong_use_of_a_write_policy_is_rejected(policy, writes, fault, tmp_path):
     with contextlib.closing(ProcessGroups()) as real:
-        need("seccomp", bool(real.probe().files))
+        need("seccomp", "seccomp" in real.probe().files)
         with pytest.raises(AssertionError, match=fault):
             trees.Yard.at(tmp_path, Misreporting(real, policy, writes), USABLE)._policies()
 
