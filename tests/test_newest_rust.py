@@ -3,12 +3,11 @@
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 from crates import manifest
-from host import need
+from host import need, nightly
 
 MUL = ("--mutators", "arith.add_to_mul")
 WORKSPACE = {
@@ -76,12 +75,6 @@ def newest():
     tools = Path(os.environ.get("GAMMA_NEWEST_RUST", "missing"), "bin")
     need("newest-rust", (tools / "cargo").exists())
     return {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
-
-
-def nightly():
-    installed = shutil.which("rustup") and subprocess.check_output(["rustup", "toolchain", "list"])
-    need("nightly-rust", bool(installed and re.search(rb"^nightly-\D", installed, re.MULTILINE)))
-    return {"RUSTUP_TOOLCHAIN": "nightly"}
 
 
 def next_layout():

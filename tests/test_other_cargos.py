@@ -1,12 +1,11 @@
 """A Cargo that a build script or a test starts, and the user's settings for Gamma's own."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from crates import manifest
-from host import need
+from host import need, nightly
 
 from gamma_framework.api import CampaignError
 from gamma_framework.process import stalls
@@ -147,15 +146,6 @@ def test_arguments_that_cargo_puts_in_a_file_are_read(crate):
     subject.write({".cargo/config.toml": f'build.rustflags = ["--cfg={"x" * (1 << 20)}"]'})
     run = subject.run(*ONE)
     assert (run.outcomes("add"), run.rebuilt) == (["killed"], 0)
-
-
-def nightly():
-    need(
-        "nightly",
-        bool(shutil.which("rustup"))
-        and b"nightly" in os.popen("rustup toolchain list").read().encode(),
-    )
-    return {"RUSTUP_TOOLCHAIN": "nightly"}
 
 
 @pytest.mark.parametrize("has_lock_file", [True, False])

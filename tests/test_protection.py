@@ -155,3 +155,33 @@ def test_a_daemon_with_no_environment_or_descriptor_runs_its_mutant(crate, backe
 )
 def test_the_temporary_folder_leaves_room_for_a_sockets_name(usual, interposes, wanted):
     assert needs_shorter(usual, interposes) == wanted
+
+
+def test_a_build_that_is_kept_from_linked_files_is_replayed_without_seccomp(crate, papers):
+    subject = crate(
+        {
+            "Cargo.toml": manifest(extra="[lib]\nproc-macro = true"),
+            "target/release/.cargo-lock": "",
+            "build.rs": 'fn main() { std::fs::write("target/release/made", "").unwrap(); }',
+            "src/lib.rs": """
+                fn add(a: u32) -> u32 { a + 3 }
+                #[proc_macro] pub fn eight(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+                    add(5).to_string().parse().unwrap()
+                }""",
+            "tests/t.rs": "#[test] fn t() { assert_eq!(subject::eight!(), 8); }",
+        }
+    )
+    said = restricted(subject, "run", *ARGS, "arith.add_to_mul")
+    assert "1 mutant: 1 killed" in said
+    assert "plain edits" not in said
+    assert os.listdir(subject.root / "target/release") == [".cargo-lock"]
+
+
+def test_with_no_protection_what_cargo_built_is_copied(crate):
+    test = '#[test] fn w() { std::fs::write("target/release/program", "").unwrap(); }'
+    built = {"target/release/.cargo-lock": "", "target/release/program": "mine"}
+    subject = crate({"src/lib.rs": SIMPLE + test, **built})
+    env = subject.install("containment", "careless", CLAIMS_PROTECTION)
+    chosen = ("--containment", "careless", "--allow-unprotected")
+    assert subject.run(*ARGS, "arith.add_to_mul", *chosen, env=env).outcomes() == ["killed"]
+    assert (subject.root / "target/release/program").read_text() == "mine"

@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from gamma_framework.cargo.runner import RunnerSetup
 from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.trial import Launch
+from gamma_framework.process.interposer import remove_interposer
 
 _END = b"\0end"
 
@@ -44,4 +45,5 @@ def read_launch(path: Path) -> Launch:
     cwd, count, *rest = map(os.fsdecode, record.split(b"\0")[:-1])
     argv, pairs = rest[: int(count)], rest[int(count) :]
     env = dict(zip(pairs[::2], pairs[1::2], strict=True))
+    remove_interposer(env)
     return Launch(tuple(argv), cwd, env)

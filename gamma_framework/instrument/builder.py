@@ -60,6 +60,8 @@ class Builder:
     _schema: Path
     passed_under_cargo: set[CaseId] = Factory(set)
     """The tests that failed for Gamma with no mutant, and were seen to pass for the user."""
+    protects_files: bool = True
+    """If not, nothing stops a write through a link, so the copies have as few as they can."""
 
     @property
     def differences(self) -> Differences:
@@ -176,8 +178,9 @@ class Builder:
     ) -> None:
         scope, project = self.scope, self.scope.project
         has_links = self.differences.has(Difference.LINKS_TO_IGNORED_FILES)
-        usual = USUAL_ROOM if has_links else LARGE_ROOM
+        usual = USUAL_ROOM if has_links and self.protects_files else LARGE_ROOM
         room = ANY_ROOM if scope.settings.cache.copy_ignored else room or usual
+        room = evolve(room, takes_builds=not self.protects_files)
         excluded = {project.target_dir, scope.artifacts, self.cache}
         in_target = others_in_target(scratch, project.target_dir, self._own_folders(), excluded)
         scratch.sync(sources, excluded, room, target_dir, in_target)

@@ -8,9 +8,9 @@ import blake3
 
 from gamma_framework.model.trial import Completed
 from gamma_framework.process.parallel import in_background
+from gamma_framework.process.rust_sources import runtime_sources
 from gamma_framework.process.tools import run_tool
 
-_PACKAGE = Path(__file__).parent.parent
 _FAILURE = "Gamma's runtime does not compile with this toolchain"
 _FLAGS = ("--edition=2021", "--cap-lints=allow", "-Ccodegen-units=1")
 _RUNTIME_FLAGS = (*_FLAGS, "--crate-name=gamma_rt", "--crate-type=rlib", "-O")
@@ -18,12 +18,6 @@ _WITHOUT_FEATURE = {
     "constant": "each mutant in a macro or a `const fn` gets a build of its own",
     "observe": "findings say less about whether a mutant changed a value",
 }
-
-
-def runtime_sources() -> Path:
-    """A wheel has them inside the package, and a checkout beside it."""
-    inside = _PACKAGE / "gamma_rt"
-    return inside if inside.is_dir() else _PACKAGE.parent / "gamma_rt"
 
 
 def runtime_key(compiler_version: str) -> str:

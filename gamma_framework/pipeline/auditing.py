@@ -65,11 +65,12 @@ def rejudge(
     settings = evolve(settings, select=select, tests=evolve(settings.tests, own_tests=own_tests))
     members = Members((*mutated,), (*tested, *members.tested), (*built,))
     with (
-        open_builder(BuildScope.of(project, settings, members), emit) as builder,
+        open_builder(BuildScope.of(project, settings, members), emit) as opened,
         open_runners(
-            Registry(settings.plugin_options), settings, project.root, builder.cache
+            Registry(settings.plugin_options), settings, project.root, opened.cache
         ) as runners,
     ):
+        builder = evolve(opened, protects_files=runners.protects_files)
         by_id = {result.mutant.id: result for result in results}
         mutants = [result.mutant for result in results]
         compiled = {r.mutant.id for r in results if r.verdict.outcome in _COMPILED}

@@ -50,9 +50,10 @@ def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolcha
     registry, scope = discovery.registry, discovery.scope
     with (
         open_publisher(registry, settings.plugins, settings.output, scope.artifacts) as publisher,
-        open_builder(scope, publisher.emit) as builder,
-        open_runners(registry, settings, project.root, builder.cache) as runners,
+        open_builder(scope, publisher.emit) as opened,
+        open_runners(registry, settings, project.root, opened.cache) as runners,
     ):
+        builder = evolve(opened, protects_files=runners.protects_files)
         publisher.set_aside_last_reports()
         for tries_left in reversed(range(_MOST_DISCOVERIES)):
             with contextlib.suppress(SourcesChangedError):

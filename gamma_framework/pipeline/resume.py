@@ -60,7 +60,8 @@ def resume_campaign(project: Project, given: Settings) -> None:
         @functools.cache
         def builder() -> Builder:
             scope = _stored_scope(project, settings, kept.building)
-            return stack.enter_context(open_builder(scope, emit, cache))
+            opened = stack.enter_context(open_builder(scope, emit, cache))
+            return evolve(opened, protects_files=runners.protects_files)
 
         def prepare(plan: RunPlan, mutants: Sequence[Mutant], packages: Sequence[str]) -> RunPlan:
             population = Population(plan.mutants, sources, tuple(sources))

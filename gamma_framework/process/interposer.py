@@ -9,6 +9,7 @@ import blake3
 from attrs import frozen
 
 from gamma_framework.process.parallel import in_background
+from gamma_framework.process.rust_sources import runtime_sources
 from gamma_framework.process.tools import run_tool
 
 _LIBRARY = "gamma_interposer" + {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
@@ -31,7 +32,7 @@ class Interposer:
 
 def build_interposer(store: Path, temporary: Path, cwd: Path) -> Interposer:
     """The build is kept in `store`, and offered in `temporary`. `cwd` selects the toolchain."""
-    sources, hasher = _sources(), blake3.blake3()
+    sources, hasher = runtime_sources() / "interposer" / "src", blake3.blake3()
     for path in sorted(sources.rglob("*.rs")):
         hasher.update(path.read_bytes())
     folder = store / hasher.hexdigest(6)
@@ -63,10 +64,3 @@ def remove_interposer(env: dict[str, str]) -> None:
     for name in _PRELOADS:
         if others := [p for p in env.pop(name, "").split(":") if p and not p.endswith(_LIBRARY)]:
             env[name] = ":".join(others)
-
-
-def _sources() -> Path:
-    """A wheel has them inside the package, and a checkout beside it."""
-    package = Path(__file__).parent.parent
-    inside = package / "gamma_rt"
-    return (inside if inside.is_dir() else package.parent / "gamma_rt") / "interposer" / "src"

@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from gamma_framework.workspace.inventory import Listed, inventory, is_cargo_output, is_folder
 
@@ -18,6 +18,8 @@ class Room:
     entries: float
     """Inside ignored folders. Each entry of the copy is looked at again after tests have run."""
     size: float
+    takes_builds: bool = False
+    """Whether it is for what Cargo has built too, which is large and seldom read."""
 
 
 USUAL_ROOM = Room(1000, 32 << 20)
@@ -40,7 +42,7 @@ def plan_copy(
     room: Room,
     more: Iterable[Listed] = (),
 ) -> CopyPlan:
-    """`more` are treated as ignored. What Cargo built is never copied."""
+    """`more` are treated as ignored."""
     left_out: list[Listed] = list(more)
     copied = list(inventory(root, needed, excluded, False, left_out))
     holders = {above for path in excluded for above in path.parents}
@@ -73,10 +75,14 @@ def entries_of(root: Path, folder: str, excluded: Collection[Path] = ()) -> list
 def fitting(entries: Iterable[os.DirEntry[str]], room: Room) -> tuple[set[str], Room]:
     """The paths of as many as there is room for, smallest first, and the room that is left."""
     chosen = set()
-    sizes = ((*_size(entry, room), entry.path) for entry in entries if not _is_built(entry))
+    sizes = (
+        (*_size(entry, room), entry.path)
+        for entry in entries
+        if room.takes_builds or not _is_built(entry)
+    )
     for count, size, path in sorted(sizes):
         if count <= room.entries and size <= room.size:
-            room = Room(room.entries - count, room.size - size)
+            room = evolve(room, entries=room.entries - count, size=room.size - size)
             chosen.add(path)
     return chosen, room
 
@@ -89,7 +95,7 @@ def _size(top: os.DirEntry[str], room: Room) -> tuple[int, int]:
         with contextlib.suppress(OSError):
             if not is_folder(entry):
                 size += entry.stat(follow_symlinks=False).st_size
-            elif not is_cargo_output(entry.path):
+            elif room.takes_builds or not is_cargo_output(entry.path):
                 with os.scandir(entry.path) as inside:
                     for own in inside:
                         if (count := count + 1) > room.entries:

@@ -7,6 +7,13 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs, iter};
 
+const OF_TRIAL: [&str; 4] = [
+    "GAMMA_CHECKER",
+    "GAMMA_TREE_SLOT",
+    "LD_PRELOAD",
+    "DYLD_INSERT_LIBRARIES",
+];
+
 /// Writes `N.launch` beside `recorder`: the folder, the number of arguments, the arguments and the
 /// environment, each ended by NUL, and then `end`. With `keep`, the program outlives its temporary
 /// folder.
@@ -73,6 +80,12 @@ impl Recorded {
         // Cargo's job server is gone.
         for name in ["CARGO_MAKEFLAGS", "MAKEFLAGS", "MFLAGS"] {
             command.env_remove(name);
+        }
+        // So is the trial that it may have run in. An interposer adds the present one's variables.
+        if self.variables.iter().any(|(name, _)| name == OF_TRIAL[0]) {
+            for name in OF_TRIAL {
+                command.env_remove(name);
+            }
         }
         command
     }

@@ -277,5 +277,6 @@ PLUGIN = Plugin(Restarting, api=1, summary="")
 def test_a_run_that_restarts_itself_points_to_migrate_once(subject):
     subject.write({OLD: ""})
     env = subject.install("containment", "restarting", RESTARTING)
-    done = subject.gamma("run", "--containment", "restarting", "-D", "-", stdin="", env=env)
+    args = ("--containment", "restarting", "--allow-unprotected", "-D", "-")
+    done = subject.gamma("run", *args, stdin="", env=env)
     assert done.stderr.count("`gamma migrate`") == 1
