@@ -157,7 +157,8 @@ def test_the_temporary_folder_leaves_room_for_a_sockets_name(usual, interposes, 
     assert needs_shorter(usual, interposes) == wanted
 
 
-def test_a_build_that_is_kept_from_linked_files_is_replayed_without_seccomp(crate, papers):
+@pytest.mark.parametrize("host", [(), RESTRICTED], ids=["usual", "restricted"])
+def test_a_build_that_is_kept_from_linked_files_still_judges_proc_macros(crate, papers, host):
     subject = crate(
         {
             "Cargo.toml": manifest(extra="[lib]\nproc-macro = true"),
@@ -171,9 +172,9 @@ def test_a_build_that_is_kept_from_linked_files_is_replayed_without_seccomp(crat
             "tests/t.rs": "#[test] fn t() { assert_eq!(subject::eight!(), 8); }",
         }
     )
-    said = restricted(subject, "run", *ARGS, "arith.add_to_mul")
-    assert "1 mutant: 1 killed" in said
-    assert "plain edits" not in said
+    done = subject.command(*host, *GAMMA, "run", *ARGS, "arith.add_to_mul")
+    assert "1 mutant: 1 killed" in done.stdout, done.stderr
+    assert "plain edits" not in done.stderr
     assert os.listdir(subject.root / "target/release") == [".cargo-lock"]
 
 

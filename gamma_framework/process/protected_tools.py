@@ -11,6 +11,7 @@ from gamma_framework.model.errors import CampaignError
 from gamma_framework.model.project import Project
 from gamma_framework.model.trial import Completed, Launch, Limits, Need, Purpose, Stop, Trial
 from gamma_framework.model.writes import Writes
+from gamma_framework.process import slot
 from gamma_framework.process.environment import BUILDING
 from gamma_framework.process.runner import TrialRunner
 from gamma_framework.process.tools import RunTool, ToolTimeoutError, run_unprotected
@@ -82,6 +83,8 @@ class ProtectedTools:
         outputs = [self._folders[0] / f"gamma.{stream}" for stream in ("stdout", "stderr")]
         argv = (str(self._wrapper), "--redirect", *map(str, outputs), *launch.argv)
         redirected = evolve(launch, argv=argv).with_env(**{BUILDING: "1"})
+        if own_slot := launch.env.get(slot.VARIABLE):
+            redirected = redirected.with_env(GAMMA_BUILD_SLOT=own_slot)
         limits = Limits(wall=seconds, memory=self.memory)
         with _relaying(outputs[1], relay):
             evidence = self._runner.run(

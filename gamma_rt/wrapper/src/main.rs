@@ -64,6 +64,11 @@ fn run() -> io::Result<i32> {
             for name in ["GAMMA_SLOT", "GAMMA_SLOT_DESCRIPTOR", "GAMMA_BUILDING"] {
                 command.env_remove(name);
             }
+            // The trial's slot has taken the place of the build's own.
+            if let Some(slot) = env::var_os("GAMMA_BUILD_SLOT") {
+                command.env_remove("GAMMA_BUILD_SLOT");
+                command.env("GAMMA_SLOT", slot).env("GAMMA_BUILDING", "1");
+            }
             Ok(command.args(rest).status()?.code().unwrap_or(1))
         }
         (_, [flag, record, folder]) if flag == "--check" || flag == "--expand" => {
