@@ -166,7 +166,7 @@ def test_a_test_that_cannot_do_with_a_link_gets_a_copy(crate):
     sparse(subject.root / "data/large", 33 << 20)
     run = subject.run(*ONE)
     assert run.outcomes() == ["killed"]
-    assert "large ignored files are copied" in run.stderr
+    assert "more ignored files are copied" in run.stderr
 
 
 def test_programs_and_the_workspace_are_found_by_their_usual_paths(crate):
@@ -197,6 +197,21 @@ def test_programs_and_the_workspace_are_found_by_their_usual_paths(crate):
     assert "Retrying" not in run.stderr
     subject.audit_all(run)
     assert snapshot(subject.root / "target/debug") == before
+
+
+def test_what_the_user_has_put_beside_the_programs_is_there(crate):
+    test = """
+        #[test] fn adds() {
+            assert!(std::path::Path::new("target/debug/tool").exists());
+            let Ok(five) = std::fs::read_to_string("target/debug/five") else { return };
+            assert_eq!(add(five.parse().unwrap()), 8);
+        }"""
+    built = {"target/debug/five": "5", "target/debug/tool": "", "target/debug/tool.d": ""}
+    subject = crate({"src/lib.rs": ADD + test, **built})
+    run = subject.run(*ONE)
+    assert run.outcomes() == ["killed"]
+    assert "more ignored files are copied" in run.stderr
+    subject.audit_all(run)
 
 
 def test_a_file_that_the_build_adds_to_the_source_is_there_in_the_next_run(crate):

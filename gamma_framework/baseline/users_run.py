@@ -90,10 +90,10 @@ def _run(builder: Builder, runners: Runners, commands: Sequence[Sequence[str]]) 
 
     try:
         scratch, cargo = builder.prepare_users_copy(None)
-        linked, runs = set(scratch.linked), attempt(scratch, cargo)
-        if linked and any(done.status for done in runs):
+        lacked, runs = {*scratch.linked, *scratch.missing}, attempt(scratch, cargo)
+        if lacked and any(done.status for done in runs):
             scratch, cargo = builder.prepare_users_copy(LARGE_ROOM)
-            is_new = scratch.linked.keys() != linked
+            is_new = {*scratch.linked, *scratch.missing} != lacked
             if is_new and not any(done.status for done in attempt(scratch, cargo)):
                 builder.retry_without(Difference.LINKS_TO_IGNORED_FILES)
         return runs

@@ -36,6 +36,7 @@ from gamma_framework.workspace.ignored import ANY_ROOM, LARGE_ROOM, USUAL_ROOM, 
 from gamma_framework.workspace.inventory import is_cargo_output
 from gamma_framework.workspace.scratch import Scratch
 from gamma_framework.workspace.target import (
+    copy_additions,
     link_build,
     link_workspace,
     others_in_target,
@@ -103,6 +104,7 @@ class Builder:
         """A third copy, and the user's own `cargo test` in it, with no setting of Gamma's."""
         scratch = scratch_of(self.scope.project, self.cache / "plain")
         self._sync(scratch, (), None, room)
+        self._copy_additions(scratch, scratch.target, room)
         driver = self._driver(scratch, scratch.target, ())
         env = {**of_user(), **driver.recipe.variables, "PWD": str(driver.invocation.cwd)}
         if driver.setup.has_target_folder:
@@ -177,17 +179,28 @@ class Builder:
         room: Room | None = None,
     ) -> None:
         scope, project = self.scope, self.scope.project
-        has_links = self.differences.has(Difference.LINKS_TO_IGNORED_FILES)
-        usual = USUAL_ROOM if has_links and self.protects_files else LARGE_ROOM
-        room = ANY_ROOM if scope.settings.cache.copy_ignored else room or usual
-        room = evolve(room, takes_builds=not self.protects_files)
+        room = self._room(room)
         excluded = {project.target_dir, scope.artifacts, self.cache}
         in_target = others_in_target(scratch, project.target_dir, self._own_folders(), excluded)
         scratch.sync(sources, excluded, room, target_dir, in_target)
         if scratch.lost_files:
             rerun_build_scripts(scratch, project)
 
+    def _room(self, wanted: Room | None = None) -> Room:
+        has_links = self.differences.has(Difference.LINKS_TO_IGNORED_FILES)
+        usual = USUAL_ROOM if has_links and self.protects_files else LARGE_ROOM
+        room = ANY_ROOM if self.scope.settings.cache.copy_ignored else wanted or usual
+        return evolve(room, takes_builds=not self.protects_files)
+
+    def _copy_additions(self, scratch: Scratch, target_dir: Path, room: Room | None) -> None:
+        toolchain = self.scope.toolchain.result()
+        folder = Path(*[toolchain.target] * toolchain.names_target, self._recipe.profile_folder)
+        original = self.scope.project.target_dir / folder
+        programs = bool(room) or not self.differences.has(Difference.LINKS_TO_IGNORED_FILES)
+        scratch.missing = copy_additions(original, target_dir / folder, self._room(room), programs)
+
     def _connect(self, scratch: Scratch, driver: Driver) -> None:
+        self._copy_additions(scratch, driver.target_dir, None)
         if driver.target_dir != scratch.target:
             link_workspace(scratch, driver.target_dir)
             link_build(scratch, driver.target_dir, self._own_folders())

@@ -10,7 +10,7 @@ class Difference(StrEnum):
     """Each value says what holds once the difference is removed."""
 
     NO_DEBUG_INFORMATION = "debug information is on"
-    LINKS_TO_IGNORED_FILES = "large ignored files are copied"
+    LINKS_TO_IGNORED_FILES = "more ignored files are copied"
     TARGET_OUTSIDE_COPY = "plain edits are built inside the copy"
 
 

@@ -111,3 +111,12 @@ def copy(original: Path, path: Path) -> None:
         remove(path)
         shutil.copyfile(original, path)
     path.chmod(stat.S_IMODE(original.stat().st_mode) | stat.S_IWUSR)
+
+
+def copy_whole(original: Path, path: Path) -> None:
+    """Copies a file or a folder, with modes and times."""
+    remove(path)
+    if original.is_dir():
+        shutil.copytree(original, path, symlinks=True)
+    elif original.is_file():
+        shutil.copy2(original, path)

@@ -42,6 +42,8 @@ class Scratch:
         self.target = self.root / target
         self.linked: dict[Path, str] = {}
         """The ignored entries that were too large to copy: each real path, and its path here."""
+        self.missing: set[str] = set()
+        """The names of what the copy lacks of the folder that `cargo test` builds in."""
         self.lost_files = False
         """Whether the last sync removed or replaced something that a build may have written."""
 
@@ -151,10 +153,8 @@ class Scratch:
                 files.link(self.root / inner, self._link_target(source), like=source)
             elif entry.path not in cheap:
                 self._link(inner)
-            elif entry.is_dir():
-                shutil.copytree(entry.path, self.root / inner, symlinks=True)
-            elif entry.is_file():
-                shutil.copy2(entry.path, self.root / inner)
+            else:
+                files.copy_whole(Path(entry.path), self.root / inner)
 
     def _remove_all_but(self, expected: Set[str], linked: Set[str]) -> bool:
         """Says whether it removed anything outside the target folder."""

@@ -10,12 +10,14 @@ from pathlib import Path
 
 from gamma_framework.model.project import Project
 from gamma_framework.workspace import files, links
-from gamma_framework.workspace.ignored import entries_of
+from gamma_framework.workspace.ignored import Room, entries_of, fitting
 from gamma_framework.workspace.inventory import Listed
 from gamma_framework.workspace.scratch import Scratch
 from gamma_framework.workspace.surroundings import link_entries
 
 _COMPILER_FACTS = ".rustc_info.json"
+_CARGO_FOLDERS = (".fingerprint", "build", "deps", "examples", "incremental")
+_OF_CARGO = ".cargo-"
 
 
 def scratch_of(project: Project, cache: Path) -> Scratch:
@@ -35,6 +37,26 @@ def others_in_target(
     )
     rebuilt = {*own_folders, _COMPILER_FACTS, "CACHEDIR.TAG", "cargo-gamma"}
     return [(path, entry) for path, entry in entries if entry.name not in rebuilt]
+
+
+def copy_additions(original: Path, folder: Path, room: Room, with_programs: bool) -> set[str]:
+    """Copies what the user keeps in the folder of a profile, and names what it leaves out.
+
+    Cargo replaces each program that it builds. An older one has no mutant, and so is a last resort.
+    """
+    entries = [entry for _, entry in entries_of(original.parent, original.name)]
+    listed = {entry.name.removesuffix(".d") for entry in entries if entry.name.endswith(".d")}
+    entries = [
+        e
+        for e in entries
+        if not (e.name.endswith(".d") or e.name.startswith(_OF_CARGO) or e.name in _CARGO_FOLDERS)
+    ]
+    wanted = (e for e in entries if with_programs or e.name.partition(".")[0] not in listed)
+    chosen, _ = fitting(wanted, room)
+    for path in map(Path, chosen):
+        folder.mkdir(parents=True, exist_ok=True)
+        files.copy_whole(path, folder / path.name)
+    return {entry.name for entry in entries if entry.path not in chosen}
 
 
 def link_build(scratch: Scratch, target_dir: Path, folders: Sequence[str]) -> None:
