@@ -79,6 +79,18 @@ def test_a_cargo_with_no_environment_builds_the_guarded_code(clean):
     assert program.read_bytes() == before
 
 
+@pytest.mark.parametrize("key", ["target-dir", "build-dir"])
+def test_another_cargo_puts_no_guards_in_a_folder_that_the_user_has_set(clean, key):
+    test = f'#[test] fn runs() {{ assert_eq!({CARGO}.args(["run", "-q"]).output().unwrap().stdout, b"8"); }}'
+    subject = clean(
+        {"src/main.rs": ADD + 'fn main() { print!("{}", add(5)); }', "tests/t.rs": test}
+    )
+    own = subject.home / "own"
+    subject.write({".cargo/config.toml": f'build.{key} = "{own.as_posix()}"'})
+    assert "1 mutant: 1 killed" in subject.gamma("run", *ONE).stdout
+    assert not (own / "debug").exists()
+
+
 def test_a_member_that_the_build_compiles_for_wasm_is_judged_by_plain_edits(clean):
     cross = os.environ.get("GAMMA_PLATFORMS", "") + "/cross"
     need("cross-rust", Path(cross, "lib/rustlib/wasm32-unknown-unknown").is_dir())

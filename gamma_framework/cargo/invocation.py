@@ -66,6 +66,8 @@ class Invocation:
         if self.setup.has_build_folder:
             # A build script that is given this folder would wait for the lock on it.
             env[environment.FOR_TESTS + _BUILD_FOLDER] = target
+            # Given two paths to one folder, Cargo would wait for its own lock.
+            env[environment.FOR_TESTS + _TARGET_FOLDER] = target
         settings = {
             "build.rustc": self.toolchain.rustc,
             "build.rustdoc": self._rustdoc,
