@@ -60,6 +60,18 @@ def test_another_cargo_builds_as_it_would_have(clean, harness):
     assert "Retrying" not in run.stderr
 
 
+def test_a_script_that_passes_on_its_variables_is_not_taken_for_another_cargo(crate):
+    script = """
+        fn main() {
+            for name in ["NUM_JOBS", "OPT_LEVEL"] {
+                println!("cargo:rustc-env={name}={}", std::env::var(name).unwrap());
+            }
+        }"""
+    source = "const EIGHT: u64 = 5 + 3;\n#[test] fn t() { assert_eq!(EIGHT, 8); }"
+    run = crate({"build.rs": script, "src/lib.rs": source}).run(*ONE)
+    assert (run.outcomes(), run.rebuilt) == (["killed"], 0)
+
+
 def test_a_cargo_with_no_environment_builds_the_guarded_code(clean):
     test = f"""
         #[test] fn runs() {{

@@ -95,7 +95,7 @@ class Remedies:
         red = cases if is_stopped else failing_under_cargo(cases, runnables, builder, self._runners)
         if red:
             own = [failure for failure in failures if failure.case in red]
-            raise red_baseline(own, builder.scope.artifacts, builder.advice_on_links())
+            raise red_baseline(own, builder.scope.artifacts, builder.advice_on_copy())
         builder.retry_without(Difference.NO_DEBUG_INFORMATION)
         self._leave_out(failures, "it fails in Gamma's build, though not under `cargo test`")
         self._tried_without_guards.clear()

@@ -56,7 +56,7 @@ def unbuilt_error(build: BuildOutput, builder: Builder, runners: Runners) -> Cam
     return CampaignError(
         "the tests do not compile, even with no mutant",
         detail=detail,
-        help="make `cargo test --no-run` pass" + builder.advice_on_links(),
+        help="make `cargo test --no-run` pass" + builder.advice_on_copy(),
     )
 
 

@@ -54,6 +54,7 @@ class Invocation:
             "PWD": str(self.cwd),
             "RUSTC_WRAPPER": str(self.wrapper),
             environment.OWN_BUILD: target,
+            environment.PROFILE: recipe.profile_folder,
             environment.INCREMENTAL: recipe.incremental,
             **({} if recipe.debug_information else {environment.NO_DEBUG: "1"}),
             **({environment.OPTIMISING: "1"} if recipe.optimised else {}),

@@ -124,12 +124,11 @@ class Builder:
                 remove(self._target_dir(name))
         raise DifferenceRemovedError
 
-    def advice_on_links(self) -> str:
+    def advice_on_copy(self) -> str:
         """To follow other advice, about a failure that the user's own checkout may not have."""
         names = sorted(n for at, n in self.scratch.linked.items() if not is_cargo_output(at))
-        if not names:
-            return ""
-        return f"; if it does, pass `--copy-ignored`, since the copy only links to {some_of(names)}"
+        links = f", and only links to {some_of(names)} unless you pass `--copy-ignored`"
+        return "; if it passes in your checkout, the copy has another path" + links * bool(names)
 
     @property
     def wrapper(self) -> Path:

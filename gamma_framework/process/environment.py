@@ -7,6 +7,8 @@ from gamma_framework.model.trial import Launch, Need
 
 OWN_BUILD = "GAMMA_OWN_BUILD"
 """The target folder of a Cargo that Gamma started. Without it, the wrapper changes no setting."""
+PROFILE = "GAMMA_PROFILE"
+"""The folder in there that this Cargo builds in."""
 NO_DEBUG = "GAMMA_NO_DEBUG"
 """Tells the rustc wrapper to leave out debug information."""
 INCREMENTAL = "GAMMA_INCREMENTAL"
@@ -29,7 +31,16 @@ SURVEY = "GAMMA_SURVEY"
 """Names the packages that the rustc wrapper only checks."""
 CHECKS = "GAMMA_CHECKS"
 """The folder in which the rustc wrapper writes down its commands for the workspace."""
-_OF_OWN_BUILD = (OWN_BUILD, NO_DEBUG, INCREMENTAL, FOR_TESTS, SPARED, DOCTESTS_OF, OPTIMISING)
+_OF_OWN_BUILD = (
+    OWN_BUILD,
+    PROFILE,
+    NO_DEBUG,
+    INCREMENTAL,
+    FOR_TESTS,
+    SPARED,
+    DOCTESTS_OF,
+    OPTIMISING,
+)
 # Gamma may itself be running under Gamma, or in a git hook.
 _NOT_THE_USERS = (*_OF_OWN_BUILD, BUILDING, "GAMMA_SLOT", USER_WRAPPER)
 _OF_GIT_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")

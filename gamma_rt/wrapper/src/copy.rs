@@ -6,6 +6,7 @@
 
 use crate::arguments::command;
 use crate::compile::target;
+use crate::units::output_of;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,9 +28,9 @@ const SETTINGS: [&str; 10] = [
     "GAMMA_SURVEY",
 ];
 
-pub fn forget_settings_of_another_build() {
-    // Cargo sets these for a build script, and never for rustc.
-    let in_build_script = is_set("NUM_JOBS") && is_set("OPT_LEVEL");
+pub fn forget_settings_of_another_build(args: &[OsString]) {
+    // Cargo sets these for a build script, which may pass them on to its own package's rustc.
+    let in_build_script = is_set("NUM_JOBS") && is_set("OPT_LEVEL") && !is_in_own_folder(args);
     if in_build_script || !is_own_build() {
         let is_setting = |name: &OsString| {
             let name = name.to_string_lossy();
@@ -40,6 +41,21 @@ pub fn forget_settings_of_another_build() {
             env::remove_var(name);
         }
     }
+}
+
+/// Gamma's Cargo holds the lock of its profile's folder, so no other can be building right there.
+fn is_in_own_folder(args: &[OsString]) -> bool {
+    let value = |name| PathBuf::from(env::var_os(name).unwrap_or_default());
+    let (target, profile) = (value(OWN_BUILD), value("GAMMA_PROFILE"));
+    let own = [
+        target.join(&profile),
+        target.join(value("GAMMA_TARGET")).join(&profile),
+    ];
+    let mut above = output_of(args)
+        .into_iter()
+        .flat_map(|(_, folder)| folder.ancestors());
+    let locked = above.find(|folder| folder.join(".cargo-lock").exists());
+    locked.is_some_and(|folder| own.iter().any(|path| path == folder))
 }
 
 pub fn is_own_build() -> bool {

@@ -47,7 +47,7 @@ fn run() -> io::Result<i32> {
             status.parse().map_err(io::Error::other)
         }
         (Some((_, "rustdoc")), _) => {
-            copy::forget_settings_of_another_build();
+            copy::forget_settings_of_another_build(&[]);
             compile::rustdoc(&arguments::expanded(&args))
         }
         #[cfg(feature = "replay")]
@@ -75,8 +75,8 @@ fn run() -> io::Result<i32> {
             check::again(record.as_ref(), folder, flag == "--expand")
         }
         (_, [rustc, rest @ ..]) => {
-            copy::forget_settings_of_another_build();
             let rest = arguments::expanded(rest);
+            copy::forget_settings_of_another_build(&rest);
             match spare::stand_in(&rest)? {
                 true => Ok(0),
                 false => compile::rustc(rustc, &rest),
