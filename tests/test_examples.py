@@ -135,7 +135,9 @@ class Program:
         main = f"{DRIVER}{declared}const MODULES: &[(&str, fn())] = &[{table}];"
         (self.folder / "main.rs").write_text(main, encoding="utf-8")
         wrapper = build_wrapper(self.folder / "wrapper", "rustc", self.folder)
-        command = [wrapper, "rustc", "main.rs", "--edition=2021", "-Awarnings"]
+        runtime = wrapper.with_name("host")
+        command = ["rustc", "main.rs", "--edition=2021", "-Awarnings", "-L", runtime]
+        command += ["--extern", f"__gamma_rt={runtime / 'libgamma_rt.rlib'}"]
         built = subprocess.run(
             command, cwd=self.folder, capture_output=True, text=True, check=False
         )

@@ -196,7 +196,7 @@ PLUGIN = Plugin(Blind, api=1, summary="")
 def test_a_memory_guarantee_that_the_host_cannot_give_is_an_error_unless_a_relaunch_gives_it(crate):
     subject = crate(subject_with({"f": "panic!()"}))
     subject.env |= subject.install("containment", "blind", BLIND)
-    args = (*MUL, "--containment", "blind")
+    args = (*MUL, "--containment", "blind", "--allow-unprotected")
     stderr = subject.gamma("run", *args, "--no-relaunch", "--memory", "enforce", status=3).stderr
     assert "cannot hold a memory ceiling" in stderr
     assert "memory not limited" in subject.run(*args, "--no-relaunch").stdout

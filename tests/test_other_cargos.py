@@ -166,8 +166,8 @@ def test_nothing_is_stripped_and_plain_edits_build_incrementally(crate):
 
 def test_arguments_that_cargo_puts_in_a_file_are_read(crate):
     subject = crate(f"#![deny(warnings)]\n{ADD}{ADDS}pub const FIVE: u64 = 2 + 3;")
-    # No host takes an argument of this length.
-    subject.write({".cargo/config.toml": f'build.rustflags = ["--cfg={"x" * (1 << 20)}"]'})
+    # Neither Linux nor Windows takes an argument of this length.
+    subject.write({".cargo/config.toml": f'build.rustflags = ["--cfg={"x" * (129 << 10)}"]'})
     run = subject.run(*ONE)
     assert (run.outcomes("add"), run.rebuilt) == (["killed"], 0)
 

@@ -42,6 +42,11 @@ class UnmutatedRun:
     def failed_alone(self) -> list[CaseId]:
         return [run.case for run in self.failed_runs if run.case.name and not run.passed]
 
+    @property
+    def suspects(self) -> list[CaseId]:
+        """The failing tests, if running each alone shows all that is wrong. Otherwise none."""
+        return self.failed_alone if len(self.failed_alone) == len(self.failures) else []
+
 
 def run_alone(
     coverage: CoverageRunner, runnables: Sequence[RunnableSuite], cases: Collection[CaseId]

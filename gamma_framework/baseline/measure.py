@@ -105,7 +105,7 @@ class BaselineRunner:
         ceiling = self._scope.settings.memory.baseline_memory_limit
         limits = Limits(wall=_MOST_SECONDS, memory=size_of(ceiling) if ceiling else None)
         remedies = Remedies(loop, collector, self._builder, self._runners, self._isolation)
-        failed_alone: list[CaseId] = []
+        suspects: list[CaseId] = []
         while True:
             ignored: list[int] = []
             finished, runnables, tree, dispatcher = self._set_up(build.output, ignored.append)
@@ -117,13 +117,13 @@ class BaselineRunner:
             self._emit(Status("Testing", f"{_count(runnables)} with no mutant{note}"))
             traces = bool(build.guards.traced_functions)
             coverage = CoverageRunner(dispatcher, build.site_count, limits, self._emit, traces)
-            run = run_unmutated(coverage, runnables, failed_alone)
+            run = run_unmutated(coverage, runnables, suspects)
             if copy_refused_files(self._runners.local, collector.scratch):
                 continue
             if not run.failures:
                 build, baseline = self._map(build, finished, runnables, run.suites, coverage)
                 break
-            failed_alone = run.failed_alone
+            suspects = run.suspects
             build = remedies.after(run, coverage, partial(self._runner_for, limits)) or build
         # No guard shows what these mutants do in a program for another target.
         packages = driver.compiled_without_guards()

@@ -83,11 +83,10 @@ class Remedies:
     def _try_original(self, run: UnmutatedRun, runner_for: RunnerFor) -> bool:
         """Says whether any test fails with no guards. One that the user sees fail ends the run."""
         builder, (coverage, runnables) = self._builder, runner_for(self._loop.build_original())
-        if len(run.failed_alone) == len(run.failures) and all(
-            sample.passed for sample in run_alone(coverage, runnables, run.failed_alone)
-        ):
+        alone = run_alone(coverage, runnables, run.suspects)
+        if alone and all(sample.passed for sample in alone):
             return False
-        if not (failures := run_unmutated(coverage, runnables, run.failed_alone).failures):
+        if not (failures := run_unmutated(coverage, runnables, run.suspects).failures):
             return False
         cases = [failure.case for failure in failures]
         # `cargo test` has no limits, and might never end.

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from gamma_framework.cargo.arguments import LOCK_FILE, SETTINGS, config, only
 from gamma_framework.cargo.metadata import cargo
@@ -36,6 +36,10 @@ _FILES = {
         }
     """,
 }
+# An older Cargo warns of Gamma's own arguments, which would only confuse in an error message.
+_UNKNOWN_SETTING = re.compile(
+    r"^warning: .*`(resolver|resolver\.lockfile-path|build\.warnings)`.*\n", re.MULTILINE
+)
 _COMMAND = re.compile(r"^ +Running `(.*)`\r?$", re.MULTILINE)
 
 
@@ -74,7 +78,8 @@ class ProbePackage:
                 (folder / name).write_text(text, encoding="utf-8")
         command, *rest = arguments
         options = ["--verbose", "--color=never", f"--manifest-path={folder / 'Cargo.toml'}"]
-        return run_tool([cargo(), command, *options, *rest], self.cwd, env)
+        done = run_tool([cargo(), command, *options, *rest], self.cwd, env)
+        return evolve(done, stderr=_UNKNOWN_SETTING.sub("", done.stderr))
 
 
 def commands(done: Completed) -> list[list[str]]:

@@ -9,7 +9,7 @@ import time
 import traceback
 from pathlib import Path
 
-from attrs import astuple, evolve
+from attrs import evolve
 
 from gamma_cgroup import ControlGroups
 from gamma_framework.model.trial import Launch, Limits, Trial
@@ -80,7 +80,9 @@ def protected(_):
         launch = evolve(shell(script), policy=evolve(policy, private=private))
         tree = backend.spawn(launch, 2, [], CEILING)
         tree.wait(60)
-        seen[name] = [[Path(path).name for path in paths] for paths in astuple(tree.close().writes)]
+        writes = tree.close().writes
+        groups = writes.created, writes.changed, writes.refused
+        seen[name] = [[Path(path).name for path in paths] for paths in groups]
     backend.close()
     return {**seen, "left": sorted(os.listdir(folder))}
 
