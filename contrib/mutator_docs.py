@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from gamma_framework.api import Mutator
-from gamma_framework.registry.catalogue import Catalogue
-from gamma_framework.registry.plugins import Registry
+from gamma_framework.ground.registry.catalogue import Catalogue
+from gamma_framework.ground.registry.plugins import Registry
 from gamma_framework.testing import Snippet
 
 PAGE = Path(__file__).parent.parent / "docs" / "mutators.md"

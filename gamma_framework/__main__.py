@@ -1,3 +1,3 @@
-from gamma_framework.cli import main
+from gamma_framework.front.cli import main
 
 main()

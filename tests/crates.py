@@ -17,10 +17,10 @@ from unittest import mock
 import psutil
 
 from gamma_framework.api import CommandContext, Plugin, Subcommand
-from gamma_framework.cargo.toolchain import find_toolchain
-from gamma_framework.instrument.runtime import build_wrapper, runtime_key
+from gamma_framework.rust.cargo.toolchain import find_toolchain
+from gamma_framework.rust.instrument.runtime import build_wrapper, runtime_key
+from gamma_framework.rust.workspace.cache import claim
 from gamma_framework.testing import run_command
-from gamma_framework.workspace.cache import claim
 
 GAMMA = [sys.executable, "-m", "gamma_framework"]
 SECONDS = 300

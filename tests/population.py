@@ -2,14 +2,14 @@
 
 from functools import cache
 
-from gamma_framework.discovery.modules import SourceFile
-from gamma_framework.discovery.mutate import MutantGenerator
-from gamma_framework.discovery.policy import Policy, read_directives
-from gamma_framework.registry.catalogue import Catalogue
-from gamma_framework.registry.plugins import Registry
-from gamma_framework.syntax.cfg import Cfg
-from gamma_framework.syntax.facts import PackageFacts
-from gamma_framework.syntax.tree import parse
+from gamma_framework.ground.registry.catalogue import Catalogue
+from gamma_framework.ground.registry.plugins import Registry
+from gamma_framework.ground.syntax.cfg import Cfg
+from gamma_framework.ground.syntax.facts import PackageFacts
+from gamma_framework.ground.syntax.tree import parse
+from gamma_framework.rust.discovery.modules import SourceFile
+from gamma_framework.rust.discovery.mutate import MutantGenerator
+from gamma_framework.rust.discovery.policy import Policy, read_directives
 
 
 @cache

@@ -10,9 +10,9 @@ from attrs import evolve
 from crates import command_context
 
 from gamma_framework.api import CaseId, CasePlace, Finding, Plugin, encode_report, finding_id
-from gamma_framework.report.analysis import fits, with_findings
-from gamma_framework.report.case_places import case_places
-from gamma_framework.report.reading import decode_report
+from gamma_framework.results.analysis import fits, with_findings
+from gamma_framework.results.case_places import case_places
+from gamma_framework.results.reading import decode_report
 from gamma_framework.testing import check_analysis, sample_report, sample_result
 
 NAMES = [f"{n:012x}" for n in range(8)]

@@ -5,7 +5,7 @@ import json
 import pytest
 from crates import manifest
 
-from gamma_framework.process.rust_sources import runtime_sources
+from gamma_framework.ground.host.rust_sources import runtime_sources
 
 ATTRS = (runtime_sources() / "attrs").as_posix()
 MANIFEST = manifest(extra=f"[dependencies]\ngamma-attrs = {{ path = '{ATTRS}' }}")

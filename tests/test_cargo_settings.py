@@ -5,7 +5,7 @@ import os
 import pytest
 from crates import manifest
 
-from gamma_framework.cargo.arguments import FEATURES, SETTINGS, only
+from gamma_framework.rust.cargo.arguments import FEATURES, SETTINGS, only
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it uses a shell script")
 ONE = ("--mutators", "arith.add_to_sub")

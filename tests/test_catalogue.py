@@ -8,7 +8,7 @@ from population import catalogue
 
 import mutator_docs
 from gamma_framework.api import Family, Preset, UsageError, mutator
-from gamma_framework.registry.catalogue import Catalogue
+from gamma_framework.ground.registry.catalogue import Catalogue
 
 SIZES = """fn_value 21 relational 10 arith 11 bitwise 4 shift 2 assign 11 logical 6 bool_expr 1
     cond 3 match_guard 3 match_arm 1 struct_field 1 range 2 loop 5 return_value 1 unary 2

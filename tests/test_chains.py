@@ -2,11 +2,11 @@
 
 import pytest
 
-from gamma_framework.config.configuration import configure
-from gamma_framework.discovery.discovery import Discovery
-from gamma_framework.instrument.guard_plan import plan_schema
-from gamma_framework.instrument.placement import Placement
-from gamma_framework.instrument.render import render
+from gamma_framework.front.configuration import configure
+from gamma_framework.rust.discovery.discovery import Discovery
+from gamma_framework.rust.instrument.guard_plan import plan_schema
+from gamma_framework.rust.instrument.placement import Placement
+from gamma_framework.rust.instrument.render import render
 
 CHAINS = {
     "sum": ("i64", lambda n: "a" + " + a" * n),

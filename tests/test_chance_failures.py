@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from gamma_framework.execute.sweep import GuardedMutant, Sweep
-from gamma_framework.model.suite import Facts, Suite
-from gamma_framework.model.trial import Activation, Evidence, Launch
-from gamma_framework.model.verdict import Outcome
+from gamma_framework.ground.model.suite import Facts, Suite
+from gamma_framework.ground.model.trial import Activation, Evidence, Launch
+from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.dispatch import Dispatcher

@@ -23,7 +23,7 @@ BROKEN = {
 }
 IMPORTED = """
 import sys
-from gamma_framework.cli.program import run
+from gamma_framework.front.cli.program import run
 run(sys.argv[1:])
 print(*sys.modules)
 """

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from gamma_framework.cli.program import run
+from gamma_framework.front.cli.program import run
 
 ASK = """
 source ./script

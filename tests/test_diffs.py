@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from gamma_framework.model.errors import UsageError
-from gamma_framework.workspace import changes
-from gamma_framework.workspace.changes import changed_by_diff, changed_since
+from gamma_framework.ground.model.errors import UsageError
+from gamma_framework.rust.workspace import changes
+from gamma_framework.rust.workspace.changes import changed_by_diff, changed_since
 
 LIB = "src/lib.rs"
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from population import mutants_of
 
-from gamma_framework.model.errors import UsageError
+from gamma_framework.ground.model.errors import UsageError
 
 
 def suppressed(source):

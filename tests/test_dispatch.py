@@ -3,8 +3,8 @@
 from concurrent.futures import Future
 from types import SimpleNamespace
 
-from gamma_framework.model.suite import Suite
-from gamma_framework.model.trial import Activation, Evidence, Launch, Limits
+from gamma_framework.ground.model.suite import Suite
+from gamma_framework.ground.model.trial import Activation, Evidence, Launch, Limits
 from gamma_framework.trials.dispatch import Dispatcher
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite

@@ -10,14 +10,14 @@ from contextlib import closing
 import pytest
 from population import catalogue, mutants_of
 
-from gamma_framework.instrument.guard_plan import plan_schema
-from gamma_framework.instrument.placement import Placement
-from gamma_framework.instrument.render import render
-from gamma_framework.instrument.runtime import build_wrapper
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.trial import Launch, Limits, Trial
-from gamma_framework.process.slot import VARIABLE, Slot
-from gamma_framework.syntax.lines import Lines
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.trial import Launch, Limits, Trial
+from gamma_framework.ground.syntax.lines import Lines
+from gamma_framework.judging.process.slot import VARIABLE, Slot
+from gamma_framework.rust.instrument.guard_plan import plan_schema
+from gamma_framework.rust.instrument.placement import Placement
+from gamma_framework.rust.instrument.render import render
+from gamma_framework.rust.instrument.runtime import build_wrapper
 from gamma_framework.testing import Snippet, check_examples
 
 DRIVER = r"""

@@ -5,10 +5,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from gamma_framework.execute.execution import execute
-from gamma_framework.model.results import StageResults
-from gamma_framework.model.verdict import Outcome, Verdict
-from gamma_framework.plan.checkpoint import StoredCampaign
-from gamma_framework.process.writes import WriteRules
+from gamma_framework.ground.model.results import StageResults
+from gamma_framework.ground.model.verdict import Outcome, Verdict
+from gamma_framework.judging.process.writes import WriteRules
+from gamma_framework.rust.plan.checkpoint import StoredCampaign
 from gamma_libtest import Libtest
 
 RUNNERS = SimpleNamespace(

@@ -1,7 +1,7 @@
 import pytest
 
 from gamma_framework.api import Origin, PackageFacts
-from gamma_framework.syntax.tree import parse
+from gamma_framework.ground.syntax.tree import parse
 from gamma_framework.testing import Snippet
 
 

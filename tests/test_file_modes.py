@@ -8,8 +8,8 @@ import pytest
 from crates import GAMMA, Run
 from host import need
 
-from gamma_framework.workspace.scratch import Scratch
-from gamma_framework.workspace.snapshot import TreeSnapshot
+from gamma_framework.rust.workspace.scratch import Scratch
+from gamma_framework.rust.workspace.snapshot import TreeSnapshot
 
 OLD, OLDER = 1_500_000_000, 1_400_000_000
 LIB = """

@@ -6,15 +6,15 @@ import re
 
 import pytest
 
-from gamma_framework.cargo import driver
-from gamma_framework.cargo.metadata import load_project
-from gamma_framework.cargo.runner import RunnerSetup
-from gamma_framework.config.options import BuildOptions, Settings
-from gamma_framework.discovery.discovery import Discovery
-from gamma_framework.instrument.builder import recipe_of
-from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.trial import Completed
-from gamma_framework.process.tools import ToolTimeoutError
+from gamma_framework.ground.host.tools import ToolTimeoutError
+from gamma_framework.ground.model.errors import CampaignError
+from gamma_framework.ground.model.trial import Completed
+from gamma_framework.ground.settings.options import BuildOptions, Settings
+from gamma_framework.rust.cargo import driver
+from gamma_framework.rust.cargo.metadata import load_project
+from gamma_framework.rust.cargo.runner import RunnerSetup
+from gamma_framework.rust.discovery.discovery import Discovery
+from gamma_framework.rust.instrument.builder import recipe_of
 
 MUL = ("--mutators", "arith.add_to_mul", "--no-doctests")
 BROKEN = ("--prover", "!validity")
@@ -158,7 +158,7 @@ def test_build_timeout_multiplier_limits_a_later_build_by_the_first(mixed, monke
     cargo = driver.Driver(
         mixed.root, mixed.home, discovery.scope.toolchain.result(), setup, wrapper, recipe
     )
-    monkeypatch.setattr("gamma_framework.process.tools.run_tool", build)
+    monkeypatch.setattr("gamma_framework.ground.host.tools.run_tool", build)
     monkeypatch.setattr(driver, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
     cargo.build()
     with pytest.raises(CampaignError) as raised:

@@ -8,9 +8,9 @@ import attrs
 import pytest
 from crates import manifest
 
-from gamma_framework.cli.program import run
-from gamma_framework.config.configuration import ENTRIES, GROUPS, configure
-from gamma_framework.config.options import Settings
+from gamma_framework.front.cli.program import run
+from gamma_framework.front.configuration import ENTRIES, GROUPS, configure
+from gamma_framework.ground.settings.options import Settings
 
 KEYS = """
 packages = ["a"]

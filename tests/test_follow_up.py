@@ -6,9 +6,9 @@ import pytest
 
 from gamma_framework.decide.from_tests import Observation, _some
 from gamma_framework.execute.time_spent import TimeSpent
-from gamma_framework.model.suite import CaseId, Facts
-from gamma_framework.model.trial import Evidence, Stop
-from gamma_framework.model.verdict import Outcome
+from gamma_framework.ground.model.suite import CaseId, Facts
+from gamma_framework.ground.model.trial import Evidence, Stop
+from gamma_framework.ground.model.verdict import Outcome
 
 SOURCE = """pub fn add(a: i32) -> i32 { a + 3 }
 pub fn two(a: i32) -> i32 { a + 3 + a }

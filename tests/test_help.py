@@ -5,10 +5,10 @@ import shlex
 
 import pytest
 
-from gamma_framework.cli.app import application
-from gamma_framework.cli.program import run
-from gamma_framework.cli.run import run as run_command
-from gamma_framework.config.configuration import ENTRIES
+from gamma_framework.front.cli.app import application
+from gamma_framework.front.cli.program import run
+from gamma_framework.front.cli.run import run as run_command
+from gamma_framework.front.configuration import ENTRIES
 
 FLAGS = {entry.flag: entry.option.short for entry in ENTRIES.values() if entry.flag}
 

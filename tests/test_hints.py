@@ -8,12 +8,12 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gamma_framework.model.errors import UsageError
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.verdict import Outcome
-from gamma_framework.store.hints import NAME, read_hints, update_hints
-from gamma_framework.store.hints_format import MAX_BYTES, Hint, decode, encode
-from gamma_framework.store.history import History, Record
+from gamma_framework.ground.model.errors import UsageError
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.verdict import Outcome
+from gamma_framework.results.hints import NAME, read_hints, update_hints
+from gamma_framework.results.hints_format import MAX_BYTES, Hint, decode, encode
+from gamma_framework.results.history import History, Record
 
 SOURCE = """
 pub fn add(a: i32, b: i32) -> i32 { a + b }

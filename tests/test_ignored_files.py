@@ -6,8 +6,8 @@ import pytest
 from crates import snapshot
 from host import need
 
-from gamma_framework.workspace.ignored import Room
-from gamma_framework.workspace.scratch import Scratch
+from gamma_framework.rust.workspace.ignored import Room
+from gamma_framework.rust.workspace.scratch import Scratch
 from gamma_sandbox.backend import protection
 
 ADD = "pub fn add(a: u64) -> u64 { a + 3 }\n"

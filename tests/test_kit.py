@@ -10,7 +10,7 @@ import pytest
 from host import need
 
 from gamma_framework import testing
-from gamma_framework.registry.plugins import COMMANDS, KINDS, installed
+from gamma_framework.ground.registry.plugins import COMMANDS, KINDS, installed
 
 CHECKS = {
     "gamma.mutators": testing.check_mutators,
@@ -48,4 +48,6 @@ def test_a_bundled_plugin_conforms(kind, name, monkeypatch):
 def test_importing_the_kit_loads_neither_pytest_nor_the_engine():
     code = "import sys, gamma_framework.testing; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pytest", "psutil", "cattrs", "stevedore", "gamma_framework.pipeline"} & set(loaded)
+    assert not {"pytest", "psutil", "cattrs", "stevedore", "gamma_framework.front.pipeline"} & set(
+        loaded
+    )

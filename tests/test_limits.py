@@ -11,9 +11,9 @@ import pytest
 from crates import GAMMA, eventually
 from host import need
 
-from gamma_framework.model.trial import Limits, Stop, Usage
-from gamma_framework.process.meter import Meter
-from gamma_framework.registry.plugins import CONTAINMENT, Registry
+from gamma_framework.ground.model.trial import Limits, Stop, Usage
+from gamma_framework.ground.registry.plugins import CONTAINMENT, Registry
+from gamma_framework.judging.process.meter import Meter
 
 MUL = ("--mutators", "arith.add_to_mul", "--no-doctests")
 

@@ -5,13 +5,13 @@ import random
 import pytest
 from population import mutants_of
 
-from gamma_framework.discovery.walk import walk
-from gamma_framework.instrument.guard_plan import plan_schema
-from gamma_framework.instrument.placement import Placement
-from gamma_framework.instrument.render import render
-from gamma_framework.syntax.cfg import Cfg
-from gamma_framework.syntax.metavariables import as_plain_rust, declared
-from gamma_framework.syntax.tree import parse
+from gamma_framework.ground.syntax.cfg import Cfg
+from gamma_framework.ground.syntax.metavariables import as_plain_rust, declared
+from gamma_framework.ground.syntax.tree import parse
+from gamma_framework.rust.discovery.walk import walk
+from gamma_framework.rust.instrument.guard_plan import plan_schema
+from gamma_framework.rust.instrument.placement import Placement
+from gamma_framework.rust.instrument.render import render
 
 
 def originals(source, selectors="arith.add_to_sub"):

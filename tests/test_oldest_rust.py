@@ -8,7 +8,7 @@ import pytest
 from crates import manifest
 from host import need
 
-from gamma_framework.cargo.metadata import OLDEST_RUST
+from gamma_framework.rust.cargo.metadata import OLDEST_RUST
 
 OLDEST = "{}.{}".format(*OLDEST_RUST)
 LIB = f"""

@@ -8,15 +8,23 @@ import pytest
 from attrs import evolve
 from crates import manifest
 
-from gamma_framework.baseline.measure import MeasuredTests
 from gamma_framework.decide.from_tests import Observation
 from gamma_framework.execute.confirmation import Confirmation
 from gamma_framework.execute.kills import Kill, KillStatus
 from gamma_framework.execute.optimised_build import OptimisedBuild
 from gamma_framework.execute.optimised_trials import OptimisedTrials
-from gamma_framework.model.suite import Facts, Suite
-from gamma_framework.model.trial import Activation, Evidence, Launch, Limits, Purpose, Stop, Usage
-from gamma_framework.process.meter import Meter
+from gamma_framework.ground.model.suite import Facts, Suite
+from gamma_framework.ground.model.trial import (
+    Activation,
+    Evidence,
+    Launch,
+    Limits,
+    Purpose,
+    Stop,
+    Usage,
+)
+from gamma_framework.judging.process.meter import Meter
+from gamma_framework.rust.baseline.measure import MeasuredTests
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy
@@ -28,7 +36,7 @@ from gamma_framework.execute import optimised_build as build
 build._SHARE_SPENT_FIRST = build._SET_UP_SECONDS = build._BUILD_FACTOR = 0
 inner = build.OptimisedBuild._build
 build.OptimisedBuild._build = lambda self, suites, _: inner(self, suites, 300)
-from gamma_framework.cli import main
+from gamma_framework.front.cli import main
 main()
 """
 LIB = """

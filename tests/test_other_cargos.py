@@ -8,7 +8,7 @@ from crates import manifest
 from host import need, nightly
 
 from gamma_framework.api import CampaignError
-from gamma_framework.process import stalls
+from gamma_framework.rust.cargo import stalls
 from gamma_framework.testing.project import sample_project
 
 ADD = "pub fn add(a: u64) -> u64 { a + 3 }\n"

@@ -4,8 +4,8 @@ import pytest
 from crates import manifest
 from host import need
 
-from gamma_framework.registry.plugins import Registry
-from gamma_framework.trials.containment import choose_containment
+from gamma_framework.ground.registry.plugins import Registry
+from gamma_framework.judging.process.containment import choose_containment
 
 ARGS = ("--no-doctests", "--mutators")
 

@@ -12,8 +12,9 @@ import filelock
 import pytest
 from host import need
 
-from gamma_framework.model.errors import CampaignError
-from gamma_framework.workspace import links, scratch
+from gamma_framework.ground.host import links
+from gamma_framework.ground.model.errors import CampaignError
+from gamma_framework.rust.workspace import scratch
 
 ROOT = Path(__file__).parent.parent
 PLATFORMS = Path(os.environ.get("GAMMA_PLATFORMS") or os.devnull).absolute()

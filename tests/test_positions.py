@@ -2,7 +2,7 @@
 
 import pytest
 
-from gamma_framework.instrument.positions import checked_lines
+from gamma_framework.rust.instrument.positions import checked_lines
 
 HERE = "#[track_caller] pub fn here() -> u32 { std::panic::Location::caller().line() }"
 

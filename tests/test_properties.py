@@ -4,12 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from population import mutants_of
 
-from gamma_framework.instrument.guard_plan import plan_schema
-from gamma_framework.instrument.pieces import piece_around
-from gamma_framework.instrument.placement import Placement
-from gamma_framework.instrument.render import render
-from gamma_framework.syntax.tokens import one_line, tokens
-from gamma_framework.syntax.tree import parse
+from gamma_framework.ground.syntax.tokens import one_line, tokens
+from gamma_framework.ground.syntax.tree import parse
+from gamma_framework.rust.instrument.guard_plan import plan_schema
+from gamma_framework.rust.instrument.pieces import piece_around
+from gamma_framework.rust.instrument.placement import Placement
+from gamma_framework.rust.instrument.render import render
 
 seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 

@@ -10,10 +10,10 @@ from host import need
 from restricted import UNSHARE_AND_SECCOMP
 
 from gamma_framework.api import Support
-from gamma_framework.model.errors import CampaignError
-from gamma_framework.process.temporary import needs_shorter
-from gamma_framework.registry.plugins import CONTAINMENT, Registry
-from gamma_framework.trials.protection import prove_alone
+from gamma_framework.ground.model.errors import CampaignError
+from gamma_framework.ground.registry.plugins import CONTAINMENT, Registry
+from gamma_framework.judging.process.protection import prove_alone
+from gamma_framework.judging.process.temporary import needs_shorter
 from gamma_pgroup import ProcessGroups
 
 RESTRICTED = (sys.executable, Path(__file__).with_name("restricted.py"))

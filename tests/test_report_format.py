@@ -8,16 +8,16 @@ import re
 import pytest
 from attrs import evolve
 
-from gamma_framework.model.errors import UsageError
-from gamma_framework.model.mutant import ID_SCHEME, Confidence, Mutant, Suppression
-from gamma_framework.model.report import Cost, Report, Statistics
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.text import Span
-from gamma_framework.model.verdict import Outcome, Result, Verdict
-from gamma_framework.report import reading as report_reader
-from gamma_framework.report.encoding import encode_report
-from gamma_framework.report.reading import decode_report, read_report
-from gamma_framework.syntax.lines import Lines
+from gamma_framework.ground.model.errors import UsageError
+from gamma_framework.ground.model.mutant import ID_SCHEME, Confidence, Mutant, Suppression
+from gamma_framework.ground.model.report import Cost, Report, Statistics
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.text import Span
+from gamma_framework.ground.model.verdict import Outcome, Result, Verdict
+from gamma_framework.ground.syntax.lines import Lines
+from gamma_framework.results import reading as report_reader
+from gamma_framework.results.encoding import encode_report
+from gamma_framework.results.reading import decode_report, read_report
 from gamma_merge.reports import merge
 
 PIECES = ["a", " + ", "\n", "\r\n", "é", "🦀", "</script>", "\x1b[2J", '"', "\\", "\u2028", "\0"]

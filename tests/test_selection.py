@@ -7,7 +7,7 @@ import blake3
 import pytest
 from crates import manifest
 
-from gamma_framework.model.shards import shard_of
+from gamma_framework.ground.model.shards import shard_of
 
 FILES = {
     "Cargo.toml": '[workspace]\nmembers = ["a", "b"]\ndefault-members = ["a"]\nresolver = "2"',

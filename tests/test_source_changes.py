@@ -5,10 +5,10 @@ import random
 import pytest
 
 from gamma_framework.api import CaseId
-from gamma_framework.reuse.changes import changes_since
-from gamma_framework.reuse.source_index import index_sources
-from gamma_framework.reuse.still_valid import known_functions
-from gamma_framework.syntax.tokens import scan
+from gamma_framework.ground.syntax.tokens import scan
+from gamma_framework.rust.reuse.changes import changes_since
+from gamma_framework.rust.reuse.source_index import index_sources
+from gamma_framework.rust.reuse.still_valid import known_functions
 
 FILES = {
     "src/lib.rs": """

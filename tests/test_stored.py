@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from gamma_framework.model.verdict import Outcome, Verdict
-from gamma_framework.plan.checkpoint import StoredCampaign
-from gamma_framework.report.reading import read_report
-from gamma_framework.store.hints_format import decode
-from gamma_framework.store.history import read_history
+from gamma_framework.ground.model.verdict import Outcome, Verdict
+from gamma_framework.results.hints_format import decode
+from gamma_framework.results.history import read_history
+from gamma_framework.results.reading import read_report
+from gamma_framework.rust.plan.checkpoint import StoredCampaign
 from gamma_libtest import Libtest
 
 FIRST = Path(__file__).parent / "stored" / "1"

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from gamma_framework.api import CaseId, Outcome
-from gamma_framework.plan.checkpoint import StoredCampaign
+from gamma_framework.rust.plan.checkpoint import StoredCampaign
 from gamma_libtest import Libtest
 
 SAMPLE = Path(__file__).parent / "stored" / "1" / "interrupted"

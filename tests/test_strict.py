@@ -4,9 +4,9 @@ from typing import Literal
 
 import pytest
 
-from gamma_framework.config.configuration import settings_in
-from gamma_framework.config.strict import structure
-from gamma_framework.model.errors import UsageError
+from gamma_framework.front.configuration import settings_in
+from gamma_framework.ground.model.errors import UsageError
+from gamma_framework.ground.settings.strict import structure
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from gamma_framework.decide.from_tests import Observation, decide
 from gamma_framework.execute.confirmation import Confirmation
 from gamma_framework.execute.kills import Kill, KillStatus
 from gamma_framework.execute.mutant_run import MutantRun
-from gamma_framework.model.suite import Facts, Suite
-from gamma_framework.model.trial import Activation, Evidence, Launch, Limits
-from gamma_framework.model.verdict import Outcome
+from gamma_framework.ground.model.suite import Facts, Suite
+from gamma_framework.ground.model.trial import Activation, Evidence, Launch, Limits
+from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy

@@ -9,8 +9,8 @@ from pathlib import PureWindowsPath
 
 import pytest
 
-from gamma_framework.workspace import cache, trimming
-from gamma_framework.workspace.trimming import Removal, trim
+from gamma_framework.rust.workspace import cache, trimming
+from gamma_framework.rust.workspace.trimming import Removal, trim
 
 ADD = "pub fn add(a: i32) -> i32 { a + 3 } #[test] fn adds() { assert_eq!(add(5), 8); }"
 DAY = 24 * 3600

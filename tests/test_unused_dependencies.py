@@ -3,9 +3,9 @@
 import pytest
 from crates import manifest
 
-from gamma_framework.cargo.metadata import load_project
-from gamma_framework.cargo.resolution import resolve
-from gamma_framework.cargo.unused import skipped_packages
+from gamma_framework.rust.cargo.metadata import load_project
+from gamma_framework.rust.cargo.resolution import resolve
+from gamma_framework.rust.cargo.unused import skipped_packages
 
 CODE = "pub fn next(a: i32) -> i32 { a + 1 }\n"
 PLAIN = "#[test] fn holds() { assert_eq!(next(1), 2) }\n"

@@ -8,10 +8,10 @@ import pytest
 
 from gamma_framework.decide.from_tests import Observation, decide
 from gamma_framework.execute.mutant_run import MutantRun
-from gamma_framework.model.score import Score, percent
-from gamma_framework.model.suite import CaseId, Facts
-from gamma_framework.model.trial import Activation, Evidence, Launch, Need, Stop, Trial
-from gamma_framework.model.verdict import Outcome
+from gamma_framework.ground.model.score import Score, percent
+from gamma_framework.ground.model.suite import CaseId, Facts
+from gamma_framework.ground.model.trial import Activation, Evidence, Launch, Need, Stop, Trial
+from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy

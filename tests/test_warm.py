@@ -6,8 +6,8 @@ import shutil
 import pytest
 from crates import manifest
 
-from gamma_framework.store.hints import read_hints
-from gamma_framework.store.hints_format import encode
+from gamma_framework.results.hints import read_hints
+from gamma_framework.results.hints_format import encode
 
 MUTATORS = ("--no-doctests", "--mutators", "arith,relational,fn_value")
 OUTSIDE = "{derive} pub struct Token(pub u8);"

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from crates import eventually
 
-from gamma_framework.report.reading import read_report
-from gamma_framework.report.whole_project import WHOLE_PROJECT
+from gamma_framework.results.reading import read_report
+from gamma_framework.results.whole_project import WHOLE_PROJECT
 
 SOURCE = """#[cfg(test)]
 mod tests {

@@ -15,7 +15,7 @@ from attrs import evolve
 
 from bench.errors import BenchError
 from gamma_framework.api import Containment, Launch, WritePolicy
-from gamma_framework.registry.plugins import CONTAINMENT, Registry, installed
+from gamma_framework.ground.registry.plugins import CONTAINMENT, Registry, installed
 
 BARE = "bare spawn"
 _WARM_UP = 10

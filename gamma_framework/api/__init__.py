@@ -42,8 +42,13 @@ from gamma_framework.api.provers import BuildProver, Proof, Prover, Workbench
 from gamma_framework.api.sinks import LiveSink, Presentation, Sink, When, WholeProjectSink
 from gamma_framework.api.source import SourceDirective, find_directives, parse_source, unified_diff
 from gamma_framework.api.threads import ThreadLimit, requested_thread_limit
-from gamma_framework.model.errors import CampaignError, GammaError, NotAReportError, UsageError
-from gamma_framework.model.events import (
+from gamma_framework.ground.model.errors import (
+    CampaignError,
+    GammaError,
+    NotAReportError,
+    UsageError,
+)
+from gamma_framework.ground.model.events import (
     Caution,
     Ended,
     Event,
@@ -54,9 +59,9 @@ from gamma_framework.model.events import (
     Relayed,
     Status,
 )
-from gamma_framework.model.finding import CasePlace, Finding, finding_id
-from gamma_framework.model.lookup import find_finding, is_finding_id
-from gamma_framework.model.mutant import (
+from gamma_framework.ground.model.finding import CasePlace, Finding, finding_id
+from gamma_framework.ground.model.lookup import find_finding, is_finding_id
+from gamma_framework.ground.model.mutant import (
     Confidence,
     MacroCode,
     Mutant,
@@ -64,8 +69,8 @@ from gamma_framework.model.mutant import (
     SkippedCode,
     Suppression,
 )
-from gamma_framework.model.project import Dependency, Package, Project, Target
-from gamma_framework.model.report import (
+from gamma_framework.ground.model.project import Dependency, Package, Project, Target
+from gamma_framework.ground.model.report import (
     Cost,
     Estimate,
     Ledger,
@@ -75,10 +80,10 @@ from gamma_framework.model.report import (
     Stamp,
     Statistics,
 )
-from gamma_framework.model.score import Score, percent
-from gamma_framework.model.suite import Binary, CaseId, Facts, Resource, Suite
-from gamma_framework.model.text import Position, Span, counted, printable
-from gamma_framework.model.trial import (
+from gamma_framework.ground.model.score import Score, percent
+from gamma_framework.ground.model.suite import Binary, CaseId, Facts, Resource, Suite
+from gamma_framework.ground.model.text import Position, Span, counted, printable
+from gamma_framework.ground.model.trial import (
     Activation,
     Completed,
     Evidence,
@@ -91,10 +96,9 @@ from gamma_framework.model.trial import (
     Trial,
     Usage,
 )
-from gamma_framework.model.verdict import Effects, Outcome, Result, Verdict
-from gamma_framework.model.writes import WritePolicy, Writes
-from gamma_framework.report.encoding import encode_report
-from gamma_framework.syntax.expressions import (
+from gamma_framework.ground.model.verdict import Effects, Outcome, Result, Verdict
+from gamma_framework.ground.model.writes import WritePolicy, Writes
+from gamma_framework.ground.syntax.expressions import (
     Literal,
     gives_value,
     is_returned,
@@ -103,12 +107,13 @@ from gamma_framework.syntax.expressions import (
     stepped,
     unparenthesized,
 )
-from gamma_framework.syntax.facts import PackageFacts
-from gamma_framework.syntax.lines import Lines
-from gamma_framework.syntax.precedence import negated
-from gamma_framework.syntax.tokens import tokens
-from gamma_framework.syntax.tree import Node, parse_expression
-from gamma_framework.syntax.types import Origin, Type
+from gamma_framework.ground.syntax.facts import PackageFacts
+from gamma_framework.ground.syntax.lines import Lines
+from gamma_framework.ground.syntax.precedence import negated
+from gamma_framework.ground.syntax.tokens import tokens
+from gamma_framework.ground.syntax.tree import Node, parse_expression
+from gamma_framework.ground.syntax.types import Origin, Type
+from gamma_framework.results.encoding import encode_report
 
 # The names that these had in the first release.
 Outpost = RemoteRunner

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Protocol, runtime_checkable
 
-from gamma_framework.model.finding import Finding
-from gamma_framework.model.report import Report
+from gamma_framework.ground.model.finding import Finding
+from gamma_framework.ground.model.report import Report
 
 
 @runtime_checkable

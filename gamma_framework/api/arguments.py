@@ -3,7 +3,7 @@
 import math
 from typing import TypeVar
 
-from gamma_framework.model.errors import UsageError
+from gamma_framework.ground.model.errors import UsageError
 
 T = TypeVar("T")
 
@@ -18,6 +18,6 @@ def check_range(highest: float = math.inf, /, **flags: float | None) -> None:
 
 def structure(value: object, kind: type[T], where: str) -> T:
     """Parsed TOML or JSON as a `kind`, with nothing coerced. An error starts with `where`."""
-    from gamma_framework.config import strict
+    from gamma_framework.ground.settings import strict
 
     return strict.structure(value, kind, where)

@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from gamma_framework.syntax.tree import Node
+from gamma_framework.ground.syntax.tree import Node
 
 
 @frozen

@@ -13,13 +13,13 @@ from typing import Any, Protocol
 from attrs import field, frozen
 
 from gamma_framework.api.mutators import Mutator, Preset
-from gamma_framework.model.events import Listener, Status
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.project import Project
-from gamma_framework.model.report import Report
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Evidence, Launch, Limits
-from gamma_framework.model.verdict import Outcome, Result, Verdict
+from gamma_framework.ground.model.events import Listener, Status
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.project import Project
+from gamma_framework.ground.model.report import Report
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.trial import Evidence, Launch, Limits
+from gamma_framework.ground.model.verdict import Outcome, Result, Verdict
 
 
 @frozen

@@ -5,7 +5,7 @@ from typing import Literal, Protocol, runtime_checkable
 
 from attrs import frozen
 
-from gamma_framework.model.trial import Launch, Usage
+from gamma_framework.ground.model.trial import Launch, Usage
 
 
 @frozen

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from gamma_framework.api.containment import Support
-from gamma_framework.model.trial import Evidence, Trial
+from gamma_framework.ground.model.trial import Evidence, Trial
 
 
 class Runner(Protocol):

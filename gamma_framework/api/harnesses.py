@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from gamma_framework.model.project import Target
-from gamma_framework.model.suite import Binary, Facts, Suite
-from gamma_framework.model.trial import Completed, Launch
+from gamma_framework.ground.model.project import Target
+from gamma_framework.ground.model.suite import Binary, Facts, Suite
+from gamma_framework.ground.model.trial import Completed, Launch
 
 
 class Recorder(Protocol):

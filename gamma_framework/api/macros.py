@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 from attrs import field, frozen
 
-from gamma_framework.model.text import Span
-from gamma_framework.syntax.tree import Node
+from gamma_framework.ground.model.text import Span
+from gamma_framework.ground.syntax.tree import Node
 
 
 @frozen

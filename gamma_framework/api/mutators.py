@@ -6,11 +6,11 @@ from typing import Protocol, runtime_checkable
 from attrs import field, frozen
 
 from gamma_framework.api.macros import MacroSyntax
-from gamma_framework.model.mutant import Confidence
-from gamma_framework.model.text import Span
-from gamma_framework.syntax import precedence
-from gamma_framework.syntax.facts import PackageFacts
-from gamma_framework.syntax.tree import Node
+from gamma_framework.ground.model.mutant import Confidence
+from gamma_framework.ground.model.text import Span
+from gamma_framework.ground.syntax import precedence
+from gamma_framework.ground.syntax.facts import PackageFacts
+from gamma_framework.ground.syntax.tree import Node
 
 
 @frozen

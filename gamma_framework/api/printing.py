@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
-from gamma_framework.model.text import printable
+from gamma_framework.ground.model.text import printable
 
 # GitHub obeys a line that starts with `::`.
 _COMMAND, _ESCAPED = re.compile(r"^(\s*)::"), r"\1\\::"

@@ -7,9 +7,9 @@ from typing import Protocol, runtime_checkable
 from attrs import frozen
 
 from gamma_framework.api.mutators import Context, Edit
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.project import Package
-from gamma_framework.model.trial import Completed, Launch
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.project import Package
+from gamma_framework.ground.model.trial import Completed, Launch
 
 
 @frozen

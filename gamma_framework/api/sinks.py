@@ -5,8 +5,8 @@ from typing import Literal, Protocol, runtime_checkable
 
 from attrs import frozen
 
-from gamma_framework.model.events import Listener
-from gamma_framework.model.report import Report
+from gamma_framework.ground.model.events import Listener
+from gamma_framework.ground.model.report import Report
 
 When = Literal["auto", "always", "never"]
 """With `auto`, the sink decides by whether it writes to a terminal."""

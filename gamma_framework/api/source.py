@@ -5,8 +5,8 @@ import re
 
 from attrs import frozen
 
-from gamma_framework.model.text import Span
-from gamma_framework.syntax.tree import Node, parse
+from gamma_framework.ground.model.text import Span
+from gamma_framework.ground.syntax.tree import Node, parse
 
 
 @frozen
@@ -28,7 +28,7 @@ def parse_source(source: bytes) -> Node:
 
 def find_directives(source: bytes) -> list[SourceDirective]:
     """A file's directives, in order. Their names and arguments are not checked."""
-    from gamma_framework.syntax.directives import written_directives
+    from gamma_framework.ground.syntax.directives import written_directives
 
     return [SourceDirective(d.path, d.span, d.alone) for d in written_directives(parse(source))]
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from attrs import frozen
 
 from gamma_framework.api.harnesses import Build
-from gamma_framework.model.suite import Suite, with_thread_limit
+from gamma_framework.ground.model.suite import Suite, with_thread_limit
 
 
 @frozen

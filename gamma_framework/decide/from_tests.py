@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from gamma_framework.decide.without_tests import UNGUARDABLE
-from gamma_framework.model.suite import CaseId, Facts
-from gamma_framework.model.text import counted
-from gamma_framework.model.trial import Evidence, Stop
-from gamma_framework.model.verdict import Effects, Outcome, Verdict
+from gamma_framework.ground.model.suite import CaseId, Facts
+from gamma_framework.ground.model.text import counted
+from gamma_framework.ground.model.trial import Evidence, Stop
+from gamma_framework.ground.model.verdict import Effects, Outcome, Verdict
+from gamma_framework.ground.model.without_tests import UNGUARDABLE
 
 UNCONFIRMED = Verdict(Outcome.PENDING, "a test could not be run to confirm its kill")
 ONLY_AT_EXPANSION = Verdict(Outcome.NOTBUILT, "it runs only while a proc macro expands")

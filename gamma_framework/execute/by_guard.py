@@ -8,10 +8,7 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from gamma_framework.api import RemoteExecutor
-from gamma_framework.baseline import expansions
-from gamma_framework.baseline.measure import restored_tree
 from gamma_framework.decide.from_tests import for_proc_macro
-from gamma_framework.decide.without_tests import UNGUARDABLE
 from gamma_framework.execute.effects import Tracing
 from gamma_framework.execute.execution import RecordVerdict, Stopped
 from gamma_framework.execute.killer_hints import KillerHints
@@ -21,20 +18,23 @@ from gamma_framework.execute.reusing import SweepReuse
 from gamma_framework.execute.sweep import GuardedMutant, Sweep
 from gamma_framework.execute.time_budget import TimeBudget
 from gamma_framework.execute.time_spent import TimeSpent
-from gamma_framework.instrument.builder import Builder
-from gamma_framework.model.events import Listener, Progress, Status
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.report import Statistics
-from gamma_framework.model.results import StageResults
-from gamma_framework.model.trial import Activation
-from gamma_framework.model.verdict import Verdict
-from gamma_framework.plan.run_plan import RunPlan
-from gamma_framework.reuse.verdict_reuse import VerdictReuse
+from gamma_framework.ground.model.events import Listener, Progress, Status
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.report import Statistics
+from gamma_framework.ground.model.results import StageResults
+from gamma_framework.ground.model.trial import Activation
+from gamma_framework.ground.model.verdict import Verdict
+from gamma_framework.ground.model.without_tests import UNGUARDABLE
+from gamma_framework.judging.runners import Runners, budgets_of
+from gamma_framework.rust.baseline import expansions
+from gamma_framework.rust.baseline.measure import restored_tree
+from gamma_framework.rust.builds.packed_build import PackedBuild
+from gamma_framework.rust.instrument.builder import Builder
+from gamma_framework.rust.plan.run_plan import RunPlan
+from gamma_framework.rust.reuse.verdict_reuse import VerdictReuse
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.dispatch import Dispatcher
 from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.packed_build import PackedBuild
-from gamma_framework.trials.runners import Runners, budgets_of
 
 
 @frozen

@@ -8,26 +8,26 @@ from functools import partial
 
 from attrs import evolve, frozen
 
-from gamma_framework.baseline.suites import SuiteCollector
-from gamma_framework.baseline.users_run import failing_under_cargo
 from gamma_framework.decide.from_tests import needs_rebuild
 from gamma_framework.execute.execution import RecordVerdict
-from gamma_framework.execute.plain_edits import PlainEdits, RebuildUnavailable
 from gamma_framework.execute.rebuilds import RebuildRunner, UneditedTestsFail
-from gamma_framework.instrument.builder import Builder
-from gamma_framework.instrument.differences import Difference, DifferenceRemovedError
-from gamma_framework.model.events import Listener, Progress, Status
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.report import Statistics
-from gamma_framework.model.results import StageResults
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.text import counted, some_of
-from gamma_framework.model.verdict import Outcome, Verdict
-from gamma_framework.plan.run_plan import RunPlan
-from gamma_framework.process.protected_tools import ProtectedTools, copy_refused_files
-from gamma_framework.reuse.verdict_reuse import VerdictReuse
+from gamma_framework.ground.model.events import Listener, Progress, Status
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.report import Statistics
+from gamma_framework.ground.model.results import StageResults
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.text import counted, some_of
+from gamma_framework.ground.model.verdict import Outcome, Verdict
+from gamma_framework.judging.runners import Runners, budgets_of
+from gamma_framework.rust.baseline.suites import SuiteCollector
+from gamma_framework.rust.baseline.users_run import failing_under_cargo
+from gamma_framework.rust.builds.plain_edits import PlainEdits, RebuildUnavailable
+from gamma_framework.rust.cargo.protected_tools import ProtectedTools, copy_refused_files
+from gamma_framework.rust.instrument.builder import Builder
+from gamma_framework.rust.instrument.differences import Difference, DifferenceRemovedError
+from gamma_framework.rust.plan.run_plan import RunPlan
+from gamma_framework.rust.reuse.verdict_reuse import VerdictReuse
 from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.runners import Runners, budgets_of
 
 
 @frozen

@@ -15,7 +15,7 @@ from attrs import define, evolve, field
 from gamma_framework.decide.from_tests import Observation
 from gamma_framework.execute.kills import Kill, KillStatus
 from gamma_framework.execute.unmutated_runs import ENOUGH_PASSES, UnmutatedRuns
-from gamma_framework.model.suite import CaseId
+from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy

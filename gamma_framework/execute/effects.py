@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from attrs import frozen
 
 from gamma_framework.decide.from_tests import Observation
-from gamma_framework.model.traces import (
+from gamma_framework.ground.model.traces import (
     MOST_STEPS,
     SiteTrace,
     TracedFunction,
@@ -15,7 +15,7 @@ from gamma_framework.model.traces import (
     summed,
     unpacked,
 )
-from gamma_framework.model.verdict import Effects
+from gamma_framework.ground.model.verdict import Effects
 from gamma_framework.trials.cases import Case
 
 _NOTHING = SiteTrace()

@@ -6,17 +6,17 @@ from typing import Protocol
 from attrs import evolve
 
 from gamma_framework.decide.from_tests import combine, may_yet_be_killed, needs_rebuild
-from gamma_framework.model.events import Judged, Listener
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.report import Statistics
-from gamma_framework.model.results import StageResults
-from gamma_framework.model.trial import Need
-from gamma_framework.model.verdict import Result, Verdict
-from gamma_framework.plan.checkpoint import Checkpoint
-from gamma_framework.plan.run_plan import RunPlan
+from gamma_framework.ground.model.events import Judged, Listener
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.report import Statistics
+from gamma_framework.ground.model.results import StageResults
+from gamma_framework.ground.model.trial import Need
+from gamma_framework.ground.model.verdict import Result, Verdict
+from gamma_framework.judging.process.protection import require_watched
+from gamma_framework.judging.runners import Runners
+from gamma_framework.rust.plan.checkpoint import Checkpoint
+from gamma_framework.rust.plan.run_plan import RunPlan
 from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.protection import require_watched
-from gamma_framework.trials.runners import Runners
 
 RecordVerdict = Callable[[Mutant, Verdict], None]
 

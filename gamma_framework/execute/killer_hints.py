@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.suite import CaseId
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.suite import CaseId
 
 LIKELY = 1e3
 """The weight of a new or changed test, which was most likely written to kill something."""

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from attrs import define, evolve
 
 from gamma_framework.decide.from_tests import UNCONFIRMED, Observation, fails_now_and_then
-from gamma_framework.model.verdict import Verdict
+from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.requests import Request, TrialSequence

@@ -10,10 +10,10 @@ from gamma_framework.execute.kills import without_flakiness
 from gamma_framework.execute.optimised_trials import OptimisedTrials
 from gamma_framework.execute.shared_state import may_hide_a_failure, suites_to_run_whole
 from gamma_framework.execute.splitting import BUSY, split, with_tests_first
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.traces import ended_while_reading
-from gamma_framework.model.trial import Activation, Expected, Limits, Need, Purpose, Stop
-from gamma_framework.model.writes import Writes
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.traces import ended_while_reading
+from gamma_framework.ground.model.trial import Activation, Expected, Limits, Need, Purpose, Stop
+from gamma_framework.ground.model.writes import Writes
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy

@@ -8,13 +8,13 @@ from attrs import define, field
 
 from gamma_framework.execute.optimised_trials import SLOW_SECONDS, OptimisedTrials
 from gamma_framework.execute.time_budget import TimeBudget
-from gamma_framework.instrument.builder import Builder
-from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.events import Status
-from gamma_framework.model.text import counted
-from gamma_framework.plan.run_plan import RunPlan
+from gamma_framework.ground.model.errors import CampaignError
+from gamma_framework.ground.model.events import Status
+from gamma_framework.ground.model.text import counted
+from gamma_framework.judging.runners import Runners
+from gamma_framework.rust.instrument.builder import Builder
+from gamma_framework.rust.plan.run_plan import RunPlan
 from gamma_framework.trials.requests import RunnableSuite
-from gamma_framework.trials.runners import Runners
 
 # The build is expected to take this many times as long as its targets took with no optimisation.
 _BUILD_FACTOR, _SET_UP_SECONDS = 2.5, 1.0

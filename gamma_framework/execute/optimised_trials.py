@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from attrs import define, evolve, field
 
 from gamma_framework.decide.from_tests import Observation
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Purpose, Stop
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.trial import Purpose, Stop
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy

@@ -6,16 +6,16 @@ from attrs import evolve
 
 from gamma_framework.decide.from_tests import may_yet_be_killed
 from gamma_framework.execute.execution import Strategy, execute, stopped
-from gamma_framework.instrument.builder import is_disk_full
-from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.events import Caution, Judged, Listener, Status
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.results import StageResults
-from gamma_framework.model.text import brief
-from gamma_framework.model.verdict import Result
-from gamma_framework.plan.checkpoint import Checkpoint
-from gamma_framework.plan.run_plan import RunPlan, between_package_sets
-from gamma_framework.trials.runners import Runners
+from gamma_framework.ground.model.errors import CampaignError
+from gamma_framework.ground.model.events import Caution, Judged, Listener, Status
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.results import StageResults
+from gamma_framework.ground.model.text import brief
+from gamma_framework.ground.model.verdict import Result
+from gamma_framework.judging.runners import Runners
+from gamma_framework.rust.instrument.builder import is_disk_full
+from gamma_framework.rust.plan.checkpoint import Checkpoint
+from gamma_framework.rust.plan.run_plan import RunPlan, between_package_sets
 
 BuildAndMeasure = Callable[[RunPlan, Sequence[Mutant], Sequence[str]], RunPlan]
 """Builds these mutants, and measures the tests of these packages."""

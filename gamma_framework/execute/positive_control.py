@@ -6,9 +6,9 @@ from typing import Any
 from attrs import evolve
 
 from gamma_framework.execute.sweep import GuardedMutant
-from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.trial import FORCED, Activation, Limits
-from gamma_framework.process import slot
+from gamma_framework.ground.model.errors import CampaignError
+from gamma_framework.ground.model.trial import FORCED, Activation, Limits
+from gamma_framework.judging.process import slot
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.dispatch import Dispatcher
 from gamma_framework.trials.requests import Request, RunnableSuite, TrialSequence

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 from gamma_framework.execute.killer_hints import LIKELY
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Activation
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.trial import Activation
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.requests import RunnableSuite
 

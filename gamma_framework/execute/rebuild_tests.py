@@ -5,22 +5,22 @@ from typing import TypeVar
 
 from attrs import evolve
 
-from gamma_framework.baseline.coverage import OPTIONAL_NEEDS, CoverageRunner
-from gamma_framework.baseline.suites import SuiteCollector
-from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.decide.from_tests import Observation
 from gamma_framework.execute.kills import without_flakiness
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Limits, Need, Purpose
+from gamma_framework.ground.host import files
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.trial import Limits, Need, Purpose
+from gamma_framework.judging.process.protection import require_watched
+from gamma_framework.judging.runners import Runners
+from gamma_framework.rust.baseline.coverage import OPTIONAL_NEEDS, CoverageRunner
+from gamma_framework.rust.baseline.suites import SuiteCollector
+from gamma_framework.rust.cargo.messages import BuildOutput
+from gamma_framework.rust.workspace.snapshot import TreeSnapshot
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.dispatch import Dispatcher
 from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.protection import require_watched
 from gamma_framework.trials.requests import Request, RunnableSuite, TrialSequence
-from gamma_framework.trials.runners import Runners
-from gamma_framework.workspace import files
-from gamma_framework.workspace.snapshot import TreeSnapshot
 
 T = TypeVar("T")
 

@@ -6,31 +6,31 @@ from itertools import chain
 
 from attrs import evolve, frozen
 
-from gamma_framework.baseline.suites import SuiteCollector
-from gamma_framework.cargo.messages import BuildOutput
 from gamma_framework.decide.from_tests import Observation, decide_rebuilt, stops_compiling
-from gamma_framework.decide.without_tests import (
+from gamma_framework.execute.confirmation import Confirmation
+from gamma_framework.execute.kills import Kill, KillStatus, verdict_if_unconfirmed
+from gamma_framework.execute.rebuild_tests import PlainTests, Tried, run_on_clean_tree
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.verdict import Outcome
+from gamma_framework.ground.model.without_tests import (
     NOT_COMPILED,
     edit_no_longer_fits,
     stopped_build,
 )
-from gamma_framework.execute.confirmation import Confirmation
-from gamma_framework.execute.kills import Kill, KillStatus, verdict_if_unconfirmed
-from gamma_framework.execute.plain_edits import (
+from gamma_framework.judging.runners import Runners
+from gamma_framework.rust.baseline.suites import SuiteCollector
+from gamma_framework.rust.builds.plain_edits import (
     PlainEdits,
     RebuildResult,
     RebuildUnavailable,
     stale_reason,
 )
-from gamma_framework.execute.rebuild_tests import PlainTests, Tried, run_on_clean_tree
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.verdict import Outcome
-from gamma_framework.process.protected_tools import ToolStoppedError
+from gamma_framework.rust.cargo.messages import BuildOutput
+from gamma_framework.rust.cargo.protected_tools import ToolStoppedError
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.requests import RunnableSuite
-from gamma_framework.trials.runners import Runners
 
 # Each check costs a build of the unedited code.
 _KILLS_PER_CHECK = 10

@@ -6,12 +6,12 @@ from attrs import evolve
 
 from gamma_framework.decide.from_tests import Observation, joined_effects
 from gamma_framework.execute.sweep import GuardedMutant, MutantResult, tests_to_run
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.verdict import Outcome, Verdict
-from gamma_framework.plan.run_plan import RunPlan
-from gamma_framework.reuse.stored import PastTrial
-from gamma_framework.reuse.verdict_reuse import VerdictReuse
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.verdict import Outcome, Verdict
+from gamma_framework.rust.plan.run_plan import RunPlan
+from gamma_framework.rust.reuse.stored import PastTrial
+from gamma_framework.rust.reuse.verdict_reuse import VerdictReuse
 
 
 class SweepReuse:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from gamma_framework.decide.from_tests import Observation
-from gamma_framework.model.trial import Stop
+from gamma_framework.ground.model.trial import Stop
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.isolation import IsolationPolicy
 

@@ -20,10 +20,10 @@ from gamma_framework.execute.kills import Kill, KillStatus, verdict_if_unconfirm
 from gamma_framework.execute.mutant_run import MutantRun
 from gamma_framework.execute.optimised_trials import OptimisedTrials
 from gamma_framework.execute.ranking import Ranking
-from gamma_framework.model.infection import ProbeRule
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.trial import Activation, Purpose
-from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.ground.model.infection import ProbeRule
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.trial import Activation, Purpose
+from gamma_framework.ground.model.verdict import Outcome, Verdict
 from gamma_framework.trials.budgets import Budgets
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.dispatch import Dispatcher

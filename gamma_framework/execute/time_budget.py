@@ -11,9 +11,9 @@ import time
 from collections.abc import Iterator, Mapping, Sequence, Set
 
 from gamma_framework.execute.sweep import GuardedMutant
-from gamma_framework.model.mutant import Mutant
-from gamma_framework.model.report import Estimate
-from gamma_framework.model.verdict import Outcome, Verdict
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.report import Estimate
+from gamma_framework.ground.model.verdict import Outcome, Verdict
 
 # Shares of the budget, with their limits in seconds: to confirm the last kills, and to publish.
 # A kill that is not confirmed in time counts against both ends, and so widens the interval.

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from gamma_framework.decide.from_tests import Observation
-from gamma_framework.model.report import Cost
-from gamma_framework.model.suite import CaseId
-from gamma_framework.model.verdict import Outcome
+from gamma_framework.ground.model.report import Cost
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.trials.cases import Case
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from gamma_framework.model.errors import CampaignError
+from gamma_framework.ground.model.errors import CampaignError
 
 # A record is safe from `kill -9` once written. Only a power cut can cost this much.
 _SYNC_SECONDS = 1.0

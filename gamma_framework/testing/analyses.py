@@ -3,7 +3,7 @@
 from attrs import evolve
 
 from gamma_framework.api import Analysis, Plugin, Report
-from gamma_framework.report.analysis import checked
+from gamma_framework.results.analysis import checked
 from gamma_framework.testing.reports import full_report, sample_report, sample_result
 from gamma_framework.testing.rules import factory, require, unfailing
 

@@ -18,8 +18,8 @@ def check_command(plugin: Plugin[Subcommand]) -> None:
 
     The function is not called: use `run_command` for that.
     """
-    from gamma_framework.cli.app import application
-    from gamma_framework.cli.command_plugins import command_function
+    from gamma_framework.front.cli.app import application
+    from gamma_framework.front.cli.command_plugins import command_function
 
     require(
         getattr(plugin, "options", None) is None,
@@ -49,8 +49,8 @@ def run_command(plugin: Plugin[Subcommand], *args: str | os.PathLike[str]) -> No
 
     It prints to `sys.stdout` and `sys.stderr`. A failure is raised as a `GammaError`.
     """
-    from gamma_framework.cli.app import call
-    from gamma_framework.cli.command_plugins import command_function
+    from gamma_framework.front.cli.app import call
+    from gamma_framework.front.cli.command_plugins import command_function
 
     function = command_function(factory(plugin, Subcommand, None)())
     call({"command": function}, ["command", *(os.fspath(arg) for arg in args)])

@@ -64,8 +64,8 @@ fn outer() -> fn(u8) -> u8 { fn inner(n: u8) -> u8 { n } let _ = || {}; ; size_o
 
 def in_scope(snippet: Snippet) -> list[Node]:
     """The nodes in functions that a campaign would offer."""
-    from gamma_framework.discovery.walk import walk
-    from gamma_framework.syntax.cfg import Cfg
+    from gamma_framework.ground.syntax.cfg import Cfg
+    from gamma_framework.rust.discovery.walk import walk
 
     return [
         node for node, scope in walk(snippet.root, (), Cfg(frozenset())).nodes if scope.function

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from itertools import product
 
 from gamma_framework.api import Edit, Family, MacroSyntax, Mutator, Node, Plugin, Preset, tokens
-from gamma_framework.discovery.macro_parts import parts_of
-from gamma_framework.model.text import brief
-from gamma_framework.syntax.grammar import is_kind
-from gamma_framework.syntax.tree import parse
+from gamma_framework.ground.model.text import brief
+from gamma_framework.ground.syntax.grammar import is_kind
+from gamma_framework.ground.syntax.tree import parse
+from gamma_framework.rust.discovery.macro_parts import parts_of
 from gamma_framework.testing.corpus import CORPUS, in_scope
 from gamma_framework.testing.rules import BrokenRuleError, factory, is_one_line, require, unfailing
 from gamma_framework.testing.snippets import Snippet, check_examples
@@ -149,8 +149,8 @@ def _check_edit(edit: Edit, function: Node, where: str) -> None:
 
 
 def _check_preset(preset: Preset, own: Collection[Mutator]) -> None:
-    from gamma_framework.registry.catalogue import Catalogue
-    from gamma_framework.registry.plugins import Registry
+    from gamma_framework.ground.registry.catalogue import Catalogue
+    from gamma_framework.ground.registry.plugins import Registry
 
     _check_selector(preset.name, "the name of a preset")
     which = f"the preset `@{preset.name}`"

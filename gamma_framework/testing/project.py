@@ -11,14 +11,14 @@ from pathlib import Path
 from attrs import frozen
 
 from gamma_framework.api import Build, Package
-from gamma_framework.baseline.suites import CargoAccess, FinishedBuild
-from gamma_framework.cargo.driver import Driver
-from gamma_framework.cargo.metadata import load_project
-from gamma_framework.cargo.probe import ProbePackage
-from gamma_framework.cargo.recipe import Recipe
-from gamma_framework.cargo.runner import RunnerSetup, find_runner
-from gamma_framework.cargo.toolchain import Toolchain, find_toolchain
-from gamma_framework.instrument.runtime import build_wrapper
+from gamma_framework.rust.baseline.suites import CargoAccess, FinishedBuild
+from gamma_framework.rust.cargo.driver import Driver
+from gamma_framework.rust.cargo.metadata import load_project
+from gamma_framework.rust.cargo.probe import ProbePackage
+from gamma_framework.rust.cargo.recipe import Recipe
+from gamma_framework.rust.cargo.runner import RunnerSetup, find_runner
+from gamma_framework.rust.cargo.toolchain import Toolchain, find_toolchain
+from gamma_framework.rust.instrument.runtime import build_wrapper
 from gamma_framework.testing.corpus import MANIFEST
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from gamma_framework.api import BuildProver, Edit, Lines, Mutant, Plugin, Proof, Prover, Span
-from gamma_framework.model.text import brief
+from gamma_framework.ground.model.text import brief
 from gamma_framework.testing.corpus import CORPUS, in_scope
 from gamma_framework.testing.rules import factory, is_one_line, require, unfailing
 from gamma_framework.testing.snippets import Snippet
@@ -114,7 +114,7 @@ def _check_survivors(prover: BuildProver) -> None:
 
 
 def _mutants(source: bytes) -> Iterator[Mutant]:
-    from gamma_framework.model.digest import digest
+    from gamma_framework.ground.model.digest import digest
 
     lines, end = Lines(source), 0
     for number, (_, original, replacement) in enumerate(OBSERVABLE):

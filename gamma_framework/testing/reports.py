@@ -20,7 +20,7 @@ from gamma_framework.api import (
     Verdict,
     finding_id,
 )
-from gamma_framework.report.analysis import with_findings
+from gamma_framework.results.analysis import with_findings
 
 _SOURCE = b"fn total(a: u8, b: u8) -> u8 {\n    a + b\n}\n"
 _UNREACHED = (Outcome.UNCOVERED, Outcome.UNVIABLE, Outcome.IGNORED, Outcome.NOTBUILT)

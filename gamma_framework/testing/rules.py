@@ -90,7 +90,7 @@ def _arguments(plugin: Plugin[Any], options: object) -> tuple[object, ...]:
     )
     if isinstance(options, plugin.options):
         return (options,)
-    from gamma_framework.config.strict import structure
+    from gamma_framework.ground.settings.strict import structure
 
     table: Any = options or {}
     with unfailing("reading the options", "give each a default, or pass a valid `options=`"):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gamma_framework.api import Context, Edit, Mutator, Node, PackageFacts, Proof, Prover
-from gamma_framework.syntax.tree import parse
+from gamma_framework.ground.syntax.tree import parse
 
 _OPEN, _CLOSE = "fn f() {\n", "\n}"
 # The kernel keeps these from mutators.

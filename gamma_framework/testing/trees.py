@@ -16,8 +16,8 @@ import psutil
 from attrs import define, evolve, frozen
 
 from gamma_framework.api import Containment, Launch, Support, Tree, Usage, WritePolicy, Writes
-from gamma_framework.process.capture import Capture
-from gamma_framework.process.interposer import build_interposer
+from gamma_framework.judging.process.capture import Capture
+from gamma_framework.judging.process.interposer import build_interposer
 from gamma_framework.testing import subjects
 from gamma_framework.testing.policies import PolicyChecks
 from gamma_framework.testing.rules import eventually, pickled, require, unfailing

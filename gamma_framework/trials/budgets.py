@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from gamma_framework.model.trial import Activation, Evidence, Expected, Limits, Purpose
+from gamma_framework.ground.model.trial import Activation, Evidence, Expected, Limits, Purpose
 from gamma_framework.trials.cases import Case
 from gamma_framework.trials.requests import Request
 

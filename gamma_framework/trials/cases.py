@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import Factory, evolve, frozen
 
-from gamma_framework.model.suite import CaseId
+from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.trials.requests import RunnableSuite
 
 

@@ -11,7 +11,7 @@ from attrs import evolve
 
 from gamma_framework.api import Executor, RemoteExecutor
 from gamma_framework.decide.from_tests import Observation
-from gamma_framework.model.trial import Evidence, Stop
+from gamma_framework.ground.model.trial import Evidence, Stop
 from gamma_framework.trials.isolation import IsolationPolicy
 from gamma_framework.trials.requests import Concurrency, Request, TrialSequence
 from gamma_framework.trials.running import QueuedTrial, RunningTrials, Test

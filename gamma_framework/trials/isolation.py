@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from attrs import define, evolve, field
 
 from gamma_framework.decide.from_tests import Observation
-from gamma_framework.model.events import Caution, Listener
-from gamma_framework.model.suite import CaseId, Resource
-from gamma_framework.model.trial import Need, Purpose, Stop
+from gamma_framework.ground.model.events import Caution, Listener
+from gamma_framework.ground.model.suite import CaseId, Resource
+from gamma_framework.ground.model.trial import Need, Purpose, Stop
 from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite
 
 # After this many of a test's kills in parallel have held on a second try, it needs no more.

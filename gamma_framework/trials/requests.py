@@ -8,8 +8,8 @@ from attrs import evolve, frozen
 
 from gamma_framework.api import Harness, RetryingHarness
 from gamma_framework.decide.from_tests import Observation
-from gamma_framework.model.suite import CaseId, Suite
-from gamma_framework.model.trial import (
+from gamma_framework.ground.model.suite import CaseId, Suite
+from gamma_framework.ground.model.trial import (
     Activation,
     Evidence,
     Expected,
@@ -19,7 +19,7 @@ from gamma_framework.model.trial import (
     Stop,
     Trial,
 )
-from gamma_framework.process.environment import with_smaller_stack
+from gamma_framework.judging.process.environment import with_smaller_stack
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from attrs import define, field
 
-from gamma_framework.model.suite import Resource
-from gamma_framework.model.trial import Evidence
+from gamma_framework.ground.model.suite import Resource
+from gamma_framework.ground.model.trial import Evidence
 from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite, TrialSequence
 
 Test = tuple[RunnableSuite, str]

@@ -12,9 +12,9 @@ from pathlib import Path
 from attrs import evolve
 
 from gamma_cgroup import ControlGroups
-from gamma_framework.model.trial import Launch, Limits, Trial
-from gamma_framework.model.writes import WritePolicy
-from gamma_framework.process import runner
+from gamma_framework.ground.model.trial import Launch, Limits, Trial
+from gamma_framework.ground.model.writes import WritePolicy
+from gamma_framework.judging.process import runner
 
 ROOT = Path("/sys/fs/cgroup")
 NOBODY = 65534

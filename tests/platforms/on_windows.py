@@ -17,14 +17,15 @@ import traceback
 from pathlib import Path
 
 import gamma_framework
-from gamma_framework.model.errors import CampaignError
-from gamma_framework.model.trial import Activation, Launch, Limits, Purpose, Stop, Trial
-from gamma_framework.model.writes import Writes
-from gamma_framework.process.capture import KEPT_BYTES
-from gamma_framework.process.runner import TrialRunner
-from gamma_framework.workspace import files, links, scratch
-from gamma_framework.workspace.cache import claim
-from gamma_framework.workspace.snapshot import TreeSnapshot
+from gamma_framework.ground.host import files, links
+from gamma_framework.ground.model.errors import CampaignError
+from gamma_framework.ground.model.trial import Activation, Launch, Limits, Purpose, Stop, Trial
+from gamma_framework.ground.model.writes import Writes
+from gamma_framework.judging.process.capture import KEPT_BYTES
+from gamma_framework.judging.process.runner import TrialRunner
+from gamma_framework.rust.workspace import scratch
+from gamma_framework.rust.workspace.cache import claim
+from gamma_framework.rust.workspace.snapshot import TreeSnapshot
 from gamma_jobobject import JobObjects
 
 PATIENCE = 60

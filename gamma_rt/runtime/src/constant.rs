@@ -40,7 +40,7 @@ pub const fn tick() {
     unsafe { const_eval_select((), in_compiler, at_run_time) }
 }
 
-/// `gamma_framework/instrument/blame.py` reads this message.
+/// `gamma_framework/rust/instrument/blame.py` reads this message.
 const fn report(mut number: u32) -> ! {
     let mut text = *b"gamma: the compiler ran guard 0000000000";
     let mut at = text.len();

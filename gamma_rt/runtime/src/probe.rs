@@ -1,4 +1,4 @@
-//! Records what the original code computed. `gamma_framework/model/infection.py` has the same bits.
+//! Records what the original code computed. `gamma_framework/ground/model/infection.py` has the same bits.
 
 use crate::observe::has_failed;
 use crate::{mark, slot};

@@ -4,7 +4,7 @@
 //! code and guards, which registers itself before `main`. Each use of the constant asks here, and
 //! gets the computed value only if the mutant ran while it was computed.
 //!
-//! `gamma_framework/instrument/constant_text.py` writes the code that calls all this.
+//! `gamma_framework/rust/instrument/constant_text.py` writes the code that calls all this.
 
 // Older compilers call the intrinsic unsafe.
 #![allow(unused_unsafe)]
@@ -20,7 +20,7 @@ use core::sync::atomic::{AtomicPtr, AtomicU32};
 
 pub use crate::constant::tick;
 
-/// `gamma_framework/baseline/constants.py` reads this mark and this exit code.
+/// `gamma_framework/rust/baseline/constants.py` reads this mark and this exit code.
 const CHANGED: u8 = 128;
 const EVALUATED: i32 = 88;
 const BUCKETS: usize = 1024;

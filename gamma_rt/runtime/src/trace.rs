@@ -1,7 +1,7 @@
 //! Counts how often each site runs, and adds up a digest of its values.
 //!
 //! Both are sums, so the trace of several tests is the sum of theirs. Gamma compares a survivor's
-//! trace with the baseline's. `gamma_framework/model/traces.py` has the same layout.
+//! trace with the baseline's. `gamma_framework/ground/model/traces.py` has the same layout.
 
 use crate::observe::{observe, Seen};
 use crate::{slot, Slot};

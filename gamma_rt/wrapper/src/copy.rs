@@ -2,7 +2,7 @@
 //!
 //! A build script, a proc macro or a test may start a Cargo of its own. That one needs the guard
 //! runtime for the workspace's members, and nothing else of Gamma's.
-//! `gamma_framework/cargo/invocation.py` sets the variables.
+//! `gamma_framework/rust/cargo/invocation.py` sets the variables.
 
 use crate::arguments::command;
 use crate::compile::target;

@@ -2,7 +2,7 @@
 //!
 //! Expanding the macros is quick, so that comes first, for the target and for each library of the
 //! workspace that uses them. Only what expands differently is built, with all that depends on it.
-//! `gamma_framework/baseline/expansions.py` starts these replays and reads their output.
+//! `gamma_framework/rust/baseline/expansions.py` starts these replays and reads their output.
 
 use crate::arguments;
 use crate::recompile::{crate_name, rustc, status_code, status_of, Outputs, TAG};

@@ -1,0 +1,1 @@
+"""Commands, and the pipeline that takes a campaign through the other groups."""

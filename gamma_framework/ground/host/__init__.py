@@ -1,0 +1,1 @@
+"""Files, stored documents and trusted programs on this machine."""

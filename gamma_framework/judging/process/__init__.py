@@ -1,0 +1,1 @@
+"""Runs one trial on this host, under its limits and its rules for files."""

@@ -1,0 +1,106 @@
+"""The plugins that run tests, put together for one campaign."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from attrs import frozen
+
+from gamma_framework.api import Executor, Harness
+from gamma_framework.ground.host.files import remove
+from gamma_framework.ground.host.parallel import cores
+from gamma_framework.ground.model.trial import Launch, Limits, Trial
+from gamma_framework.ground.registry.plugins import EXECUTORS, HARNESSES, Registry, require
+from gamma_framework.ground.settings.options import (
+    DEFAULT_HARNESS,
+    Memory,
+    Settings,
+    Tests,
+    size_of,
+)
+from gamma_framework.judging.process.containment import choose_containment, memory_regime
+from gamma_framework.judging.process.protection import ProofSite, protect
+from gamma_framework.judging.process.runner import TrialRunner
+from gamma_framework.judging.process.temporary import make_temporary
+from gamma_framework.rust.workspace.scratch import Scratch
+from gamma_framework.trials.budgets import Budgets
+
+
+@frozen
+class Runners:
+    containment: str
+    sealed: bool
+    memory: str
+    """As `Statistics.memory`."""
+    harnesses: dict[str, Harness]
+    executor: Executor
+    jobs: int
+    """On this host."""
+    protects_files: bool
+    local: TrialRunner
+    """Runs a trial on this host, whatever the executor is."""
+
+    def warm_up(self, program: Path) -> None:
+        """Runs an idle program, so that containment starts its helpers during the build.
+
+        Every job needs one, because the baseline must start two runs of a test at the same time.
+        """
+        idle = Launch((str(program),), str(program.parent), {})
+        for _ in range(self.jobs):
+            self.executor.submit(Trial(idle, Limits(wall=10)))
+
+
+@contextlib.contextmanager
+def open_runners(
+    registry: Registry, settings: Settings, root: Path, cache: Path
+) -> Iterator[Runners]:
+    """`root` is the workspace, whose copies in `cache` a mutant may change."""
+    plugins = settings.plugins
+    harnesses = choose_harnesses(registry, settings.harness)
+    name, containment, support = choose_containment(registry, plugins.containment)
+    memory = memory_regime(settings.memory, name, support)
+    executor = registry.create(EXECUTORS, plugins.executor)
+    with contextlib.ExitStack() as stack:
+        folder = cache / "trials"
+        _clear(folder)
+        folder.mkdir()
+        temporary = make_temporary(support.interposes)
+        (folder / "temporary").write_text(str(temporary), errors="surrogateescape")
+        if not settings.cache.leak_dirs:
+            stack.callback(_clear, folder)
+        copies = (Scratch(root, place).root for place in (cache, cache / "lane"))
+        runner = TrialRunner(containment, folder, temporary, [*copies, *settings.tests.allow_write])
+        stack.callback(runner.close)
+        site = ProofSite(cache, temporary, root)
+        protects = protect(runner, support, site, settings.tests.allow_unprotected)
+        jobs = executor.start(runner, settings.tests.jobs or cores())
+        stack.callback(executor.close)
+        stack.callback(runner.cancel)
+        yield Runners(name, support.sealed, memory, harnesses, executor, jobs, protects, runner)
+
+
+def _clear(folder: Path) -> None:
+    """Removes the trials' files, including those that a killed run left."""
+    if (note := folder / "temporary").is_file():
+        temporary = Path(note.read_text(errors="surrogateescape"))
+        if temporary.name.startswith("gamma-"):
+            remove(temporary)
+    remove(folder)
+
+
+def choose_harnesses(registry: Registry, main: str) -> dict[str, Harness]:
+    """The one that runs the test executables, then those that bring tests of their own."""
+    others = (n for n, e in require(HARNESSES).items() if e.plugin.default and n != DEFAULT_HARNESS)
+    return {name: registry.create(HARNESSES, name) for name in dict.fromkeys((main, *others))}
+
+
+def budgets_of(tests: Tests, memory: Memory) -> Budgets:
+    return Budgets(
+        tests.test_timeout_multiplier,
+        tests.minimum_test_timeout,
+        stall_detection=not tests.no_stall_detection,
+        enforces_memory=memory.enforced,
+        memory_multiplier=memory.memory_multiplier,
+        memory_headroom=size_of(memory.memory_headroom),
+        memory_limit=size_of(memory.memory_limit) if memory.memory_limit else None,
+    )

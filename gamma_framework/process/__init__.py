@@ -1,1 +1,0 @@
-"""Starting processes: tools such as Cargo, and trials under their limits."""

@@ -1,1 +1,0 @@
-"""The JSON report, its gates, and handing it to the sinks."""

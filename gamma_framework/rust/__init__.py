@@ -1,0 +1,1 @@
+"""From source to mutants, and from mutants to test executables."""

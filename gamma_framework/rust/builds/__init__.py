@@ -1,0 +1,1 @@
+"""The builds in which tests meet mutants."""
