@@ -41,6 +41,8 @@ class RunnableSuite:
     """The test executable, if it has just one."""
     has_dependencies: bool = False
     """Whether its package has any, which may keep state that its own source does not show."""
+    statics: tuple[tuple[int, int], ...] | None = None
+    """As `Trial.statics`."""
 
     def case(self, name: str) -> CaseId:
         return CaseId(self.suite.package, self.suite.name, name)

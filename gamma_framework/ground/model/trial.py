@@ -108,6 +108,8 @@ class Need(Flag):
     """It gets the user's own `TMPDIR` and `RUST_BACKTRACE`, and no rustc wrapper of Gamma's."""
     NETWORK = auto()
     """With a mutant too, it may connect beyond loopback."""
+    OWN_COPY = auto()
+    """If the host allows, no other trial sees what it changes in the scratch workspace."""
 
 
 class Purpose(StrEnum):
@@ -145,6 +147,8 @@ class Trial:
     """Functions with a number below this report that they run."""
     evaluates_constants: bool = False
     """Whether the process only computes its constants, and runs no test."""
+    statics: tuple[tuple[int, int], ...] | None = None
+    """The offset and size of each static to compare when the process ends. `None` is unknown."""
 
 
 class Stop(StrEnum):
@@ -175,6 +179,10 @@ class Usage:
     """Given by `Tree.close`, if the launch had a policy."""
 
 
+UNKNOWN_STATE = "unknown"
+"""In `Evidence.left_state`, for what could not be measured."""
+
+
 @frozen
 class Evidence:
     """What was seen of one trial."""
@@ -199,3 +207,9 @@ class Evidence:
     """A record for each site of `Trial.traced`. Its layout is private."""
     entered: bytes = b""
     """A byte for each function up to `Trial.function_count`: zero when it did not run."""
+    left_state: tuple[str, ...] = (UNKNOWN_STATE,)
+    """Names what it left changed, that a later test in the same process could find."""
+    may_read_clock: bool = True
+    """False if its tests are known not to have read a clock or slept."""
+    ran_in_child: bool = False
+    """Whether code with guards ran in another process than the one that was launched."""

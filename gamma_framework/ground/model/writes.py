@@ -48,3 +48,5 @@ class Writes:
     refused_connections: tuple[str, ...] = ()
     unwatched: tuple[str, ...] = ()
     """The programs whose calls could not be seen. If one was not let run, it is `refused` too."""
+    shared: tuple[str, ...] = ()
+    """Some of the files and ports that it used and another tree could, even inside `trees`."""
