@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
-from gamma_framework.execute.execution import execute
+from gamma_framework.front.pipeline.judging import execute
 from gamma_framework.ground.model.results import StageResults
 from gamma_framework.ground.model.verdict import Outcome, Verdict
 from gamma_framework.judging.process.writes import WriteRules

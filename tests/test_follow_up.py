@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from gamma_framework.decide.from_tests import Observation, _some
-from gamma_framework.execute.time_spent import TimeSpent
+from gamma_framework.judging.verdicts import Observation, _some
+from gamma_framework.judging.time_spent import TimeSpent
 from gamma_framework.ground.model.suite import CaseId, Facts
 from gamma_framework.ground.model.trial import Evidence, Stop
 from gamma_framework.ground.model.verdict import Outcome

@@ -5,7 +5,7 @@ import json
 import pytest
 from attrs import evolve
 
-from gamma_framework.decide.from_tests import ONLY_AT_EXPANSION
+from gamma_framework.judging.verdicts import ONLY_AT_EXPANSION
 from gamma_framework.front.cli.program import run
 from gamma_framework.ground.model.mutant import Mutant, MutantKind
 from gamma_framework.ground.model.report import Report

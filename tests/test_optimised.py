@@ -8,11 +8,11 @@ import pytest
 from attrs import evolve
 from crates import manifest
 
-from gamma_framework.decide.from_tests import Observation
+from gamma_framework.judging.verdicts import Observation
 from gamma_framework.execute.confirmation import Confirmation
 from gamma_framework.execute.kills import Kill, KillStatus
-from gamma_framework.execute.optimised_build import OptimisedBuild
-from gamma_framework.execute.optimised_trials import OptimisedTrials
+from gamma_framework.rust.builds.optimised import OptimisedBuild
+from gamma_framework.judging.optimised import OptimisedTrials
 from gamma_framework.ground.model.suite import Facts, Suite
 from gamma_framework.ground.model.trial import (
     Activation,
@@ -25,10 +25,10 @@ from gamma_framework.ground.model.trial import (
 )
 from gamma_framework.judging.process.meter import Meter
 from gamma_framework.rust.baseline.measure import MeasuredTests
-from gamma_framework.trials.budgets import Budgets
-from gamma_framework.trials.cases import Case
-from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import Request, RunnableSuite
+from gamma_framework.judging.budgets import Budgets
+from gamma_framework.judging.cases import Case
+from gamma_framework.judging.needs import IsolationPolicy
+from gamma_framework.judging.requests import Request, RunnableSuite
 
 # The build then starts after the first mutant, whatever the speed of the host.
 EAGER = """

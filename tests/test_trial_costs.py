@@ -3,17 +3,17 @@
 import pytest
 from attrs import evolve
 
-from gamma_framework.decide.from_tests import Observation, decide
+from gamma_framework.judging.verdicts import Observation, decide
 from gamma_framework.execute.confirmation import Confirmation
 from gamma_framework.execute.kills import Kill, KillStatus
-from gamma_framework.execute.mutant_run import MutantRun
+from gamma_framework.judging.judge import MutantRun
 from gamma_framework.ground.model.suite import Facts, Suite
 from gamma_framework.ground.model.trial import Activation, Evidence, Launch, Limits
 from gamma_framework.ground.model.verdict import Outcome
-from gamma_framework.trials.budgets import Budgets
-from gamma_framework.trials.cases import Case
-from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite
+from gamma_framework.judging.budgets import Budgets
+from gamma_framework.judging.cases import Case
+from gamma_framework.judging.needs import IsolationPolicy
+from gamma_framework.judging.requests import Concurrency, Request, RunnableSuite
 
 NAMES = tuple(f"t{n}" for n in range(20))
 GROUP = RunnableSuite(Suite("p", "lib", "src/lib.rs", Launch((), ".", {}), NAMES), None, "")

@@ -6,16 +6,16 @@ import pickle
 
 import pytest
 
-from gamma_framework.decide.from_tests import Observation, decide
-from gamma_framework.execute.mutant_run import MutantRun
+from gamma_framework.judging.verdicts import Observation, decide
+from gamma_framework.judging.judge import MutantRun
 from gamma_framework.ground.model.score import Score, percent
 from gamma_framework.ground.model.suite import CaseId, Facts
 from gamma_framework.ground.model.trial import Activation, Evidence, Launch, Need, Stop, Trial
 from gamma_framework.ground.model.verdict import Outcome
-from gamma_framework.trials.budgets import Budgets
-from gamma_framework.trials.cases import Case
-from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import RunnableSuite
+from gamma_framework.judging.budgets import Budgets
+from gamma_framework.judging.cases import Case
+from gamma_framework.judging.needs import IsolationPolicy
+from gamma_framework.judging.cases import RunnableSuite
 
 CASE = CaseId("p", "lib", "t")
 

@@ -1,7 +1,7 @@
 """The plugins that run tests, put together for one campaign."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from attrs import frozen
@@ -18,12 +18,16 @@ from gamma_framework.ground.settings.options import (
     Tests,
     size_of,
 )
+from gamma_framework.judging.ledger import Ledger
+from gamma_framework.judging.requests import WatchedTree
+from gamma_framework.judging.scheduler import Scheduler
 from gamma_framework.judging.process.containment import choose_containment, memory_regime
 from gamma_framework.judging.process.protection import ProofSite, protect
 from gamma_framework.judging.process.runner import TrialRunner
 from gamma_framework.judging.process.temporary import make_temporary
-from gamma_framework.rust.workspace.scratch import Scratch
-from gamma_framework.trials.budgets import Budgets
+from gamma_framework.judging.budgets import Budgets
+
+_WAITING_TESTS_FOR_A_CORE = 4
 
 
 @frozen
@@ -36,9 +40,19 @@ class Runners:
     executor: Executor
     jobs: int
     """On this host."""
+    most_trials: int
+    """More than `jobs`, unless the user gave that, since a test that waits holds no core."""
+    resources: Mapping[str, int]
+    budgets: Budgets
     protects_files: bool
     local: TrialRunner
     """Runs a trial on this host, whatever the executor is."""
+
+    def scheduler(self, ledger: Ledger, tree: WatchedTree) -> Scheduler:
+        """For trials in `tree`, where mutants may then change files."""
+        self.local.rules.allow(tree.roots[:1])
+        self.local.rules.set_copied(tree.roots)
+        return Scheduler(self.executor, self.jobs, ledger, tree, self.resources, self.most_trials)
 
     def warm_up(self, program: Path) -> None:
         """Runs an idle program, so that containment starts its helpers during the build.
@@ -54,7 +68,7 @@ class Runners:
 def open_runners(
     registry: Registry, settings: Settings, root: Path, cache: Path
 ) -> Iterator[Runners]:
-    """`root` is the workspace, whose copies in `cache` a mutant may change."""
+    """`root` is the workspace, which is shown to be protected."""
     plugins = settings.plugins
     harnesses = choose_harnesses(registry, settings.harness)
     name, containment, support = choose_containment(registry, plugins.containment)
@@ -68,15 +82,20 @@ def open_runners(
         (folder / "temporary").write_text(str(temporary), errors="surrogateescape")
         if not settings.cache.leak_dirs:
             stack.callback(_clear, folder)
-        copies = (Scratch(root, place).root for place in (cache, cache / "lane"))
-        runner = TrialRunner(containment, folder, temporary, [*copies, *settings.tests.allow_write])
+        runner = TrialRunner(containment, folder, temporary, settings.tests.allow_write)
         stack.callback(runner.close)
         site = ProofSite(cache, temporary, root)
         protects = protect(runner, support, site, settings.tests.allow_unprotected)
-        jobs = executor.start(runner, settings.tests.jobs or cores())
+        given = settings.tests.jobs
+        most = executor.start(runner, given or cores() * _WAITING_TESTS_FOR_A_CORE)
+        jobs = most if given else min(most, cores())
         stack.callback(executor.close)
         stack.callback(runner.cancel)
-        yield Runners(name, support.sealed, memory, harnesses, executor, jobs, protects, runner)
+        resources, budgets = settings.tests.capacities, budgets_of(settings.tests, settings.memory)
+        yield Runners(
+            *(name, support.sealed, memory, harnesses, executor, jobs, most),
+            *(resources, budgets, protects, runner),
+        )
 
 
 def _clear(folder: Path) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from gamma_framework.decide.from_tests import ONLY_AT_EXPANSION
 from gamma_framework.ground.model.mutant import Mutant, SkippedCode
 from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.model.results import RunDescription, StageResults
@@ -68,7 +67,5 @@ def _not_compiled(results: Sequence[Result]) -> Iterator[SkippedCode]:
 
 
 def _advice(results: Sequence[Result], by_package: Mapping[str, str]) -> Iterator[str]:
-    if count := sum(result.verdict == ONLY_AT_EXPANSION for result in results):
-        yield f"{counted(count, 'mutant')} left out of proc macros; a new `gamma run` judges them"
     undetected = {result.mutant.package for result in results if result.verdict.outcome.undetected}
     yield from (note for package, note in by_package.items() if package in undetected)

@@ -1,27 +1,39 @@
 """Judges mutants of a finished campaign again, in the rebuild lane."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 
 from attrs import evolve
 
 from gamma_framework.api import Rejudged
-from gamma_framework.execute.by_rebuild import prepare_edits, start_rebuilds
-from gamma_framework.execute.rebuilds import OCCASIONAL_KILL
+from gamma_framework.front.pipeline.judging import stopping_builds
 from gamma_framework.ground.model.errors import CampaignError
-from gamma_framework.ground.model.events import Listener
+from gamma_framework.ground.model.events import Listener, Status
 from gamma_framework.ground.model.project import Project
 from gamma_framework.ground.model.report import Report
-from gamma_framework.ground.model.verdict import Outcome, Result
+from gamma_framework.ground.model.verdict import Outcome, Result, Verdict
 from gamma_framework.ground.model.without_tests import before_running
 from gamma_framework.ground.registry.plugins import Registry
 from gamma_framework.ground.settings.options import Select, Settings
-from gamma_framework.judging.runners import open_runners
+from gamma_framework.judging.builds import BuildQueue
+from gamma_framework.judging.cases import Baseline
+from gamma_framework.judging.conditions import Fidelity
+from gamma_framework.judging.entry import Entry
+from gamma_framework.judging.launcher import TrialSetting
+from gamma_framework.judging.mutant_plan import MutantPlan
+from gamma_framework.judging.runners import Runners, open_runners
+from gamma_framework.judging.search import Decision
+from gamma_framework.judging.suite_state import SuiteState
+from gamma_framework.judging.sweep import Sweep
+from gamma_framework.rust.builds.lane import Lane
+from gamma_framework.rust.builds.plain import PlainBuilds
 from gamma_framework.rust.builds.plain_edits import stale_reason
 from gamma_framework.rust.discovery.packages import Members, choose_members
 from gamma_framework.rust.discovery.scope import BuildScope
-from gamma_framework.rust.instrument.builder import open_builder
-from gamma_framework.trials.isolation import IsolationPolicy
+from gamma_framework.rust.instrument.builder import Builder, open_builder
+from gamma_framework.rust.plan.checkpoint import new_ledger
+from gamma_framework.rust.workspace.snapshot import TreeSnapshot
 
+_OCCASIONAL_KILL = "the test fails on only some runs with the edit, and on none without it"
 _COMPILED = frozenset(
     {
         Outcome.KILLED,
@@ -71,21 +83,66 @@ def rejudge(
         ) as runners,
     ):
         builder = evolve(opened, protects_files=runners.protects_files)
-        by_id = {result.mutant.id: result for result in results}
-        mutants = [result.mutant for result in results]
+        mutants, only = [result.mutant for result in results], suites or None
         compiled = {r.mutant.id for r in results if r.verdict.outcome in _COMPILED}
-        if not runs_tests:
-            edits, _ = prepare_edits(builder, runners, {}, mutants, tested)
-            edits.build_original()
-            for result in results:
-                with edits.built(result.mutant, result.mutant.id in compiled):
-                    respelled = edits.respelled.get(result.mutant.id, {})
-                yield Rejudged(result, before_running(None), "", "", respelled)
+
+        def new_lane(builder: Builder, place: int) -> Lane:
+            return Lane(builder, runners, {}, mutants, tested, only, place)
+
+        if runs_tests:
+            yield from _by_tests(results, compiled, builder, new_lane, runners)
             return
-        isolation = IsolationPolicy(emit, settings.tests.capacities)
-        runner = start_rebuilds(builder, runners, {}, mutants, tested, isolation, suites or None)
-        likely = {name: result.verdict.killed_by for name, result in by_id.items()}
-        for mutant, rebuilt in runner.judge_all(mutants, likely, compiled):
-            caveat = OCCASIONAL_KILL if rebuilt.verdict.reason == OCCASIONAL_KILL else ""
-            respelled = runner.edits.respelled.get(mutant.id, {})
-            yield Rejudged(by_id[mutant.id], rebuilt.verdict, rebuilt.output, caveat, respelled)
+        emit(Status("Building", "the original code, for the rebuild lane"))
+        (lane := new_lane(builder, 0)).hold(None)
+        for result in results:
+            lane.hold(result.mutant, result.mutant.id in compiled)
+            lane.clear()
+            respelled = lane.edits.respelled.get(result.mutant.id, {})
+            yield Rejudged(result, before_running(None), "", "", respelled)
+
+
+def _by_tests(
+    results: Sequence[Result],
+    compiled: Collection[str],
+    builder: Builder,
+    new_lane: Callable[[Builder, int], Lane],
+    runners: Runners,
+) -> Iterator[Rejudged]:
+    ledger, by_id = new_ledger(builder.emit).ledger, {r.mutant.id: r for r in results}
+    scheduler = runners.scheduler(ledger, TreeSnapshot({}, [], builder.cache))
+    mutants = {name: result.mutant for name, result in by_id.items()}
+    plain = PlainBuilds(lambda: builder, new_lane, mutants, runners, scheduler, compiled)
+    scheduler.builds[Fidelity.PLAIN] = BuildQueue(plain, lambda _: None)
+    found: dict[str, Rejudged] = {}
+
+    def plan_of(name: str) -> MutantPlan:
+        return MutantPlan(
+            name,
+            package=mutants[name].package,
+            own_tests_only=not builder.scope.judging_tests.shared,
+            time_factor=mutants[name].timeout_multiplier,
+            reported_killers=by_id[name].verdict.killed_by,
+        )
+
+    def review(mutant: MutantPlan, decision: Decision, entries: Sequence[Entry]) -> Verdict:
+        if plain.failure:
+            raise plain.failure
+        name, killing = mutant.id, decision.killing
+        bad = (seen for seen in entries if seen.ran_away or seen.was_refused)
+        deciding = killing or next(bad, None)
+        shown = [deciding] if deciding else [seen for seen in entries if seen.passed]
+        output = "".join(seen.evidence.output.decode(errors="replace") for seen in shown)
+        passes = (seen.tests[0] for seen in entries if seen.passed)
+        is_occasional = killing and not {killing.tests[0], killing.suite}.isdisjoint(passes)
+        caveat = _OCCASIONAL_KILL if is_occasional else ""
+        output = plain.outputs.get(name, output)
+        found[name] = Rejudged(by_id[name], decision.verdict, output, caveat, plain.respelled(name))
+        return decision.verdict
+
+    setting, unused = TrialSetting(ledger, runners.budgets), SuiteState(Baseline((), {}), ())
+    sweep = Sweep(scheduler, setting, unused, plan_of, review)
+    with stopping_builds(scheduler, plain, runners):
+        # A kill can be withdrawn until the end, so those are given last.
+        for _ in scheduler.run(map(sweep.task, by_id)):
+            yield from [found.pop(n) for n in list(found) if not found[n].verdict.killed_by]
+    yield from found.values()

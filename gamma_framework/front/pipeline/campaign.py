@@ -7,10 +7,9 @@ from functools import partial
 
 from attrs import evolve
 
-from gamma_framework.execute.by_guard import ByGuard
-from gamma_framework.execute.by_rebuild import ByRebuild
-from gamma_framework.execute.package_sets import execute_package_sets
-from gamma_framework.execute.time_budget import TimeBudget
+from gamma_framework.front.pipeline.judging import JudgingTools
+from gamma_framework.front.pipeline.package_sets import judge_package_sets
+from gamma_framework.judging.time_budget import TimeBudget
 from gamma_framework.front.pipeline.past_runs import PastRuns
 from gamma_framework.front.pipeline.proofs import prove_survivors
 from gamma_framework.front.pipeline.publishing import analyse, announce, publish_and_gate
@@ -36,7 +35,7 @@ from gamma_framework.rust.instrument.builder import Builder, open_builder
 from gamma_framework.rust.instrument.compile_loop import CompileLoop, OriginalDoesNotBuildError
 from gamma_framework.rust.instrument.compiled_sources import SourcesChangedError
 from gamma_framework.rust.instrument.differences import DifferenceRemovedError
-from gamma_framework.rust.plan.checkpoint import Checkpoint, discard_checkpoint
+from gamma_framework.rust.plan.checkpoint import Checkpoint, discard_checkpoint, new_ledger
 from gamma_framework.rust.plan.run_plan import RunPlan, empty_plan, with_build
 from gamma_framework.rust.reuse.verdict_reuse import VerdictReuse
 
@@ -106,15 +105,11 @@ def _run(
 
     def judge() -> StageResults:
         prepare = partial(build_and_measure, builder, runners, population)
-        built = prepare(plan, plan.mutants, packages, may_restart)
+        checkpoint = prepare(plan, plan.mutants, packages, may_restart)
         hints = past_runs.killer_hints(discovery.changed_functions)
-        in_time = budget and budget.first_for(changed)
-        strategies = (
-            ByGuard(runners, hints, cache, emit, reuse, in_time, builder),
-            ByRebuild(lambda: builder, runners, population.sources, emit, reuse),
-        )
-        checkpoint = Checkpoint.begin(built, cache)
-        return execute_package_sets(checkpoint, prepare, strategies, runners, emit)
+        in_time = budget.first_for(changed) if budget else None
+        tools = JudgingTools(runners, lambda: builder, hints, emit, in_time, reuse, True)
+        return judge_package_sets(checkpoint, prepare, tools)
 
     if unchanged := reuse and reuse.unchanged_results():
         judged = Judgement(unchanged + timing + stopwatch.lap("reuse"))
@@ -147,26 +142,26 @@ def build_and_measure(
     mutants: Sequence[Mutant],
     packages: Sequence[str],
     may_restart: bool = False,
-) -> RunPlan:
-    """Makes `plan` ready for the tests of `packages` to judge `mutants`."""
+) -> Checkpoint:
+    """Makes `plan` ready for the tests of `packages` to judge `mutants`, and stores it."""
     stopwatch, timing = Stopwatch(), StageResults()
     population = evolve(population, mutants=tuple(mutants))
     while True:
         with contextlib.suppress(DifferenceRemovedError):
             loop = CompileLoop(population, packages, builder, runners.local, may_restart)
             runners.warm_up(loop.driver.wrapper)
+            file = new_ledger(builder.emit)
             try:
                 build = loop.build()
                 timing += stopwatch.lap("build")
                 # If a test fails only because of some guards, `measure` builds again without them.
-                build, tests, found = BaselineRunner(loop, packages, builder, runners).measure(
-                    build
-                )
+                baseline = BaselineRunner(loop, packages, builder, runners, file.ledger)
+                build, tests, found = baseline.measure(build)
             except OriginalDoesNotBuildError as error:
                 raise unbuilt_error(error.build, builder, runners) from None
             builder.retain(build.retained)
             if build.guards.activations:
                 found += name_idle_suites(tests.baseline, plan.description, builder.emit)
-            return with_build(
-                plan, mutants, build, tests, found + timing + stopwatch.lap("baseline")
-            )
+            found += timing + stopwatch.lap("baseline")
+            built = with_build(plan, mutants, build, tests, found)
+            return Checkpoint.begin(built, builder.cache, file)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from gamma_framework.execute.killer_hints import KillerHints
+from gamma_framework.judging.killer_hints import KillerHints
 from gamma_framework.ground.model.events import Caution, Listener, Status
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.report import Report

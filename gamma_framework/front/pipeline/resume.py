@@ -7,9 +7,8 @@ from pathlib import Path
 
 from attrs import evolve
 
-from gamma_framework.execute.by_guard import ByGuard
-from gamma_framework.execute.by_rebuild import ByRebuild
-from gamma_framework.execute.package_sets import execute_package_sets
+from gamma_framework.front.pipeline.judging import JudgingTools
+from gamma_framework.front.pipeline.package_sets import judge_package_sets
 from gamma_framework.front.pipeline.campaign import build_and_measure
 from gamma_framework.front.pipeline.past_runs import PastRuns
 from gamma_framework.front.pipeline.publishing import analyse, publish_and_gate
@@ -27,7 +26,7 @@ from gamma_framework.results.publication import open_publisher
 from gamma_framework.rust.builds.plain_edits import RebuildUnavailable
 from gamma_framework.rust.discovery.scope import BuildScope, artifact_folder
 from gamma_framework.rust.instrument.builder import Builder, open_builder
-from gamma_framework.rust.plan.checkpoint import StoredCampaign
+from gamma_framework.rust.plan.checkpoint import Checkpoint, StoredCampaign
 from gamma_framework.rust.plan.run_plan import RunPlan, StoredBuildSettings
 from gamma_framework.rust.workspace.cache import claim
 
@@ -50,11 +49,11 @@ def resume_campaign(project: Project, given: Settings) -> None:
         runners = stack.enter_context(
             open_runners(Registry(kept.plugin_options), settings, project.root, cache)
         )
-        checkpoint = stored.reopen(runners.harnesses)
+        checkpoint = stored.reopen(runners.harnesses, emit)
         plan, sources = checkpoint.plan, checkpoint.plan.description.sources
         publisher.set_aside_last_reports()
         guarded = plan.guards.activations.keys()
-        done = len(guarded & checkpoint.verdicts().keys())
+        done = len(guarded & checkpoint.file.ledger.verdicts.keys())
         emit(Status("Resuming", f"{done:,} of {counted(len(guarded), 'mutant')} are judged"))
 
         @functools.cache
@@ -63,17 +62,12 @@ def resume_campaign(project: Project, given: Settings) -> None:
             opened = stack.enter_context(open_builder(scope, emit, cache))
             return evolve(opened, protects_files=runners.protects_files)
 
-        def prepare(plan: RunPlan, mutants: Sequence[Mutant], packages: Sequence[str]) -> RunPlan:
+        def prepare(plan: RunPlan, mutants: Sequence[Mutant], packages: Sequence[str]) -> Checkpoint:
             population = Population(plan.mutants, sources, tuple(sources))
             return build_and_measure(builder(), runners, population, plan, mutants, packages)
 
-        strategies = (
-            ByGuard(runners, past_runs.killer_hints(), cache, emit, None, budget),
-            ByRebuild(builder, runners, sources, emit),
-        )
-        judge = functools.partial(
-            execute_package_sets, checkpoint, prepare, strategies, runners, emit
-        )
+        tools = JudgingTools(runners, builder, past_runs.killer_hints(), emit, budget)
+        judge = functools.partial(judge_package_sets, checkpoint, prepare, tools)
         judged = until_stopped(judge, plan, runners, budget)
         report = make_report(
             plan.description, plan.mutants, judged.results, given.control.min_score

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import psutil
 from attrs import evolve, frozen
 
-from gamma_framework.execute.execution import Stopped
-from gamma_framework.execute.time_budget import TimeBudget
+from gamma_framework.front.pipeline.judging import Stopped
+from gamma_framework.judging.time_budget import TimeBudget
 from gamma_framework.ground.model.report import Estimate
 from gamma_framework.ground.model.results import StageResults
 from gamma_framework.ground.model.without_tests import INTERRUPTED, OUT_OF_TIME, before_running

@@ -12,6 +12,8 @@ from gamma_framework.ground.host.watchdog import MARKS
 from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.trial import Completed, Launch
 
+_running: set[int] = set()
+
 
 class ToolTimeoutError(CampaignError):
     pass
@@ -35,6 +37,7 @@ def run_tool(
         timer = threading.Timer(timeout or 0, expire)
         lines = []
         try:
+            _running.add(process.pid)
             if timeout is not None:
                 timer.start()
             for line in process.stderr or ():
@@ -44,6 +47,7 @@ def run_tool(
             process.wait()
         finally:
             timer.cancel()
+            _running.discard(process.pid)
             if process.poll() is None:
                 end_tree(process.pid)
         if expired.is_set():
@@ -81,6 +85,12 @@ def _start(
             f"cannot run `{argv[0]}`: {error.strerror}",
             help="check that it is installed and on the PATH; Rust comes from https://rustup.rs",
         ) from error
+
+
+def end_running_tools() -> None:
+    """An interrupt reaches only the main thread, so this ends the tools of the others."""
+    for pid in list(_running):
+        end_tree(pid)
 
 
 def end_tree(pid: int) -> None:

@@ -1,6 +1,7 @@
 """The verdicts that need no test result: from a directive, a prover or the compiler."""
 
 from gamma_framework.ground.model.mutant import Suppression
+from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.text import brief
 from gamma_framework.ground.model.trial import Stop
 from gamma_framework.ground.model.verdict import CFG_IS_FALSE, Outcome, Verdict
@@ -36,6 +37,11 @@ def unviable(compile_error: str) -> Verdict:
 def edit_no_longer_fits(why: str) -> Verdict:
     """For an edit that no longer fits its file."""
     return Verdict(Outcome.PENDING, why)
+
+
+def stops_compiling(test: CaseId) -> Verdict:
+    """For an edit under which a doctest no longer compiles, which `cargo test` calls a failure."""
+    return Verdict(Outcome.KILLED, killed_by=(test,), covered_by=(test,))
 
 
 def stopped_build(stop: Stop) -> Verdict:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 
 from gamma_framework.ground.model.trial import Launch, Need
+from gamma_framework.judging.thresholds import LARGE_STACK, OPTIMISED_STACK_DIVISOR
 
 OWN_BUILD = "GAMMA_OWN_BUILD"
 """The target folder of a Cargo that Gamma started. Without it, the wrapper changes no setting."""
@@ -45,8 +46,6 @@ _OF_OWN_BUILD = (
 _NOT_THE_USERS = (*_OF_OWN_BUILD, BUILDING, "GAMMA_SLOT", USER_WRAPPER)
 _OF_GIT_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _USUAL_STACK = 2 << 20
-LARGE_STACK = 64 << 20
-"""In bytes, for a test that has `Need.LARGE_STACK`."""
 # Each would make a snapshot test accept whatever a mutant gives it.
 _NO_SNAPSHOT_UPDATES = {"INSTA_UPDATE": "no", "INSTA_FORCE_PASS": "0"}
 _SNAPSHOT_UPDATES = ("INSTA_FORCE_UPDATE", "INSTA_FORCE_UPDATE_SNAPSHOTS", "UPDATE_EXPECT")
@@ -60,9 +59,9 @@ def of_user() -> dict[str, str]:
 
 
 def with_smaller_stack(launch: Launch) -> Launch:
-    """Optimised frames are smaller, and must not hide an overflow of the unoptimised ones."""
     own = launch.env.get("RUST_MIN_STACK", "")
-    return launch.with_env(RUST_MIN_STACK=str((int(own) if own.isdecimal() else _USUAL_STACK) // 4))
+    usual = int(own) if own.isdecimal() else _USUAL_STACK
+    return launch.with_env(RUST_MIN_STACK=str(usual // OPTIMISED_STACK_DIVISOR))
 
 
 def for_tests(inherited: Mapping[str, str], needs: Need = Need.NOTHING) -> dict[str, str]:

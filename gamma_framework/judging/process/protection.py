@@ -17,7 +17,7 @@ from gamma_framework.judging.process.interposer import build_interposer
 from gamma_framework.judging.process.runner import TrialRunner
 from gamma_framework.judging.process.temporary import make_temporary
 from gamma_framework.judging.process.writes import WriteRules
-from gamma_framework.trials.requests import RunnableSuite
+from gamma_framework.judging.cases import RunnableSuite
 
 _ADVICE = (
     "a mutant can delete or overwrite any file that you can. To accept that, as in a container "

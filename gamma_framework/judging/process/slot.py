@@ -9,7 +9,7 @@ from attrs import frozen
 
 from gamma_framework.ground.model.traces import RECORD
 from gamma_framework.ground.model.trial import Activation, Need, Stop, Trial, gate_of
-from gamma_framework.judging.process.environment import LARGE_STACK
+from gamma_framework.judging.thresholds import LARGE_STACK
 
 VARIABLE = "GAMMA_SLOT"
 DESCRIPTOR_VARIABLE = "GAMMA_SLOT_DESCRIPTOR"

@@ -15,11 +15,10 @@ from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.ground.model.without_tests import UNGUARDABLE, unviable
 from gamma_framework.judging.process import slot
 from gamma_framework.judging.runners import Runners
+from gamma_framework.judging.thresholds import CONSTANT_STEPS
 from gamma_framework.rust.instrument.build import InstrumentedBuild
 
 _CHANGED, _EVALUATED = 128, 88
-# rustc gives up on a constant after this many calls and turns of loops.
-_MOST_STEPS = 2_000_000
 _LIMITS = Limits(wall=60, memory=2 << 30)
 _PANICS = unviable("E0080: a constant cannot be evaluated")
 _NEVER_ENDS = unviable("long_running_const_eval: constant evaluation is taking a long time")
@@ -40,7 +39,7 @@ def with_constants_evaluated(
     def evaluate(name: str) -> Iterator[Evidence]:
         for trial, original in trials:
             if original.reach[guards.site_of(name)]:
-                limits = evolve(_LIMITS, steps=original.steps + _MOST_STEPS)
+                limits = evolve(_LIMITS, steps=original.steps + CONSTANT_STEPS)
                 mutated = evolve(trial, limits=limits, activation=guards.activations[name])
                 yield runners.local.run(mutated)
 

@@ -1,202 +1,93 @@
 """Runs the tests with no mutant: do they pass, what does each cost, and what does it reach?"""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial, reduce
-from itertools import takewhile
-from operator import is_not, or_
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import or_
 
-from attrs import evolve, frozen
+from attrs import evolve
 
-from gamma_framework.api import RetryingHarness
-from gamma_framework.decide.from_tests import Observation
-from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.events import Listener, Progress
-from gamma_framework.ground.model.infection import Mark
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.text import counted
 from gamma_framework.ground.model.traces import MOST_STEPS, packed
-from gamma_framework.ground.model.trial import Evidence, Limits, Need, Stop
-from gamma_framework.trials.cases import Baseline, Case
-from gamma_framework.trials.dispatch import Dispatcher
-from gamma_framework.trials.requests import Concurrency, Request, RunnableSuite, TrialSequence
+from gamma_framework.judging.cases import Baseline, Case, RunnableSuite
+from gamma_framework.judging.thresholds import COVERAGE_RUNS
+from gamma_framework.rust.baseline.sampling import Sample, Sampler
 
-_MARK = re.compile(b"[^\0]")
 _LAUNCH_SECONDS = 0.003
 _NEGLIGIBLE_SECONDS = 0.05
-_TRIES_AFTER_FAILURE = 2
-# A slow test whose reach varies is measured this often, if there are many mutants for it to meet.
-_SAMPLES, _SAMPLED_FROM_SECONDS, _SAMPLED_FROM_MUTANTS = 16, 0.03, 256
-
-OPTIONAL_NEEDS = Need.LARGE_STACK | Need.SHRINKING | Need.USER_ENVIRONMENT | Need.ALL_FILES
-"""A test gets these only if it fails without them."""
-
-
-@frozen
-class Sample:
-    """One run with no mutant."""
-
-    runnable: RunnableSuite
-    case: CaseId
-    passed: bool
-    sites: frozenset[int]
-    marks: dict[int, int]
-    """For the sites whose probe saw something."""
-    evidence: Evidence
-    failed: tuple[str, ...]
-    """The tests that it reported as failed."""
-    trace: bytes | None = None
-    """As `Case.trace`."""
 
 
 class CoverageRunner:
-    def __init__(
-        self,
-        dispatcher: Dispatcher,
-        site_count: int,
-        limits: Limits,
-        emit: Listener,
-        traces: bool = False,
-    ) -> None:
-        self._traced = range(site_count if traces else 0)
-        self._dispatcher = dispatcher
-        self._isolation = dispatcher.isolation
-        self._site_count = site_count
-        self._limits = limits
-        self._emit = emit
+    def __init__(self, sampler: Sampler, emit: Listener) -> None:
+        self._sampler, self._note, self._emit = sampler, sampler.ledger.note, emit
 
-    def run_suites(self, runnables: Sequence[RunnableSuite]) -> list[Sample]:
-        """Runs the tests as Cargo does: each suite whole, and one after another."""
-        wholes = [
-            self._request(runnable, "") for runnable in runnables if not runnable.suite.separate
-        ]
-        wholes[1:] = [evolve(request, carries_on=True) for request in wholes[1:]]
-        first = list(map(self._dispatcher.run_plainly, wholes))
-        self._restore()
-        samples = [self._again(*tried) for tried in zip(wholes, first, strict=True)]
-        separate = [(g, name) for g in runnables if g.suite.separate for name in g.suite.cases]
-        return samples + self.each(separate)
-
-    def _again(self, request: Request, first: Observation) -> Sample:
-        """Retries a failed suite. If it then passes, it has a flaky test, and the run goes on."""
-        for _ in range(_TRIES_AFTER_FAILURE if first.failed else 0):
-            seen = self._dispatcher.run_plainly(evolve(request, carries_on=False))
-            self._restore()
-            if seen.passed:
-                self._isolation.record_unrelated_failure(request.runnable, first)
-                return _sample(request, seen)
-        if _may_need_retries(request, first):
-            seen = self._dispatcher.run_plainly(evolve(request, carries_on=False, retries=True))
-            self._restore()
-            if seen.passed:
-                for case in first.failing:
-                    self._isolation.mark_flaky(case)
-                return _sample(request, seen)
-        return _sample(request, first)
-
-    def _restore(self) -> None:
-        if not self._dispatcher.tree.is_clean():
-            self._dispatcher.tree.restore()
-
-    def grant_need(self, red: Sample, offered: Need = OPTIONAL_NEEDS) -> bool:
-        """Finds which of `offered` makes a failing test pass, and grants it. Says if one does."""
-        request, needs = self._request(red.runnable, red.case.name), self._isolation.needs
-
-        def passes(need: Need) -> bool:
-            seen = self._dispatcher.run_plainly(evolve(request, needs=need))
-            self._restore()
-            return seen.passed
-
-        if red.evidence.stop or not passes(offered):
-            return False
-        for need in (*offered, offered):
-            if need not in self._isolation.needs_of(request) and passes(need):
-                if passes(Need.NOTHING):
-                    return False
-                needs[red.case] = needs.get(red.case, Need.NOTHING) | need
-                if Need.ALL_FILES in need:
-                    self._isolation.note(
-                        f"{red.case} fails when its writes are watched, so it meets mutants "
-                        "only with `--allow-unprotected`, and they may then change any file"
-                    )
-                return True
-        return False
-
-    def each(self, cases: Iterable[tuple[RunnableSuite, str]]) -> list[Sample]:
-        return list(self._dispatcher.run(self._settled(self._request(*case)) for case in cases))
+    def plain_baseline(self, suite_runs: Sequence[Sample]) -> Baseline:
+        """For a build with no guards: every suite whole, and then what each test costs."""
+        coverage, wholes = _CoverageMap(), [run for run in suite_runs if not run.case.name]
+        for whole in wholes:
+            coverage.add([whole], None, True, self._needed_before(whole, wholes))
+        singles = self._sampler.each((w.runnable, n) for w in wholes for n in w.runnable.suite.cases)
+        by_suite = {whole.runnable: whole for whole in wholes}
+        for sample in (*suite_runs[len(wholes) :], *singles):
+            if sample.passed:
+                coverage.add([sample], by_suite.get(sample.runnable))
+        return Baseline(tuple(coverage.cases), {})
 
     def baseline(self, suite_runs: Sequence[Sample], whole_suites: bool, mutants: int) -> Baseline:
         """Measures coverage by two simultaneous runs of each test, once every suite has passed."""
-        coverage = _CoverageMap()
-        wholes = {sample.runnable: sample for sample in suite_runs if not sample.case.name}
-        for runnable in [g for g in wholes if not _coverage_pays_off(wholes[g], mutants)]:
-            coverage.add([wholes.pop(runnable)], None, unmapped=True)
+        coverage, in_order = _CoverageMap(), [run for run in suite_runs if not run.case.name]
+        wholes = {sample.runnable: sample for sample in in_order}
+        for whole in (whole for whole in in_order if not _coverage_pays_off(whole, mutants)):
+            coverage.add([wholes.pop(whole.runnable)], None, True, self._needed_before(whole, in_order))
         wanted = [(sample.runnable, sample.case.name) for sample in suite_runs if sample.case.name]
         for runnable in wholes:
             wanted += [
                 (runnable, n) for n in (() if whole_suites else runnable.suite.cases) or ("",)
             ]
-        runs = self._pairs(wanted)
-        if mutants >= _SAMPLED_FROM_MUTANTS:
-            self._sample_varying(runs)
+        after = {r: self._needed_before(wholes[r], in_order) for r, name in wanted if not name}
+        runs = self._pairs([(r, name) for r, name in wanted if name or not after[r]])
+        self._sample_varying(runs)
         dependent: dict[RunnableSuite, CaseId] = {}
         for runnable, name in wanted:
-            samples = runs[runnable.case(name)]
-            if all(sample.passed for sample in samples):
+            samples = runs.get(runnable.case(name), [])
+            if samples and all(sample.passed for sample in samples):
                 whole = wholes.get(runnable)
                 coverage.add(samples + [whole] * (not name) if whole else samples, whole)
             else:
-                dependent.setdefault(runnable, samples[0].case)
-        for whole in wholes.values():
+                dependent.setdefault(runnable, runnable.case(name))
+        for runnable, whole in wholes.items():
             coverage.doubt_marks(whole)
-        # Sites that the suite reaches, and none of its tests alone, are judged by the whole suite.
-        rest = {
-            runnable: whole.sites
-            - (set() if runnable in dependent else coverage.explained(runnable))
-            for runnable, whole in wholes.items()
-        }
-        for sample in self.each(
-            (runnable, "") for runnable in rest if rest[runnable] or runnable in dependent
-        ):
-            runnable = sample.runnable
-            if not sample.passed:
-                earlier = takewhile(partial(is_not, wholes[runnable]), suite_runs)
-                after = tuple(_case([suite], None) for suite in earlier)
-                coverage.add([wholes[runnable]], None, after=after)
-                self._isolation.note(
-                    f"{sample.case} fails without the suites before it, so it runs after them"
-                )
+            # Sites that the suite reaches, and none of its tests alone, are judged by the whole.
+            rest = whole.sites - (set() if runnable in dependent else coverage.explained(runnable))
+            if not (rest or runnable in dependent):
                 continue
-            coverage.add([evolve(sample, sites=rest[runnable])], wholes[runnable])
-            if runnable in dependent:
-                self._isolation.note(
-                    f"{dependent[runnable]} fails when run alone, so its suite runs whole"
-                )
+            earlier = after.get(runnable) or self._needed_before(whole, in_order)
+            coverage.add([evolve(whole, sites=rest)], None, after=earlier)
+            if runnable in dependent and not earlier:
+                self._note(f"{dependent[runnable]} fails when run alone, so its suite runs whole")
         known = {case.id for case in coverage.cases}
-        mapped = (whole for whole in wholes.values() if whole.case not in known)
-        together = tuple(evolve(_case([whole], None), passed_alone=False) for whole in mapped)
+        together = tuple(_case([w], None) for w in wholes.values() if w.case not in known)
         baseline = Baseline(tuple(coverage.cases), coverage.reach, together)
-        unstable = [case for case in baseline.unstable if not case.unmapped]
-        if unsampled := [case.id for case in unstable if not case.sampled]:
-            self._isolation.note(
-                f"reach varies between runs for {_some(unsampled)}, so every undetected mutant "
-                f"meets {'them' if unsampled[1:] else 'it'}"
-            )
-        if sampled := [case.id for case in unstable if case.sampled]:
-            self._isolation.note(
+        if sampled := [case.id for case in baseline.cases if case.sampled]:
+            self._note(
                 f"reach varies between runs for {_some(sampled)}, "
-                f"so it is taken from {_SAMPLES} runs"
+                f"so it is taken from {COVERAGE_RUNS} runs"
             )
         return baseline
 
+    def _needed_before(self, whole: Sample, in_order: Sequence[Sample]) -> tuple[Case, ...]:
+        """The suites before it, if it fails without the files that they leave."""
+        earlier = in_order[: [run is whole for run in in_order].index(True)]
+        has_files = any(r.evidence.left_files or r.evidence.usage.writes.shared for r in earlier)
+        if not has_files or self._sampler.passes(whole):
+            return ()
+        self._note(f"{whole.case} fails without the suites before it, so it runs after them")
+        return tuple(_case([suite], None) for suite in earlier)
+
     def _pairs(self, wanted: Sequence[tuple[RunnableSuite, str]]) -> dict[CaseId, list[Sample]]:
-        sequences = (
-            self._settled(evolve(self._request(*case), paired=first, traced=self._traced))
-            for case in wanted
-            for first in (True, False)
-        )
         runs: dict[CaseId, list[Sample]] = {}
-        for done, sample in enumerate(self._dispatcher.run(sequences), 1):
+        for done, sample in enumerate(self._sampler.in_pairs(wanted), 1):
             pair = runs.setdefault(sample.case, [])
             pair.append(sample)
             if len(pair) == 2:
@@ -210,33 +101,9 @@ class CoverageRunner:
             (first.runnable, first.case.name)
             for first, second in runs.values()
             if first.passed and second.passed and first.sites != second.sites
-            if min(first.evidence.wall, second.evidence.wall) >= _SAMPLED_FROM_SECONDS
         ]
-        for sample in self.each(varying * (_SAMPLES - 2)):
+        for sample in self._sampler.each(varying * (COVERAGE_RUNS - 2)):
             runs[sample.case] += [sample] if sample.passed else []
-
-    def _request(self, runnable: RunnableSuite, name: str) -> Request:
-        names = (name,) if name else None
-        return Request(runnable, names, self._limits, final=True, coverage_sites=self._site_count)
-
-    def _settled(self, request: Request) -> TrialSequence[Sample]:
-        """Runs a test. If it fails, it is tried again with nothing beside it."""
-        seen = yield request
-        for _ in range(_TRIES_AFTER_FAILURE):
-            if seen.passed or seen.evidence.stop is Stop.FAULT:
-                break
-            failure, seen = seen, (yield evolve(request, concurrency=Concurrency.NONE))
-            if seen.passed:
-                self._isolation.record_unrelated_failure(request.runnable, failure)
-            elif seen.evidence.stop:
-                break
-        if _may_need_retries(request, seen):
-            retried = yield evolve(request, concurrency=Concurrency.NONE, retries=True)
-            if retried.passed:
-                for case in seen.failing or seen.cases:
-                    self._isolation.mark_flaky(case)
-                seen = retried
-        return _sample(request, seen)
 
 
 def _some(tests: Sequence[CaseId]) -> str:
@@ -251,32 +118,12 @@ def _with_packed_trace(first: Sample, second: Sample) -> list[Sample]:
     return [evolve(s, evidence=evolve(s.evidence, trace=b""), trace=trace) for s in (first, second)]
 
 
-def _may_need_retries(request: Request, seen: Observation) -> bool:
-    red = seen.failed or seen.facts.timed_out
-    return red and isinstance(request.runnable.harness, RetryingHarness)
-
-
 def _coverage_pays_off(whole: Sample, mutants: int) -> bool:
     """Whether mapping a suite is quick, or quicker than running it whole for every mutant."""
     # The two runs of each test go side by side.
     mapping = len(whole.runnable.suite.cases) * _LAUNCH_SECONDS + whole.evidence.usage.cpu
     # Even then a mutant meets some of the tests, so a map saves only part of each run.
     return mapping < _NEGLIGIBLE_SECONDS + mutants * whole.evidence.wall / 2
-
-
-def _sample(request: Request, seen: Observation) -> Sample:
-    evidence = seen.evidence
-    if evidence.stop is Stop.FAULT:
-        raise CampaignError(
-            f"cannot run the tests of {seen.cases[0]}: {evidence.fault}",
-            detail=evidence.output.decode(errors="replace").strip()[-4000:],
-        )
-    sites = frozenset(mark.start() for mark in _MARK.finditer(evidence.reach))
-    marks = {site: bits for site in sites if (bits := evidence.reach[site]) != Mark.REACHED}
-    evidence = evolve(evidence, reach=b"", output=b"" if seen.passed else evidence.output)
-    return Sample(
-        request.runnable, seen.cases[0], seen.passed, sites, marks, evidence, seen.facts.failed
-    )
 
 
 class _CoverageMap:
@@ -307,10 +154,9 @@ class _CoverageMap:
         sites = first.sites.union(*(sample.sites for sample in samples))
         case = evolve(
             _case(samples, whole),
-            passed_alone=not unmapped,
             unmapped=unmapped,
             after=after,
-            sampled=len(samples) >= _SAMPLES,
+            sampled=len(samples) >= COVERAGE_RUNS,
             stable_coverage=not unmapped and all(sample.sites == sites for sample in samples),
             marks=dict(first.marks) if all(s.marks == first.marks for s in samples) else {},
         )
@@ -334,6 +180,8 @@ def _case(samples: Sequence[Sample], whole: Sample | None) -> Case:
         wall=max(run.wall for run in runs),
         memory=max(s.evidence.usage.memory for s in (*samples, whole or first)),
         exit_code=first.evidence.exit_code or 0,
+        runs_programs=any(run.ran_in_child for run in runs),
         leaves_files=any(run.left_files for run in runs),
+        left_state=tuple(n for n in runs[0].left_state if all(n in run.left_state for run in runs)),
         trace=first.trace,
     )

@@ -13,13 +13,13 @@ from gamma_framework.api import Build
 from gamma_framework.ground.host.files import remove
 from gamma_framework.ground.model.suite import Binary, Facts, Suite
 from gamma_framework.ground.model.trial import Launch
-from gamma_framework.rust.baseline.coverage import CoverageRunner, Sample
+from gamma_framework.rust.baseline.sampling import Sampler, Sample
 from gamma_framework.rust.baseline.suites import FinishedBuild
 from gamma_framework.rust.cargo.driver import Driver
 from gamma_framework.rust.instrument.runtime import build_replay
 from gamma_framework.rust.instrument.rustdoc import rustdoc_launches
-from gamma_framework.trials.cases import Baseline
-from gamma_framework.trials.requests import RunnableSuite
+from gamma_framework.judging.cases import Baseline
+from gamma_framework.judging.cases import RunnableSuite
 
 HARNESS = "expansion"
 
@@ -47,14 +47,14 @@ class Replays:
 
 
 def measure_expansions(
-    build: FinishedBuild, driver: Driver, usual: Sequence[RunnableSuite], coverage: CoverageRunner
+    build: FinishedBuild, driver: Driver, usual: Sequence[RunnableSuite], sampler: Sampler
 ) -> tuple[list[Sample], set[int] | None]:
     """The first runs of the suites that reach a guard, and the sites that they cannot judge.
 
     `None` is any site. `usual` are the suites that the harnesses found in `build`.
     """
     replays = dict(_replays(build, driver, usual))
-    samples = coverage.each((replay, "") for replay in replays)
+    samples = sampler.each((replay, "") for replay in replays)
     if not all(sample.passed for sample in samples):
         return [], None
     unjudged = {site for s in samples if not replays[s.runnable] for site in s.sites}
@@ -124,4 +124,4 @@ def _replay(suite: Suite, tests: Sequence[RunnableSuite]) -> RunnableSuite:
         resources={"": tuple(sorted(claims, key=str))} if claims else {},
         solitary=("",) * any(one.suite.solitary for one in tests),
     )
-    return RunnableSuite(suite, Replays(), HARNESS, uses_io=any(one.uses_io for one in tests))
+    return RunnableSuite(suite, Replays(), HARNESS, statics=())

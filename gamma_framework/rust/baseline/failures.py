@@ -14,8 +14,8 @@ from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.text import counted
 from gamma_framework.ground.model.trial import Evidence
 from gamma_framework.results.publication import BASELINE_FAILURES
-from gamma_framework.rust.baseline.coverage import CoverageRunner, Sample
-from gamma_framework.trials.requests import RunnableSuite
+from gamma_framework.rust.baseline.sampling import Sampler, Sample
+from gamma_framework.judging.cases import RunnableSuite
 
 FORMAT_VERSION = 1
 
@@ -33,7 +33,7 @@ class Failure:
 @frozen
 class UnmutatedRun:
     suites: list[Sample]
-    """As `CoverageRunner.run_suites` gives them, or empty if only single tests ran."""
+    """As `Sampler.run_suites` gives them, or empty if only single tests ran."""
     failures: list[Failure]
     failed_runs: list[Sample]
     """The run of each failing test that could be launched."""
@@ -49,20 +49,20 @@ class UnmutatedRun:
 
 
 def run_alone(
-    coverage: CoverageRunner, runnables: Sequence[RunnableSuite], cases: Collection[CaseId]
+    sampler: Sampler, runnables: Sequence[RunnableSuite], cases: Collection[CaseId]
 ) -> list[Sample]:
     names = ((runnable, name) for runnable in runnables for name in runnable.suite.cases)
-    return coverage.each((own, name) for own, name in names if own.case(name) in cases)
+    return sampler.each((own, name) for own, name in names if own.case(name) in cases)
 
 
 def run_unmutated(
-    coverage: CoverageRunner, runnables: Sequence[RunnableSuite], suspects: Collection[CaseId]
+    sampler: Sampler, runnables: Sequence[RunnableSuite], suspects: Collection[CaseId]
 ) -> UnmutatedRun:
     """`suspects` go first. If one of them fails alone, the suites need not run."""
-    if red := [run for run in run_alone(coverage, runnables, set(suspects)) if not run.passed]:
+    if red := [run for run in run_alone(sampler, runnables, set(suspects)) if not run.passed]:
         failures = [Failure(run.case, run.evidence) for run in red]
         return UnmutatedRun([], sorted(failures, key=lambda f: f.case), red)
-    suite_runs = coverage.run_suites(runnables)
+    suite_runs = sampler.run_suites(runnables)
     failures = [
         Failure(runnable.case(name), Evidence(None, output=output.encode()))
         for runnable in runnables
@@ -74,7 +74,7 @@ def run_unmutated(
         # If a test aborts the process, the harness names no failed test.
         possible = () if whole.case.name or whole.evidence.stop else runnable.suite.cases
         crashed = not named or (whole.evidence.exit_code or 0) < 0
-        alone = coverage.each((runnable, name) for name in possible if crashed or name in named)
+        alone = sampler.each((runnable, name) for name in possible if crashed or name in named)
         own = [sample for sample in alone if not sample.passed or sample.case.name in named]
         red += own or [whole]
         failures += [Failure(s.case, (whole if s.passed else s).evidence) for s in own or [whole]]

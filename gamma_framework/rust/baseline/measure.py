@@ -17,10 +17,10 @@ from gamma_framework.ground.model.trial import Limits, Need
 from gamma_framework.ground.model.writes import Writes
 from gamma_framework.ground.settings.options import size_of
 from gamma_framework.judging.runners import Runners
-from gamma_framework.rust.baseline import source_signs
 from gamma_framework.rust.baseline.constants import with_constants_evaluated
-from gamma_framework.rust.baseline.coverage import CoverageRunner, Sample
-from gamma_framework.rust.baseline.expansions import measure_expansions, reached_twice
+from gamma_framework.rust.baseline.coverage import CoverageRunner
+from gamma_framework.rust.baseline.sampling import Sample, Sampler
+from gamma_framework.rust.baseline.expansions import HARNESS, measure_expansions, reached_twice
 from gamma_framework.rust.baseline.failures import run_unmutated
 from gamma_framework.rust.baseline.remedies import Remedies
 from gamma_framework.rust.baseline.suites import FinishedBuild, SuiteCollector
@@ -30,10 +30,11 @@ from gamma_framework.rust.instrument.build import InstrumentedBuild
 from gamma_framework.rust.instrument.builder import Builder
 from gamma_framework.rust.instrument.compile_loop import CompileLoop
 from gamma_framework.rust.workspace.snapshot import FileState, TreeSnapshot
-from gamma_framework.trials.cases import Baseline
-from gamma_framework.trials.dispatch import Dispatcher
-from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import RunnableSuite
+from gamma_framework.judging.cases import Baseline
+from gamma_framework.judging.scheduler import Scheduler
+from gamma_framework.judging.conditions import Fidelity
+from gamma_framework.judging.ledger import Ledger
+from gamma_framework.judging.cases import RunnableSuite
 
 _BACKUP = "backup"
 _MOST_SECONDS = 3600
@@ -46,11 +47,6 @@ class MeasuredTests:
     packages: tuple[str, ...] = ()
     runnables: tuple[RunnableSuite, ...] = ()
     baseline: Baseline = Baseline((), {})
-    serial: tuple[CaseId, ...] = ()
-    """This and the next three are as in `IsolationPolicy`."""
-    fail_in_parallel: tuple[CaseId, ...] = ()
-    flaky: tuple[CaseId, ...] = ()
-    needs: tuple[tuple[CaseId, Need], ...] = ()
     left_out: tuple[CaseId, ...] = ()
     """The tests that pass only on code with no guards."""
     writes: Writes = Writes()
@@ -64,8 +60,6 @@ class MeasuredTests:
     """The folders that are put back if a test changes them."""
     entries: Mapping[str, tuple[int, int, int]] = Factory(dict)
     """The state of each file in those folders."""
-    covers_expansions: bool = False
-    """False in a plan of format 1, which knows nothing of what runs in the compiler."""
 
 
 def restored_tree(tests: MeasuredTests, cache: Path) -> TreeSnapshot:
@@ -79,13 +73,12 @@ def restored_tree(tests: MeasuredTests, cache: Path) -> TreeSnapshot:
 
 class BaselineRunner:
     def __init__(
-        self, compile_loop: CompileLoop, packages: Sequence[str], builder: Builder, runners: Runners
+        self, compile_loop: CompileLoop, packages: Sequence[str], builder: Builder, runners: Runners, ledger: Ledger
     ) -> None:
         self._compile_loop = compile_loop
         self._builder, self._runners = builder, runners
         self._scope, self._cache, self._emit = builder.scope, builder.cache, builder.emit
-        self._isolation = IsolationPolicy(self._emit, self._scope.settings.tests.capacities)
-        code = source_signs.without_comments(compile_loop.sources.values())
+        self._ledger = ledger
         self._collector = SuiteCollector(
             runners.harnesses,
             self._scope.judging_tests,
@@ -93,8 +86,7 @@ class BaselineRunner:
             builder.scratch,
             compile_loop.driver,
             self._cache / "suites",
-            self._isolation.note,
-            source_signs.has_state(code),
+            ledger.note,
         )
 
     def measure(
@@ -104,11 +96,11 @@ class BaselineRunner:
         collector, loop, driver = self._collector, self._compile_loop, self._collector.driver
         ceiling = self._scope.settings.memory.baseline_memory_limit
         limits = Limits(wall=_MOST_SECONDS, memory=size_of(ceiling) if ceiling else None)
-        remedies = Remedies(loop, collector, self._builder, self._runners, self._isolation)
+        remedies = Remedies(loop, collector, self._builder, self._runners)
         suspects: list[CaseId] = []
         while True:
             ignored: list[int] = []
-            finished, runnables, tree, dispatcher = self._set_up(build.output, ignored.append)
+            finished, runnables, tree, scheduler = self._set_up(build.output, ignored.append)
             if collector.options.no_baseline:
                 baseline = Baseline.unmeasured(runnables)
                 build = build.without(self._in_proc_macros(build))
@@ -116,15 +108,15 @@ class BaselineRunner:
             note = f" ({sum(ignored):,} ignored)" * any(ignored)
             self._emit(Status("Testing", f"{_count(runnables)} with no mutant{note}"))
             traces = bool(build.guards.traced_functions)
-            coverage = CoverageRunner(dispatcher, build.site_count, limits, self._emit, traces)
-            run = run_unmutated(coverage, runnables, suspects)
+            sampler = Sampler(scheduler, limits, build.site_count, traces)
+            run = run_unmutated(sampler, runnables, suspects)
             if copy_refused_files(self._runners.local, collector.scratch):
                 continue
             if not run.failures:
-                build, baseline = self._map(build, finished, runnables, run.suites, coverage)
+                build, baseline = self._map(build, finished, runnables, run.suites, sampler)
                 break
             suspects = run.suspects
-            build = remedies.after(run, coverage, partial(self._runner_for, limits)) or build
+            build = remedies.after(run, sampler, partial(self._runner_for, limits)) or build
         # No guard shows what these mutants do in a program for another target.
         packages = driver.compiled_without_guards()
         unseen = {mutant.id for mutant in loop.mutants if mutant.package in packages}
@@ -134,12 +126,12 @@ class BaselineRunner:
         peak = max((case.memory for case in baseline.cases), default=0)
         statistics = Statistics(
             rounds=build.rounds,
-            launches=dispatcher.launches,
+            launches=scheduler.launches,
             peak_memory=0 if self._runners.memory == "off" else peak,
             ignored_tests=sum(ignored),
         )
         found = StageResults(
-            statistics=statistics, notes=(*self._isolation.notes, *loop.compiled.notes)
+            statistics=statistics, notes=tuple(loop.compiled.notes)
         )
         return build, self._measured(build.output, runnables, baseline, tree), found
 
@@ -155,18 +147,23 @@ class BaselineRunner:
         finished: FinishedBuild,
         runnables: list[RunnableSuite],
         suite_runs: list[Sample],
-        coverage: CoverageRunner,
+        sampler: Sampler,
     ) -> tuple[InstrumentedBuild, Baseline]:
         """Measures coverage, and adds to `runnables` the suites that judge proc macros."""
         whole, count = self._collector.options.whole_test_binaries, len(build.guards.activations)
+        coverage = CoverageRunner(sampler, self._emit)
         if not (in_proc_macros := self._in_proc_macros(build)):
             return build, coverage.baseline(suite_runs, whole, count)
-        replayed, sites = measure_expansions(finished, self._collector.driver, runnables, coverage)
+        replayed, sites = measure_expansions(finished, self._collector.driver, runnables, sampler)
         runnables += [sample.runnable for sample in replayed]
-        self._isolation.add_suites(runnables)
+        for replay in (sample.case for sample in replayed):
+            # A replay runs its target's tests only under a mutant, so the baseline shows nothing.
+            target = evolve(replay, suite=replay.suite.removeprefix(f"{HARNESS}/"))
+            if company := self._ledger.tests.marks.company.get(target):
+                self._ledger.tests.move(replay, company, "")
         baseline = coverage.baseline([*suite_runs, *replayed], whole, count)
         if sites is None:
-            self._isolation.note(
+            self._ledger.note(
                 "a test target fails when Gamma compiles it again, so each mutant of a proc macro "
                 "gets a build of its own"
             )
@@ -175,35 +172,35 @@ class BaselineRunner:
 
     def _set_up(
         self, build: BuildOutput, count_ignored: Callable[[int], None]
-    ) -> tuple[FinishedBuild, list[RunnableSuite], TreeSnapshot, Dispatcher]:
+    ) -> tuple[FinishedBuild, list[RunnableSuite], TreeSnapshot, Scheduler]:
         collector, runners = self._collector, self._runners
         # Cargo offers this folder to integration tests, and never empties it.
         target_tmp = collector.driver.target_dir / "tmp"
         remove(target_tmp)
         target_tmp.mkdir()
         finished = collector.finished_build(build, count_ignored)
-        runnables = collector.suites_of(finished, build)
+        runnables = collector.suites_of(finished)
         collector.check(runnables)
         runners.local.rules.add_read_only(collector.scratch.linked)
         runners.local.rules.protect_builds([collector.driver.target_dir, collector.folder])
-        self._isolation.add_suites(runnables)
         return finished, runnables, *self._watch()
 
     def _runner_for(
         self, limits: Limits, build: BuildOutput | None
-    ) -> tuple[CoverageRunner, Sequence[RunnableSuite]]:
+    ) -> tuple[Sampler, Sequence[RunnableSuite]]:
         """Runs tests on the copy as it is now. With `build`, it also gives that one's suites."""
         if build:
-            _, runnables, _, dispatcher = self._set_up(build, lambda _: None)
+            _, runnables, _, scheduler = self._set_up(build, lambda _: None)
         else:
-            runnables, dispatcher = [], self._watch()[1]
-        return CoverageRunner(dispatcher, 0, limits, self._emit), runnables
+            runnables, scheduler = [], self._watch()[1]
+        return Sampler(scheduler, limits), runnables
 
-    def _watch(self) -> tuple[TreeSnapshot, Dispatcher]:
+    def _watch(self) -> tuple[TreeSnapshot, Scheduler]:
         collector, runners = self._collector, self._runners
         watched = [collector.scratch.root, collector.driver.target_dir / "tmp"]
         tree = TreeSnapshot.start(watched, self._cache / _BACKUP)
-        return tree, Dispatcher(runners.executor, runners.jobs, self._isolation, tree)
+        self._ledger.tests.forget(Fidelity.GUARDED)
+        return tree, runners.scheduler(self._ledger, tree)
 
     def _measured(
         self,
@@ -218,10 +215,6 @@ class BaselineRunner:
             packages=tuple(sorted(self._collector.packages)),
             runnables=tuple(runnables),
             baseline=baseline,
-            serial=tuple(sorted(self._isolation.serial)),
-            fail_in_parallel=tuple(sorted(self._isolation.fail_in_parallel)),
-            flaky=tuple(sorted(self._isolation.flaky)),
-            needs=tuple(self._isolation.needs.items()),
             left_out=tuple(sorted(self._collector.left_out)),
             writes=self._runners.local.rules.known,
             builds=self._runners.local.rules.builds,
@@ -229,7 +222,6 @@ class BaselineRunner:
             executables={path: fingerprint(path) for path in (*built, *kept)},
             watched=tuple(map(str, tree.roots)),
             entries=tree.entries,
-            covers_expansions=True,
         )
 
 

@@ -6,7 +6,7 @@ from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.text import some_of
 from gamma_framework.judging.runners import Runners
-from gamma_framework.rust.baseline.coverage import CoverageRunner
+from gamma_framework.rust.baseline.sampling import Sampler
 from gamma_framework.rust.baseline.failures import (
     Failure,
     UnmutatedRun,
@@ -22,10 +22,9 @@ from gamma_framework.rust.instrument.build import InstrumentedBuild
 from gamma_framework.rust.instrument.builder import Builder
 from gamma_framework.rust.instrument.compile_loop import CompileLoop
 from gamma_framework.rust.instrument.differences import Difference
-from gamma_framework.trials.isolation import IsolationPolicy
-from gamma_framework.trials.requests import RunnableSuite
+from gamma_framework.judging.cases import RunnableSuite
 
-RunnerFor = Callable[[BuildOutput | None], tuple[CoverageRunner, Sequence[RunnableSuite]]]
+RunnerFor = Callable[[BuildOutput | None], tuple[Sampler, Sequence[RunnableSuite]]]
 
 
 class Remedies:
@@ -35,22 +34,21 @@ class Remedies:
         collector: SuiteCollector,
         builder: Builder,
         runners: Runners,
-        isolation: IsolationPolicy,
     ) -> None:
-        self._loop, self._collector, self._isolation = loop, collector, isolation
+        self._loop, self._collector = loop, collector
         self._builder, self._runners = builder, runners
         self._lacks_examples = collector.judging_tests.has_examples
         self._tried_without_guards: set[CaseId] = set()
 
     def after(
-        self, run: UnmutatedRun, coverage: CoverageRunner, runner_for: RunnerFor
+        self, run: UnmutatedRun, sampler: Sampler, runner_for: RunnerFor
     ) -> InstrumentedBuild | None:
         """Applies one, and gives the new build if there is one. Raises if a test is to blame."""
         loop, driver = self._loop, self._collector.driver
         output = b"".join(failure.evidence.output for failure in run.failures)
         if loop.leave_evaluated_unguarded(output.decode(errors="replace")):
             return loop.build()
-        if sum(map(coverage.grant_need, run.failed_runs)):
+        if sum(map(sampler.grant_need, run.failed_runs)):
             return None
         if driver.build_skipped_packages():
             return loop.build()
@@ -82,11 +80,11 @@ class Remedies:
 
     def _try_original(self, run: UnmutatedRun, runner_for: RunnerFor) -> bool:
         """Says whether any test fails with no guards. One that the user sees fail ends the run."""
-        builder, (coverage, runnables) = self._builder, runner_for(self._loop.build_original())
-        alone = run_alone(coverage, runnables, run.suspects)
+        builder, (sampler, runnables) = self._builder, runner_for(self._loop.build_original())
+        alone = run_alone(sampler, runnables, run.suspects)
         if alone and all(sample.passed for sample in alone):
             return False
-        if not (failures := run_unmutated(coverage, runnables, run.suspects).failures):
+        if not (failures := run_unmutated(sampler, runnables, run.suspects).failures):
             return False
         cases = [failure.case for failure in failures]
         # `cargo test` has no limits, and might never end.
@@ -106,7 +104,7 @@ class Remedies:
             raise CampaignError(f"the harness cannot leave out {cases[0]}, and {why}")
         left_out.update(cases)
         record_failures(failures, True, self._builder.scope.artifacts)
-        self._isolation.note(
+        self._collector.warn(
             f"each mutant that no other test kills is built anew for {some_of([*map(str, cases)])}"
             f", since {why}; `-- --skip NAME` saves that time"
         )

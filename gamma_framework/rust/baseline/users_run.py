@@ -15,7 +15,7 @@ from gamma_framework.rust.instrument.builder import Builder
 from gamma_framework.rust.instrument.differences import Difference
 from gamma_framework.rust.workspace.ignored import LARGE_ROOM
 from gamma_framework.rust.workspace.scratch import Scratch
-from gamma_framework.trials.requests import RunnableSuite
+from gamma_framework.judging.cases import RunnableSuite
 
 _MOST_SECONDS = 3600
 _KINDS = ("bin", "test", "example", "bench")

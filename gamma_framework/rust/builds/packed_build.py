@@ -15,7 +15,7 @@ from gamma_framework.ground.registry.plugins import Registry
 from gamma_framework.judging.process.containment import choose_containment
 from gamma_framework.rust.builds.worker import WorkerRunner
 from gamma_framework.rust.workspace.snapshot import TreeSnapshot
-from gamma_framework.trials.budgets import Budgets
+from gamma_framework.judging.budgets import Budgets
 
 
 @frozen

@@ -22,6 +22,7 @@ from gamma_framework.ground.model.without_tests import (
     stopped_build,
 )
 from gamma_framework.judging.process.environment import ENDS_LONG_EVALUATION
+from gamma_framework.judging.thresholds import BUILD_FACTOR, BUILD_MEMORY, SHORTEST_BUILD
 from gamma_framework.rust.cargo.driver import Driver
 from gamma_framework.rust.cargo.messages import BuildOutput, Diagnostic
 from gamma_framework.rust.cargo.protected_tools import ProtectedTools, ToolStoppedError
@@ -31,8 +32,6 @@ from gamma_framework.rust.instrument.respelling import PANIC_LINTS, allowing_pan
 from gamma_framework.rust.workspace.scratch import Scratch
 from gamma_framework.rust.workspace.snapshot import TreeSnapshot
 
-_BUILD_MEMORY = 4 << 30
-_BUILD_FACTOR, _SHORTEST_BUILD = 3, 20.0
 
 
 @frozen
@@ -72,7 +71,7 @@ class PlainEdits:
         """`run_by_compiler` names the packages that proc macros are made of."""
         self._scratch, self._driver, self._tools = scratch, driver, tools
         self._run_by_compiler = run_by_compiler
-        self._seconds = _SHORTEST_BUILD
+        self._seconds = SHORTEST_BUILD
         self._timed_files: set[str] = set()
         self._lints = Counter[str]()
         self._tree = TreeSnapshot({}, [], scratch.cache / "sources")
@@ -87,7 +86,7 @@ class PlainEdits:
             raise RebuildUnavailable(
                 "the tests do not compile, even with no mutant", detail=_errors(build)
             )
-        self._seconds = max(self._seconds, _BUILD_FACTOR * (time.monotonic() - started))
+        self._seconds = max(self._seconds, BUILD_FACTOR * (time.monotonic() - started))
         self._lints = Counter(diagnostic.code for diagnostic in build.diagnostics)
         self._allowed |= self._lints.keys() & {LONG_EVALUATION}
         self._tree = TreeSnapshot.start([self._scratch.root], self._tree.backup)
@@ -152,7 +151,7 @@ class PlainEdits:
         """Builds under a time and a memory limit, since the compiler itself may run the mutant."""
         self._write(mutant.file, text)
         flags = {} if self._allowed else {ENDS_LONG_EVALUATION: "1"}
-        self._tools.memory = _BUILD_MEMORY
+        self._tools.memory = BUILD_MEMORY
         try:
             build = self._driver.build(self._driver.recipe.timeout or self._seconds, **flags)
         except ToolStoppedError as error:

@@ -13,7 +13,7 @@ from gamma_framework.judging.process.protection import ProofSite, protect
 from gamma_framework.judging.process.runner import TrialRunner
 from gamma_framework.judging.process.temporary import make_temporary
 from gamma_framework.rust.workspace.snapshot import TreeSnapshot
-from gamma_framework.trials.budgets import Budgets
+from gamma_framework.judging.budgets import Budgets
 
 _OWN_VARIABLES = ("HOME", "USER", "LOGNAME")
 # SIGHUP, SIGINT, SIGKILL and SIGTERM: a host that is going down ends its tests first.

@@ -80,26 +80,26 @@ class Builder:
 
     def prepare_guarded_copy(self, sources: Collection[str], tested: Collection[str]) -> Driver:
         """Updates the scratch tree, and gives the Cargo that builds the tests of `tested`."""
-        target_dir = self._target_dir("guarded")
+        target_dir = self._current_target_dir("guarded")
         self._sync(self.scratch, sources, target_dir)
         driver = self._driver(self.scratch, target_dir, tested, checkout=self.scratch.checkout)
         self._connect(self.scratch, driver)
         return driver
 
     def prepare_plain_copy(
-        self, sources: Mapping[str, bytes], tested: Collection[str], edited: Collection[str] = ()
+        self, sources: Mapping[str, bytes], tested: Collection[str], edited: Collection[str] = (), lane: str = "lane"
     ) -> tuple[Scratch, Driver]:
         """A second copy, which never holds a guard and has a target folder of its own."""
-        scratch = scratch_of(self.scope.project, self.cache / "lane")
+        scratch = scratch_of(self.scope.project, self.cache / lane)
         is_outside = self.differences.has(Difference.TARGET_OUTSIDE_COPY)
-        target_dir = self._target_dir("lane") if is_outside else scratch.target
+        target_dir = self._current_target_dir(lane) if is_outside else scratch.target
         self._sync(scratch, sources, target_dir)
         scratch.copy_for_writing((scratch.checkout / file).resolve() for file in edited)
         scratch.write(sources)
         # Cargo turns incremental builds off in CI, and here each mutant is built in turn.
         driver = self._driver(scratch, target_dir, tested, incremental="always")
         # An audit has no `sources`, and no guarded build that is known to be current.
-        if sources and not target_dir.exists():
+        if sources and not target_dir.exists() and self._is_current("guarded"):
             driver.copy_dependencies(self._target_dir("guarded"), self.scope.project.packages)
         self._connect(scratch, driver)
         return scratch, driver
@@ -123,9 +123,6 @@ class Builder:
             return
         self.differences.remove(difference)
         self.emit(Status("Retrying", f"as under `cargo test`: {difference}"))
-        if difference is Difference.NO_DEBUG_INFORMATION:
-            for name in ("guarded", "lane"):
-                remove(self._target_dir(name))
         raise DifferenceRemovedError
 
     def advice_on_copy(self) -> str:
@@ -168,6 +165,21 @@ class Builder:
     def _target_dir(self, name: str) -> Path:
         (folder := self._schema.with_name(name)).mkdir(parents=True, exist_ok=True)
         return folder / "target"
+
+    def _is_current(self, name: str) -> bool:
+        """Cargo does not see that the wrapper has stopped leaving out debug information."""
+        has_none = self.differences.has(Difference.NO_DEBUG_INFORMATION)
+        return has_none != self._schema.with_name(f"{name}.debug").exists()
+
+    def _current_target_dir(self, name: str) -> Path:
+        if not self._is_current(name):
+            remove(self._target_dir(name))
+            marker = self._schema.with_name(f"{name}.debug")
+            if marker.exists():
+                marker.unlink()
+            else:
+                marker.touch()
+        return self._target_dir(name)
 
     def _own_folders(self) -> list[str]:
         """Those of a target folder that `cargo test` builds in."""
@@ -250,7 +262,8 @@ def open_builder(
     with tool_watchdog(), holding as cache, trimming, ThreadPoolExecutor(2) as background:
         # Cargo does not see the runtime change, so each runtime has a build folder of its own.
         builds = cache / f"build-{runtime_key(toolchain.version)}"
-        for stale in set(cache.glob("build-*")) - {builds}:
+        # A resumed campaign may still be running the tests of an older one.
+        for stale in () if claimed else set(cache.glob("build-*")) - {builds}:
             remove(stale)
         wrapper = background.submit(build_wrapper, builds / "tools", toolchain.rustc, folder)
         probe = ProbePackage(builds / "probe", folder, settings.build.cargo_args)

@@ -10,8 +10,8 @@ from attrs import astuple, fields
 from gamma_framework.api import Harness
 from gamma_framework.ground.model.errors import UsageError
 from gamma_framework.ground.model.suite import CaseId, Suite
-from gamma_framework.trials.cases import Baseline, Case
-from gamma_framework.trials.requests import RunnableSuite
+from gamma_framework.judging.cases import Baseline, Case
+from gamma_framework.judging.cases import RunnableSuite
 
 _COSTS = [
     f.name for f in fields(Case) if f.name not in ("id", "runnable", "marks", "after", "trace")
@@ -27,21 +27,16 @@ def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
 
     def suite_out(runnable: RunnableSuite) -> Any:
         runnables.append(runnable)
-        signs = runnable.uses_io, runnable.shares_state, runnable.shrinks, runnable.executable
-        return [
-            converter.unstructure(runnable.suite),
-            runnable.harness_name,
-            *signs,
-            runnable.has_dependencies,
-        ]
+        own = runnable.executable, runnable.shrinks, runnable.statics
+        return [converter.unstructure(runnable.suite), runnable.harness_name, *own]
 
     def suite_in(data: Any, _: type) -> RunnableSuite:
-        suite, name, *signs = data
+        suite, name, executable, shrinks, statics = data
         if name not in harnesses:
             raise UsageError(f"the campaign needs the harness `{name}`, which is not installed")
-        runnables.append(
-            RunnableSuite(converter.structure(suite, Suite), harnesses[name], name, *signs)
-        )
+        statics = None if statics is None else tuple(map(tuple, statics))
+        own = harnesses[name], name, executable, shrinks, statics
+        runnables.append(RunnableSuite(converter.structure(suite, Suite), *own))
         return runnables[-1]
 
     def baseline_out(baseline: Baseline) -> Any:
@@ -66,6 +61,8 @@ def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:
         runnable, after = runnables[number], tuple(map(case_in, earlier))
         if "trace" in costs:
             costs = {**costs, "trace": base64.b64decode(costs["trace"])}
+        if "left_state" in costs:
+            costs = {**costs, "left_state": tuple(costs["left_state"])}
         return Case(runnable.case(name), runnable, **costs, marks=dict(marks), after=after)
 
     def baseline_in(data: Any, _: type) -> Baseline:

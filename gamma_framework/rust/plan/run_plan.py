@@ -7,6 +7,7 @@ from attrs import Factory, evolve, frozen
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.results import RunDescription, StageResults
 from gamma_framework.ground.model.verdict import Verdict
+from gamma_framework.ground.model.without_tests import UNGUARDABLE
 from gamma_framework.ground.settings.options import BuildOptions, Features, Memory, Plugins, Tests
 from gamma_framework.rust.baseline.measure import MeasuredTests
 from gamma_framework.rust.discovery.packages import Members
@@ -59,7 +60,7 @@ class RunPlan:
     guards: Guards = Guards()
     tests: MeasuredTests = MeasuredTests()
     known: StageResults = StageResults()
-    """What earlier stages found. Its verdicts are those that need none of `tests`."""
+    """What earlier stages found. A mutant with no verdict there and no guard needs a build."""
     earlier_verdicts: Mapping[str, Verdict] = Factory(dict)
     """By id, what earlier package sets gave the mutants that are tried again."""
 
@@ -104,7 +105,8 @@ def with_build(
     """Adds a build and its tests. Any verdicts of `mutants` move to `earlier_verdicts`."""
     kept = dict(plan.known.verdicts)
     earlier = {mutant.id: kept.pop(mutant.id) for mutant in mutants if mutant.id in kept}
-    known = evolve(plan.known, verdicts={**kept, **build.settled}) + found
+    settled = {name: v for name, v in build.settled.items() if v != UNGUARDABLE}
+    known = evolve(plan.known, verdicts={**kept, **settled}) + found
     return evolve(plan, guards=build.guards, tests=tests, known=known, earlier_verdicts=earlier)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
-from gamma_framework.decide.from_tests import Observation, needs_rebuild
+from gamma_framework.judging.entry import Entry
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.suite import CaseId, Facts
 from gamma_framework.ground.model.trial import Evidence, Stop
@@ -29,13 +29,10 @@ def function_of(mutant: Mutant, index: SourceIndex) -> IndexedFunction | None:
     return own[at - 1] if at and own[at - 1].node.span.covers(mutant.span) else None
 
 
-def _end(seen: Observation) -> str:
+def _end(seen: Entry) -> str:
     """As `PastTrial.end`."""
-    if seen.passed:
-        return "" if seen.facts.cut_short else PASSED
-    is_one_test = len(seen.cases) == 1 and seen.cases[0].name
-    is_due_to_mutant = seen.evidence.activated and not (seen.has_other_cause or seen.no_result)
-    return (seen.evidence.stop or "") if is_one_test and is_due_to_mutant else ""
+    is_one_test = seen.ran_away and seen.tests[0].name
+    return PASSED if seen.is_full_pass else (seen.evidence.stop or "") if is_one_test else ""
 
 
 class BuildRecords:
@@ -51,14 +48,14 @@ class BuildRecords:
         for mutant in plan.mutants:
             if (function := function_of(mutant, index)) is None:
                 continue
-            bit, verdict = 1 << known[function.key].bit, plan.known.verdicts.get(mutant.id)
+            bit = 1 << known[function.key].bit
             if at := activations.get(mutant.id):
                 self._bits[at.function] = sites[at.site] = bit
                 is_own = not any(span.covers(mutant.span) for span in function.nested)
                 self.reporting |= bit * (is_own and not mutant.in_proc_macro)
             # It may run during the build, where nothing is recorded.
             is_in_constants = at is not None and at.function in plan.guards.run_by_compiler
-            rebuilt |= bit * bool(is_in_constants or (verdict and needs_rebuild(verdict)))
+            rebuilt |= bit * bool(is_in_constants or not (at or mutant.id in plan.known.verdicts))
         self.reporting &= ~rebuilt
         self.function_count = max(self._bits, default=0) + 1
         # A test that does not run the same code each time may run whatever it once has.
@@ -71,21 +68,20 @@ class BuildRecords:
     def _as_set(self, entered: bytes) -> int:
         return sum({self._bits.get(found.start(), 0) for found in _RAN.finditer(entered)})
 
-    def trials(self, observations: Iterable[Observation]) -> Iterator[PastTrial | None]:
+    def trials(self, entries: Iterable[Entry]) -> Iterator[PastTrial | None]:
         """`None` for one of which too little is known."""
-        for seen in observations:
-            evidence, tests = seen.evidence, tuple(map(self._names.get, seen.cases))
+        for seen in entries:
+            evidence, tests = seen.evidence, tuple(map(self._names.get, seen.tests))
             if not evidence.entered or None in tests:
                 yield None
                 continue
-            in_compiler = seen.cases[0].suite.startswith(f"{HARNESS}/")
+            in_compiler = seen.tests[0].suite.startswith(f"{HARNESS}/")
             ran = ANY_FUNCTION if in_compiler else self._functions(evidence.entered)
             known = tuple(filter(None, tests))
             for test in self._varying.keys() & known if self._varying else ():
                 self._varying[test] |= ran
-            yield PastTrial(
-                known, ran, evidence.activated, evidence.left_files, _end(seen), seen.final
-            )
+            how = evidence.left_files, _end(seen), seen.is_final, bool(evidence.left_state)
+            yield PastTrial(known, ran, evidence.activated, *how)
 
     def widened(self, trial: PastTrial) -> PastTrial:
         functions = trial.functions
@@ -96,23 +92,14 @@ class BuildRecords:
     def lasting(self, tests: Iterable[CaseId]) -> set[CaseId]:
         return {self._names.get(case, case) for case in tests}
 
-    def repeatable(self, past: PastVerdict) -> list[tuple[PastTrial, Observation]]:
-        """The stored trials that passed or ran away, each as if it had just run."""
+    def repeatable(self, mutant: str, past: PastVerdict) -> list[tuple[PastTrial, Entry]]:
+        """The stored trials that passed or ran away."""
         found = []
         for trial in () if past.verdict.outcome is Outcome.KILLED or past.rebuilt else past.trials:
             if trial.end and (tests := tuple(t for t in trial.tests if t in self._present)):
                 stop = None if trial.end == PASSED else Stop(trial.end)
-                evidence = Evidence(
-                    None if stop else 0,
-                    stop,
-                    activated=trial.activated,
-                    steps=1,
-                    left_files=trial.left_files,
-                )
-                cases, facts = tuple(self._present[test] for test in tests), Facts(ok=not stop)
-                seen = Observation(
-                    cases, evidence, facts, trial.final, for_shared_state=not cases[0].name
-                )
+                flags = trial.final, trial.activated, trial.left_files, trial.left_state
+                seen = Entry.recalled(mutant, tuple(map(self._present.__getitem__, tests)), stop, *flags)
                 found.append((trial._replace(tests=tests), seen))
         return found
 

@@ -37,6 +37,7 @@ class PastTrial(NamedTuple):
     end: str = ""
     """`PASSED`, or the `Stop` of one test that the mutant made run away, or else empty."""
     final: bool = False
+    left_state: bool = True
 
 
 @frozen

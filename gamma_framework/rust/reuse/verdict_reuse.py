@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from gamma_framework.decide.from_tests import Observation, needs_rebuild
+from gamma_framework.judging.entry import Entry
 from gamma_framework.ground.model.events import Caution, Listener, Status
 from gamma_framework.ground.model.mutant import Mutant, Population
 from gamma_framework.ground.model.results import StageResults
@@ -158,9 +158,9 @@ class VerdictReuse:
         mutant: Mutant,
         records: BuildRecords,
         reused: Sequence[PastTrial],
-        observations: Sequence[Observation],
+        entries: Sequence[Entry],
     ) -> None:
-        self._judged[mutant.id] = [*reused, *records.trials(observations)], records
+        self._judged[mutant.id] = [*reused, *records.trials(entries)], records
 
     def record_rebuilt(self, mutant: Mutant, verdict: Verdict) -> None:
         # A doctest's name may come to stand for another.
@@ -201,7 +201,7 @@ class VerdictReuse:
 
     def _to_store(self, mutant: Mutant, verdict: Verdict, flaky: Set[CaseId]) -> PastVerdict | None:
         past = self.past(mutant)
-        if verdict.outcome is Outcome.PENDING or needs_rebuild(verdict):
+        if verdict.outcome is Outcome.PENDING or (verdict.outcome is Outcome.NOTBUILT and verdict.unjudged):
             return past
         if verdict.outcome is Outcome.FLAKY:
             return None

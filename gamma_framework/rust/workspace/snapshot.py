@@ -28,6 +28,7 @@ class TreeSnapshot:
         self.entries = entries
         self.roots = roots
         self.backup = backup
+        self.restores = 0
 
     @classmethod
     def start(cls, roots: Sequence[Path], backup: Path) -> "TreeSnapshot":
@@ -53,7 +54,7 @@ class TreeSnapshot:
 
         Times are restored too, so that Cargo does not rebuild.
         """
-        differed = False
+        differed, self.restores = False, self.restores + 1
         for path, entry in self.entries.items():
             if stat.S_ISDIR(entry.mode):
                 files.make_folder(Path(path))

@@ -1,1 +1,0 @@
-"""Names every verdict of a campaign. It does no I/O."""

@@ -1,1 +1,0 @@
-"""Runs the tests against each mutant, by its guard or by a rebuild."""

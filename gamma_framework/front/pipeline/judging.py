@@ -1,0 +1,226 @@
+"""Gives every mutant of a plan its verdict: puts the builds under one scheduler, and runs it."""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from attrs import evolve, frozen
+
+from gamma_framework.api import RemoteExecutor
+from gamma_framework.ground.host.tools import end_running_tools
+from gamma_framework.ground.model.events import Judged, Listener, Progress, Status
+from gamma_framework.ground.model.report import Statistics
+from gamma_framework.ground.model.results import StageResults
+from gamma_framework.ground.model.text import counted
+from gamma_framework.ground.model.trial import Need
+from gamma_framework.ground.model.verdict import Result, Verdict
+from gamma_framework.judging.builds import BuildProvider, BuildQueue
+from gamma_framework.judging.conditions import Fidelity
+from gamma_framework.judging.entry import Entry
+from gamma_framework.judging.killer_hints import KillerHints
+from gamma_framework.judging.launcher import TrialSetting
+from gamma_framework.judging.mutant_plan import MutantPlan
+from gamma_framework.judging.order import interleaved
+from gamma_framework.judging.positive_control import check_positive_control
+from gamma_framework.judging.process.protection import require_watched
+from gamma_framework.judging.requests import BuildRequest, Task
+from gamma_framework.judging.runners import Runners
+from gamma_framework.judging.scheduler import Scheduler
+from gamma_framework.judging.search import Decision
+from gamma_framework.judging.sweep import Sweep
+from gamma_framework.judging.time_budget import TimeBudget
+from gamma_framework.judging.time_spent import TimeSpent
+from gamma_framework.judging.verdicts import combine, may_yet_be_killed
+from gamma_framework.rust.builds.guarded import GuardedBuild
+from gamma_framework.rust.builds.lane import Lane
+from gamma_framework.rust.builds.optimised import OptimisedBuild
+from gamma_framework.rust.builds.plain import PlainBuilds
+from gamma_framework.rust.instrument.builder import Builder
+from gamma_framework.rust.plan.checkpoint import Checkpoint
+from gamma_framework.rust.reuse.sweep_reuse import SweepReuse
+from gamma_framework.rust.reuse.verdict_reuse import VerdictReuse
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C or the time budget has ended the work. `results` has only the final verdicts."""
+
+    def __init__(self, results: StageResults, has_more_tests: bool) -> None:
+        verdicts = results.verdicts.items()
+        kept = {name: v for name, v in verdicts if not (has_more_tests and may_yet_be_killed(v))}
+        self.results = evolve(results, verdicts=kept)
+
+
+@frozen
+class JudgingTools:
+    runners: Runners
+    builder: Callable[[], Builder]
+    """A resumed campaign asks Cargo only if something has to be built."""
+    killer_hints: KillerHints
+    emit: Listener
+    time_budget: TimeBudget | None = None
+    reuse: VerdictReuse | None = None
+    may_optimise: bool = False
+    """Whether the scratch copy still holds the plan's guards, so that it can be built again."""
+
+
+def judge_plan(checkpoint: Checkpoint, tools: JudgingTools) -> StageResults:
+    plan, rules, is_stopped = checkpoint.plan, tools.runners.local.rules, False
+    with contextlib.closing(checkpoint.file):
+        # Between two package sets the plan has no build, and its mutants have been tried already.
+        if not plan.has_build:
+            return plan.known
+        rules.learn(plan.tests.writes)
+        rules.set_builds(plan.tests.builds)
+        rules.add_read_only(plan.tests.read_only)
+        require_watched(rules, plan.tests.runnables)
+        judging = _PlanJudging(checkpoint, tools)
+        try:
+            with stopping_builds(judging.scheduler, judging.plain, tools.runners):
+                judging.run()
+        except KeyboardInterrupt:
+            is_stopped = True
+    if is_stopped or (tools.time_budget and tools.time_budget.is_over):
+        raise Stopped(judging.results(), bool(plan.scope.later_package_sets))
+    return judging.results()
+
+
+@contextlib.contextmanager
+def stopping_builds(scheduler: Scheduler, plain: PlainBuilds, runners: Runners) -> Iterator[None]:
+    with contextlib.closing(plain):
+        try:
+            yield
+        except BaseException:
+            scheduler.close(lambda: (runners.local.cancel(), end_running_tools()))
+            raise
+
+
+class _PlanJudging:
+    def __init__(self, checkpoint: Checkpoint, tools: JudgingTools) -> None:
+        self._plan = plan = checkpoint.plan
+        self._ledger = ledger = checkpoint.file.ledger
+        self._tools, runners, self._started = tools, tools.runners, time.monotonic()
+        self._mutants = {m.id: m for m in plan.mutants if m.id not in plan.known.verdicts}
+        self._guarded = GuardedBuild(plan, checkpoint.cache, tools.killer_hints)
+        self.scheduler = scheduler = runners.scheduler(ledger, self._guarded.tree)
+        scheduler.on_tick = checkpoint.file.flush_if_due
+        self._remote = runners.executor if isinstance(runners.executor, RemoteExecutor) else None
+        self._reuse = SweepReuse(tools.reuse, plan, ledger) if tools.reuse else None
+        self._setting = TrialSetting(ledger, runners.budgets, self._reuse.function_count if self._reuse else 0)
+        self._spent = TimeSpent([*plan.tests.baseline.every_case(), *plan.tests.baseline.whole_suites])
+        self._shown: dict[str, Verdict] = {}
+
+        def new_lane(builder: Builder, place: int) -> Lane:
+            mutants, sources = list(self._mutants.values()), plan.description.sources
+            return Lane(builder, runners, sources, mutants, plan.tests.packages, None, place)
+
+        self.plain = PlainBuilds(tools.builder, new_lane, self._mutants, runners, scheduler)
+        providers: dict[Fidelity, BuildProvider] = {Fidelity.GUARDED: self._guarded, Fidelity.PLAIN: self.plain}
+        self._optimised = None
+        if tools.may_optimise and not self._remote:
+            self._optimised = OptimisedBuild(tools.builder(), plan, self._guarded, runners)
+            providers[Fidelity.OPTIMISED] = self._optimised
+            ledger.on_entry.append(self._optimised.watch)
+        for fidelity, provider in providers.items():
+            scheduler.builds[fidelity] = BuildQueue(provider, self._announce_plain_edits)
+        ledger.on_verdict.append(self._show)
+
+    def run(self) -> None:
+        ledger, guarded, activations = self._ledger, self._guarded, self._plan.guards.activations
+        for name, mutant in self._mutants.items() if self._reuse else ():
+            if self._reuse and name not in ledger.verdicts:
+                self._reuse.recall(mutant, guarded.plan_of(mutant))
+        waiting = [name for name in self._mutants if name not in ledger.verdicts]
+        with_guard = [name for name in waiting if name in activations]
+        if self._remote and activations:
+            self._tools.emit(Status("Shipping", "the build to the workers"))
+            guarded.ship(self._remote, self._tools.runners)
+        if with_guard:
+            sites = {activations[name].site: name for name in with_guard}.values()
+            reaching = {c: activations[n] for n in sites for c in guarded.reaching(self._mutants[n])}
+            check_positive_control(reaching, self._plan.tests.runnables, self.scheduler)
+        sweep = Sweep(self.scheduler, self._setting, guarded.offer.tests, self._plan_of, self._review)
+        sweep.run(self._in_order(with_guard, [name for name in waiting if name not in activations]))
+
+    def results(self) -> StageResults:
+        ledger, plan, runners, plain = self._ledger, self._plan, self._tools.runners, self.plain
+        if plain.failure:
+            count = counted(len(plain.unjudged), "mutant")
+            ledger.note(f"{count} could not be judged in the rebuild lane: {plain.failure}")
+        for note in self._remote.notes if self._remote else ():
+            ledger.note(note)
+        verdicts = {n: self._overall(n, v) for n, v in {**plan.known.verdicts, **ledger.verdicts}.items()}
+        files = {own.id: own.suite.file for own in plan.tests.runnables}
+        named = {test for verdict in verdicts.values() for test in verdict.covered_by}
+        tests = {**self._guarded.tests, **plain.tests}
+        unlisted = named - tests.keys() - plan.known.tests.keys()
+        tests |= {test: files.get(evolve(test, name=""), "") for test in unlisted}
+        rules, needs = runners.local.rules, ledger.tests.needs(Fidelity.GUARDED).by_test.values()
+        is_exempt = rules.known.unwatched or any(Need.ALL_FILES in own for own in needs)
+        protection = "partly protected" if is_exempt and rules.allows_unprotected else "protected"
+        statistics = Statistics(
+            self._phases(),
+            launches=self.scheduler.launches,
+            containment=runners.containment,
+            sealed=runners.sealed,
+            memory=runners.memory,
+            jobs=(self._remote or runners).jobs,
+            spent=self._spent.by_outcome,
+            spared=self._spent.spared,
+            files=protection if runners.protects_files else "unprotected",
+        )
+        return plan.known + StageResults(verdicts, statistics, tuple(ledger.notes), tests, self._spent.costs)
+
+    def _phases(self) -> dict[str, float]:
+        """Builds overlap the sweep, which gets only the time that is not theirs."""
+        now = time.monotonic()
+        optimising = self._optimised.seconds if self._optimised else 0.0
+        lane = now - self.plain.began if self.plain.began else 0.0
+        sweep = max(0.001, now - self._started - optimising - lane)
+        phases = {"optimising": optimising, "sweep": sweep, "lane": lane}
+        return {name: seconds for name, seconds in phases.items() if seconds}
+
+    def _in_order(self, with_guard: Sequence[str], others: Sequence[str]) -> Iterator[str]:
+        budget, ordered = self._tools.time_budget, interleaved(with_guard, self.scheduler.capacity)
+        names: Iterable[str] = ordered
+        if budget:
+            plans = list(map(self._plan_of, with_guard))
+            free = {own.id for own in plans if not (own.cases or own.varying_tests)}
+            names = budget.in_time(with_guard, free, {n for n in with_guard if self._ledger.entries(n)})
+        for begun, name in enumerate(names, 1):
+            seconds, left = budget.seconds_left if budget else math.inf, len(with_guard) - begun
+            if self._optimised and self._optimised.begins_to_pay(begun, left, seconds):
+                self.scheduler.add(self._optimise())
+            yield name
+        yield from () if budget and budget.is_over else others
+
+    def _optimise(self) -> Task[None]:
+        self._setting.optimised.update((yield BuildRequest(Fidelity.OPTIMISED)).suites)
+
+    def _plan_of(self, name: str) -> MutantPlan:
+        return self._guarded.plan_of(self._mutants[name])
+
+    def _review(self, mutant: MutantPlan, decision: Decision, entries: Sequence[Entry]) -> Verdict:
+        verdict, entries = decision.verdict, [seen for seen in entries if seen.started]
+        if self._reuse:
+            verdict = self._reuse.record(self._mutants[mutant.id], decision, entries)
+        if not verdict.reused_from:
+            self._spent.add(verdict.outcome, entries)
+        return verdict
+
+    def _overall(self, name: str, verdict: Verdict) -> Verdict:
+        earlier = self._plan.earlier_verdicts.get(name)
+        return combine(earlier, verdict) if earlier else verdict
+
+    def _show(self, name: str, verdict: Verdict | None) -> None:
+        emit, budget = self._tools.emit, self._tools.time_budget
+        if verdict is None or self._shown.get(name) == verdict:
+            return
+        self._shown[name] = verdict
+        if not (self._plan.scope.later_package_sets and may_yet_be_killed(verdict)):
+            emit(Judged(Result(self._mutants[name], self._overall(name, verdict))))
+        done, left = len(self._ledger.verdicts), budget.seconds_left if budget else None
+        emit(Progress("Judging", done, len(self._mutants), left))
+
+    def _announce_plain_edits(self, count: int) -> None:
+        self._tools.emit(Status("Judging", f"{counted(count, 'mutant')} as plain edits"))

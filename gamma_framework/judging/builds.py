@@ -1,0 +1,103 @@
+"""The contract between the scheduler and what builds the tests, and the queue for builds."""
+
+from collections import deque
+from collections.abc import Callable, Hashable, Mapping
+from typing import Protocol
+
+from attrs import Factory, define, frozen
+
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.verdict import Verdict
+from gamma_framework.judging.cases import RunnableSuite
+from gamma_framework.judging.conditions import Fidelity
+from gamma_framework.judging.requests import BuildRequest, WatchedTree
+from gamma_framework.judging.suite_state import SuiteState
+
+# A further place costs a copy of the workspace and its build, so it needs this many to serve.
+_WAITING_FOR_EACH_PLACE = 6
+# The unedited code goes before all but this many edits, so that their kills share its build.
+_EDITS_BEFORE_A_CONTROL = 10
+
+
+@frozen
+class Offer:
+    """Suites that are ready to run."""
+
+    tests: SuiteState
+    """What the tests of such a build did with no mutant."""
+    suites: Mapping[CaseId, RunnableSuite] = Factory(dict)
+    tree: WatchedTree | None = None
+    """As `Request.tree`."""
+
+
+class BuildProvider(Protocol):
+    """Builds the tests with one fidelity."""
+
+    @property
+    def places(self) -> int:
+        """How many builds it can hold at once."""
+
+    def cost(self) -> float:
+        """The seconds that the next build is expected to take."""
+
+    def build(self, request: BuildRequest, place: int) -> Offer | Verdict:
+        """Runs on a thread of its own. What the place held before is no longer needed."""
+
+
+@define
+class _Place:
+    number: int
+    request: BuildRequest | None = None
+    answer: Offer | Verdict | None = None
+
+
+class BuildQueue:
+    """A task holds its place until it ends, or waits for a control."""
+
+    def __init__(self, provider: BuildProvider, announce: Callable[[int], None]) -> None:
+        """`announce` gets the number of mutants that have joined since its last call."""
+        self.provider, self._announce = provider, announce
+        self.waiting: deque[tuple[Hashable, BuildRequest]] = deque()
+        self._held: dict[Hashable, _Place] = {}
+        self._free: list[_Place] = []
+        self._mutants: set[str] = set()
+        self._announced = 0
+
+    def ask(self, task: Hashable, request: BuildRequest) -> Offer | Verdict | None:
+        """Gives the answer if the task's place has it. If not, the task waits."""
+        if (place := self._held.get(task)) and place.request == request:
+            return place.answer
+        self._mutants.update(filter(None, [request.mutant]))
+        at = 0 if place else len(self.waiting) if request.mutant else _EDITS_BEFORE_A_CONTROL
+        self.waiting.insert(at, (task, request))
+        return None
+
+    def take(self) -> tuple[Hashable, Callable[[], Offer | Verdict]] | None:
+        """A task that has a place now, and the work that gives its answer."""
+        if not self.waiting:
+            return None
+        task, request = self.waiting[0]
+        if task not in self._held:
+            used = len(self._held)
+            pays = len(self.waiting) >= _WAITING_FOR_EACH_PLACE * used
+            if not (self._free or (used < self.provider.places and pays)):
+                return None
+            self._held[task] = self._free.pop() if self._free else _Place(used)
+        self.waiting.popleft()
+        if (new := len(self._mutants) - self._announced) > 0:
+            self._announced += new
+            self._announce(new)
+        place = self._held[task]
+
+        def build() -> Offer | Verdict:
+            place.request, place.answer = request, self.provider.build(request, place.number)
+            return place.answer
+
+        return task, build
+
+    def release(self, task: Hashable) -> None:
+        if place := self._held.pop(task, None):
+            self._free.append(place)
+
+
+Providers = Mapping[Fidelity, BuildProvider]

@@ -1,0 +1,57 @@
+"""How a trial runs. Each condition goes from cheap to faithful, which is as under `cargo test`."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from gamma_framework.ground.model.trial import Need
+
+
+class Fidelity(IntEnum):
+    """The build in which a trial runs."""
+
+    OPTIMISED = 0
+    GUARDED = 1
+    PLAIN = 2
+    """The edit is written into the source, and has a build of its own."""
+
+
+class Company(IntEnum):
+    """What may run beside a trial."""
+
+    ANY = 0
+    OWN_COPY = 1
+    """Anything, since the trial has a copy of the workspace to itself."""
+    APART = 2
+    """Only tests that share no file or port with others."""
+    ALONE = 3
+
+
+class Patience(IntEnum):
+    """How long a trial may take."""
+
+    QUICK = 0
+    """Finds a likely hang in milliseconds, and proves none."""
+    CYCLE = 1
+    """Like `QUICK`, and the process then tries to show that it repeats its state."""
+    SHARE = 2
+    """A part of the final limits."""
+    FINAL = 3
+    SHRINKING = 4
+    """For a property test that may have failed already."""
+
+
+class Conditions(NamedTuple):
+    """The fourth condition is the scope: a batch, one test, a suite, or suites in Cargo's order."""
+
+    build: Fidelity = Fidelity.GUARDED
+    company: Company = Company.ANY
+    patience: Patience = Patience.FINAL
+    needs: Need = Need.NOTHING
+    """Beside what its tests are known to need."""
+    is_traced: bool = False
+    resets_files: bool = False
+    """Whether the test first runs with no mutant, to mend what it writes outside the workspace."""
+    retries: bool = False
+    """Whether the harness may retry a failed test, as the project asks."""
+    counts: bool = True
+    """False for an experiment, which says nothing of whether a test can be trusted."""

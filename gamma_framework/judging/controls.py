@@ -1,0 +1,140 @@
+"""Runs tests with no mutant, for the failures that wait to become kills."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol
+
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.verdict import Verdict
+from gamma_framework.judging.conditions import Company, Conditions, Fidelity
+from gamma_framework.judging.launcher import Launcher, TrialSetting
+from gamma_framework.judging.requests import Control, Task
+from gamma_framework.judging.thresholds import TRIES
+
+# Failures wait, so that one run serves many. They wait longer if the runs are slow.
+_SHORTEST_WAIT, _LONGEST_WAIT, _SHARE_OF_TIME = 1.5, 8.0, 0.05
+# On a busy host, a launch alone can take 20 ms.
+_BATCHED_BELOW_SECONDS, _BATCH_SIZE = 0.05, 200
+_Waiter = tuple[Control, Callable[[bool], None]]
+
+
+class _Tasks(Protocol):
+    @property
+    def capacity(self) -> int: ...
+    def add(self, task: Task[Any], on_end: Callable[[Any], None]) -> None: ...
+
+
+class ControlPool:
+    def __init__(self, setting: TrialSetting) -> None:
+        self._setting, self._ledger = setting, setting.ledger
+        self._waiting: list[_Waiter] = []
+        self._seconds: dict[CaseId, float] = {}
+        self._since = 0.0
+        self._plain: list[_Waiter] = []
+        self._has_plain_task = False
+        self._unbatched: set[CaseId] = set()
+
+    def add(self, control: Control, wake: Callable[[bool], None]) -> None:
+        if control.build is Fidelity.PLAIN:
+            self._plain.append((control, wake))
+            return
+        self._since = self._since if self._waiting else time.monotonic()
+        self._waiting.append((control, wake))
+        self._seconds[control.test] = control.case.wall
+
+    def start_if_due(self, tasks: _Tasks, is_idle: bool) -> bool:
+        if self._plain and not self._has_plain_task:
+            self._has_plain_task = True
+            tasks.add(self._run_plain(), lambda _: None)
+            return True
+        waited = time.monotonic() - self._since
+        if not self._waiting or not (is_idle or waited > _SHORTEST_WAIT):
+            return False
+        is_cheap = sum(self._seconds.values()) < _SHARE_OF_TIME * waited * tasks.capacity
+        if not (is_idle or is_cheap or waited > _LONGEST_WAIT):
+            return False
+        waiting, self._waiting, self._seconds = self._waiting, [], {}
+        for group in self._groups(waiting):
+            self._start(group, tasks)
+        return True
+
+    def _groups(self, waiting: Sequence[_Waiter]) -> Iterator[list[_Waiter]]:
+        """Quick tests of one suite share a process."""
+        by_test: dict[tuple[CaseId, bool], list[_Waiter]] = {}
+        for control, wake in waiting:
+            if self._ledger.missing_passes(control):
+                by_test.setdefault((control.test, control.total > 0), []).append((control, wake))
+            else:
+                wake(True)
+        by_suite: dict[tuple[CaseId, bool], list[list[_Waiter]]] = {}
+        for (test, is_long), own in by_test.items():
+            if self._is_batched(control := own[0][0]):
+                by_suite.setdefault((control.case.runnable.id, is_long), []).append(own)
+            else:
+                yield own
+        for tests in by_suite.values():
+            for start in range(0, len(tests), _BATCH_SIZE):
+                yield [waiter for own in tests[start : start + _BATCH_SIZE] for waiter in own]
+
+    def _is_batched(self, control: Control) -> bool:
+        case, tests = control.case, self._ledger.tests
+        is_quick = case.measured and case.wall < _BATCHED_BELOW_SECONDS and case.passed_alone
+        is_special = (
+            case.id in self._unbatched
+            or tests.company(case.runnable, [case.id])
+            or tests.needs(control.build).of(case.runnable, [case.id])
+            or tests.of(case.id, control.build).writes_outside
+        )
+        is_part = case.id.name and not (case.runnable.suite.separate or case.after)
+        return bool(is_quick and is_part and not is_special)
+
+    def _wanted(self, group: Sequence[_Waiter]) -> tuple[list[Control], int]:
+        """For each test, the control of its latest failure, and the most runs that any needs."""
+        ordered = sorted((control for control, _ in group), key=lambda control: control.since)
+        controls = list({control.test: control for control in ordered}.values())
+        return controls, max(map(self._ledger.missing_passes, controls))
+
+    def _start(self, group: list[_Waiter], tasks: _Tasks) -> None:
+        controls, runs = self._wanted(group)
+        results: list[bool] = []
+        shares = min(runs, tasks.capacity)
+
+        def end(ran: bool) -> None:
+            results.append(ran)
+            for _, wake in group if len(results) == shares else ():
+                wake(all(results))
+
+        for share in range(shares):
+            tasks.add(self._run(controls, (runs + share) // shares), end)
+
+    def _run_plain(self) -> Task[None]:
+        """Each build of the unedited code serves all the failures that wait by then."""
+        offer = yield from Launcher(self._setting, Fidelity.PLAIN).offer()
+        while self._plain:
+            waiting, self._plain = self._plain, []
+            for group in self._groups(waiting):
+                is_built = not isinstance(offer, Verdict)
+                ran = is_built and (yield from self._run(*self._wanted(group)))
+                for _, wake in group:
+                    wake(ran)
+        self._has_plain_task = False
+
+    def _run(self, controls: Sequence[Control], runs: int) -> Task[bool]:
+        """Ends early after a failure, which the ledger or a later group then explains."""
+        launcher = Launcher(self._setting, controls[0].build)
+        for _ in range(runs):
+            if not (cases := [c.case for c in controls if self._ledger.missing_passes(c)]):
+                break
+            seen = yield from launcher.control(cases, Conditions(), may_optimise=True)
+            if len(cases) > 1 and not seen.is_full_pass:
+                # One test may fail only after another, so a batch proves nothing against either.
+                self._unbatched.update(seen.failing or seen.tests)
+                break
+            for _ in range(TRIES - 1):
+                is_doubted = seen.in_parallel and self._ledger.tests.blamed(seen)
+                if seen.passed or not (seen.no_result or is_doubted):
+                    break
+                seen = yield from launcher.control(cases, Conditions(company=Company.ALONE))
+            if seen.no_result:
+                return False
+        return True

@@ -1,0 +1,147 @@
+"""One trial, as the ledger has it: what ran, under which conditions, and how it ended."""
+
+from attrs import define, evolve
+
+from gamma_framework.ground.model.suite import CaseId, Facts
+from gamma_framework.ground.model.trial import UNKNOWN_STATE, Evidence, Need, Purpose, Stop
+from gamma_framework.judging.conditions import Conditions, Fidelity, Patience
+from gamma_framework.judging.requests import Request
+
+BUSY = (Stop.STEPS, Stop.CPU)
+OUT_OF_MEMORY = (Stop.MEMORY, Stop.LEAK)
+
+# A user, a supervisor or a host that is short of memory sends these. A shell adds 128.
+_OUTSIDE_SIGNALS = {1: "SIGHUP", 2: "SIGINT", 9: "SIGKILL", 15: "SIGTERM"}
+# SIGSEGV, and the access violation and stack overflow of Windows, each as minus an exit code.
+_SEGFAULTS = frozenset((11, 2**32 - 0xC0000005, 2**32 - 0xC00000FD))
+
+
+@define(eq=False)
+class Entry:
+    mutant: str
+    """Its id, or empty for a control, which has no mutant."""
+    tests: tuple[CaseId, ...]
+    conditions: Conditions
+    evidence: Evidence
+    facts: Facts
+    failing: tuple[CaseId, ...] = ()
+    """The tests that it reported as failed."""
+    started: int = 0
+    ended: int = 0
+    """Both are ticks of the ledger's clock. They are zero for a trial of an earlier run."""
+    in_parallel: bool = False
+    had_own_copy: bool = False
+    changed_workspace: bool = False
+    overlapped_sharing: bool = False
+    """Whether a trial beside it used a file or a port that others use. The ledger sets this."""
+    earlier_passes: int = 0
+    """For a failure, how often its test had passed by then. The ledger sets this."""
+
+    @classmethod
+    def of(cls, request: Request, evidence: Evidence) -> "Entry":
+        runnable, output = request.runnable, evidence.output.decode(errors="replace")
+        facts = runnable.harness.read(runnable.suite, request.names, evidence.exit_code, output)
+        if evidence.stop is None and facts.fault:
+            evidence = evolve(evidence, stop=Stop.FAULT, fault=facts.fault)
+        elif evidence.stop is None and facts.timed_out:
+            evidence = evolve(evidence, stop=Stop.WALL)
+        if request.activation is None and request.purpose is Purpose.MUTANT:
+            # A plain edit has no guard to say that it ran.
+            evidence = evolve(evidence, activated=True)
+        failing = tuple(runnable.case(n) for n in facts.failed if n in runnable.suite.cases)
+        return cls(request.mutant, request.tests, request.conditions, evidence, facts, failing)
+
+    @classmethod
+    def recalled(
+        cls,
+        mutant: str,
+        tests: tuple[CaseId, ...],
+        stop: Stop | None,
+        is_final: bool,
+        activated: bool,
+        left_files: bool,
+        left_state: bool,
+    ) -> "Entry":
+        """A trial of an earlier run that passed or was stopped."""
+        evidence = Evidence(
+            None if stop else 0,
+            stop,
+            activated=activated,
+            steps=1,
+            left_files=left_files,
+            left_state=(UNKNOWN_STATE,) if left_state else (),
+        )
+        conditions = Conditions(patience=Patience.FINAL if is_final else Patience.QUICK)
+        return cls(mutant, tests, conditions, evidence, Facts(ok=not stop))
+
+    @property
+    def suite(self) -> CaseId:
+        return CaseId(self.tests[0].package, self.tests[0].suite, "")
+
+    @property
+    def is_plain(self) -> bool:
+        return self.conditions.build is Fidelity.PLAIN
+
+    @property
+    def is_final(self) -> bool:
+        return self.conditions.patience >= Patience.FINAL
+
+    @property
+    def outside_signal(self) -> str:
+        """The name of the signal that ended it, if that usually comes from outside."""
+        code = self.evidence.exit_code or 0
+        return _OUTSIDE_SIGNALS.get(self.facts.signal or (-code if code < 0 else code - 128), "")
+
+    @property
+    def passed(self) -> bool:
+        return self.evidence.stop is None and self.facts.ok and not self.outside_signal
+
+    @property
+    def failed(self) -> bool:
+        return self.evidence.stop is None and not (self.facts.ok or self.outside_signal)
+
+    @property
+    def no_result(self) -> bool:
+        """Whether Gamma, the host or somebody else kept the tests from giving a result."""
+        return self.evidence.stop is Stop.FAULT or bool(self.outside_signal)
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether it was kept from changing a file or from connecting.
+
+        It might then have ended otherwise by hand, however it ended here.
+        """
+        writes = self.evidence.usage.writes
+        return bool(writes.refused or writes.refused_connections)
+
+    @property
+    def is_full_pass(self) -> bool:
+        """Whether each of its tests ran to its end and passed, in a way that needs no repeat."""
+        is_doubted = self.was_refused or self.is_too_fast or Need.LARGE_STACK in self.conditions.needs
+        return self.passed and not (self.facts.cut_short or is_doubted)
+
+    @property
+    def is_too_fast(self) -> bool:
+        """Whether it is optimised, and a test may have noticed that."""
+        return self.conditions.build is Fidelity.OPTIMISED and self.evidence.may_read_clock
+
+    @property
+    def ran_away(self) -> bool:
+        """Whether its one test or suite was shown not to end, or to exceed its memory."""
+        stop = self.evidence.stop
+        is_sure = stop in (Stop.CYCLE, Stop.MEMORY) or (self.is_final and stop is not None)
+        is_doubted = self.no_result or self.was_refused or self.is_too_fast
+        return is_sure and len(self.tests) == 1 and self.evidence.activated and not is_doubted
+
+    @property
+    def overflowed(self) -> bool:
+        return b"has overflowed its stack" in self.evidence.output
+
+    @property
+    def crashed(self) -> bool:
+        return not _SEGFAULTS.isdisjoint((self.facts.signal, -(self.evidence.exit_code or 0)))
+
+    def drop_details(self) -> None:
+        """A failure is kept to the end of the campaign, and what its tests printed is not needed."""
+        if not self.passed:
+            self.evidence = evolve(self.evidence, output=b"", trace=b"", entered=b"")

@@ -1,0 +1,191 @@
+"""Turns the tests and conditions that the judge has chosen into requests. It does no I/O."""
+
+from collections.abc import Sequence
+
+from attrs import Factory, evolve, frozen
+
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.trial import Activation, Expected, Limits, Need, Purpose, Stop
+from gamma_framework.ground.model.verdict import Verdict
+from gamma_framework.judging.budgets import Budgets
+from gamma_framework.judging.builds import Offer
+from gamma_framework.judging.cases import Case, RunnableSuite
+from gamma_framework.judging.conditions import Company, Conditions, Fidelity, Patience
+from gamma_framework.judging.entry import Entry
+from gamma_framework.judging.ledger import Ledger
+from gamma_framework.judging.requests import BuildRequest, Request, Task
+from gamma_framework.judging.thresholds import MOST_SPEEDUP
+
+SLOW_SECONDS = 0.015
+"""Of CPU. Below this, most of a trial is its launch."""
+MANY_STEPS = 500_000
+_SAMPLE_SECONDS = 0.1
+
+
+@frozen
+class TrialSetting:
+    """What the trials of all mutants have in common."""
+
+    ledger: Ledger
+    budgets: Budgets
+    function_count: int = 0
+    """As `Trial.function_count`."""
+    optimised: dict[CaseId, RunnableSuite] = Factory(dict)
+    """By suite. It is filled if there comes to be an optimised build."""
+
+
+class BuildVerdictError(Exception):
+    """A build has settled the mutant, so no trial can run."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        self.verdict = verdict
+
+
+@frozen
+class Launcher:
+    """For one mutant, or for none."""
+
+    _setting: TrialSetting
+    build: Fidelity
+    _mutant: str = ""
+    _activation: Activation | None = None
+    _time_factor: float = 1.0
+    _traced: range = range(0)
+
+    def offer(self, harness: str = "") -> Task[Offer | Verdict]:
+        built: Offer | Verdict = yield BuildRequest(self.build, self._mutant, harness)
+        return built
+
+    def control(
+        self, cases: Sequence[Case], conditions: Conditions, may_optimise: bool = False
+    ) -> Task[Entry]:
+        """Runs the tests with no mutant, and with the final limits."""
+        unmutated, build = Launcher(self._setting, self.build), self.build
+        is_slow = len(cases) == 1 and cases[0].cpu >= SLOW_SECONDS
+        if may_optimise and is_slow and (yield from self.may_optimise(cases)):
+            seen = yield from unmutated.run(cases, conditions._replace(build=Fidelity.OPTIMISED))
+            if seen.passed:
+                return seen
+        resets = self._setting.ledger.tests.of(cases[0].id, build).writes_outside
+        return (yield from unmutated.run(cases, conditions._replace(build=build, resets_files=resets)))
+
+    def first_control(self, case: Case) -> Task[Entry]:
+        """Runs a test with no mutant. If it fails beside others, it runs again alone."""
+        seen = yield from self.control([case], Conditions())
+        if seen.passed or not seen.in_parallel:
+            return seen
+        return (yield from self.control([case], Conditions(company=Company.ALONE)))
+
+    def may_optimise(self, cases: Sequence[Case]) -> Task[bool]:
+        """Whether each test passes in the optimised build with no mutant, and reads no clock."""
+        first, tests = cases[0], self._setting.ledger.tests
+        if self.build is Fidelity.PLAIN or first.runnable.id not in self._setting.optimised:
+            return False
+        needs = tests.needs(self.build).of(first.runnable, [case.id for case in cases])
+        if first.after or needs or not (first.measured and first.runnable.suite.cases):
+            return False
+        for case in cases:
+            if (past := tests.of(case.id, self.build)).optimised is None:
+                yield from Launcher(self._setting, self.build).run(
+                    [case], Conditions(Fidelity.OPTIMISED)
+                )
+            if not (past.optimised and past.optimised.is_full_pass):
+                return False
+        return True
+
+    def run(self, cases: Sequence[Case], conditions: Conditions, share: float = 1.0) -> Task[Entry]:
+        """`share` is for `Patience.SHARE`. Of suites in Cargo's order, the first bad end counts."""
+        first = cases[0]
+        if conditions.build is Fidelity.OPTIMISED and conditions.patience >= Patience.SHARE:
+            if self._mutant:
+                return (yield from self._run_long_optimised(first, conditions, share))
+        runnables = []
+        for case in (*first.after, first):
+            runnables.append((yield from self._built(case.runnable, conditions.build)))
+        # A plain edit's build has no way to run without its mutant.
+        is_edited = self._mutant and not self._activation
+        if conditions.resets_files and not (first.after or is_edited):
+            mending = Conditions(conditions.build, counts=False)
+            request = Launcher(self._setting, self.build)._request(cases, runnables[-1], mending)
+            yield evolve(request, leads=True)
+        earlier: list[Entry] = []
+        for case, runnable in zip(first.after, runnables, strict=False):
+            request = self._request([case], runnable, conditions, share)
+            earlier.append((yield evolve(request, leads=True)))
+        seen: Entry = yield self._request(cases, runnables[-1], conditions, share)
+        if not earlier:
+            return seen
+        tests = self._setting.ledger.tests
+        bad = (e for e in earlier if e.was_refused or (not e.passed and tests.blamed(e)))
+        activated = any(each.evidence.activated for each in (*earlier, seen))
+        seen = next(bad, seen)
+        seen.evidence = evolve(seen.evidence, activated=activated, entered=b"")
+        return seen
+
+    def _built(self, runnable: RunnableSuite, build: Fidelity) -> Task[tuple[RunnableSuite, Offer | None]]:
+        if build is Fidelity.OPTIMISED:
+            return self._setting.optimised[runnable.id], None
+        if build is Fidelity.GUARDED:
+            return runnable, None
+        if isinstance(offer := (yield from self.offer(runnable.harness_name)), Verdict):
+            raise BuildVerdictError(offer)
+        return offer.suites.get(runnable.id, runnable), offer
+
+    def _run_long_optimised(self, case: Case, conditions: Conditions, share: float) -> Task[Entry]:
+        """Measures how fast the unoptimised code takes steps, so that the CPU limit can follow."""
+        guarded = conditions._replace(build=Fidelity.GUARDED)
+        request = self._request([case], (case.runnable, None), guarded, share)
+        limits, control = request.limits, self._setting.ledger.tests.of(case.id, self.build)
+        rate, speedup = case.steps / max(case.cpu, SLOW_SECONDS), 1.0
+        if control.optimised:
+            speedup = case.cpu / max(control.optimised.evidence.usage.cpu, SLOW_SECONDS)
+        if case.cpu < _SAMPLE_SECONDS:
+            brief = evolve(limits, cpu=min(_SAMPLE_SECONDS, limits.cpu or 0), foresight=0)
+            sampling = guarded._replace(patience=Patience.SHARE)
+            sample: Entry = yield evolve(request, limits=brief, conditions=sampling)
+            if sample.evidence.stop is not Stop.CPU:
+                sample.conditions = guarded
+                return sample
+            rate, speedup = max(rate, sample.evidence.steps / sample.evidence.usage.cpu), MOST_SPEEDUP
+        scaled: Limits = evolve(
+            limits, steps_per_second=rate, most_speedup=max(1.0, min(speedup, MOST_SPEEDUP))
+        )
+        runnable = self._setting.optimised[case.runnable.id]
+        seen: Entry = yield evolve(request, runnable=runnable, limits=scaled, conditions=conditions)
+        # A late pass runs again, since the unoptimised code may not end in time.
+        if seen.passed and seen.evidence.steps >= rate * (limits.cpu or 0) / 2:
+            seen = yield request
+        return seen
+
+    def _request(
+        self,
+        cases: Sequence[Case],
+        built: tuple[RunnableSuite, Offer | None],
+        conditions: Conditions,
+        share: float = 1.0,
+    ) -> Request:
+        runnable, offer = built
+        limits = self._setting.budgets.limits(cases, conditions.patience, share * self._time_factor)
+        if self.build is Fidelity.PLAIN:
+            limits = evolve(limits, steps=None)
+        if runnable.shrinks and self._mutant and conditions.patience >= Patience.FINAL:
+            conditions = conditions._replace(needs=conditions.needs | Need.OUTPUT)
+        expected = Expected(
+            cases[0].exit_code if len(cases) == 1 else None,
+            sum(case.cpu for case in cases),
+            sum(case.wall for case in cases),
+            max(case.memory for case in cases),
+        )
+        return Request(
+            runnable,
+            tuple(case.id for case in cases),
+            limits,
+            conditions,
+            Purpose.MUTANT if self._mutant else Purpose.CONTROL,
+            self._mutant,
+            self._activation,
+            expected,
+            offer.tree if offer else None,
+            traced=self._traced if conditions.is_traced else range(0),
+            function_count=self._setting.function_count if self._activation else 0,
+        )

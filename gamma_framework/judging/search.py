@@ -1,0 +1,272 @@
+"""Takes one mutant through its tests, from the cheapest trials to the slowest. It does no I/O."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+
+from attrs import evolve, frozen
+
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.trial import Need, Stop
+from gamma_framework.ground.model.verdict import Outcome, Verdict
+from gamma_framework.judging import thresholds, verdicts
+from gamma_framework.judging.cases import Case
+from gamma_framework.judging.conditions import Conditions, Fidelity, Patience
+from gamma_framework.judging.entry import BUSY, Entry
+from gamma_framework.judging.judge import Answer, Judge
+from gamma_framework.judging.launcher import BuildVerdictError, Launcher, TrialSetting
+from gamma_framework.judging.mutant_plan import MutantPlan, ProbeFindings
+from gamma_framework.judging.order import Ranking, split, whole_costs_less
+from gamma_framework.judging.requests import EVERY_HARNESS, Task
+from gamma_framework.judging.suite_state import SuiteState
+
+
+@frozen
+class Decision:
+    verdict: Verdict
+    killing: Entry | None = None
+    is_plain: bool = False
+    """Whether a plain edit gave it."""
+
+
+def judge_mutant(
+    mutant: MutantPlan, setting: TrialSetting, suites: SuiteState, ranking: Ranking
+) -> Task[Decision]:
+    """By its guard if that can tell, and otherwise as a plain edit."""
+    if mutant.activation is None:
+        return (yield from _as_plain_edit(mutant, setting))
+    traced = mutant.tracing.sites if mutant.tracing else range(0)
+    launcher = Launcher(
+        setting, Fidelity.GUARDED, mutant.id, mutant.activation, mutant.time_factor, traced
+    )
+    needed, probe = mutant.tests_to_run()
+    others = [case for case in mutant.varying_tests if case not in mutant.cases]
+    search = _Search(Judge(mutant, setting, suites, launcher))
+    yield from search.run([*ranking.batches(mutant, needed), *ranking.batches(mutant, others)], needed)
+    verdict = search.verdict([case.id for case in mutant.cases], probe)
+    if verdict is None or (verdict.outcome.undetected and mutant.rebuilt_if_undetected):
+        return (yield from _as_plain_edit(mutant, setting))
+    if verdict.outcome.undetected and mutant.plain_tests:
+        plain = yield from _as_plain_edit(mutant, setting, mutant.plain_tests)
+        if plain.verdict.outcome is Outcome.KILLED:
+            return plain
+    return Decision(verdict, search.killing)
+
+
+def _as_plain_edit(
+    mutant: MutantPlan, setting: TrialSetting, only: Sequence[CaseId] = ()
+) -> Task[Decision]:
+    launcher = Launcher(setting, Fidelity.PLAIN, mutant.id, time_factor=mutant.time_factor)
+    try:
+        if isinstance(offer := (yield from launcher.offer()), Verdict):
+            raise BuildVerdictError(offer)
+        known = offer.tests.cases
+        cases = [case for case in known.values() if not case.id.name or case.runnable.suite.separate]
+        if only:
+            found = (known.get(test) or known.get(evolve(test, name="")) for test in only)
+            cases = list(dict.fromkeys(filter(None, found)))
+        cases = [c for c in cases if c.id.package == mutant.package or not mutant.own_tests_only]
+        search = _Search(Judge(mutant, setting, offer.tests, launcher))
+        yield from search.run([[case] for case in cases], ())
+        # A test may only have to compile, and a mutant may be in code that this build leaves out.
+        is_done = search.killing or (only and known.keys() >= {*only})
+        if not is_done and isinstance(last := (yield from launcher.offer(EVERY_HARNESS)), Verdict):
+            raise BuildVerdictError(last)
+    except BuildVerdictError as settled:
+        return Decision(settled.verdict, is_plain=True)
+    return Decision(verdicts.of_plain_edit(search.answers, search.killers()), search.killing, True)
+
+
+class _Search:
+    def __init__(self, judge: Judge) -> None:
+        self._judge, self._mutant, self._suites = judge, judge.mutant, judge.suites
+        self._ledger, self._build = judge.setting.ledger, judge.launcher.build
+        self._needs = self._ledger.tests.needs(self._build)
+        self.answers: list[tuple[Answer, Entry]] = []
+        self.killing: Entry | None = None
+        self._slow: dict[Case, Entry] = {}
+        """The tests that the quick limits stopped, and the suites that failed as a whole."""
+        self._earlier_runaways: dict[CaseId, Entry] = {}
+        for seen in self._ledger.entries(self._mutant.id) if self._build is Fidelity.GUARDED else ():
+            needs = (self._needs.by_test.get(test, Need.NOTHING) for test in (seen.suite, *seen.tests))
+            if seen.is_full_pass and not any(Need.LARGE_STACK in own for own in needs):
+                self.answers.append((Answer.PASSED, seen))
+            elif seen.ran_away:
+                self._earlier_runaways[seen.tests[0]] = seen
+
+    def run(self, batches: Iterable[Sequence[Case]], reaching: Sequence[Case]) -> Task[None]:
+        """`reaching` are the tests that were seen to reach the mutant, if only on some runs."""
+        if passed := {test for _, seen in self.answers for test in seen.tests}:
+            batches = [[c for c in b if passed.isdisjoint((c.id, c.runnable.id))] for b in batches]
+        yield from self._run_quickly(filter(None, batches))
+        for _ in range(thresholds.TRIES_TO_REACH):
+            if not (missed := self._yet_to_reach(reaching)):
+                break
+            yield from self._run_quickly([case] for case in missed)
+        reported = filter(None, map(self._suites.cases.get, self._mutant.reported_killers))
+        for case in [*reported] * thresholds.REPORTED_KILLER_RUNS:
+            # A test with random input may miss a bug in one run.
+            if not self._has(Answer.KILLED, Answer.RAN_AWAY):
+                yield from self._settle(case, Patience.FINAL)
+        passes = [seen for answer, seen in self.answers if answer is Answer.PASSED]
+        if not self._has(Answer.KILLED, Answer.RAN_AWAY):
+            # Under `cargo test`, a test can fail on state that another has left.
+            known = len(self.answers)
+            yield from self._run_quickly([whole] for whole in self._suites.to_run_whole(passes))
+            # The tests that reach the mutant have all passed, so a flaky one adds no doubt.
+            self.answers[known:] = [a for a in self.answers[known:] if a[0] is not Answer.FLAKY]
+
+    def killers(self) -> tuple[CaseId, ...]:
+        return self._ledger.tests.blamed(self.killing) if self.killing else ()
+
+    def verdict(self, covered_by: Sequence[CaseId], probe: ProbeFindings) -> Verdict | None:
+        varying = {case.id for case in self._mutant.varying_tests}
+        singles = (s for _, s in self.answers if s.evidence.activated and len(s.tests) == 1)
+        reaching = (s.tests[0] for s in singles if s.tests[0].name or s.tests[0] in varying)
+        covering = tuple(dict.fromkeys((*covered_by, *reaching, *self.killers())))
+        return verdicts.of_guard(self.answers, self.killers(), covering, probe)
+
+    def _has(self, *answers: Answer) -> bool:
+        return any(answer in answers for answer, _ in self.answers)
+
+    def _yet_to_reach(self, reaching: Sequence[Case]) -> Sequence[Case]:
+        """All of them, if none has run the mutant. A sampled test has to run it in any event."""
+        if self._has(Answer.KILLED, Answer.RAN_AWAY, Answer.NO_RESULT, Answer.FLAKY):
+            return []
+        ran = {test for _, seen in self.answers if seen.evidence.activated for test in seen.tests}
+        if not ran and all(seen.passed for _, seen in self.answers):
+            return reaching
+        return [c for c in reaching if c.sampled and ran.isdisjoint((c.id, c.runnable.id))]
+
+    def _run_quickly(self, batches: Iterable[Sequence[Case]]) -> Task[None]:
+        """Every test runs under the quick limits before any slow one gets more time."""
+        waiting = deque(own for batch in batches for own in self._with_tests_first(batch))
+        tried_whole, spent = set[CaseId](), 0.0
+        while waiting and not self.killing:
+            suite, parts = waiting[0][0].runnable.id, None
+            whole = self._suites.wholes.get(suite)
+            if whole and suite not in tried_whole and self._whole_costs_less(whole, waiting, spent):
+                tried_whole.add(suite)
+                parts = [case for batch in waiting for case in batch if case.runnable.id == suite]
+                waiting = deque([[whole], *(b for b in waiting if b[0].runnable.id != suite)])
+            if not (batch := (yield from self._measured(waiting.popleft()))):
+                continue
+            first, was_offline = batch[0], not self._needs.connects(batch[0].id)
+            seen = yield from self._try_quickly(batch, settles=not (parts or first.unmapped))
+            spent += seen.evidence.wall
+            if was_offline and len(batch) == 1 and seen.evidence.usage.writes.refused_connections:
+                # It may connect with no mutant too, though the baseline did not show that.
+                if self._build is Fidelity.GUARDED:
+                    yield from self._judge.launcher.control(batch, Conditions())
+                if self._needs.connects(first.id):
+                    self.answers.pop()
+                    waiting.extendleft(reversed(self._with_tests_first(batch)))
+                    continue
+            if not seen.passed or seen.facts.cut_short:
+                waiting.extendleft(reversed(self._after_bad_end(batch, seen, parts)))
+        yield from self._run_slow_tests()
+
+    def _try_quickly(self, batch: Sequence[Case], settles: bool) -> Task[Entry]:
+        """Only a test that fails by itself kills, so a failure of several is only a hint."""
+        first, is_one = batch[0], len(batch) == 1
+        if is_one and (known := self._earlier_runaways.pop(first.id, None)):
+            self.answers.append((Answer.RAN_AWAY, known))
+            return known
+        patience = Patience.CYCLE if self._judge.has_hung and is_one else Patience.QUICK
+        if is_one and (settles or not first.runnable.suite.cases):
+            return (yield from self._settle(first, patience))
+        seen = yield from self._judge.run(batch, self._conditions(first, patience))
+        self.answers.append((self._judge.answer_to(first, seen), seen))
+        return seen
+
+    def _after_bad_end(
+        self, batch: Sequence[Case], seen: Entry, parts: Sequence[Case] | None
+    ) -> list[list[Case]]:
+        """Notes the slow tests, and gives the smaller trials that are still to run."""
+        first, is_open = batch[0], self.answers[-1][0] is Answer.NOTHING
+        if len(batch) > 1:
+            parts = batch
+        elif is_open and (seen.evidence.stop or parts or first.unmapped):
+            self._slow[first] = seen
+        if parts is None:
+            # In a whole suite, one test that hangs or exits can hide another that fails.
+            is_hiding = seen.facts.cut_short or seen.evidence.stop or (first.unmapped and is_open)
+            found = first.parts() if is_hiding and seen.evidence.stop is not Stop.FAULT else ()
+            known = self._suites.cases
+            is_guarded = self._build is Fidelity.GUARDED
+            parts = [known.get(p.id, p) for p in found if p.id in known or is_guarded]
+        return split(parts, seen)
+
+    def _run_slow_tests(self) -> Task[None]:
+        """One hang does not end the search, since another slow test may yet fail."""
+        reported, share = self._mutant.reported_killers, 1.0
+        # By count and not by time, so that the order is the same on every run.
+        slow = sorted(self._slow, key=lambda c: (not c.id.name, c.id not in reported, c.steps, c.id))
+        for case in slow if not self.killing else ():
+            seen = self._slow[case]
+            is_new = seen.evidence.stop in BUSY and seen.conditions.patience is Patience.QUICK
+            if is_new and case.measured and self._build is Fidelity.GUARDED and case.id.name:
+                yield from self._settle(case, Patience.CYCLE)
+                if self.killing or self.answers[-1][0] is not Answer.NOTHING:
+                    del self._slow[case]
+        slow, self._slow = [case for case in slow if case in self._slow], {}
+        for number, case in enumerate(slow):
+            has_hung = self._has(Answer.RAN_AWAY)
+            if self.killing or (has_hung and not case.id.name and case.runnable.suite.cases):
+                continue
+            if has_hung and share == 1:
+                share = min(1.0, thresholds.LIMITS_AFTER_A_HANG / (len(slow) - number))
+            patience = Patience.FINAL if share == 1 else Patience.SHARE
+            seen = yield from self._settle(case, patience, share)
+            if case.runnable.shrinks and seen.ran_away and not has_hung and _may_be_shrinking(seen):
+                self.answers.pop()
+                yield from self._settle(case, Patience.SHRINKING)
+
+    def _settle(self, case: Case, patience: Patience, share: float = 1.0) -> Task[Entry]:
+        answer, seen = yield from self._judge.settle(case, self._conditions(case, patience), share)
+        is_unproved = not (case.measured or self._ledger.tests.of(case.id, self._build).unmutated)
+        if answer is Answer.RAN_AWAY and is_unproved:
+            control = yield from self._judge.launcher.control([case], Conditions())
+            answer = answer if control.passed else Answer.NOTHING
+        self.answers.append((answer, seen))
+        self.killing = seen if answer is Answer.KILLED else self.killing
+        return seen
+
+    def _conditions(self, case: Case, patience: Patience) -> Conditions:
+        """A whole suite may connect, if its tests have run singly and none was refused."""
+        needs = Need.NOTHING if case.id.name else self._needs.unequal(case.runnable) & Need.NETWORK
+        if needs and any(seen.was_refused or seen.evidence.stop for _, seen in self.answers):
+            needs = Need.NOTHING
+        return Conditions(patience=patience, needs=needs)
+
+    def _with_tests_first(self, batch: Sequence[Case]) -> list[Sequence[Case]]:
+        """Puts its tests before a whole suite in which some test has a right that others lack."""
+        if batch[0].id.name or not self._needs.unequal(batch[0].runnable):
+            return [batch]
+        return [*([self._suites.cases.get(part.id, part)] for part in batch[0].parts()), batch]
+
+    def _whole_costs_less(self, whole: Case, waiting: Iterable[Sequence[Case]], spent: float) -> bool:
+        is_special = self._needs.unequal(whole.runnable) or self._judge.has_hung
+        return not is_special and whole_costs_less(whole, waiting, spent)
+
+    def _measured(self, batch: Sequence[Case]) -> Task[list[Case]]:
+        """A part of a suite first runs with no mutant, to show that it passes and what it costs."""
+        found, tests = [], self._ledger.tests
+        for case in batch:
+            if case.passed_alone or not (case.id.name and case.measured):
+                found.append(case)
+                continue
+            past = tests.of(case.id, self._build)
+            if not (past.unmutated or tests.is_red(case.id, self._build)):
+                seen = yield from self._judge.launcher.first_control(case)
+                if seen.no_result:
+                    self.answers.append((Answer.NO_RESULT, seen))
+            if cost := past.unmutated:
+                own = {"steps": cost.steps, "cpu": cost.usage.cpu, "wall": cost.wall}
+                found.append(evolve(case, passed_alone=True, **own))  # type: ignore[arg-type]
+        return found
+
+
+def _may_be_shrinking(seen: Entry) -> bool:
+    """It has panicked and gone on, or it waits between its steps as a busy loop would not."""
+    stop, output = seen.evidence.stop, seen.evidence.output
+    return stop is Stop.WALL or (stop is Stop.CPU and b"panicked at" in output)

@@ -1,0 +1,56 @@
+"""Which tests can leave something for the next, in a process or on the disk."""
+
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve
+
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.judging.cases import Baseline, Case, RunnableSuite
+from gamma_framework.judging.entry import Entry
+
+
+class SuiteState:
+    def __init__(self, baseline: Baseline, runnables: Sequence[RunnableSuite]) -> None:
+        """`runnables` are in the order in which Cargo runs them."""
+        self.cases = {case.id: case for case in (*baseline.cases, *baseline.whole_suites)}
+        self.wholes = {own.id: self.cases[own.id] for own in runnables if own.id in self.cases}
+        self._earlier: dict[CaseId, tuple[Case, ...]] = {}
+        self._with_state: set[CaseId] = set()
+        for runnable in (whole.runnable for whole in self.wholes.values()):
+            leaving: dict[tuple[str, ...], Case] = {}
+            for case in filter(None, map(self.cases.get, map(runnable.case, runnable.suite.cases))):
+                self._earlier[case.id] = tuple(leaving.values())
+                if case.left_state:
+                    leaving.setdefault(case.left_state, case)
+                    self._with_state.add(runnable.id)
+
+    def earlier_tests(self, case: Case) -> tuple[Case, ...] | None:
+        """The first test to leave each kind of state, of those that run before `case`.
+
+        It is `None` if the tests of its suite were not measured one by one.
+        """
+        return self._earlier.get(case.id) if case.runnable.id in self.wholes else ()
+
+    def to_run_whole(self, passes: Sequence[Entry]) -> Iterator[Case]:
+        """For a mutant whose tests have all passed: the suites that might fail all the same."""
+        ran = [seen for seen in passes if seen.evidence.activated]
+        suites = list(self.wholes.values())
+        for number, whole in enumerate(suites if ran else ()):
+            own = [seen for seen in ran if seen.suite == whole.id]
+            has_state = whole.id in self._with_state or any(s.evidence.left_state for s in own)
+            is_new = own and all(seen.tests != (whole.id,) for seen in own)
+            if has_state and is_new and len(whole.runnable.suite.cases) > 1:
+                yield whole
+            if not (leaving := [seen for seen in own if seen.evidence.left_files]):
+                continue
+            are_new_files = not all(map(self._usually_leaves_files, leaving))
+            later = [
+                evolve(suite, after=tuple(suites[:at]), unmapped=False)
+                for at, suite in enumerate(suites)
+                if at > number and suite.id.package == whole.id.package
+                if are_new_files or suite.after
+            ]
+            yield from later[-1:]
+
+    def _usually_leaves_files(self, seen: Entry) -> bool:
+        return any(self.cases[test].leaves_files for test in seen.tests if test in self.cases)

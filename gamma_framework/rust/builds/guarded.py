@@ -1,0 +1,92 @@
+"""The build that holds every guard, with the suites that replay its proc macros."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import evolve
+
+from gamma_framework.api import RemoteExecutor
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.judging.builds import Offer
+from gamma_framework.judging.cases import Case
+from gamma_framework.judging.effects import Tracing
+from gamma_framework.judging.killer_hints import KillerHints
+from gamma_framework.judging.mutant_plan import MutantPlan
+from gamma_framework.judging.requests import BuildRequest
+from gamma_framework.judging.runners import Runners
+from gamma_framework.judging.suite_state import SuiteState
+from gamma_framework.rust.baseline import expansions
+from gamma_framework.rust.baseline.measure import restored_tree
+from gamma_framework.rust.builds.packed_build import PackedBuild
+from gamma_framework.rust.plan.run_plan import RunPlan
+
+
+class GuardedBuild:
+    places = 1
+
+    def __init__(self, plan: RunPlan, cache: Path, killer_hints: KillerHints) -> None:
+        self._plan, self._cache, self._killer_hints = plan, cache, killer_hints
+        runnables, baseline = plan.tests.runnables, plan.tests.baseline
+        usual = [own for own in runnables if own.harness_name != expansions.HARNESS]
+        self.tree = restored_tree(plan.tests, cache)
+        self.offer = Offer(SuiteState(baseline, usual), {r.id: r for r in runnables}, self.tree)
+        self.tests = {case.id: case.runnable.suite.file for case in baseline.every_case()}
+        killer_hints.add_tests(self.tests)
+        self._reaching = functools.cache(self._find_reaching)
+        self._varying = functools.cache(self._find_varying)
+
+    def cost(self) -> float:
+        return 0.0
+
+    def build(self, request: BuildRequest, place: int) -> Offer:
+        return self.offer
+
+    def ship(self, executor: RemoteExecutor, runners: Runners) -> None:
+        packed = PackedBuild.of(self._cache, self.tree, self._plan.tests.executables, runners.budgets)
+        executor.ship(evolve(packed, allows_unprotected=runners.local.rules.allows_unprotected))
+
+    def plan_of(self, mutant: Mutant) -> MutantPlan:
+        guards, name = self._plan.guards, mutant.id
+        plain = MutantPlan(
+            name,
+            package=mutant.package,
+            own_tests_only=not self._plan.scope.shared,
+            time_factor=mutant.timeout_multiplier,
+        )
+        if (at := guards.activations.get(name)) is None:
+            return plain
+        cases, varying = self.reaching(mutant), self._varying(mutant.package)
+        if name in guards.rebuilt_if_undetected:
+            # A doctest would meet the original beside the mutant, so its failure proves nothing.
+            cases, varying = ([c for c in own if c.runnable.executable] for own in (cases, varying))
+        function, returns = guards.traced_functions.get(at.function), "return" in mutant.replacement
+        return evolve(
+            plain,
+            activation=at,
+            cases=cases,
+            varying_tests=varying,
+            probe_rule=guards.probe_rules.get(name),
+            killer_hints=self._killer_hints.of(mutant),
+            unedited_copy=guards.unedited_copies.get(name),
+            tracing=function and Tracing(at.function, function, guards.watches[at.site], returns),
+            rebuilt_if_undetected=name in guards.rebuilt_if_undetected,
+            plain_tests=self._plan.tests.left_out,
+        )
+
+    def reaching(self, mutant: Mutant) -> Sequence[Case]:
+        return self._reaching(self._plan.guards.site_of(mutant.id), mutant.package)
+
+    def _allowed(self, cases: Sequence[Case], package: str) -> list[Case]:
+        return [case for case in cases if self._plan.scope.shared or case.id.package == package]
+
+    def _find_reaching(self, site: int, package: str) -> list[Case]:
+        return self._allowed(self._plan.tests.baseline.reach.get(site, ()), package)
+
+    def _find_varying(self, package: str) -> list[Case]:
+        scope, unstable = self._plan.scope, self._plan.tests.baseline.unstable
+        cases = self._allowed([case for case in unstable if not case.sampled], package)
+        if not scope.shared or package not in scope.users:
+            return cases
+        # A test that does not link the package can reach it only through another program.
+        return [c for c in cases if c.id.package in scope.users[package] or c.runs_programs]

@@ -1,0 +1,100 @@
+"""Builds the slow suites again with optimisation, once a sweep shows that this will pay."""
+
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from attrs import evolve
+
+from gamma_framework.ground.model.errors import CampaignError
+from gamma_framework.ground.model.events import Status
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.text import counted
+from gamma_framework.judging.builds import Offer
+from gamma_framework.judging.cases import RunnableSuite
+from gamma_framework.judging.entry import Entry
+from gamma_framework.judging.launcher import MANY_STEPS, SLOW_SECONDS
+from gamma_framework.judging.requests import BuildRequest
+from gamma_framework.judging.runners import Runners
+from gamma_framework.rust.builds.guarded import GuardedBuild
+from gamma_framework.rust.cargo.statics import statics_of
+from gamma_framework.rust.instrument.builder import Builder
+from gamma_framework.rust.plan.run_plan import RunPlan
+
+# The build is expected to take this many times as long as its targets took with no optimisation.
+_BUILD_FACTOR, _SET_UP_SECONDS = 2.5, 1.0
+# The share of slow trials' time that an optimised build is expected to save.
+_SHARE_SAVED = 0.6
+# The first mutants may not be typical, so slow trials must first take this share of its cost.
+_SHARE_SPENT_FIRST = 0.4
+
+
+class OptimisedBuild:
+    places = 1
+
+    def __init__(
+        self, builder: Builder, plan: RunPlan, guarded: GuardedBuild, runners: Runners
+    ) -> None:
+        self._builder, self._plan, self._guarded, self._runners = builder, plan, guarded, runners
+        self._test_seconds, self._other_seconds = builder.compile_seconds()
+        self._suites = {own.id: own for own in plan.tests.runnables if self._can_optimise(own)}
+        cases = plan.tests.baseline.cases
+        self._slow = {case.runnable.id for case in cases if case.cpu >= SLOW_SECONDS}
+        self._slow_seconds: defaultdict[CaseId, float] = defaultdict(float)
+        self._most_seconds = 0.0
+        self.seconds = 0.0
+        """How long the build took, or zero if there was none."""
+
+    def watch(self, seen: Entry) -> None:
+        """Adds up the CPU time of the trials that the build could have shortened."""
+        cpu = seen.evidence.usage.cpu
+        is_slow = seen.evidence.steps >= MANY_STEPS or cpu >= SLOW_SECONDS * len(seen.tests)
+        if is_slow and not (seen.failed or seen.is_plain) and seen.suite in self._suites:
+            self._slow_seconds[seen.suite] += cpu
+
+    def begins_to_pay(self, done: int, left: int, seconds_left: float) -> bool:
+        """Takes the numbers of mutants that have been tried, and that have not."""
+        spent = sum(self._slow_seconds.values()) / self._runners.jobs
+        if self._most_seconds or spent < _SHARE_SPENT_FIRST * _SET_UP_SECONDS:
+            return False
+        ahead, cost = min(spent * left / done, seconds_left), self.cost()
+        if self._slow_suites() and spent >= _SHARE_SPENT_FIRST * cost and _SHARE_SAVED * ahead >= cost:
+            self._most_seconds = max(ahead, _SET_UP_SECONDS)
+        return bool(self._most_seconds)
+
+    def cost(self) -> float:
+        compiling = sum(self._test_seconds[Path(own.executable).stem] for own in self._slow_suites())
+        return _SET_UP_SECONDS + _BUILD_FACTOR * (compiling + self._other_seconds)
+
+    def build(self, request: BuildRequest, place: int) -> Offer:
+        """If it fails or takes too long, the offer is empty and the sweep goes on without it."""
+        started, tree = time.monotonic(), self._guarded.tree
+        suites, restores = self._slow_suites(), tree.restores
+        self._builder.emit(Status("Optimising", counted(len(suites), "slow suite")))
+        try:
+            built = self._executables(suites)
+        except (CampaignError, OSError):
+            built = {}
+        # A test may have changed a file while the compiler read it.
+        is_sound = tree.is_clean() and tree.restores == restores
+        self.seconds = time.monotonic() - started
+        # Cargo does not know of the optimisation, so it gives each executable the same name.
+        paths = {own: built.get(Path(own.executable).name) for own in suites if is_sound}
+        offered = {r.id: evolve(r, optimised=p, statics=statics_of(p)) for r, p in paths.items() if p}
+        return evolve(self._guarded.offer, suites=offered)
+
+    def _can_optimise(self, runnable: RunnableSuite) -> bool:
+        is_launched_directly = runnable.executable in runnable.suite.launch.argv
+        is_timed = Path(runnable.executable).stem in self._test_seconds
+        return is_launched_directly and is_timed and bool(runnable.suite.cases)
+
+    def _slow_suites(self) -> list[RunnableSuite]:
+        return [own for own in self._suites.values() if own.id in {*self._slow, *self._slow_seconds}]
+
+    def _executables(self, suites: list[RunnableSuite]) -> dict[str, str]:
+        packages = {*self._plan.tests.packages, *(m.package for m in self._plan.mutants)}
+        driver = self._builder.prepare_optimised_build(packages)
+        build = driver.build_suites({own.suite.name for own in suites}, self._most_seconds)
+        self._runners.local.rules.protect_builds([driver.target_dir])
+        paths = (artifact.test_executable for artifact in build.artifacts)
+        return {Path(path).name: path for path in paths if path}

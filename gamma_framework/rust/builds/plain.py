@@ -1,0 +1,175 @@
+"""Gives a mutant a build of its own, with the edit written into the source."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from gamma_framework.ground.model.events import Status
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.text import some_of
+from gamma_framework.ground.model.trial import Limits, Need
+from gamma_framework.ground.model.verdict import Verdict
+from gamma_framework.ground.model.without_tests import UNGUARDABLE
+from gamma_framework.judging.builds import Offer
+from gamma_framework.judging.cases import RunnableSuite
+from gamma_framework.judging.conditions import Fidelity
+from gamma_framework.judging.process.protection import require_watched
+from gamma_framework.judging.requests import EVERY_HARNESS, BuildRequest
+from gamma_framework.judging.runners import Runners
+from gamma_framework.judging.scheduler import Scheduler
+from gamma_framework.judging.suite_state import SuiteState
+from gamma_framework.rust.baseline.coverage import CoverageRunner
+from gamma_framework.rust.baseline.sampling import OPTIONAL_NEEDS, Sampler
+from gamma_framework.rust.baseline.users_run import failing_under_cargo
+from gamma_framework.rust.builds.lane import Lane
+from gamma_framework.rust.builds.plain_edits import RebuildUnavailable
+from gamma_framework.rust.cargo.protected_tools import copy_refused_files
+from gamma_framework.rust.instrument.builder import Builder
+from gamma_framework.rust.instrument.differences import Difference, DifferenceRemovedError
+
+_UNMUTATED = Limits(wall=3600)
+_MOST_LANES = 8
+
+
+class UneditedTestsFail(RebuildUnavailable):
+    def __init__(self, cases: Sequence[CaseId], suites: Sequence[RunnableSuite]) -> None:
+        super().__init__(
+            "the tests fail, even with no mutant",
+            detail="\n".join(sorted(map(str, cases))),
+            help="repeat the options and test arguments that the run had, such as "
+            "`-- --skip NAME`, or make `cargo test` pass",
+        )
+        self.cases, self.suites = cases, suites
+
+
+class PlainBuilds:
+    def __init__(
+        self,
+        builder: Callable[[], Builder],
+        new_lane: Callable[[Builder, int], Lane],
+        mutants: Mapping[str, Mutant],
+        runners: Runners,
+        scheduler: Scheduler,
+        may_respell: Collection[str] = (),
+    ) -> None:
+        """The mutants in `may_respell` have compiled under a guard, and may need another spelling."""
+        self._builder, self._new_lane, self._mutants = builder, new_lane, mutants
+        self._runners, self._scheduler, self._may_respell = runners, scheduler, may_respell
+        self.places = min(runners.jobs, _MOST_LANES)
+        self._lanes: dict[int, Lane] = {}
+        self._starting = threading.Lock()
+        self._suites: SuiteState | None = None
+        self._seconds = 0.0
+        self.began = 0.0
+        """By `time.monotonic`, or zero if nothing was built."""
+        self.failure: RebuildUnavailable | None = None
+        self.unjudged: set[str] = set()
+        """The mutants that `failure` has kept from being built."""
+        self.tests: dict[CaseId, str] = {}
+        self.outputs: dict[str, str] = {}
+        """By mutant, what the compiler printed, if that gave the verdict."""
+
+    def cost(self) -> float:
+        return self._seconds
+
+    def build(self, request: BuildRequest, place: int) -> Offer | Verdict:
+        started, mutant = time.monotonic(), self._mutants.get(request.mutant)
+        self.began = self.began or started
+        try:
+            lane = self._lane(place)
+            settled = lane.hold(mutant, request.mutant in self._may_respell)
+        except RebuildUnavailable as error:
+            self.failure = error
+            self.unjudged.update(filter(None, [request.mutant]))
+            return UNGUARDABLE
+        if request.harness == EVERY_HARNESS:
+            settled = settled or lane.collect(lane.collector.harnesses)
+            self._note_killers(settled and settled.verdict, lane)
+            settled = settled or lane.finish()
+        elif request.harness:
+            settled = settled or lane.collect([request.harness])
+            self._note_killers(settled and settled.verdict, lane)
+        else:
+            self._seconds = time.monotonic() - started
+        if settled:
+            self.outputs[request.mutant] = settled.output
+            return settled.verdict
+        assert self._suites
+        return Offer(self._suites, dict(lane.suites), lane.tree)
+
+    def respelled(self, mutant: str) -> Mapping[str, bytes]:
+        return next(filter(None, (own.edits.respelled.get(mutant) for own in self._lanes.values())), {})
+
+    def close(self) -> None:
+        for lane in self._lanes.values():
+            lane.clear()
+
+    def _note_killers(self, verdict: Verdict | None, lane: Lane) -> None:
+        for test in verdict.killed_by if verdict else ():
+            self.tests[test] = lane.suites[CaseId(test.package, test.suite, "")].suite.file
+
+    def _lane(self, place: int) -> Lane:
+        with self._starting:
+            if self.failure:
+                raise self.failure
+            while place not in self._lanes:
+                builder = self._builder()
+                builder.emit(Status("Building", "the original code, for the rebuild lane"))
+                with contextlib.suppress(DifferenceRemovedError):
+                    self._lanes[place] = self._with_passing_tests(self._new_lane(builder, place), builder)
+        return self._lanes[place]
+
+    def _with_passing_tests(self, lane: Lane, builder: Builder) -> Lane:
+        """While the unedited copy fails, tries one remedy after another."""
+        collector, runner, ledger = lane.collector, self._runners.local, self._scheduler.ledger
+        driver, lacks_examples = collector.driver, collector.judging_tests.has_examples
+        collector.left_out.update(*(own.collector.left_out for own in self._lanes.values()))
+        while True:
+            try:
+                self._measure(lane)
+            except RebuildUnavailable as error:
+                failure = error
+                ledger.tests.forget(Fidelity.PLAIN)
+            else:
+                if copy_refused_files(runner, collector.scratch):
+                    continue
+                return lane
+            if copy_refused_files(runner, collector.scratch) or driver.build_skipped_packages():
+                continue
+            if lacks_examples:
+                driver.build_examples()
+                lacks_examples = False
+                continue
+            if not isinstance(failure, UneditedTestsFail) or collector.left_out >= {*failure.cases}:
+                raise failure
+            if failing_under_cargo(failure.cases, failure.suites, builder, self._runners):
+                raise failure
+            builder.retry_without(Difference.NO_DEBUG_INFORMATION)
+            builder.retry_without(Difference.TARGET_OUTSIDE_COPY)
+            collector.left_out.update(failure.cases)
+            names = some_of(sorted(map(str, failure.cases)))
+            ledger.note(f"only `cargo test` itself passes {names}, so no mutant meets that test")
+
+    def _measure(self, lane: Lane) -> None:
+        lane.clear()
+        lane.hold(None)
+        lane.collect(lane.collector.harnesses)
+        runnables, rules = list(lane.suites.values()), self._runners.local.rules
+        sampler = Sampler(self._scheduler, _UNMUTATED, build=Fidelity.PLAIN, tree=lane.tree)
+        samples, offered = sampler.run_suites(runnables), OPTIONAL_NEEDS & ~Need.LARGE_STACK
+        # A test that met a link to an ignored file needs a copy of it, and no other right.
+        while not rules.has_refused and sum(sampler.grant_need(s, offered) for s in samples if not s.passed):
+            sampler.ledger.tests.forget(Fidelity.PLAIN)
+            samples = sampler.run_suites(runnables)
+        red = [runnable.case(name) for runnable in runnables for name in runnable.suite.broken]
+        for one in (sample for sample in samples if not sample.passed):
+            red += [one.case] if one.case.name else map(one.runnable.case, one.failed or ("",))
+        if red:
+            raise UneditedTestsFail(red, runnables)
+        require_watched(rules, runnables)
+        if not self._lanes:
+            baseline = CoverageRunner(sampler, lambda _: None).plain_baseline(samples)
+            self._suites = SuiteState(baseline, runnables)
+            self.tests |= {case.id: case.runnable.suite.file for case in baseline.every_case()}

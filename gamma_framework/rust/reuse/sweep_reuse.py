@@ -1,0 +1,68 @@
+"""Puts what still holds of the stored verdicts in a ledger, and stores what it then gains."""
+
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.verdict import Outcome, Verdict
+from gamma_framework.judging.effects import joined_effects
+from gamma_framework.judging.entry import Entry
+from gamma_framework.judging.ledger import Ledger
+from gamma_framework.judging.mutant_plan import MutantPlan
+from gamma_framework.judging.search import Decision
+from gamma_framework.rust.plan.run_plan import RunPlan
+from gamma_framework.rust.reuse.recording import SETTLED_BY_TRIALS
+from gamma_framework.rust.reuse.stored import PastTrial
+from gamma_framework.rust.reuse.verdict_reuse import VerdictReuse
+
+
+class SweepReuse:
+    def __init__(self, reuse: VerdictReuse, plan: RunPlan, ledger: Ledger) -> None:
+        self._reuse, self._ledger, self._flaky = reuse, ledger, ledger.tests.marks.flaky
+        self._records = reuse.for_build(plan, self._flaky)
+        self._kept: dict[str, Sequence[PastTrial]] = {}
+
+    @property
+    def function_count(self) -> int:
+        return self._records.function_count
+
+    def recall(self, mutant: Mutant, plan: MutantPlan) -> None:
+        """Adds its stored verdict if that needs no trial, and otherwise the trials that hold."""
+        if (past := self._reuse.past(mutant)) is None:
+            return
+        if verdict := self._reuse.rebuilt_verdict(mutant):
+            self._reuse.record_rebuilt(mutant, verdict)
+            self._ledger.decide(mutant.id, verdict)
+            return
+        needed = (case.id for case in (*plan.tests_to_run()[0], *plan.varying_tests))
+        verdict = plan.activation and self._records.settled(past, [c.id for c in plan.cases], needed)
+        if verdict and self._flaky.isdisjoint(verdict.killed_by or verdict.covered_by):
+            self._ledger.decide(mutant.id, verdict)
+            return
+        for trial, seen in self._records.repeatable(mutant.id, past):
+            if self._flaky.isdisjoint(seen.tests):
+                self._kept[mutant.id] = [*self._kept.get(mutant.id, ()), trial]
+                self._ledger.recall(seen)
+
+    def record(self, mutant: Mutant, decision: Decision, entries: Sequence[Entry]) -> Verdict:
+        """`entries` are this run's. Gives the verdict with what is stored of its effects."""
+        verdict, kept, past = decision.verdict, self._kept.pop(mutant.id, ()), self._reuse.past(mutant)
+        if decision.is_plain:
+            self._reuse.record_rebuilt(mutant, verdict)
+            return verdict
+        if killing := decision.killing:
+            # A batch or a suite in which it failed has shown that it does not fail only when alone.
+            among = (e for e in entries if e.tests != killing.tests and killing.tests[0] in e.failing)
+            self._reuse.record(mutant, self._records, (), [killing, *among])
+            return verdict
+        is_hang = verdict.outcome in SETTLED_BY_TRIALS
+        self._reuse.record(mutant, self._records, kept, [e for e in entries if is_hang or e.is_full_pass])
+        if not (past and kept):
+            return verdict
+        effects = past.verdict.effects
+        if verdict.outcome is Outcome.SURVIVED and entries:
+            return evolve(verdict, effects=joined_effects(effects, verdict.effects))
+        if entries or verdict.outcome is not past.verdict.outcome:
+            return verdict
+        return evolve(verdict, effects=effects, reused_from=past.verdict.reused_from)

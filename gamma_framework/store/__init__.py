@@ -1,1 +1,0 @@
-"""What Gamma keeps between runs: the journal, the history and the hints."""
