@@ -28,6 +28,7 @@ from gamma_framework.judging.process import slot
 from gamma_framework.judging.process.capture import Capture
 from gamma_framework.judging.process.environment import for_tests
 from gamma_framework.judging.process.interposer import remove_interposer
+from gamma_framework.judging.process.left_files import names_of_left_files
 from gamma_framework.judging.process.linux import blocked_for_good
 from gamma_framework.judging.process.meter import Meter
 from gamma_framework.judging.process.supervision import is_full, supervise
@@ -180,6 +181,8 @@ class TrialRunner:
             exit_code, stop, fault = None, Stop.FAULT, "the guard runtime found no selection"
         elif exit_code and (is_full(self._folder) or is_full(self._temporary)):
             exit_code, stop, fault = None, Stop.FAULT, "the disk is full"
+        used_folder = None if _is_empty(files.temporary) else files.temporary
+        left_state = files.slot.left_state(trial) | names_of_left_files(total.writes, used_folder)
         return Evidence(
             exit_code,
             stop,
@@ -190,9 +193,12 @@ class TrialRunner:
             wall=time.monotonic() - started,
             usage=evolve(total, memory=max(meter.peak, total.memory), exhausted=False),
             fault=fault,
-            left_files=bool(total.writes.changed) or not _is_empty(files.temporary),
+            left_files=bool(total.writes.changed) or used_folder is not None,
             trace=files.slot.records(),
             entered=files.slot.entered(),
+            left_state=tuple(sorted(left_state)),
+            may_read_clock=files.slot.may_read_clock(),
+            ran_in_child=files.slot.ran_in_child(trial),
         )
 
 

@@ -4,7 +4,7 @@ use std::env;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-pub const HEADER_SIZE: usize = 112;
+pub const HEADER_SIZE: usize = 144;
 
 const SITE_COUNT: u64 = 8;
 const SITE: u64 = 16;
