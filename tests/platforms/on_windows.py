@@ -16,6 +16,8 @@ import tomllib
 import traceback
 from pathlib import Path
 
+from attrs import evolve
+
 import gamma_framework
 from gamma_framework.ground.host import files, links
 from gamma_framework.ground.model.errors import CampaignError
@@ -189,7 +191,7 @@ class Protected:
         launch = Launch(argv, str(self.user), dict(os.environ))
         seen = self.runner.run(Trial(launch, Limits(wall=PATIENCE), activation, purpose=purpose))
         assert seen.stop is None, seen
-        return seen.output.decode().split(), seen.usage.writes
+        return seen.output.decode().split(), evolve(seen.usage.writes, shared=())
 
     def paths(self, *names):
         return tuple(str(self.user / name) for name in names)

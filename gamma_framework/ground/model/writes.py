@@ -1,6 +1,9 @@
 """Where a test may change files, and where it did. Paths are absolute, with links resolved."""
 
-from attrs import frozen
+from attrs import field, frozen
+
+UNWATCHED = "unwatched"
+"""In `Writes.shared`, stands for whatever a tree may have used unseen."""
 
 
 @frozen
@@ -32,6 +35,10 @@ class WritePolicy:
     no space or colon, and its folder has room for the backend's sockets."""
     allows_unwatched: bool = False
     """Whether an enforced policy lets a program run whose calls the backend could not see."""
+    temporary: str = ""
+    """The one of `trees` that no other tree uses. If given, `Writes.shared` is asked for."""
+    copied: tuple[str, ...] = ()
+    """If the host allows, the tree gets its own copy of these folders, even inside `trees`."""
 
 
 @frozen
@@ -50,3 +57,8 @@ class Writes:
     """The programs whose calls could not be seen. If one was not let run, it is `refused` too."""
     shared: tuple[str, ...] = ()
     """Some of the files and ports that it used and another tree could, even inside `trees`."""
+    left_in_copy: tuple[str, ...] = ()
+    """Some of the paths at which its copy of the policy's `copied` ended unlike the original."""
+    measures_shared: bool = field(default=False, eq=False)
+    """Whether the backend watched both files and sockets for `shared`. If not, Gamma adds the name
+    `unwatched` there, so that the tree counts as sharing."""

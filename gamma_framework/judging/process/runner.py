@@ -23,7 +23,7 @@ from gamma_framework.ground.model.trial import (
     Stop,
     Trial,
 )
-from gamma_framework.ground.model.writes import WritePolicy
+from gamma_framework.ground.model.writes import UNWATCHED, WritePolicy
 from gamma_framework.judging.process import slot
 from gamma_framework.judging.process.capture import Capture
 from gamma_framework.judging.process.environment import for_tests
@@ -59,6 +59,9 @@ class TrialRunner:
         self._containment = containment
         self._folder = folder
         self._idle: list[_TrialFiles] = []
+        self._prepared: _TrialFiles | None = None
+        """The files of the last trial that `prepares`, until a trial `carries_on` from it."""
+        self._files_lock = threading.Lock()
         self._numbers = itertools.count()
         self._cancelled = threading.Event()
 
@@ -66,12 +69,15 @@ class TrialRunner:
         if not self.rules.allows_unprotected and (reason := self._why_unwatched(trial)):
             fault = f"{reason}, and `--allow-unprotected` was not given"
             return Evidence(None, Stop.FAULT, fault=fault)
-        return self._with_files(partial(self._run_by_rules, trial))
+        if trial.prepares:
+            # A copy ends with its trial, and the next trial needs what this one leaves.
+            trial = evolve(trial, needs=trial.needs & ~Need.OWN_COPY)
+        return _completed(self._with_files(trial, self._run_by_rules))
 
     def run_confined(self, launch: Launch, writable: Path) -> Evidence:
         """Runs a program once, as a mutant would run if it could change only `writable`."""
         trial = Trial(launch, Limits(wall=_CONFINED_SECONDS))
-        return self._with_files(partial(self._run, trial, policy=self.rules.only(writable)))
+        return self._with_files(trial, partial(self._run, policy=self.rules.only(writable)))
 
     def _why_unwatched(self, trial: Trial) -> str:
         """Why a mutant could change any file in this trial, or nothing."""
@@ -86,13 +92,13 @@ class TrialRunner:
             return "it fails when its writes are watched"
         return ""
 
-    def _with_files(self, run: Callable[[_TrialFiles], Evidence]) -> Evidence:
+    def _with_files(self, trial: Trial, run: Callable[[Trial, _TrialFiles], Evidence]) -> Evidence:
         try:
-            files = self._take_files()
+            files = self._take_files(trial)
             try:
-                return run(files)
+                return run(trial, files)
             finally:
-                self._idle.append(files)
+                self._return_files(trial, files)
         except OSError as error:
             return Evidence(
                 None, Stop.FAULT, str(error).encode(), fault=error.strerror or "no launch"
@@ -103,18 +109,31 @@ class TrialRunner:
         self._cancelled.set()
 
     def close(self) -> None:
-        for files in self._idle:
+        for files in filter(None, (*self._idle, self._prepared)):
             files.slot.close()
             files.capture.close()
         self._containment.close()
 
-    def _take_files(self) -> _TrialFiles:
-        try:
-            return self._idle.pop()
-        except IndexError:
+    def _take_files(self, trial: Trial) -> _TrialFiles:
+        with self._files_lock:
+            if trial.carries_on and self._prepared:
+                files, self._prepared = self._prepared, None
+                return files
+            if self._idle:
+                return self._idle.pop()
             stem = self._folder / str(next(self._numbers))
-            opened = slot.Slot(stem.with_suffix(".slot")), Capture(stem.with_suffix(".out"))
-            return _TrialFiles(*opened, self._temporary / stem.name)
+        opened = slot.Slot(stem.with_suffix(".slot")), Capture(stem.with_suffix(".out"))
+        return _TrialFiles(*opened, self._temporary / stem.name)
+
+    def _return_files(self, trial: Trial, files: _TrialFiles) -> None:
+        with self._files_lock:
+            if not trial.prepares:
+                self._idle.append(files)
+                return
+            if self._prepared:
+                # No trial carried on from these.
+                self._idle.append(self._prepared)
+            self._prepared = files
 
     def _run_by_rules(self, trial: Trial, files: _TrialFiles) -> Evidence:
         purpose = Purpose.MUTANT if trial.activation else trial.purpose
@@ -122,6 +141,8 @@ class TrialRunner:
         evidence = self._run(trial, files, policy())
         writes = evidence.usage.writes
         if purpose is Purpose.BASELINE:
+            if self.rules.is_refused_by_copy(trial.needs, writes):
+                writes = evolve(writes, refused=())
             # A program that was stopped early may not have got as far as loading the interposer.
             is_cut_short = evidence.exit_code is None or evidence.exit_code < 0
             self.rules.learn(evolve(writes, unwatched=()) if is_cut_short else writes)
@@ -132,13 +153,15 @@ class TrialRunner:
                 new = tuple(path for path in writes.refused if path not in private)
                 if not new or evidence.stop is Stop.FAULT:
                     break
+                if self.rules.is_refused_by_copy(trial.needs, writes):
+                    break
                 remove_leftovers(writes)
                 private += new
                 evidence = self._run(trial, files, policy(private=private))
                 writes = evidence.usage.writes
             if purpose is Purpose.MUTANT:
                 evidence = _without_leftovers(evidence)
-        elif writes.refused:
+        elif writes.refused and not self.rules.is_refused_by_copy(trial.needs, writes):
             # The test writes there with no mutant, though it did not in the baseline.
             remove_leftovers(writes)
             return self._run_by_rules(evolve(trial, purpose=Purpose.BASELINE), files)
@@ -194,6 +217,17 @@ class TrialRunner:
             trace=files.slot.records(),
             entered=files.slot.entered(),
         )
+
+
+def _completed(evidence: Evidence) -> Evidence:
+    """Counts what was left in the trial's own copy, and what it may have shared unseen."""
+    writes = evidence.usage.writes
+    if writes.left_in_copy:
+        evidence = evolve(evidence, left_files=True)
+    if writes.measures_shared:
+        return evidence
+    writes = evolve(writes, shared=(*writes.shared, UNWATCHED))
+    return evolve(evidence, usage=evolve(evidence.usage, writes=writes))
 
 
 def _without_leftovers(evidence: Evidence) -> Evidence:

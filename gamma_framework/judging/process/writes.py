@@ -22,6 +22,7 @@ class WriteRules:
         self.known = Writes()
         """What tests have done with no mutant."""
         self._refused: set[str] = set()
+        self._copied: tuple[str, ...] = ()
         self._is_off = False
         self.allows_unprotected = False
         """Whether the user lets a mutant run where its writes cannot be watched."""
@@ -34,13 +35,16 @@ class WriteRules:
             return None
         rules = self._enforcing
         trees = (*rules.trees, temporary)
+        copied = self._copied if Need.OWN_COPY in needs else ()
         if purpose is Purpose.BASELINE:
             watching = WritePolicy(trees, False, builds=rules.builds, read_only=rules.read_only)
-            return evolve(watching, interposer=rules.interposer)
+            return evolve(watching, interposer=rules.interposer, temporary=temporary, copied=copied)
         return evolve(
             rules,
             trees=trees,
             private=private,
+            temporary=temporary,
+            copied=copied,
             # A build stays online, since the unedited one need not have rerun its build scripts.
             offline=purpose is Purpose.MUTANT and Need.NETWORK not in needs,
             allows_unwatched=self.allows_unprotected or purpose is Purpose.CONTROL,
@@ -53,6 +57,16 @@ class WriteRules:
     def turn_off(self) -> None:
         """From now on, nothing is watched or refused."""
         self._is_off = True
+
+    def set_copied(self, folders: Sequence[Path]) -> None:
+        """From now on, a trial with `Need.OWN_COPY` gets its own copy of these folders."""
+        self._copied = _outermost({str(folder.resolve()) for folder in folders})
+
+    def is_refused_by_copy(self, needs: Need, writes: Writes) -> bool:
+        """Whether the trial tried what its own copy cannot do, and the real folders could."""
+        return Need.OWN_COPY in needs and any(
+            Path(path).is_relative_to(folder) for path in writes.refused for folder in self._copied
+        )
 
     def set_interposer(self, library: Path) -> None:
         with self._lock:

@@ -38,6 +38,11 @@ enum Kind {
     /// The path is a socket address in hexadecimal.
     #[cfg(target_os = "linux")]
     Connect = 10,
+    /// As `Connect`, for the address that a socket is bound to. `Bind` is about its file.
+    #[cfg(target_os = "linux")]
+    BindAddress = 11,
+    #[cfg(target_os = "linux")]
+    Lock = 12,
 }
 
 fn header(kind: Kind, flags: u32, follows: u32) -> impl Iterator<Item = u8> {

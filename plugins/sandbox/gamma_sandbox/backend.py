@@ -70,6 +70,7 @@ class WriteLog:
     def __init__(self) -> None:
         self.descriptors: tuple[int, ...] = ()
         self._in_use = False
+        self._measures_shared = False
         self._address = ""
         if sys.platform == "linux" and protection().files:
             self.descriptors = (os.memfd_create("gamma-writes"),)
@@ -83,7 +84,7 @@ class WriteLog:
             from gamma_sandbox.interposition import new_address
 
             self._address = new_address(require_interposer(policy))
-        self._in_use = True
+        self._in_use, self._measures_shared = True, bool(policy.temporary)
         return marshal.dumps((encode_fields(policy), policy.interposer, self._address))
 
     def read(self) -> journal.Deeds:
@@ -93,7 +94,12 @@ class WriteLog:
         if self._address:
             with contextlib.suppress(FileNotFoundError):
                 os.remove(self._address)
-        return journal.read(self.descriptors[0])
+        records = journal.read(self.descriptors[0])
+        if any(mark == journal.COPIED for mark, _ in records):
+            from gamma_sandbox.copies import outcome
+
+            records += outcome(records)
+        return journal.summary(records, measures_shared=self._measures_shared)
 
     def close(self) -> None:
         descriptors, self.descriptors, self._in_use = self.descriptors, (), False

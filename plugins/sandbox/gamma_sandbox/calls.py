@@ -1,4 +1,4 @@
-"""The system calls that change files or reach the network: their numbers and arguments."""
+"""The system calls that change or lock files, or reach the network: their numbers and arguments."""
 
 import os
 import sys
@@ -25,6 +25,7 @@ class Action(Enum):
     METADATA = auto()
     IOCTL = auto()
     """As `METADATA`, for the requests that set a file's attributes."""
+    LOCK = auto()
     CONNECT = auto()
     SEND_TO = auto()
     SEND_MESSAGE = auto()
@@ -108,6 +109,7 @@ TABLE: dict[str, tuple[int, int | None, Call]] = {
     "removexattrat": (466, 466, Call(Action.METADATA, _AT, 2)),
     "file_setattr": (469, 469, Call(Action.METADATA, _AT, 4)),
     "ioctl": (16, 29, Call(Action.IOCTL, _DESCRIPTOR)),
+    "flock": (73, 32, Call(Action.LOCK, _DESCRIPTOR)),
     "connect": (42, 203, Call(Action.CONNECT, ())),
     "sendto": (44, 206, Call(Action.SEND_TO, ())),
     "sendmsg": (46, 211, Call(Action.SEND_MESSAGE, ())),

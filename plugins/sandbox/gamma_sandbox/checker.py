@@ -1,9 +1,11 @@
 """Answers the system calls that seccomp holds for one launch."""
 
+import contextlib
 import errno
 
 from gamma_sandbox import landlock
-from gamma_sandbox.caller import Caller
+from gamma_sandbox.addresses import socket_path
+from gamma_sandbox.caller import AT_FDCWD, Caller
 from gamma_sandbox.calls import SENDING, Action, Call
 from gamma_sandbox.decoding import addresses, decode
 from gamma_sandbox.effects import check, fails_anyway
@@ -27,7 +29,9 @@ class CallChecker:
         try:
             return self._decide(call, arguments, caller)
         except OSError as error:
-            if not self._policy.enforced:
+            if not fails_anyway(error) and error.errno != errno.ESRCH:
+                self._monitor.sharing.note_unseen()
+            if not self._policy.enforced or call.action is Action.LOCK:
                 return 0
             # Fail it here. If it ran, another thread could make it succeed after this check.
             if number := fails_anyway(error):
@@ -39,14 +43,29 @@ class CallChecker:
 
     def _decide(self, call: Call, arguments: tuple[int, ...], caller: Caller) -> int:
         if call.action in SENDING:
-            answers = map(self._monitor.check_connection, addresses(call, arguments, caller))
+            answers = (self._connect(to, caller) for to in addresses(call, arguments, caller))
             return next(filter(None, answers), 0)
+        if call.action is Action.BIND:
+            for address in addresses(call, arguments, caller):
+                self._monitor.sharing.note_address(address, binds=True)
         if self._reopens_given_file(call, arguments, caller):
             return 0
         operation = decode(call, arguments, caller)
+        if call.action is Action.LOCK:
+            for place in filter(None, operation.places):
+                self._monitor.sharing.note_file(place.path)
+            return 0
         if self._layout and (path := self._layout.obstacle(operation, caller.view)):
             return self._monitor.refuse(path)
         return check(self._monitor, operation, caller.view)
+
+    def _connect(self, address: bytes, caller: Caller) -> int:
+        if path := socket_path(address):
+            # If the path leads nowhere, the call fails by itself.
+            with contextlib.suppress(OSError):
+                if place := caller.resolve(AT_FDCWD, path, follow=True):
+                    self._monitor.sharing.note_file(place.path)
+        return self._monitor.check_connection(address)
 
     def _reopens_given_file(self, call: Call, arguments: tuple[int, ...], caller: Caller) -> bool:
         """Only for speed. Every trial opens its slot by path, and most open nothing else."""

@@ -24,7 +24,6 @@ EXCLUSIVE = os.O_CREAT | os.O_EXCL
 _OPEN_HOW = struct.Struct("=QQQ")
 _RESOLVE_IN_ROOT = 0x10
 _UNIX_FAMILY = struct.pack("=H", socket.AF_UNIX)
-_LONGEST_UNIX_ADDRESS = 110
 _MESSAGE_ADDRESS = struct.Struct("=QI")
 _MESSAGE_SIZE, _MOST_MESSAGES = 64, 1024
 
@@ -42,6 +41,8 @@ def decode(call: Call, arguments: tuple[int, ...], caller: Caller) -> Operation:
     flags = call.implied if call.flags is None else arguments[call.flags]
     if action is Action.BIND:
         return Operation(action, 0, _socket_file(caller, arguments[1], _signed(arguments[2])))
+    if action is Action.LOCK:
+        return Operation(action, 0, (caller.opened(_signed(arguments[0])),))
     if action in (Action.OPEN, Action.OPEN_HOW):
         return _open(call, flags, arguments, caller)
     places: list[ResolvedPath | None] = []
@@ -80,9 +81,9 @@ def open_follows(path: bytes, flags: int) -> bool:
 
 
 def addresses(call: Call, arguments: tuple[int, ...], caller: Caller) -> Iterator[bytes]:
-    """The socket addresses to which a call connects or sends."""
-    if call.action in (Action.CONNECT, Action.SEND_TO):
-        position = 1 if call.action is Action.CONNECT else SEND_TO_ADDRESS
+    """The socket addresses to which a call binds, connects or sends."""
+    if call.action in (Action.BIND, Action.CONNECT, Action.SEND_TO):
+        position = SEND_TO_ADDRESS if call.action is Action.SEND_TO else 1
         named = [arguments[position : position + 2]]
     else:
         count = 1 if call.action is Action.SEND_MESSAGE else _signed(arguments[2])
@@ -111,7 +112,7 @@ def _signed(argument: int) -> int:
 
 
 def _socket_file(caller: Caller, address: int, size: int) -> tuple[ResolvedPath | None, ...]:
-    if not len(_UNIX_FAMILY) < size <= _LONGEST_UNIX_ADDRESS:
+    if not len(_UNIX_FAMILY) < size <= LONGEST_ADDRESS:
         return ()
     name = caller.read(address, size)
     # An abstract socket's name starts with a zero, and makes no file.

@@ -12,6 +12,7 @@ from gamma_sandbox.changes import ChangeKind, FileChange
 from gamma_sandbox.decoding import EXCLUSIVE, Operation
 from gamma_sandbox.libc import LIBC
 from gamma_sandbox.monitor import TreeMonitor
+from gamma_sandbox.sharing import SharingTracker
 
 UNNAMED = b"(unnamed file)"
 """The name under which a file opened with `O_TMPFILE` is reported."""
@@ -21,6 +22,7 @@ _BAD_ARGUMENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EBADF, errno.EF
 
 def check(monitor: TreeMonitor, operation: Operation, view: bytes) -> int:
     """As `TreeMonitor.check_changes`."""
+    _note_sharing(monitor.sharing, operation)
     if all(place is None or monitor.is_free(place.path) for place in operation.places):
         return 0
     is_metadata = operation.action is Action.METADATA
@@ -31,6 +33,20 @@ def fails_anyway(error: OSError) -> int:
     """The errno of a call whose check raised `error`, or zero if the call might succeed."""
     is_certain = isinstance(error, CallFailsError) or error.errno in _BAD_ARGUMENT
     return (error.errno or 0) if is_certain else 0
+
+
+def _note_sharing(sharing: SharingTracker, operation: Operation) -> None:
+    if operation.action is Action.OPEN and _is_unnamed(operation.flags):
+        return
+    for path, status in filter(None, operation.places):
+        if operation.action is Action.MAKE_FOLDER:
+            sharing.note_folder(path, is_new=not status)
+        else:
+            sharing.note_file(path)
+
+
+def _is_unnamed(open_flags: int) -> bool:
+    return bool(UNNAMED_FILE) and open_flags & UNNAMED_FILE == UNNAMED_FILE
 
 
 def _effects(operation: Operation, view: bytes) -> Iterator[FileChange]:
@@ -59,7 +75,7 @@ def _effects(operation: Operation, view: bytes) -> Iterator[FileChange]:
 
 
 def _open(place: ResolvedPath, flags: int, view: bytes) -> Iterator[FileChange]:
-    if UNNAMED_FILE and flags & UNNAMED_FILE == UNNAMED_FILE:
+    if _is_unnamed(flags):
         if not stat.S_ISDIR(_existing(place)):
             raise CallFailsError(errno.ENOTDIR)
         yield _new(os.path.join(place.path, UNNAMED), view)

@@ -15,6 +15,10 @@ CREATED, CHANGED, REFUSED = b"+", b"~", b"!"
 CONNECTED, CONNECTION_REFUSED, UNWATCHED = b"@", b"#", b"?"
 AWAITED, LOADED = b"(", b")"
 """The first program is unwatched, unless the interposer then says that it has been loaded."""
+SHARED, UNSEEN = b"=", b"*"
+"""A name that another tree could use too, and a call that could not be inspected."""
+COPIED, LEFT = b"&", b"<"
+"""Where the changes to a copied folder are held, and a path at which they make a difference."""
 
 Record = tuple[bytes, bytes]
 """One of the marks, and a path or an address."""
@@ -31,15 +35,22 @@ class Deeds(NamedTuple):
     connections: Paths = ()
     refused_connections: Paths = ()
     unwatched: Paths = ()
+    shared: Paths = ()
+    left_in_copy: Paths = ()
+    measures_shared: bool = False
 
 
-def summary(records: Sequence[Record]) -> Deeds:
+def summary(records: Sequence[Record], *, measures_shared: bool = False) -> Deeds:
+    """Only a backend that sees sockets as well as files may say that it `measures_shared`."""
+
     def marked(wanted: bytes, decode: Callable[[bytes], str] = as_path) -> Paths:
         return tuple(decode(text) for mark, text in records if mark == wanted)
 
     unwatched = marked(UNWATCHED) + (() if marked(LOADED) else marked(AWAITED))
     addresses = marked(CONNECTED, bytes.decode), marked(CONNECTION_REFUSED, bytes.decode)
-    return Deeds(marked(CREATED), marked(CHANGED), marked(REFUSED), *addresses, unwatched)
+    files = marked(CREATED), marked(CHANGED), marked(REFUSED)
+    saw_all = measures_shared and not unwatched and not marked(UNSEEN)
+    return Deeds(*files, *addresses, unwatched, marked(SHARED), marked(LEFT), saw_all)
 
 
 if sys.platform != "win32":
@@ -61,8 +72,8 @@ if sys.platform != "win32":
                 os.ftruncate(self._descriptor, 0)
                 self._size = 0
 
-    def read(descriptor: int) -> Deeds:
+    def read(descriptor: int) -> list[Record]:
         if not (size := os.fstat(descriptor).st_size):
-            return Deeds()
+            return []
         records = os.pread(descriptor, size, 0).split(b"\0")[:-1]
-        return summary([(record[:1], record[1:]) for record in records])
+        return [(record[:1], record[1:]) for record in records]

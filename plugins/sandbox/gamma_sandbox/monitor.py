@@ -12,6 +12,7 @@ from gamma_sandbox.addresses import beyond_loopback
 from gamma_sandbox.changes import ChangeKind, ChangeTracker, FileChange
 from gamma_sandbox.paths import as_key, as_path
 from gamma_sandbox.policy import PathPolicy
+from gamma_sandbox.sharing import SharingTracker
 
 _MOST_ADDRESSES = 16
 
@@ -27,6 +28,7 @@ class TreeMonitor:
     ) -> None:
         self.policy = policy
         self.append = append
+        self.sharing = SharingTracker(policy, append, is_copy)
         self._is_copy = is_copy
         self._tracker = ChangeTracker(policy)
         self._addresses: set[str] = set()
@@ -52,6 +54,7 @@ class TreeMonitor:
 
     def check_connection(self, address: bytes) -> int:
         """`address` is a `sockaddr` of Linux."""
+        self.sharing.note_address(address, binds=False)
         if not (shown := beyond_loopback(address)):
             return 0
         offline = self.policy.offline

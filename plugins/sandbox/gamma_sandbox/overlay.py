@@ -5,7 +5,7 @@ import os
 import stat
 from typing import NamedTuple
 
-from gamma_sandbox import landlock
+from gamma_sandbox import copies, landlock
 from gamma_sandbox.calls import Action
 from gamma_sandbox.decoding import Operation
 from gamma_sandbox.libc import LIBC, checked
@@ -24,9 +24,12 @@ class OverlayLayout(NamedTuple):
     """The folders that get an overlay."""
     shared: tuple[bytes, ...]
     """The policy's trees inside those folders. They are mounted back, so that they stay real."""
+    compared: tuple[bytes, ...] = ()
+    """Those of `copied` that the policy names itself. What is left in them is reported."""
 
     def is_copy(self, path: bytes) -> bool:
-        return is_within(path, self.copied) and not is_within(path, self.shared)
+        mount = self._mount_of(path)
+        return mount in self.copied and mount not in self.shared
 
     def obstacle(self, operation: Operation, view: bytes) -> bytes | None:
         """The path at which the mounts would make a valid operation fail.
@@ -47,6 +50,9 @@ class OverlayLayout(NamedTuple):
                 # An overlay cannot rename a folder that is also in the real file system.
                 if (moves_folder and os.path.lexists(path)) or _is_foreign(path, mount, view):
                     return path
+            # A test that ran out of room may clean up before it ends, and so hide the cause.
+            if mount in self.compared and copies.is_full(view + mount):
+                return mount
         return None
 
     def _mount_of(self, path: bytes) -> bytes:
@@ -76,11 +82,13 @@ def plan(policy: PathPolicy) -> OverlayLayout | None:
     }
     # An overlay would hide what is mounted below its folder, so Linux refuses one there.
     above_mounts = {above for mount in _mounts() for above in with_parents(os.path.dirname(mount))}
-    copied = outermost(at for at in wanted - above_mounts if not is_within(at, _NEVER_COPIED))
+    own = outermost(at for at in policy.copied if at not in above_mounts and os.path.isdir(at))
+    others = (at for at in wanted - above_mounts if not is_within(at, (*_NEVER_COPIED, *own)))
+    copied = outermost(others) + own
     # What a build writes must outlast it.
     real = (*policy.trees, *(folder for folder, built_at in policy.builds.items() if not built_at))
-    inside = (tree for tree in outermost(real) if is_within(tree, copied))
-    return OverlayLayout(copied, tuple(filter(os.path.exists, inside))) if copied else None
+    inside = (tree for tree in outermost(set(real) - set(own)) if is_within(tree, copied))
+    return OverlayLayout(copied, tuple(filter(os.path.exists, inside)), own) if copied else None
 
 
 def _mounts() -> list[bytes]:
@@ -90,8 +98,11 @@ def _mounts() -> list[bytes]:
     return [field.decode("unicode_escape").encode("latin-1") for field in fields]
 
 
-def enter(layout: OverlayLayout) -> None:
-    """Moves this process, which must have one thread, to namespaces that have the layout."""
+def enter(layout: OverlayLayout) -> list[int]:
+    """Moves this process, which must have one thread, to namespaces that have the layout.
+
+    Gives a descriptor of the upper folder, which holds the changes, for each of `compared`.
+    """
     user, group, folder = os.geteuid(), os.getegid(), os.getcwdb()
     checked(LIBC.unshare(_NEW_USERS | _NEW_MOUNTS))
     maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
@@ -101,20 +112,30 @@ def enter(layout: OverlayLayout) -> None:
     _mount(b"none", b"/", None, _RECURSIVE | _PRIVATE)
     # Opened before an overlay hides them. A descriptor also needs no quoting in mount options.
     real = {path: handle(path) for path in layout.copied + layout.shared}
-    for path in layout.copied:
-        _mount(b"tmpfs", path, b"tmpfs", 0, _ROOM)
-        store = handle(path)
-        os.mkdir(store + b"/upper")
-        os.mkdir(store + b"/work")
-        os.chmod(store + b"/upper", stat.S_IMODE(os.stat(real[path]).st_mode))
-        layers = b"lowerdir=%s,upperdir=%s/upper,workdir=%s/work" % (real[path], store, store)
-        # An overlay works only in part without extended attributes. tmpfs has them from Linux 6.6.
-        os.setxattr(store, "user.gamma", b"")
-        _mount(b"overlay", path, b"overlay", 0, layers + b",userxattr")
-    for path in layout.shared:
-        _mount(real[path], path, None, _BIND | _RECURSIVE)
+    uppers = {}
+    # A folder comes before those inside it, whose mounts it would hide.
+    for path in sorted(real):
+        if path in layout.copied:
+            uppers[path] = _mount_copy(real[path], path)
+        if path in layout.shared:
+            _mount(real[path], path, None, _BIND | _RECURSIVE)
     # The current folder still refers to what is under the overlay.
     os.chdir(folder)
+    return [uppers[path] for path in layout.compared]
+
+
+def _mount_copy(original: bytes, at: bytes) -> int:
+    """Gives a descriptor of the upper folder."""
+    _mount(b"tmpfs", at, b"tmpfs", 0, _ROOM)
+    store = handle(at)
+    os.mkdir(store + b"/upper")
+    os.mkdir(store + b"/work")
+    os.chmod(store + b"/upper", stat.S_IMODE(os.stat(original).st_mode))
+    layers = b"lowerdir=%s,upperdir=%s/upper,workdir=%s/work" % (original, store, store)
+    # An overlay works only in part without extended attributes. tmpfs has them from Linux 6.6.
+    os.setxattr(store, "user.gamma", b"")
+    _mount(b"overlay", at, b"overlay", 0, layers + b",userxattr")
+    return os.open(store + b"/upper", os.O_PATH)
 
 
 def handle(path: bytes) -> bytes:

@@ -38,6 +38,10 @@ class PolicyFields(Protocol):
     def interposer(self) -> str: ...
     @property
     def allows_unwatched(self) -> bool: ...
+    @property
+    def temporary(self) -> str: ...
+    @property
+    def copied(self) -> _Paths: ...
     def __hash__(self) -> int: ...
 
 
@@ -51,6 +55,8 @@ def encode_fields(policy: PolicyFields) -> bytes:
         read_only=policy.read_only,
         offline=policy.offline,
         allows_unwatched=policy.allows_unwatched,
+        temporary=policy.temporary,
+        copied=policy.copied,
     )
 
 
@@ -61,9 +67,16 @@ def encode(
     read_only: Collection[str] = (),
     offline: bool = False,
     allows_unwatched: bool = False,
+    temporary: str = "",
+    copied: Collection[str] = (),
 ) -> bytes:
     """`groups` are the trees, known trees, known paths, known folders and private paths."""
-    groups += ([folder for folder, _ in builds], read_only)
+    groups += (
+        [folder for folder, _ in builds],
+        read_only,
+        [temporary] if temporary else [],
+        copied,
+    )
     for path in (path for group in groups for path in group):
         if not os.path.isabs(path) or "\0" in path:
             raise OSError(errno.EINVAL, "a write policy needs absolute paths", path)
@@ -78,7 +91,10 @@ class PathPolicy:
     def __init__(self, encoded: bytes, given: Iterable[bytes] = ()) -> None:
         """`given` are the files that the tree inherits open. It may open them again."""
         enforced, offline, allows_unwatched, times, *groups = marshal.loads(encoded)
-        trees, known_trees, known_paths, known_folders, private, builds, read_only = groups
+        trees, known_trees, known_paths, known_folders, private, *others = groups
+        builds, read_only, temporary, copied = others
+        self.temporary: bytes = temporary[0] if temporary else b""
+        self.copied: tuple[bytes, ...] = tuple(copied)
         self.read_only = frozenset[bytes](read_only)
         self.builds: dict[bytes, int] = dict(zip(builds, times, strict=True))
         self.enforced: bool = enforced

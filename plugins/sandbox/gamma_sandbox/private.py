@@ -5,7 +5,7 @@ import errno
 import fcntl
 import os
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from gamma_sandbox import landlock, overlay
@@ -22,8 +22,11 @@ def spawn(
     checker: CallChecker,
     layout: overlay.OverlayLayout,
     folders: Sequence[bytes] | None,
+    keep: Callable[[bytes, int], None],
 ) -> int | None:
     """The process id, or `None` if the host does not allow the layout.
+
+    `keep` gets each folder of `layout.compared`, and a descriptor of its upper folder to close.
 
     Landlock forbids mounts, so `spawner` must have no Landlock rules. The child restricts itself to
     `folders` after it has mounted.
@@ -41,9 +44,12 @@ def spawn(
             # The child makes folders while it mounts, and those are not the test's changes.
             spawner.set_checker(None)
             pid = spawner.run(fork)
-        if ours.recv(1) != _READY:
+        said, uppers, _, _ = socket.recv_fds(ours, 1, len(layout.compared))
+        if said != _READY:
             os.waitpid(pid, 0)
             return None
+        for folder, upper in zip(layout.compared, uppers, strict=True):
+            keep(folder, upper)
         spawner.set_checker(checker)
         ours.sendall(_READY)
         if number := ours.recv(16):
@@ -61,10 +67,11 @@ def _child(
         channel = fcntl.fcntl(channel, fcntl.F_DUPFD_CLOEXEC, floor)
         # Inherited descriptors and shared trees still lead to the real folders.
         real = [overlay.handle(folder) for folder in folders or ()]
-        overlay.enter(layout)
+        uppers = overlay.enter(layout)
         if folders is not None:
             landlock.restrict([*real, *layout.copied])
-        os.write(channel, _READY)
+        connection = socket.socket(fileno=channel)
+        socket.send_fds(connection, [_READY], uppers)
         if os.read(channel, 1) == _READY:
             try:
                 command.replace_this_process()

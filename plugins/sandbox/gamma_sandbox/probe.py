@@ -44,6 +44,6 @@ def _try_sandbox() -> None:
         # If SIGCHLD is ignored, this raises once the child has ended.
         with contextlib.suppress(ChildProcessError):
             os.waitpid(pid, 0)
-        seen = journal.read(records), os.listdir(folder)
+        seen = journal.summary(journal.read(records)), os.listdir(folder)
         if seen != (journal.Deeds((allowed,), (), (refused,)), ["allowed"]):
             raise OSError(errno.EPERM, "the calls of a child process cannot be inspected")

@@ -8,6 +8,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from gamma_sandbox import journal, programs
+from gamma_sandbox.addresses import socket_path
 from gamma_sandbox.monitor import TreeMonitor
 from gamma_sandbox.paths import as_key
 
@@ -30,6 +31,8 @@ class Subject(IntEnum):
     MAKE_OTHER = 8
     BIND = 9
     CONNECT = 10
+    BIND_ADDRESS = 11
+    LOCK = 12
 
 
 class NamedFile(NamedTuple):
@@ -105,9 +108,24 @@ class Respondent:
             return 0
         if question.subject is Subject.PROGRAM:
             return self._check_program(question)
-        if question.subject is Subject.CONNECT:
-            return self._monitor.check_connection(bytes.fromhex(question.files[0].path.decode()))
+        if question.subject in (Subject.CONNECT, Subject.BIND_ADDRESS):
+            return self._check_address(question)
+        if question.subject is Subject.LOCK:
+            # A pipe, or a file that has been removed, has no path for another tree to use.
+            if os.path.isabs(path := question.files[0].folder) and os.path.lexists(path):
+                self._monitor.sharing.note_file(path)
+            return 0
         return self._check_change(self._monitor, question)
+
+    def _check_address(self, question: Question) -> int:
+        folder, digits, _ = question.files[0]
+        address = bytes.fromhex(digits.decode())
+        if question.subject is Subject.BIND_ADDRESS:
+            self._monitor.sharing.note_address(address, binds=True)
+            return 0
+        if path := socket_path(address):
+            self._monitor.sharing.note_file(os.path.realpath(os.path.join(folder, path)))
+        return self._monitor.check_connection(address)
 
     def _check_program(self, question: Question) -> int:
         (folder, name, _), (_, search, _) = question.files

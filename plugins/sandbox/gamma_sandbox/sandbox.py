@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 
-from gamma_sandbox import landlock, overlay, private
+from gamma_sandbox import copies, landlock, overlay, private
 from gamma_sandbox.calls import this_machine
 from gamma_sandbox.checker import CallChecker
 from gamma_sandbox.command import Command
@@ -26,6 +26,8 @@ class Sandbox:
         self._journal = Writer(journal)
         self._spawners: dict[tuple[_Folders, bool], Spawner] = {}
         self._interposition: Interposition | None = None
+        self._uppers: list[int] = []
+        """These keep what the latest tree changed in its own copies, for Gamma to read."""
 
     def prepare(
         self, command: Command, encoded: bytes, library: str = "", address: str = ""
@@ -48,7 +50,7 @@ class Sandbox:
             if not landlock.is_usable():
                 return start
             return partial(self._spawner(folders, uses_seccomp=False).run, start)
-        if policy.private and (layout := overlay.plan(policy)):
+        if (policy.private or policy.copied) and (layout := overlay.plan(policy)):
             return partial(self._start_private, command, policy, folders, layout)
         return partial(self._start, self._spawner(folders), command, policy)
 
@@ -63,6 +65,8 @@ class Sandbox:
         interposition, self._interposition = self._interposition, None
         if interposition:
             interposition.close()
+        while self._uppers:
+            os.close(self._uppers.pop())
 
     def _start(self, spawner: Spawner, command: Command, policy: PathPolicy) -> int:
         spawner.set_checker(CallChecker(policy, self._journal))
@@ -72,8 +76,14 @@ class Sandbox:
         self, command: Command, policy: PathPolicy, folders: _Folders, layout: overlay.OverlayLayout
     ) -> int:
         checker = CallChecker(policy, self._journal, layout)
-        pid = private.spawn(self._spawner(None), command, checker, layout, _paths(folders))
+        spawner = self._spawner(None)
+        pid = private.spawn(spawner, command, checker, layout, _paths(folders), self._keep_upper)
         return pid or self._start(self._spawner(folders), command, policy)
+
+    def _keep_upper(self, folder: bytes, upper: int) -> None:
+        os.set_inheritable(upper, False)
+        self._uppers.append(upper)
+        self._journal.append([copies.record(folder, upper)])
 
     def _spawner(self, folders: _Folders, uses_seccomp: bool = True) -> Spawner:
         """A thread cannot drop Landlock's rules, so each set of rules has its own thread."""

@@ -1,4 +1,4 @@
-"""A seccomp filter that holds each call that changes a file or names a network address."""
+"""A seccomp filter that holds each call that changes or locks a file, or names an address."""
 
 import contextlib
 import ctypes

@@ -18,9 +18,10 @@ def check_change(monitor: TreeMonitor, question: Question) -> int:
     try:
         return check(monitor, _operation(question), b"")
     except OSError as error:
+        if not (number := fails_anyway(error)):
+            monitor.sharing.note_unseen()
         if not monitor.policy.enforced:
             return 0
-        number = fails_anyway(error)
         if _ON_MACOS and number == errno.EISDIR and question.subject.name == Action.REMOVE.name:
             return errno.EPERM
         # A folder that Gamma may not search is closed to the caller too.
@@ -58,6 +59,7 @@ def _resolved(caller: Caller, file: NamedFile) -> ResolvedPath | None:
         raise CallFailsError(errno.ENOENT)
     if file.folder and not file.folder.startswith(b"/"):
         raise CallFailsError(errno.ENOTDIR)
-    place = caller.walk(b"", file.folder.rstrip(b"/"), file.path, follow=file.follows)
+    start = b"" if file.path.startswith(b"/") else file.folder.rstrip(b"/")
+    place = caller.walk(b"", start, file.path, follow=file.follows)
     # There, opening /dev/fd/N only copies a descriptor.
     return None if _ON_MACOS and place and place.path.startswith(b"/dev/fd/") else place

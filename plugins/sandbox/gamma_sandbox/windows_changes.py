@@ -19,7 +19,10 @@ _REPLACES = 1
 
 def check_change(monitor: TreeMonitor, question: Question) -> int:
     try:
-        return monitor.check_changes(_changes(question), question.subject is Subject.METADATA)
+        changes = list(_changes(question))
+        for change in changes:
+            monitor.sharing.note_file(change.path)
+        return monitor.check_changes(changes, question.subject is Subject.METADATA)
     except (OSError, ValueError):
         if not monitor.policy.enforced:
             return 0

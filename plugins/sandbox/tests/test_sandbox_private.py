@@ -82,3 +82,33 @@ def test_a_test_with_a_copy_gets_the_default_signals_and_no_other_descriptor(sit
     assert copied[:-1] == plain[:-1] == ["0", "1", "2"]
     # The C library's own signals, from 32 on, depend on how a program was started.
     assert int(copied[-1][-7:], 16) == int(plain[-1][-7:], 16)
+
+
+def with_own_copy(site, **groups):
+    return evolve(site.policy(), copied=(str(site.user),), temporary=str(site.scratch), **groups)
+
+
+@pytest.mark.parametrize(
+    ("step", "left"),
+    [
+        ("write('folder/new'); os.remove('folder/new'); open('file', 'r+')", []),
+        ("os.rename('file', 'away'); os.rename('away', 'file')", []),
+        ("write('file'); os.remove('other'); os.makedirs('a/b')", ["a", "file", "other"]),
+        ("os.remove('folder/inner'); os.rmdir('folder'); os.mkdir('folder')", ["folder/inner"]),
+        ("os.chmod('empty', 0o500); os.remove('link'); os.symlink('a', 'link')", ["empty", "link"]),
+    ],
+)
+def test_what_is_left_in_an_own_copy_is_named(site, step, left):
+    before = site.state()
+    wanted = ["ok"], Writes(left_in_copy=site.paths(*left))
+    assert site.attempt(with_own_copy(site), step) == wanted
+    assert site.state() == before
+
+
+def test_an_own_copy_may_be_inside_the_copy_of_a_refused_path(site):
+    before = site.state()
+    policy = with_own_copy(site, private=(str(site.top / "home"),))
+    wanted = ["ok"], Writes(left_in_copy=site.paths("new"))
+    assert site.attempt(policy, "write('new'); write('../new'); write(S + '/real')") == wanted
+    assert site.state() == before
+    assert (site.scratch / "real").exists()

@@ -48,6 +48,8 @@ unsafe fn binds(address: Word, size: Word) -> c_int {
     if address == 0 || size <= PATH_IN_ADDRESS {
         return 0;
     }
+    #[cfg(target_os = "linux")]
+    os::ask_about_address(Kind::BindAddress, address, size);
     let bytes = std::slice::from_raw_parts(address as *const u8, size);
     match bytes[PATH_IN_ADDRESS..].split(|byte| *byte == 0).next() {
         Some(path) if bytes[os::FAMILY_IN_ADDRESS] == UNIX_FAMILY && !path.is_empty() => {

@@ -1,7 +1,7 @@
 //! The numbers of Linux, and the functions that only it has. A call from one function of its C
 //! library to another passes no hook, so each function that opens a file needs its own.
 
-use super::ask::{ask, fail, text, Operand, CWD};
+use super::ask::{ask, entry, fail, text, Operand, CWD, UNIX_FAMILY};
 use super::files::{alters, makes, opens, removes, renames, READ_WRITE, WRITE_ONLY};
 use super::hook::Word;
 use crate::Kind;
@@ -24,8 +24,9 @@ pub const STREAM: c_int = 1 | 0o2000000;
 pub const ADDRESS_START: [u8; 2] = 1u16.to_ne_bytes();
 pub const FAMILY_IN_ADDRESS: usize = if cfg!(target_endian = "big") { 1 } else { 0 };
 const IS_FOLDER: c_int = 21;
-const INTERNET_FAMILIES: [u8; 2] = [2, 10];
-const LONGEST_ADDRESS: usize = 28;
+/// Unix sockets, IPv4 and IPv6.
+const FAMILIES: [u8; 3] = [UNIX_FAMILY, 2, 10];
+const LONGEST_ADDRESS: usize = 110;
 const MESSAGE_SIZE: usize = 64;
 
 extern "C" {
@@ -65,19 +66,30 @@ pub unsafe fn connect_to(socket: c_int, address: &[u8]) -> c_int {
 }
 
 unsafe fn connects(address: Word, size: Word) -> c_int {
+    ask_about_address(Kind::Connect, address, size)
+}
+
+pub unsafe fn ask_about_address(kind: Kind, address: Word, size: Word) -> c_int {
     let size = LONGEST_ADDRESS.min(size as u32 as usize);
     if address == 0 || size < 2 {
         return 0;
     }
     let bytes = std::slice::from_raw_parts(address as *const u8, size);
-    if !INTERNET_FAMILIES.contains(&bytes[FAMILY_IN_ADDRESS]) {
+    if !FAMILIES.contains(&bytes[FAMILY_IN_ADDRESS]) {
         return 0;
     }
     let mut digits = [0; 2 * LONGEST_ADDRESS];
     for (mut pair, byte) in digits.chunks_mut(2).zip(bytes) {
         let _ = write!(pair, "{byte:02x}");
     }
-    ask(Kind::Connect, 0, &[Operand::plain(&digits[..2 * size])])
+    // The path of a Unix socket may be relative.
+    ask(kind, 0, &[Operand::in_current_folder(&digits[..2 * size])])
+}
+
+/// Gamma only takes note of a lock, and never refuses one.
+unsafe fn locks(file: Word) -> c_int {
+    ask(Kind::Lock, 0, &[entry(file, 0)]);
+    0
 }
 
 /// Each message begins with its address and the size of that.
@@ -170,6 +182,7 @@ checked! {
     removexattr(path, name) => alters(CWD, path, true);
     lremovexattr(path, name) => alters(CWD, path, false);
     fremovexattr(file, name) => alters(file, 0, true);
+    flock(file, operation) => locks(file);
     connect(socket, address, size) => connects(address, size);
     sendto(socket, bytes, count, flags, address, size) => connects(address, size);
     sendmsg(socket, message, flags) => sends(message, 1);
