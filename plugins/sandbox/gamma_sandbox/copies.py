@@ -26,7 +26,7 @@ def outcome(records: Sequence[Record]) -> list[Record]:
     for text in (text for mark, text in records if mark == COPIED):
         upper, _, folder = text.partition(b" ")
         try:
-            if is_full(upper):
+            if is_full(upper) and (REFUSED, folder) not in records:
                 found.append((REFUSED, folder))
             paths = _differences(upper + b"/.", folder, hides_original=False)
             found += [(LEFT, path) for path in itertools.islice(paths, _MOST_PATHS)]

@@ -112,3 +112,8 @@ def test_an_own_copy_may_be_inside_the_copy_of_a_refused_path(site):
     assert site.attempt(policy, "write('new'); write('../new'); write(S + '/real')") == wanted
     assert site.state() == before
     assert (site.scratch / "real").exists()
+
+
+def test_an_own_copy_that_runs_out_of_room_is_a_refusal(site):
+    script = "head -c 257M /dev/zero >large; rm large"
+    assert site.run(with_own_copy(site), "sh", "-c", script)[1].refused == (str(site.user),)
