@@ -6,15 +6,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from gamma_framework.judging.sweep import GuardedMutant, Sweep
 from gamma_framework.ground.model.suite import Facts, Suite
 from gamma_framework.ground.model.trial import Activation, Evidence, Launch
 from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.judging.budgets import Budgets
-from gamma_framework.judging.cases import Case
-from gamma_framework.judging.scheduler import Dispatcher
+from gamma_framework.judging.cases import Case, RunnableSuite
 from gamma_framework.judging.needs import IsolationPolicy
-from gamma_framework.judging.cases import RunnableSuite
+from gamma_framework.judging.scheduler import Dispatcher
+from gamma_framework.judging.sweep import GuardedMutant, Sweep
 
 LAUNCH = Launch((), ".", {})
 HARNESS = SimpleNamespace(

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 from gamma_framework.ground.model.suite import Suite
 from gamma_framework.ground.model.trial import Activation, Evidence, Launch, Limits
-from gamma_framework.judging.scheduler import Dispatcher
 from gamma_framework.judging.needs import IsolationPolicy
 from gamma_framework.judging.requests import Concurrency, Request, RunnableSuite
+from gamma_framework.judging.scheduler import Dispatcher
 from gamma_libtest import Libtest
 
 

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from gamma_framework.judging.verdicts import Observation, _some
-from gamma_framework.judging.time_spent import TimeSpent
 from gamma_framework.ground.model.suite import CaseId, Facts
 from gamma_framework.ground.model.trial import Evidence, Stop
 from gamma_framework.ground.model.verdict import Outcome
+from gamma_framework.judging.time_spent import TimeSpent
+from gamma_framework.judging.verdicts import Observation, _some
 
 SOURCE = """pub fn add(a: i32) -> i32 { a + 3 }
 pub fn two(a: i32) -> i32 { a + 3 + a }

@@ -5,13 +5,13 @@ import json
 import pytest
 from attrs import evolve
 
-from gamma_framework.judging.verdicts import ONLY_AT_EXPANSION
 from gamma_framework.front.cli.program import run
 from gamma_framework.ground.model.mutant import Mutant, MutantKind
 from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.model.text import Position, Span
 from gamma_framework.ground.model.verdict import CFG_IS_FALSE, Outcome, Result, Verdict
 from gamma_framework.ground.settings.options import Control
+from gamma_framework.judging.verdicts import ONLY_AT_EXPANSION
 from gamma_framework.results.encoding import encode_report
 from gamma_framework.results.gates import GateError, enforce
 from gamma_merge.reports import merge

@@ -7,12 +7,10 @@ from types import SimpleNamespace
 import pytest
 from attrs import evolve
 from crates import manifest
-
-from gamma_framework.judging.verdicts import Observation
 from gamma_framework.execute.confirmation import Confirmation
 from gamma_framework.execute.kills import Kill, KillStatus
-from gamma_framework.rust.builds.optimised import OptimisedBuild
 from gamma_framework.judging.optimised import OptimisedTrials
+
 from gamma_framework.ground.model.suite import Facts, Suite
 from gamma_framework.ground.model.trial import (
     Activation,
@@ -23,12 +21,14 @@ from gamma_framework.ground.model.trial import (
     Stop,
     Usage,
 )
-from gamma_framework.judging.process.meter import Meter
-from gamma_framework.rust.baseline.measure import MeasuredTests
 from gamma_framework.judging.budgets import Budgets
 from gamma_framework.judging.cases import Case
 from gamma_framework.judging.needs import IsolationPolicy
+from gamma_framework.judging.process.meter import Meter
 from gamma_framework.judging.requests import Request, RunnableSuite
+from gamma_framework.judging.verdicts import Observation
+from gamma_framework.rust.baseline.measure import MeasuredTests
+from gamma_framework.rust.builds.optimised import OptimisedBuild
 
 # The build then starts after the first mutant, whatever the speed of the host.
 EAGER = """

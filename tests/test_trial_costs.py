@@ -2,18 +2,18 @@
 
 import pytest
 from attrs import evolve
-
-from gamma_framework.judging.verdicts import Observation, decide
 from gamma_framework.execute.confirmation import Confirmation
 from gamma_framework.execute.kills import Kill, KillStatus
-from gamma_framework.judging.judge import MutantRun
+
 from gamma_framework.ground.model.suite import Facts, Suite
 from gamma_framework.ground.model.trial import Activation, Evidence, Launch, Limits
 from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.judging.budgets import Budgets
 from gamma_framework.judging.cases import Case
+from gamma_framework.judging.judge import MutantRun
 from gamma_framework.judging.needs import IsolationPolicy
 from gamma_framework.judging.requests import Concurrency, Request, RunnableSuite
+from gamma_framework.judging.verdicts import Observation, decide
 
 NAMES = tuple(f"t{n}" for n in range(20))
 GROUP = RunnableSuite(Suite("p", "lib", "src/lib.rs", Launch((), ".", {}), NAMES), None, "")

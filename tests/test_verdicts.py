@@ -6,16 +6,15 @@ import pickle
 
 import pytest
 
-from gamma_framework.judging.verdicts import Observation, decide
-from gamma_framework.judging.judge import MutantRun
 from gamma_framework.ground.model.score import Score, percent
 from gamma_framework.ground.model.suite import CaseId, Facts
 from gamma_framework.ground.model.trial import Activation, Evidence, Launch, Need, Stop, Trial
 from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.judging.budgets import Budgets
-from gamma_framework.judging.cases import Case
+from gamma_framework.judging.cases import Case, RunnableSuite
+from gamma_framework.judging.judge import MutantRun
 from gamma_framework.judging.needs import IsolationPolicy
-from gamma_framework.judging.cases import RunnableSuite
+from gamma_framework.judging.verdicts import Observation, decide
 
 CASE = CaseId("p", "lib", "t")
 

@@ -67,7 +67,7 @@ class ControlPool:
             else:
                 wake(True)
         by_suite: dict[tuple[CaseId, bool], list[list[_Waiter]]] = {}
-        for (test, is_long), own in by_test.items():
+        for (_, is_long), own in by_test.items():
             if self._is_batched(control := own[0][0]):
                 by_suite.setdefault((control.case.runnable.id, is_long), []).append(own)
             else:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import frozen
 
-from gamma_framework.judging.entry import Entry
 from gamma_framework.ground.model.traces import (
     MOST_STEPS,
     SiteTrace,
@@ -17,6 +16,7 @@ from gamma_framework.ground.model.traces import (
 )
 from gamma_framework.ground.model.verdict import Effects
 from gamma_framework.judging.cases import Case
+from gamma_framework.judging.entry import Entry
 
 _NOTHING = SiteTrace()
 _Trace = dict[int, SiteTrace]

@@ -117,7 +117,9 @@ class Entry:
     @property
     def is_full_pass(self) -> bool:
         """Whether each of its tests ran to its end and passed, in a way that needs no repeat."""
-        is_doubted = self.was_refused or self.is_too_fast or Need.LARGE_STACK in self.conditions.needs
+        is_doubted = (
+            self.was_refused or self.is_too_fast or Need.LARGE_STACK in self.conditions.needs
+        )
         return self.passed and not (self.facts.cut_short or is_doubted)
 
     @property
@@ -142,6 +144,6 @@ class Entry:
         return not _SEGFAULTS.isdisjoint((self.facts.signal, -(self.evidence.exit_code or 0)))
 
     def drop_details(self) -> None:
-        """A failure is kept to the end of the campaign, and what its tests printed is not needed."""
+        """A failure is kept to the end of the campaign, and its output is then not needed."""
         if not self.passed:
             self.evidence = evolve(self.evidence, output=b"", trace=b"", entered=b"")

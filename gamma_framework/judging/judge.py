@@ -1,7 +1,7 @@
 """The judge: from the ledger, it gives a mutant's next trial, and in the end its verdict.
 
-It does no I/O and changes nothing. Each `yield` asks the scheduler for a trial, a build or a control
-(a run with no mutant), and is sent the answer once the ledger has it.
+It does no I/O and changes nothing. Each `yield` asks the scheduler for a trial, a build or a
+control (a run with no mutant), and is sent the answer once the ledger has it.
 
 A failing test becomes a kill in `Judge.settle`, if all of these hold:
 
@@ -135,8 +135,8 @@ class Judge:
             or any(case.cpu >= SLOW_SECONDS for case in cases)
             or sum(case.steps for case in cases) >= MANY_STEPS
         )
-        is_optimised = is_slow and not conditions.needs and (
-            yield from self.launcher.may_optimise(cases)
+        is_optimised = (
+            is_slow and not conditions.needs and (yield from self.launcher.may_optimise(cases))
         )
         # Traces explain survivors, and a mutant that has hung a test seldom is one.
         is_traced = conditions.patience is Patience.QUICK and not (self.has_hung or first.after)
@@ -182,7 +182,9 @@ class Judge:
         may_be_silent = failure.crashed or evidence.ran_in_child
         went_further = evidence.steps > case.steps + thresholds.STEPS_TO_OVERFLOW
         needs = self.setting.ledger.tests.needs(Fidelity.GUARDED).of(case.runnable, [case.id])
-        if (failure.overflowed or (may_be_silent and went_further)) and Need.LARGE_STACK not in needs:
+        if (
+            failure.overflowed or (may_be_silent and went_further)
+        ) and Need.LARGE_STACK not in needs:
             roomy = failure.conditions._replace(patience=Patience.FINAL, needs=Need.LARGE_STACK)
             again = yield from self.launcher.run([case], roomy._replace(is_traced=False))
             # A thread that sets its own size gets no more, and overflows at the same step.
@@ -206,7 +208,9 @@ class Judge:
         whole, ledger = self.suites.wholes[case.runnable.id], self.setting.ledger
         if whole.id in self._passes_whole:
             return True
-        if any(s.tests == (whole.id,) and case.id in s.failing for s in ledger.entries(self.mutant.id)):
+        if any(
+            s.tests == (whole.id,) and case.id in s.failing for s in ledger.entries(self.mutant.id)
+        ):
             return False
         if earlier:
             few = yield from self.run([*earlier, case], Conditions(patience=Patience.QUICK))

@@ -67,7 +67,9 @@ class Launcher:
             if seen.passed:
                 return seen
         resets = self._setting.ledger.tests.of(cases[0].id, build).writes_outside
-        return (yield from unmutated.run(cases, conditions._replace(build=build, resets_files=resets)))
+        return (
+            yield from unmutated.run(cases, conditions._replace(build=build, resets_files=resets))
+        )
 
     def first_control(self, case: Case) -> Task[Entry]:
         """Runs a test with no mutant. If it fails beside others, it runs again alone."""
@@ -96,12 +98,13 @@ class Launcher:
     def run(self, cases: Sequence[Case], conditions: Conditions, share: float = 1.0) -> Task[Entry]:
         """`share` is for `Patience.SHARE`. Of suites in Cargo's order, the first bad end counts."""
         first = cases[0]
-        if conditions.build is Fidelity.OPTIMISED and conditions.patience >= Patience.SHARE:
-            if self._mutant:
-                return (yield from self._run_long_optimised(first, conditions, share))
+        is_long = self._mutant and conditions.patience >= Patience.SHARE
+        if is_long and conditions.build is Fidelity.OPTIMISED:
+            return (yield from self._run_long_optimised(first, conditions, share))
         runnables = []
         for case in (*first.after, first):
-            runnables.append((yield from self._built(case.runnable, conditions.build)))
+            built = yield from self._built(case.runnable, conditions.build)
+            runnables.append(built)
         # A plain edit's build has no way to run without its mutant.
         is_edited = self._mutant and not self._activation
         if conditions.resets_files and not (first.after or is_edited):
@@ -122,7 +125,9 @@ class Launcher:
         seen.evidence = evolve(seen.evidence, activated=activated, entered=b"")
         return seen
 
-    def _built(self, runnable: RunnableSuite, build: Fidelity) -> Task[tuple[RunnableSuite, Offer | None]]:
+    def _built(
+        self, runnable: RunnableSuite, build: Fidelity
+    ) -> Task[tuple[RunnableSuite, Offer | None]]:
         if build is Fidelity.OPTIMISED:
             return self._setting.optimised[runnable.id], None
         if build is Fidelity.GUARDED:
@@ -146,7 +151,10 @@ class Launcher:
             if sample.evidence.stop is not Stop.CPU:
                 sample.conditions = guarded
                 return sample
-            rate, speedup = max(rate, sample.evidence.steps / sample.evidence.usage.cpu), MOST_SPEEDUP
+            rate, speedup = (
+                max(rate, sample.evidence.steps / sample.evidence.usage.cpu),
+                MOST_SPEEDUP,
+            )
         scaled: Limits = evolve(
             limits, steps_per_second=rate, most_speedup=max(1.0, min(speedup, MOST_SPEEDUP))
         )

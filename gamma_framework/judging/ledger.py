@@ -86,7 +86,9 @@ class Ledger:
         if not seen.in_parallel:
             return False
         test, conditions = seen.tests[0], seen.conditions
-        if self.tests.marks.company.get(test, Company.ANY) > max(conditions.company, Company.OWN_COPY):
+        if self.tests.marks.company.get(test, Company.ANY) > max(
+            conditions.company, Company.OWN_COPY
+        ):
             return True
         passes = self.tests.of(test, conditions.build).passes_beside_sharing
         return seen.overlapped_sharing and passes < ENOUGH_CONTROLS

@@ -125,7 +125,9 @@ class LedgerFile:
         effects = astuple(verdict.effects) if verdict.outcome is Outcome.SURVIVED else ()
         tests = map(self._group, (verdict.killed_by, verdict.covered_by))
         details = json.dumps([verdict.infected, verdict.reused_from, *effects])
-        self._rows["verdicts"].append((mutant, verdict.outcome.value, verdict.reason, *tests, details))
+        self._rows["verdicts"].append(
+            (mutant, verdict.outcome.value, verdict.reason, *tests, details)
+        )
 
     def _encoded_marks(self) -> str:
         tests, marks = self.ledger.tests, self.ledger.tests.marks

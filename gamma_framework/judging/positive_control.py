@@ -7,11 +7,11 @@ from attrs import evolve
 from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.trial import FORCED, Activation, Limits
-from gamma_framework.judging.process import slot
 from gamma_framework.judging.cases import Case, RunnableSuite
-from gamma_framework.judging.scheduler import Scheduler
-from gamma_framework.judging.requests import Request, Task
 from gamma_framework.judging.conditions import Conditions
+from gamma_framework.judging.process import slot
+from gamma_framework.judging.requests import Request, Task
+from gamma_framework.judging.scheduler import Scheduler
 
 _TRIES = 8
 _LIMITS = Limits(wall=600)

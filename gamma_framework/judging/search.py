@@ -41,7 +41,9 @@ def judge_mutant(
     needed, probe = mutant.tests_to_run()
     others = [case for case in mutant.varying_tests if case not in mutant.cases]
     search = _Search(Judge(mutant, setting, suites, launcher))
-    yield from search.run([*ranking.batches(mutant, needed), *ranking.batches(mutant, others)], needed)
+    yield from search.run(
+        [*ranking.batches(mutant, needed), *ranking.batches(mutant, others)], needed
+    )
     verdict = search.verdict([case.id for case in mutant.cases], probe)
     if verdict is None or (verdict.outcome.undetected and mutant.rebuilt_if_undetected):
         return (yield from _as_plain_edit(mutant, setting))
@@ -60,7 +62,9 @@ def _as_plain_edit(
         if isinstance(offer := (yield from launcher.offer()), Verdict):
             raise BuildVerdictError(offer)
         known = offer.tests.cases
-        cases = [case for case in known.values() if not case.id.name or case.runnable.suite.separate]
+        cases = [
+            case for case in known.values() if not case.id.name or case.runnable.suite.separate
+        ]
         if only:
             found = (known.get(test) or known.get(evolve(test, name="")) for test in only)
             cases = list(dict.fromkeys(filter(None, found)))
@@ -86,8 +90,12 @@ class _Search:
         self._slow: dict[Case, Entry] = {}
         """The tests that the quick limits stopped, and the suites that failed as a whole."""
         self._earlier_runaways: dict[CaseId, Entry] = {}
-        for seen in self._ledger.entries(self._mutant.id) if self._build is Fidelity.GUARDED else ():
-            needs = (self._needs.by_test.get(test, Need.NOTHING) for test in (seen.suite, *seen.tests))
+        for seen in (
+            self._ledger.entries(self._mutant.id) if self._build is Fidelity.GUARDED else ()
+        ):
+            needs = (
+                self._needs.by_test.get(test, Need.NOTHING) for test in (seen.suite, *seen.tests)
+            )
             if seen.is_full_pass and not any(Need.LARGE_STACK in own for own in needs):
                 self.answers.append((Answer.PASSED, seen))
             elif seen.ran_away:
@@ -200,7 +208,9 @@ class _Search:
         """One hang does not end the search, since another slow test may yet fail."""
         reported, share = self._mutant.reported_killers, 1.0
         # By count and not by time, so that the order is the same on every run.
-        slow = sorted(self._slow, key=lambda c: (not c.id.name, c.id not in reported, c.steps, c.id))
+        slow = sorted(
+            self._slow, key=lambda c: (not c.id.name, c.id not in reported, c.steps, c.id)
+        )
         for case in slow if not self.killing else ():
             seen = self._slow[case]
             is_new = seen.evidence.stop in BUSY and seen.conditions.patience is Patience.QUICK
@@ -244,7 +254,9 @@ class _Search:
             return [batch]
         return [*([self._suites.cases.get(part.id, part)] for part in batch[0].parts()), batch]
 
-    def _whole_costs_less(self, whole: Case, waiting: Iterable[Sequence[Case]], spent: float) -> bool:
+    def _whole_costs_less(
+        self, whole: Case, waiting: Iterable[Sequence[Case]], spent: float
+    ) -> bool:
         is_special = self._needs.unequal(whole.runnable) or self._judge.has_hung
         return not is_special and whole_costs_less(whole, waiting, spent)
 

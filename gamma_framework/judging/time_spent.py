@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from gamma_framework.judging.entry import Entry
 from gamma_framework.ground.model.report import Cost
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.judging.cases import Case
+from gamma_framework.judging.entry import Entry
 
 
 class TimeSpent:

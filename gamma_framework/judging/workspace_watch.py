@@ -2,9 +2,8 @@
 
 import time
 
-from attrs import evolve
-
 from gamma_framework.judging.conditions import Company
+from gamma_framework.judging.process.left_files import with_files_in_workspace
 from gamma_framework.judging.requests import WatchedTree
 from gamma_framework.judging.running import QueuedTrial
 
@@ -38,8 +37,7 @@ class WorkspaceWatch:
             entry = held[0].entry
             entry.changed_workspace = not held[0].carries_on
             if left_files:
-                left_state = (*entry.evidence.left_state, "workspace")
-                entry.evidence = evolve(entry.evidence, left_files=True, left_state=left_state)
+                entry.evidence = with_files_in_workspace(entry.evidence)
             return held, []
         writers = [queued for queued in held if queued.entry.evidence.usage.writes.shared]
         for queued in writers or held:

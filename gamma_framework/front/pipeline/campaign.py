@@ -9,7 +9,6 @@ from attrs import evolve
 
 from gamma_framework.front.pipeline.judging import JudgingTools
 from gamma_framework.front.pipeline.package_sets import judge_package_sets
-from gamma_framework.judging.time_budget import TimeBudget
 from gamma_framework.front.pipeline.past_runs import PastRuns
 from gamma_framework.front.pipeline.proofs import prove_survivors
 from gamma_framework.front.pipeline.publishing import analyse, announce, publish_and_gate
@@ -23,6 +22,7 @@ from gamma_framework.ground.model.project import Project
 from gamma_framework.ground.model.results import StageResults
 from gamma_framework.ground.settings.options import Settings
 from gamma_framework.judging.runners import Runners, open_runners
+from gamma_framework.judging.time_budget import TimeBudget
 from gamma_framework.results.assembly import make_report
 from gamma_framework.results.gates import enforce
 from gamma_framework.results.publication import Publisher, open_publisher

@@ -91,7 +91,8 @@ def stopping_builds(scheduler: Scheduler, plain: PlainBuilds, runners: Runners) 
         try:
             yield
         except BaseException:
-            scheduler.close(lambda: (runners.local.cancel(), end_running_tools()))
+            runners.local.cancel()
+            scheduler.close(end_running_tools)
             raise
 
 
@@ -106,8 +107,12 @@ class _PlanJudging:
         scheduler.on_tick = checkpoint.file.flush_if_due
         self._remote = runners.executor if isinstance(runners.executor, RemoteExecutor) else None
         self._reuse = SweepReuse(tools.reuse, plan, ledger) if tools.reuse else None
-        self._setting = TrialSetting(ledger, runners.budgets, self._reuse.function_count if self._reuse else 0)
-        self._spent = TimeSpent([*plan.tests.baseline.every_case(), *plan.tests.baseline.whole_suites])
+        self._setting = TrialSetting(
+            ledger, runners.budgets, self._reuse.function_count if self._reuse else 0
+        )
+        self._spent = TimeSpent(
+            [*plan.tests.baseline.every_case(), *plan.tests.baseline.whole_suites]
+        )
         self._shown: dict[str, Verdict] = {}
 
         def new_lane(builder: Builder, place: int) -> Lane:
@@ -115,7 +120,10 @@ class _PlanJudging:
             return Lane(builder, runners, sources, mutants, plan.tests.packages, None, place)
 
         self.plain = PlainBuilds(tools.builder, new_lane, self._mutants, runners, scheduler)
-        providers: dict[Fidelity, BuildProvider] = {Fidelity.GUARDED: self._guarded, Fidelity.PLAIN: self.plain}
+        providers: dict[Fidelity, BuildProvider] = {
+            Fidelity.GUARDED: self._guarded,
+            Fidelity.PLAIN: self.plain,
+        }
         self._optimised = None
         if tools.may_optimise and not self._remote:
             self._optimised = OptimisedBuild(tools.builder(), plan, self._guarded, runners)
@@ -137,9 +145,13 @@ class _PlanJudging:
             guarded.ship(self._remote, self._tools.runners)
         if with_guard:
             sites = {activations[name].site: name for name in with_guard}.values()
-            reaching = {c: activations[n] for n in sites for c in guarded.reaching(self._mutants[n])}
+            reaching = {
+                c: activations[n] for n in sites for c in guarded.reaching(self._mutants[n])
+            }
             check_positive_control(reaching, self._plan.tests.runnables, self.scheduler)
-        sweep = Sweep(self.scheduler, self._setting, guarded.offer.tests, self._plan_of, self._review)
+        sweep = Sweep(
+            self.scheduler, self._setting, guarded.offer.tests, self._plan_of, self._review
+        )
         sweep.run(self._in_order(with_guard, [name for name in waiting if name not in activations]))
 
     def results(self) -> StageResults:
@@ -149,7 +161,9 @@ class _PlanJudging:
             ledger.note(f"{count} could not be judged in the rebuild lane: {plain.failure}")
         for note in self._remote.notes if self._remote else ():
             ledger.note(note)
-        verdicts = {n: self._overall(n, v) for n, v in {**plan.known.verdicts, **ledger.verdicts}.items()}
+        verdicts = {
+            n: self._overall(n, v) for n, v in {**plan.known.verdicts, **ledger.verdicts}.items()
+        }
         files = {own.id: own.suite.file for own in plan.tests.runnables}
         named = {test for verdict in verdicts.values() for test in verdict.covered_by}
         tests = {**self._guarded.tests, **plain.tests}
@@ -169,7 +183,9 @@ class _PlanJudging:
             spared=self._spent.spared,
             files=protection if runners.protects_files else "unprotected",
         )
-        return plan.known + StageResults(verdicts, statistics, tuple(ledger.notes), tests, self._spent.costs)
+        return plan.known + StageResults(
+            verdicts, statistics, tuple(ledger.notes), tests, self._spent.costs
+        )
 
     def _phases(self) -> dict[str, float]:
         """Builds overlap the sweep, which gets only the time that is not theirs."""
@@ -186,7 +202,9 @@ class _PlanJudging:
         if budget:
             plans = list(map(self._plan_of, with_guard))
             free = {own.id for own in plans if not (own.cases or own.varying_tests)}
-            names = budget.in_time(with_guard, free, {n for n in with_guard if self._ledger.entries(n)})
+            names = budget.in_time(
+                with_guard, free, {n for n in with_guard if self._ledger.entries(n)}
+            )
         for begun, name in enumerate(names, 1):
             seconds, left = budget.seconds_left if budget else math.inf, len(with_guard) - begun
             if self._optimised and self._optimised.begins_to_pay(begun, left, seconds):

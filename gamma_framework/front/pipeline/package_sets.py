@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
-from gamma_framework.judging.verdicts import may_yet_be_killed
 from gamma_framework.front.pipeline.judging import JudgingTools, Stopped, judge_plan
 from gamma_framework.ground.model.errors import CampaignError
-from gamma_framework.ground.model.events import Caution, Judged, Listener, Status
+from gamma_framework.ground.model.events import Caution, Judged, Status
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.results import StageResults
 from gamma_framework.ground.model.text import brief
 from gamma_framework.ground.model.verdict import Result
+from gamma_framework.judging.verdicts import may_yet_be_killed
 from gamma_framework.rust.instrument.builder import is_disk_full
 from gamma_framework.rust.plan.checkpoint import Checkpoint, new_ledger
 from gamma_framework.rust.plan.run_plan import RunPlan, between_package_sets

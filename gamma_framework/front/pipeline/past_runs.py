@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from gamma_framework.judging.killer_hints import KillerHints
 from gamma_framework.ground.model.events import Caution, Listener, Status
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.settings.options import Settings
+from gamma_framework.judging.killer_hints import KillerHints
 from gamma_framework.results.hints import read_hints, update_hints
 from gamma_framework.results.history import History, read_history, write_history
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from attrs import evolve
 
+from gamma_framework.front.pipeline.campaign import build_and_measure
 from gamma_framework.front.pipeline.judging import JudgingTools
 from gamma_framework.front.pipeline.package_sets import judge_package_sets
-from gamma_framework.front.pipeline.campaign import build_and_measure
 from gamma_framework.front.pipeline.past_runs import PastRuns
 from gamma_framework.front.pipeline.publishing import analyse, publish_and_gate
 from gamma_framework.front.pipeline.stopping import time_budget_of, until_stopped
@@ -62,7 +62,9 @@ def resume_campaign(project: Project, given: Settings) -> None:
             opened = stack.enter_context(open_builder(scope, emit, cache))
             return evolve(opened, protects_files=runners.protects_files)
 
-        def prepare(plan: RunPlan, mutants: Sequence[Mutant], packages: Sequence[str]) -> Checkpoint:
+        def prepare(
+            plan: RunPlan, mutants: Sequence[Mutant], packages: Sequence[str]
+        ) -> Checkpoint:
             population = Population(plan.mutants, sources, tuple(sources))
             return build_and_measure(builder(), runners, population, plan, mutants, packages)
 

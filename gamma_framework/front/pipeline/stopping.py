@@ -8,12 +8,12 @@ import psutil
 from attrs import evolve, frozen
 
 from gamma_framework.front.pipeline.judging import Stopped
-from gamma_framework.judging.time_budget import TimeBudget
 from gamma_framework.ground.model.report import Estimate
 from gamma_framework.ground.model.results import StageResults
 from gamma_framework.ground.model.without_tests import INTERRUPTED, OUT_OF_TIME, before_running
 from gamma_framework.ground.settings.options import Control, seconds_of
 from gamma_framework.judging.runners import Runners
+from gamma_framework.judging.time_budget import TimeBudget
 from gamma_framework.rust.plan.run_plan import RunPlan
 
 # The host gives a process's start by another clock, and only roughly.

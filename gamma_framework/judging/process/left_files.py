@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+from attrs import evolve
+
+from gamma_framework.ground.model.trial import Evidence
 from gamma_framework.ground.model.writes import Writes
 
 _MOST_TEMPORARY = 16
@@ -19,3 +22,7 @@ def names_of_left_files(writes: Writes, temporary: Path | None) -> set[str]:
         # With no entry to name, the test has removed the folder itself or changed its mode.
         paths += entries[:_MOST_TEMPORARY] or ["."]
     return {f"file {path}" for path in paths}
+
+
+def with_files_in_workspace(evidence: Evidence) -> Evidence:
+    return evolve(evidence, left_files=True, left_state=(*evidence.left_state, "workspace"))

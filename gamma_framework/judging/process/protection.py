@@ -13,11 +13,11 @@ from gamma_framework.api import Containment, Support
 from gamma_framework.ground.host.files import remove
 from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.trial import Launch
+from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.process.interposer import build_interposer
 from gamma_framework.judging.process.runner import TrialRunner
 from gamma_framework.judging.process.temporary import make_temporary
 from gamma_framework.judging.process.writes import WriteRules
-from gamma_framework.judging.cases import RunnableSuite
 
 _ADVICE = (
     "a mutant can delete or overwrite any file that you can. To accept that, as in a container "

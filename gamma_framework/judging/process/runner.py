@@ -28,7 +28,7 @@ from gamma_framework.judging.process import slot
 from gamma_framework.judging.process.capture import Capture
 from gamma_framework.judging.process.environment import for_tests
 from gamma_framework.judging.process.interposer import remove_interposer
-from gamma_framework.judging.process.left_files import names_of_left_files
+from gamma_framework.judging.process.left_files import names_of_left_files, with_files_in_workspace
 from gamma_framework.judging.process.linux import blocked_for_good
 from gamma_framework.judging.process.meter import Meter
 from gamma_framework.judging.process.supervision import is_full, supervise
@@ -220,7 +220,7 @@ class TrialRunner:
             trace=files.slot.records(),
             entered=files.slot.entered(),
             left_state=tuple(sorted(left_state)),
-            may_read_clock=files.slot.may_read_clock(),
+            may_read_clock=files.slot.may_read_clock(stop is not None),
             ran_in_child=files.slot.ran_in_child(trial),
         )
 
@@ -229,7 +229,7 @@ def _completed(evidence: Evidence) -> Evidence:
     """Counts what was left in the trial's own copy, and what it may have shared unseen."""
     writes = evidence.usage.writes
     if writes.left_in_copy:
-        evidence = evolve(evidence, left_files=True)
+        evidence = with_files_in_workspace(evidence)
     if writes.measures_shared:
         return evidence
     writes = evolve(writes, shared=(*writes.shared, UNWATCHED))

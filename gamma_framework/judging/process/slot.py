@@ -10,8 +10,8 @@ from pathlib import Path
 from attrs import frozen
 
 from gamma_framework.ground.model.traces import RECORD
-from gamma_framework.judging.thresholds import LARGE_STACK
 from gamma_framework.ground.model.trial import UNKNOWN_STATE, Activation, Need, Stop, Trial, gate_of
+from gamma_framework.judging.thresholds import LARGE_STACK
 
 VARIABLE = "GAMMA_SLOT"
 DESCRIPTOR_VARIABLE = "GAMMA_SLOT_DESCRIPTOR"
@@ -30,7 +30,7 @@ _HEADER_SIZE = _FINDINGS_AT + _FINDINGS.size
 _STATIC = struct.Struct("=QQQ")
 # The runtime's `state.rs` and `clock.rs` set these bits.
 _COMPARED, _INCOMPLETE, _FOLDER_CHANGED, _RAN_IN_CHILD = 2, 4, 8, 16
-_CLOCK_USED, _CLOCK_WATCHED = 32, 64
+_CLOCK_USED, _CLOCK_WATCHED, _HARNESS_SEEN = 32, 64, 128
 # The digest that identifies an executable is odd, so it is neither of these.
 _ANY_EXECUTABLE, _NO_EXECUTABLE = 0, 2
 _ALL_GATES = 2**64 - 1
@@ -119,8 +119,10 @@ class Slot:
             names.add(UNKNOWN_STATE)
         return names
 
-    def may_read_clock(self) -> bool:
-        return self._findings() & (_CLOCK_USED | _CLOCK_WATCHED) != _CLOCK_WATCHED
+    def may_read_clock(self, was_stopped: bool) -> bool:
+        """A process that was stopped has not waited for any child that could have read one."""
+        watched = _HARNESS_SEEN if was_stopped else _CLOCK_WATCHED
+        return self._findings() & (_CLOCK_USED | watched) != watched
 
     def ran_in_child(self, trial: Trial) -> bool:
         if sys.platform in ("linux", "darwin"):

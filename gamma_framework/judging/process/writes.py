@@ -58,6 +58,12 @@ class WriteRules:
         """From now on, nothing is watched or refused."""
         self._is_off = True
 
+    def allow(self, folders: Iterable[Path]) -> None:
+        """From now on, a mutant may change anything in these."""
+        with self._lock:
+            trees = dict.fromkeys((*self._enforcing.trees, *(str(p.resolve()) for p in folders)))
+            self._enforcing = evolve(self._enforcing, trees=tuple(trees))
+
     def set_copied(self, folders: Sequence[Path]) -> None:
         """From now on, a trial with `Need.OWN_COPY` gets its own copy of these folders."""
         self._copied = _outermost({str(folder.resolve()) for folder in folders})

@@ -27,7 +27,9 @@ class CoverageRunner:
         coverage, wholes = _CoverageMap(), [run for run in suite_runs if not run.case.name]
         for whole in wholes:
             coverage.add([whole], None, True, self._needed_before(whole, wholes))
-        singles = self._sampler.each((w.runnable, n) for w in wholes for n in w.runnable.suite.cases)
+        singles = self._sampler.each(
+            (w.runnable, n) for w in wholes for n in w.runnable.suite.cases
+        )
         by_suite = {whole.runnable: whole for whole in wholes}
         for sample in (*suite_runs[len(wholes) :], *singles):
             if sample.passed:
@@ -39,7 +41,9 @@ class CoverageRunner:
         coverage, in_order = _CoverageMap(), [run for run in suite_runs if not run.case.name]
         wholes = {sample.runnable: sample for sample in in_order}
         for whole in (whole for whole in in_order if not _coverage_pays_off(whole, mutants)):
-            coverage.add([wholes.pop(whole.runnable)], None, True, self._needed_before(whole, in_order))
+            coverage.add(
+                [wholes.pop(whole.runnable)], None, True, self._needed_before(whole, in_order)
+            )
         wanted = [(sample.runnable, sample.case.name) for sample in suite_runs if sample.case.name]
         for runnable in wholes:
             wanted += [
@@ -52,8 +56,8 @@ class CoverageRunner:
         for runnable, name in wanted:
             samples = runs.get(runnable.case(name), [])
             if samples and all(sample.passed for sample in samples):
-                whole = wholes.get(runnable)
-                coverage.add(samples + [whole] * (not name) if whole else samples, whole)
+                suite = wholes.get(runnable)
+                coverage.add([*samples, suite] if suite and not name else samples, suite)
             else:
                 dependent.setdefault(runnable, runnable.case(name))
         for runnable, whole in wholes.items():

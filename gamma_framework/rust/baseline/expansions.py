@@ -13,13 +13,12 @@ from gamma_framework.api import Build
 from gamma_framework.ground.host.files import remove
 from gamma_framework.ground.model.suite import Binary, Facts, Suite
 from gamma_framework.ground.model.trial import Launch
-from gamma_framework.rust.baseline.sampling import Sampler, Sample
+from gamma_framework.judging.cases import Baseline, RunnableSuite
+from gamma_framework.rust.baseline.sampling import Sample, Sampler
 from gamma_framework.rust.baseline.suites import FinishedBuild
 from gamma_framework.rust.cargo.driver import Driver
 from gamma_framework.rust.instrument.runtime import build_replay
 from gamma_framework.rust.instrument.rustdoc import rustdoc_launches
-from gamma_framework.judging.cases import Baseline
-from gamma_framework.judging.cases import RunnableSuite
 
 HARNESS = "expansion"
 

@@ -13,9 +13,9 @@ from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.text import counted
 from gamma_framework.ground.model.trial import Evidence
-from gamma_framework.results.publication import BASELINE_FAILURES
-from gamma_framework.rust.baseline.sampling import Sampler, Sample
 from gamma_framework.judging.cases import RunnableSuite
+from gamma_framework.results.publication import BASELINE_FAILURES
+from gamma_framework.rust.baseline.sampling import Sample, Sampler
 
 FORMAT_VERSION = 1
 

@@ -4,8 +4,8 @@ import shlex
 
 from gamma_framework.ground.model.events import Caution, Listener
 from gamma_framework.ground.model.results import RunDescription, StageResults
-from gamma_framework.rust.baseline.expansions import HARNESS
 from gamma_framework.judging.cases import Baseline
+from gamma_framework.rust.baseline.expansions import HARNESS
 
 _BROAD_FLAGS = frozenset({"--package", "--mutators"})
 

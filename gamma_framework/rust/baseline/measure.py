@@ -13,16 +13,20 @@ from gamma_framework.ground.model.report import Statistics
 from gamma_framework.ground.model.results import StageResults
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.text import counted
-from gamma_framework.ground.model.trial import Limits, Need
+from gamma_framework.ground.model.trial import Limits
 from gamma_framework.ground.model.writes import Writes
 from gamma_framework.ground.settings.options import size_of
+from gamma_framework.judging.cases import Baseline, RunnableSuite
+from gamma_framework.judging.conditions import Fidelity
+from gamma_framework.judging.ledger import Ledger
 from gamma_framework.judging.runners import Runners
+from gamma_framework.judging.scheduler import Scheduler
 from gamma_framework.rust.baseline.constants import with_constants_evaluated
 from gamma_framework.rust.baseline.coverage import CoverageRunner
-from gamma_framework.rust.baseline.sampling import Sample, Sampler
 from gamma_framework.rust.baseline.expansions import HARNESS, measure_expansions, reached_twice
 from gamma_framework.rust.baseline.failures import run_unmutated
 from gamma_framework.rust.baseline.remedies import Remedies
+from gamma_framework.rust.baseline.sampling import Sample, Sampler
 from gamma_framework.rust.baseline.suites import FinishedBuild, SuiteCollector
 from gamma_framework.rust.cargo.messages import BuildOutput
 from gamma_framework.rust.cargo.protected_tools import copy_refused_files
@@ -30,11 +34,6 @@ from gamma_framework.rust.instrument.build import InstrumentedBuild
 from gamma_framework.rust.instrument.builder import Builder
 from gamma_framework.rust.instrument.compile_loop import CompileLoop
 from gamma_framework.rust.workspace.snapshot import FileState, TreeSnapshot
-from gamma_framework.judging.cases import Baseline
-from gamma_framework.judging.scheduler import Scheduler
-from gamma_framework.judging.conditions import Fidelity
-from gamma_framework.judging.ledger import Ledger
-from gamma_framework.judging.cases import RunnableSuite
 
 _BACKUP = "backup"
 _MOST_SECONDS = 3600
@@ -73,7 +72,12 @@ def restored_tree(tests: MeasuredTests, cache: Path) -> TreeSnapshot:
 
 class BaselineRunner:
     def __init__(
-        self, compile_loop: CompileLoop, packages: Sequence[str], builder: Builder, runners: Runners, ledger: Ledger
+        self,
+        compile_loop: CompileLoop,
+        packages: Sequence[str],
+        builder: Builder,
+        runners: Runners,
+        ledger: Ledger,
     ) -> None:
         self._compile_loop = compile_loop
         self._builder, self._runners = builder, runners
@@ -130,9 +134,7 @@ class BaselineRunner:
             peak_memory=0 if self._runners.memory == "off" else peak,
             ignored_tests=sum(ignored),
         )
-        found = StageResults(
-            statistics=statistics, notes=tuple(loop.compiled.notes)
-        )
+        found = StageResults(statistics=statistics, notes=tuple(loop.compiled.notes))
         return build, self._measured(build.output, runnables, baseline, tree), found
 
     def _in_proc_macros(self, build: InstrumentedBuild) -> set[str]:

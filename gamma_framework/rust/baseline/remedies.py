@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.text import some_of
+from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.runners import Runners
-from gamma_framework.rust.baseline.sampling import Sampler
 from gamma_framework.rust.baseline.failures import (
     Failure,
     UnmutatedRun,
@@ -15,6 +15,7 @@ from gamma_framework.rust.baseline.failures import (
     run_alone,
     run_unmutated,
 )
+from gamma_framework.rust.baseline.sampling import Sampler
 from gamma_framework.rust.baseline.suites import SuiteCollector
 from gamma_framework.rust.baseline.users_run import failing_under_cargo
 from gamma_framework.rust.cargo.messages import BuildOutput
@@ -22,7 +23,6 @@ from gamma_framework.rust.instrument.build import InstrumentedBuild
 from gamma_framework.rust.instrument.builder import Builder
 from gamma_framework.rust.instrument.compile_loop import CompileLoop
 from gamma_framework.rust.instrument.differences import Difference
-from gamma_framework.judging.cases import RunnableSuite
 
 RunnerFor = Callable[[BuildOutput | None], tuple[Sampler, Sequence[RunnableSuite]]]
 

@@ -56,12 +56,15 @@ class Sampler:
 
     def run_suites(self, runnables: Sequence[RunnableSuite]) -> list[Sample]:
         """Runs the tests as Cargo does: each suite whole, and one after another."""
-        wholes = [self._request(own, "", Company.ALONE) for own in runnables if not own.suite.separate]
+        wholes = [
+            self._request(own, "", Company.ALONE) for own in runnables if not own.suite.separate
+        ]
 
         def in_order() -> Task[list[Sample]]:
             first, samples = [], []
             for request in wholes:
-                first.append((yield evolve(request, leads=request is not wholes[-1])))
+                seen = yield evolve(request, leads=request is not wholes[-1])
+                first.append(seen)
             for request, seen in zip(wholes, first, strict=True):
                 samples.append((yield from _after_retries(request, seen)))
             return samples
@@ -110,10 +113,17 @@ class Sampler:
                 return True
         return False
 
-    def _request(self, runnable: RunnableSuite, name: str, company: Company = Company.ANY) -> Request:
+    def _request(
+        self, runnable: RunnableSuite, name: str, company: Company = Company.ANY
+    ) -> Request:
         tests, conditions = (runnable.case(name),), Conditions(self._build, company)
         return Request(
-            runnable, tests, self._limits, conditions, tree=self._tree, coverage_sites=self._site_count
+            runnable,
+            tests,
+            self._limits,
+            conditions,
+            tree=self._tree,
+            coverage_sites=self._site_count,
         )
 
 

@@ -15,21 +15,20 @@ from gamma_framework.ground.model.suite import (
     TEST_THREADS,
     Binary,
     CaseId,
-    Resource,
     Suite,
     with_thread_limit,
 )
 from gamma_framework.ground.model.trial import Completed, Launch
 from gamma_framework.ground.settings.options import Tests
+from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.process.environment import DOCTESTS_OF
-from gamma_framework.rust.cargo.statics import statics_of
 from gamma_framework.rust.cargo.driver import Driver
 from gamma_framework.rust.cargo.messages import BuildOutput
 from gamma_framework.rust.cargo.recorder import LaunchRecorder
+from gamma_framework.rust.cargo.statics import statics_of
 from gamma_framework.rust.discovery.judging_tests import JudgingTests
 from gamma_framework.rust.discovery.resources import declared_resources
 from gamma_framework.rust.workspace.scratch import Scratch
-from gamma_framework.judging.cases import RunnableSuite
 
 _TOOL_SECONDS = 3600
 _SHRINKING_CRATES = frozenset(("proptest", "quickcheck", "bolero", "arbtest"))
@@ -174,9 +173,7 @@ class SuiteCollector:
             raise UsageError(f"no test matches `{' '.join(arguments)}`")
         self._check_capacities(runnables)
 
-    def _runnable(
-        self, suite: Suite, binary: Binary | None, harness: str
-    ) -> RunnableSuite:
+    def _runnable(self, suite: Suite, binary: Binary | None, harness: str) -> RunnableSuite:
         paths = self.driver.sources_of(binary) if binary else ()
         sources = [
             (os.path.relpath(path, self.scratch.root), path.read_bytes())
@@ -192,7 +189,7 @@ class SuiteCollector:
             self.harnesses[harness],
             harness,
             binary.executable if binary else "",
-            shrinks=any(used.name in _SHRINKING_CRATES for used in package.dependencies),
+            shrinks=any(used.package in _SHRINKING_CRATES for used in package.dependencies),
             # Only the tests of one executable share a process.
             statics=statics_of(binary.executable) if binary and not suite.process_per_case else (),
         )

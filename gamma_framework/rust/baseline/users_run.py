@@ -8,6 +8,7 @@ from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.events import Status
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.trial import Completed, Launch
+from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.runners import Runners
 from gamma_framework.rust.cargo.messages import BuildOutput
 from gamma_framework.rust.cargo.protected_tools import keeping_links
@@ -15,7 +16,6 @@ from gamma_framework.rust.instrument.builder import Builder
 from gamma_framework.rust.instrument.differences import Difference
 from gamma_framework.rust.workspace.ignored import LARGE_ROOM
 from gamma_framework.rust.workspace.scratch import Scratch
-from gamma_framework.judging.cases import RunnableSuite
 
 _MOST_SECONDS = 3600
 _KINDS = ("bin", "test", "example", "bench")

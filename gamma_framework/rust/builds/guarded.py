@@ -43,7 +43,9 @@ class GuardedBuild:
         return self.offer
 
     def ship(self, executor: RemoteExecutor, runners: Runners) -> None:
-        packed = PackedBuild.of(self._cache, self.tree, self._plan.tests.executables, runners.budgets)
+        packed = PackedBuild.of(
+            self._cache, self.tree, self._plan.tests.executables, runners.budgets
+        )
         executor.ship(evolve(packed, allows_unprotected=runners.local.rules.allows_unprotected))
 
     def plan_of(self, mutant: Mutant) -> MutantPlan:
@@ -69,7 +71,9 @@ class GuardedBuild:
             probe_rule=guards.probe_rules.get(name),
             killer_hints=self._killer_hints.of(mutant),
             unedited_copy=guards.unedited_copies.get(name),
-            tracing=function and Tracing(at.function, function, guards.watches[at.site], returns),
+            tracing=Tracing(at.function, function, guards.watches[at.site], returns)
+            if function
+            else None,
             rebuilt_if_undetected=name in guards.rebuilt_if_undetected,
             plain_tests=self._plan.tests.left_out,
         )

@@ -58,12 +58,18 @@ class OptimisedBuild:
         if self._most_seconds or spent < _SHARE_SPENT_FIRST * _SET_UP_SECONDS:
             return False
         ahead, cost = min(spent * left / done, seconds_left), self.cost()
-        if self._slow_suites() and spent >= _SHARE_SPENT_FIRST * cost and _SHARE_SAVED * ahead >= cost:
+        if (
+            self._slow_suites()
+            and spent >= _SHARE_SPENT_FIRST * cost
+            and _SHARE_SAVED * ahead >= cost
+        ):
             self._most_seconds = max(ahead, _SET_UP_SECONDS)
         return bool(self._most_seconds)
 
     def cost(self) -> float:
-        compiling = sum(self._test_seconds[Path(own.executable).stem] for own in self._slow_suites())
+        compiling = sum(
+            self._test_seconds[Path(own.executable).stem] for own in self._slow_suites()
+        )
         return _SET_UP_SECONDS + _BUILD_FACTOR * (compiling + self._other_seconds)
 
     def build(self, request: BuildRequest, place: int) -> Offer:
@@ -80,7 +86,9 @@ class OptimisedBuild:
         self.seconds = time.monotonic() - started
         # Cargo does not know of the optimisation, so it gives each executable the same name.
         paths = {own: built.get(Path(own.executable).name) for own in suites if is_sound}
-        offered = {r.id: evolve(r, optimised=p, statics=statics_of(p)) for r, p in paths.items() if p}
+        offered = {
+            r.id: evolve(r, optimised=p, statics=statics_of(p)) for r, p in paths.items() if p
+        }
         return evolve(self._guarded.offer, suites=offered)
 
     def _can_optimise(self, runnable: RunnableSuite) -> bool:
@@ -89,7 +97,9 @@ class OptimisedBuild:
         return is_launched_directly and is_timed and bool(runnable.suite.cases)
 
     def _slow_suites(self) -> list[RunnableSuite]:
-        return [own for own in self._suites.values() if own.id in {*self._slow, *self._slow_seconds}]
+        return [
+            own for own in self._suites.values() if own.id in {*self._slow, *self._slow_seconds}
+        ]
 
     def _executables(self, suites: list[RunnableSuite]) -> dict[str, str]:
         packages = {*self._plan.tests.packages, *(m.package for m in self._plan.mutants)}

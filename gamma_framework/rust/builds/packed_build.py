@@ -12,10 +12,10 @@ from attrs import frozen
 from gamma_framework.ground.host import links
 from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.registry.plugins import Registry
+from gamma_framework.judging.budgets import Budgets
 from gamma_framework.judging.process.containment import choose_containment
 from gamma_framework.rust.builds.worker import WorkerRunner
 from gamma_framework.rust.workspace.snapshot import TreeSnapshot
-from gamma_framework.judging.budgets import Budgets
 
 
 @frozen

@@ -54,7 +54,7 @@ class PlainBuilds:
         scheduler: Scheduler,
         may_respell: Collection[str] = (),
     ) -> None:
-        """The mutants in `may_respell` have compiled under a guard, and may need another spelling."""
+        """Those in `may_respell` have compiled under a guard, and may need another spelling."""
         self._builder, self._new_lane, self._mutants = builder, new_lane, mutants
         self._runners, self._scheduler, self._may_respell = runners, scheduler, may_respell
         self.places = min(runners.jobs, _MOST_LANES)
@@ -84,31 +84,26 @@ class PlainBuilds:
             self.failure = error
             self.unjudged.update(filter(None, [request.mutant]))
             return UNGUARDABLE
-        if request.harness == EVERY_HARNESS:
-            settled = settled or lane.collect(lane.collector.harnesses)
-            self._note_killers(settled and settled.verdict, lane)
-            settled = settled or lane.finish()
-        elif request.harness:
-            settled = settled or lane.collect([request.harness])
-            self._note_killers(settled and settled.verdict, lane)
-        else:
-            self._seconds = time.monotonic() - started
+        is_last = request.harness == EVERY_HARNESS
+        harnesses = lane.collector.harnesses if is_last else filter(None, [request.harness])
+        settled = settled or lane.collect(harnesses) or (lane.finish() if is_last else None)
+        self._seconds = self._seconds if request.harness else time.monotonic() - started
         if settled:
             self.outputs[request.mutant] = settled.output
+            for test in settled.verdict.killed_by:
+                self.tests[test] = lane.suites[CaseId(test.package, test.suite, "")].suite.file
             return settled.verdict
         assert self._suites
         return Offer(self._suites, dict(lane.suites), lane.tree)
 
     def respelled(self, mutant: str) -> Mapping[str, bytes]:
-        return next(filter(None, (own.edits.respelled.get(mutant) for own in self._lanes.values())), {})
+        return next(
+            filter(None, (own.edits.respelled.get(mutant) for own in self._lanes.values())), {}
+        )
 
     def close(self) -> None:
         for lane in self._lanes.values():
             lane.clear()
-
-    def _note_killers(self, verdict: Verdict | None, lane: Lane) -> None:
-        for test in verdict.killed_by if verdict else ():
-            self.tests[test] = lane.suites[CaseId(test.package, test.suite, "")].suite.file
 
     def _lane(self, place: int) -> Lane:
         with self._starting:
@@ -118,7 +113,9 @@ class PlainBuilds:
                 builder = self._builder()
                 builder.emit(Status("Building", "the original code, for the rebuild lane"))
                 with contextlib.suppress(DifferenceRemovedError):
-                    self._lanes[place] = self._with_passing_tests(self._new_lane(builder, place), builder)
+                    self._lanes[place] = self._with_passing_tests(
+                        self._new_lane(builder, place), builder
+                    )
         return self._lanes[place]
 
     def _with_passing_tests(self, lane: Lane, builder: Builder) -> Lane:
@@ -160,7 +157,9 @@ class PlainBuilds:
         sampler = Sampler(self._scheduler, _UNMUTATED, build=Fidelity.PLAIN, tree=lane.tree)
         samples, offered = sampler.run_suites(runnables), OPTIONAL_NEEDS & ~Need.LARGE_STACK
         # A test that met a link to an ignored file needs a copy of it, and no other right.
-        while not rules.has_refused and sum(sampler.grant_need(s, offered) for s in samples if not s.passed):
+        while not rules.has_refused and sum(
+            sampler.grant_need(s, offered) for s in samples if not s.passed
+        ):
             sampler.ledger.tests.forget(Fidelity.PLAIN)
             samples = sampler.run_suites(runnables)
         red = [runnable.case(name) for runnable in runnables for name in runnable.suite.broken]

@@ -33,7 +33,6 @@ from gamma_framework.rust.workspace.scratch import Scratch
 from gamma_framework.rust.workspace.snapshot import TreeSnapshot
 
 
-
 @frozen
 class RebuildResult:
     verdict: Verdict

@@ -9,11 +9,11 @@ from attrs import evolve
 from gamma_framework.api import Containment, Support
 from gamma_framework.ground.host.files import remove
 from gamma_framework.ground.model.trial import Evidence, Expected, Launch, Limits, Need, Stop, Trial
+from gamma_framework.judging.budgets import Budgets
 from gamma_framework.judging.process.protection import ProofSite, protect
 from gamma_framework.judging.process.runner import TrialRunner
 from gamma_framework.judging.process.temporary import make_temporary
 from gamma_framework.rust.workspace.snapshot import TreeSnapshot
-from gamma_framework.judging.budgets import Budgets
 
 _OWN_VARIABLES = ("HOME", "USER", "LOGNAME")
 # SIGHUP, SIGINT, SIGKILL and SIGTERM: a host that is going down ends its tests first.

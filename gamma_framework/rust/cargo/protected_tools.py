@@ -53,6 +53,9 @@ class ProtectedTools:
     _purpose: Purpose = Purpose.BASELINE
     _writes: list[Writes] = field(factory=list)
 
+    def __attrs_post_init__(self) -> None:
+        self._runner.rules.allow([self._scratch.root])
+
     @contextlib.contextmanager
     def under_mutant(self) -> Iterator[None]:
         """The tests may need what the build leaves, so that is removed only at the end."""

@@ -87,7 +87,11 @@ class Builder:
         return driver
 
     def prepare_plain_copy(
-        self, sources: Mapping[str, bytes], tested: Collection[str], edited: Collection[str] = (), lane: str = "lane"
+        self,
+        sources: Mapping[str, bytes],
+        tested: Collection[str],
+        edited: Collection[str] = (),
+        lane: str = "lane",
     ) -> tuple[Scratch, Driver]:
         """A second copy, which never holds a guard and has a target folder of its own."""
         scratch = scratch_of(self.scope.project, self.cache / lane)

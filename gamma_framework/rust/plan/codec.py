@@ -10,8 +10,7 @@ from attrs import astuple, fields
 from gamma_framework.api import Harness
 from gamma_framework.ground.model.errors import UsageError
 from gamma_framework.ground.model.suite import CaseId, Suite
-from gamma_framework.judging.cases import Baseline, Case
-from gamma_framework.judging.cases import RunnableSuite
+from gamma_framework.judging.cases import Baseline, Case, RunnableSuite
 
 _COSTS = [
     f.name for f in fields(Case) if f.name not in ("id", "runnable", "marks", "after", "trace")

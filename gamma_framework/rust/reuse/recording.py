@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
-from gamma_framework.judging.entry import Entry
 from gamma_framework.ground.model.mutant import Mutant
-from gamma_framework.ground.model.suite import CaseId, Facts
-from gamma_framework.ground.model.trial import Evidence, Stop
+from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.trial import Stop
 from gamma_framework.ground.model.verdict import Outcome, Verdict
+from gamma_framework.judging.entry import Entry
 from gamma_framework.rust.baseline.expansions import HARNESS
 from gamma_framework.rust.plan.run_plan import RunPlan
 from gamma_framework.rust.reuse.changes import KnownFunction
@@ -99,7 +99,9 @@ class BuildRecords:
             if trial.end and (tests := tuple(t for t in trial.tests if t in self._present)):
                 stop = None if trial.end == PASSED else Stop(trial.end)
                 flags = trial.final, trial.activated, trial.left_files, trial.left_state
-                seen = Entry.recalled(mutant, tuple(map(self._present.__getitem__, tests)), stop, *flags)
+                seen = Entry.recalled(
+                    mutant, tuple(map(self._present.__getitem__, tests)), stop, *flags
+                )
                 found.append((trial._replace(tests=tests), seen))
         return found
 

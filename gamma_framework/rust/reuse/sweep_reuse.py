@@ -36,7 +36,8 @@ class SweepReuse:
             self._ledger.decide(mutant.id, verdict)
             return
         needed = (case.id for case in (*plan.tests_to_run()[0], *plan.varying_tests))
-        verdict = plan.activation and self._records.settled(past, [c.id for c in plan.cases], needed)
+        reaching = [case.id for case in plan.cases]
+        verdict = self._records.settled(past, reaching, needed) if plan.activation else None
         if verdict and self._flaky.isdisjoint(verdict.killed_by or verdict.covered_by):
             self._ledger.decide(mutant.id, verdict)
             return
@@ -47,17 +48,25 @@ class SweepReuse:
 
     def record(self, mutant: Mutant, decision: Decision, entries: Sequence[Entry]) -> Verdict:
         """`entries` are this run's. Gives the verdict with what is stored of its effects."""
-        verdict, kept, past = decision.verdict, self._kept.pop(mutant.id, ()), self._reuse.past(mutant)
+        verdict, kept, past = (
+            decision.verdict,
+            self._kept.pop(mutant.id, ()),
+            self._reuse.past(mutant),
+        )
         if decision.is_plain:
             self._reuse.record_rebuilt(mutant, verdict)
             return verdict
         if killing := decision.killing:
             # A batch or a suite in which it failed has shown that it does not fail only when alone.
-            among = (e for e in entries if e.tests != killing.tests and killing.tests[0] in e.failing)
+            among = (
+                e for e in entries if e.tests != killing.tests and killing.tests[0] in e.failing
+            )
             self._reuse.record(mutant, self._records, (), [killing, *among])
             return verdict
         is_hang = verdict.outcome in SETTLED_BY_TRIALS
-        self._reuse.record(mutant, self._records, kept, [e for e in entries if is_hang or e.is_full_pass])
+        self._reuse.record(
+            mutant, self._records, kept, [e for e in entries if is_hang or e.is_full_pass]
+        )
         if not (past and kept):
             return verdict
         effects = past.verdict.effects

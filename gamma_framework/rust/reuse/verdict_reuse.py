@@ -8,13 +8,13 @@ from pathlib import Path
 
 from attrs import evolve
 
-from gamma_framework.judging.entry import Entry
 from gamma_framework.ground.model.events import Caution, Listener, Status
 from gamma_framework.ground.model.mutant import Mutant, Population
 from gamma_framework.ground.model.results import StageResults
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.verdict import Outcome, Verdict
 from gamma_framework.ground.model.without_tests import before_running
+from gamma_framework.judging.entry import Entry
 from gamma_framework.rust.discovery.scope import BuildScope
 from gamma_framework.rust.plan.run_plan import RunPlan
 from gamma_framework.rust.reuse.changes import KnownFunction
@@ -201,7 +201,9 @@ class VerdictReuse:
 
     def _to_store(self, mutant: Mutant, verdict: Verdict, flaky: Set[CaseId]) -> PastVerdict | None:
         past = self.past(mutant)
-        if verdict.outcome is Outcome.PENDING or (verdict.outcome is Outcome.NOTBUILT and verdict.unjudged):
+        if verdict.outcome is Outcome.PENDING or (
+            verdict.outcome is Outcome.NOTBUILT and verdict.unjudged
+        ):
             return past
         if verdict.outcome is Outcome.FLAKY:
             return None
