@@ -9,7 +9,8 @@ import pytest
 from crates import manifest
 
 from gamma_framework.front.cli.program import run
-from gamma_framework.front.configuration import ENTRIES, GROUPS, configure
+from gamma_framework.front.configuration import configure
+from gamma_framework.ground.settings.entries import ENTRIES, GROUPS
 from gamma_framework.ground.settings.options import Settings
 
 KEYS = """

@@ -8,7 +8,7 @@ import pytest
 from gamma_framework.front.cli.app import application
 from gamma_framework.front.cli.program import run
 from gamma_framework.front.cli.run import run as run_command
-from gamma_framework.front.configuration import ENTRIES
+from gamma_framework.ground.settings.entries import ENTRIES
 
 FLAGS = {entry.flag: entry.option.short for entry in ENTRIES.values() if entry.flag}
 

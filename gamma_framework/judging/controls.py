@@ -12,9 +12,9 @@ from gamma_framework.judging.requests import Control, Task
 from gamma_framework.judging.thresholds import TRIES
 
 # Failures wait, so that one run serves many. They wait longer if the runs are slow.
-_SHORTEST_WAIT, _LONGEST_WAIT, _SHARE_OF_TIME = 1.5, 8.0, 0.05
+_SHORTEST_WAIT, _LONGEST_WAIT, _SHARE_OF_TIME = 1.5, 5.0, 0.1
 # On a busy host, a launch alone can take 20 ms.
-_BATCHED_BELOW_SECONDS, _BATCH_SIZE = 0.05, 200
+BATCHED_BELOW_SECONDS, _BATCH_SIZE = 0.05, 200
 _Waiter = tuple[Control, Callable[[bool], None]]
 
 
@@ -62,8 +62,8 @@ class ControlPool:
         """Quick tests of one suite share a process."""
         by_test: dict[tuple[CaseId, bool], list[_Waiter]] = {}
         for control, wake in waiting:
-            if self._ledger.missing_passes(control):
-                by_test.setdefault((control.test, control.total > 0), []).append((control, wake))
+            if runs := self._ledger.missing_passes(control):
+                by_test.setdefault((control.test, runs > 1), []).append((control, wake))
             else:
                 wake(True)
         by_suite: dict[tuple[CaseId, bool], list[list[_Waiter]]] = {}
@@ -78,7 +78,7 @@ class ControlPool:
 
     def _is_batched(self, control: Control) -> bool:
         case, tests = control.case, self._ledger.tests
-        is_quick = case.measured and case.wall < _BATCHED_BELOW_SECONDS and case.passed_alone
+        is_quick = case.measured and case.wall < BATCHED_BELOW_SECONDS and case.passed_alone
         is_special = (
             case.id in self._unbatched
             or tests.company(case.runnable, [case.id])
@@ -89,10 +89,13 @@ class ControlPool:
         return bool(is_quick and is_part and not is_special)
 
     def _wanted(self, group: Sequence[_Waiter]) -> tuple[list[Control], int]:
-        """For each test, the control of its latest failure, and the most runs that any needs."""
-        ordered = sorted((control for control, _ in group), key=lambda control: control.since)
-        controls = list({control.test: control for control in ordered}.values())
-        return controls, max(map(self._ledger.missing_passes, controls))
+        """For each test, a control that serves all its failures, and the most runs of any."""
+        merged: dict[CaseId, Control] = {}
+        for control, _ in group:
+            other = merged.setdefault(control.test, control)
+            since, total = max(control.since, other.since), max(control.total, other.total)
+            merged[control.test] = Control(control.case, control.test, control.build, since, total)
+        return list(merged.values()), max(map(self._ledger.missing_passes, merged.values()))
 
     def _start(self, group: list[_Waiter], tasks: _Tasks) -> None:
         controls, runs = self._wanted(group)

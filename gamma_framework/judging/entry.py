@@ -143,6 +143,12 @@ class Entry:
     def crashed(self) -> bool:
         return not _SEGFAULTS.isdisjoint((self.facts.signal, -(self.evidence.exit_code or 0)))
 
+    def result_of(self, test: CaseId) -> bool | None:
+        """Whether one of its tests passed, or `None` if that one did not end."""
+        if test in self.failing:
+            return False
+        return (self.passed and not self.facts.cut_short) or test.name in self.facts.passed or None
+
     def drop_details(self) -> None:
         """A failure is kept to the end of the campaign, and its output is then not needed."""
         if not self.passed:

@@ -27,6 +27,7 @@ from gamma_framework.ground.model.trial import Need, Stop
 from gamma_framework.judging import thresholds
 from gamma_framework.judging.cases import Case
 from gamma_framework.judging.conditions import Company, Conditions, Fidelity, Patience
+from gamma_framework.judging.controls import BATCHED_BELOW_SECONDS
 from gamma_framework.judging.entry import BUSY, Entry
 from gamma_framework.judging.launcher import MANY_STEPS, SLOW_SECONDS, Launcher, TrialSetting
 from gamma_framework.judging.mutant_plan import MutantPlan
@@ -212,14 +213,26 @@ class Judge:
             s.tests == (whole.id,) and case.id in s.failing for s in ledger.entries(self.mutant.id)
         ):
             return False
-        if earlier:
-            few = yield from self.run([*earlier, case], Conditions(patience=Patience.QUICK))
-            if case.id in few.failing:
-                return False
+        if earlier and not (yield from self._passes_after(earlier, case)):
+            return False
         seen = yield from self.run([whole], Conditions())
         if seen.passed:
             self._passes_whole.add(whole.id)
-        return seen.passed or (case.id.name in seen.facts.passed and not seen.facts.cut_short)
+        if (has_passed := seen.result_of(case.id)) is not None:
+            return has_passed
+        # Another test has hung or ended the process first.
+        before = [part for part in whole.parts() if part.id < case.id]
+        return bool(earlier) or (yield from self._passes_after(before, case))
+
+    def _passes_after(self, earlier: Sequence[Case], case: Case) -> Task[bool]:
+        """Runs them in one process, and leaves out each that keeps `case` from running."""
+        while earlier:
+            seen = yield from self.run([*earlier, case], Conditions(patience=Patience.QUICK))
+            rest = [other for other in earlier if other.id.name != seen.facts.running]
+            if (has_passed := seen.result_of(case.id)) is not None or len(rest) == len(earlier):
+                return bool(has_passed)
+            earlier = rest
+        return False
 
     def _is_confirmed(self, case: Case, failure: Entry) -> Task[bool | None]:
         """Whether the mutant, and not chance, made the test fail. `None` if a run was not possible.
@@ -229,6 +242,9 @@ class Judge:
         """
         ledger, build, test = self.setting.ledger, self.launcher.build, failure.tests[0]
         past, control = ledger.tests.of(test, build), Control(case, test, build, failure.ended)
+        if case.wall < BATCHED_BELOW_SECONDS and self._missing_repeats(failure) > 0:
+            # This shows how little a pass costs, among those of other quick tests.
+            control = Control(case, test, build, failure.ended, past.controls + 1)
         # A control of a plain edit needs a build, so there it comes after the repeats.
         if build is not Fidelity.PLAIN and not (yield from self._wait_for(control)):
             return None

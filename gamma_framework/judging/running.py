@@ -46,7 +46,7 @@ class RunningTrials:
             return False
         if queued.company is Company.APART:
             self.is_awaited |= bool(self._sharing)
-            return not (self._sharing or self._apart)
+            return not (self._sharing or (queued.shares and self._apart))
         return not (queued.shares and (self._apart or self.is_awaited))
 
     def enter(self, queued: QueuedTrial, clock: int) -> None:

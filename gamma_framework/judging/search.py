@@ -115,11 +115,11 @@ class _Search:
             # A test with random input may miss a bug in one run.
             if not self._has(Answer.KILLED, Answer.RAN_AWAY):
                 yield from self._settle(case, Patience.FINAL)
-        passes = [seen for answer, seen in self.answers if answer is Answer.PASSED]
         if not self._has(Answer.KILLED, Answer.RAN_AWAY):
             # Under `cargo test`, a test can fail on state that another has left.
-            known = len(self.answers)
-            yield from self._run_quickly([whole] for whole in self._suites.to_run_whole(passes))
+            known, entries = len(self.answers), self._ledger.entries(self._mutant.id)
+            own = [seen for seen in entries if seen.is_plain == (self._build is Fidelity.PLAIN)]
+            yield from self._run_quickly([whole] for whole in self._suites.to_run_whole(own))
             # The tests that reach the mutant have all passed, so a flaky one adds no doubt.
             self.answers[known:] = [a for a in self.answers[known:] if a[0] is not Answer.FLAKY]
 

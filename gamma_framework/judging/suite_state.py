@@ -31,14 +31,14 @@ class SuiteState:
         """
         return self._earlier.get(case.id) if case.runnable.id in self.wholes else ()
 
-    def to_run_whole(self, passes: Sequence[Entry]) -> Iterator[Case]:
+    def to_run_whole(self, entries: Sequence[Entry]) -> Iterator[Case]:
         """For a mutant whose tests have all passed: the suites that might fail all the same."""
-        ran = [seen for seen in passes if seen.evidence.activated]
+        ran = [seen for seen in entries if seen.evidence.activated]
         suites = list(self.wholes.values())
         for number, whole in enumerate(suites if ran else ()):
             own = [seen for seen in ran if seen.suite == whole.id]
             has_state = whole.id in self._with_state or any(s.evidence.left_state for s in own)
-            is_new = own and all(seen.tests != (whole.id,) for seen in own)
+            is_new = own and not any(seen.passed and seen.tests == (whole.id,) for seen in own)
             if has_state and is_new and len(whole.runnable.suite.cases) > 1:
                 yield whole
             if not (leaving := [seen for seen in own if seen.evidence.left_files]):

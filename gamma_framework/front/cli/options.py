@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 from cyclopts import Group, Parameter
 
-from gamma_framework.front.configuration import ENTRIES, GROUPS, Entry
+from gamma_framework.ground.settings.entries import ENTRIES, GROUPS, OptionEntry
 
 Flags = Mapping[str, Any]
 
@@ -53,7 +53,7 @@ def _frozen(value: object) -> object:
     return tuple(value) if isinstance(value, list) else value
 
 
-def _parameter(entry: Entry) -> inspect.Parameter:
+def _parameter(entry: OptionEntry) -> inspect.Parameter:
     kind = entry.type
     if get_origin(kind) is tuple:
         kind = types.GenericAlias(list, get_args(kind)[:1])

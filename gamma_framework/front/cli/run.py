@@ -7,10 +7,11 @@ from pathlib import Path
 
 from gamma_framework.api.printing import print_lines, warn
 from gamma_framework.front.cli.options import HEADINGS, Flags, with_options
-from gamma_framework.front.configuration import ENTRIES, configure
+from gamma_framework.front.configuration import configure
 from gamma_framework.ground.host.parallel import in_background
 from gamma_framework.ground.model.errors import GammaError, UsageError
 from gamma_framework.ground.model.project import Project
+from gamma_framework.ground.settings.entries import ENTRIES
 from gamma_framework.ground.settings.options import Settings
 from gamma_framework.rust.cargo.toolchain import Toolchain, find_toolchain
 

@@ -13,15 +13,10 @@ from typing import Any
 from attrs import evolve
 
 from gamma_framework import api
-from gamma_framework.front.configuration import (
-    ENTRIES,
-    Entry,
-    configure,
-    configure_anywhere,
-    settings_in,
-)
+from gamma_framework.front.configuration import configure, configure_anywhere, settings_in
 from gamma_framework.ground.registry.catalogue import Catalogue
 from gamma_framework.ground.registry.plugins import SINKS, Registry
+from gamma_framework.ground.settings.entries import ENTRIES, OptionEntry
 from gamma_framework.ground.settings.options import Output, Select, Settings
 
 
@@ -161,7 +156,7 @@ class KernelContext:
         return copy_folder(original, count, label)
 
 
-def _entry(key: str) -> Entry:
+def _entry(key: str) -> OptionEntry:
     return ENTRIES[key.replace("-", "_")]
 
 

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from gamma_framework.front.configuration import ENTRIES
 from gamma_framework.ground.model.errors import UsageError, suggestion
 from gamma_framework.ground.model.mutant import Mutant, Population
 from gamma_framework.ground.model.project import Project
 from gamma_framework.ground.model.verdict import Outcome
+from gamma_framework.ground.settings.entries import ENTRIES
 from gamma_framework.ground.settings.options import NARROWING, Select
 from gamma_framework.ground.syntax.tree import parse_expression
 from gamma_framework.results.history import Record, read_history
