@@ -13,7 +13,7 @@ from queue import Empty
 from types import SimpleNamespace
 from unittest import mock
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from gamma_framework.api import Activation, Evidence, Facts, Launch, Limits, Stop, Suite, Usage
 from gamma_framework.ground.model.verdict import Outcome
@@ -34,6 +34,8 @@ FAILS, HANGS, FAILS_LATE, ENDS_LATE, EXITS = "fails", "hangs", "fails late", "en
 LEAKS = "leaves state that `notices` tests fail on"
 NOTICED = "fails on that state"
 FAILS_UNLESS_SET_UP = "fails, unless a `sets_up` test has run in its process"
+TOO_SLOW = "passes its own time limit only when optimised"
+FAILS_OPTIMISED = "fails only when optimised"
 TAKES_PORT = "binds the port, as it does not with no mutant"
 
 
@@ -62,7 +64,7 @@ class World:
         done, is_set_up, has_leaked = set(), False, False
         for _, test in sorted(self.tests.items()):
             does = test.reach.get(mutant)
-            is_failure = does in (FAILS, FAILS_LATE) or (
+            is_failure = does in (FAILS, FAILS_LATE, TOO_SLOW) or (
                 does == FAILS_UNLESS_SET_UP and not is_set_up
             )
             done.add(FAILS if is_failure else NOTICED if test.notices and has_leaked else does)
@@ -93,6 +95,7 @@ def random_world(seed, flaky=False):
         lambda: [test((*usual, HANGS, HANGS, FAILS_LATE, ENDS_LATE)) for _ in range(3)],
         lambda: [test(usual, port=True) for _ in range(2)],
         lambda: [test(("", TAKES_PORT), 0.9)],
+        lambda: [test(("", TOO_SLOW, FAILS_OPTIMISED))],
         lambda: [test(("", LEAKS)), test(("",), notices=True)],
         lambda: [test(("",), sets_up=True), test(("", FAILS_UNLESS_SET_UP))],
     )
@@ -164,6 +167,7 @@ class Host:
 
     def _run(self, trial):
         mutant, limits = trial.activation.site if trial.activation else None, trial.limits
+        is_optimised = "RUST_MIN_STACK" in trial.launch.env
         passed, failed, running, stop, state, reached = [], [], "", None, set(), set()
         cpu, wall, steps, is_taken, uses_port = (
             0.001,
@@ -191,7 +195,7 @@ class Host:
             )
             binds = test.port or does == TAKES_PORT
             causes = (
-                does in (FAILS, FAILS_LATE),
+                does in (FAILS, FAILS_LATE, FAILS_OPTIMISED if is_optimised else TOO_SLOW),
                 does == FAILS_UNLESS_SET_UP and "set up" not in state,
                 test.notices and "leak" in state,
                 binds and is_taken,
@@ -216,10 +220,11 @@ class Host:
             wall=wall,
             usage=Usage(cpu, writes=Writes(shared=("port 80",) * uses_port)),
             left_state=tuple(sorted(state)),
+            may_read_clock=any(self.world.tests[n].reach.get(mutant) == TOO_SLOW for n in ran),
         )
 
 
-def campaign(world, jobs, seed=0, only=None, most_trials=0):
+def campaign(world, jobs, seed=0, only=None, most_trials=0, optimised=False):
     """Gives `None` if the baseline is red. `only` are the mutants of a shard."""
     host, ledger = Host(world, max(jobs, most_trials), random.Random(seed)), Ledger(lambda _: None)
     tree = SimpleNamespace(is_clean=lambda: True)
@@ -242,6 +247,9 @@ def campaign(world, jobs, seed=0, only=None, most_trials=0):
         began, before = host.now, len(host.launched)
         ledger.on_verdict.append(lambda name, _: decided_at.update({int(name): host.now - began}))
         setting = TrialSetting(ledger, Budgets(5, 20))
+        setting.optimised.update(
+            {r.id: evolve(r, optimised="fast") for r in runnables if optimised}
+        )
         Sweep(scheduler, setting, SuiteState(baseline, runnables), plan_of).run(map(str, mutants))
     return SimpleNamespace(
         outcomes={m: ledger.verdicts[str(m)].outcome for m in mutants},

@@ -53,6 +53,35 @@ def test_a_test_that_fails_only_alone_kills_nothing_with_or_without_a_hint(crate
     assert run.outcomes() == ["survived"]
 
 
+STATE_IN_A_FILE = """
+fn cache() -> std::path::PathBuf { std::env::temp_dir().join("usual") }
+fn first(n: u32) -> u32 {
+    if !cache().exists() { std::fs::write(cache(), n.to_string()).unwrap() }
+    std::fs::read_to_string(cache()).unwrap().parse().unwrap()
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "store", [STATE_IN_A_FILE, "use store::first;"], ids=["file", "dependency"]
+)
+def test_state_is_found_wherever_it_is_kept_and_however_slow_the_suite(crate, store):
+    source = f"""{store}
+    pub fn usual() -> u32 {{ first(3 + 4) }}
+    #[test] fn a_sets() {{ first(7); std::thread::sleep(std::time::Duration::from_millis(300)) }}
+    #[test] fn b_reads() {{ assert_eq!(usual(), 7) }}
+    """
+    files = {
+        "Cargo.toml": manifest(extra='[dependencies]\nstore = { path = "../store" }'),
+        "../store/Cargo.toml": manifest("store"),
+        "../store/src/lib.rs": """static FIRST: std::sync::OnceLock<u32> = std::sync::OnceLock::new();
+            pub fn first(n: u32) -> u32 { *FIRST.get_or_init(|| n) }""",
+    }
+    subject = crate({"src/lib.rs": source, **files})
+    run = subject.run("--no-doctests", "--mutators", "arith", env=ONE_THREAD)
+    assert set(run.outcomes()) == {"survived"}
+
+
 def test_a_later_suite_notices_the_files_that_a_mutant_left(crate):
     files = {
         "src/lib.rs": """
@@ -171,7 +200,7 @@ def test_proptest_is_told_not_to_shrink_unless_a_test_needs_it(crate):
 def test_a_property_test_that_shrinks_for_long_kills(crate):
     source = """
     pub fn f(x: u32) -> u32 { x + 3 }
-    #[cfg(test)] mod quickcheck {
+    #[cfg(test)] mod tests {
         use std::time::{Duration, Instant};
         #[test] fn property() {
             if super::f(1) != 4 {
@@ -183,4 +212,7 @@ def test_a_property_test_that_shrinks_for_long_kills(crate):
             }
         }
     }"""
-    assert crate(source).run("--mutators", "arith.add_to_mul").outcomes() == ["killed"]
+    uses = manifest(extra='[dev-dependencies]\nquickcheck = { path = "quickcheck" }')
+    files = {"quickcheck/Cargo.toml": manifest("quickcheck"), "quickcheck/src/lib.rs": ""}
+    subject = crate({"Cargo.toml": uses, "src/lib.rs": source, **files})
+    assert subject.run("--mutators", "arith.add_to_mul", "-p", "subject").outcomes() == ["killed"]

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from crates import eventually
+from ledgers import stored_notes
 
 ARGS = ("--mutators", "arith", "--no-doctests")
 UNCHECKED = """
@@ -120,8 +121,7 @@ def test_a_resumed_campaign_remembers_a_flaky_test(counting):
     with made.start("run", *ARGS, *map(str, allow), "-j", "1") as process:
         eventually(lambda: (allow[1] / "log").stat().st_size > 3)
         (allow[1] / "red").touch()
-        journal = eventually(lambda: next(made.home.glob("cache/*/*/verdicts.journal"), None))
-        eventually(lambda: b"is flaky" in journal.read_bytes())
+        eventually(lambda: any("is flaky" in note for note in stored_notes(made)))
         process.kill()
     eventually(lambda: not made.processes(), 10)
     (allow[1] / "red").unlink()

@@ -7,8 +7,10 @@ import pytest
 from gamma_framework.ground.model.suite import CaseId, Facts
 from gamma_framework.ground.model.trial import Evidence, Stop
 from gamma_framework.ground.model.verdict import Outcome
+from gamma_framework.judging.conditions import Conditions
+from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.time_spent import TimeSpent
-from gamma_framework.judging.verdicts import Observation, _some
+from gamma_framework.judging.verdicts import some
 
 SOURCE = """pub fn add(a: i32) -> i32 { a + 3 }
 pub fn two(a: i32) -> i32 { a + 3 + a }
@@ -63,16 +65,18 @@ def test_an_audit_after_a_failed_run_names_the_test_that_the_last_report_skipped
 def test_a_reason_names_short_tests_first_and_counts_no_suite():
     suite, doctest = CaseId("p", "lib", ""), CaseId("p", "doc", "src/lib.rs - f (line 1)")
     tests = [CaseId("p", "lib", name) for name in ("ab", "z")]
-    assert _some([suite, doctest, *tests]) == "`z`, `ab` and 1 other test"
-    assert _some([suite]) == "the suite `lib`"
+    assert some([suite, doctest, *tests]) == "`z`, `ab` and 1 other test"
+    assert some([suite]) == "the suite `lib`"
 
 
 def test_a_runaway_is_charged_to_its_outcome_and_to_no_test():
     case = CaseId("p", "lib", "t")
     time_spent = TimeSpent([SimpleNamespace(id=case, wall=0.01)])
     hang = Evidence(None, Stop.CYCLE, wall=9)
-    time_spent.add(Outcome.TIMEOUT, [Observation((case,), hang, Facts(False))])
-    time_spent.add(Outcome.KILLED, [Observation((case,), Evidence(1, wall=1), Facts(False))])
+    time_spent.add(Outcome.TIMEOUT, [Entry("m", (case,), Conditions(), hang, Facts(False))])
+    time_spent.add(
+        Outcome.KILLED, [Entry("m", (case,), Conditions(), Evidence(1, wall=1), Facts(False))]
+    )
     assert time_spent.by_outcome == {"killed": 1, "timeout": 9}
     assert time_spent.costs[case].sweep == 1
 

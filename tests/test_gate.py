@@ -11,7 +11,6 @@ from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.model.text import Position, Span
 from gamma_framework.ground.model.verdict import CFG_IS_FALSE, Outcome, Result, Verdict
 from gamma_framework.ground.settings.options import Control
-from gamma_framework.judging.verdicts import ONLY_AT_EXPANSION
 from gamma_framework.results.encoding import encode_report
 from gamma_framework.results.gates import GateError, enforce
 from gamma_merge.reports import merge
@@ -208,7 +207,9 @@ def test_a_mutant_of_a_kind_that_the_baseline_did_not_select_is_no_new_survivor(
         evolve(old, results=(*old.results[:2], *added)),
         "--max-new-survivors 0 --max-drop 0",
     )
-    old = evolve(old, results=(*old.results, Result(expanding, ONLY_AT_EXPANSION)))
+    old = evolve(
+        old, results=(*old.results, Result(expanding, Verdict(Outcome.NOTBUILT, "no build")))
+    )
     assert gate(new, flags, evolve(old, kinds=(MutantKind.FUNCTION,)))[0] == 0
     status, output = gate(new, flags, evolve(old, kinds=(MutantKind.FUNCTION, MutantKind.MACRO)))
     assert (status, "1 new survivor," in output) == (2, True)

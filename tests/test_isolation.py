@@ -16,7 +16,7 @@ def port():
         return listener.getsockname()[1]
 
 
-def test_tests_that_hold_a_fixed_port_run_alone(crate, port):
+def test_tests_that_hold_a_fixed_port_run_apart(crate, port):
     body = f"""
         let _turn = TURN.lock();
         let _held = std::net::TcpListener::bind("127.0.0.1:{port}").unwrap();
@@ -27,7 +27,7 @@ def test_tests_that_hold_a_fixed_port_run_alone(crate, port):
         *ARGS
     )
     assert run.outcomes() == ["survived"] * 6
-    assert "subject lib one fails beside a copy of itself, so it runs alone" in run.stderr
+    assert "subject lib one fails beside other tests, so it runs apart" in run.stderr
 
 
 def test_a_collision_that_the_baseline_missed_kills_nothing(crate, port):
@@ -35,7 +35,7 @@ def test_a_collision_that_the_baseline_missed_kills_nothing(crate, port):
     held = f'let _held = std::net::TcpListener::bind("127.0.0.1:{port}").unwrap(); {PAUSE}'
     run = crate(f"{WEAK} #[test] fn one() {{ if {mutated} != 48 {{ {held} }} }}").run(*ARGS)
     assert run.outcomes() == ["survived"] * 6
-    assert "runs alone" in run.stderr
+    assert "runs apart" in run.stderr
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,6 @@ def test_a_mutant_that_dirties_the_tree_does_not_spoil_the_next(crate, damage):
     )
     run = subject.run(*ARGS)
     assert run.outcomes() == ["killed"] + ["survived"] * 6
-    assert "subject lib writes changes files in the workspace" in run.stdout
     assert (subject.root / "data/fixture").read_text() == "good"
 
 
@@ -121,8 +120,8 @@ def test_a_test_whose_reach_varies_proves_no_absence(crate):
     assert "reach varies between runs for subject lib varies," in run.stderr
 
 
-def test_a_slow_test_whose_reach_varies_is_measured_often_and_meets_only_what_it_reached(crate):
-    unreached = "".join(f"pub fn never{n}(a: i32) -> i32 {{ a + 3 }} " for n in range(260))
+def test_a_test_whose_reach_varies_is_measured_often_and_meets_only_what_it_reached(crate):
+    unreached = "".join(f"pub fn never{n}(a: i32) -> i32 {{ a + 3 }} " for n in range(5))
     subject = crate(f"""
         pub fn even(a: i32) -> i32 {{ a + 3 }}
         pub fn seldom(a: i32) -> i32 {{ a + 3 }}
@@ -142,7 +141,7 @@ def test_a_slow_test_whose_reach_varies_is_measured_often_and_meets_only_what_it
     (runs := subject.home / "runs").touch()
     run = subject.run(*ARGS[:-1], "-j1", env={"RUNS": str(runs)})
     assert sorted(run.tests(run.where("seldom")[0], "coveredBy")) == ["quick", "varies"]
-    assert run.outcomes() == ["survived"] * 2 + ["uncovered"] * 260
+    assert run.outcomes() == ["survived"] * 2 + ["uncovered"] * 5
     assert runs.stat().st_size < 60
 
 

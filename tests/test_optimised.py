@@ -5,37 +5,33 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from attrs import evolve
 from crates import manifest
-from gamma_framework.execute.confirmation import Confirmation
-from gamma_framework.execute.kills import Kill, KillStatus
-from gamma_framework.judging.optimised import OptimisedTrials
 
 from gamma_framework.ground.model.suite import Facts, Suite
-from gamma_framework.ground.model.trial import (
-    Activation,
-    Evidence,
-    Launch,
-    Limits,
-    Purpose,
-    Stop,
-    Usage,
-)
+from gamma_framework.ground.model.trial import Activation, Evidence, Launch, Limits, Stop, Usage
 from gamma_framework.judging.budgets import Budgets
-from gamma_framework.judging.cases import Case
-from gamma_framework.judging.needs import IsolationPolicy
+from gamma_framework.judging.cases import Case, RunnableSuite
+from gamma_framework.judging.conditions import Conditions, Fidelity
+from gamma_framework.judging.entry import Entry
+from gamma_framework.judging.launcher import Launcher, TrialSetting
+from gamma_framework.judging.ledger import Ledger
 from gamma_framework.judging.process.meter import Meter
-from gamma_framework.judging.requests import Request, RunnableSuite
-from gamma_framework.judging.verdicts import Observation
 from gamma_framework.rust.baseline.measure import MeasuredTests
 from gamma_framework.rust.builds.optimised import OptimisedBuild
 
-# The build then starts after the first mutant, whatever the speed of the host.
+# The build then comes before the first mutant, whatever the speed of the host.
 EAGER = """
-from gamma_framework.execute import optimised_build as build
-build._SHARE_SPENT_FIRST = build._SET_UP_SECONDS = build._BUILD_FACTOR = 0
-inner = build.OptimisedBuild._build
-build.OptimisedBuild._build = lambda self, suites, _: inner(self, suites, 300)
+from gamma_framework.front.pipeline import judging
+from gamma_framework.rust.builds import optimised
+optimised._SHARE_SPENT_FIRST = optimised._BUILD_FACTOR = 0
+optimised.OptimisedBuild.cost = lambda _: 0
+optimised._SET_UP_SECONDS = 300
+inner = judging._PlanJudging._in_order
+def in_order(self, *names):
+    if self._optimised.begins_to_pay(1, 1, 1):
+        list(self.scheduler.run([self._optimise()]))
+    return inner(self, *names)
+judging._PlanJudging._in_order = in_order
 from gamma_framework.front.cli import main
 main()
 """
@@ -48,13 +44,14 @@ LIB = """
     pub fn recurses(n: u64) { if n < 9 { recurses(n + 1) } }
     pub fn hangs(mut n: u64) -> u64 { let mut turns = 0u64; while n < 9 { n = n + 1; turns ^= turns << 7 | 1; turns = turns.wrapping_add(1).rotate_left(9); } turns }
     pub fn fails_optimised(a: u8) -> u8 { a + 3 }
-    pub fn passes_optimised(a: u8) -> u8 { a + 3 }
+    pub fn too_slow(a: u8) -> u8 { a + 3 }
 
     fn slowly() {
         let mut sum = 0u64;
         for n in 0..6_000_000 { sum ^= std::hint::black_box(n) }
         std::hint::black_box(sum);
     }
+    fn is_in_time() { let _ = std::time::Instant::now(); assert!(is_optimised()) }
     fn is_optimised() -> bool {
         std::env::current_exe().unwrap().iter().any(|part| part == "optimised")
     }
@@ -64,7 +61,7 @@ LIB = """
     #[test] fn d() { slowly(); recurses(1); }
     #[test] fn e() { slowly(); std::hint::black_box(hangs(1)); }
     #[test] fn f() { slowly(); assert!(fails_optimised(5) == 8 || !is_optimised()); }
-    #[test] fn g() { slowly(); assert!(passes_optimised(5) == 8 || is_optimised()); }
+    #[test] fn g() { slowly(); if too_slow(5) != 8 { is_in_time() } }
 """
 
 
@@ -75,7 +72,7 @@ def eager_run(subject, *args):
     return subject.last_run()
 
 
-def test_an_optimised_build_keeps_every_check_and_kills_nothing_itself(crate):
+def test_an_optimised_build_keeps_every_check_and_changes_no_verdict(crate):
     run = eager_run(crate(LIB))
     assert "optimising" in run.statistics["phases"]
     assert {m["itemPath"]: m["outcome"] for m in run.mutants} == {
@@ -83,8 +80,7 @@ def test_an_optimised_build_keeps_every_check_and_kills_nothing_itself(crate):
         **dict.fromkeys(("overflows", "asserts", "recurses"), "killed"),
         **dict.fromkeys(("missed", "fails_optimised"), "survived"),
         "hangs": "timeout",
-        # This shows that the trials did run there.
-        "passes_optimised": "survived",
+        "too_slow": "killed",
     }
 
 
@@ -97,15 +93,17 @@ def test_a_later_run_uses_nothing_of_an_earlier_optimised_build(crate):
     assert eager_run(subject, "--re=first|missed").outcomes("missed") == ["killed"]
 
 
-def test_checks_that_the_profile_turns_off_stay_off(crate):
+def test_checks_that_the_profile_turns_off_stay_off(crate, tmp_path):
+    builds = tmp_path / "builds"
     profile = "[profile.test]\noverflow-checks = false\ndebug-assertions = false"
     library = LIB.replace(
-        "    #[test] fn g() { slowly(); ",
-        "    #[test] fn g() { slowly(); overflows(200); even(1); ",
+        "    #[test] fn c() { slowly(); ",
+        "    #[test] fn c() { slowly(); overflows(200); even(1); note_build(); ",
     )
-    subject = crate({"Cargo.toml": manifest(extra=profile), "src/lib.rs": library})
-    run = eager_run(subject, "--re=first|passes_optimised")
-    assert run.outcomes("passes_optimised") == ["survived"]
+    note = f'fn note_build() {{ std::fs::write(r"{builds}", format!("{{}}\\n", is_optimised())).unwrap() }}'
+    subject = crate({"Cargo.toml": manifest(extra=profile), "src/lib.rs": library + note})
+    run = eager_run(subject, "--re=first|missed")
+    assert (run.outcomes("missed"), builds.read_text()[-5:]) == (["survived"], "true\n")
 
 
 def test_a_profile_that_is_optimised_already_is_not_built_again(crate):
@@ -117,89 +115,26 @@ def test_a_profile_that_is_optimised_already_is_not_built_again(crate):
 
 
 SUITE = RunnableSuite(
-    Suite("p", "lib", "src/lib.rs", Launch(("plain",), ".", {}), ("t",)),
-    None,
-    "",
-    executable="plain",
+    Suite("p", "lib", "src/lib.rs", Launch(("plain",), ".", {}), ("t",)), None, "", "plain"
 )
-SLOW = Case(SUITE.case("t"), SUITE, steps=1000, cpu=1.0, wall=1.0, memory=0)
-BUDGETS, MUTANT = Budgets(5, 20), Activation(0, 0, 1)
-ENDS = {
-    "pass": (0, None),
-    "fail": (101, None),
-    "hang": (None, Stop.CPU),
-    "overflow": (-6, None, b"thread 't' has overflowed its stack"),
-}
+SLOW = Case(SUITE.case("t"), SUITE, steps=1000, cpu=1.0, wall=1.0)
 
 
-def drive(sequence, plain, optimised, unmutated="pass", steps=1):
-    """Gives where each trial of the mutant ran, and what the sequence returned."""
-    builds, seen = [], None
-    while True:
-        try:
-            request = sequence.send(seen)
-        except StopIteration as end:
-            return builds, end.value
-        name = (optimised if request.optimised else plain) if request.activation else unmutated
-        builds += [request.optimised or "plain"] if request.activation else []
-        evidence = Evidence(*ENDS[name], activated=True, steps=steps, wall=1, usage=Usage(1))
-        seen = Observation((SLOW.id,), evidence, Facts(name == "pass"), request.final)
-
-
-@pytest.fixture
-def trials():
-    return OptimisedTrials(IsolationPolicy(print, {}), BUDGETS, {SUITE: "fast"})
-
-
-@pytest.mark.parametrize(
-    ("final", "optimised", "steps", "builds"),
-    [
-        (False, "pass", 1, ["fast"]),
-        (False, "hang", 1, ["fast"]),
-        (False, "fail", 1, ["fast", "plain"]),
-        (True, "hang", 1, ["fast"]),
-        (True, "fail", 1, ["fast", "plain"]),
-        (True, "pass", 3000, ["fast"]),
-        (True, "pass", 6000, ["fast", "plain"]),
-    ],
-)
-def test_what_runs_again_with_no_optimisation(trials, final, optimised, steps, builds):
-    limits = BUDGETS.final(SLOW) if final else BUDGETS.quick([SLOW])
-    sequence = trials.run([SLOW], Request(SUITE, ("t",), limits, final, MUTANT))
-    ran, seen = drive(sequence, "pass", optimised, steps=steps)
-    assert (ran, seen.kills) == (builds, False)
-
-
-def test_a_test_that_fails_optimised_with_no_mutant_never_runs_there(trials):
-    sequence = trials.run([SLOW], BUDGETS.request(SLOW, Purpose.MUTANT, MUTANT))
-    assert drive(sequence, "pass", "hang", unmutated="hang")[0] == ["plain"]
-
-
-def test_optimised_passes_do_not_confirm_a_failure_that_never_happens_there(trials):
-    request = BUDGETS.request(SLOW, Purpose.MUTANT, MUTANT)
-    _, seen = drive(trials.run([SLOW], request), "fail", "fail")
-    confirmation = Confirmation(IsolationPolicy(print, {}), BUDGETS, trials.for_check)
-    drive(confirmation._unmutated.run_one(SLOW, 64), "fail", "pass")
-    in_both = Kill(1, SLOW, request, seen)
-    earlier = Kill(2, SLOW, request, evolve(seen, fails_optimised=False))
-    assert drive(confirmation.repeat(in_both), "fail", "pass")[0] == []
-    assert drive(confirmation.repeat(earlier), "fail", "pass")[0] == ["fast"]
-    assert (in_both.status, earlier.status) == (KillStatus.NOT_WITHDRAWN, KillStatus.WITHDRAWN)
-
-
-def test_an_overflow_of_the_smaller_stack_confirms_no_kill(trials):
-    request = BUDGETS.request(SLOW, Purpose.MUTANT, MUTANT)
-    kill = Kill(1, SLOW, request, drive(trials.run([SLOW], request), "fail", "overflow")[1])
-    confirmation = Confirmation(IsolationPolicy(print, {}), BUDGETS, trials.for_check)
-    assert drive(confirmation.repeat(kill), "pass", "overflow")[0] == ["fast", "plain"]
-    assert kill.status is KillStatus.WITHDRAWN
-
-
-def test_a_slow_test_that_gains_nothing_keeps_its_whole_cpu_limit(trials):
-    sequence = trials.run([SLOW], BUDGETS.request(SLOW, Purpose.MUTANT, MUTANT))
-    next(sequence)
-    control = Observation((SLOW.id,), Evidence(0, usage=Usage(SLOW.cpu)), Facts(True))
-    assert sequence.send(control).limits.most_speedup == 1
+@pytest.mark.parametrize(("steps", "runs_again"), [(3000, False), (6000, True)])
+def test_a_late_pass_runs_again_with_no_optimisation(steps, runs_again):
+    setting = TrialSetting(Ledger(print), Budgets(5, 20), optimised={SUITE.id: SUITE})
+    task = Launcher(setting, Fidelity.GUARDED, "m", Activation(0, 0, 1)).run(
+        [SLOW], Conditions(Fidelity.OPTIMISED)
+    )
+    request = next(task)
+    # The test was not seen to gain anything there, so it keeps its whole CPU limit.
+    assert request.limits.most_speedup == 1
+    passed = Entry("m", request.tests, request.conditions, Evidence(0, steps=steps), Facts(True))
+    if runs_again:
+        assert task.send(passed).conditions.build is Fidelity.GUARDED
+    else:
+        with pytest.raises(StopIteration):
+            task.send(passed)
 
 
 @pytest.mark.parametrize(("rate", "seconds"), [(0, 2.1), (100, 2.1), (200, 1.1), (5000, 0.6)])
@@ -219,11 +154,10 @@ def test_the_cpu_limit_follows_the_steps_and_is_cut_to_a_quarter_at_most(rate, s
         (20, 90, ({}, 0), False),
     ],
 )
-def test_the_build_starts_only_if_it_will_pay(trials, monkeypatch, lost, left, seconds, builds):
-    built = []
-    monkeypatch.setattr(OptimisedBuild, "_build", lambda _, suites, limit: built.extend(suites))
+def test_the_build_starts_only_if_it_will_pay(lost, left, seconds, builds):
     plan = SimpleNamespace(tests=MeasuredTests(runnables=(SUITE,)))
     builder = SimpleNamespace(compile_seconds=lambda: seconds)
-    trials.slow_seconds[SUITE] = lost
-    OptimisedBuild(builder, plan, trials, SimpleNamespace(jobs=2), None).build_if_it_pays(10, left)
-    assert built == [SUITE] * builds
+    build = OptimisedBuild(builder, plan, None, SimpleNamespace(jobs=2))
+    hang = Evidence(None, Stop.CPU, usage=Usage(lost))
+    build.watch(Entry("m", (SLOW.id,), Conditions(), hang, Facts(False)))
+    assert build.begins_to_pay(10, left, 1e9) is builds

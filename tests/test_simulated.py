@@ -26,18 +26,19 @@ def truth(world, mutants=None):
     return {mutant: world.truth(mutant) for mutant in mutants or range(world.mutants)}
 
 
-def test_every_verdict_is_true_whatever_the_jobs_and_the_shard():
+def test_every_verdict_is_true_whatever_the_jobs_the_shard_and_the_build():
     for seed in range(CAMPAIGNS):
         world = random_world(seed)
         only = [seed % world.mutants] if seed % 4 == 0 else None
-        assert campaign(world, JOBS[seed % 3], seed, only).outcomes == truth(world, only), seed
+        found = campaign(world, JOBS[seed % 3], seed, only, optimised=seed % 5 < 2)
+        assert found.outcomes == truth(world, only), seed
 
 
 def test_a_test_that_fails_one_run_in_ten_keeps_a_kill_in_one_campaign_of_a_thousand_at_most():
     with_false_kills = with_lost_kills = 0
     for seed in range(CAMPAIGNS):
         world = random_world(seed, flaky=True)
-        found = campaign(world, JOBS[seed % 3], seed)
+        found = campaign(world, JOBS[seed % 3], seed, optimised=seed % 5 < 2)
         pairs = [(world.truth(m), o) for m, o in found.outcomes.items()] if found else ()
         with_false_kills += any(true is not got is Outcome.KILLED for true, got in pairs)
         with_lost_kills += any(got is not true is Outcome.KILLED for true, got in pairs)

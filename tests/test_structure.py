@@ -4,11 +4,17 @@ import ast
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 import gamma_framework
 
 KERNEL = Path(gamma_framework.__file__).parent
-STAGES = ("discovery", "instrument", "baseline", "plan", "execute", "trials", "pipeline")
-READ_STORED_VERDICTS = {"instrument/compile_errors.py", "plan/checkpoint.py"}
+READ_STORED_VERDICTS = {
+    "rust/instrument/compile_errors.py",
+    "rust/plan/migration.py",
+    "rust/reuse/stored.py",
+    "judging/ledger_file.py",
+}
 
 
 def nodes(path):
@@ -20,10 +26,20 @@ def makes_a_verdict(path):
     return any(isinstance(called, ast.Name) and called.id == "Verdict" for called in calls)
 
 
-def test_no_stage_but_decide_makes_a_verdict():
-    files = (path for stage in STAGES for path in (KERNEL / stage).glob("*.py"))
+def test_one_module_makes_the_verdicts_of_tests():
+    files = (
+        path for group in ("front", "rust", "judging") for path in (KERNEL / group).rglob("*.py")
+    )
     makers = {path.relative_to(KERNEL).as_posix() for path in filter(makes_a_verdict, files)}
-    assert makers == READ_STORED_VERDICTS
+    assert makers == {"judging/verdicts.py", *READ_STORED_VERDICTS}
+
+
+@pytest.mark.parametrize("name", ["judge", "search", "launcher", "verdicts", "ledger", "histories"])
+def test_the_judge_reads_no_clock_file_or_pattern(name):
+    packages = {
+        module.partition(".")[0] for module in imported_modules(KERNEL / f"judging/{name}.py")
+    }
+    assert packages <= {"gamma_framework", "attrs", "collections", "enum", "typing"}
 
 
 def test_no_two_classes_have_one_name():

@@ -3,10 +3,10 @@
 import json
 import random
 import signal
-from types import SimpleNamespace
 
 import pytest
 from crates import eventually
+from ledgers import stored_outcomes
 
 from gamma_framework.api import Outcome, Verdict
 from gamma_framework.ground.model.without_tests import OUT_OF_TIME
@@ -76,14 +76,14 @@ def test_a_budget_that_judges_nothing_is_no_pass(crate):
 def test_ctrl_c_prints_and_saves_what_is_known(held):
     subject, _, _ = held
     process = subject.start("run", *ARGS, "--minimum-test-timeout", "600")
-    journals = lambda: subject.home.glob("cache/gamma/*/verdicts.journal")  # noqa: E731
-    eventually(lambda: any(path.read_bytes().count(b'"survived"') == 2 for path in journals()))
+    eventually(lambda: sorted(stored_outcomes(subject)) == ["killed"] * 10 + ["survived"] * 2)
     process.send_signal(signal.SIGINT)
     stdout, stderr = process.communicate(timeout=60)
     assert (process.returncode, "--resume-testing" in stderr) == (130, True)
     assert ("result-never-checked" in stdout, "Score:   withheld" in stdout) == (True, True)
     run = subject.last_run()
     assert (run.outcomes("f11"), run.outcomes("slow")) == (["survived"], ["pending"])
+    assert run.outcomes().count("killed") == 10
     subject.gamma("gate", run.artifacts / "gamma-report.json", "--min-score", "0", status=2)
     assert "Outcome:   killed" in subject.gamma("explain", run.where("slow")[0]["id"]).stdout
 
@@ -101,22 +101,18 @@ def test_a_bad_time_is_refused(crate, text):
     assert "such as 90s, 10m or 1h30m" in done.stderr
 
 
-def guarded(name):
-    return SimpleNamespace(key=SimpleNamespace(id=name), cases=[1], varying_tests=(), passed=())
-
-
 @pytest.mark.parametrize("share", [0.02, 0.5, 0.85, 1.0])
 def test_the_estimate_nearly_always_holds_the_true_number_of_kills(share):
     random.seed(1)
-    mutants, misses = [guarded(str(n)) for n in range(500)], 0
+    mutants, misses = list(map(str, range(500))), 0
     truth = {
-        m.key.id: Verdict(Outcome.KILLED if n < 500 * share else Outcome.SURVIVED)
+        m: Verdict(Outcome.KILLED if n < 500 * share else Outcome.SURVIVED)
         for n, m in enumerate(mutants)
     }
     for _ in range(200):
         budget = TimeBudget(1e9, 0).first_for({"499"})
-        order = budget.in_time(mutants)
-        judged = [next(order).key.id for _ in range(60)]
+        order = budget.in_time(mutants, set(), set())
+        judged = [next(order) for _ in range(60)]
         assert judged[0] == "499"
         estimate = budget.estimate(
             dict.fromkeys(truth, OUT_OF_TIME) | {n: truth[n] for n in judged}, True

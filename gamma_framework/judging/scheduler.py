@@ -150,7 +150,9 @@ class Scheduler:
             request, tests = queued.request, self.ledger.tests
             known = tests.company(request.runnable, request.tests)
             queued.company = max(queued.company, request.conditions.company, known)
-            queued.shares = known is Company.APART or bool(tests.sharing and tests.sharing.intersection(request.tests))
+            queued.shares = known is Company.APART or bool(
+                tests.sharing and tests.sharing.intersection(request.tests)
+            )
             watch = self._watches.get(id(queued.tree))
             is_alone = queued.company is Company.ALONE
             if (watch and watch.is_changed) or (
