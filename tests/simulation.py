@@ -20,12 +20,12 @@ from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.ground.model.writes import Writes
 from gamma_framework.judging.budgets import Budgets
 from gamma_framework.judging.cases import RunnableSuite
-from gamma_framework.judging.launcher import TrialSetting
 from gamma_framework.judging.ledger import Ledger
 from gamma_framework.judging.mutant_plan import MutantPlan
 from gamma_framework.judging.scheduler import Scheduler
 from gamma_framework.judging.suite_state import SuiteState
 from gamma_framework.judging.sweep import Sweep
+from gamma_framework.judging.trial_source import TrialSetting
 from gamma_framework.rust.baseline.coverage import CoverageRunner
 from gamma_framework.rust.baseline.sampling import Sampler
 

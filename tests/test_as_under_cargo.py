@@ -78,7 +78,7 @@ def test_state_is_found_wherever_it_is_kept_and_however_slow_the_suite(crate, st
             pub fn first(n: u32) -> u32 { *FIRST.get_or_init(|| n) }""",
     }
     subject = crate({"src/lib.rs": source, **files})
-    run = subject.run("--no-doctests", "--mutators", "arith", env=ONE_THREAD)
+    run = subject.run("--no-doctests", "--mutators", "arith.add_to_mul", env=ONE_THREAD)
     assert set(run.outcomes()) == {"survived"}
 
 

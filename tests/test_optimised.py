@@ -13,9 +13,9 @@ from gamma_framework.judging.budgets import Budgets
 from gamma_framework.judging.cases import Case, RunnableSuite
 from gamma_framework.judging.conditions import Conditions, Fidelity
 from gamma_framework.judging.entry import Entry
-from gamma_framework.judging.launcher import Launcher, TrialSetting
 from gamma_framework.judging.ledger import Ledger
 from gamma_framework.judging.process.meter import Meter
+from gamma_framework.judging.trial_source import TrialSetting, TrialSource
 from gamma_framework.rust.baseline.measure import MeasuredTests
 from gamma_framework.rust.builds.optimised import OptimisedBuild
 
@@ -123,7 +123,7 @@ SLOW = Case(SUITE.case("t"), SUITE, steps=1000, cpu=1.0, wall=1.0)
 @pytest.mark.parametrize(("steps", "runs_again"), [(3000, False), (6000, True)])
 def test_a_late_pass_runs_again_with_no_optimisation(steps, runs_again):
     setting = TrialSetting(Ledger(print), Budgets(5, 20), optimised={SUITE.id: SUITE})
-    task = Launcher(setting, Fidelity.GUARDED, "m", Activation(0, 0, 1)).run(
+    task = TrialSource(setting, Fidelity.GUARDED, "m", Activation(0, 0, 1)).run(
         [SLOW], Conditions(Fidelity.OPTIMISED)
     )
     request = next(task)

@@ -34,7 +34,9 @@ def test_one_module_makes_the_verdicts_of_tests():
     assert makers == {"judging/verdicts.py", *READ_STORED_VERDICTS}
 
 
-@pytest.mark.parametrize("name", ["judge", "search", "launcher", "verdicts", "ledger", "histories"])
+@pytest.mark.parametrize(
+    "name", ["judge", "search", "trial_source", "verdicts", "ledger", "histories"]
+)
 def test_the_judge_reads_no_clock_file_or_pattern(name):
     packages = {
         module.partition(".")[0] for module in imported_modules(KERNEL / f"judging/{name}.py")

@@ -14,11 +14,11 @@ from gamma_framework.judging.cases import Baseline, Case, RunnableSuite
 from gamma_framework.judging.conditions import Conditions
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.judge import Answer, Judge
-from gamma_framework.judging.launcher import Launcher, TrialSetting
 from gamma_framework.judging.ledger import Ledger
 from gamma_framework.judging.mutant_plan import MutantPlan, ProbeFindings
-from gamma_framework.judging.requests import Control
+from gamma_framework.judging.requests import ControlRequest
 from gamma_framework.judging.suite_state import SuiteState
+from gamma_framework.judging.trial_source import TrialSetting, TrialSource
 from gamma_framework.judging.verdicts import of_guard
 
 CASE = CaseId("p", "lib", "t")
@@ -76,11 +76,11 @@ def test_trials_and_evidence_pickle():
 def test_a_crash_that_more_stack_cures_is_left_to_a_plain_edit(exit_code, is_crash):
     suite = RunnableSuite(Suite("p", "lib", "", Launch((), ".", {}), ("t",)), None, "")
     setting, at = TrialSetting(Ledger(print), Budgets(5, 20)), Activation(0, 0, 1)
-    launcher, suites = (
-        Launcher(setting, Conditions().build, "m", at),
+    trials, suites = (
+        TrialSource(setting, Conditions().build, "m", at),
         SuiteState(Baseline((), {}), ()),
     )
-    task = Judge(MutantPlan("m", at), setting, suites, launcher).settle(
+    task = Judge(MutantPlan("m", at), setting, suites, trials).settle(
         Case(CASE, suite), Conditions()
     )
 
@@ -90,7 +90,7 @@ def test_a_crash_that_more_stack_cures_is_left_to_a_plain_edit(exit_code, is_cra
         return task.send(Entry("m", request.tests, request.conditions, evidence, Facts(not code)))
 
     second = answer(next(task))
-    assert isinstance(second, Control) != is_crash
+    assert isinstance(second, ControlRequest) != is_crash
     if is_crash:
         with pytest.raises(StopIteration) as end:
             answer(second)

@@ -41,7 +41,10 @@ class BuildProvider(Protocol):
         """The seconds that the next build is expected to take."""
 
     def build(self, request: BuildRequest, place: int) -> Offer | Verdict:
-        """Runs on a thread of its own. What the place held before is no longer needed."""
+        """Runs on a thread of its own. What the place held before is no longer needed.
+
+        The first builds of two places never overlap.
+        """
 
 
 @define
@@ -80,7 +83,8 @@ class BuildQueue:
         if task not in self._held:
             used = len(self._held)
             pays = len(self.waiting) >= _WAITING_FOR_EACH_PLACE * used
-            if not (self._free or (used < self.provider.places and pays)):
+            is_opening = any(place.request is None for place in self._held.values())
+            if not (self._free or (used < self.provider.places and pays and not is_opening)):
                 return None
             self._held[task] = self._free.pop() if self._free else _Place(used)
         self.waiting.popleft()

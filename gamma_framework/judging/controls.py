@@ -7,15 +7,15 @@ from typing import Any, Protocol
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.judging.conditions import Company, Conditions, Fidelity
-from gamma_framework.judging.launcher import Launcher, TrialSetting
-from gamma_framework.judging.requests import Control, Task
+from gamma_framework.judging.requests import ControlRequest, Task
 from gamma_framework.judging.thresholds import TRIES
+from gamma_framework.judging.trial_source import TrialSetting, TrialSource
 
 # Failures wait, so that one run serves many. They wait longer if the runs are slow.
 _SHORTEST_WAIT, _LONGEST_WAIT, _SHARE_OF_TIME = 1.5, 5.0, 0.1
 # On a busy host, a launch alone can take 20 ms.
 BATCHED_BELOW_SECONDS, _BATCH_SIZE = 0.05, 200
-_Waiter = tuple[Control, Callable[[bool], None]]
+_Waiter = tuple[ControlRequest, Callable[[bool], None]]
 
 
 class _Tasks(Protocol):
@@ -34,7 +34,7 @@ class ControlPool:
         self._has_plain_task = False
         self._unbatched: set[CaseId] = set()
 
-    def add(self, control: Control, wake: Callable[[bool], None]) -> None:
+    def add(self, control: ControlRequest, wake: Callable[[bool], None]) -> None:
         if control.build is Fidelity.PLAIN:
             self._plain.append((control, wake))
             return
@@ -76,7 +76,7 @@ class ControlPool:
             for start in range(0, len(tests), _BATCH_SIZE):
                 yield [waiter for own in tests[start : start + _BATCH_SIZE] for waiter in own]
 
-    def _is_batched(self, control: Control) -> bool:
+    def _is_batched(self, control: ControlRequest) -> bool:
         case, tests = control.case, self._ledger.tests
         is_quick = case.measured and case.wall < BATCHED_BELOW_SECONDS and case.passed_alone
         is_special = (
@@ -88,13 +88,15 @@ class ControlPool:
         is_part = case.id.name and not (case.runnable.suite.separate or case.after)
         return bool(is_quick and is_part and not is_special)
 
-    def _wanted(self, group: Sequence[_Waiter]) -> tuple[list[Control], int]:
+    def _wanted(self, group: Sequence[_Waiter]) -> tuple[list[ControlRequest], int]:
         """For each test, a control that serves all its failures, and the most runs of any."""
-        merged: dict[CaseId, Control] = {}
+        merged: dict[CaseId, ControlRequest] = {}
         for control, _ in group:
             other = merged.setdefault(control.test, control)
             since, total = max(control.since, other.since), max(control.total, other.total)
-            merged[control.test] = Control(control.case, control.test, control.build, since, total)
+            merged[control.test] = ControlRequest(
+                control.case, control.test, control.build, since, total
+            )
         return list(merged.values()), max(map(self._ledger.missing_passes, merged.values()))
 
     def _start(self, group: list[_Waiter], tasks: _Tasks) -> None:
@@ -112,7 +114,7 @@ class ControlPool:
 
     def _run_plain(self) -> Task[None]:
         """Each build of the unedited code serves all the failures that wait by then."""
-        offer = yield from Launcher(self._setting, Fidelity.PLAIN).offer()
+        offer = yield from TrialSource(self._setting, Fidelity.PLAIN).offer()
         while self._plain:
             waiting, self._plain = self._plain, []
             for group in self._groups(waiting):
@@ -122,13 +124,13 @@ class ControlPool:
                     wake(ran)
         self._has_plain_task = False
 
-    def _run(self, controls: Sequence[Control], runs: int) -> Task[bool]:
+    def _run(self, controls: Sequence[ControlRequest], runs: int) -> Task[bool]:
         """Ends early after a failure, which the ledger or a later group then explains."""
-        launcher = Launcher(self._setting, controls[0].build)
+        trials = TrialSource(self._setting, controls[0].build)
         for _ in range(runs):
             if not (cases := [c.case for c in controls if self._ledger.missing_passes(c)]):
                 break
-            seen = yield from launcher.control(cases, Conditions(), may_optimise=True)
+            seen = yield from trials.control(cases, Conditions(), may_optimise=True)
             if len(cases) > 1 and not seen.is_full_pass:
                 # One test may fail only after another, so a batch proves nothing against either.
                 self._unbatched.update(seen.failing or seen.tests)
@@ -137,7 +139,7 @@ class ControlPool:
                 is_doubted = seen.in_parallel and self._ledger.tests.blamed(seen)
                 if seen.passed or not (seen.no_result or is_doubted):
                     break
-                seen = yield from launcher.control(cases, Conditions(company=Company.ALONE))
+                seen = yield from trials.control(cases, Conditions(company=Company.ALONE))
             if seen.no_result:
                 return False
         return True

@@ -29,10 +29,10 @@ from gamma_framework.judging.cases import Case
 from gamma_framework.judging.conditions import Company, Conditions, Fidelity, Patience
 from gamma_framework.judging.controls import BATCHED_BELOW_SECONDS
 from gamma_framework.judging.entry import BUSY, Entry
-from gamma_framework.judging.launcher import MANY_STEPS, SLOW_SECONDS, Launcher, TrialSetting
 from gamma_framework.judging.mutant_plan import MutantPlan
-from gamma_framework.judging.requests import Control, Task
+from gamma_framework.judging.requests import ControlRequest, Task
 from gamma_framework.judging.suite_state import SuiteState
+from gamma_framework.judging.trial_source import MANY_STEPS, SLOW_SECONDS, TrialSetting, TrialSource
 
 _RUNAWAYS = (*BUSY, Stop.CYCLE, Stop.MEMORY, Stop.LEAK)
 # A test that may be flaky gets all its controls if they take no longer than this, so it is named.
@@ -58,12 +58,12 @@ class Answer(Enum):
 
 @define
 class Judge:
-    """Of one mutant, in the build of `launcher`."""
+    """Of one mutant, in the build of `trials`."""
 
     mutant: MutantPlan
     setting: TrialSetting
     suites: SuiteState
-    launcher: Launcher
+    trials: TrialSource
     has_hung: bool = False
     _passes_whole: set[CaseId] = field(factory=set)
 
@@ -80,7 +80,7 @@ class Judge:
                 answer = Answer.FAILED_EARLY
                 yield from self._look_for_flakiness(case)
             elif not ledger.tests.blamed(seen):
-                if ledger.tests.is_red(seen.tests[0], self.launcher.build):
+                if ledger.tests.is_red(seen.tests[0], self.trials.build):
                     return Answer.NOTHING, seen
                 answer = Answer.FLAKY
             elif (yield from self._is_due_to_guards(case, seen)):
@@ -112,7 +112,7 @@ class Judge:
             is_early = seen.is_final and not evidence.activated
             return Answer.FAILED_EARLY if is_early else Answer.NOTHING
         # A test that needs more stack for the guards may have had too much for the mutant.
-        needs = self.setting.ledger.tests.needs(self.launcher.build).of(case.runnable, seen.tests)
+        needs = self.setting.ledger.tests.needs(self.trials.build).of(case.runnable, seen.tests)
         went_further = evidence.activated and evidence.steps > case.steps and len(seen.tests) == 1
         is_deeper = Need.LARGE_STACK in needs and went_further and case in self.mutant.cases
         return Answer.NEEDS_PLAIN_EDIT if is_deeper else Answer.PASSED
@@ -121,7 +121,7 @@ class Judge:
         """Runs tests as cheaply as may serve, and again while the conditions raise a doubt."""
         conditions, signals = (yield from self._cheapest(cases, conditions)), 0
         while True:
-            seen = yield from self.launcher.run(cases, conditions, share)
+            seen = yield from self.trials.run(cases, conditions, share)
             self.has_hung |= seen.evidence.stop in (*BUSY, Stop.CYCLE)
             if seen.outside_signal and (signals := signals + 1) < thresholds.TRIES:
                 continue
@@ -137,13 +137,13 @@ class Judge:
             or sum(case.steps for case in cases) >= MANY_STEPS
         )
         is_optimised = (
-            is_slow and not conditions.needs and (yield from self.launcher.may_optimise(cases))
+            is_slow and not conditions.needs and (yield from self.trials.may_optimise(cases))
         )
         # Traces explain survivors, and a mutant that has hung a test seldom is one.
         is_traced = conditions.patience is Patience.QUICK and not (self.has_hung or first.after)
         was_disturbed = len(cases) == 1 and self.mutant.id in ledger.disturbed
         return conditions._replace(
-            build=Fidelity.OPTIMISED if is_optimised else self.launcher.build,
+            build=Fidelity.OPTIMISED if is_optimised else self.trials.build,
             company=max(conditions.company, Company.APART if was_disturbed else Company.ANY),
             is_traced=is_traced and all(case.trace is not None for case in cases),
         )
@@ -168,7 +168,7 @@ class Judge:
         if seen.is_final and evidence.stop in (Stop.WALL, Stop.STALL) and ledger.is_disturbed(seen):
             # It may have waited for a lock that another trial held.
             return conditions._replace(company=_quieter(seen))
-        past = ledger.tests.of(cases[0].id, self.launcher.build)
+        past = ledger.tests.of(cases[0].id, self.trials.build)
         if seen.failed and past.writes_outside and not conditions.resets_files:
             # It may have failed on a file that an earlier mutant damaged.
             return conditions._replace(resets_files=True)
@@ -177,7 +177,7 @@ class Judge:
     def _is_due_to_guards(self, case: Case, failure: Entry) -> Task[bool]:
         """Guards make stack frames larger, and a copy of a function is on other lines."""
         mutant, evidence = self.mutant, failure.evidence
-        if self.launcher.build is Fidelity.PLAIN:
+        if self.trials.build is Fidelity.PLAIN:
             return False
         # A test may keep the output of its child to itself, and a thread from C prints nothing.
         may_be_silent = failure.crashed or evidence.ran_in_child
@@ -187,7 +187,7 @@ class Judge:
             failure.overflowed or (may_be_silent and went_further)
         ) and Need.LARGE_STACK not in needs:
             roomy = failure.conditions._replace(patience=Patience.FINAL, needs=Need.LARGE_STACK)
-            again = yield from self.launcher.run([case], roomy._replace(is_traced=False))
+            again = yield from self.trials.run([case], roomy._replace(is_traced=False))
             # A thread that sets its own size gets no more, and overflows at the same step.
             enough = thresholds.MORE_STEPS_WITH_ROOM * evidence.steps
             if not again.failed or (again.overflowed and again.evidence.steps < enough):
@@ -197,7 +197,7 @@ class Judge:
         name = f"unedited {mutant.unedited_copy}"
         known = [e for e in self.setting.ledger.entries(name) if e.tests == failure.tests]
         if not known:
-            unedited = Launcher(self.setting, Fidelity.GUARDED, name, mutant.unedited_copy)
+            unedited = TrialSource(self.setting, Fidelity.GUARDED, name, mutant.unedited_copy)
             known.append((yield from unedited.run([case], Conditions(counts=False))))
         return not known[0].passed
 
@@ -240,11 +240,14 @@ class Judge:
         Either the test has passed many controls, or it fails again a few times, whichever costs
         less. The more it had passed before the failure, the fewer repeats it needs.
         """
-        ledger, build, test = self.setting.ledger, self.launcher.build, failure.tests[0]
-        past, control = ledger.tests.of(test, build), Control(case, test, build, failure.ended)
+        ledger, build, test = self.setting.ledger, self.trials.build, failure.tests[0]
+        past, control = (
+            ledger.tests.of(test, build),
+            ControlRequest(case, test, build, failure.ended),
+        )
         if case.wall < BATCHED_BELOW_SECONDS and self._missing_repeats(failure) > 0:
             # This shows how little a pass costs, among those of other quick tests.
-            control = Control(case, test, build, failure.ended, past.controls + 1)
+            control = ControlRequest(case, test, build, failure.ended, past.controls + 1)
         # A control of a plain edit needs a build, so there it comes after the repeats.
         if build is not Fidelity.PLAIN and not (yield from self._wait_for(control)):
             return None
@@ -252,11 +255,13 @@ class Judge:
             each = past.pass_seconds or failure.evidence.wall
             controls = (thresholds.ENOUGH_CONTROLS - past.controls) * each
             if build is not Fidelity.PLAIN and controls <= repeats * past.failure_seconds:
-                control = Control(case, test, build, failure.ended, thresholds.ENOUGH_CONTROLS)
+                control = ControlRequest(
+                    case, test, build, failure.ended, thresholds.ENOUGH_CONTROLS
+                )
                 if not (yield from self._wait_for(control)):
                     return None
                 continue
-            again = yield from self.launcher.run([case], self._to_repeat(failure))
+            again = yield from self.trials.run([case], self._to_repeat(failure))
             if again.no_result:
                 return None
             if not (again.failed and again.evidence.activated and ledger.tests.blamed(again)):
@@ -267,7 +272,7 @@ class Judge:
         return bool(ledger.tests.blamed(failure)) and self._missing_repeats(failure) <= 0
 
     def _missing_repeats(self, failure: Entry) -> int:
-        past = self.setting.ledger.tests.of(failure.tests[0], self.launcher.build)
+        past = self.setting.ledger.tests.of(failure.tests[0], self.trials.build)
         if past.is_trusted:
             return 0
         passes = 0 if past.wavers else failure.earlier_passes
@@ -296,9 +301,11 @@ class Judge:
         else:
             total = 0
         ledger = self.setting.ledger
-        yield from self._wait_for(Control(case, case.id, self.launcher.build, ledger.clock, total))
+        yield from self._wait_for(
+            ControlRequest(case, case.id, self.trials.build, ledger.clock, total)
+        )
 
-    def _wait_for(self, control: Control) -> Task[bool]:
+    def _wait_for(self, control: ControlRequest) -> Task[bool]:
         """Waits until the test has passed as asked, or is shown to kill nothing."""
         for _ in range(thresholds.MOST_FAILURES):
             if self.setting.ledger.missing_passes(control) and not (yield control):

@@ -9,7 +9,7 @@ from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.judging.conditions import Company
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.histories import Histories
-from gamma_framework.judging.requests import Control
+from gamma_framework.judging.requests import ControlRequest
 from gamma_framework.judging.thresholds import ENOUGH_CONTROLS
 
 
@@ -93,7 +93,7 @@ class Ledger:
         passes = self.tests.of(test, conditions.build).passes_beside_sharing
         return seen.overlapped_sharing and passes < ENOUGH_CONTROLS
 
-    def missing_passes(self, control: Control) -> int:
+    def missing_passes(self, control: ControlRequest) -> int:
         """How many more runs with no mutant `control` waits for."""
         test, build = control.test, control.build
         if self.tests.kills_nothing(test, build):

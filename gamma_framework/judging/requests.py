@@ -93,7 +93,7 @@ class BuildRequest:
 
 
 @frozen
-class Control:
+class ControlRequest:
     """Waits for a test to pass. Many mutants share these runs. The answer says if they ran."""
 
     case: Case
@@ -106,5 +106,5 @@ class Control:
     """How many passes with no mutant the test must have in all."""
 
 
-Task = Generator[Request | BuildRequest | Control, Any, T]
+Task = Generator[Request | BuildRequest | ControlRequest, Any, T]
 """A generator that asks for one thing at a time, and is sent each answer."""

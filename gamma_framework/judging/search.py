@@ -13,11 +13,11 @@ from gamma_framework.judging.cases import Case
 from gamma_framework.judging.conditions import Conditions, Fidelity, Patience
 from gamma_framework.judging.entry import BUSY, Entry
 from gamma_framework.judging.judge import Answer, Judge
-from gamma_framework.judging.launcher import BuildVerdictError, Launcher, TrialSetting
 from gamma_framework.judging.mutant_plan import MutantPlan, ProbeFindings
 from gamma_framework.judging.order import Ranking, split, whole_costs_less
 from gamma_framework.judging.requests import EVERY_HARNESS, Task
 from gamma_framework.judging.suite_state import SuiteState
+from gamma_framework.judging.trial_source import BuildVerdictError, TrialSetting, TrialSource
 
 
 @frozen
@@ -35,12 +35,12 @@ def judge_mutant(
     if mutant.activation is None:
         return (yield from _as_plain_edit(mutant, setting))
     traced = mutant.tracing.sites if mutant.tracing else range(0)
-    launcher = Launcher(
+    trials = TrialSource(
         setting, Fidelity.GUARDED, mutant.id, mutant.activation, mutant.time_factor, traced
     )
     needed, probe = mutant.tests_to_run()
     others = [case for case in mutant.varying_tests if case not in mutant.cases]
-    search = _Search(Judge(mutant, setting, suites, launcher))
+    search = _Search(Judge(mutant, setting, suites, trials))
     yield from search.run(
         [*ranking.batches(mutant, needed), *ranking.batches(mutant, others)], needed
     )
@@ -57,9 +57,9 @@ def judge_mutant(
 def _as_plain_edit(
     mutant: MutantPlan, setting: TrialSetting, only: Sequence[CaseId] = ()
 ) -> Task[Decision]:
-    launcher = Launcher(setting, Fidelity.PLAIN, mutant.id, time_factor=mutant.time_factor)
+    trials = TrialSource(setting, Fidelity.PLAIN, mutant.id, time_factor=mutant.time_factor)
     try:
-        if isinstance(offer := (yield from launcher.offer()), Verdict):
+        if isinstance(offer := (yield from trials.offer()), Verdict):
             raise BuildVerdictError(offer)
         known = offer.tests.cases
         cases = [
@@ -69,11 +69,11 @@ def _as_plain_edit(
             found = (known.get(test) or known.get(evolve(test, name="")) for test in only)
             cases = list(dict.fromkeys(filter(None, found)))
         cases = [c for c in cases if c.id.package == mutant.package or not mutant.own_tests_only]
-        search = _Search(Judge(mutant, setting, offer.tests, launcher))
+        search = _Search(Judge(mutant, setting, offer.tests, trials))
         yield from search.run([[case] for case in cases], ())
         # A test may only have to compile, and a mutant may be in code that this build leaves out.
         is_done = search.killing or (only and known.keys() >= {*only})
-        if not is_done and isinstance(last := (yield from launcher.offer(EVERY_HARNESS)), Verdict):
+        if not is_done and isinstance(last := (yield from trials.offer(EVERY_HARNESS)), Verdict):
             raise BuildVerdictError(last)
     except BuildVerdictError as settled:
         return Decision(settled.verdict, is_plain=True)
@@ -83,7 +83,7 @@ def _as_plain_edit(
 class _Search:
     def __init__(self, judge: Judge) -> None:
         self._judge, self._mutant, self._suites = judge, judge.mutant, judge.suites
-        self._ledger, self._build = judge.setting.ledger, judge.launcher.build
+        self._ledger, self._build = judge.setting.ledger, judge.trials.build
         self._needs = self._ledger.tests.needs(self._build)
         self.answers: list[tuple[Answer, Entry]] = []
         self.killing: Entry | None = None
@@ -164,7 +164,7 @@ class _Search:
             if was_offline and len(batch) == 1 and seen.evidence.usage.writes.refused_connections:
                 # It may connect with no mutant too, though the baseline did not show that.
                 if self._build is Fidelity.GUARDED:
-                    yield from self._judge.launcher.control(batch, Conditions())
+                    yield from self._judge.trials.control(batch, Conditions())
                 if self._needs.connects(first.id):
                     self.answers.pop()
                     waiting.extendleft(reversed(self._with_tests_first(batch)))
@@ -235,7 +235,7 @@ class _Search:
         answer, seen = yield from self._judge.settle(case, self._conditions(case, patience), share)
         is_unproved = not (case.measured or self._ledger.tests.of(case.id, self._build).unmutated)
         if answer is Answer.RAN_AWAY and is_unproved:
-            control = yield from self._judge.launcher.control([case], Conditions())
+            control = yield from self._judge.trials.control([case], Conditions())
             answer = answer if control.passed else Answer.NOTHING
         self.answers.append((answer, seen))
         self.killing = seen if answer is Answer.KILLED else self.killing
@@ -269,7 +269,7 @@ class _Search:
                 continue
             past = tests.of(case.id, self._build)
             if not (past.unmutated or tests.is_red(case.id, self._build)):
-                seen = yield from self._judge.launcher.first_control(case)
+                seen = yield from self._judge.trials.first_control(case)
                 if seen.no_result:
                     self.answers.append((Answer.NO_RESULT, seen))
             if cost := past.unmutated:

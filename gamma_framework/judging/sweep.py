@@ -9,13 +9,13 @@ from gamma_framework.judging.conditions import Fidelity
 from gamma_framework.judging.controls import ControlPool
 from gamma_framework.judging.effects import effects_of
 from gamma_framework.judging.entry import Entry
-from gamma_framework.judging.launcher import TrialSetting
 from gamma_framework.judging.mutant_plan import MutantPlan
 from gamma_framework.judging.order import Ranking
 from gamma_framework.judging.requests import Task
 from gamma_framework.judging.scheduler import Scheduler
 from gamma_framework.judging.search import Decision, judge_mutant
 from gamma_framework.judging.suite_state import SuiteState
+from gamma_framework.judging.trial_source import TrialSetting
 
 Review = Callable[[MutantPlan, Decision, Sequence[Entry]], Verdict]
 """Sees each decision with its trials, and gives the verdict with anything that it adds."""

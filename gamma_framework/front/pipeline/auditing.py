@@ -18,12 +18,12 @@ from gamma_framework.judging.builds import BuildQueue
 from gamma_framework.judging.cases import Baseline
 from gamma_framework.judging.conditions import Fidelity
 from gamma_framework.judging.entry import Entry
-from gamma_framework.judging.launcher import TrialSetting
 from gamma_framework.judging.mutant_plan import MutantPlan
 from gamma_framework.judging.runners import Runners, open_runners
 from gamma_framework.judging.search import Decision
 from gamma_framework.judging.suite_state import SuiteState
 from gamma_framework.judging.sweep import Sweep
+from gamma_framework.judging.trial_source import TrialSetting
 from gamma_framework.rust.builds.lane import Lane
 from gamma_framework.rust.builds.plain import PlainBuilds
 from gamma_framework.rust.builds.plain_edits import stale_reason

@@ -19,7 +19,6 @@ from gamma_framework.judging.builds import BuildProvider, BuildQueue
 from gamma_framework.judging.conditions import Fidelity
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.killer_hints import KillerHints
-from gamma_framework.judging.launcher import TrialSetting
 from gamma_framework.judging.mutant_plan import MutantPlan
 from gamma_framework.judging.order import interleaved
 from gamma_framework.judging.positive_control import check_positive_control
@@ -31,6 +30,7 @@ from gamma_framework.judging.search import Decision
 from gamma_framework.judging.sweep import Sweep
 from gamma_framework.judging.time_budget import TimeBudget
 from gamma_framework.judging.time_spent import TimeSpent
+from gamma_framework.judging.trial_source import TrialSetting
 from gamma_framework.judging.verdicts import combine, may_yet_be_killed
 from gamma_framework.rust.builds.guarded import GuardedBuild
 from gamma_framework.rust.builds.lane import Lane

@@ -13,9 +13,9 @@ from gamma_framework.ground.model.text import counted
 from gamma_framework.judging.builds import Offer
 from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.entry import Entry
-from gamma_framework.judging.launcher import MANY_STEPS, SLOW_SECONDS
 from gamma_framework.judging.requests import BuildRequest
 from gamma_framework.judging.runners import Runners
+from gamma_framework.judging.trial_source import MANY_STEPS, SLOW_SECONDS
 from gamma_framework.rust.builds.guarded import GuardedBuild
 from gamma_framework.rust.cargo.statics import statics_of
 from gamma_framework.rust.instrument.builder import Builder

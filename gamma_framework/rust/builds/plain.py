@@ -1,7 +1,6 @@
 """Gives a mutant a build of its own, with the edit written into the source."""
 
 import contextlib
-import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 
@@ -59,7 +58,6 @@ class PlainBuilds:
         self._runners, self._scheduler, self._may_respell = runners, scheduler, may_respell
         self.places = min(runners.jobs, _MOST_LANES)
         self._lanes: dict[int, Lane] = {}
-        self._starting = threading.Lock()
         self._suites: SuiteState | None = None
         self._seconds = 0.0
         self.began = 0.0
@@ -106,16 +104,15 @@ class PlainBuilds:
             lane.clear()
 
     def _lane(self, place: int) -> Lane:
-        with self._starting:
-            if self.failure:
-                raise self.failure
-            while place not in self._lanes:
-                builder = self._builder()
-                builder.emit(Status("Building", "the original code, for the rebuild lane"))
-                with contextlib.suppress(DifferenceRemovedError):
-                    self._lanes[place] = self._with_passing_tests(
-                        self._new_lane(builder, place), builder
-                    )
+        if self.failure:
+            raise self.failure
+        while place not in self._lanes:
+            builder = self._builder()
+            builder.emit(Status("Building", "the original code, for the rebuild lane"))
+            with contextlib.suppress(DifferenceRemovedError):
+                self._lanes[place] = self._with_passing_tests(
+                    self._new_lane(builder, place), builder
+                )
         return self._lanes[place]
 
     def _with_passing_tests(self, lane: Lane, builder: Builder) -> Lane:

@@ -42,7 +42,7 @@ class BuildVerdictError(Exception):
 
 
 @frozen
-class Launcher:
+class TrialSource:
     """For one mutant, or for none."""
 
     _setting: TrialSetting
@@ -60,7 +60,7 @@ class Launcher:
         self, cases: Sequence[Case], conditions: Conditions, may_optimise: bool = False
     ) -> Task[Entry]:
         """Runs the tests with no mutant, and with the final limits."""
-        unmutated, build = Launcher(self._setting, self.build), self.build
+        unmutated, build = TrialSource(self._setting, self.build), self.build
         is_slow = len(cases) == 1 and cases[0].cpu >= SLOW_SECONDS
         if may_optimise and is_slow and (yield from self.may_optimise(cases)):
             seen = yield from unmutated.run(cases, conditions._replace(build=Fidelity.OPTIMISED))
@@ -88,7 +88,7 @@ class Launcher:
             return False
         for case in cases:
             if (past := tests.of(case.id, self.build)).optimised is None:
-                yield from Launcher(self._setting, self.build).run(
+                yield from TrialSource(self._setting, self.build).run(
                     [case], Conditions(Fidelity.OPTIMISED)
                 )
             if not (past.optimised and past.optimised.is_full_pass):
@@ -109,7 +109,7 @@ class Launcher:
         is_edited = self._mutant and not self._activation
         if conditions.resets_files and not (first.after or is_edited):
             mending = Conditions(conditions.build, counts=False)
-            request = Launcher(self._setting, self.build)._request(cases, runnables[-1], mending)
+            request = TrialSource(self._setting, self.build)._request(cases, runnables[-1], mending)
             yield evolve(request, leads=True)
         earlier: list[Entry] = []
         for case, runnable in zip(first.after, runnables, strict=False):
