@@ -1,6 +1,7 @@
 """Plugins that were written for the first release load and work unchanged."""
 
 import pkgutil
+import re
 import shutil
 import tomllib
 from pathlib import Path
@@ -9,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 FIRST = Path(__file__).parent / "stored" / "1"
+CHANGELOG = Path(__file__).parent.parent / "docs" / "changelog.md"
 SOURCE = """
     pub fn capped(a: u8) -> u8 { a.saturating_add(1) }
     pub fn doubled(a: u8) -> u8 { a.saturating_mul(2) }
@@ -62,10 +64,19 @@ def test_the_sink_writes_the_verdicts(run):
     assert found == {"capped": [], "doubled": ["failure"], "pause": []}
 
 
-def test_every_public_name_still_exists():
+def removed_names():
+    """Those that the changelog gives in full, in a change that ends with "gone"."""
+    changes = re.findall(
+        r"^\| ([^|]*) gone \|", CHANGELOG.read_text(encoding="utf-8"), re.MULTILINE
+    )
+    return set(re.findall(r"`(gamma_framework\.[\w.]+)`", " ".join(changes)))
+
+
+def test_every_public_name_still_exists_unless_the_changelog_removes_it():
     names = (FIRST / "public-names.txt").read_text().split()
     assert {"gamma_framework.api.Plugin", "gamma_framework.testing.check_sink"} <= set(names)
+    removed = removed_names()
     for module, _, name in (name.rpartition(".") for name in names):
         imported = pkgutil.resolve_name(module)
-        assert name in imported.__all__
-        assert hasattr(imported, name)
+        is_kept = f"{module}.{name}" not in removed
+        assert (name in imported.__all__, hasattr(imported, name)) == (is_kept, is_kept), name

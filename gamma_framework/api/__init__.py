@@ -115,10 +115,6 @@ from gamma_framework.ground.syntax.tree import Node, parse_expression
 from gamma_framework.ground.syntax.types import Origin, Type
 from gamma_framework.results.encoding import encode_report
 
-# The names that these had in the first release.
-Outpost = RemoteRunner
-Shipment = RemoteBuild
-
 __all__ = [
     "API_VERSION",
     "Activation",
@@ -175,7 +171,6 @@ __all__ = [
     "NotAReportError",
     "Origin",
     "Outcome",
-    "Outpost",
     "Package",
     "PackageFacts",
     "PastOutcome",
@@ -202,7 +197,6 @@ __all__ = [
     "RunHistory",
     "Runner",
     "Score",
-    "Shipment",
     "Sink",
     "SkippedCode",
     "Slice",
