@@ -14,20 +14,21 @@ def ledger_path(subject):
 
 def stored_outcomes(subject) -> list[str]:
     """One for each mutant that has a verdict. A withdrawn kill has none."""
-    return _column(subject, "SELECT outcome FROM verdicts WHERE outcome != 'pending'")
+    last = dict(_rows(subject, "SELECT mutant, outcome FROM verdicts ORDER BY rowid"))
+    return [outcome for outcome in last.values() if outcome != "pending"]
 
 
 def stored_notes(subject) -> list[str]:
-    stored = _column(subject, "SELECT content FROM marks")
-    return [note for content in stored for note in json.loads(content)[-1]]
+    stored = _rows(subject, "SELECT content FROM marks ORDER BY rowid DESC LIMIT 1")
+    return [note for (content,) in stored for note in json.loads(content)[-1]]
 
 
-def _column(subject, query):
+def _rows(subject, query):
     if not (path := ledger_path(subject)):
         return []
     try:
         with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-            return [value for (value,) in database.execute(query)]
+            return database.execute(query).fetchall()
     except sqlite3.OperationalError:
         # The campaign may have ended, or replaced its ledger, since the path was found.
         return []

@@ -44,8 +44,7 @@ class Checkpoint:
     def begin(cls, plan: RunPlan, cache: Path, file: LedgerFile) -> "Checkpoint":
         """Replaces whatever was stored."""
         discard_checkpoint(cache)
-        file.open(cache / _LEDGER)
-        write_document(cache / CAMPAIGN, FORMAT_VERSION, plan_converter({}).unstructure(plan))
+        _store(plan, cache, file)
         return cls(plan, cache, file)
 
 
@@ -75,13 +74,31 @@ class StoredCampaign:
 
     def reopen(self, harnesses: Mapping[str, Harness], emit: Listener) -> Checkpoint:
         plan = plan_converter({**harnesses, HARNESS: Replays()}).structure(self._content, RunPlan)
-        (file := new_ledger(emit)).open(self._cache / _LEDGER)
-        if self._version != FORMAT_VERSION and not file.ledger.verdicts:
-            migration.read_journal(self._cache, self._checksum, self._content, plan, file.ledger)
-        return Checkpoint(plan, self._cache, file)
+        file, cache = new_ledger(emit), self._cache
+        if self._version == FORMAT_VERSION:
+            file.load(cache / _LEDGER)
+        else:
+            # It is stored again in the present format, so that its journal is read only once.
+            migration.read_journal(cache, self._checksum, self._content, plan, file.ledger)
+            _store(plan, cache, file)
+            (cache / migration.JOURNAL).unlink(missing_ok=True)
+        return Checkpoint(plan, cache, file)
 
 
 def discard_checkpoint(cache: Path) -> None:
     check_format(cache / CAMPAIGN, FORMAT_VERSION)
-    for name in (CAMPAIGN, migration.JOURNAL, _LEDGER, f"{_LEDGER}-wal", f"{_LEDGER}-shm"):
+    for name in (CAMPAIGN, migration.JOURNAL):
+        (cache / name).unlink(missing_ok=True)
+    _discard_ledger(cache)
+
+
+def _store(plan: RunPlan, cache: Path, file: LedgerFile) -> None:
+    """The plan comes last, so that a plan of this format is never without its own ledger."""
+    _discard_ledger(cache)
+    file.create(cache / _LEDGER)
+    write_document(cache / CAMPAIGN, FORMAT_VERSION, plan_converter({}).unstructure(plan))
+
+
+def _discard_ledger(cache: Path) -> None:
+    for name in (_LEDGER, f"{_LEDGER}-wal", f"{_LEDGER}-shm"):
         (cache / name).unlink(missing_ok=True)

@@ -33,7 +33,7 @@ _AWAITING_A_BUILD = (
 def upgraded(old: Mapping[str, Any], version: int) -> dict[str, Any]:
     if version not in (1, 3):
         raise CampaignError(
-            f"no release of Gamma wrote this campaign, which has format {version}",
+            f"the campaign cannot be resumed, because no release of Gamma wrote format {version}",
             help="start again with `gamma run`",
         )
     return _from_format_3(_from_format_1(old) if version == 1 else old)
@@ -87,9 +87,17 @@ def _from_format_3(old: Mapping[str, Any]) -> dict[str, Any]:
         **old,
         "description": {**old["description"], "kinds": kinds},
         "mutants": [{**mutant, "kind": kind(mutant)} for mutant in old["mutants"]],
-        "tests": {**old["tests"], "runnables": runnables},
+        "tests": {**old["tests"], "runnables": runnables, "builds": _builds(old["tests"])},
         "known": {**old["known"], "verdicts": kept},
     }
+
+
+def _builds(tests: Mapping[str, Any]) -> list[tuple[str, int]]:
+    """Tests could write anywhere in the cache, and must still be able to beside their programs."""
+    times = [path.stat().st_ctime_ns for path in map(Path, tests["executables"]) if path.exists()]
+    # The second watched folder is `tmp` in Cargo's target folder.
+    targets = [Path(folder).parent.resolve() for folder in tests["watched"][1:]]
+    return [(str(target), max(times, default=0) + 1) for target in targets]
 
 
 def read_journal(
