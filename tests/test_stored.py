@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from gamma_framework.ground.model.verdict import Outcome, Verdict
+from gamma_framework.ground.model.verdict import Effects
 from gamma_framework.results.hints_format import decode
 from gamma_framework.results.history import read_history
 from gamma_framework.results.reading import read_report
-from gamma_framework.rust.plan.checkpoint import StoredCampaign
-from gamma_libtest import Libtest
+from gamma_framework.results.whole_project import stored_reports
+from gamma_framework.rust.reuse.stored import read_verdicts
 
 FIRST = Path(__file__).parent / "stored" / "1"
 MUTATORS = ("--mutators", "arith.add_to_sub,relational.gt_to_ge,fn_value.zero")
@@ -46,26 +46,6 @@ def test_an_old_report_serves_as_the_baseline_of_a_gate(today, crate):
     assert "Passed" in subject.gamma("gate", "gamma-report.json", *limits).stdout
 
 
-def test_an_interrupted_campaign_keeps_its_verdicts(today, tmp_path):
-    """The sample has lost its environment and its executables, which are of one machine."""
-    for name in ("campaign.json", "verdicts.journal"):
-        shutil.copy(FIRST / name, tmp_path)
-    with StoredCampaign(tmp_path).reopen({"libtest": Libtest()}) as checkpoint:
-        verdicts = {**checkpoint.plan.known.verdicts, **checkpoint.verdicts()}
-        assert not checkpoint.isolation(print).flaky
-    assert {name: verdict.outcome for name, verdict in verdicts.items()} == today.verdicts
-    assert {case.name for verdict in verdicts.values() for case in verdict.killed_by} == {"adds"}
-
-
-def test_the_last_record_of_a_mutant_stands(tmp_path):
-    for name in ("campaign.json", "verdicts.journal"):
-        shutil.copy(FIRST / name, tmp_path)
-    with StoredCampaign(tmp_path).reopen({"libtest": Libtest()}) as checkpoint:
-        killed = next(name for name, verdict in checkpoint.verdicts().items() if verdict.killed_by)
-        checkpoint.record(killed, Verdict(Outcome.PENDING))
-        assert killed not in checkpoint.verdicts()
-
-
 THIRD = FIRST.with_name("3")
 
 
@@ -82,9 +62,45 @@ def test_a_baseline_from_before_constants_were_judged_fails_no_gate(crate):
     assert "Passed" in subject.gamma("gate", run.artifacts / "gamma-report.json", *limits).stdout
 
 
-def test_a_campaign_of_format_3_keeps_the_kinds_of_its_mutants(tmp_path):
-    shutil.copy(THIRD / "campaign.json", tmp_path)
-    with StoredCampaign(tmp_path).reopen({"libtest": Libtest()}) as checkpoint:
-        plan = checkpoint.plan
-    assert [mutant.kind for mutant in plan.mutants] == ["macro", "function"]
-    assert plan.description.kinds == ("function", "macro")
+FINISHED = THIRD / "finished"
+
+
+@pytest.fixture(scope="module")
+def third_today(shared_crate):
+    subject = shared_crate((THIRD / "interrupted" / "lib.rs").read_text())
+    return subject.run("--mutators", "arith.add_to_sub,relational.gt_to_ge", "--no-doctests")
+
+
+def test_a_merged_report_of_release_586cdb7_is_whole(third_today):
+    report = read_report(FINISHED / "merged.json")
+    assert {r.mutant.id: r.verdict.outcome for r in report.results} == third_today.verdicts
+    assert (len(report.ledger.stamps), len(report.findings)) == (9, 4)
+
+
+def test_the_whole_project_file_keeps_a_whole_run_and_the_narrow_one_after_it(third_today):
+    (report,), errors = stored_reports(FINISHED)
+    assert not errors
+    assert {r.mutant.id: r.verdict.outcome for r in report.results} == third_today.verdicts
+    assert len(report.findings) == 4
+
+
+def test_the_history_and_hints_of_release_586cdb7_keep_every_outcome_and_killer(third_today):
+    records = read_history(FINISHED).records
+    assert {name: record.outcome for name, record in records.items()} == third_today.verdicts
+    killers = {m["id"]: third_today.tests(m) for m in third_today.mutants if m.get("killedBy")}
+    assert {n: [record.killer.name] for n, record in records.items() if record.killer} == killers
+    hints = decode((FINISHED / "gamma-hints.yaml").read_bytes())
+    assert {name: [hint.killer.name] for name, hint in hints.items()} == killers
+
+
+def test_the_verdicts_for_reuse_keep_what_they_rest_on(third_today):
+    stored = read_verdicts(FINISHED / "gamma-verdicts.bin")
+    assert {n: past.verdict.outcome for n, past in stored.verdicts.items()} == third_today.verdicts
+    (mutant,) = third_today.where("unchecked")
+    past = stored.verdicts[mutant["id"]]
+    assert past.verdict.effects == Effects(True, None, False, True, "a + 2", "9", "9")
+    # That release did not measure what state a trial left, so it may have left some.
+    assert [(t.tests[0].name, t.end, t.left_state) for t in past.trials] == [
+        ("adds", "passed", True)
+    ]
+    assert (len(stored.functions), len(stored.baseline.tests)) == (12, 5)
