@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 from crates import eventually
@@ -41,15 +40,6 @@ def interrupted(subject, records=5):
         eventually(lambda: len(stored_outcomes(subject)) >= records)
         process.kill()
     eventually(lambda: not subject.processes(), 10)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_an_interrupt_during_the_sweep_says_how_to_go_on(crate):
-    subject = crate(SOURCE)
-    with subject.start("run", *ARGS) as process:
-        eventually(lambda: ledger_path(subject))
-        process.send_signal(signal.SIGTERM)
-        assert "interrupted\nhelp: `gamma run --resume-testing`" in process.communicate()[1]
 
 
 def test_twenty_kills_at_random_moments_end_with_the_same_verdicts(crate):
@@ -113,7 +103,8 @@ def test_changed_artifacts_and_damaged_or_newer_state_are_refused(crate):
     assert "its build has changed" in subject.gamma("run", "--resume-testing", status=3).stderr
 
 
-def test_a_half_judged_mutant_does_not_run_its_passed_tests_again(crate, tmp_path):
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_an_interrupt_says_how_to_go_on_and_no_passed_test_then_runs_again(crate, tmp_path):
     """Only the mutant makes a test log, and the second test to meet it waits to be interrupted."""
     (notes := tmp_path / "notes").mkdir()
     source = """
@@ -137,9 +128,9 @@ def test_a_half_judged_mutant_does_not_run_its_passed_tests_again(crate, tmp_pat
     with subject.start("run", *options) as process:
         try:
             eventually(lambda: len(set(log.read_text().split())) == 2)
-            time.sleep(0.5)
         finally:
-            process.kill()
+            process.send_signal(signal.SIGTERM)
+        assert "interrupted\nhelp: `gamma run --resume-testing`" in process.communicate()[1]
     eventually(lambda: not subject.processes(), 10)
     passed, waiting, *_ = dict.fromkeys(before := log.read_text().split())
     (notes / "go").touch()
