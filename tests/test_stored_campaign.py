@@ -90,7 +90,6 @@ def test_format_3_keeps_its_verdicts_marks_and_mutants_to_rebuild(tmp_path, time
     assert ledger.tests.marks.company[case("writes")] is Company.ALONE
     assert [note.split()[2] for note in ledger.notes] == ["writes", "wavers"]
     assert waiting(plan, ledger) == ["LIMIT", "next"]
-    assert [Path(folder).name for folder, _ in plan.tests.builds] == ["target"]
 
 
 def test_a_verdict_that_is_taken_back_does_not_return_from_the_journal(tmp_path):

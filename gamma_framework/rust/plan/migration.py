@@ -87,17 +87,9 @@ def _from_format_3(old: Mapping[str, Any]) -> dict[str, Any]:
         **old,
         "description": {**old["description"], "kinds": kinds},
         "mutants": [{**mutant, "kind": kind(mutant)} for mutant in old["mutants"]],
-        "tests": {**old["tests"], "runnables": runnables, "builds": _builds(old["tests"])},
+        "tests": {**old["tests"], "runnables": runnables},
         "known": {**old["known"], "verdicts": kept},
     }
-
-
-def _builds(tests: Mapping[str, Any]) -> list[tuple[str, int]]:
-    """Tests could write anywhere in the cache, and must still be able to beside their programs."""
-    times = [path.stat().st_ctime_ns for path in map(Path, tests["executables"]) if path.exists()]
-    # The second watched folder is `tmp` in Cargo's target folder.
-    targets = [Path(folder).parent.resolve() for folder in tests["watched"][1:]]
-    return [(str(target), max(times, default=0) + 1) for target in targets]
 
 
 def read_journal(
