@@ -14,7 +14,18 @@ from pathlib import Path
 
 from attrs import asdict, evolve
 
-from bench import contenders, coordinator, groups, launches, parity, provers, reuse, tables, warm
+from bench import (
+    contenders,
+    coordinator,
+    groups,
+    jobs,
+    launches,
+    parity,
+    provers,
+    reuse,
+    tables,
+    warm,
+)
 from bench.corpus import SETS, Crate, crate_named, fetched_copy, fresh_copy
 from bench.errors import BenchError
 from bench.figures import FLOOR, GAMMA
@@ -32,6 +43,7 @@ def main(argv: list[str]) -> int:
             "run": _run,
             "warm": _warm,
             "coordinator": _coordinator,
+            "jobs": _jobs,
             "check": _check,
             "provers": _provers,
             "findings": _findings,
@@ -56,6 +68,8 @@ def _parser() -> argparse.ArgumentParser:
     loop.add_argument("--seed", type=int, default=0, help="picks the edits (%(default)s)")
     hub = commands.add_parser("coordinator", help="measure the coordinator of a cluster")
     hub.add_argument("--mutants", type=_positive, default=100_000, help="at least (%(default)s)")
+    wide = commands.add_parser("jobs", help="measure how a campaign gains from more jobs")
+    wide.add_argument("--mutants", type=_positive, default=2000, help="about (%(default)s)")
     check = commands.add_parser("check", help="run `gamma audit` on the reports of a run")
     proofs = commands.add_parser("provers", help="run the mutants that the provers removed")
     grouping = commands.add_parser("findings", help="measure how few and how true findings are")
@@ -76,6 +90,7 @@ def _parser() -> argparse.ArgumentParser:
         (run, 600),
         (loop, 600),
         (hub, 3600),
+        (wide, 3600),
         (check, 3600),
         (proofs, 600),
         (grouping, 3600),
@@ -86,9 +101,9 @@ def _parser() -> argparse.ArgumentParser:
         add("--out", type=Path, default=Path("target/bench"), help="results (%(default)s)")
         add("--limit", type=_positive, default=limit, help="seconds for one run (%(default)s)")
         add("--memory", type=_positive, default=2048, help="MiB for one process (%(default)s)")
-        if command is not hub:
+        if command not in (hub, wide):
             add("--crate", action="append", default=[], help="a name, NAME@VERSION or a folder")
-        if command not in (check, hub):
+        if command not in (check, hub, wide):
             add("--set", action="append", default=[], choices=SETS, help="corpus part (core)")
     proofs.add_argument("--mutators", help="passed to Gamma")
     add = peer.add_argument
@@ -164,6 +179,16 @@ def _coordinator(options: argparse.Namespace) -> int:
         log = options.out / "coordinator.log"
         print(coordinator.measure(Path(folder), options.mutants, _limits(options), log))
     return 0
+
+
+def _jobs(options: argparse.Namespace) -> int:
+    options.out.mkdir(parents=True, exist_ok=True)
+    differ = False
+    for variant in jobs.VARIANTS:
+        few, many = jobs.measure(variant, options.mutants, _limits(options), options.out)
+        print(*jobs.describe(variant, few, many), sep="\n", flush=True)
+        differ |= few.verdicts != many.verdicts
+    return int(differ)
 
 
 def _check(options: argparse.Namespace) -> int:
