@@ -44,6 +44,7 @@ class Budgets:
         # have a time limit of its own, so only a sure deadlock cuts its wall time short.
         wall = max(wall, thresholds.LEAST_WAIT * min(1.0, factor))
         cpu = thresholds.FINAL_CPU + self.timeout_multiplier * sum(case.cpu for case in cases)
+        cpu = thresholds.CPU_AFTER_A_HANG if patience is Patience.SHARE else cpu
         return Limits(
             cpu=cpu * cpu_factor,
             wall=wall,

@@ -34,7 +34,7 @@ class Patience(IntEnum):
     CYCLE = 1
     """Like `QUICK`, and the process then tries to show that it repeats its state."""
     SHARE = 2
-    """A part of the final limits."""
+    """Its part of the time that slow tests get once another has hung."""
     FINAL = 3
     SHRINKING = 4
     """For a property test that may have failed already."""

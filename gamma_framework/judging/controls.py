@@ -1,20 +1,22 @@
 """Runs tests with no mutant, for the failures that wait to become kills."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.verdict import Verdict
+from gamma_framework.judging.cases import Case
 from gamma_framework.judging.conditions import Company, Conditions, Fidelity
 from gamma_framework.judging.requests import ControlRequest, Task
-from gamma_framework.judging.thresholds import TRIES
+from gamma_framework.judging.thresholds import ENOUGH_CONTROLS, TRIES
 from gamma_framework.judging.trial_source import TrialSetting, TrialSource
 
 # Failures wait, so that one run serves many. They wait longer if the runs are slow.
 _SHORTEST_WAIT, _LONGEST_WAIT, _SHARE_OF_TIME = 1.5, 5.0, 0.1
 # On a busy host, a launch alone can take 20 ms.
 BATCHED_BELOW_SECONDS, _BATCH_SIZE = 0.05, 200
+_LIGHT_STEPS, _LIGHT_SECONDS = 10_000, 0.008
 _Waiter = tuple[ControlRequest, Callable[[bool], None]]
 
 
@@ -25,7 +27,12 @@ class _Tasks(Protocol):
 
 
 class ControlPool:
-    def __init__(self, setting: TrialSetting) -> None:
+    def __init__(self, setting: TrialSetting, cases: Iterable[Case]) -> None:
+        self._light: dict[CaseId, list[Case]] = {}
+        for case in cases:
+            is_light = case.steps < _LIGHT_STEPS and case.wall < case.cpu + _LIGHT_SECONDS
+            if is_light and case.cpu < _LIGHT_SECONDS:
+                self._light.setdefault(case.runnable.id, []).append(case)
         self._setting, self._ledger = setting, setting.ledger
         self._waiting: list[_Waiter] = []
         self._seconds: dict[CaseId, float] = {}
@@ -101,6 +108,12 @@ class ControlPool:
 
     def _start(self, group: list[_Waiter], tasks: _Tasks) -> None:
         controls, runs = self._wanted(group)
+        if runs > 1 and self._is_batched(first := controls[0]):
+            # Tests that cost next to nothing come along, since they may kill later.
+            own, light = {c.test for c in controls}, self._light.get(first.case.runnable.id, ())
+            more = (ControlRequest(c, c.id, first.build, -1, ENOUGH_CONTROLS) for c in light)
+            new = [c for c in more if c.test not in own and self._ledger.missing_passes(c)]
+            controls += list(filter(self._is_batched, new))[: _BATCH_SIZE - len(controls)]
         results: list[bool] = []
         shares = min(runs, tasks.capacity)
 

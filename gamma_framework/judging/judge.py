@@ -32,7 +32,13 @@ from gamma_framework.judging.entry import BUSY, Entry
 from gamma_framework.judging.mutant_plan import MutantPlan
 from gamma_framework.judging.requests import ControlRequest, Task
 from gamma_framework.judging.suite_state import SuiteState
-from gamma_framework.judging.trial_source import MANY_STEPS, SLOW_SECONDS, TrialSetting, TrialSource
+from gamma_framework.judging.trial_source import (
+    MANY_STEPS,
+    SAMPLE_SECONDS,
+    SLOW_SECONDS,
+    TrialSetting,
+    TrialSource,
+)
 
 _RUNAWAYS = (*BUSY, Stop.CYCLE, Stop.MEMORY, Stop.LEAK)
 # A test that may be flaky gets all its controls if they take no longer than this, so it is named.
@@ -119,7 +125,7 @@ class Judge:
 
     def run(self, cases: Sequence[Case], conditions: Conditions, share: float = 1.0) -> Task[Entry]:
         """Runs tests as cheaply as may serve, and again while the conditions raise a doubt."""
-        conditions, signals = (yield from self._cheapest(cases, conditions)), 0
+        conditions, signals = (yield from self._cheapest(cases, conditions, share)), 0
         while True:
             seen = yield from self.trials.run(cases, conditions, share)
             self.has_hung |= seen.evidence.stop in (*BUSY, Stop.CYCLE)
@@ -129,10 +135,15 @@ class Judge:
                 return seen
             conditions = next_conditions._replace(patience=conditions.patience)
 
-    def _cheapest(self, cases: Sequence[Case], conditions: Conditions) -> Task[Conditions]:
+    def _cheapest(
+        self, cases: Sequence[Case], conditions: Conditions, share: float
+    ) -> Task[Conditions]:
         first, ledger = cases[0], self.setting.ledger
         is_slow = (
-            conditions.patience >= Patience.SHARE
+            (
+                conditions.patience >= Patience.SHARE
+                and share * thresholds.FINAL_CPU > SAMPLE_SECONDS
+            )
             or any(case.cpu >= SLOW_SECONDS for case in cases)
             or sum(case.steps for case in cases) >= MANY_STEPS
         )

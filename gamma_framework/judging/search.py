@@ -206,7 +206,7 @@ class _Search:
 
     def _run_slow_tests(self) -> Task[None]:
         """One hang does not end the search, since another slow test may yet fail."""
-        reported, share = self._mutant.reported_killers, 1.0
+        reported, patience, share = self._mutant.reported_killers, Patience.FINAL, 1.0
         # By count and not by time, so that the order is the same on every run.
         slow = sorted(
             self._slow, key=lambda c: (not c.id.name, c.id not in reported, c.steps, c.id)
@@ -223,9 +223,8 @@ class _Search:
             has_hung = self._has(Answer.RAN_AWAY)
             if self.killing or (has_hung and not case.id.name and case.runnable.suite.cases):
                 continue
-            if has_hung and share == 1:
-                share = min(1.0, thresholds.LIMITS_AFTER_A_HANG / (len(slow) - number))
-            patience = Patience.FINAL if share == 1 else Patience.SHARE
+            if has_hung and patience is Patience.FINAL:
+                patience, share = Patience.SHARE, 1 / (len(slow) - number)
             seen = yield from self._settle(case, patience, share)
             if case.runnable.shrinks and seen.ran_away and not has_hung and _may_be_shrinking(seen):
                 self.answers.pop()

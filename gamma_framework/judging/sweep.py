@@ -35,7 +35,7 @@ class Sweep:
         tests = self._ledger.tests
         self._ranking = Ranking(tests.needs(Fidelity.GUARDED).by_test, tests.marks.company)
         self._unranked: dict[str, MutantPlan] = {}
-        scheduler.controls = ControlPool(setting)
+        scheduler.controls = ControlPool(setting, suites.cases.values())
         self._ledger.on_entry.append(self._rank)
         self._ledger.on_verdict.append(self._judge_again)
 

@@ -19,7 +19,7 @@ from gamma_framework.judging.thresholds import MOST_SPEEDUP
 SLOW_SECONDS = 0.015
 """Of CPU. Below this, most of a trial is its launch."""
 MANY_STEPS = 500_000
-_SAMPLE_SECONDS = 0.1
+SAMPLE_SECONDS = 0.1
 
 
 @frozen
@@ -144,8 +144,8 @@ class TrialSource:
         rate, speedup = case.steps / max(case.cpu, SLOW_SECONDS), 1.0
         if control.optimised:
             speedup = case.cpu / max(control.optimised.evidence.usage.cpu, SLOW_SECONDS)
-        if case.cpu < _SAMPLE_SECONDS:
-            brief = evolve(limits, cpu=min(_SAMPLE_SECONDS, limits.cpu or 0), foresight=0)
+        if case.cpu < SAMPLE_SECONDS:
+            brief = evolve(limits, cpu=min(SAMPLE_SECONDS, limits.cpu or 0), foresight=0)
             sampling = guarded._replace(patience=Patience.SHARE)
             sample: Entry = yield evolve(request, limits=brief, conditions=sampling)
             if sample.evidence.stop is not Stop.CPU:
