@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from gamma_framework.api import Executor, Harness
+from gamma_framework.api import Executor, Harness, RemoteExecutor
 from gamma_framework.ground.host.files import remove
 from gamma_framework.ground.host.parallel import cores
 from gamma_framework.ground.model.trial import Launch, Limits, Trial
@@ -86,7 +86,7 @@ def open_runners(
         stack.callback(runner.close)
         site = ProofSite(cache, temporary, root)
         protects = protect(runner, support, site, settings.tests.allow_unprotected)
-        given = settings.tests.jobs
+        given = settings.tests.jobs or (cores() if isinstance(executor, RemoteExecutor) else None)
         most = executor.start(runner, given or cores() * _WAITING_TESTS_FOR_A_CORE)
         jobs = most if given else min(most, cores())
         stack.callback(executor.close)
