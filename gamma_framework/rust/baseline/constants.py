@@ -1,6 +1,6 @@
 """Computes the constants under each mutant that can change one, as the compiler would.
 
-A constant that panics, or that takes too long, fails a plain build. One that a type or a pattern
+A constant that panics fails a plain build. One that a type or a pattern
 needs cannot change at run time, so a mutant that changes it gets a build of its own.
 """
 
@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from attrs import evolve
 
 from gamma_framework.ground.model.suite import Binary
-from gamma_framework.ground.model.trial import Evidence, Limits, Need, Stop, Trial
+from gamma_framework.ground.model.trial import Evidence, Limits, Need, Trial
 from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.ground.model.without_tests import UNGUARDABLE, unviable
 from gamma_framework.judging.process import slot
@@ -21,7 +21,6 @@ from gamma_framework.rust.instrument.build import InstrumentedBuild
 _CHANGED, _EVALUATED = 128, 88
 _LIMITS = Limits(wall=60, memory=2 << 30)
 _PANICS = unviable("E0080: a constant cannot be evaluated")
-_NEVER_ENDS = unviable("long_running_const_eval: constant evaluation is taking a long time")
 
 
 def with_constants_evaluated(
@@ -48,7 +47,7 @@ def with_constants_evaluated(
         is_exposed = False
         for seen in evaluate(name):
             if seen.exit_code != _EVALUATED:
-                return _failure(seen, constants.may_run_long), False
+                return _failure(seen), False
             if any(seen.reach[site] & _CHANGED for site in constants.fixed):
                 return UNGUARDABLE, False
             is_exposed |= any(seen.reach[site] & _CHANGED for site in constants.exposed)
@@ -82,8 +81,7 @@ def _with_new_constants(
                 yield trial, seen
 
 
-def _failure(seen: Evidence, may_run_long: bool) -> Verdict:
-    if seen.stop is Stop.STEPS and not may_run_long:
-        return _NEVER_ENDS
+def _failure(seen: Evidence) -> Verdict:
+    """Only rustc knows how long a constant may take, so one that runs on gets a build."""
     has_panicked = seen.stop is None and seen.activated and b"panicked at" in seen.output
     return _PANICS if has_panicked else UNGUARDABLE

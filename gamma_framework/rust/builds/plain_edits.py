@@ -27,7 +27,7 @@ from gamma_framework.rust.cargo.driver import Driver
 from gamma_framework.rust.cargo.messages import BuildOutput, Diagnostic
 from gamma_framework.rust.cargo.protected_tools import ProtectedTools, ToolStoppedError
 from gamma_framework.rust.instrument.blame import rejected_by
-from gamma_framework.rust.instrument.lints import DENIED_LINTS, LONG_EVALUATION, allowed_lints
+from gamma_framework.rust.instrument.lints import DENIED_LINTS
 from gamma_framework.rust.instrument.respelling import PANIC_LINTS, allowing_panics, beside_original
 from gamma_framework.rust.workspace.scratch import Scratch
 from gamma_framework.rust.workspace.snapshot import TreeSnapshot
@@ -74,8 +74,6 @@ class PlainEdits:
         self._timed_files: set[str] = set()
         self._lints = Counter[str]()
         self._tree = TreeSnapshot({}, [], scratch.cache / "sources")
-        # The attribute goes on a constant, which may be in another file than the mutant.
-        self._allowed = allowed_lints(dict(scratch.other_rust(())).values()) & {LONG_EVALUATION}
         self.respelled: dict[str, Mapping[str, bytes]] = {}
         """By id, the files of each mutant that compiled only in another spelling."""
 
@@ -87,7 +85,6 @@ class PlainEdits:
             )
         self._seconds = max(self._seconds, BUILD_FACTOR * (time.monotonic() - started))
         self._lints = Counter(diagnostic.code for diagnostic in build.diagnostics)
-        self._allowed |= self._lints.keys() & {LONG_EVALUATION}
         self._tree = TreeSnapshot.start([self._scratch.root], self._tree.backup)
         return build
 
@@ -132,7 +129,7 @@ class PlainEdits:
             if isinstance(again := self._limited_build(mutant, edited[mutant.file]), RebuildResult):
                 return built
             built, self.respelled[mutant.id] = again, edited
-        lints = self._denied_lints(built, original)
+        lints = self._denied_lints(built)
         for lint in (lint for lint in lints if not (may_respell and lint.code in PANIC_LINTS)):
             return RebuildResult(rejected_by(lint), lint.rendered)
         # These builds only warn of lints, so the attribute changes nothing in this one.
@@ -141,15 +138,15 @@ class PlainEdits:
             self.respelled[mutant.id] = edited = edited | {file: allowing_panics(text)}
         return built
 
-    def _denied_lints(self, build: BuildOutput, original: bytes) -> list[Diagnostic]:
+    def _denied_lints(self, build: BuildOutput) -> list[Diagnostic]:
         counts = Counter(diagnostic.code for diagnostic in build.diagnostics) - self._lints
-        denied = (counts.keys() & DENIED_LINTS) - allowed_lints([original]) - self._allowed
+        denied = counts.keys() & DENIED_LINTS
         return [diagnostic for diagnostic in build.diagnostics if diagnostic.code in denied]
 
     def _limited_build(self, mutant: Mutant, text: bytes) -> BuildOutput | RebuildResult:
         """Builds under a time and a memory limit, since the compiler itself may run the mutant."""
         self._write(mutant.file, text)
-        flags = {} if self._allowed else {ENDS_LONG_EVALUATION: "1"}
+        flags = {ENDS_LONG_EVALUATION: "1"}
         self._tools.memory = BUILD_MEMORY
         try:
             build = self._driver.build(self._driver.recipe.timeout or self._seconds, **flags)

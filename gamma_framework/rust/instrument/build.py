@@ -57,8 +57,6 @@ class Constants:
     """Those whose original values a doctest or an example may see."""
     to_evaluate: frozenset[str] = frozenset()
     """The ids of the mutants that may make a constant fail, or change a fixed or exposed one."""
-    may_run_long: bool = False
-    """Whether the source allows a constant to take as long as it needs."""
 
 
 @frozen
@@ -111,7 +109,7 @@ def guards_of(
 
 
 def constants_of(
-    functions: Sequence[Function], graph: ConstantGraph, may_run_long: bool
+    functions: Sequence[Function], graph: ConstantGraph
 ) -> tuple[Constants, frozenset[str]]:
     """Also gives the mutants of the functions that a doctest's own constants may use."""
     by_item: dict[int, list[Function]] = {}
@@ -131,6 +129,5 @@ def constants_of(
         [sites[item] for item in graph.fixed & sites.keys()],
         [sites[item] for item in graph.exposed & sites.keys()],
         mutants(graph.needing_evaluation),
-        may_run_long,
     )
     return constants, mutants(graph.exposed & graph.evaluated)

@@ -37,7 +37,7 @@ from gamma_framework.rust.instrument.compiled_sources import CompiledSources
 from gamma_framework.rust.instrument.constant_graph import ConstantGraph
 from gamma_framework.rust.instrument.constant_text import NAMED_IN_OUTPUT
 from gamma_framework.rust.instrument.guard_plan import Function, plan_schema
-from gamma_framework.rust.instrument.lints import LONG_EVALUATION, allowed_lints, linted
+from gamma_framework.rust.instrument.lints import linted
 from gamma_framework.rust.instrument.placement import Placement
 from gamma_framework.rust.instrument.positions import checked_lines
 from gamma_framework.rust.instrument.recursion import recursive_functions
@@ -346,12 +346,9 @@ class CompileLoop:
         known, plan, builder = self._known_errors, self._plan, self._builder
         if self._survey.has_failed:
             builder.emit(Caution(_NO_SURVEY))
-        allowed = allowed_lints(self.sources.values())
-        rejected = known.removed | linted(build.diagnostics, files, allowed)
+        rejected = known.removed | linted(build.diagnostics, files)
         guards, settled = guards_of(plan, files, build, rejected)
-        constants, exposed = constants_of(
-            plan.functions, known.constants, LONG_EVALUATION in allowed
-        )
+        constants, exposed = constants_of(plan.functions, known.constants)
         exposed |= exposed_to_doctests(
             plan, known.constants, self._trees, builder, self.driver, self._documented
         )

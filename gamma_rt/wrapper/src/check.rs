@@ -81,7 +81,7 @@ pub fn again(record: &Path, folder: &OsStr, only_expands: bool) -> io::Result<i3
 }
 
 /// A failed compilation saves nothing for an incremental one, which would only cost time.
-fn checking(launch: &[OsString], dropped: &[&str], added: &[&OsStr]) -> Vec<OsString> {
+pub fn checking(launch: &[OsString], dropped: &[&str], added: &[&OsStr]) -> Vec<OsString> {
     let mut kept = without(launch, &[dropped, &["--emit=", "incremental="]].concat());
     for (name, path) in libraries(launch) {
         if path.with_extension(SURVEYED).exists() {

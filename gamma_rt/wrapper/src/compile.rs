@@ -3,25 +3,12 @@
 use crate::arguments::command;
 use crate::settings::{self, is_optimising};
 use crate::slot::Slot;
-use crate::{check, copy, units};
+use crate::{check, copy, lints, units};
 use std::ffi::{OsStr, OsString};
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{self, Command, ExitStatus, Stdio};
+use std::process::{self, Command};
 use std::time::Instant;
 use std::{env, fs, io};
-
-const LONG_EVALUATION: &str = "long_running_const_eval";
-
-/// These fail a plain build by default, so a mutant that trips one is unviable. `deprecated`
-/// carries the runtime's witness.
-const REPORTED_LINTS: [&str; 5] = [
-    "overflowing_literals",
-    "unconditional_panic",
-    "arithmetic_overflow",
-    LONG_EVALUATION,
-    "deprecated",
-];
 
 pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
     let user_wrapper = env::var_os("GAMMA_USER_WRAPPER").into_iter();
@@ -42,23 +29,29 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
         let words: Vec<_> = user_wrapper.chain(launch).collect();
         return status_of(&mut copy::on_original_source(words, is_member)?);
     }
-    if is_member && (is_own_build || copy::has_guards()) {
+    let is_capped = is_member && (is_own_build || copy::has_guards());
+    if is_capped {
         runtime(target(args))?;
+    }
+    find_runtime(&mut launch)?;
+    let plain: Vec<_> = user_wrapper.clone().chain(launch.clone()).collect();
+    if is_capped {
         cap_lints(&mut launch);
     }
     if is_member && is_own_build {
-        launch.extend(REPORTED_LINTS.map(|lint| format!("--force-warn={lint}").into()));
+        // `deprecated` carries the runtime's witness.
+        let forced = lints::DENIED.iter().chain(&["deprecated"]);
+        launch.extend(forced.map(|lint| format!("--force-warn={lint}").into()));
     }
-    find_runtime(&mut launch)?;
     if is_building {
         units::prepare(&launch, is_member)?;
     }
     if is_member {
         check::note(&launch)?;
     }
-    let words: Vec<_> = user_wrapper
-        .chain(check::for_survey(launch.clone(), is_member)?)
-        .collect();
+    let surveying = check::for_survey(launch.clone(), is_member)?;
+    let is_compiled = surveying == launch;
+    let words: Vec<_> = user_wrapper.chain(surveying).collect();
     let mut command = command(&words);
     // A proc macro may start a build of its own.
     command.env_remove(copy::OWN_BUILD);
@@ -67,8 +60,8 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
     let steps = || trial.as_ref().and_then(|slot| slot.steps().ok());
     let before = steps();
     let started = Instant::now();
-    let status = if is_member && env::var_os("GAMMA_ENDS_LONG_EVALUATION").is_some() {
-        until_long_evaluation(&mut command)?
+    let status = if is_member && is_own_build && is_compiled {
+        lints::run(&mut command, &plain)?
     } else {
         command.status()?
     };
@@ -83,26 +76,6 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
 
 fn status_of(command: &mut Command) -> io::Result<i32> {
     Ok(command.status()?.code().unwrap_or(1))
-}
-
-/// A plain build ends at this lint. With lints capped, an endless loop in a constant would not.
-fn until_long_evaluation(command: &mut Command) -> io::Result<ExitStatus> {
-    let mut child = command.stderr(Stdio::piped()).spawn()?;
-    let messages = BufReader::new(child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?);
-    let code = format!(r#""code":"{LONG_EVALUATION}""#);
-    for line in messages.split(b'\n') {
-        let line = String::from_utf8_lossy(&line?).into_owned();
-        if line.contains(&code) {
-            eprintln!(
-                "{}",
-                line.replace(r#""level":"warning""#, r#""level":"error""#)
-            );
-            child.kill()?;
-            break;
-        }
-        eprintln!("{line}");
-    }
-    child.wait()
 }
 
 pub fn rustdoc(args: &[OsString]) -> io::Result<i32> {

@@ -14,6 +14,7 @@ mod arguments;
 mod check;
 mod compile;
 mod copy;
+mod lints;
 #[cfg(feature = "replay")]
 mod recompile;
 mod record;
