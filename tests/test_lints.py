@@ -4,14 +4,14 @@ from crates import manifest
 
 SOURCE = """
     #![deny(warnings)]
-    // A comment that says allow(overflowing_literals) allows nothing.
-    pub fn denied() -> u8 { 255 }
-    #[allow(overflowing_literals)] pub fn allowed() -> u8 { 255 }
-    #[cfg_attr(any(), allow(overflowing_literals))] pub fn not_allowed() -> u8 { 255 }
+    // A comment that says allow(arithmetic_overflow) allows nothing.
+    pub fn denied(a: u8) -> u8 { a << 7 }
+    #[allow(arithmetic_overflow)] pub fn allowed(a: u8) -> u8 { a << 7 }
+    #[cfg_attr(any(), allow(arithmetic_overflow))] pub fn not_allowed(a: u8) -> u8 { a << 7 }
     pub fn by_manifest(a: [u8; 2]) -> u8 { a[1] }
     #[deny(unconditional_panic)] pub fn denied_again(a: [u8; 2]) -> u8 { a[1] }
     #[test] fn t() {
-        assert_eq!([denied(), allowed(), not_allowed()], [255; 3]);
+        assert_eq!([denied(1), allowed(1), not_allowed(1)], [128; 3]);
         assert_eq!([by_manifest([0, 7]), denied_again([0, 7])], [7; 2]);
     }
 """

@@ -8,7 +8,12 @@ from gamma_framework.rust.instrument.blame import arms_at, places_in, rejected_b
 from gamma_framework.rust.instrument.rendered import Rendered
 
 DENIED_LINTS = frozenset(
-    ("overflowing_literals", "unconditional_panic", "arithmetic_overflow", "long_running_const_eval")
+    (
+        "overflowing_literals",
+        "unconditional_panic",
+        "arithmetic_overflow",
+        "long_running_const_eval",
+    )
 )
 """The wrapper passes on a warning of these only where rustc would make it an error."""
 

@@ -3,7 +3,7 @@
 use crate::arguments::command;
 use crate::settings::{self, is_optimising};
 use crate::slot::Slot;
-use crate::{check, copy, lints, units};
+use crate::{check, copy, freestanding, lints, units};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command};
@@ -42,6 +42,9 @@ pub fn rustc(rustc: &OsStr, args: &[OsString]) -> io::Result<i32> {
         // `deprecated` carries the runtime's witness.
         let forced = lints::DENIED.iter().chain(&["deprecated"]);
         launch.extend(forced.map(|lint| format!("--force-warn={lint}").into()));
+    }
+    if is_member && copy::has_guards() && freestanding::may_lack_c_library(&launch) {
+        launch.push(freestanding::C_LIBRARY.into());
     }
     if is_building {
         units::prepare(&launch, is_member)?;

@@ -14,6 +14,7 @@ mod arguments;
 mod check;
 mod compile;
 mod copy;
+mod freestanding;
 mod lints;
 #[cfg(feature = "replay")]
 mod recompile;
