@@ -1,6 +1,12 @@
 """Each cause of a finding, from a real campaign."""
 
 import pytest
+from attrs import evolve
+
+from gamma_findings.causes import by_cause
+from gamma_framework.api import Outcome
+from gamma_framework.ground.model.without_tests import OUT_OF_TIME
+from gamma_framework.results.reading import read_report
 
 SOURCE = """
     use std::fmt;
@@ -22,6 +28,7 @@ SOURCE = """
     }
     pub fn parsed(text: &str) -> Result<u8, std::num::ParseIntError> { Ok(text.parse::<u8>()?) }
     pub fn swallowed(text: &str) -> Option<u8> { Some(text.parse::<u8>().ok()?) }
+    pub fn job(a: u32) -> u32 { if a == 8 { return a * 5; } if a == 9 { return a * 6; } a }
     pub fn boundary(len: usize) -> bool { len < 10 }
     pub fn scaled(a: u32, b: u32) -> (u32, Name) { (a + b, Name) }
     pub fn label(a: u32) -> String { if a == 1 { return "one".to_string(); } String::new() }
@@ -58,6 +65,7 @@ SOURCE = """
     mod tests {
         use super::*;
         #[test] fn small_branch() { assert_eq!((branch(3), arm(None), arm(Some(1))), (3, 0, 0)); }
+        #[test] fn works() { assert_eq!(job(3), 3); }
         #[test] fn parses() { assert_eq!(parsed("7"), Ok(7)); }
         #[test] fn may_panic() { let _ = std::panic::catch_unwind(|| swallowed("x")); }
         #[test] fn limits() { assert!(boundary(3) && !boundary(30)); }
@@ -151,7 +159,20 @@ def test_advice_opens_with_what_is_missing(run):
 
 def test_an_unreached_branch_names_the_test_that_comes_closest(run):
     test = finding_of(run, "branch", "a - 7")["test"]
-    assert (test["name"], test["file"], test["line"]) == ("tests::small_branch", "src/lib.rs", 55)
+    assert (test["name"], test["file"], test["line"]) == ("tests::small_branch", "src/lib.rs", 56)
+
+
+@pytest.mark.parametrize("missing", ["pending", "in other shards"])
+def test_only_the_uncovered_mutants_of_a_function_do_not_show_that_it_is_never_called(run, missing):
+    whole = read_report(run.artifacts / "gamma-report.json")
+    results = [r for r in whole.results if r.verdict.outcome is Outcome.UNCOVERED]
+    if missing == "pending":
+        results += [evolve(r, verdict=OUT_OF_TIME) for r in whole.results if r not in results]
+    report = evolve(whole, results=tuple(results), shard=None if missing == "pending" else (0, 2))
+    advice = " ".join(finding.advice for finding in by_cause(report))
+    assert "no test calls `never`" in advice
+    assert "no test calls `job`" not in advice
+    assert "no test makes `a == 8` true in `job`" in advice
 
 
 def test_a_question_mark_that_never_fails_costs_no_launch(crate):

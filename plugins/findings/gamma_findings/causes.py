@@ -16,7 +16,8 @@ from gamma_framework.api import Finding, Report
 def by_cause(report: Report) -> Iterator[Finding]:
     items = items_of(report)
     yield from take_minor(items, report.sources.values())
-    unreached = {item: unreached_in(item, not report.filtered) for item in items if item.undetected}
+    has_all_mutants = not (report.filtered or report.shard)
+    unreached = {item: unreached_in(item, has_all_mutants) for item in items if item.undetected}
     joined = join_constants(unreached, report.sources)
     everywhere = [each for item, own in unreached.items() if item not in joined for each in own]
     reached = (_reached_groups(item, own) for item, own in unreached.items() if item not in joined)

@@ -1,12 +1,22 @@
 """A report's judged mutants by function, each with its place in the syntax tree."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from attrs import define
 
-from gamma_framework.api import Lines, Mutant, Node, Outcome, Report, Result, Verdict, parse_source
+from gamma_framework.api import (
+    Lines,
+    Mutant,
+    Node,
+    Outcome,
+    Report,
+    Result,
+    Span,
+    Verdict,
+    parse_source,
+)
 
 _HOLDERS = ("function_item", "macro_rule", "const_item", "static_item")
 _OWNER = re.compile(r"(?:[<&]|'\w+ |mut |\w+::)*(\w+)")
@@ -49,6 +59,8 @@ class Item:
     mutants: list[Placed]
     """In source order."""
     lines: Lines
+    unjudged: Sequence[Span] = ()
+    """Where it has mutants with no verdict, which tests may well reach."""
 
     @property
     def undetected(self) -> list[Placed]:
@@ -102,13 +114,17 @@ def items_of(report: Report) -> list[Item]:
     files = {r.mutant.file for r in report.results if r.verdict.outcome.undetected}
     sources = {file: report.sources[file] for file in files & report.sources.keys()}
     parsed = {file: (parse_source(source), Lines(source)) for file, source in sources.items()}
+    unjudged: dict[tuple[str, str], list[Span]] = {}
+    for mutant in (result.mutant for result in report.results if result.verdict.unjudged):
+        unjudged.setdefault((mutant.file, mutant.item_path), []).append(mutant.span)
     items: dict[tuple[str, str], Item] = {}
     for result in sorted(filter(_is_judged, report.results), key=_source_order):
         mutant = result.mutant
         if mutant.file in parsed:
             (root, lines), key = parsed[mutant.file], (mutant.file, mutant.item_path)
-            item = items.get(key) or items.setdefault(key, Item(*key, [], lines))
-            item.mutants.append(Placed(mutant, result.verdict, root))
+            if key not in items:
+                items[key] = Item(*key, [], lines, unjudged.get(key, ()))
+            items[key].mutants.append(Placed(mutant, result.verdict, root))
     return list(items.values())
 
 

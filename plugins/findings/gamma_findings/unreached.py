@@ -41,6 +41,8 @@ def unreached_in(item: Item, has_all_mutants: bool) -> list[Unreached]:
     @cache
     def never_runs(region: Node) -> bool:
         """It has several branches and none is reached, or a mutant at its start is not."""
+        if any(map(region.span.covers, item.unjudged)):
+            return False
         own = inside(region.span)
         if (
             has_all_mutants
@@ -160,7 +162,8 @@ def _rest_of(item: Item, region: Node, first: Placed) -> tuple[Span, Group]:
         m for m in item.mutants if m.mutant.span.start >= span.start and span.covers(m.mutant.span)
     )
     reached = (m.mutant.span.start for m in later if not (m.is_uncovered or m.survived))
-    span = Span(span.start, max(first.mutant.span.end, next(reached, span.end)))
+    unjudged = (own.start for own in item.unjudged if span.covers(own))
+    span = Span(span.start, max(first.mutant.span.end, min([next(reached, span.end), *unjudged])))
     line = first.mutant.start.line
     advice = (
         f"no test gets as far as line {line} of {item.shown}. Give it an input that passes "
