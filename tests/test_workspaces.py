@@ -233,6 +233,26 @@ def test_cargo_decides_which_members_are_selected(crate):
     assert "1 mutant: 1 killed" in subject.gamma("run", *ONE, cwd="nested").stdout
 
 
+def test_a_mutant_is_judged_again_by_the_packages_of_its_run_that_can_reach_it(crate):
+    subject = crate(
+        {
+            "Cargo.toml": '[workspace]\nresolver = "2"\nmembers = ["base", "user", "other"]',
+            **{f"{name}/Cargo.toml": manifest(name) for name in ("base", "other")},
+            "user/Cargo.toml": manifest("user", extra='[dependencies]\nbase.path = "../base"'),
+            "base/src/lib.rs": "pub fn add(a: u32) -> u32 { a + 3 }\n#[test] fn t() { add(5); }",
+            "user/src/lib.rs": "#[test] fn t() { assert_eq!(base::add(5), 8) }",
+            "other/src/lib.rs": "#[test] fn t() {}",
+        }
+    )
+    ((name, outcome),) = subject.run(*ONE, "-p", "base", "-p", "other").verdicts.items()
+    again = subject.run(*ONE, "--mutant", name)
+    assert [outcome] == again.outcomes() == ["survived"]
+    assert "Adding" not in again.stderr
+    widened = subject.run(*ONE, "--mutant", name, "--workspace")
+    assert widened.outcomes() == ["killed"]
+    assert "Adding the tests of user\n" in widened.stderr
+
+
 def test_a_test_may_run_an_example(crate):
     test = """
         #[test] fn example() {

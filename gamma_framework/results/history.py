@@ -14,6 +14,7 @@ from gamma_framework.ground.model.shards import shard_of
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.ground.model.without_tests import INTERRUPTED, OUT_OF_TIME
+from gamma_framework.results.origins import Origin, origins_after
 
 FORMAT_VERSION = 1
 
@@ -49,8 +50,10 @@ class History:
     """The last run's options that decide which mutants exist, by their field in `Settings`."""
     listings: Mapping[str, Listing] = Factory(dict)
     """The latest of each file. A mutant that it covers and `records` lacks did not exist."""
+    origins: Mapping[str, Origin] = Factory(dict)
+    """By mutant id, for those that tests have judged."""
 
-    def after(self, report: Report, flags: Mapping[str, object]) -> "History":
+    def after(self, report: Report, flags: Mapping[str, object], run: Origin) -> "History":
         """A narrowed run says nothing of the mutants that it left out."""
         whole = {} if report.filtered else report.sources
         shard = report.shard or (0, 1)
@@ -76,7 +79,10 @@ class History:
         others = (case for case in self.tests if (case.package, case.suite) not in suites)
         tests = tuple(dict.fromkeys((*report.tests, *others, *killers)))
         kept = {f: old for f, old in self.listings.items() if existing is None or f in existing}
-        return History(records, tests, flags, kept | listed)
+        origins = origins_after(
+            {n: o for n, o in self.origins.items() if n in records}, report, run
+        )
+        return History(records, tests, flags, kept | listed, origins)
 
 
 def read_history(cache: Path) -> History:
@@ -96,7 +102,11 @@ def read_history(cache: Path) -> History:
     }
     flags = {k: tuple(v) if isinstance(v, list) else v for k, v in content["flags"].items()}
     listings = {file: Listing(*fields) for file, fields in content.get("listings", {}).items()}
-    return History(records, tests, flags, listings)
+    origins: dict[str, Origin] = {}
+    for fields, names in content.get("origins", ()):
+        origin = Origin._make(tuple(v) if isinstance(v, list) else v for v in fields)
+        origins |= dict.fromkeys(names, origin)
+    return History(records, tests, flags, listings, origins)
 
 
 def write_history(cache: Path, history: History) -> None:
@@ -107,7 +117,11 @@ def write_history(cache: Path, history: History) -> None:
         mutants.setdefault(file, {}).setdefault(item, []).append(entry)
     tests = [astuple(case) for case in history.tests]
     content = {"flags": history.flags, "tests": tests, "mutants": mutants}
-    write_document(cache / _NAME, FORMAT_VERSION, {**content, "listings": history.listings})
+    origins: dict[Origin, list[str]] = {}
+    for name, origin in history.origins.items():
+        origins.setdefault(origin, []).append(name)
+    later = {"listings": history.listings, "origins": list(origins.items())}
+    write_document(cache / _NAME, FORMAT_VERSION, {**content, **later})
 
 
 def recorded_at(cache: Path) -> float:

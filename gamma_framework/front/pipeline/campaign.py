@@ -28,9 +28,11 @@ from gamma_framework.results.gates import enforce
 from gamma_framework.results.publication import Publisher, open_publisher
 from gamma_framework.rust.baseline.idle_suites import name_idle_suites
 from gamma_framework.rust.baseline.measure import BaselineRunner
+from gamma_framework.rust.baseline.suite_times import SuiteTimes
 from gamma_framework.rust.baseline.users_run import unbuilt_error
 from gamma_framework.rust.cargo.toolchain import Toolchain
 from gamma_framework.rust.discovery.discovery import Discovery
+from gamma_framework.rust.discovery.same_packages import origin_of
 from gamma_framework.rust.instrument.builder import Builder, open_builder
 from gamma_framework.rust.instrument.compile_loop import CompileLoop, OriginalDoesNotBuildError
 from gamma_framework.rust.instrument.compiled_sources import SourcesChangedError
@@ -78,16 +80,20 @@ def _run(
         builder.cache,
     )
     project, settings = scope.project, scope.settings
-    past_runs = PastRuns(project.root, cache, settings, emit)
+    past_runs = PastRuns(project.root, cache, settings, origin_of(project, settings), emit)
 
     population = discovery.population()
     announce(population, settings.select, emit)
     packages, *later_package_sets = discovery.package_sets(population.mutants)
-    description, timing = discovery.describe(population), stopwatch.lap("discovery")
+    description = discovery.describe(population)
+    stopwatch.lap("discovery")
     if discovery.unplaced or not (population.mutants or description.diffed):
         discard_checkpoint(cache)
         mutated = scope.members.mutated
-        CompileLoop(population, mutated, builder, runners.local, may_restart).find_hidden_sources()
+        with stopwatch.phase("build"):
+            loop = CompileLoop(population, mutated, builder, runners.local, may_restart)
+            loop.find_hidden_sources()
+    timing = stopwatch.timed(StageResults())
     plan = empty_plan(population.mutants, description, scope, later_package_sets, timing)
     whole = WholeProject(project, settings, publisher, description.narrow, scope.toolchain)
     if description.diffed and not plan.mutants:
@@ -104,7 +110,7 @@ def _run(
     changed = _changed_ids(plan, past_runs, reuse) if budget else set()
 
     def judge() -> StageResults:
-        prepare = partial(build_and_measure, builder, runners, population)
+        prepare = partial(build_and_measure, builder, runners, stopwatch, population)
         checkpoint = prepare(plan, plan.mutants, packages, may_restart)
         hints = past_runs.killer_hints(discovery.changed_functions)
         in_time = budget.first_for(changed) if budget else None
@@ -112,15 +118,18 @@ def _run(
         return judge_package_sets(checkpoint, prepare, tools)
 
     if unchanged := reuse and reuse.unchanged_results():
-        judged = Judgement(unchanged + timing + stopwatch.lap("reuse"))
+        stopwatch.lap("reuse")
+        judged = Judgement(unchanged + timing)
     else:
+        stopwatch.lap("discovery")
         judged = until_stopped(judge, plan, runners, budget)
         if reuse:
             reuse.save(judged.results, changed)
     results = judged.results
     if not (judged.is_interrupted or judged.estimate):
-        results = prove_survivors(results, population, discovery.provers, builder)
+        results = prove_survivors(results, population, discovery.provers, builder, stopwatch)
 
+    results = stopwatch.timed(results)
     report = make_report(description, plan.mutants, results, settings.control.min_score)
     report = analyse(evolve(report, estimate=judged.estimate), project.root, registry)
     publish_and_gate(
@@ -137,6 +146,7 @@ def _changed_ids(plan: RunPlan, past_runs: PastRuns, reuse: VerdictReuse | None)
 def build_and_measure(
     builder: Builder,
     runners: Runners,
+    stopwatch: Stopwatch,
     population: Population,
     plan: RunPlan,
     mutants: Sequence[Mutant],
@@ -144,24 +154,27 @@ def build_and_measure(
     may_restart: bool = False,
 ) -> Checkpoint:
     """Makes `plan` ready for the tests of `packages` to judge `mutants`, and stores it."""
-    stopwatch, timing = Stopwatch(), StageResults()
+    times = SuiteTimes(stopwatch.baseline_suites)
     population = evolve(population, mutants=tuple(mutants))
     while True:
         with contextlib.suppress(DifferenceRemovedError):
-            loop = CompileLoop(population, packages, builder, runners.local, may_restart)
-            runners.warm_up(loop.driver.wrapper)
-            file = new_ledger(builder.emit)
             try:
-                build = loop.build()
-                timing += stopwatch.lap("build")
+                with stopwatch.phase("build"):
+                    loop = CompileLoop(population, packages, builder, runners.local, may_restart)
+                    runners.warm_up(loop.driver.wrapper)
+                    file = new_ledger(builder.emit)
+                    build = loop.build()
                 # If a test fails only because of some guards, `measure` builds again without them.
-                baseline = BaselineRunner(loop, packages, builder, runners, file.ledger)
-                build, tests, found = baseline.measure(build)
+                with stopwatch.phase("baseline"):
+                    baseline = BaselineRunner(loop, packages, builder, runners, file.ledger, times)
+                    build, tests, found = baseline.measure(build)
+                    builder.retain(build.retained)
             except OriginalDoesNotBuildError as error:
-                raise unbuilt_error(error.build, builder, runners) from None
-            builder.retain(build.retained)
+                with stopwatch.phase("build"):
+                    raise unbuilt_error(error.build, builder, runners) from None
             if build.guards.activations:
                 found += name_idle_suites(tests.baseline, plan.description, builder.emit)
-            found += timing + stopwatch.lap("baseline")
             built = with_build(plan, mutants, build, tests, found)
-            return Checkpoint.begin(built, builder.cache, file)
+            built = evolve(built, known=stopwatch.timed(built.known))
+            stopwatch.watch_lane(checkpoint := Checkpoint.begin(built, builder.cache, file))
+            return checkpoint

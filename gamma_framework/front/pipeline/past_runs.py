@@ -10,11 +10,15 @@ from gamma_framework.ground.settings.options import Settings
 from gamma_framework.judging.killer_hints import KillerHints
 from gamma_framework.results.hints import read_hints, update_hints
 from gamma_framework.results.history import History, read_history, write_history
+from gamma_framework.results.origins import Origin
 
 
 class PastRuns:
-    def __init__(self, root: Path, cache: Path, settings: Settings, emit: Listener) -> None:
+    def __init__(
+        self, root: Path, cache: Path, settings: Settings, origin: Origin, emit: Listener
+    ) -> None:
         self._root = root
+        self._origin = origin
         self._cache = cache
         self._settings = settings
         self._emit = emit
@@ -45,7 +49,7 @@ class PastRuns:
         return {m.id for m in mutants if (m.file, m.item_path) in items}
 
     def record(self, report: Report) -> None:
-        self._stored = self._stored.after(report, self._settings.mutant_options)
+        self._stored = self._stored.after(report, self._settings.mutant_options, self._origin)
         write_history(self._cache, self._stored)
 
     def update_hints_file(self) -> None:

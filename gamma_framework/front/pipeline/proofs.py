@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from attrs import frozen
 
 from gamma_framework.api import BuildProver, Prover
+from gamma_framework.front.pipeline.stopwatch import Stopwatch
 from gamma_framework.ground.model.events import Caution, Status
 from gamma_framework.ground.model.mutant import Population
 from gamma_framework.ground.model.project import Package
@@ -26,7 +27,11 @@ class _ProverBuild(CargoAccess):
 
 
 def prove_survivors(
-    results: StageResults, population: Population, provers: Mapping[str, Prover], builder: Builder
+    results: StageResults,
+    population: Population,
+    provers: Mapping[str, Prover],
+    builder: Builder,
+    stopwatch: Stopwatch,
 ) -> StageResults:
     scope, emit = builder.scope, builder.emit
     for name, prover in provers.items():
@@ -35,9 +40,11 @@ def prove_survivors(
         if not (survivors and isinstance(prover, BuildProver)):
             continue
         emit(Status("Proving", f"{counted(len(survivors), 'survivor')} with {name}"))
-        _, driver = builder.prepare_plain_copy(population.sources, scope.members.built)
+        with stopwatch.phase("proving"):
+            _, driver = builder.prepare_plain_copy(population.sources, scope.members.built)
         try:
-            proofs = prover.prove_survivors(survivors, _ProverBuild(driver, scope.built))
+            with stopwatch.phase("proving"):
+                proofs = prover.prove_survivors(survivors, _ProverBuild(driver, scope.built))
         except Exception as error:
             emit(Caution(f"the {name} prover failed, so its mutants stay: {error}"))
             continue

@@ -13,6 +13,7 @@ from gamma_framework.front.pipeline.package_sets import judge_package_sets
 from gamma_framework.front.pipeline.past_runs import PastRuns
 from gamma_framework.front.pipeline.publishing import analyse, publish_and_gate
 from gamma_framework.front.pipeline.stopping import time_budget_of, until_stopped
+from gamma_framework.front.pipeline.stopwatch import Stopwatch
 from gamma_framework.front.pipeline.whole_project import WholeProject
 from gamma_framework.ground.model.events import Status
 from gamma_framework.ground.model.mutant import Mutant, Population
@@ -22,6 +23,7 @@ from gamma_framework.ground.registry.plugins import Registry
 from gamma_framework.ground.settings.options import Select, Settings
 from gamma_framework.judging.runners import open_runners
 from gamma_framework.results.assembly import make_report
+from gamma_framework.results.origins import Origin
 from gamma_framework.results.publication import open_publisher
 from gamma_framework.rust.builds.plain_edits import RebuildUnavailable
 from gamma_framework.rust.discovery.scope import BuildScope, artifact_folder
@@ -45,16 +47,19 @@ def resume_campaign(project: Project, given: Settings) -> None:
         opted_in = kept.tests.allow_unprotected or given.tests.allow_unprotected
         tests = evolve(kept.tests, allow_unprotected=opted_in)
         settings = evolve(given, tests=tests, memory=kept.memory, plugins=kept.plugins)
-        past_runs = PastRuns(project.root, cache, given, emit)
         runners = stack.enter_context(
             open_runners(Registry(kept.plugin_options), settings, project.root, cache)
         )
         checkpoint = stored.reopen(runners.harnesses, emit)
         plan, sources = checkpoint.plan, checkpoint.plan.description.sources
+        past_runs = PastRuns(project.root, cache, given, _stored_origin(plan), emit)
         publisher.set_aside_last_reports()
         guarded = plan.guards.activations.keys()
         done = len(guarded & checkpoint.file.ledger.verdicts.keys())
         emit(Status("Resuming", f"{done:,} of {counted(len(guarded), 'mutant')} are judged"))
+        stopwatch = Stopwatch()
+        stopwatch.go_on_from(plan.known.statistics)
+        stopwatch.watch_lane(checkpoint)
 
         @functools.cache
         def builder() -> Builder:
@@ -66,17 +71,25 @@ def resume_campaign(project: Project, given: Settings) -> None:
             plan: RunPlan, mutants: Sequence[Mutant], packages: Sequence[str]
         ) -> Checkpoint:
             population = Population(plan.mutants, sources, tuple(sources))
-            return build_and_measure(builder(), runners, population, plan, mutants, packages)
+            return build_and_measure(
+                builder(), runners, stopwatch, population, plan, mutants, packages
+            )
 
         tools = JudgingTools(runners, builder, past_runs.killer_hints(), emit, budget)
         judge = functools.partial(judge_package_sets, checkpoint, prepare, tools)
         judged = until_stopped(judge, plan, runners, budget)
         report = make_report(
-            plan.description, plan.mutants, judged.results, given.control.min_score
+            plan.description, plan.mutants, stopwatch.timed(judged.results), given.control.min_score
         )
         report = analyse(evolve(report, estimate=judged.estimate), project.root, registry)
         publish = WholeProject(project, settings, publisher, plan.description.narrow).publish
         publish_and_gate(report, publish, past_runs, given.control, cache, judged.is_interrupted)
+
+
+def _stored_origin(plan: RunPlan) -> Origin:
+    tests, building = plan.settings.tests, plan.settings.building
+    packages = building.members.mutated if building and not plan.description.diffed else ()
+    return Origin(packages, False, tests.test_packages, tests.test_workspace, tests.own_tests)
 
 
 def _stored_scope(

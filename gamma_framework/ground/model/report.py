@@ -40,6 +40,12 @@ class Statistics:
     """`protected`, `partly protected` or `unprotected`, for files outside the scratch space."""
     ignored_tests: int = 0
     """The tests that are marked as ignored, and so did not judge."""
+    baseline_suites: Mapping[str, float] = Factory(dict)
+    """By suite, the seconds of its trials in the baseline. One that was stopped counts too."""
+    lane_suites: Mapping[str, float] = Factory(dict)
+    """The same for the trials of plain edits that ended."""
+    lane_files: Mapping[str, int] = Factory(dict)
+    """By file, how many mutants had a build of their own, or were waiting for one."""
 
 
 @frozen

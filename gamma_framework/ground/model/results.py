@@ -1,5 +1,6 @@
 """What a campaign was asked, and what it has found. A report is made of the two."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from attrs import Factory, frozen
@@ -81,6 +82,9 @@ def _added(first: Statistics, later: Statistics) -> Statistics:
         spared=first.spared + later.spared,
         files=host.files,
         ignored_tests=first.ignored_tests + later.ignored_tests,
+        baseline_suites=_added_seconds(first.baseline_suites, later.baseline_suites),
+        lane_suites=_added_seconds(first.lane_suites, later.lane_suites),
+        lane_files=dict(Counter(first.lane_files) + Counter(later.lane_files)),
     )
 
 

@@ -27,6 +27,7 @@ from gamma_framework.rust.baseline.expansions import HARNESS, measure_expansions
 from gamma_framework.rust.baseline.failures import run_unmutated
 from gamma_framework.rust.baseline.remedies import Remedies
 from gamma_framework.rust.baseline.sampling import Sample, Sampler
+from gamma_framework.rust.baseline.suite_times import SuiteTimes
 from gamma_framework.rust.baseline.suites import FinishedBuild, SuiteCollector
 from gamma_framework.rust.cargo.messages import BuildOutput
 from gamma_framework.rust.cargo.protected_tools import copy_refused_files
@@ -78,11 +79,12 @@ class BaselineRunner:
         builder: Builder,
         runners: Runners,
         ledger: Ledger,
+        times: SuiteTimes,
     ) -> None:
         self._compile_loop = compile_loop
         self._builder, self._runners = builder, runners
         self._scope, self._cache, self._emit = builder.scope, builder.cache, builder.emit
-        self._ledger = ledger
+        self._ledger, self._times = ledger, times
         self._collector = SuiteCollector(
             runners.harnesses,
             self._scope.judging_tests,
@@ -97,6 +99,15 @@ class BaselineRunner:
         self, build: InstrumentedBuild
     ) -> tuple[InstrumentedBuild, MeasuredTests, StageResults]:
         """While tests fail, tries one remedy after another. Returns the build that passed."""
+        self._ledger.on_entry.append(self._times.add)
+        try:
+            return self._measure(build)
+        finally:
+            self._ledger.on_entry.remove(self._times.add)
+
+    def _measure(
+        self, build: InstrumentedBuild
+    ) -> tuple[InstrumentedBuild, MeasuredTests, StageResults]:
         collector, loop, driver = self._collector, self._compile_loop, self._collector.driver
         ceiling = self._scope.settings.memory.baseline_memory_limit
         limits = Limits(wall=_MOST_SECONDS, memory=size_of(ceiling) if ceiling else None)
@@ -113,7 +124,8 @@ class BaselineRunner:
             self._emit(Status("Testing", f"{_count(runnables)} with no mutant{note}"))
             traces = bool(build.guards.traced_functions)
             sampler = Sampler(scheduler, limits, build.site_count, traces)
-            run = run_unmutated(sampler, runnables, suspects)
+            with self._times.running_in_order(runnables):
+                run = run_unmutated(sampler, runnables, suspects)
             if copy_refused_files(self._runners.local, collector.scratch):
                 continue
             if not run.failures:

@@ -27,6 +27,7 @@ from gamma_framework.rust.discovery.modules import ModuleFinder
 from gamma_framework.rust.discovery.mutate import MutantGenerator
 from gamma_framework.rust.discovery.packages import choose_members
 from gamma_framework.rust.discovery.population import discover
+from gamma_framework.rust.discovery.same_packages import as_when_found, may_reach
 from gamma_framework.rust.discovery.scope import BuildScope, artifact_folder, compiled_files
 from gamma_framework.rust.discovery.selectors import Matches, described, selection_of
 from gamma_framework.rust.discovery.skipped_changes import skipped_changes
@@ -45,6 +46,8 @@ class Discovery:
         self._narrow = settings.narrowed or select.only_survivors or in_member
         cache = settings.cache.cache_dir or default_cache(project.root)
         self.selection = selection_of(select, project, artifact_folder(project, settings), cache)
+        if self.selection.changed is None:
+            settings = as_when_found(project, settings, self.selection.origins)
         changed, items = self.selection.changed, self.selection.items
         self._all_constants = settings.build.rebuild_lane or self.selection.ids is not None
         all_are_default = len(project.default_packages) == len(project.packages)
@@ -54,7 +57,7 @@ class Discovery:
         """The members with a changed Rust file that no target is known to include."""
         touched = {o.package.name for o in self._owners.values() if o.target.is_product}
         touched |= self.unplaced
-        members = choose_members(project, select, settings.tests, touched)
+        members = choose_members(project, settings.select, settings.tests, touched)
         self.scope = BuildScope.of(project, settings, members, toolchain)
         self.registry = Registry(settings.plugin_options)
         self.catalogue = Catalogue.load(self.registry)
@@ -102,9 +105,17 @@ class Discovery:
 
     def package_sets(self, mutants: Sequence[Mutant]) -> list[tuple[str, ...]]:
         changed = {owner.package.name for owner in self._owners.values()}
-        return self.scope.judging_tests.package_sets(
-            mutants, changed if self.selection.takes_few else None
-        )
+        judging_tests, origins = self.scope.judging_tests, self.selection.origins
+        sets = judging_tests.package_sets(mutants, changed if self.selection.takes_few else None)
+        if (
+            not origins
+            or judging_tests.options.test_workspace
+            or judging_tests.options.test_packages
+        ):
+            return sets
+        reaching = may_reach(self.project, {mutant.package for mutant in mutants}, origins)
+        kept = (tuple(name for name in names if name in reaching) for names in sets)
+        return [names for names in kept if names] or sets
 
     @property
     def changed_functions(self) -> set[str]:

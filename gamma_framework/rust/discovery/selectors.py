@@ -14,7 +14,7 @@ from gamma_framework.ground.model.project import Project
 from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.ground.settings.options import NARROWING, Select
 from gamma_framework.ground.syntax.tree import parse_expression
-from gamma_framework.results.history import Record, read_history
+from gamma_framework.results.history import History, Record, read_history
 from gamma_framework.results.publication import last_report
 from gamma_framework.results.reading import read_report
 from gamma_framework.results.whole_project import stored_reports
@@ -46,7 +46,8 @@ def selection_of(select: Select, project: Project, artifacts: Path, cache: Path)
     findings = named_findings(select.mutants, artifacts)
     members = {mutant.id: mutant for own in findings.values() for mutant in own}
     ids = frozenset({*select.mutants, *members} - findings.keys()) if select.mutants else None
-    records = read_history(cache).records if ids or select.only_survivors else {}
+    history = read_history(cache) if ids or select.only_survivors else History()
+    records, origins = history.records, history.origins
     if select.only_survivors:
         survivors = _survivors(artifacts, records)
         ids = survivors if ids is None else ids & survivors
@@ -59,6 +60,7 @@ def selection_of(select: Select, project: Project, artifacts: Path, cache: Path)
         ids=ids,
         items=None if ids is None else _items(ids, {**records, **members}),
         findings={name: [mutant.id for mutant in own] for name, own in findings.items()},
+        origins=list({origins[name] for name in ids}) if ids and ids <= origins.keys() else (),
         shard=_shard(select.shard_index, select.shard_count),
     )
 

@@ -183,6 +183,7 @@ class VerdictReuse:
                 verdicts[mutant.id] = past
         waiting = (n for n in changed if n in results.verdicts and results.verdicts[n].unjudged)
         statistics = evolve(results.statistics, phases={}, spent={}, rounds=0, launches=0, spared=0)
+        statistics = evolve(statistics, baseline_suites={}, lane_suites={}, lane_files={})
         tests = results.tests or self._stored.baseline.tests
         stored = StoredVerdicts(
             self._inputs.others,

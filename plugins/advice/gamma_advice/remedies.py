@@ -1,7 +1,7 @@
 """Advice on what to change. Each piece appears only when a figure calls for it, and quotes it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from gamma_advice.markdown import code, share
 from gamma_framework.api import Outcome, Report, counted
@@ -14,7 +14,7 @@ _LONG_SWEEP_SECONDS = 600.0
 def remedies(report: Report) -> list[str]:
     """The advice for the longest phase comes first."""
     phases = report.statistics.phases
-    rules = {"build": _build, "baseline": _baseline, "sweep": _sweep}
+    rules = {"build": _build, "baseline": _baseline, "sweep": _sweep, "lane": _lane}
     return [
         remedy
         for phase in sorted(rules, key=lambda phase: -phases.get(phase, 0))
@@ -34,6 +34,14 @@ def _build(report: Report, seconds: float) -> Iterator[str]:
         f"**The build took {seconds:,.1f} s.** If it began with an empty cache, as in CI, keep the "
         "folder that `--cache-dir` names between runs, so that dependencies are built once."
     )
+    files = Counter(
+        r.mutant.file for r in report.results if r.verdict.outcome is not Outcome.IGNORED
+    )
+    if len(files) > 1 and (most := files.most_common(1)[0])[1] > files.total() / 2:
+        yield (
+            f"**{code(most[0])} holds {share(most[1], files.total())} of the mutants to compile.** "
+            "`--exclude-file` leaves it out."
+        )
     rounds = report.statistics.rounds
     unviable = Counter(
         result.mutant.mutator
@@ -50,10 +58,31 @@ def _build(report: Report, seconds: float) -> Iterator[str]:
 
 
 def _baseline(report: Report, seconds: float) -> Iterator[str]:
+    slowest = _slowest_suite(report.statistics.baseline_suites)
     yield (
-        f"**The tests took {seconds:,.1f} s before any mutant ran.** `--exclude-test` leaves out a "
-        "slow test target. Mutants that only it kills then count as undetected."
+        f"**The tests took {seconds:,.1f} s before any mutant ran.** {slowest}`--exclude-test` "
+        "leaves out a slow test target. Mutants that only it kills then count as undetected."
     )
+
+
+def _lane(report: Report, seconds: float) -> Iterator[str]:
+    files, suites = Counter(report.statistics.lane_files), report.statistics.lane_suites
+    advice = f"**Mutants that need a build of their own took {seconds:,.1f} s.** "
+    for file, count in files.most_common(1):
+        advice += f"{code(file)} has {count:,} of the {files.total():,}. "
+    yield f"{advice}`--exclude-file` leaves out a file, and `// gamma::skip` an item."
+    if max(suites.values(), default=0) > seconds / 4:
+        yield (
+            f"**Tests took much of the time of those mutants.** {_slowest_suite(suites)}Make it "
+            "faster, or leave it out with `--exclude-test`."
+        )
+
+
+def _slowest_suite(suites: Mapping[str, float]) -> str:
+    if not suites:
+        return ""
+    name = max(suites, key=suites.__getitem__)
+    return f"The slowest suite, {code(name)}, ran for {suites[name]:,.1f} s. "
 
 
 def _sweep(report: Report, seconds: float) -> Iterator[str]:

@@ -38,6 +38,10 @@ CAUSES = {
     "--cache-dir": report({"build": 60}),
     "--mutators": report({"build": 60}, rounds=5),
     "before any mutant": report({"baseline": 60}),
+    "`shop test/slow`, ran for 58.0 s": report(
+        {"lane": 60}, lane_suites={"shop lib": 1, "shop test/slow": 58}
+    ),
+    "`b.rs` has 9 of the 10": report({"lane": 60}, lane_files={"a.rs": 1, "b.rs": 9}),
     "--jobs": report({"sweep": 60}, jobs=1),
     "--shard-count": report({"sweep": 900}),
     "--test-timeout-multiplier": report({"sweep": 60}, spent={"timeout": 30, "killed": 30}),
@@ -57,6 +61,11 @@ def test_every_option_that_is_named_exists():
     usage = subprocess.run([*GAMMA, "run", "--help"], capture_output=True, check=True).stdout
     named = set(re.findall(r"`(--[a-z-]+)", "".join(map(render, CAUSES.values()))))
     assert named <= set(re.findall(r"--[a-z-]+", usage.decode(errors="replace")))
+
+
+def test_a_long_baseline_names_its_slowest_suite():
+    slow = report({"baseline": 60}, baseline_suites={"shop lib": 1, "shop test/slow": 58})
+    assert "`shop test/slow`, ran for 58.0 s" in render(slow)
 
 
 def test_a_short_or_even_campaign_gets_no_advice():

@@ -1,5 +1,6 @@
 """Makes the `Ledger` of a single campaign's report, and joins several into one."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from gamma_framework.api import Ledger, Outcome, Report, Run, Slice, Stamp, Statistics
@@ -68,6 +69,9 @@ def total(runs: Sequence[Run]) -> Statistics:
         spared=sum(one.spared for one in each),
         files=max(protection) if len(protection) == 1 else "partly protected" * any(protection),
         ignored_tests=max((one.ignored_tests for one in each), default=0),
+        baseline_suites=_summed([one.baseline_suites for one in each]),
+        lane_suites=_summed([one.lane_suites for one in each]),
+        lane_files=dict(sum((Counter(one.lane_files) for one in each), Counter[str]())),
     )
 
 
