@@ -255,8 +255,9 @@ def test_a_constant_that_never_ends_is_unviable_as_it_is_for_rustc(crate):
         pub const N: u32 = count();
         #[test] fn t() { assert_eq!(N, 16) }
     """)
-    (mutant,) = subject.run(*MUL, status=3).mutants
-    assert mutant["outcome"] == "unviable"
+    run = subject.run(*MUL, status=3)
+    (mutant,) = run.mutants
+    assert (mutant["outcome"], run.rebuilt) == ("unviable", 0)
     assert mutant["statusReason"].startswith("long_running_const_eval")
 
 

@@ -1,6 +1,6 @@
 """Computes the constants under each mutant that can change one, as the compiler would.
 
-A constant that panics fails a plain build. One that a type or a pattern
+A constant that panics, or that takes too long, fails a plain build. One that a type or a pattern
 needs cannot change at run time, so a mutant that changes it gets a build of its own.
 """
 
@@ -10,21 +10,24 @@ from concurrent.futures import ThreadPoolExecutor
 from attrs import evolve
 
 from gamma_framework.ground.model.suite import Binary
-from gamma_framework.ground.model.trial import Evidence, Limits, Need, Trial
+from gamma_framework.ground.model.trial import Evidence, Limits, Need, Stop, Trial
 from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.ground.model.without_tests import UNGUARDABLE, unviable
 from gamma_framework.judging.process import slot
 from gamma_framework.judging.runners import Runners
 from gamma_framework.judging.thresholds import CONSTANT_STEPS
+from gamma_framework.rust.cargo.driver import Driver
 from gamma_framework.rust.instrument.build import InstrumentedBuild
+from gamma_framework.rust.instrument.lints import may_allow_long_evaluation
 
 _CHANGED, _EVALUATED = 128, 88
 _LIMITS = Limits(wall=60, memory=2 << 30)
 _PANICS = unviable("E0080: a constant cannot be evaluated")
+_NEVER_ENDS = unviable("long_running_const_eval: constant evaluation is taking a long time")
 
 
 def with_constants_evaluated(
-    build: InstrumentedBuild, binaries: Sequence[Binary], runners: Runners
+    build: InstrumentedBuild, binaries: Sequence[Binary], runners: Runners, driver: Driver
 ) -> InstrumentedBuild:
     constants, guards = build.constants, build.guards
     if not constants.mutants:
@@ -62,6 +65,9 @@ def with_constants_evaluated(
     exposed = guards.rebuilt_if_undetected | {name for name in found if found[name][1]}
     build = evolve(build, guards=evolve(guards, rebuilt_if_undetected=exposed))
     verdicts = {name: verdict for name, (verdict, _) in found.items() if verdict}
+    endless = [name for name, verdict in verdicts.items() if verdict == _NEVER_ENDS]
+    if endless and may_allow_long_evaluation(driver):
+        verdicts |= dict.fromkeys(endless, UNGUARDABLE)
     return build.without(unseen & guards.activations.keys()).settling(verdicts)
 
 
@@ -82,6 +88,7 @@ def _with_new_constants(
 
 
 def _failure(seen: Evidence) -> Verdict:
-    """Only rustc knows how long a constant may take, so one that runs on gets a build."""
+    if seen.stop is Stop.STEPS:
+        return _NEVER_ENDS
     has_panicked = seen.stop is None and seen.activated and b"panicked at" in seen.output
     return _PANICS if has_panicked else UNGUARDABLE

@@ -138,7 +138,7 @@ class BaselineRunner:
         unseen = {mutant.id for mutant in loop.mutants if mutant.package in packages}
         needed = build.guards.rebuilt_if_undetected | unseen
         build = evolve(build, guards=evolve(build.guards, rebuilt_if_undetected=needed))
-        build = with_constants_evaluated(build, finished.binaries, self._runners)
+        build = with_constants_evaluated(build, finished.binaries, self._runners, driver)
         peak = max((case.memory for case in baseline.cases), default=0)
         statistics = Statistics(
             rounds=build.rounds,

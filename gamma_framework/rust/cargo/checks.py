@@ -61,13 +61,13 @@ def check(
     wrapper: Path,
     root: Path,
     seconds: float | None,
-    only_expands: bool = False,
+    job: str = "--check",
 ) -> list[Diagnostic]:
     """The errors of them all. None waits for another, since each uses what Cargo left.
 
-    With `only_expands`, rustc leaves out the tests, and stops once it has expanded the macros.
+    With `--expand`, rustc leaves out the tests, and stops once it has expanded the macros.
+    With `--forbid`, it rejects any attribute that lowers `long_running_const_eval`.
     """
-    job = "--expand" if only_expands else "--check"
 
     def errors_of(crate: Crate) -> list[Diagnostic]:
         with tempfile.TemporaryDirectory(dir=crate.record.parent.parent) as output:

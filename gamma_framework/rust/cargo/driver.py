@@ -105,10 +105,17 @@ class Driver:
         crates = recorded_crates(self._commands.with_suffix(".unread"), self.root)
         return sorted(crates, key=lambda crate: -crate.record.stat().st_mtime_ns)
 
+    def all_crates(self) -> list[Crate]:
+        """Those of all builds of the schema, including the ones that Cargo has found fresh."""
+        self._keep_commands()
+        return recorded_crates(self._commands.with_suffix(".all"), self.root)
+
     def _keep_commands(self) -> None:
-        for folder in (self._commands, unread := self._commands.with_suffix(".unread")):
+        unread, every = self._commands.with_suffix(".unread"), self._commands.with_suffix(".all")
+        for folder in (self._commands, unread, every):
             folder.mkdir(parents=True, exist_ok=True)
         for record in self._commands.iterdir():
+            shutil.copyfile(record, every / record.name)
             record.replace(unread / record.name)
 
     @property

@@ -116,7 +116,7 @@ class CompiledSources:
                 undo.callback(files.set_time, path, modified)
                 undo.callback(files.write, path, text)
                 files.write(path, text + _NOT_RUST)
-            errors = checks.check([crate], driver.wrapper, root, None, only_expands=True)
+            errors = checks.check([crate], driver.wrapper, root, None, job="--expand")
         rejected = {os.path.realpath(root / p.file) for error in errors for p in error.primary}
         return [name for name in names if str(root / name) in rejected]
 

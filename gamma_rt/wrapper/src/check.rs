@@ -4,6 +4,7 @@
 //! workspace is also written down, in a survey or not, so that Gamma can check any crate again
 //! with no Cargo, and with no wait for the crates that it uses.
 
+use crate::lints::LONG_EVALUATION;
 use crate::record::{encoded, Recorded};
 use crate::units::{is_test, libraries, output_of, values_of};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
@@ -12,6 +13,7 @@ use std::path::Path;
 use std::{env, fs, io};
 
 const SURVEYED: &str = "surveyed";
+pub const JOBS: [&str; 3] = ["--check", "--expand", "--forbid"];
 
 pub fn note(launch: &[OsString]) -> io::Result<()> {
     match (env::var_os("GAMMA_CHECKS"), output_of(launch)) {
@@ -59,19 +61,23 @@ pub fn for_survey(launch: Vec<OsString>, is_ours: bool) -> io::Result<Vec<OsStri
 }
 
 /// Checks the crate of a command that `note` wrote down, and writes its output in `folder`.
-pub fn again(record: &Path, folder: &OsStr, only_expands: bool) -> io::Result<i32> {
+pub fn again(record: &Path, folder: &OsStr, job: &OsStr) -> io::Result<i32> {
     let recorded = Recorded::read(record)?;
-    let (emit, tests): (_, &[_]) = match only_expands {
-        true => ("--emit=dep-info", &["--test"]),
-        false => ("--emit=metadata", &[]),
+    let (emit, dropped): (_, &[_]) = match job.to_str() {
+        Some("--expand") => ("--emit=dep-info", &["--test"]),
+        Some("--forbid") => ("--emit=metadata", &["--cap-lints=", "--force-warn="]),
+        _ => ("--emit=metadata", &[]),
     };
     let options = [emit, "--json=diagnostic-short", "--out-dir"].map(OsStr::new);
     let options = [&options[..], &[folder]].concat();
-    let launch = checking(
+    let mut launch = checking(
         &recorded.launch,
-        &[&["--out-dir", "--json="], tests].concat(),
+        &[&["--out-dir", "--json="], dropped].concat(),
         &options,
     );
+    if job == "--forbid" {
+        launch.push(format!("--forbid={LONG_EVALUATION}").into());
+    }
     let mut command = recorded.command(&launch);
     Ok(command
         .env_remove("GAMMA_SLOT")

@@ -13,7 +13,9 @@ pub fn may_lack_c_library(launch: &[OsString]) -> bool {
     let is_glibc = |name: &str| name.ends_with("-linux-gnu");
     let has = |text: &str| launch.iter().any(|w| w.to_string_lossy().contains(text));
     cfg!(all(target_os = "linux", target_env = "gnu"))
-        && target(launch).map_or(true, |name| is_glibc(&name.to_string_lossy()))
+        && target(launch)
+            .iter()
+            .all(|name| is_glibc(&name.to_string_lossy()))
         && values_of("--crate-type", launch).any(|kind| kind == "bin")
         && !has("+crt-static")
 }

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::process::{self, Command, ExitStatus, Stdio};
 use std::{env, fs};
 
-const LONG_EVALUATION: &str = "long_running_const_eval";
+pub const LONG_EVALUATION: &str = "long_running_const_eval";
 const ERROR: &str = r#""level":"error""#;
 
 /// These fail a plain build by default, so a mutant that trips one is unviable.
@@ -29,7 +29,7 @@ pub fn run(compile: &mut Command, plain: &[OsString]) -> io::Result<ExitStatus> 
     let ends_early = env::var_os("GAMMA_ENDS_LONG_EVALUATION").is_some();
     let mut child = compile.stderr(Stdio::piped()).spawn()?;
     let messages = BufReader::new(child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?);
-    let mut held = Vec::new();
+    let (mut held, mut answer) = (Vec::new(), None);
     for line in messages.split(b'\n') {
         let line = String::from_utf8_lossy(&line?).into_owned();
         let Some((lint, _)) = lint_and_place(&line) else {
@@ -37,9 +37,12 @@ pub fn run(compile: &mut Command, plain: &[OsString]) -> io::Result<ExitStatus> 
             continue;
         };
         // A plain build ends at this lint. With lints capped, an endless loop would not.
-        if ends_early && lint == LONG_EVALUATION && !held.contains(&line) {
-            let (_, printed) = compiled(plain, &[])?;
-            if let Some(error) = same_in(&printed, &line).filter(|same| same.contains(ERROR)) {
+        if ends_early && lint == LONG_EVALUATION {
+            let (_, printed) = match &mut answer {
+                Some(known) => known,
+                unknown => unknown.insert(compiled(plain, &[])?),
+            };
+            if let Some(error) = same_in(printed, &line).filter(|same| same.contains(ERROR)) {
                 eprintln!("{error}");
                 child.kill()?;
                 break;
@@ -49,15 +52,19 @@ pub fn run(compile: &mut Command, plain: &[OsString]) -> io::Result<ExitStatus> 
     }
     let status = child.wait()?;
     if status.success() && !held.is_empty() {
-        for line in denied(held, plain)? {
+        let answer = answer.map_or_else(|| compiled(plain, &[]), Ok)?;
+        for line in denied(held, plain, answer)? {
             eprintln!("{line}");
         }
     }
     Ok(status)
 }
 
-fn denied(mut warnings: Vec<String>, plain: &[OsString]) -> io::Result<Vec<String>> {
-    let (succeeded, printed) = compiled(plain, &[])?;
+fn denied(
+    mut warnings: Vec<String>,
+    plain: &[OsString],
+    (succeeded, printed): (bool, String),
+) -> io::Result<Vec<String>> {
     // The error of another lint may have stopped rustc before it came to some of these.
     let is_silent = |line: &String| same_in(&printed, line).is_none();
     let unstopped = match !succeeded && warnings.iter().any(is_silent) {

@@ -4,7 +4,8 @@
 //!   caps lints in the workspace's members. No manifest or lock file changes.
 //! - `gamma-wrapper --redirect OUT ERR LAUNCH...` runs a tool inside a trial, with its output in files.
 //! - `gamma-wrapper --check RECORD FOLDER` looks for errors in a crate that Cargo has compiled.
-//!   With `--expand`, it only reads the crate's source, with no tests.
+//!   With `--expand`, it only reads the crate's source, with no tests. With `--forbid`, any
+//!   attribute that lets a constant run long is an error.
 //! - `gamma-rustdoc ARGS...`, as `RUSTDOC`, does the same for doctests.
 //! - `record-STATUS ARGS...` and `keep-STATUS ARGS...` write down a launch instead of making it.
 //! - `replay test|doctests PATH LAUNCH...` compiles tests again under a proc macro's mutant.
@@ -73,8 +74,8 @@ fn run() -> io::Result<i32> {
             }
             Ok(command.args(rest).status()?.code().unwrap_or(1))
         }
-        (_, [flag, record, folder]) if flag == "--check" || flag == "--expand" => {
-            check::again(record.as_ref(), folder, flag == "--expand")
+        (_, [flag, record, folder]) if check::JOBS.iter().any(|job| flag == job) => {
+            check::again(record.as_ref(), folder, flag)
         }
         (_, [rustc, rest @ ..]) => {
             let rest = arguments::expanded(rest);
