@@ -33,7 +33,7 @@ _AWAITING_A_BUILD = (
 def upgraded(old: Mapping[str, Any], version: int) -> dict[str, Any]:
     if version not in (1, 3):
         raise CampaignError(
-            f"no release of Gamma wrote this campaign, which has format {version}",
+            f"the campaign cannot be resumed, because no release of Gamma wrote format {version}",
             help="start again with `gamma run`",
         )
     return _from_format_3(_from_format_1(old) if version == 1 else old)
