@@ -14,7 +14,7 @@ from gamma_framework.ground.model.shards import shard_of
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.ground.model.without_tests import INTERRUPTED, OUT_OF_TIME
-from gamma_framework.results.origins import Origin, origins_after
+from gamma_framework.results.origins import MutantOrigin, origins_after
 
 FORMAT_VERSION = 1
 
@@ -50,10 +50,10 @@ class History:
     """The last run's options that decide which mutants exist, by their field in `Settings`."""
     listings: Mapping[str, Listing] = Factory(dict)
     """The latest of each file. A mutant that it covers and `records` lacks did not exist."""
-    origins: Mapping[str, Origin] = Factory(dict)
+    origins: Mapping[str, MutantOrigin] = Factory(dict)
     """By mutant id, for those that tests have judged."""
 
-    def after(self, report: Report, flags: Mapping[str, object], run: Origin) -> "History":
+    def after(self, report: Report, flags: Mapping[str, object], run: MutantOrigin) -> "History":
         """A narrowed run says nothing of the mutants that it left out."""
         whole = {} if report.filtered else report.sources
         shard = report.shard or (0, 1)
@@ -102,9 +102,9 @@ def read_history(cache: Path) -> History:
     }
     flags = {k: tuple(v) if isinstance(v, list) else v for k, v in content["flags"].items()}
     listings = {file: Listing(*fields) for file, fields in content.get("listings", {}).items()}
-    origins: dict[str, Origin] = {}
+    origins: dict[str, MutantOrigin] = {}
     for fields, names in content.get("origins", ()):
-        origin = Origin._make(tuple(v) if isinstance(v, list) else v for v in fields)
+        origin = MutantOrigin._make(tuple(v) if isinstance(v, list) else v for v in fields)
         origins |= dict.fromkeys(names, origin)
     return History(records, tests, flags, listings, origins)
 
@@ -117,7 +117,7 @@ def write_history(cache: Path, history: History) -> None:
         mutants.setdefault(file, {}).setdefault(item, []).append(entry)
     tests = [astuple(case) for case in history.tests]
     content = {"flags": history.flags, "tests": tests, "mutants": mutants}
-    origins: dict[Origin, list[str]] = {}
+    origins: dict[MutantOrigin, list[str]] = {}
     for name, origin in history.origins.items():
         origins.setdefault(origin, []).append(name)
     later = {"listings": history.listings, "origins": list(origins.items())}

@@ -7,7 +7,7 @@ from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.model.verdict import Outcome
 
 
-class Origin(NamedTuple):
+class MutantOrigin(NamedTuple):
     """All but the last are the options of the same name."""
 
     packages: tuple[str, ...] = ()
@@ -19,7 +19,9 @@ class Origin(NamedTuple):
     """The packages whose tests ran it. One may run a program, and not depend on its package."""
 
 
-def origins_after(known: Mapping[str, Origin], report: Report, run: Origin) -> dict[str, Origin]:
+def origins_after(
+    known: Mapping[str, MutantOrigin], report: Report, run: MutantOrigin
+) -> dict[str, MutantOrigin]:
     """A run that stops at the first kill may not meet every package that reaches a mutant."""
     origins = dict(known)
     for result in report.results:

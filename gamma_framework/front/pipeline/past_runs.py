@@ -10,12 +10,12 @@ from gamma_framework.ground.settings.options import Settings
 from gamma_framework.judging.killer_hints import KillerHints
 from gamma_framework.results.hints import read_hints, update_hints
 from gamma_framework.results.history import History, read_history, write_history
-from gamma_framework.results.origins import Origin
+from gamma_framework.results.origins import MutantOrigin
 
 
 class PastRuns:
     def __init__(
-        self, root: Path, cache: Path, settings: Settings, origin: Origin, emit: Listener
+        self, root: Path, cache: Path, settings: Settings, origin: MutantOrigin, emit: Listener
     ) -> None:
         self._root = root
         self._origin = origin

@@ -23,7 +23,7 @@ from gamma_framework.ground.registry.plugins import Registry
 from gamma_framework.ground.settings.options import Select, Settings
 from gamma_framework.judging.runners import open_runners
 from gamma_framework.results.assembly import make_report
-from gamma_framework.results.origins import Origin
+from gamma_framework.results.origins import MutantOrigin
 from gamma_framework.results.publication import open_publisher
 from gamma_framework.rust.builds.plain_edits import RebuildUnavailable
 from gamma_framework.rust.discovery.scope import BuildScope, artifact_folder
@@ -86,10 +86,10 @@ def resume_campaign(project: Project, given: Settings) -> None:
         publish_and_gate(report, publish, past_runs, given.control, cache, judged.is_interrupted)
 
 
-def _stored_origin(plan: RunPlan) -> Origin:
+def _stored_origin(plan: RunPlan) -> MutantOrigin:
     tests, building = plan.settings.tests, plan.settings.building
     packages = building.members.mutated if building and not plan.description.diffed else ()
-    return Origin(packages, False, tests.test_packages, tests.test_workspace, tests.own_tests)
+    return MutantOrigin(packages, False, tests.test_packages, tests.test_workspace, tests.own_tests)
 
 
 def _stored_scope(

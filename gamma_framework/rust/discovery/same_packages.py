@@ -6,20 +6,22 @@ from attrs import evolve
 
 from gamma_framework.ground.model.project import Project
 from gamma_framework.ground.settings.options import Settings
-from gamma_framework.results.origins import Origin
+from gamma_framework.results.origins import MutantOrigin
 
 
-def origin_of(project: Project, settings: Settings) -> Origin:
+def origin_of(project: Project, settings: Settings) -> MutantOrigin:
     select, tests = settings.select, settings.tests
     # In a member's folder, Cargo selects that member as `-p` would.
     by_folder = project.folder != project.root and select.since is None and select.in_diff is None
     packages = select.packages or (project.default_packages if by_folder else ())
-    return Origin(
+    return MutantOrigin(
         packages, select.workspace, tests.test_packages, tests.test_workspace, tests.own_tests
     )
 
 
-def as_when_found(project: Project, settings: Settings, origins: Sequence[Origin]) -> Settings:
+def as_when_found(
+    project: Project, settings: Settings, origins: Sequence[MutantOrigin]
+) -> Settings:
     """Options that are given now stand. The packages decide both the features and the tests."""
     select, tests = settings.select, settings.tests
     if not origins or select.packages or select.workspace:
@@ -42,6 +44,8 @@ def as_when_found(project: Project, settings: Settings, origins: Sequence[Origin
     return evolve(settings, select=select, tests=tests)
 
 
-def may_reach(project: Project, mutated: Collection[str], origins: Sequence[Origin]) -> set[str]:
+def may_reach(
+    project: Project, mutated: Collection[str], origins: Sequence[MutantOrigin]
+) -> set[str]:
     """The members whose tests link one of `mutated`, or have been seen to run these mutants."""
     return project.dependents(mutated).union(*(origin.reached_by for origin in origins))

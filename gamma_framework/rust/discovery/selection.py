@@ -10,7 +10,7 @@ from gamma_framework.ground.model.errors import UsageError
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.shards import shard_of
 from gamma_framework.ground.model.text import printable
-from gamma_framework.results.origins import Origin
+from gamma_framework.results.origins import MutantOrigin
 
 
 @frozen
@@ -58,7 +58,7 @@ class Selection:
     """By file, the paths of the items that hold `ids`, if they are all known."""
     findings: Mapping[str, Collection[str]] = Factory(dict)
     """The mutants of each finding that was named. They are among `ids`."""
-    origins: Sequence[Origin] = ()
+    origins: Sequence[MutantOrigin] = ()
     """Those of `ids`, if they are all known."""
 
     def takes_file(self, path: str) -> bool:
