@@ -16,7 +16,9 @@ from gamma_framework.ground.model.without_tests import UNGUARDABLE, unviable
 from gamma_framework.judging.process import slot
 from gamma_framework.judging.runners import Runners
 from gamma_framework.judging.thresholds import CONSTANT_STEPS
+from gamma_framework.rust.cargo.driver import Driver
 from gamma_framework.rust.instrument.build import InstrumentedBuild
+from gamma_framework.rust.instrument.lints import may_allow_long_evaluation
 
 _CHANGED, _EVALUATED = 128, 88
 _LIMITS = Limits(wall=60, memory=2 << 30)
@@ -25,7 +27,7 @@ _NEVER_ENDS = unviable("long_running_const_eval: constant evaluation is taking a
 
 
 def with_constants_evaluated(
-    build: InstrumentedBuild, binaries: Sequence[Binary], runners: Runners
+    build: InstrumentedBuild, binaries: Sequence[Binary], runners: Runners, driver: Driver
 ) -> InstrumentedBuild:
     constants, guards = build.constants, build.guards
     if not constants.mutants:
@@ -48,7 +50,7 @@ def with_constants_evaluated(
         is_exposed = False
         for seen in evaluate(name):
             if seen.exit_code != _EVALUATED:
-                return _failure(seen, constants.may_run_long), False
+                return _failure(seen), False
             if any(seen.reach[site] & _CHANGED for site in constants.fixed):
                 return UNGUARDABLE, False
             is_exposed |= any(seen.reach[site] & _CHANGED for site in constants.exposed)
@@ -63,6 +65,9 @@ def with_constants_evaluated(
     exposed = guards.rebuilt_if_undetected | {name for name in found if found[name][1]}
     build = evolve(build, guards=evolve(guards, rebuilt_if_undetected=exposed))
     verdicts = {name: verdict for name, (verdict, _) in found.items() if verdict}
+    endless = [name for name, verdict in verdicts.items() if verdict == _NEVER_ENDS]
+    if endless and may_allow_long_evaluation(driver):
+        verdicts |= dict.fromkeys(endless, UNGUARDABLE)
     return build.without(unseen & guards.activations.keys()).settling(verdicts)
 
 
@@ -82,8 +87,8 @@ def _with_new_constants(
                 yield trial, seen
 
 
-def _failure(seen: Evidence, may_run_long: bool) -> Verdict:
-    if seen.stop is Stop.STEPS and not may_run_long:
+def _failure(seen: Evidence) -> Verdict:
+    if seen.stop is Stop.STEPS:
         return _NEVER_ENDS
     has_panicked = seen.stop is None and seen.activated and b"panicked at" in seen.output
     return _PANICS if has_panicked else UNGUARDABLE
