@@ -3,6 +3,7 @@
 import contextlib
 import json
 import sqlite3
+import zlib
 
 
 def ledger_path(subject):
@@ -14,21 +15,22 @@ def ledger_path(subject):
 
 def stored_outcomes(subject) -> list[str]:
     """One for each mutant that has a verdict. A withdrawn kill has none."""
-    last = dict(_rows(subject, "SELECT mutant, outcome FROM verdicts ORDER BY rowid"))
+    last = {record[1]: record[2] for record in _records(subject, "verdict")}
     return [outcome for outcome in last.values() if outcome != "pending"]
 
 
 def stored_notes(subject) -> list[str]:
-    stored = _rows(subject, "SELECT content FROM marks ORDER BY rowid DESC LIMIT 1")
-    return [note for (content,) in stored for note in json.loads(content)[-1]]
+    return [note for record in _records(subject, "marks")[-1:] for note in record[-1]]
 
 
-def _rows(subject, query):
+def _records(subject, kind):
     if not (path := ledger_path(subject)):
         return []
     try:
         with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-            return database.execute(query).fetchall()
+            batches = database.execute("SELECT records FROM batches ORDER BY rowid").fetchall()
     except sqlite3.OperationalError:
         # The campaign may have ended, or replaced its ledger, since the path was found.
         return []
+    records = (own for (batch,) in batches for own in json.loads(zlib.decompress(batch))[1:])
+    return [record for record in records if record[0] == kind]

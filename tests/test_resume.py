@@ -143,13 +143,13 @@ TESTS = [CaseId("subject", "lib", f"caf\u00e9{n}") for n in range(3)]
 
 
 def created(path):
-    (file := LedgerFile(Ledger(print))).create(path)
+    (file := LedgerFile(Ledger(print))).open(path, True)
     return contextlib.closing(file)
 
 
 def loaded(path):
     with contextlib.closing(LedgerFile(Ledger(print))) as file:
-        file.load(path)
+        file.open(path, False)
     return file.ledger
 
 
@@ -169,7 +169,7 @@ def test_a_ledger_keeps_its_verdicts_and_marks_over_several_runs(tmp_path):
         file.ledger.tests.move(TESTS[1], Company.ALONE, "writes")
         file.ledger.tests.needs(Fidelity.GUARDED).grant(TESTS[2], Need.NETWORK)
     with contextlib.closing(LedgerFile(Ledger(print))) as second:
-        second.load(path)
+        second.open(path, False)
         second.ledger.decide("b", kill(2))
     ledger = loaded(path)
     assert ledger.verdicts == {"a": survived, "b": kill(2)}
@@ -233,7 +233,7 @@ import itertools, pathlib, sys
 from gamma_framework.ground.model.verdict import Outcome, Verdict
 from gamma_framework.judging.ledger import Ledger
 from gamma_framework.judging.ledger_file import LedgerFile
-(file := LedgerFile(Ledger(print))).create(pathlib.Path(sys.argv[1]))
+(file := LedgerFile(Ledger(print))).open(pathlib.Path(sys.argv[1]), True)
 if sys.argv[2:]:
     import resource
     resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))

@@ -10,7 +10,7 @@ from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.conditions import Fidelity
-from gamma_framework.judging.requests import BuildRequest, WatchedTree
+from gamma_framework.judging.requests import BuildRequest
 from gamma_framework.judging.suite_state import SuiteState
 
 # A further place costs a copy of the workspace and its build, so it needs this many to serve.
@@ -26,8 +26,6 @@ class Offer:
     tests: SuiteState
     """What the tests of such a build did with no mutant."""
     suites: Mapping[CaseId, RunnableSuite] = Factory(dict)
-    tree: WatchedTree | None = None
-    """As `Request.tree`."""
 
 
 class BuildProvider(Protocol):

@@ -1,12 +1,23 @@
 """The suites of a build, and what their tests cost, reach and leave behind with no mutant."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
 
 from attrs import Factory, evolve, field, frozen
 
 from gamma_framework.api import Harness
 from gamma_framework.ground.model.suite import CaseId, Suite
 from gamma_framework.ground.model.trial import UNKNOWN_STATE
+
+
+class WatchedTree(Protocol):
+    @property
+    def roots(self) -> Sequence[Path]:
+        """The first is the copy of the workspace."""
+
+    def is_clean(self) -> bool: ...
+    def restore(self) -> bool: ...
 
 
 @frozen(eq=False)
@@ -24,6 +35,8 @@ class RunnableSuite:
     """As `Trial.statics`."""
     optimised: str = ""
     """An optimised executable that runs in place of `executable`."""
+    tree: WatchedTree | None = None
+    """The workspace in which it runs, if that is not the scheduler's usual one."""
     id: CaseId = field(init=False, default=Factory(lambda own: own.case(""), takes_self=True))
 
     def case(self, name: str) -> CaseId:

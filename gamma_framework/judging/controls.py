@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
 from gamma_framework.ground.model.suite import CaseId
-from gamma_framework.ground.model.verdict import Verdict
+from gamma_framework.judging.builds import Offer
 from gamma_framework.judging.cases import Case
 from gamma_framework.judging.conditions import Company, Conditions, Fidelity
-from gamma_framework.judging.requests import ControlRequest, Task
+from gamma_framework.judging.requests import BuildRequest, ControlRequest, Task
 from gamma_framework.judging.thresholds import ENOUGH_CONTROLS, TRIES
 from gamma_framework.judging.trial_source import TrialSetting, TrialSource
 
@@ -127,11 +127,10 @@ class ControlPool:
 
     def _run_plain(self) -> Task[None]:
         """Each build of the unedited code serves all the failures that wait by then."""
-        offer = yield from TrialSource(self._setting, Fidelity.PLAIN).offer()
+        is_built = isinstance((yield BuildRequest(Fidelity.PLAIN)), Offer)
         while self._plain:
             waiting, self._plain = self._plain, []
             for group in self._groups(waiting):
-                is_built = not isinstance(offer, Verdict)
                 ran = is_built and (yield from self._run(*self._wanted(group)))
                 for _, wake in group:
                     wake(ran)

@@ -9,6 +9,9 @@ from gamma_framework.judging.requests import Request
 
 BUSY = (Stop.STEPS, Stop.CPU)
 OUT_OF_MEMORY = (Stop.MEMORY, Stop.LEAK)
+PASSED = "passed"
+Summary = tuple[bool, bool, str, bool, bool]
+"""All that a later run needs of a trial, as `Entry.summary` gives it."""
 
 # A user, a supervisor or a host that is short of memory sends these. A shell adds 128.
 _OUTSIDE_SIGNALS = {1: "SIGHUP", 2: "SIGINT", 9: "SIGKILL", 15: "SIGTERM"}
@@ -51,26 +54,26 @@ class Entry:
         failing = tuple(runnable.case(n) for n in facts.failed if n in runnable.suite.cases)
         return cls(request.mutant, request.tests, request.conditions, evidence, facts, failing)
 
-    @classmethod
-    def recalled(
-        cls,
-        mutant: str,
-        tests: tuple[CaseId, ...],
-        stop: Stop | None,
-        is_final: bool,
-        activated: bool,
-        left_files: bool,
-        left_state: bool,
-    ) -> "Entry":
-        """A trial of an earlier run that passed or was stopped."""
-        evidence = Evidence(
-            None if stop else 0,
-            stop,
-            activated=activated,
-            steps=1,
-            left_files=left_files,
-            left_state=(UNKNOWN_STATE,) if left_state else (),
+    def summary(self) -> Summary:
+        evidence = self.evidence
+        end = PASSED if self.is_full_pass else str(evidence.stop) if self.ran_away else ""
+        return (
+            evidence.activated,
+            evidence.left_files,
+            end,
+            self.is_final,
+            bool(evidence.left_state),
         )
+
+    @classmethod
+    def recalled(cls, mutant: str, tests: tuple[CaseId, ...], summary: Summary) -> "Entry":
+        """A trial of an earlier run. Unless it passed or ran away, it counts as a fault."""
+        activated, left_files, end, is_final, has_left_state = summary
+        stop, state = (
+            None if end == PASSED else Stop(end or Stop.FAULT),
+            (UNKNOWN_STATE,) * has_left_state,
+        )
+        evidence = Evidence(0, stop, b"", activated, 1, left_files=left_files, left_state=state)
         conditions = Conditions(patience=Patience.FINAL if is_final else Patience.QUICK)
         return cls(mutant, tests, conditions, evidence, Facts(ok=not stop))
 

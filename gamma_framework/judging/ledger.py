@@ -51,7 +51,8 @@ class Ledger:
 
     def recall(self, entry: Entry) -> None:
         """Adds a trial of an earlier run, which says nothing of how its test behaves today."""
-        self._entries[entry.mutant].append(entry)
+        if not entry.no_result:
+            self._entries[entry.mutant].append(entry)
 
     def add(self, entry: Entry) -> None:
         self._learn_sharing(entry)

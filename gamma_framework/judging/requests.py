@@ -1,8 +1,7 @@
 """What a task may ask of the scheduler: a trial, a build, or passes with no mutant."""
 
-from collections.abc import Generator, Sequence
-from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from collections.abc import Generator
+from typing import Any, TypeVar
 
 from attrs import evolve, frozen
 
@@ -18,15 +17,6 @@ T = TypeVar("T")
 EVERY_HARNESS = "*"
 
 
-class WatchedTree(Protocol):
-    @property
-    def roots(self) -> Sequence[Path]:
-        """The first is the copy of the workspace."""
-
-    def is_clean(self) -> bool: ...
-    def restore(self) -> bool: ...
-
-
 @frozen
 class Request:
     """One trial. The answer is its `Entry`."""
@@ -40,8 +30,6 @@ class Request:
     mutant: str = ""
     activation: Activation | None = None
     expected: Expected | None = None
-    tree: WatchedTree | None = None
-    """The workspace in which it runs, if that is not the scheduler's usual one."""
     leads: bool = False
     """Whether the task's next trial follows at once. If this one counts, that finds its files."""
     paired: bool = False

@@ -19,12 +19,12 @@ from gamma_framework.ground.settings.options import (
     size_of,
 )
 from gamma_framework.judging.budgets import Budgets
+from gamma_framework.judging.cases import WatchedTree
 from gamma_framework.judging.ledger import Ledger
 from gamma_framework.judging.process.containment import choose_containment, memory_regime
 from gamma_framework.judging.process.protection import ProofSite, protect
 from gamma_framework.judging.process.runner import TrialRunner
 from gamma_framework.judging.process.temporary import make_temporary
-from gamma_framework.judging.requests import WatchedTree
 from gamma_framework.judging.scheduler import Scheduler
 
 _WAITING_TESTS_FOR_A_CORE = 4

@@ -6,9 +6,10 @@ from typing import Any
 from attrs import define, field
 
 from gamma_framework.ground.model.suite import Resource
+from gamma_framework.judging.cases import WatchedTree
 from gamma_framework.judging.conditions import Company
 from gamma_framework.judging.entry import Entry
-from gamma_framework.judging.requests import Request, WatchedTree
+from gamma_framework.judging.requests import Request
 
 
 @define(eq=False)

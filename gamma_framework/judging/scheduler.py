@@ -15,11 +15,12 @@ from gamma_framework.api import Executor, RemoteExecutor
 from gamma_framework.ground.model.suite import Resource
 from gamma_framework.ground.model.trial import Evidence, Need, Stop
 from gamma_framework.judging.builds import BuildQueue
+from gamma_framework.judging.cases import WatchedTree
 from gamma_framework.judging.conditions import Company, Fidelity
 from gamma_framework.judging.controls import ControlPool
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.ledger import Ledger
-from gamma_framework.judging.requests import BuildRequest, Request, Task, WatchedTree
+from gamma_framework.judging.requests import BuildRequest, Request, Task
 from gamma_framework.judging.running import QueuedTrial, RunningTrials
 from gamma_framework.judging.workspace_watch import WorkspaceWatch
 
@@ -199,7 +200,7 @@ class Scheduler:
         if (usual := request.expected) and usual.wall:
             # A test that waits holds no core. A loaded host stretches the time of one that works.
             load = max(self._least_load, min(1.0, (2 * usual.cpu + _LAUNCH_SECONDS) / usual.wall))
-        tree = request.tree or self.tree
+        tree = request.runnable.tree or self.tree
         queued = QueuedTrial(running, request, tree, resources, load, time.monotonic())
         if request.leads or running.led:
             queued.company = Company.ALONE

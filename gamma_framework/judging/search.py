@@ -59,8 +59,7 @@ def _as_plain_edit(
 ) -> Task[Decision]:
     trials = TrialSource(setting, Fidelity.PLAIN, mutant.id, time_factor=mutant.time_factor)
     try:
-        if isinstance(offer := (yield from trials.offer()), Verdict):
-            raise BuildVerdictError(offer)
+        offer = yield from trials.offer()
         known = offer.tests.cases
         cases = [
             case for case in known.values() if not case.id.name or case.runnable.suite.separate
@@ -72,9 +71,8 @@ def _as_plain_edit(
         search = _Search(Judge(mutant, setting, offer.tests, trials))
         yield from search.run([[case] for case in cases], ())
         # A test may only have to compile, and a mutant may be in code that this build leaves out.
-        is_done = search.killing or (only and known.keys() >= {*only})
-        if not is_done and isinstance(last := (yield from trials.offer(EVERY_HARNESS)), Verdict):
-            raise BuildVerdictError(last)
+        if not (search.killing or (only and known.keys() >= {*only})):
+            yield from trials.offer(EVERY_HARNESS)
     except BuildVerdictError as settled:
         return Decision(settled.verdict, is_plain=True)
     return Decision(verdicts.of_plain_edit(search.answers, search.killers()), search.killing, True)

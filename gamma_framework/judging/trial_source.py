@@ -52,8 +52,10 @@ class TrialSource:
     _time_factor: float = 1.0
     _traced: range = range(0)
 
-    def offer(self, harness: str = "") -> Task[Offer | Verdict]:
+    def offer(self, harness: str = "") -> Task[Offer]:
         built: Offer | Verdict = yield BuildRequest(self.build, self._mutant, harness)
+        if isinstance(built, Verdict):
+            raise BuildVerdictError(built)
         return built
 
     def control(
@@ -125,21 +127,15 @@ class TrialSource:
         seen.evidence = evolve(seen.evidence, activated=activated, entered=b"")
         return seen
 
-    def _built(
-        self, runnable: RunnableSuite, build: Fidelity
-    ) -> Task[tuple[RunnableSuite, Offer | None]]:
-        if build is Fidelity.OPTIMISED:
-            return self._setting.optimised[runnable.id], None
-        if build is Fidelity.GUARDED:
-            return runnable, None
-        if isinstance(offer := (yield from self.offer(runnable.harness_name)), Verdict):
-            raise BuildVerdictError(offer)
-        return offer.suites.get(runnable.id, runnable), offer
+    def _built(self, runnable: RunnableSuite, build: Fidelity) -> Task[RunnableSuite]:
+        if build is not Fidelity.PLAIN:
+            return runnable if build is Fidelity.GUARDED else self._setting.optimised[runnable.id]
+        return (yield from self.offer(runnable.harness_name)).suites.get(runnable.id, runnable)
 
     def _run_long_optimised(self, case: Case, conditions: Conditions, share: float) -> Task[Entry]:
         """Measures how fast the unoptimised code takes steps, so that the CPU limit can follow."""
         guarded = conditions._replace(build=Fidelity.GUARDED)
-        request = self._request([case], (case.runnable, None), guarded, share)
+        request = self._request([case], case.runnable, guarded, share)
         limits, control = request.limits, self._setting.ledger.tests.of(case.id, self.build)
         rate, speedup = case.steps / max(case.cpu, SLOW_SECONDS), 1.0
         if control.optimised:
@@ -168,11 +164,10 @@ class TrialSource:
     def _request(
         self,
         cases: Sequence[Case],
-        built: tuple[RunnableSuite, Offer | None],
+        runnable: RunnableSuite,
         conditions: Conditions,
         share: float = 1.0,
     ) -> Request:
-        runnable, offer = built
         limits = self._setting.budgets.limits(cases, conditions.patience, share * self._time_factor)
         if self.build is Fidelity.PLAIN:
             limits = evolve(limits, steps=None)
@@ -193,7 +188,6 @@ class TrialSource:
             self._mutant,
             self._activation,
             expected,
-            offer.tree if offer else None,
             traced=self._traced if conditions.is_traced else range(0),
             function_count=self._setting.function_count if self._activation else 0,
         )

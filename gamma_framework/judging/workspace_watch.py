@@ -2,9 +2,9 @@
 
 import time
 
+from gamma_framework.judging.cases import WatchedTree
 from gamma_framework.judging.conditions import Company
 from gamma_framework.judging.process.left_files import with_files_in_workspace
-from gamma_framework.judging.requests import WatchedTree
 from gamma_framework.judging.running import QueuedTrial
 
 # A large tree is slow to look over, and gets at most this share of the time.

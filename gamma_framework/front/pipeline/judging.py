@@ -4,6 +4,7 @@ import contextlib
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from attrs import evolve, frozen
 
@@ -104,7 +105,7 @@ class _PlanJudging:
         self._mutants = {m.id: m for m in plan.mutants if m.id not in plan.known.verdicts}
         self._guarded = GuardedBuild(plan, checkpoint.cache, tools.killer_hints)
         self.scheduler = scheduler = runners.scheduler(ledger, self._guarded.tree)
-        scheduler.on_tick = checkpoint.file.flush_if_due
+        scheduler.on_tick = partial(checkpoint.file.flush, if_due=True)
         self._remote = runners.executor if isinstance(runners.executor, RemoteExecutor) else None
         self._reuse = SweepReuse(tools.reuse, plan, ledger) if tools.reuse else None
         self._setting = TrialSetting(

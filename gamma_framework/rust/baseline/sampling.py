@@ -14,7 +14,7 @@ from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.conditions import Company, Conditions, Fidelity
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.ledger import Ledger
-from gamma_framework.judging.requests import Request, Task, WatchedTree
+from gamma_framework.judging.requests import Request, Task
 from gamma_framework.judging.scheduler import Scheduler
 from gamma_framework.judging.thresholds import TRIES
 
@@ -48,7 +48,6 @@ class Sampler:
     _site_count: int = 0
     _traces: bool = False
     _build: Fidelity = Fidelity.GUARDED
-    _tree: WatchedTree | None = None
 
     @property
     def ledger(self) -> Ledger:
@@ -122,7 +121,6 @@ class Sampler:
             tests,
             self._limits,
             conditions,
-            tree=self._tree,
             coverage_sites=self._site_count,
         )
 

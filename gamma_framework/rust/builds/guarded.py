@@ -30,7 +30,7 @@ class GuardedBuild:
         runnables, baseline = plan.tests.runnables, plan.tests.baseline
         usual = [own for own in runnables if own.harness_name != expansions.HARNESS]
         self.tree = restored_tree(plan.tests, cache)
-        self.offer = Offer(SuiteState(baseline, usual), {r.id: r for r in runnables}, self.tree)
+        self.offer = Offer(SuiteState(baseline, usual), {r.id: r for r in runnables})
         self.tests = {case.id: case.runnable.suite.file for case in baseline.every_case()}
         killer_hints.add_tests(self.tests)
         self._reaching = functools.cache(self._find_reaching)

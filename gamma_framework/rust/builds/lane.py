@@ -60,7 +60,6 @@ class Lane:
             runners.harnesses, judging_tests, tested, scratch, driver, folder
         )
         self.suites: dict[CaseId, RunnableSuite] = {}
-        self.tree: TreeSnapshot | None = None
         self._edit = contextlib.ExitStack()
         self._mutant: Mutant | None = None
         self._build: BuildOutput | RebuildResult | None = None
@@ -110,7 +109,8 @@ class Lane:
             temporary.mkdir()
             self._rules.protect_builds([collector.driver.target_dir, collector.folder])
             watched = [collector.scratch.root, temporary]
-            self.tree = TreeSnapshot.start(watched, collector.folder.with_name("backup"))
+            tree = TreeSnapshot.start(watched, collector.folder.with_name("backup"))
+            self.suites = {suite: evolve(own, tree=tree) for suite, own in self.suites.items()}
         return None
 
     def finish(self) -> RebuildResult | None:

@@ -92,7 +92,7 @@ class PlainBuilds:
                 self.tests[test] = lane.suites[CaseId(test.package, test.suite, "")].suite.file
             return settled.verdict
         assert self._suites
-        return Offer(self._suites, dict(lane.suites), lane.tree)
+        return Offer(self._suites, dict(lane.suites))
 
     def respelled(self, mutant: str) -> Mapping[str, bytes]:
         return next(
@@ -151,7 +151,7 @@ class PlainBuilds:
         lane.hold(None)
         lane.collect(lane.collector.harnesses)
         runnables, rules = list(lane.suites.values()), self._runners.local.rules
-        sampler = Sampler(self._scheduler, _UNMUTATED, build=Fidelity.PLAIN, tree=lane.tree)
+        sampler = Sampler(self._scheduler, _UNMUTATED, build=Fidelity.PLAIN)
         samples, offered = sampler.run_suites(runnables), OPTIONAL_NEEDS & ~Need.LARGE_STACK
         # A test that met a link to an ignored file needs a copy of it, and no other right.
         while not rules.has_refused and sum(

@@ -76,7 +76,7 @@ class StoredCampaign:
         plan = plan_converter({**harnesses, HARNESS: Replays()}).structure(self._content, RunPlan)
         file, cache = new_ledger(emit), self._cache
         if self._version == FORMAT_VERSION:
-            file.load(cache / _LEDGER)
+            file.open(cache / _LEDGER, is_new=False)
         else:
             # It is stored again in the present format, so that its journal is read only once.
             migration.read_journal(cache, self._checksum, self._content, plan, file.ledger)
@@ -95,7 +95,7 @@ def discard_checkpoint(cache: Path) -> None:
 def _store(plan: RunPlan, cache: Path, file: LedgerFile) -> None:
     """The plan comes last, so that a plan of this format is never without its own ledger."""
     _discard_ledger(cache)
-    file.create(cache / _LEDGER)
+    file.open(cache / _LEDGER, is_new=True)
     write_document(cache / CAMPAIGN, FORMAT_VERSION, plan_converter({}).unstructure(plan))
 
 

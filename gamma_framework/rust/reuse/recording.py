@@ -9,7 +9,6 @@ from attrs import evolve
 
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.suite import CaseId
-from gamma_framework.ground.model.trial import Stop
 from gamma_framework.ground.model.verdict import Outcome, Verdict
 from gamma_framework.judging.entry import Entry
 from gamma_framework.rust.baseline.expansions import HARNESS
@@ -17,7 +16,7 @@ from gamma_framework.rust.plan.run_plan import RunPlan
 from gamma_framework.rust.reuse.changes import KnownFunction
 from gamma_framework.rust.reuse.source_index import IndexedFunction, SourceIndex
 from gamma_framework.rust.reuse.still_valid import lasting_names
-from gamma_framework.rust.reuse.stored import ANY_FUNCTION, PASSED, PastTrial, PastVerdict
+from gamma_framework.rust.reuse.stored import ANY_FUNCTION, PastTrial, PastVerdict
 
 _RAN = re.compile(b"[^\0]")
 SETTLED_BY_TRIALS = (Outcome.KILLED, Outcome.TIMEOUT, Outcome.OUTOFMEM)
@@ -27,12 +26,6 @@ def function_of(mutant: Mutant, index: SourceIndex) -> IndexedFunction | None:
     own = index.functions.get(mutant.file, [])
     at = bisect_right(own, mutant.span.start, key=lambda function: function.node.start)
     return own[at - 1] if at and own[at - 1].node.span.covers(mutant.span) else None
-
-
-def _end(seen: Entry) -> str:
-    """As `PastTrial.end`."""
-    is_one_test = seen.ran_away and seen.tests[0].name
-    return PASSED if seen.is_full_pass else (seen.evidence.stop or "") if is_one_test else ""
 
 
 class BuildRecords:
@@ -80,8 +73,7 @@ class BuildRecords:
             known = tuple(filter(None, tests))
             for test in self._varying.keys() & known if self._varying else ():
                 self._varying[test] |= ran
-            how = evidence.left_files, _end(seen), seen.is_final, bool(evidence.left_state)
-            yield PastTrial(known, ran, evidence.activated, *how)
+            yield PastTrial(known, ran, *seen.summary())
 
     def widened(self, trial: PastTrial) -> PastTrial:
         functions = trial.functions
@@ -97,11 +89,7 @@ class BuildRecords:
         found = []
         for trial in () if past.verdict.outcome is Outcome.KILLED or past.rebuilt else past.trials:
             if trial.end and (tests := tuple(t for t in trial.tests if t in self._present)):
-                stop = None if trial.end == PASSED else Stop(trial.end)
-                flags = trial.final, trial.activated, trial.left_files, trial.left_state
-                seen = Entry.recalled(
-                    mutant, tuple(map(self._present.__getitem__, tests)), stop, *flags
-                )
+                seen = Entry.recalled(mutant, tuple(self._present[t] for t in tests), trial[2:])
                 found.append((trial._replace(tests=tests), seen))
         return found
 

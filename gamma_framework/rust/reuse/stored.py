@@ -23,7 +23,6 @@ _HEAD = b"gamma-verdicts %d " % FORMAT_VERSION
 MAX_BYTES = 512 << 20
 """Of the file, and of its content."""
 
-PASSED = "passed"
 ANY_FUNCTION = -1
 ANY_TEST = CaseId("", "", "")
 
@@ -35,7 +34,7 @@ class PastTrial(NamedTuple):
     activated: bool = True
     left_files: bool = False
     end: str = ""
-    """`PASSED`, or the `Stop` of one test that the mutant made run away, or else empty."""
+    """`passed`, or the `Stop` of a test that the mutant made run away, or else empty."""
     final: bool = False
     left_state: bool = True
 
