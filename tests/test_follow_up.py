@@ -1,12 +1,11 @@
 """What `explain`, `audit` and the reasons tell someone who has run a campaign."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from gamma_framework.ground.model.suite import CaseId, Facts
 from gamma_framework.ground.model.trial import Evidence, Stop
 from gamma_framework.ground.model.verdict import Outcome
+from gamma_framework.judging.cases import Baseline, Case
 from gamma_framework.judging.conditions import Conditions
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.time_spent import TimeSpent
@@ -71,7 +70,7 @@ def test_a_reason_names_short_tests_first_and_counts_no_suite():
 
 def test_a_runaway_is_charged_to_its_outcome_and_to_no_test():
     case = CaseId("p", "lib", "t")
-    time_spent = TimeSpent([SimpleNamespace(id=case, wall=0.01)])
+    time_spent = TimeSpent(Baseline((Case(case, None, wall=0.01),), {}))
     hang = Evidence(None, Stop.CYCLE, wall=9)
     time_spent.add(Outcome.TIMEOUT, [Entry("m", (case,), Conditions(), hang, Facts(False))])
     time_spent.add(

@@ -1,15 +1,14 @@
 """The contract between the scheduler and what builds the tests, and the queue for builds."""
 
 from collections import deque
-from collections.abc import Callable, Hashable, Mapping
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
 
 from attrs import Factory, define, frozen
 
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.judging.cases import RunnableSuite
-from gamma_framework.judging.conditions import Fidelity
 from gamma_framework.judging.requests import BuildRequest
 from gamma_framework.judging.suite_state import SuiteState
 
@@ -35,9 +34,6 @@ class BuildProvider(Protocol):
     def places(self) -> int:
         """How many builds it can hold at once."""
 
-    def cost(self) -> float:
-        """The seconds that the next build is expected to take."""
-
     def build(self, request: BuildRequest, place: int) -> Offer | Verdict:
         """Runs on a thread of its own. What the place held before is no longer needed.
 
@@ -55,16 +51,18 @@ class _Place:
 class BuildQueue:
     """A task holds its place until it ends, or waits for a control."""
 
-    def __init__(self, provider: BuildProvider, announce: Callable[[int], None]) -> None:
+    def __init__(
+        self, provider: BuildProvider, announce: Callable[[int], object] = lambda _: None
+    ) -> None:
         """`announce` gets the number of mutants that have joined since its last call."""
-        self.provider, self._announce = provider, announce
-        self.waiting: deque[tuple[Hashable, BuildRequest]] = deque()
-        self._held: dict[Hashable, _Place] = {}
+        self._provider, self._announce = provider, announce
+        self.waiting: deque[tuple[Any, BuildRequest]] = deque()
+        self._held: dict[Any, _Place] = {}
         self._free: list[_Place] = []
         self._mutants: set[str] = set()
         self._announced = 0
 
-    def ask(self, task: Hashable, request: BuildRequest) -> Offer | Verdict | None:
+    def ask(self, task: Any, request: BuildRequest) -> Offer | Verdict | None:
         """Gives the answer if the task's place has it. If not, the task waits."""
         if (place := self._held.get(task)) and place.request == request:
             return place.answer
@@ -73,7 +71,7 @@ class BuildQueue:
         self.waiting.insert(at, (task, request))
         return None
 
-    def take(self) -> tuple[Hashable, Callable[[], Offer | Verdict]] | None:
+    def take(self) -> tuple[Any, Callable[[], Offer | Verdict]] | None:
         """A task that has a place now, and the work that gives its answer."""
         if not self.waiting:
             return None
@@ -82,7 +80,7 @@ class BuildQueue:
             used = len(self._held)
             pays = len(self.waiting) >= _WAITING_FOR_EACH_PLACE * used
             is_opening = any(place.request is None for place in self._held.values())
-            if not (self._free or (used < self.provider.places and pays and not is_opening)):
+            if not (self._free or (used < self._provider.places and pays and not is_opening)):
                 return None
             self._held[task] = self._free.pop() if self._free else _Place(used)
         self.waiting.popleft()
@@ -92,14 +90,11 @@ class BuildQueue:
         place = self._held[task]
 
         def build() -> Offer | Verdict:
-            place.request, place.answer = request, self.provider.build(request, place.number)
+            place.request, place.answer = request, self._provider.build(request, place.number)
             return place.answer
 
         return task, build
 
-    def release(self, task: Hashable) -> None:
+    def release(self, task: Any) -> None:
         if place := self._held.pop(task, None):
             self._free.append(place)
-
-
-Providers = Mapping[Fidelity, BuildProvider]

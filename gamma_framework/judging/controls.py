@@ -4,12 +4,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
+from attrs import evolve
+
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.judging.builds import Offer
 from gamma_framework.judging.cases import Case
-from gamma_framework.judging.conditions import Company, Conditions, Fidelity
+from gamma_framework.judging.conditions import Fidelity
 from gamma_framework.judging.requests import BuildRequest, ControlRequest, Task
-from gamma_framework.judging.thresholds import ENOUGH_CONTROLS, TRIES
+from gamma_framework.judging.thresholds import ENOUGH_CONTROLS
 from gamma_framework.judging.trial_source import TrialSetting, TrialSource
 
 # Failures wait, so that one run serves many. They wait longer if the runs are slow.
@@ -86,14 +88,11 @@ class ControlPool:
     def _is_batched(self, control: ControlRequest) -> bool:
         case, tests = control.case, self._ledger.tests
         is_quick = case.measured and case.wall < BATCHED_BELOW_SECONDS and case.passed_alone
-        is_special = (
-            case.id in self._unbatched
-            or tests.company(case.runnable, [case.id])
-            or tests.needs(control.build).of(case.runnable, [case.id])
-            or tests.of(case.id, control.build).writes_outside
-        )
         is_part = case.id.name and not (case.runnable.suite.separate or case.after)
-        return bool(is_quick and is_part and not is_special)
+        needs = tests.needs(control.build).of(case.runnable, [case.id])
+        is_apart = case.id in self._unbatched or tests.company(case.runnable, [case.id])
+        writes = tests.of(case.id, control.build).writes_outside
+        return bool(is_quick and is_part) and not (needs or is_apart or writes)
 
     def _wanted(self, group: Sequence[_Waiter]) -> tuple[list[ControlRequest], int]:
         """For each test, a control that serves all its failures, and the most runs of any."""
@@ -101,9 +100,7 @@ class ControlPool:
         for control, _ in group:
             other = merged.setdefault(control.test, control)
             since, total = max(control.since, other.since), max(control.total, other.total)
-            merged[control.test] = ControlRequest(
-                control.case, control.test, control.build, since, total
-            )
+            merged[control.test] = evolve(control, since=since, total=total)
         return list(merged.values()), max(map(self._ledger.missing_passes, merged.values()))
 
     def _start(self, group: list[_Waiter], tasks: _Tasks) -> None:
@@ -142,16 +139,11 @@ class ControlPool:
         for _ in range(runs):
             if not (cases := [c.case for c in controls if self._ledger.missing_passes(c)]):
                 break
-            seen = yield from trials.control(cases, Conditions(), may_optimise=True)
+            seen = yield from trials.control(cases, may_optimise=True)
             if len(cases) > 1 and not seen.is_full_pass:
                 # One test may fail only after another, so a batch proves nothing against either.
                 self._unbatched.update(seen.failing or seen.tests)
                 break
-            for _ in range(TRIES - 1):
-                is_doubted = seen.in_parallel and self._ledger.tests.blamed(seen)
-                if seen.passed or not (seen.no_result or is_doubted):
-                    break
-                seen = yield from trials.control(cases, Conditions(company=Company.ALONE))
             if seen.no_result:
                 return False
         return True

@@ -51,11 +51,8 @@ def effects_of(
     pairs: list[tuple[_Trace, _Trace]] = []
     missing = {case.id for case in needed if recalled.isdisjoint((case.id, case.runnable.id))}
     for seen in (s for s in entries if s.started and s.passed and s.evidence.activated):
-        if not (
-            seen.evidence.trace
-            and seen.evidence.steps < MOST_STEPS
-            and baseline.keys() >= {*seen.tests}
-        ):
+        is_complete = seen.evidence.trace and seen.evidence.steps < MOST_STEPS
+        if not (is_complete and baseline.keys() >= {*seen.tests}):
             missing.update(test for test in seen.tests if test.name)
             continue
         before = summed(baseline[case] for case in seen.tests)

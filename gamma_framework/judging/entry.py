@@ -69,10 +69,8 @@ class Entry:
     def recalled(cls, mutant: str, tests: tuple[CaseId, ...], summary: Summary) -> "Entry":
         """A trial of an earlier run. Unless it passed or ran away, it counts as a fault."""
         activated, left_files, end, is_final, has_left_state = summary
-        stop, state = (
-            None if end == PASSED else Stop(end or Stop.FAULT),
-            (UNKNOWN_STATE,) * has_left_state,
-        )
+        stop = None if end == PASSED else Stop(end or Stop.FAULT)
+        state = (UNKNOWN_STATE,) if has_left_state else ()
         evidence = Evidence(0, stop, b"", activated, 1, left_files=left_files, left_state=state)
         conditions = Conditions(patience=Patience.FINAL if is_final else Patience.QUICK)
         return cls(mutant, tests, conditions, evidence, Facts(ok=not stop))
@@ -84,6 +82,10 @@ class Entry:
     @property
     def is_plain(self) -> bool:
         return self.conditions.build is Fidelity.PLAIN
+
+    @property
+    def is_optimised(self) -> bool:
+        return self.conditions.build is Fidelity.OPTIMISED
 
     @property
     def is_final(self) -> bool:
@@ -120,15 +122,14 @@ class Entry:
     @property
     def is_full_pass(self) -> bool:
         """Whether each of its tests ran to its end and passed, in a way that needs no repeat."""
-        is_doubted = (
-            self.was_refused or self.is_too_fast or Need.LARGE_STACK in self.conditions.needs
-        )
+        had_more_stack = Need.LARGE_STACK in self.conditions.needs
+        is_doubted = self.was_refused or self.is_too_fast or had_more_stack
         return self.passed and not (self.facts.cut_short or is_doubted)
 
     @property
     def is_too_fast(self) -> bool:
         """Whether it is optimised, and a test may have noticed that."""
-        return self.conditions.build is Fidelity.OPTIMISED and self.evidence.may_read_clock
+        return self.is_optimised and self.evidence.may_read_clock
 
     @property
     def ran_away(self) -> bool:

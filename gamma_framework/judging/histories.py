@@ -100,9 +100,8 @@ class Histories:
             return ()
         if test.name or not failure.failing:
             return failure.tests
-        return tuple(
-            t for t in failure.failing if not (t in marks.flaky or t in marks.fail_in_suite)
-        )
+        excused = marks.flaky | marks.fail_in_suite
+        return tuple(own for own in failure.failing if own not in excused)
 
     def learn(self, entry: Entry) -> None:
         build, is_one, test = entry.conditions.build, len(entry.tests) == 1, entry.tests[0]

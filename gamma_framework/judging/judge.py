@@ -17,9 +17,9 @@ If the test later proves unreliable, the ledger withdraws the kill, and the muta
 """
 
 from collections.abc import Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 
-from attrs import define, field
+from attrs import define, evolve, field
 
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.traces import ended_while_reading
@@ -45,8 +45,8 @@ _RUNAWAYS = (*BUSY, Stop.CYCLE, Stop.MEMORY, Stop.LEAK)
 _SECONDS_TO_FIND_FLAKINESS = 30
 
 
-class Answer(Enum):
-    """What one test has said of a mutant."""
+class Answer(IntEnum):
+    """What one test has said of a mutant. Of a mutant's answers, the first here decides."""
 
     KILLED = auto()
     NO_RESULT = auto()
@@ -147,9 +147,8 @@ class Judge:
             or any(case.cpu >= SLOW_SECONDS for case in cases)
             or sum(case.steps for case in cases) >= MANY_STEPS
         )
-        is_optimised = (
-            is_slow and not conditions.needs and (yield from self.trials.may_optimise(cases))
-        )
+        may_optimise = is_slow and not conditions.needs
+        is_optimised = may_optimise and (yield from self.trials.may_optimise(cases))
         # Traces explain survivors, and a mutant that has hung a test seldom is one.
         is_traced = conditions.patience is Patience.QUICK and not (self.has_hung or first.after)
         was_disturbed = len(cases) == 1 and self.mutant.id in ledger.disturbed
@@ -165,7 +164,7 @@ class Judge:
         if conditions.is_traced and seen.failed and ended_while_reading(evidence.trace):
             # A trace reads results, and a mutant may return a bad pointer that no test would use.
             return conditions._replace(is_traced=False)
-        if conditions.build is Fidelity.OPTIMISED:
+        if seen.is_optimised:
             must_reach = any(case.id.name and case.stable_coverage for case in cases)
             is_usable = (seen.passed or evidence.stop in _RUNAWAYS) and not seen.is_too_fast
             if not is_usable or (must_reach and not evidence.activated):
@@ -194,9 +193,8 @@ class Judge:
         may_be_silent = failure.crashed or evidence.ran_in_child
         went_further = evidence.steps > case.steps + thresholds.STEPS_TO_OVERFLOW
         needs = self.setting.ledger.tests.needs(Fidelity.GUARDED).of(case.runnable, [case.id])
-        if (
-            failure.overflowed or (may_be_silent and went_further)
-        ) and Need.LARGE_STACK not in needs:
+        is_suspect = failure.overflowed or (may_be_silent and went_further)
+        if is_suspect and Need.LARGE_STACK not in needs:
             roomy = failure.conditions._replace(patience=Patience.FINAL, needs=Need.LARGE_STACK)
             again = yield from self.trials.run([case], roomy._replace(is_traced=False))
             # A thread that sets its own size gets no more, and overflows at the same step.
@@ -220,9 +218,8 @@ class Judge:
         whole, ledger = self.suites.wholes[case.runnable.id], self.setting.ledger
         if whole.id in self._passes_whole:
             return True
-        if any(
-            s.tests == (whole.id,) and case.id in s.failing for s in ledger.entries(self.mutant.id)
-        ):
+        entries = ledger.entries(self.mutant.id)
+        if any(seen.tests == (whole.id,) and case.id in seen.failing for seen in entries):
             return False
         if earlier and not (yield from self._passes_after(earlier, case)):
             return False
@@ -252,13 +249,11 @@ class Judge:
         less. The more it had passed before the failure, the fewer repeats it needs.
         """
         ledger, build, test = self.setting.ledger, self.trials.build, failure.tests[0]
-        past, control = (
-            ledger.tests.of(test, build),
-            ControlRequest(case, test, build, failure.ended),
-        )
+        past = ledger.tests.of(test, build)
+        control = ControlRequest(case, test, build, failure.ended)
         if case.wall < BATCHED_BELOW_SECONDS and self._missing_repeats(failure) > 0:
             # This shows how little a pass costs, among those of other quick tests.
-            control = ControlRequest(case, test, build, failure.ended, past.controls + 1)
+            control = evolve(control, total=past.controls + 1)
         # A control of a plain edit needs a build, so there it comes after the repeats.
         if build is not Fidelity.PLAIN and not (yield from self._wait_for(control)):
             return None
@@ -266,9 +261,7 @@ class Judge:
             each = past.pass_seconds or failure.evidence.wall
             controls = (thresholds.ENOUGH_CONTROLS - past.controls) * each
             if build is not Fidelity.PLAIN and controls <= repeats * past.failure_seconds:
-                control = ControlRequest(
-                    case, test, build, failure.ended, thresholds.ENOUGH_CONTROLS
-                )
+                control = evolve(control, total=thresholds.ENOUGH_CONTROLS)
                 if not (yield from self._wait_for(control)):
                     return None
                 continue
@@ -299,22 +292,15 @@ class Judge:
 
     def _to_repeat(self, failure: Entry) -> Conditions:
         """A failure that the optimised build has shown too is repeated there."""
-        is_cheap = any(
-            seen.conditions.build is Fidelity.OPTIMISED and not seen.overflowed
-            for seen in self._failures_in_a_row(failure)
-        )
+        optimised = (e for e in self._failures_in_a_row(failure) if e.is_optimised)
+        is_cheap = any(not seen.overflowed for seen in optimised)
         build = Fidelity.OPTIMISED if is_cheap else failure.conditions.build
         return failure.conditions._replace(build=build, is_traced=False)
 
     def _look_for_flakiness(self, case: Case) -> Task[None]:
-        if case.wall * thresholds.ENOUGH_CONTROLS < _SECONDS_TO_FIND_FLAKINESS and case.measured:
-            total = thresholds.ENOUGH_CONTROLS
-        else:
-            total = 0
-        ledger = self.setting.ledger
-        yield from self._wait_for(
-            ControlRequest(case, case.id, self.trials.build, ledger.clock, total)
-        )
+        total, now = thresholds.ENOUGH_CONTROLS, self.setting.ledger.clock
+        total = total if case.measured and case.wall * total < _SECONDS_TO_FIND_FLAKINESS else 0
+        yield from self._wait_for(ControlRequest(case, case.id, self.trials.build, now, total))
 
     def _wait_for(self, control: ControlRequest) -> Task[bool]:
         """Waits until the test has passed as asked, or is shown to kill nothing."""

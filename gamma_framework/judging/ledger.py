@@ -87,9 +87,8 @@ class Ledger:
         if not seen.in_parallel:
             return False
         test, conditions = seen.tests[0], seen.conditions
-        if self.tests.marks.company.get(test, Company.ANY) > max(
-            conditions.company, Company.OWN_COPY
-        ):
+        needed = self.tests.marks.company.get(test, Company.ANY)
+        if needed > max(conditions.company, Company.OWN_COPY):
             return True
         passes = self.tests.of(test, conditions.build).passes_beside_sharing
         return seen.overlapped_sharing and passes < ENOUGH_CONTROLS
@@ -109,10 +108,8 @@ class Ledger:
             # More stack is meant to cure a failure, and a plain edit is another program.
             for test in failed.keys() & entry.tests if failed else ():
                 failure = self._failed[entry.mutant].pop(test)
-                if (failure.conditions.needs, failure.is_plain) == (
-                    entry.conditions.needs,
-                    entry.is_plain,
-                ):
+                is_alike = failure.conditions.needs == entry.conditions.needs
+                if is_alike and failure.is_plain == entry.is_plain:
                     self.tests.learn_contradiction(test, failure)
         elif entry.failed and entry.evidence.activated:
             own = entry.tests if len(entry.tests) == 1 else ()

@@ -107,9 +107,8 @@ class LedgerFile:
         v = verdict or Verdict(Outcome.PENDING)
         tests = map(self._number, (v.killed_by, v.covered_by))
         effects = astuple(v.effects) if v.outcome is Outcome.SURVIVED else ()
-        self._records.append(
-            ["verdict", mutant, v.outcome, v.reason, *tests, v.infected, effects, v.reused_from]
-        )
+        details = v.infected, effects, v.reused_from
+        self._records.append(["verdict", mutant, v.outcome, v.reason, *tests, *details])
 
     def _restore(self, batches: Iterable[tuple[bytes]]) -> None:
         """The last verdict of a mutant stands, and so do the last marks."""

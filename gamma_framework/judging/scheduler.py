@@ -122,17 +122,17 @@ class Scheduler:
             while self._ready:
                 self._advance(*self._ready.popleft())
             is_open = self._start_waiting() and self._has_room()
-            is_idle = is_open and not self._sources and not self._has_waiting_builds()
+            is_idle = is_open and not self._sources
             if self.controls and self.controls.start_if_due(self, is_idle):
                 continue
-            if is_open and self._start_build(Fidelity.OPTIMISED, Fidelity.GUARDED):
+            if is_open and self._start_build(Fidelity.OPTIMISED):
                 continue
             if is_open and self._sources and len(self._blocked) < _MOST_BLOCKED + self.capacity:
                 if running := next(self._sources[0], None):
                     self._advance(running, None)
                 else:
                     self._sources.popleft()
-            elif not (is_open and not self._sources and self._start_build(Fidelity.PLAIN)):
+            elif not (is_idle and self._start_build(Fidelity.PLAIN)):
                 return
 
     def _has_room(self) -> bool:
@@ -141,28 +141,26 @@ class Scheduler:
         spare = 0 if running.builds else self._least_load
         return running.load + running.builds < self.capacity + spare and not running.is_alone
 
-    def _has_waiting_builds(self) -> bool:
-        return any(queue.waiting for queue in self.builds.values()) and not self._threads
-
     def _start_waiting(self) -> bool:
         """Starts what may start. Says whether other work may overtake what is left."""
         while self._waiting and self._has_room():
             queued = self._waiting[0]
-            request, tests = queued.request, self.ledger.tests
+            request, asked, tests = queued.request, queued.request.conditions, self.ledger.tests
             known = tests.company(request.runnable, request.tests)
-            queued.company = max(queued.company, request.conditions.company, known)
-            queued.shares = known is Company.APART or bool(
-                tests.sharing and tests.sharing.intersection(request.tests)
-            )
-            watch = self._watches.get(id(queued.tree))
-            is_alone = queued.company is Company.ALONE
-            if (watch and watch.is_changed) or (
-                request.paired and self._running.load > max(0, self.capacity - 2)
-            ):
+            queued.company = max(queued.company, asked.company, known)
+            is_sharing = tests.sharing and not tests.sharing.isdisjoint(request.tests)
+            queued.shares = bool(is_sharing) or known is Company.APART
+            # A plain edit has a workspace of its own already.
+            may_copy = asked.build is not Fidelity.PLAIN and asked.company is not Company.ALONE
+            queued.has_own_copy = may_copy and known is Company.OWN_COPY
+            watch, is_alone = self._watches.get(id(queued.tree)), queued.company is Company.ALONE
+            lacks_room = request.paired and self._running.load > max(0, self.capacity - 2)
+            if lacks_room or (watch and watch.is_changed):
                 return False
+            is_overdue = is_alone and time.monotonic() - queued.asked_at > _OVERTAKING_SECONDS
             if self._running.admits(queued) and not (is_alone and watch):
                 self._start(self._waiting.popleft())
-            elif is_alone and time.monotonic() - queued.asked_at > _OVERTAKING_SECONDS:
+            elif is_overdue and not self._running.builds:
                 return False
             else:
                 self._blocked.append(self._waiting.popleft())
@@ -213,16 +211,10 @@ class Scheduler:
     def _start(self, queued: QueuedTrial) -> None:
         request, conditions = queued.request, queued.request.conditions
         needs = self.ledger.tests.needs(conditions.build).of(request.runnable, request.tests)
-        # A plain edit has a workspace of its own already.
-        if conditions.company is not Company.ALONE and conditions.build is not Fidelity.PLAIN:
-            known = self.ledger.tests.company(request.runnable, request.tests)
-            queued.has_own_copy = known is Company.OWN_COPY and not queued.task.led
-            needs |= Need.OWN_COPY if queued.has_own_copy else Need.NOTHING
+        needs = needs | Need.OWN_COPY if queued.has_own_copy else needs
         serial = bool(request.tests[0].name or queued.resources)
         self._running.enter(queued, self.ledger.tick())
-        if (watch := self._watches.get(id(queued.tree))) is None:
-            watch = self._watches[id(queued.tree)] = WorkspaceWatch(queued.tree)
-        watch.running += 1
+        self._watches.setdefault(id(queued.tree), WorkspaceWatch(queued.tree)).running += 1
         self.launches += 1
         future = self._executor.submit(request.trial(serial, needs, queued.carries_on))
         future.add_done_callback(lambda done: self._events.put(partial(self._ended, queued, done)))
@@ -236,8 +228,7 @@ class Scheduler:
         queued.entry = entry = Entry.of(queued.request, evidence)
         entry.started, entry.ended = queued.started, self.ledger.tick()
         entry.in_parallel, entry.had_own_copy = self._running.leave(queued), queued.has_own_copy
-        if queued.company is not entry.conditions.company:
-            entry.conditions = entry.conditions._replace(company=queued.company)
+        entry.conditions = entry.conditions._replace(company=queued.company)
         watch = self._watches[id(queued.tree)]
         watch.running -= 1
         if queued.request.leads:
@@ -248,33 +239,32 @@ class Scheduler:
     def _answer(self, queued: QueuedTrial) -> None:
         self.ledger.add(queued.entry)
         queued.task.led = queued.request if queued.request.leads else None
-        self._running.is_alone &= queued.request.leads
+        if queued.company is Company.ALONE:
+            self._running.is_alone = queued.request.leads
         self._ready.append((queued.task, queued.entry))
 
-    def _start_build(self, *fidelities: Fidelity) -> bool:
-        running = self._running
-        for queue in filter(None, map(self.builds.get, fidelities)):
-            if queue.waiting and running.builds < self._jobs and (taken := queue.take()):
-                thread = threading.Thread(target=self._build, args=taken, daemon=True)
-                self._threads[thread] = SimpleQueue()
-                running.count_build(1, self.ledger.clock)
-                thread.start()
-                return True
-        return False
+    def _start_build(self, fidelity: Fidelity) -> bool:
+        queue = self.builds.get(fidelity)
+        if not (queue and self._running.builds < self._jobs and (taken := queue.take())):
+            return False
+        (running, work), built = taken, Future[Any]()
 
-    def _build(self, running: _Running, work: Callable[[], Any]) -> None:
-        thread, built = threading.current_thread(), Future[Any]()
-        try:
-            built.set_result(work())
-        except BaseException as error:
-            built.set_exception(error)
+        def build() -> None:
+            try:
+                built.set_result(work())
+            except BaseException as error:
+                built.set_exception(error)
+            self._events.put(end)
 
         def end() -> None:
             del self._threads[thread]
             self._running.count_build(-1, self.ledger.clock)
             self._ready.append((running, built.result()))
 
-        self._events.put(end)
+        self._threads[thread := threading.Thread(target=build, daemon=True)] = SimpleQueue()
+        self._running.count_build(1, self.ledger.clock)
+        thread.start()
+        return True
 
     def _wait(self) -> None:
         looks = (w.next_look for w in self._watches.values() if w.held and not w.is_changed)

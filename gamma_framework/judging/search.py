@@ -32,18 +32,16 @@ def judge_mutant(
     mutant: MutantPlan, setting: TrialSetting, suites: SuiteState, ranking: Ranking
 ) -> Task[Decision]:
     """By its guard if that can tell, and otherwise as a plain edit."""
-    if mutant.activation is None:
+    name, at = mutant.id, mutant.activation
+    if at is None:
         return (yield from _as_plain_edit(mutant, setting))
     traced = mutant.tracing.sites if mutant.tracing else range(0)
-    trials = TrialSource(
-        setting, Fidelity.GUARDED, mutant.id, mutant.activation, mutant.time_factor, traced
-    )
+    trials = TrialSource(setting, Fidelity.GUARDED, name, at, mutant.time_factor, traced)
     needed, probe = mutant.tests_to_run()
     others = [case for case in mutant.varying_tests if case not in mutant.cases]
     search = _Search(Judge(mutant, setting, suites, trials))
-    yield from search.run(
-        [*ranking.batches(mutant, needed), *ranking.batches(mutant, others)], needed
-    )
+    batches = [*ranking.batches(mutant, needed), *ranking.batches(mutant, others)]
+    yield from search.run(batches, needed)
     verdict = search.verdict([case.id for case in mutant.cases], probe)
     if verdict is None or (verdict.outcome.undetected and mutant.rebuilt_if_undetected):
         return (yield from _as_plain_edit(mutant, setting))
@@ -59,16 +57,13 @@ def _as_plain_edit(
 ) -> Task[Decision]:
     trials = TrialSource(setting, Fidelity.PLAIN, mutant.id, time_factor=mutant.time_factor)
     try:
-        offer = yield from trials.offer()
-        known = offer.tests.cases
-        cases = [
-            case for case in known.values() if not case.id.name or case.runnable.suite.separate
-        ]
+        known = (suites := (yield from trials.offer()).tests).cases
+        cases = [c for c in known.values() if not c.id.name or c.runnable.suite.separate]
         if only:
             found = (known.get(test) or known.get(evolve(test, name="")) for test in only)
             cases = list(dict.fromkeys(filter(None, found)))
         cases = [c for c in cases if c.id.package == mutant.package or not mutant.own_tests_only]
-        search = _Search(Judge(mutant, setting, offer.tests, trials))
+        search = _Search(Judge(mutant, setting, suites, trials))
         yield from search.run([[case] for case in cases], ())
         # A test may only have to compile, and a mutant may be in code that this build leaves out.
         if not (search.killing or (only and known.keys() >= {*only})):
@@ -82,18 +77,15 @@ class _Search:
     def __init__(self, judge: Judge) -> None:
         self._judge, self._mutant, self._suites = judge, judge.mutant, judge.suites
         self._ledger, self._build = judge.setting.ledger, judge.trials.build
+        self._is_guarded = self._build is Fidelity.GUARDED
         self._needs = self._ledger.tests.needs(self._build)
         self.answers: list[tuple[Answer, Entry]] = []
         self.killing: Entry | None = None
         self._slow: dict[Case, Entry] = {}
         """The tests that the quick limits stopped, and the suites that failed as a whole."""
         self._earlier_runaways: dict[CaseId, Entry] = {}
-        for seen in (
-            self._ledger.entries(self._mutant.id) if self._build is Fidelity.GUARDED else ()
-        ):
-            needs = (
-                self._needs.by_test.get(test, Need.NOTHING) for test in (seen.suite, *seen.tests)
-            )
+        for seen in self._ledger.entries(judge.mutant.id) if self._is_guarded else ():
+            needs = (self._needs.by_test.get(t, Need.NOTHING) for t in (seen.suite, *seen.tests))
             if seen.is_full_pass and not any(Need.LARGE_STACK in own for own in needs):
                 self.answers.append((Answer.PASSED, seen))
             elif seen.ran_away:
@@ -116,7 +108,7 @@ class _Search:
         if not self._has(Answer.KILLED, Answer.RAN_AWAY):
             # Under `cargo test`, a test can fail on state that another has left.
             known, entries = len(self.answers), self._ledger.entries(self._mutant.id)
-            own = [seen for seen in entries if seen.is_plain == (self._build is Fidelity.PLAIN)]
+            own = [seen for seen in entries if seen.is_plain != self._is_guarded]
             yield from self._run_quickly([whole] for whole in self._suites.to_run_whole(own))
             # The tests that reach the mutant have all passed, so a flaky one adds no doubt.
             self.answers[known:] = [a for a in self.answers[known:] if a[0] is not Answer.FLAKY]
@@ -148,9 +140,10 @@ class _Search:
         waiting = deque(own for batch in batches for own in self._with_tests_first(batch))
         tried_whole, spent = set[CaseId](), 0.0
         while waiting and not self.killing:
-            suite, parts = waiting[0][0].runnable.id, None
-            whole = self._suites.wholes.get(suite)
-            if whole and suite not in tried_whole and self._whole_costs_less(whole, waiting, spent):
+            runnable, suite, parts = waiting[0][0].runnable, waiting[0][0].runnable.id, None
+            whole, is_unequal = self._suites.wholes.get(suite), self._needs.unequal(runnable)
+            may_run_whole = not (suite in tried_whole or self._judge.has_hung or is_unequal)
+            if whole and may_run_whole and whole_costs_less(whole, waiting, spent):
                 tried_whole.add(suite)
                 parts = [case for batch in waiting for case in batch if case.runnable.id == suite]
                 waiting = deque([[whole], *(b for b in waiting if b[0].runnable.id != suite)])
@@ -161,8 +154,8 @@ class _Search:
             spent += seen.evidence.wall
             if was_offline and len(batch) == 1 and seen.evidence.usage.writes.refused_connections:
                 # It may connect with no mutant too, though the baseline did not show that.
-                if self._build is Fidelity.GUARDED:
-                    yield from self._judge.trials.control(batch, Conditions())
+                if self._is_guarded:
+                    yield from self._judge.trials.control(batch)
                 if self._needs.connects(first.id):
                     self.answers.pop()
                     waiting.extendleft(reversed(self._with_tests_first(batch)))
@@ -198,21 +191,18 @@ class _Search:
             is_hiding = seen.facts.cut_short or seen.evidence.stop or (first.unmapped and is_open)
             found = first.parts() if is_hiding and seen.evidence.stop is not Stop.FAULT else ()
             known = self._suites.cases
-            is_guarded = self._build is Fidelity.GUARDED
-            parts = [known.get(p.id, p) for p in found if p.id in known or is_guarded]
+            parts = [known.get(p.id, p) for p in found if p.id in known or self._is_guarded]
         return split(parts, seen)
 
     def _run_slow_tests(self) -> Task[None]:
         """One hang does not end the search, since another slow test may yet fail."""
-        reported, patience, share = self._mutant.reported_killers, Patience.FINAL, 1.0
+        first, patience, share = self._mutant.reported_killers, Patience.FINAL, 1.0
         # By count and not by time, so that the order is the same on every run.
-        slow = sorted(
-            self._slow, key=lambda c: (not c.id.name, c.id not in reported, c.steps, c.id)
-        )
+        slow = sorted(self._slow, key=lambda c: (not c.id.name, c.id not in first, c.steps, c.id))
         for case in slow if not self.killing else ():
             seen = self._slow[case]
             is_new = seen.evidence.stop in BUSY and seen.conditions.patience is Patience.QUICK
-            if is_new and case.measured and self._build is Fidelity.GUARDED and case.id.name:
+            if is_new and case.measured and self._is_guarded and case.id.name:
                 yield from self._settle(case, Patience.CYCLE)
                 if self.killing or self.answers[-1][0] is not Answer.NOTHING:
                     del self._slow[case]
@@ -232,7 +222,7 @@ class _Search:
         answer, seen = yield from self._judge.settle(case, self._conditions(case, patience), share)
         is_unproved = not (case.measured or self._ledger.tests.of(case.id, self._build).unmutated)
         if answer is Answer.RAN_AWAY and is_unproved:
-            control = yield from self._judge.trials.control([case], Conditions())
+            control = yield from self._judge.trials.control([case])
             answer = answer if control.passed else Answer.NOTHING
         self.answers.append((answer, seen))
         self.killing = seen if answer is Answer.KILLED else self.killing
@@ -251,12 +241,6 @@ class _Search:
             return [batch]
         return [*([self._suites.cases.get(part.id, part)] for part in batch[0].parts()), batch]
 
-    def _whole_costs_less(
-        self, whole: Case, waiting: Iterable[Sequence[Case]], spent: float
-    ) -> bool:
-        is_special = self._needs.unequal(whole.runnable) or self._judge.has_hung
-        return not is_special and whole_costs_less(whole, waiting, spent)
-
     def _measured(self, batch: Sequence[Case]) -> Task[list[Case]]:
         """A part of a suite first runs with no mutant, to show that it passes and what it costs."""
         found, tests = [], self._ledger.tests
@@ -266,12 +250,12 @@ class _Search:
                 continue
             past = tests.of(case.id, self._build)
             if not (past.unmutated or tests.is_red(case.id, self._build)):
-                seen = yield from self._judge.trials.first_control(case)
+                seen = yield from self._judge.trials.control([case])
                 if seen.no_result:
                     self.answers.append((Answer.NO_RESULT, seen))
             if cost := past.unmutated:
-                own = {"steps": cost.steps, "cpu": cost.usage.cpu, "wall": cost.wall}
-                found.append(evolve(case, passed_alone=True, **own))  # type: ignore[arg-type]
+                steps, cpu, wall = cost.steps, cost.usage.cpu, cost.wall
+                found.append(evolve(case, steps=steps, cpu=cpu, wall=wall, passed_alone=True))
         return found
 
 

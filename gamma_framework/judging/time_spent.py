@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from gamma_framework.ground.model.report import Cost
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.verdict import Outcome
-from gamma_framework.judging.cases import Case
+from gamma_framework.judging.cases import Baseline
 from gamma_framework.judging.entry import Entry
 
 
 class TimeSpent:
-    def __init__(self, cases: Sequence[Case]) -> None:
+    def __init__(self, baseline: Baseline) -> None:
+        cases = (*baseline.every_case(), *baseline.whole_suites)
         self._baseline = {case.id: max(case.wall, 1e-4) for case in cases}
         self._seconds: defaultdict[CaseId, float] = defaultdict(float)
         self._trials: Counter[CaseId] = Counter()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import Factory, evolve, frozen
 
 from gamma_framework.ground.model.suite import CaseId
-from gamma_framework.ground.model.trial import Activation, Expected, Limits, Need, Purpose, Stop
+from gamma_framework.ground.model.trial import Activation, Expected, Need, Purpose, Stop
 from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.judging.budgets import Budgets
 from gamma_framework.judging.builds import Offer
@@ -14,7 +14,7 @@ from gamma_framework.judging.conditions import Company, Conditions, Fidelity, Pa
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.ledger import Ledger
 from gamma_framework.judging.requests import BuildRequest, Request, Task
-from gamma_framework.judging.thresholds import MOST_SPEEDUP
+from gamma_framework.judging.thresholds import MOST_SPEEDUP, TRIES
 
 SLOW_SECONDS = 0.015
 """Of CPU. Below this, most of a trial is its launch."""
@@ -58,27 +58,22 @@ class TrialSource:
             raise BuildVerdictError(built)
         return built
 
-    def control(
-        self, cases: Sequence[Case], conditions: Conditions, may_optimise: bool = False
-    ) -> Task[Entry]:
-        """Runs the tests with no mutant, and with the final limits."""
-        unmutated, build = TrialSource(self._setting, self.build), self.build
+    def control(self, cases: Sequence[Case], may_optimise: bool = False) -> Task[Entry]:
+        """Runs tests with no mutant. One that fails beside others runs again alone."""
+        unmutated, tests = TrialSource(self._setting, self.build), self._setting.ledger.tests
         is_slow = len(cases) == 1 and cases[0].cpu >= SLOW_SECONDS
         if may_optimise and is_slow and (yield from self.may_optimise(cases)):
-            seen = yield from unmutated.run(cases, conditions._replace(build=Fidelity.OPTIMISED))
+            seen = yield from unmutated.run(cases, Conditions(Fidelity.OPTIMISED))
             if seen.passed:
                 return seen
-        resets = self._setting.ledger.tests.of(cases[0].id, build).writes_outside
-        return (
-            yield from unmutated.run(cases, conditions._replace(build=build, resets_files=resets))
-        )
-
-    def first_control(self, case: Case) -> Task[Entry]:
-        """Runs a test with no mutant. If it fails beside others, it runs again alone."""
-        seen = yield from self.control([case], Conditions())
-        if seen.passed or not seen.in_parallel:
-            return seen
-        return (yield from self.control([case], Conditions(company=Company.ALONE)))
+        how = Conditions(self.build, resets_files=tests.of(cases[0].id, self.build).writes_outside)
+        for _ in range(TRIES):
+            seen = yield from unmutated.run(cases, how)
+            is_doubted = len(cases) == 1 and seen.in_parallel and tests.blamed(seen)
+            if seen.passed or not (seen.no_result or is_doubted):
+                break
+            how = how._replace(company=Company.ALONE)
+        return seen
 
     def may_optimise(self, cases: Sequence[Case]) -> Task[bool]:
         """Whether each test passes in the optimised build with no mutant, and reads no clock."""
@@ -90,9 +85,8 @@ class TrialSource:
             return False
         for case in cases:
             if (past := tests.of(case.id, self.build)).optimised is None:
-                yield from TrialSource(self._setting, self.build).run(
-                    [case], Conditions(Fidelity.OPTIMISED)
-                )
+                unmutated = TrialSource(self._setting, self.build)
+                yield from unmutated.run([case], Conditions(Fidelity.OPTIMISED))
             if not (past.optimised and past.optimised.is_full_pass):
                 return False
         return True
@@ -111,7 +105,9 @@ class TrialSource:
         is_edited = self._mutant and not self._activation
         if conditions.resets_files and not (first.after or is_edited):
             mending = Conditions(conditions.build, counts=False)
-            request = TrialSource(self._setting, self.build)._request(cases, runnables[-1], mending)
+            request = TrialSource(self._setting, self.build)._request(
+                cases, runnables[-1], mending, 1
+            )
             yield evolve(request, leads=True)
         earlier: list[Entry] = []
         for case, runnable in zip(first.after, runnables, strict=False):
@@ -147,13 +143,10 @@ class TrialSource:
             if sample.evidence.stop is not Stop.CPU:
                 sample.conditions = guarded
                 return sample
-            rate, speedup = (
-                max(rate, sample.evidence.steps / sample.evidence.usage.cpu),
-                MOST_SPEEDUP,
-            )
-        scaled: Limits = evolve(
-            limits, steps_per_second=rate, most_speedup=max(1.0, min(speedup, MOST_SPEEDUP))
-        )
+            rate = max(rate, sample.evidence.steps / sample.evidence.usage.cpu)
+            speedup = MOST_SPEEDUP
+        speedup = max(1.0, min(speedup, MOST_SPEEDUP))
+        scaled = evolve(limits, steps_per_second=rate, most_speedup=speedup)
         runnable = self._setting.optimised[case.runnable.id]
         seen: Entry = yield evolve(request, runnable=runnable, limits=scaled, conditions=conditions)
         # A late pass runs again, since the unoptimised code may not end in time.
@@ -162,11 +155,7 @@ class TrialSource:
         return seen
 
     def _request(
-        self,
-        cases: Sequence[Case],
-        runnable: RunnableSuite,
-        conditions: Conditions,
-        share: float = 1.0,
+        self, cases: Sequence[Case], runnable: RunnableSuite, conditions: Conditions, share: float
     ) -> Request:
         limits = self._setting.budgets.limits(cases, conditions.patience, share * self._time_factor)
         if self.build is Fidelity.PLAIN:

@@ -56,9 +56,8 @@ def of_plain_edit(answers: _Answers, killers: tuple[CaseId, ...]) -> Verdict:
     """A plain edit has no guard to show whether a test reached it."""
     if killers:
         return Verdict(Outcome.KILLED, killed_by=killers, covered_by=killers)
-    return Verdict(
-        *_abnormal_end(answers) or (Outcome.SURVIVED, "every test passes with this edit")
-    )
+    survived = Outcome.SURVIVED, "every test passes with this edit"
+    return Verdict(*_abnormal_end(answers) or survived)
 
 
 def may_yet_be_killed(verdict: Verdict) -> bool:
@@ -86,15 +85,12 @@ def some(cases: Sequence[CaseId]) -> str:
 
 def _abnormal_end(answers: _Answers) -> tuple[Outcome, str] | None:
     """For a mutant that nothing killed, and whose tests did not simply pass."""
-    unusual = [
-        (answer, seen) for answer, seen in answers if answer.value < Answer.FAILED_EARLY.value
-    ]
+    unusual = [(answer, seen) for answer, seen in answers if answer < Answer.FAILED_EARLY]
     if not unusual:
         return None
-    answer, seen = min(
-        unusual,
-        key=lambda a: (a[0].value, a[1].evidence.stop not in OUT_OF_MEMORY, len(a[1].tests)),
-    )
+    answer = min(answer for answer, _ in unusual)
+    own = (seen for other, seen in unusual if other is answer)
+    seen = min(own, key=lambda seen: (seen.evidence.stop not in OUT_OF_MEMORY, len(seen.tests)))
     name, stop = _name(seen), seen.evidence.stop
     if answer is Answer.NO_RESULT:
         why = f": {seen.evidence.fault}" if stop else " to confirm its kill"

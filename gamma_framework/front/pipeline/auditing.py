@@ -112,7 +112,7 @@ def _by_tests(
     scheduler = runners.scheduler(ledger, TreeSnapshot({}, [], builder.cache))
     mutants = {name: result.mutant for name, result in by_id.items()}
     plain = PlainBuilds(lambda: builder, new_lane, mutants, runners, scheduler, compiled)
-    scheduler.builds[Fidelity.PLAIN] = BuildQueue(plain, lambda _: None)
+    scheduler.builds[Fidelity.PLAIN] = BuildQueue(plain)
     found: dict[str, Rejudged] = {}
 
     def plan_of(name: str) -> MutantPlan:

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -16,7 +17,7 @@ from gamma_framework.ground.model.results import StageResults
 from gamma_framework.ground.model.text import counted
 from gamma_framework.ground.model.trial import Need
 from gamma_framework.ground.model.verdict import Result, Verdict
-from gamma_framework.judging.builds import BuildProvider, BuildQueue
+from gamma_framework.judging.builds import BuildQueue
 from gamma_framework.judging.conditions import Fidelity
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.killer_hints import KillerHints
@@ -108,12 +109,9 @@ class _PlanJudging:
         scheduler.on_tick = partial(checkpoint.file.flush, if_due=True)
         self._remote = runners.executor if isinstance(runners.executor, RemoteExecutor) else None
         self._reuse = SweepReuse(tools.reuse, plan, ledger) if tools.reuse else None
-        self._setting = TrialSetting(
-            ledger, runners.budgets, self._reuse.function_count if self._reuse else 0
-        )
-        self._spent = TimeSpent(
-            [*plan.tests.baseline.every_case(), *plan.tests.baseline.whole_suites]
-        )
+        functions = self._reuse.function_count if self._reuse else 0
+        self._setting = TrialSetting(ledger, runners.budgets, functions)
+        self._spent = TimeSpent(plan.tests.baseline)
         self._shown: dict[str, Verdict] = {}
 
         def new_lane(builder: Builder, place: int) -> Lane:
@@ -121,17 +119,13 @@ class _PlanJudging:
             return Lane(builder, runners, sources, mutants, plan.tests.packages, None, place)
 
         self.plain = PlainBuilds(tools.builder, new_lane, self._mutants, runners, scheduler)
-        providers: dict[Fidelity, BuildProvider] = {
-            Fidelity.GUARDED: self._guarded,
-            Fidelity.PLAIN: self.plain,
-        }
+        scheduler.builds[Fidelity.PLAIN] = BuildQueue(self.plain, self._announce_plain_edits)
         self._optimised = None
-        if tools.may_optimise and not self._remote:
+        # Only on Linux can a test be seen not to read a clock.
+        if tools.may_optimise and not self._remote and sys.platform == "linux":
             self._optimised = OptimisedBuild(tools.builder(), plan, self._guarded, runners)
-            providers[Fidelity.OPTIMISED] = self._optimised
+            scheduler.builds[Fidelity.OPTIMISED] = BuildQueue(self._optimised)
             ledger.on_entry.append(self._optimised.watch)
-        for fidelity, provider in providers.items():
-            scheduler.builds[fidelity] = BuildQueue(provider, self._announce_plain_edits)
         ledger.on_verdict.append(self._show)
 
     def run(self) -> None:
@@ -145,14 +139,10 @@ class _PlanJudging:
             self._tools.emit(Status("Shipping", "the build to the workers"))
             guarded.ship(self._remote, self._tools.runners)
         if with_guard:
-            sites = {activations[name].site: name for name in with_guard}.values()
-            reaching = {
-                c: activations[n] for n in sites for c in guarded.reaching(self._mutants[n])
-            }
+            sites = {activations[name].site: self._mutants[name] for name in with_guard}
+            reaching = {c: activations[m.id] for m in sites.values() for c in guarded.reaching(m)}
             check_positive_control(reaching, self._plan.tests.runnables, self.scheduler)
-        sweep = Sweep(
-            self.scheduler, self._setting, guarded.offer.tests, self._plan_of, self._review
-        )
+        sweep = Sweep(self.scheduler, self._setting, guarded.suites, self._plan_of, self._review)
         sweep.run(self._in_order(with_guard, [name for name in waiting if name not in activations]))
 
     def results(self) -> StageResults:
@@ -162,9 +152,8 @@ class _PlanJudging:
             ledger.note(f"{count} could not be judged in the rebuild lane: {plain.failure}")
         for note in self._remote.notes if self._remote else ():
             ledger.note(note)
-        verdicts = {
-            n: self._overall(n, v) for n, v in {**plan.known.verdicts, **ledger.verdicts}.items()
-        }
+        known = {**plan.known.verdicts, **ledger.verdicts}
+        verdicts = {name: self._overall(name, verdict) for name, verdict in known.items()}
         files = {own.id: own.suite.file for own in plan.tests.runnables}
         named = {test for verdict in verdicts.values() for test in verdict.covered_by}
         tests = {**self._guarded.tests, **plain.tests}
@@ -184,9 +173,8 @@ class _PlanJudging:
             spared=self._spent.spared,
             files=protection if runners.protects_files else "unprotected",
         )
-        return plan.known + StageResults(
-            verdicts, statistics, tuple(ledger.notes), tests, self._spent.costs
-        )
+        notes, costs = tuple(ledger.notes), self._spent.costs
+        return plan.known + StageResults(verdicts, statistics, notes, tests, costs)
 
     def _phases(self) -> dict[str, float]:
         """Builds overlap the sweep, which gets only the time that is not theirs."""
@@ -198,14 +186,13 @@ class _PlanJudging:
         return {name: seconds for name, seconds in phases.items() if seconds}
 
     def _in_order(self, with_guard: Sequence[str], others: Sequence[str]) -> Iterator[str]:
-        budget, ordered = self._tools.time_budget, interleaved(with_guard, self.scheduler.capacity)
-        names: Iterable[str] = ordered
+        budget = self._tools.time_budget
+        names: Iterable[str] = interleaved(with_guard, self.scheduler.capacity)
         if budget:
-            plans = list(map(self._plan_of, with_guard))
-            free = {own.id for own in plans if not (own.cases or own.varying_tests)}
-            names = budget.in_time(
-                with_guard, free, {n for n in with_guard if self._ledger.entries(n)}
-            )
+            free = {
+                m.id for m in map(self._plan_of, with_guard) if not (m.cases or m.varying_tests)
+            }
+            names = budget.in_time(with_guard, free, set(filter(self._ledger.entries, with_guard)))
         for begun, name in enumerate(names, 1):
             seconds, left = budget.seconds_left if budget else math.inf, len(with_guard) - begun
             if self._optimised and self._optimised.begins_to_pay(begun, left, seconds):

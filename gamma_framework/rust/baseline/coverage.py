@@ -27,9 +27,8 @@ class CoverageRunner:
         coverage, wholes = _CoverageMap(), [run for run in suite_runs if not run.case.name]
         for whole in wholes:
             coverage.add([whole], None, True, self._needed_before(whole, wholes))
-        singles = self._sampler.each(
-            (w.runnable, n) for w in wholes for n in w.runnable.suite.cases
-        )
+        named = ((run.runnable, name) for run in wholes for name in run.runnable.suite.cases)
+        singles = self._sampler.each(named)
         by_suite = {whole.runnable: whole for whole in wholes}
         for sample in (*suite_runs[len(wholes) :], *singles):
             if sample.passed:
@@ -41,14 +40,12 @@ class CoverageRunner:
         coverage, in_order = _CoverageMap(), [run for run in suite_runs if not run.case.name]
         wholes = {sample.runnable: sample for sample in in_order}
         for whole in (whole for whole in in_order if not _coverage_pays_off(whole, mutants)):
-            coverage.add(
-                [wholes.pop(whole.runnable)], None, True, self._needed_before(whole, in_order)
-            )
+            coverage.add([whole], None, True, self._needed_before(whole, in_order))
+            del wholes[whole.runnable]
         wanted = [(sample.runnable, sample.case.name) for sample in suite_runs if sample.case.name]
         for runnable in wholes:
-            wanted += [
-                (runnable, n) for n in (() if whole_suites else runnable.suite.cases) or ("",)
-            ]
+            names = () if whole_suites else runnable.suite.cases
+            wanted += [(runnable, name) for name in names or ("",)]
         after = {r: self._needed_before(wholes[r], in_order) for r, name in wanted if not name}
         runs = self._pairs([(r, name) for r, name in wanted if name or not after[r]])
         self._sample_varying(runs)
@@ -74,10 +71,8 @@ class CoverageRunner:
         together = tuple(_case([w], None) for w in wholes.values() if w.case not in known)
         baseline = Baseline(tuple(coverage.cases), coverage.reach, together)
         if sampled := [case.id for case in baseline.cases if case.sampled]:
-            self._note(
-                f"reach varies between runs for {_some(sampled)}, "
-                f"so it is taken from {COVERAGE_RUNS} runs"
-            )
+            tests, count = _some(sampled), COVERAGE_RUNS
+            self._note(f"reach varies between runs for {tests}, so it is taken from {count} runs")
         return baseline
 
     def _needed_before(self, whole: Sample, in_order: Sequence[Sample]) -> tuple[Case, ...]:

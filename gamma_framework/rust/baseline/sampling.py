@@ -55,9 +55,7 @@ class Sampler:
 
     def run_suites(self, runnables: Sequence[RunnableSuite]) -> list[Sample]:
         """Runs the tests as Cargo does: each suite whole, and one after another."""
-        wholes = [
-            self._request(own, "", Company.ALONE) for own in runnables if not own.suite.separate
-        ]
+        wholes = [self._request(r, "", Company.ALONE) for r in runnables if not r.suite.separate]
 
         def in_order() -> Task[list[Sample]]:
             first, samples = [], []
@@ -151,6 +149,5 @@ def _after_retries(request: Request, first: Entry) -> Task[Sample]:
     sites = frozenset(mark.start() for mark in _MARK.finditer(evidence.reach))
     marks = {site: bits for site in sites if (bits := evidence.reach[site]) != Mark.REACHED}
     evidence = evolve(evidence, reach=b"", output=b"" if seen.passed else evidence.output)
-    return Sample(
-        request.runnable, seen.tests[0], seen.passed, sites, marks, evidence, seen.facts.failed
-    )
+    test, failed = seen.tests[0], seen.facts.failed
+    return Sample(request.runnable, test, seen.passed, sites, marks, evidence, failed)

@@ -8,12 +8,10 @@ from attrs import evolve
 
 from gamma_framework.api import RemoteExecutor
 from gamma_framework.ground.model.mutant import Mutant
-from gamma_framework.judging.builds import Offer
 from gamma_framework.judging.cases import Case
 from gamma_framework.judging.effects import Tracing
 from gamma_framework.judging.killer_hints import KillerHints
 from gamma_framework.judging.mutant_plan import MutantPlan
-from gamma_framework.judging.requests import BuildRequest
 from gamma_framework.judging.runners import Runners
 from gamma_framework.judging.suite_state import SuiteState
 from gamma_framework.rust.baseline import expansions
@@ -23,39 +21,26 @@ from gamma_framework.rust.plan.run_plan import RunPlan
 
 
 class GuardedBuild:
-    places = 1
-
     def __init__(self, plan: RunPlan, cache: Path, killer_hints: KillerHints) -> None:
         self._plan, self._cache, self._killer_hints = plan, cache, killer_hints
         runnables, baseline = plan.tests.runnables, plan.tests.baseline
         usual = [own for own in runnables if own.harness_name != expansions.HARNESS]
         self.tree = restored_tree(plan.tests, cache)
-        self.offer = Offer(SuiteState(baseline, usual), {r.id: r for r in runnables})
+        self.suites = SuiteState(baseline, usual)
         self.tests = {case.id: case.runnable.suite.file for case in baseline.every_case()}
         killer_hints.add_tests(self.tests)
         self._reaching = functools.cache(self._find_reaching)
         self._varying = functools.cache(self._find_varying)
 
-    def cost(self) -> float:
-        return 0.0
-
-    def build(self, request: BuildRequest, place: int) -> Offer:
-        return self.offer
-
     def ship(self, executor: RemoteExecutor, runners: Runners) -> None:
-        packed = PackedBuild.of(
-            self._cache, self.tree, self._plan.tests.executables, runners.budgets
-        )
+        programs = self._plan.tests.executables
+        packed = PackedBuild.of(self._cache, self.tree, programs, runners.budgets)
         executor.ship(evolve(packed, allows_unprotected=runners.local.rules.allows_unprotected))
 
     def plan_of(self, mutant: Mutant) -> MutantPlan:
         guards, name = self._plan.guards, mutant.id
-        plain = MutantPlan(
-            name,
-            package=mutant.package,
-            own_tests_only=not self._plan.scope.shared,
-            time_factor=mutant.timeout_multiplier,
-        )
+        own, factor = not self._plan.scope.shared, mutant.timeout_multiplier
+        plain = MutantPlan(name, package=mutant.package, own_tests_only=own, time_factor=factor)
         if (at := guards.activations.get(name)) is None:
             return plain
         cases, varying = self.reaching(mutant), self._varying(mutant.package)

@@ -48,17 +48,14 @@ class Lane:
         tested = judging_tests.packages_for(mutants).intersection(packages)
         folder = builder.cache / name / "suites"
         self._rules, self._only = runners.local.rules, only
-        tools = ProtectedTools(
-            runners.local, driver.wrapper, [driver.target_dir, folder], scratch, project
-        )
+        folders, harnesses = [driver.target_dir, folder], runners.harnesses
+        tools = ProtectedTools(runners.local, driver.wrapper, folders, scratch, project)
         driver.run = tools.run
         # What a build script or a proc macro writes with no mutant is learnt only if it runs.
         for file in edited:
             os.utime(scratch.root / file)
         self.edits = PlainEdits(scratch, driver, tools, project.run_by_compiler())
-        self.collector = SuiteCollector(
-            runners.harnesses, judging_tests, tested, scratch, driver, folder
-        )
+        self.collector = SuiteCollector(harnesses, judging_tests, tested, scratch, driver, folder)
         self.suites: dict[CaseId, RunnableSuite] = {}
         self._edit = contextlib.ExitStack()
         self._mutant: Mutant | None = None
@@ -82,14 +79,12 @@ class Lane:
     def collect(self, harnesses: Iterable[str]) -> RebuildResult | None:
         """Finds their suites. That compiles doctests, so it is done only when they are wanted."""
         collector, mutant = self.collector, self._mutant
+        is_shared = collector.judging_tests.shared
         for name in [name for name in harnesses if name not in self._collected]:
             assert isinstance(self._build, BuildOutput)
             self._collected.add(name)
-            own = evolve(
-                collector,
-                harnesses={name: collector.harnesses[name]},
-                folder=collector.folder / name,
-            )
+            one = {name: collector.harnesses[name]}
+            own = evolve(collector, harnesses=one, folder=collector.folder / name)
             try:
                 found = own.collect(self._build)
             except ToolStoppedError as error:
@@ -100,9 +95,7 @@ class Lane:
                 suite = runnable.suite
                 if self._only is None or (suite.package, suite.name) in self._only:
                     self.suites[runnable.id] = runnable
-                    judges = mutant and (
-                        collector.judging_tests.shared or suite.package == mutant.package
-                    )
+                    judges = mutant and (is_shared or suite.package == mutant.package)
                     for test, text in suite.broken.items() if judges else ():
                         return RebuildResult(stops_compiling(runnable.case(test)), text)
             files.remove(temporary := collector.driver.target_dir / "tmp")
@@ -115,10 +108,8 @@ class Lane:
 
     def finish(self) -> RebuildResult | None:
         """For an edit that no test has noticed: says if its `cfg` leaves it out of the build."""
-        mutant = self._mutant
-        is_left_out = (
-            mutant and mutant.conditions and not self.edits.is_compiled(mutant, self._original)
-        )
+        edit = self._mutant
+        is_left_out = edit and edit.conditions and not self.edits.is_compiled(edit, self._original)
         self.clear()
         return RebuildResult(NOT_COMPILED) if is_left_out else None
 

@@ -58,18 +58,14 @@ class OptimisedBuild:
         if self._most_seconds or spent < _SHARE_SPENT_FIRST * _SET_UP_SECONDS:
             return False
         ahead, cost = min(spent * left / done, seconds_left), self.cost()
-        if (
-            self._slow_suites()
-            and spent >= _SHARE_SPENT_FIRST * cost
-            and _SHARE_SAVED * ahead >= cost
-        ):
+        pays = spent >= _SHARE_SPENT_FIRST * cost and _SHARE_SAVED * ahead >= cost
+        if pays and self._slow_suites():
             self._most_seconds = max(ahead, _SET_UP_SECONDS)
         return bool(self._most_seconds)
 
     def cost(self) -> float:
-        compiling = sum(
-            self._test_seconds[Path(own.executable).stem] for own in self._slow_suites()
-        )
+        stems = (Path(own.executable).stem for own in self._slow_suites())
+        compiling = sum(self._test_seconds[stem] for stem in stems)
         return _SET_UP_SECONDS + _BUILD_FACTOR * (compiling + self._other_seconds)
 
     def build(self, request: BuildRequest, place: int) -> Offer:
@@ -85,11 +81,9 @@ class OptimisedBuild:
         is_sound = tree.is_clean() and tree.restores == restores
         self.seconds = time.monotonic() - started
         # Cargo does not know of the optimisation, so it gives each executable the same name.
-        paths = {own: built.get(Path(own.executable).name) for own in suites if is_sound}
-        offered = {
-            r.id: evolve(r, optimised=p, statics=statics_of(p)) for r, p in paths.items() if p
-        }
-        return evolve(self._guarded.offer, suites=offered)
+        paths = [(own, built.get(Path(own.executable).name)) for own in suites if is_sound]
+        offered = {r.id: evolve(r, optimised=at, statics=statics_of(at)) for r, at in paths if at}
+        return Offer(self._guarded.suites, offered)
 
     def _can_optimise(self, runnable: RunnableSuite) -> bool:
         is_launched_directly = runnable.executable in runnable.suite.launch.argv
@@ -97,9 +91,8 @@ class OptimisedBuild:
         return is_launched_directly and is_timed and bool(runnable.suite.cases)
 
     def _slow_suites(self) -> list[RunnableSuite]:
-        return [
-            own for own in self._suites.values() if own.id in {*self._slow, *self._slow_seconds}
-        ]
+        slow = {*self._slow, *self._slow_seconds}
+        return [own for own in self._suites.values() if own.id in slow]
 
     def _executables(self, suites: list[RunnableSuite]) -> dict[str, str]:
         packages = {*self._plan.tests.packages, *(m.package for m in self._plan.mutants)}

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 
 from gamma_framework.ground.model.events import Status
 from gamma_framework.ground.model.mutant import Mutant
@@ -59,7 +60,6 @@ class PlainBuilds:
         self.places = min(runners.jobs, _MOST_LANES)
         self._lanes: dict[int, Lane] = {}
         self._suites: SuiteState | None = None
-        self._seconds = 0.0
         self.began = 0.0
         """By `time.monotonic`, or zero if nothing was built."""
         self.failure: RebuildUnavailable | None = None
@@ -69,12 +69,8 @@ class PlainBuilds:
         self.outputs: dict[str, str] = {}
         """By mutant, what the compiler printed, if that gave the verdict."""
 
-    def cost(self) -> float:
-        return self._seconds
-
     def build(self, request: BuildRequest, place: int) -> Offer | Verdict:
-        started, mutant = time.monotonic(), self._mutants.get(request.mutant)
-        self.began = self.began or started
+        mutant, self.began = self._mutants.get(request.mutant), self.began or time.monotonic()
         try:
             lane = self._lane(place)
             settled = lane.hold(mutant, request.mutant in self._may_respell)
@@ -85,7 +81,6 @@ class PlainBuilds:
         is_last = request.harness == EVERY_HARNESS
         harnesses = lane.collector.harnesses if is_last else filter(None, [request.harness])
         settled = settled or lane.collect(harnesses) or (lane.finish() if is_last else None)
-        self._seconds = self._seconds if request.harness else time.monotonic() - started
         if settled:
             self.outputs[request.mutant] = settled.output
             for test in settled.verdict.killed_by:
@@ -95,9 +90,8 @@ class PlainBuilds:
         return Offer(self._suites, dict(lane.suites))
 
     def respelled(self, mutant: str) -> Mapping[str, bytes]:
-        return next(
-            filter(None, (own.edits.respelled.get(mutant) for own in self._lanes.values())), {}
-        )
+        found = (lane.edits.respelled.get(mutant) for lane in self._lanes.values())
+        return next(filter(None, found), {})
 
     def close(self) -> None:
         for lane in self._lanes.values():
@@ -110,9 +104,8 @@ class PlainBuilds:
             builder = self._builder()
             builder.emit(Status("Building", "the original code, for the rebuild lane"))
             with contextlib.suppress(DifferenceRemovedError):
-                self._lanes[place] = self._with_passing_tests(
-                    self._new_lane(builder, place), builder
-                )
+                lane = self._new_lane(builder, place)
+                self._lanes[place] = self._with_passing_tests(lane, builder)
         return self._lanes[place]
 
     def _with_passing_tests(self, lane: Lane, builder: Builder) -> Lane:
@@ -152,11 +145,10 @@ class PlainBuilds:
         lane.collect(lane.collector.harnesses)
         runnables, rules = list(lane.suites.values()), self._runners.local.rules
         sampler = Sampler(self._scheduler, _UNMUTATED, build=Fidelity.PLAIN)
-        samples, offered = sampler.run_suites(runnables), OPTIONAL_NEEDS & ~Need.LARGE_STACK
+        samples = sampler.run_suites(runnables)
+        grant = partial(sampler.grant_need, offered=OPTIONAL_NEEDS & ~Need.LARGE_STACK)
         # A test that met a link to an ignored file needs a copy of it, and no other right.
-        while not rules.has_refused and sum(
-            sampler.grant_need(s, offered) for s in samples if not s.passed
-        ):
+        while not rules.has_refused and sum(grant(run) for run in samples if not run.passed):
             sampler.ledger.tests.forget(Fidelity.PLAIN)
             samples = sampler.run_suites(runnables)
         red = [runnable.case(name) for runnable in runnables for name in runnable.suite.broken]

@@ -48,25 +48,20 @@ class SweepReuse:
 
     def record(self, mutant: Mutant, decision: Decision, entries: Sequence[Entry]) -> Verdict:
         """`entries` are this run's. Gives the verdict with what is stored of its effects."""
-        verdict, kept, past = (
-            decision.verdict,
-            self._kept.pop(mutant.id, ()),
-            self._reuse.past(mutant),
-        )
+        verdict, past = decision.verdict, self._reuse.past(mutant)
+        kept = self._kept.pop(mutant.id, ())
         if decision.is_plain:
             self._reuse.record_rebuilt(mutant, verdict)
             return verdict
         if killing := decision.killing:
+            killer = killing.tests[0]
             # A batch or a suite in which it failed has shown that it does not fail only when alone.
-            among = (
-                e for e in entries if e.tests != killing.tests and killing.tests[0] in e.failing
-            )
+            among = (e for e in entries if e.tests != killing.tests and killer in e.failing)
             self._reuse.record(mutant, self._records, (), [killing, *among])
             return verdict
         is_hang = verdict.outcome in SETTLED_BY_TRIALS
-        self._reuse.record(
-            mutant, self._records, kept, [e for e in entries if is_hang or e.is_full_pass]
-        )
+        basis = [seen for seen in entries if is_hang or seen.is_full_pass]
+        self._reuse.record(mutant, self._records, kept, basis)
         if not (past and kept):
             return verdict
         effects = past.verdict.effects
