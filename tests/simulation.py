@@ -180,7 +180,7 @@ class Host:
             test = self.world.tests[name]
             does, self.runs[name] = test.reach.get(mutant), self.runs.get(name, 0) + 1
             reached.update(test.reach)
-            extra = {HANGS: 1e9, FAILS_LATE: 1.0, ENDS_LATE: 1.0}.get(does, 0)
+            extra = {HANGS: 1e9, FAILS_LATE: 0.05, ENDS_LATE: 0.05}.get(does, 0)
             if extra and limits.steps:
                 running, stop, steps = name, Stop.STEPS, limits.steps
             elif limits.cpu and cpu + test.cpu + extra > limits.cpu:

@@ -206,7 +206,7 @@ def test_a_test_that_runs_cargo_works_and_is_warned_about(crate):
     )
     run = subject.run(*MUL)
     assert run.outcomes() == ["killed"]
-    assert "subject test/nested seems to run Cargo" in run.stderr
+    assert "subject test/nested runs Cargo" in run.stderr
 
 
 MEMBERS = {

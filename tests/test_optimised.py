@@ -29,7 +29,7 @@ optimised._SET_UP_SECONDS = 300
 inner = judging._PlanJudging._in_order
 def in_order(self, *names):
     if self._optimised.begins_to_pay(1, 1, 1):
-        list(self.scheduler.run([self._optimise()]))
+        self._setting.optimised.update(dict.fromkeys(self._optimised.suite_ids))
     return inner(self, *names)
 judging._PlanJudging._in_order = in_order
 from gamma_framework.front.cli import main

@@ -90,7 +90,8 @@ class BuildQueue:
         place = self._held[task]
 
         def build() -> Offer | Verdict:
-            place.request, place.answer = request, self._provider.build(request, place.number)
+            if place.answer is None or place.request != request:
+                place.request, place.answer = request, self._provider.build(request, place.number)
             return place.answer
 
         return task, build

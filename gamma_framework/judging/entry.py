@@ -29,6 +29,7 @@ class Entry:
     facts: Facts
     failing: tuple[CaseId, ...] = ()
     """The tests that it reported as failed."""
+    purpose: Purpose = Purpose.MUTANT
     started: int = 0
     ended: int = 0
     """Both are ticks of the ledger's clock. They are zero for a trial of an earlier run."""
@@ -52,7 +53,8 @@ class Entry:
             # A plain edit has no guard to say that it ran.
             evidence = evolve(evidence, activated=True)
         failing = tuple(runnable.case(n) for n in facts.failed if n in runnable.suite.cases)
-        return cls(request.mutant, request.tests, request.conditions, evidence, facts, failing)
+        asked = request.mutant, request.tests, request.conditions
+        return cls(*asked, evidence, facts, failing, request.purpose)
 
     def summary(self) -> Summary:
         evidence = self.evidence

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from attrs import define, field
 
 from gamma_framework.ground.model.suite import CaseId
-from gamma_framework.ground.model.trial import Evidence, Need
+from gamma_framework.ground.model.trial import Evidence, Need, Purpose
 from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.conditions import Company, Fidelity
 from gamma_framework.judging.entry import Entry
@@ -110,6 +110,7 @@ class Histories:
             is_no_use = entry.had_own_copy or self.marks.company.get(test) is Company.APART
             self.move(test, Company.ALONE if is_no_use else Company.OWN_COPY, _CHANGES_FILES)
         if entry.mutant:
+            self._note_writes(entry)
             if entry.failed and is_one:
                 past.failure_seconds += entry.evidence.wall
                 entry.earlier_passes = past.passes + self._passes_in_suite(entry)
@@ -133,6 +134,16 @@ class Histories:
             self._collide(test, failure)
         else:
             self._waver(test, failure.conditions.build)
+
+    def _note_writes(self, entry: Entry) -> None:
+        writes, test = entry.evidence.usage.writes, entry.tests[0]
+        where = "outside the scratch space under a mutant"
+        if writes.created and not entry.tests[1:]:
+            self._note(f"{test} left files {where}, and they were removed")
+        if set(writes.refused) - set(writes.unwatched) and not (
+            entry.tests[1:] or entry.had_own_copy
+        ):
+            self._note(f"{test} was kept from writing {where}; `--allow-write` allows a folder")
 
     def _passes_in_suite(self, failure: Entry) -> int:
         test, build = failure.tests[0], failure.conditions.build
@@ -158,6 +169,12 @@ class Histories:
             self._count_pass(entry)
         else:
             past.unmutated_failure = entry
+            if (
+                entry.purpose is Purpose.CONTROL
+                and past.unmutated is None
+                and not entry.in_parallel
+            ):
+                self._note(f"{entry.tests[0]} is red with no mutant, so it kills nothing")
         if (failure := past.unmutated_failure) is None or past.unmutated is None:
             return
         past.unmutated_failure = None

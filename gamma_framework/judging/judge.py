@@ -34,7 +34,6 @@ from gamma_framework.judging.requests import ControlRequest, Task
 from gamma_framework.judging.suite_state import SuiteState
 from gamma_framework.judging.trial_source import (
     MANY_STEPS,
-    SAMPLE_SECONDS,
     SLOW_SECONDS,
     TrialSetting,
     TrialSource,
@@ -125,7 +124,7 @@ class Judge:
 
     def run(self, cases: Sequence[Case], conditions: Conditions, share: float = 1.0) -> Task[Entry]:
         """Runs tests as cheaply as may serve, and again while the conditions raise a doubt."""
-        conditions, signals = (yield from self._cheapest(cases, conditions, share)), 0
+        conditions, signals = (yield from self._cheapest(cases, conditions)), 0
         while True:
             seen = yield from self.trials.run(cases, conditions, share)
             self.has_hung |= seen.evidence.stop in (*BUSY, Stop.CYCLE)
@@ -135,18 +134,10 @@ class Judge:
                 return seen
             conditions = next_conditions._replace(patience=conditions.patience)
 
-    def _cheapest(
-        self, cases: Sequence[Case], conditions: Conditions, share: float
-    ) -> Task[Conditions]:
+    def _cheapest(self, cases: Sequence[Case], conditions: Conditions) -> Task[Conditions]:
         first, ledger = cases[0], self.setting.ledger
-        is_slow = (
-            (
-                conditions.patience >= Patience.SHARE
-                and share * thresholds.FINAL_CPU > SAMPLE_SECONDS
-            )
-            or any(case.cpu >= SLOW_SECONDS for case in cases)
-            or sum(case.steps for case in cases) >= MANY_STEPS
-        )
+        is_long = conditions.patience >= Patience.SHARE or sum(c.steps for c in cases) >= MANY_STEPS
+        is_slow = is_long or any(case.cpu >= SLOW_SECONDS for case in cases)
         may_optimise = is_slow and not conditions.needs
         is_optimised = may_optimise and (yield from self.trials.may_optimise(cases))
         # Traces explain survivors, and a mutant that has hung a test seldom is one.
@@ -279,9 +270,11 @@ class Judge:
         past = self.setting.ledger.tests.of(failure.tests[0], self.trials.build)
         if past.is_trusted:
             return 0
-        passes = 0 if past.wavers else failure.earlier_passes
-        wanted = thresholds.MOST_REPEATS + past.wavers - passes // thresholds.PASSES_PER_REPEAT
-        return wanted - (len(self._failures_in_a_row(failure)) - 1)
+        failures, wanted = self._failures_in_a_row(failure), thresholds.MOST_REPEATS + past.wavers
+        passes = (0 if past.wavers else seen.earlier_passes for seen in reversed(failures))
+        # Any of them may count as the first, with those after it as its repeats.
+        earned = (n // thresholds.PASSES_PER_REPEAT + later for later, n in enumerate(passes))
+        return wanted - max(earned, default=0)
 
     def _failures_in_a_row(self, failure: Entry) -> list[Entry]:
         """Those of its test on this mutant, since the test last did anything else."""

@@ -114,7 +114,7 @@ class Scheduler:
         return results
 
     def _fill(self) -> None:
-        """Starts all that there is room for. New tasks and plain edits come last."""
+        """Starts all that there is room for. New tasks come last."""
         self._waiting.extendleft(reversed(self._blocked))
         self._blocked.clear()
         self._running.is_awaited = False
@@ -125,15 +125,16 @@ class Scheduler:
             is_idle = is_open and not self._sources
             if self.controls and self.controls.start_if_due(self, is_idle):
                 continue
-            if is_open and self._start_build(Fidelity.OPTIMISED):
+            # Builds take at most half of the jobs, until nothing else is left.
+            may_build = is_idle or (is_open and 2 * self._running.builds + 1 < max(2, self._jobs))
+            if may_build and any(map(self._start_build, self.builds.values())):
                 continue
-            if is_open and self._sources and len(self._blocked) < _MOST_BLOCKED + self.capacity:
-                if running := next(self._sources[0], None):
-                    self._advance(running, None)
-                else:
-                    self._sources.popleft()
-            elif not (is_idle and self._start_build(Fidelity.PLAIN)):
+            if is_idle or not is_open or len(self._blocked) >= _MOST_BLOCKED + self.capacity:
                 return
+            if running := next(self._sources[0], None):
+                self._advance(running, None)
+            else:
+                self._sources.popleft()
 
     def _has_room(self) -> bool:
         # One more than can run, so that a worker need not wait for this thread.
@@ -243,9 +244,8 @@ class Scheduler:
             self._running.is_alone = queued.request.leads
         self._ready.append((queued.task, queued.entry))
 
-    def _start_build(self, fidelity: Fidelity) -> bool:
-        queue = self.builds.get(fidelity)
-        if not (queue and self._running.builds < self._jobs and (taken := queue.take())):
+    def _start_build(self, queue: BuildQueue) -> bool:
+        if not (self._running.builds < self._jobs and (taken := queue.take())):
             return False
         (running, work), built = taken, Future[Any]()
 
@@ -267,7 +267,9 @@ class Scheduler:
         return True
 
     def _wait(self) -> None:
-        looks = (w.next_look for w in self._watches.values() if w.held and not w.is_changed)
+        # With room left, there is nothing better to do than to look at the workspace.
+        is_idle = self._has_room()
+        looks = (0 if is_idle else w.next_look for w in self._watches.values() if w.has_results)
         timeout = min(_TICK_SECONDS, min(looks, default=float("inf")) - time.monotonic())
         try:
             self._events.get(timeout=0 if self._ready else max(0, timeout))()
@@ -276,7 +278,7 @@ class Scheduler:
         except Empty:
             pass
         for key, watch in list(self._watches.items()):
-            valid, again = watch.release()
+            valid, again = watch.release(is_idle)
             self._waiting.extendleft(reversed(again))
             for queued in valid:
                 self._answer(queued)

@@ -83,18 +83,19 @@ class _Search:
         self.killing: Entry | None = None
         self._slow: dict[Case, Entry] = {}
         """The tests that the quick limits stopped, and the suites that failed as a whole."""
-        self._earlier_runaways: dict[CaseId, Entry] = {}
         for seen in self._ledger.entries(judge.mutant.id) if self._is_guarded else ():
             needs = (self._needs.by_test.get(t, Need.NOTHING) for t in (seen.suite, *seen.tests))
             if seen.is_full_pass and not any(Need.LARGE_STACK in own for own in needs):
                 self.answers.append((Answer.PASSED, seen))
             elif seen.ran_away:
-                self._earlier_runaways[seen.tests[0]] = seen
+                self.answers.append((Answer.RAN_AWAY, seen))
 
     def run(self, batches: Iterable[Sequence[Case]], reaching: Sequence[Case]) -> Task[None]:
         """`reaching` are the tests that were seen to reach the mutant, if only on some runs."""
-        if passed := {test for _, seen in self.answers for test in seen.tests}:
-            batches = [[c for c in b if passed.isdisjoint((c.id, c.runnable.id))] for b in batches]
+        # A suite that has hung may still hide a test that fails.
+        done = {t for _, seen in self.answers for t in seen.tests if seen.passed or t.name}
+        if done:
+            batches = [[c for c in b if done.isdisjoint((c.id, c.runnable.id))] for b in batches]
         yield from self._run_quickly(filter(None, batches))
         for _ in range(thresholds.TRIES_TO_REACH):
             if not (missed := self._yet_to_reach(reaching)):
@@ -167,9 +168,6 @@ class _Search:
     def _try_quickly(self, batch: Sequence[Case], settles: bool) -> Task[Entry]:
         """Only a test that fails by itself kills, so a failure of several is only a hint."""
         first, is_one = batch[0], len(batch) == 1
-        if is_one and (known := self._earlier_runaways.pop(first.id, None)):
-            self.answers.append((Answer.RAN_AWAY, known))
-            return known
         patience = Patience.CYCLE if self._judge.has_hung and is_one else Patience.QUICK
         if is_one and (settles or not first.runnable.suite.cases):
             return (yield from self._settle(first, patience))

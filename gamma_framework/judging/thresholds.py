@@ -32,8 +32,8 @@ FINAL_CPU = 2.0
 """Seconds, beside a multiple of the baseline's. One is the test's, and one pays for the guards."""
 LEAST_WAIT = 2.0
 """Seconds for which a test may wait, however low the user sets the minimum."""
-CPU_AFTER_A_HANG = 2.0
-"""Once one test has hung, the other slow ones share these seconds in which to fail."""
+CPU_AFTER_A_HANG = 1.0
+"""Once one test has hung, the other slow ones share this many seconds in which to fail."""
 SHRINKING_CPU_FACTOR, SHRINKING_WALL_FACTOR = 30, 10
 """A property test that has failed runs again and again, to find a smaller input."""
 LEAK_PROJECTION = 16

@@ -30,8 +30,8 @@ class TrialSetting:
     budgets: Budgets
     function_count: int = 0
     """As `Trial.function_count`."""
-    optimised: dict[CaseId, RunnableSuite] = Factory(dict)
-    """By suite. It is filled if there comes to be an optimised build."""
+    optimised: dict[CaseId, RunnableSuite | None] = Factory(dict)
+    """By suite, if there comes to be an optimised build. `None` is one that is being built."""
 
 
 class BuildVerdictError(Exception):
@@ -51,6 +51,8 @@ class TrialSource:
     _activation: Activation | None = None
     _time_factor: float = 1.0
     _traced: range = range(0)
+    _rates: list[float] = Factory(list)
+    """The steps a second of its tests that ran long, with no optimisation."""
 
     def offer(self, harness: str = "") -> Task[Offer]:
         built: Offer | Verdict = yield BuildRequest(self.build, self._mutant, harness)
@@ -80,6 +82,11 @@ class TrialSource:
         first, tests = cases[0], self._setting.ledger.tests
         if self.build is Fidelity.PLAIN or first.runnable.id not in self._setting.optimised:
             return False
+        if (optimised := self._setting.optimised)[first.runnable.id] is None:
+            built = (yield BuildRequest(Fidelity.OPTIMISED)).suites
+            optimised.clear()
+            optimised |= built
+            return (yield from self.may_optimise(cases))
         needs = tests.needs(self.build).of(first.runnable, [case.id for case in cases])
         if first.after or needs or not (first.measured and first.runnable.suite.cases):
             return False
@@ -125,8 +132,11 @@ class TrialSource:
 
     def _built(self, runnable: RunnableSuite, build: Fidelity) -> Task[RunnableSuite]:
         if build is not Fidelity.PLAIN:
-            return runnable if build is Fidelity.GUARDED else self._setting.optimised[runnable.id]
+            return runnable if build is Fidelity.GUARDED else self._optimised(runnable)
         return (yield from self.offer(runnable.harness_name)).suites.get(runnable.id, runnable)
+
+    def _optimised(self, runnable: RunnableSuite) -> RunnableSuite:
+        return self._setting.optimised[runnable.id] or runnable
 
     def _run_long_optimised(self, case: Case, conditions: Conditions, share: float) -> Task[Entry]:
         """Measures how fast the unoptimised code takes steps, so that the CPU limit can follow."""
@@ -136,18 +146,21 @@ class TrialSource:
         rate, speedup = case.steps / max(case.cpu, SLOW_SECONDS), 1.0
         if control.optimised:
             speedup = case.cpu / max(control.optimised.evidence.usage.cpu, SLOW_SECONDS)
-        if case.cpu < SAMPLE_SECONDS:
+        if case.cpu < SAMPLE_SECONDS and not (
+            self._rates and conditions.patience is Patience.SHARE
+        ):
             brief = evolve(limits, cpu=min(SAMPLE_SECONDS, limits.cpu or 0), foresight=0)
             sampling = guarded._replace(patience=Patience.SHARE)
             sample: Entry = yield evolve(request, limits=brief, conditions=sampling)
             if sample.evidence.stop is not Stop.CPU:
                 sample.conditions = guarded
                 return sample
-            rate = max(rate, sample.evidence.steps / sample.evidence.usage.cpu)
-            speedup = MOST_SPEEDUP
+            self._rates.append(sample.evidence.steps / sample.evidence.usage.cpu)
+        if case.cpu < SAMPLE_SECONDS:
+            rate, speedup = max(rate, self._rates[-1]), MOST_SPEEDUP
         speedup = max(1.0, min(speedup, MOST_SPEEDUP))
         scaled = evolve(limits, steps_per_second=rate, most_speedup=speedup)
-        runnable = self._setting.optimised[case.runnable.id]
+        runnable = self._optimised(case.runnable)
         seen: Entry = yield evolve(request, runnable=runnable, limits=scaled, conditions=conditions)
         # A late pass runs again, since the unoptimised code may not end in time.
         if seen.passed and seen.evidence.steps >= rate * (limits.cpu or 0) / 2:

@@ -7,8 +7,8 @@ from gamma_framework.judging.conditions import Company
 from gamma_framework.judging.process.left_files import with_files_in_workspace
 from gamma_framework.judging.running import QueuedTrial
 
-# A large tree is slow to look over, and gets at most this share of the time.
-_WATCH_SHARE = 0.1
+# A large tree is slow to look over, and gets at most this share of the time while there is work.
+_WATCH_SHARE = 0.02
 
 
 class WorkspaceWatch:
@@ -20,10 +20,15 @@ class WorkspaceWatch:
         """No trial may start until those that run have ended, and the tree is put back."""
         self.next_look = 0.0
 
-    def release(self) -> tuple[list[QueuedTrial], list[QueuedTrial]]:
+    @property
+    def has_results(self) -> bool:
+        return bool(self.held) and not self.is_changed
+
+    def release(self, is_idle: bool) -> tuple[list[QueuedTrial], list[QueuedTrial]]:
         """The trials whose results count, and those that have to run again."""
         started = time.monotonic()
-        if not self.held or (self.running and (self.is_changed or started < self.next_look)):
+        is_due = is_idle or started >= self.next_look
+        if not self.held or (self.running and (self.is_changed or not is_due)):
             return [], []
         self.is_changed = self.is_changed or not self._tree.is_clean()
         self.next_look = started + (time.monotonic() - started) / _WATCH_SHARE

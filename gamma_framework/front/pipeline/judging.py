@@ -25,7 +25,6 @@ from gamma_framework.judging.mutant_plan import MutantPlan
 from gamma_framework.judging.order import interleaved
 from gamma_framework.judging.positive_control import check_positive_control
 from gamma_framework.judging.process.protection import require_watched
-from gamma_framework.judging.requests import BuildRequest, Task
 from gamma_framework.judging.runners import Runners
 from gamma_framework.judging.scheduler import Scheduler
 from gamma_framework.judging.search import Decision
@@ -112,6 +111,7 @@ class _PlanJudging:
         functions = self._reuse.function_count if self._reuse else 0
         self._setting = TrialSetting(ledger, runners.budgets, functions)
         self._spent = TimeSpent(plan.tests.baseline)
+        self._guard_used = 0.0
         self._shown: dict[str, Verdict] = {}
 
         def new_lane(builder: Builder, place: int) -> Lane:
@@ -177,10 +177,10 @@ class _PlanJudging:
         return plan.known + StageResults(verdicts, statistics, notes, tests, costs)
 
     def _phases(self) -> dict[str, float]:
-        """Builds overlap the sweep, which gets only the time that is not theirs."""
+        """The phases overlap. The lane gets only the time after the last verdict of a guard."""
         now = time.monotonic()
         optimising = self._optimised.seconds if self._optimised else 0.0
-        lane = now - self.plain.began if self.plain.began else 0.0
+        lane = max(0.001, now - max(self.plain.began, self._guard_used)) if self.plain.began else 0
         sweep = max(0.001, now - self._started - optimising - lane)
         phases = {"optimising": optimising, "sweep": sweep, "lane": lane}
         return {name: seconds for name, seconds in phases.items() if seconds}
@@ -193,21 +193,22 @@ class _PlanJudging:
                 m.id for m in map(self._plan_of, with_guard) if not (m.cases or m.varying_tests)
             }
             names = budget.in_time(with_guard, free, set(filter(self._ledger.entries, with_guard)))
+        # Their builds overlap the other trials, unless time may run out.
+        yield from () if budget else others
         for begun, name in enumerate(names, 1):
             seconds, left = budget.seconds_left if budget else math.inf, len(with_guard) - begun
             if self._optimised and self._optimised.begins_to_pay(begun, left, seconds):
-                self.scheduler.add(self._optimise())
+                # The next slow trial asks for the build, and the others wait for it.
+                self._setting.optimised.update(dict.fromkeys(self._optimised.suite_ids))
             yield name
-        yield from () if budget and budget.is_over else others
-
-    def _optimise(self) -> Task[None]:
-        self._setting.optimised.update((yield BuildRequest(Fidelity.OPTIMISED)).suites)
+        yield from others if budget and not budget.is_over else ()
 
     def _plan_of(self, name: str) -> MutantPlan:
         return self._guarded.plan_of(self._mutants[name])
 
     def _review(self, mutant: MutantPlan, decision: Decision, entries: Sequence[Entry]) -> Verdict:
         verdict, entries = decision.verdict, [seen for seen in entries if seen.started]
+        self._guard_used = self._guard_used if decision.is_plain else time.monotonic()
         if self._reuse:
             verdict = self._reuse.record(self._mutants[mutant.id], decision, entries)
         if not verdict.reused_from:

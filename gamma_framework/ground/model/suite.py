@@ -90,7 +90,7 @@ class Facts:
     """The signal that ended a case, for a harness whose own exit code does not show it."""
 
 
-@frozen(order=True)
+@frozen(order=True, cache_hash=True)
 class CaseId:
     """Names a test in reports. An empty `name` stands for the whole suite."""
 

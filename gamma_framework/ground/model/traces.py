@@ -4,6 +4,7 @@ import struct
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple
 
@@ -68,8 +69,9 @@ def packed(trace: bytes, again: bytes) -> bytes:
     return sites.tobytes() + b"".join(records)
 
 
+@lru_cache(maxsize=4096)
 def unpacked(trace: bytes, wanted: range) -> dict[int, SiteTrace]:
-    """The sites in `wanted` that ran, from what `packed` gave."""
+    """The sites in `wanted` that ran, from what `packed` gave. Do not change the result."""
     count = len(trace) // (4 + RECORD.size)
     sites = memoryview(trace)[: 4 * count].cast("I")
     first, end = (bisect_left(sites, site) for site in (wanted.start, wanted.stop))

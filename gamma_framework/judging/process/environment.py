@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 
 from gamma_framework.ground.model.trial import Launch, Need
 from gamma_framework.judging.thresholds import LARGE_STACK, OPTIMISED_STACK_DIVISOR
@@ -66,6 +67,12 @@ def with_smaller_stack(launch: Launch) -> Launch:
 
 def for_tests(inherited: Mapping[str, str], needs: Need = Need.NOTHING) -> dict[str, str]:
     """An environment with the few changes that every test run needs."""
+    return dict(_for_tests(tuple(inherited.items()), needs))
+
+
+@lru_cache(maxsize=256)
+def _for_tests(variables: tuple[tuple[str, str], ...], needs: Need) -> Mapping[str, str]:
+    inherited = dict(variables)
     if BUILDING in inherited:
         return dict(inherited)
     env = {name: v for name, v in inherited.items() if not name.startswith(_OF_OWN_BUILD)}

@@ -49,7 +49,12 @@ class OptimisedBuild:
         """Adds up the CPU time of the trials that the build could have shortened."""
         cpu = seen.evidence.usage.cpu
         is_slow = seen.evidence.steps >= MANY_STEPS or cpu >= SLOW_SECONDS * len(seen.tests)
-        if is_slow and not (seen.failed or seen.is_plain) and seen.suite in self._suites:
+        if (
+            is_slow
+            and seen.mutant
+            and not (seen.failed or seen.is_plain)
+            and seen.suite in self._suites
+        ):
             self._slow_seconds[seen.suite] += cpu
 
     def begins_to_pay(self, done: int, left: int, seconds_left: float) -> bool:
@@ -62,6 +67,10 @@ class OptimisedBuild:
         if pays and self._slow_suites():
             self._most_seconds = max(ahead, _SET_UP_SECONDS)
         return bool(self._most_seconds)
+
+    @property
+    def suite_ids(self) -> list[CaseId]:
+        return [own.id for own in self._slow_suites()]
 
     def cost(self) -> float:
         stems = (Path(own.executable).stem for own in self._slow_suites())
