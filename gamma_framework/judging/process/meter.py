@@ -27,6 +27,8 @@ class Meter:
     _state: object = None
     _window: tuple[float, float] = (0.0, 0.0)
     _busy: float = 0.0
+    _last_cpu: float = 0.0
+    _is_idle: bool = False
 
     def sample(self, wall: float, usage: Usage, steps: int) -> Stop | None:
         limits = self._limits
@@ -34,6 +36,7 @@ class Meter:
         if usage.exhausted or (limits.memory is not None and usage.memory > limits.memory):
             return Stop.MEMORY
         cpu = usage.cpu
+        self._is_idle, self._last_cpu = cpu - self._last_cpu < _SHORTEST_PAUSE / 2, cpu
         if limits.steps_per_second:
             cpu = max(cpu, min(steps / limits.steps_per_second, limits.most_speedup * cpu))
         if limits.cpu is not None and cpu <= limits.cpu / 2:
@@ -47,11 +50,12 @@ class Meter:
     def pause(self, wall: float) -> float:
         """Seconds until the next sample.
 
-        More for a long trial that is far from its memory limit.
+        More for a trial that is long or idle, and far from its memory limit.
         """
         ceiling = self._limits.memory
         safe = _LONGEST_PAUSE if ceiling is None else (ceiling - self.peak) / _FASTEST_GROWTH
-        return max(_SHORTEST_PAUSE, min(safe, wall / 10, _LONGEST_PAUSE))
+        wanted = _LONGEST_PAUSE if self._is_idle else wall / 10
+        return max(_SHORTEST_PAUSE, min(safe, wanted, _LONGEST_PAUSE))
 
     def _is_leaking(self, cpu: float, limit: float) -> bool:
         """Extrapolates memory growth far ahead, so that host speed does not decide the verdict."""
