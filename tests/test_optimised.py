@@ -158,6 +158,6 @@ def test_the_build_starts_only_if_it_will_pay(lost, left, seconds, builds):
     plan = SimpleNamespace(tests=MeasuredTests(runnables=(SUITE,)))
     builder = SimpleNamespace(compile_seconds=lambda: seconds)
     build = OptimisedBuild(builder, plan, None, SimpleNamespace(jobs=2))
-    hang = Evidence(None, Stop.CPU, usage=Usage(lost))
+    hang = Evidence(None, Stop.CPU, steps=10**9, usage=Usage(lost))
     build.watch(Entry("m", (SLOW.id,), Conditions(), hang, Facts(False)))
     assert build.begins_to_pay(10, left, 1e9) is builds

@@ -15,7 +15,7 @@ from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.requests import BuildRequest
 from gamma_framework.judging.runners import Runners
-from gamma_framework.judging.trial_source import MANY_STEPS, SLOW_SECONDS
+from gamma_framework.judging.trial_source import SLOW_SECONDS
 from gamma_framework.rust.builds.guarded import GuardedBuild
 from gamma_framework.rust.cargo.statics import statics_of
 from gamma_framework.rust.instrument.builder import Builder
@@ -27,6 +27,8 @@ _BUILD_FACTOR, _SET_UP_SECONDS = 2.5, 1.0
 _SHARE_SAVED = 0.6
 # The first mutants may not be typical, so slow trials must first take this share of its cost.
 _SHARE_SPENT_FIRST = 0.4
+# With fewer, a trial's time goes to launches and dependencies, which are not optimised.
+_LEAST_STEPS_A_SECOND = 1_000_000
 
 
 class OptimisedBuild:
@@ -48,7 +50,7 @@ class OptimisedBuild:
     def watch(self, seen: Entry) -> None:
         """Adds up the CPU time of the trials that the build could have shortened."""
         cpu = seen.evidence.usage.cpu
-        is_slow = seen.evidence.steps >= MANY_STEPS or cpu >= SLOW_SECONDS * len(seen.tests)
+        is_slow = cpu >= SLOW_SECONDS and seen.evidence.steps >= _LEAST_STEPS_A_SECOND * cpu
         if (
             is_slow
             and seen.mutant
