@@ -11,7 +11,7 @@ from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.conditions import Company, Fidelity
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.needs import GrantedNeeds
-from gamma_framework.judging.thresholds import ENOUGH_CONTROLS
+from gamma_framework.judging.thresholds import ENOUGH_CONTROLS, PASSES_PER_REPEAT
 
 _CHANGES_FILES = "changes files in the workspace, which are put back"
 _HOW = {Company.APART: "apart from tests that share files or ports", Company.ALONE: "alone"}
@@ -125,6 +125,10 @@ class Histories:
             if writes.connections:
                 self.needs(build).grant(test, Need.NETWORK)
             self._learn_control(entry, past)
+        else:
+            # It may fail only after another test of the batch, so this proves nothing yet.
+            for own in entry.failing:
+                self._distrust(own, build)
         if entry.passed and (not entry.facts.cut_short or (is_one and not entry.mutant)):
             self._count_pass(entry)
 
@@ -132,8 +136,8 @@ class Histories:
         """`test` has passed on the mutant that it failed on."""
         if failure.overlapped_sharing and failure.tests == (test,) and test in self.sharing:
             self._collide(test, failure)
-        else:
-            self._waver(test, failure.conditions.build)
+            self._on_doubt(test)
+        self._waver(test, failure.conditions.build)
 
     def _note_writes(self, entry: Entry) -> None:
         writes, test = entry.evidence.usage.writes, entry.tests[0]
@@ -169,11 +173,8 @@ class Histories:
             self._count_pass(entry)
         else:
             past.unmutated_failure = entry
-            if (
-                entry.purpose is Purpose.CONTROL
-                and past.unmutated is None
-                and not entry.in_parallel
-            ):
+            is_first = entry.purpose is Purpose.CONTROL and past.unmutated is None
+            if is_first and not entry.in_parallel:
                 self._note(f"{entry.tests[0]} is red with no mutant, so it kills nothing")
         if (failure := past.unmutated_failure) is None or past.unmutated is None:
             return
@@ -181,14 +182,13 @@ class Histories:
         named = () if failure.tests[0].name else failure.failing
         is_among_others = bool(named and (failure.facts.passed or named[1:]))
         for test in named or failure.tests:
-            self.of(test, entry.conditions.build).controls = 0
+            self._distrust(test, entry.conditions.build)
             if entry.conditions.retries or not (failure.in_parallel or is_among_others):
                 self.marks.flaky.add(test)
                 self._note(
                     f"{test} is flaky: it both passed and failed with no mutant, "
                     "so it kills nothing"
                 )
-                self._on_doubt(test)
             else:
                 self._collide(test, failure)
 
@@ -198,8 +198,11 @@ class Histories:
         is_explained = test in self.sharing and failure.conditions.company is Company.ANY
         company = Company.APART if is_explained else Company.ALONE
         self.move(test, company, "fails beside other tests", with_suite=is_explained)
-        self._on_doubt(test)
-        self._waver(test, failure.conditions.build)
+
+    def _distrust(self, test: CaseId, build: Fidelity) -> None:
+        """It has failed with no mutant. A second chance must be harder than the first."""
+        self.of(test, build).controls = -PASSES_PER_REPEAT
+        self._waver(test, build)
 
     def _waver(self, test: CaseId, build: Fidelity) -> None:
         if not (past := self.of(test, build)).is_trusted:

@@ -270,11 +270,9 @@ class Judge:
         past = self.setting.ledger.tests.of(failure.tests[0], self.trials.build)
         if past.is_trusted:
             return 0
-        failures, wanted = self._failures_in_a_row(failure), thresholds.MOST_REPEATS + past.wavers
-        passes = (0 if past.wavers else seen.earlier_passes for seen in reversed(failures))
-        # Any of them may count as the first, with those after it as its repeats.
-        earned = (n // thresholds.PASSES_PER_REPEAT + later for later, n in enumerate(passes))
-        return wanted - max(earned, default=0)
+        passes = 0 if past.wavers else failure.earlier_passes
+        wanted = thresholds.MOST_REPEATS + past.wavers - passes // thresholds.PASSES_PER_REPEAT
+        return wanted - (len(self._failures_in_a_row(failure)) - 1)
 
     def _failures_in_a_row(self, failure: Entry) -> list[Entry]:
         """Those of its test on this mutant, since the test last did anything else."""

@@ -100,7 +100,9 @@ class Ledger:
             return 0
         past, suite = self.tests.of(test, build), self.tests.of(control.case.runnable.id, build)
         last_pass = max(past.last_pass, suite.last_pass if test.name else -1)
-        return max(control.total - past.controls, last_pass <= control.since)
+        return max(
+            control.total - past.controls if control.total else 0, last_pass <= control.since
+        )
 
     def _find_contradictions(self, entry: Entry) -> None:
         if entry.passed:

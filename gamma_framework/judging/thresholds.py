@@ -6,12 +6,12 @@ Other numbers only order the work or choose between two ways to the same verdict
 # Flaky tests. With these, a test that fails one run in ten keeps a kill in fewer than one
 # campaign of a thousand.
 
-ENOUGH_CONTROLS = 72
-"""Passes with no mutant after which a test is trusted. 0.9 to this power is 0.0005."""
+ENOUGH_CONTROLS = 76
+"""Passes with no mutant after which a test is trusted. 0.9 to this power is 0.0003."""
 MOST_REPEATS = 3
 """How often a test that is not yet trusted must fail again on the same mutant."""
-PASSES_PER_REPEAT = 22
-"""Earlier passes that take the place of one repeat. 0.9 to this power is 0.1."""
+PASSES_PER_REPEAT = 24
+"""Earlier passes that take the place of one repeat. 0.9 to this power is under 0.1."""
 MOST_FAILURES = 5
 """Failures of one test on one mutant, none of which holds, before the mutant is `flaky`."""
 TRIES = 3
