@@ -97,7 +97,7 @@ def random_world(seed, flaky=False):
         lambda: [test(("", TAKES_PORT), 0.9)],
         lambda: [test(("", TOO_SLOW, FAILS_OPTIMISED))],
         lambda: [test(("", LEAKS)), test(("",), notices=True)],
-        lambda: [test(("",), sets_up=True), test(("", FAILS_UNLESS_SET_UP))],
+        lambda: [test(("", "", ENDS_LATE), sets_up=True), test(("", FAILS_UNLESS_SET_UP))],
     )
     tests += [own for kind in kinds if chance.random() < 0.4 for own in kind()]
     if flaky:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from types import SimpleNamespace
 
 import pytest
 from simulation import (
@@ -9,6 +10,7 @@ from simulation import (
     EXITS,
     FAILS,
     FAILS_LATE,
+    FAILS_UNLESS_SET_UP,
     HANGS,
     SimulatedTest,
     World,
@@ -17,6 +19,9 @@ from simulation import (
 )
 
 from gamma_framework.api import Outcome
+from gamma_framework.judging.builds import BuildQueue
+from gamma_framework.judging.conditions import Fidelity
+from gamma_framework.judging.requests import BuildRequest
 
 CAMPAIGNS = int(os.environ.get("GAMMA_CAMPAIGNS", "150"))
 JOBS = (1, 2, 8)
@@ -125,3 +130,29 @@ def test_tests_that_need_a_port_do_not_stop_the_others():
     found = campaign(world, 8, only=[*range(640, 660), *range(640)])
     assert found.outcomes == truth(world)
     assert found.seconds < 1.3 * campaign(others, 8).seconds
+
+
+def test_a_test_that_sets_up_slowly_under_the_mutant_still_hides_a_failure():
+    tests = {
+        "a": SimulatedTest({0: ENDS_LATE}, sets_up=True),
+        "b": SimulatedTest({0: FAILS_UNLESS_SET_UP}),
+    }
+    assert campaign(World(1, tests), 2).outcomes == {0: Outcome.SURVIVED}
+
+
+def test_all_that_wait_for_the_optimised_build_get_it_together():
+    queue = BuildQueue(SimpleNamespace(places=1, build=lambda *_: "offer"))
+    assert [queue.ask(task, BuildRequest(Fidelity.OPTIMISED)) for task in "abc"] == [None] * 3
+    task, build = queue.take()
+    assert queue.served(task, build()) == ["a", "b", "c"]
+
+
+def test_an_edit_whose_further_lane_is_no_use_waits_for_the_first():
+    queue = BuildQueue(SimpleNamespace(places=4, build=lambda _, place: None if place else "offer"))
+    for task in range(20):
+        queue.ask(task, BuildRequest(Fidelity.PLAIN, str(task)))
+    served = [queue.served(task, build()) for task, build in iter(queue.take, None)]
+    assert served == [[0], []]
+    queue.release(0)
+    task, build = queue.take()
+    assert (task, build()) == (1, "offer")

@@ -9,6 +9,7 @@ from attrs import Factory, define, frozen
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.judging.cases import RunnableSuite
+from gamma_framework.judging.conditions import Fidelity
 from gamma_framework.judging.requests import BuildRequest
 from gamma_framework.judging.suite_state import SuiteState
 
@@ -34,10 +35,10 @@ class BuildProvider(Protocol):
     def places(self) -> int:
         """How many builds it can hold at once."""
 
-    def build(self, request: BuildRequest, place: int) -> Offer | Verdict:
+    def build(self, request: BuildRequest, place: int) -> Offer | Verdict | None:
         """Runs on a thread of its own. What the place held before is no longer needed.
 
-        The first builds of two places never overlap.
+        The first builds of two places never overlap. `None` says that a further place is no use.
         """
 
 
@@ -60,7 +61,7 @@ class BuildQueue:
         self._held: dict[Any, _Place] = {}
         self._free: list[_Place] = []
         self._mutants: set[str] = set()
-        self._announced = 0
+        self._announced, self._most_places = 0, provider.places
 
     def ask(self, task: Any, request: BuildRequest) -> Offer | Verdict | None:
         """Gives the answer if the task's place has it. If not, the task waits."""
@@ -71,7 +72,7 @@ class BuildQueue:
         self.waiting.insert(at, (task, request))
         return None
 
-    def take(self) -> tuple[Any, Callable[[], Offer | Verdict]] | None:
+    def take(self) -> tuple[Any, Callable[[], Offer | Verdict | None]] | None:
         """A task that has a place now, and the work that gives its answer."""
         if not self.waiting:
             return None
@@ -80,7 +81,7 @@ class BuildQueue:
             used = len(self._held)
             pays = len(self.waiting) >= _WAITING_FOR_EACH_PLACE * used
             is_opening = any(place.request is None for place in self._held.values())
-            if not (self._free or (used < self._provider.places and pays and not is_opening)):
+            if not (self._free or (used < self._most_places and pays and not is_opening)):
                 return None
             self._held[task] = self._free.pop() if self._free else _Place(used)
         self.waiting.popleft()
@@ -89,12 +90,25 @@ class BuildQueue:
             self._announce(new)
         place = self._held[task]
 
-        def build() -> Offer | Verdict:
+        def build() -> Offer | Verdict | None:
             if place.answer is None or place.request != request:
                 place.request, place.answer = request, self._provider.build(request, place.number)
             return place.answer
 
         return task, build
+
+    def served(self, task: Any, answer: Offer | Verdict | None) -> list[Any]:
+        """The tasks that get the answer of a build that has ended."""
+        request = self._held[task].request
+        if request and answer is None:
+            self._most_places = 0
+            del self._held[task]
+            self.waiting.appendleft((task, request))
+            return []
+        if not (request and request.fidelity is Fidelity.OPTIMISED):
+            return [task]
+        self.release(task)
+        return [task, *(self.waiting.popleft()[0] for _ in range(len(self.waiting)))]
 
     def release(self, task: Any) -> None:
         if place := self._held.pop(task, None):

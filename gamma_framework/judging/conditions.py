@@ -51,6 +51,8 @@ class Conditions(NamedTuple):
     is_traced: bool = False
     resets_files: bool = False
     """Whether the test first runs with no mutant, to mend what it writes outside the workspace."""
+    is_reset: bool = False
+    """Whether it is that first run, whose temporary files the next must not find."""
     retries: bool = False
     """Whether the harness may retry a failed test, as the project asks."""
     counts: bool = True

@@ -1,5 +1,6 @@
 """Runs tests with no mutant, for the failures that wait to become kills."""
 
+import contextlib
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
@@ -7,12 +8,11 @@ from typing import Any, Protocol
 from attrs import evolve
 
 from gamma_framework.ground.model.suite import CaseId
-from gamma_framework.judging.builds import Offer
 from gamma_framework.judging.cases import Case
 from gamma_framework.judging.conditions import Fidelity
 from gamma_framework.judging.requests import BuildRequest, ControlRequest, Task
 from gamma_framework.judging.thresholds import ENOUGH_CONTROLS
-from gamma_framework.judging.trial_source import TrialSetting, TrialSource
+from gamma_framework.judging.trial_source import BuildVerdictError, TrialSetting, TrialSource
 
 # Failures wait, so that one run serves many. They wait longer if the runs are slow.
 _SHORTEST_WAIT, _LONGEST_WAIT, _SHARE_OF_TIME = 1.5, 5.0, 0.1
@@ -124,11 +124,13 @@ class ControlPool:
 
     def _run_plain(self) -> Task[None]:
         """Each build of the unedited code serves all the failures that wait by then."""
-        is_built = isinstance((yield BuildRequest(Fidelity.PLAIN)), Offer)
+        yield BuildRequest(Fidelity.PLAIN)
         while self._plain:
             waiting, self._plain = self._plain, []
             for group in self._groups(waiting):
-                ran = is_built and (yield from self._run(*self._wanted(group)))
+                ran = False
+                with contextlib.suppress(BuildVerdictError):
+                    ran = yield from self._run(*self._wanted(group))
                 for _, wake in group:
                     wake(ran)
         self._has_plain_task = False

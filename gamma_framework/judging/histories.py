@@ -117,6 +117,8 @@ class Histories:
                 if not entry.evidence.activated:
                     self._waver(test, build)
         elif build is Fidelity.OPTIMISED:
+            for own in entry.failing:
+                self._distrust(own, build)
             past.optimised = past.optimised if past.optimised and entry.is_full_pass else entry
         elif entry.was_refused and entry.had_own_copy:
             self.move(test, Company.ALONE, _CHANGES_FILES)

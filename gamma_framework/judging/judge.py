@@ -11,8 +11,10 @@ A failing test becomes a kill in `Judge.settle`, if all of these hold:
 3. The guards cannot explain it, by their use of the stack or their place (`_is_due_to_guards`).
 4. The test also fails on what earlier tests of its suite leave behind (`_passes_in_suite`).
 5. The test passes with no mutant after the failure, and does not fail by chance (`_is_confirmed`).
+6. No trial beside it used a file or a port that tests share. Otherwise it runs again apart.
 
-If the test later proves unreliable, the ledger withdraws the kill, and the mutant comes here again.
+A test that a limit stops has not failed, and kills nothing. If a killer later proves unreliable,
+the ledger withdraws the kill, and the mutant comes here again.
 `search.py` chooses which tests to settle, and `thresholds.py` has the numbers.
 """
 
@@ -39,6 +41,7 @@ from gamma_framework.judging.trial_source import (
     TrialSource,
 )
 
+_QUICK = Conditions(patience=Patience.QUICK)
 _RUNAWAYS = (*BUSY, Stop.CYCLE, Stop.MEMORY, Stop.LEAK)
 # A test that may be flaky gets all its controls if they take no longer than this, so it is named.
 _SECONDS_TO_FIND_FLAKINESS = 30
@@ -90,8 +93,8 @@ class Judge:
                 answer = Answer.FLAKY
             elif (yield from self._is_due_to_guards(case, seen)):
                 return Answer.NEEDS_PLAIN_EDIT, seen
-            elif (yield from self._passes_in_suite(case)):
-                return Answer.NOTHING, seen
+            elif (passes := (yield from self._passes_in_suite(case))) is not False:
+                return Answer.NOTHING if passes else Answer.NO_RESULT, seen
             elif (is_confirmed := (yield from self._is_confirmed(case, seen))) is None:
                 return Answer.NO_RESULT, seen
             elif not is_confirmed:
@@ -201,8 +204,11 @@ class Judge:
             known.append((yield from unedited.run([case], Conditions(counts=False))))
         return not known[0].passed
 
-    def _passes_in_suite(self, case: Case) -> Task[bool]:
-        """Whether a test that has failed alone passes on what earlier tests leave behind."""
+    def _passes_in_suite(self, case: Case) -> Task[bool | None]:
+        """Whether a test that has failed alone passes on what earlier tests leave behind.
+
+        It is `None` if a run was not possible.
+        """
         earlier = self.suites.earlier_tests(case) if case.id.name else ()
         if earlier == ():
             return False
@@ -212,26 +218,19 @@ class Judge:
         entries = ledger.entries(self.mutant.id)
         if any(seen.tests == (whole.id,) and case.id in seen.failing for seen in entries):
             return False
-        if earlier and not (yield from self._passes_after(earlier, case)):
+        if earlier and case.id in (yield from self.run([*earlier, case], _QUICK)).failing:
             return False
         seen = yield from self.run([whole], Conditions())
         if seen.passed:
             self._passes_whole.add(whole.id)
-        if (has_passed := seen.result_of(case.id)) is not None:
-            return has_passed
-        # Another test has hung or ended the process first.
-        before = [part for part in whole.parts() if part.id < case.id]
-        return bool(earlier) or (yield from self._passes_after(before, case))
-
-    def _passes_after(self, earlier: Sequence[Case], case: Case) -> Task[bool]:
-        """Runs them in one process, and leaves out each that keeps `case` from running."""
-        while earlier:
-            seen = yield from self.run([*earlier, case], Conditions(patience=Patience.QUICK))
-            rest = [other for other in earlier if other.id.name != seen.facts.running]
-            if (has_passed := seen.result_of(case.id)) is not None or len(rest) == len(earlier):
-                return bool(has_passed)
-            earlier = rest
-        return False
+        before = earlier or [part for part in whole.parts() if part.id < case.id]
+        # Each test that hangs or ends the process before this one has run is left out in turn.
+        while before and seen.result_of(case.id) is None and not seen.no_result:
+            rest = [other for other in before if other.id.name != seen.facts.running]
+            if len(seen.tests) > 1 and len(rest) == len(before):
+                break
+            seen, before = (yield from self.run([*rest, case], _QUICK)), rest
+        return None if seen.no_result else bool(seen.result_of(case.id))
 
     def _is_confirmed(self, case: Case, failure: Entry) -> Task[bool | None]:
         """Whether the mutant, and not chance, made the test fail. `None` if a run was not possible.
@@ -244,7 +243,7 @@ class Judge:
         control = ControlRequest(case, test, build, failure.ended)
         if case.wall < BATCHED_BELOW_SECONDS and self._missing_repeats(failure) > 0:
             # This shows how little a pass costs, among those of other quick tests.
-            control = evolve(control, total=past.controls + 1)
+            control = evolve(control, total=max(0, past.controls + 1))
         # A control of a plain edit needs a build, so there it comes after the repeats.
         if build is not Fidelity.PLAIN and not (yield from self._wait_for(control)):
             return None
@@ -267,6 +266,10 @@ class Judge:
         return bool(ledger.tests.blamed(failure)) and self._missing_repeats(failure) <= 0
 
     def _missing_repeats(self, failure: Entry) -> int:
+        """None once the test has passed enough controls, and more if it has ever wavered.
+
+        A test wavers when it both fails and passes on one mutant.
+        """
         past = self.setting.ledger.tests.of(failure.tests[0], self.trials.build)
         if past.is_trusted:
             return 0

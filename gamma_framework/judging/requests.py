@@ -31,7 +31,7 @@ class Request:
     activation: Activation | None = None
     expected: Expected | None = None
     leads: bool = False
-    """Whether the task's next trial follows at once. If this one counts, that finds its files."""
+    """Whether the task's next trial follows at once. It then finds this one's files."""
     paired: bool = False
     """Whether it waits until the next request can start with it."""
     coverage_sites: int = 0
@@ -61,7 +61,7 @@ class Request:
             self.expected,
             self.conditions.needs | needs,
             self.purpose,
-            self.leads and self.conditions.counts,
+            self.leads and not self.conditions.is_reset,
             self.traced,
             # What the trials before it ran is not recorded.
             0 if carries_on else self.function_count,

@@ -129,7 +129,9 @@ class Scheduler:
             may_build = is_idle or (is_open and 2 * self._running.builds + 1 < max(2, self._jobs))
             if may_build and any(map(self._start_build, self.builds.values())):
                 continue
-            if is_idle or not is_open or len(self._blocked) >= _MOST_BLOCKED + self.capacity:
+            optimising = self.builds.get(Fidelity.OPTIMISED)
+            blocked = len(self._blocked) + (len(optimising.waiting) if optimising else 0)
+            if is_idle or not is_open or blocked >= _MOST_BLOCKED + self.capacity:
                 return
             if running := next(self._sources[0], None):
                 self._advance(running, None)
@@ -204,7 +206,7 @@ class Scheduler:
         if request.leads or running.led:
             queued.company = Company.ALONE
         if running.led:
-            queued.carries_on = running.led.conditions.counts
+            queued.carries_on = not running.led.conditions.is_reset
             self._start(queued)
         else:
             self._waiting.append(queued)
@@ -259,7 +261,8 @@ class Scheduler:
         def end() -> None:
             del self._threads[thread]
             self._running.count_build(-1, self.ledger.clock)
-            self._ready.append((running, built.result()))
+            answer = built.result()
+            self._ready.extend((task, answer) for task in queue.served(running, answer))
 
         self._threads[thread := threading.Thread(target=build, daemon=True)] = SimpleQueue()
         self._running.count_build(1, self.ledger.clock)

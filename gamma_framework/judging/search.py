@@ -197,12 +197,14 @@ class _Search:
         first, patience, share = self._mutant.reported_killers, Patience.FINAL, 1.0
         # By count and not by time, so that the order is the same on every run.
         slow = sorted(self._slow, key=lambda c: (not c.id.name, c.id not in first, c.steps, c.id))
-        for case in slow if not self.killing else ():
+        for case in slow:
+            if self.killing:
+                return
             seen = self._slow[case]
             is_new = seen.evidence.stop in BUSY and seen.conditions.patience is Patience.QUICK
             if is_new and case.measured and self._is_guarded and case.id.name:
                 yield from self._settle(case, Patience.CYCLE)
-                if self.killing or self.answers[-1][0] is not Answer.NOTHING:
+                if self.answers[-1][0] is not Answer.NOTHING:
                     del self._slow[case]
         slow, self._slow = [case for case in slow if case in self._slow], {}
         for number, case in enumerate(slow):

@@ -111,7 +111,7 @@ class TrialSource:
         # A plain edit's build has no way to run without its mutant.
         is_edited = self._mutant and not self._activation
         if conditions.resets_files and not (first.after or is_edited):
-            mending = Conditions(conditions.build, counts=False)
+            mending = Conditions(conditions.build, is_reset=True, counts=False)
             request = TrialSource(self._setting, self.build)._request(
                 cases, runnables[-1], mending, 1
             )

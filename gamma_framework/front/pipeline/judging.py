@@ -130,9 +130,9 @@ class _PlanJudging:
 
     def run(self) -> None:
         ledger, guarded, activations = self._ledger, self._guarded, self._plan.guards.activations
-        for name, mutant in self._mutants.items() if self._reuse else ():
-            if self._reuse and name not in ledger.verdicts:
-                self._reuse.recall(mutant, guarded.plan_of(mutant))
+        if reuse := self._reuse:
+            for name in [name for name in self._mutants if name not in ledger.verdicts]:
+                reuse.recall(self._mutants[name], self._plan_of(name))
         waiting = [name for name in self._mutants if name not in ledger.verdicts]
         with_guard = [name for name in waiting if name in activations]
         if self._remote and activations:

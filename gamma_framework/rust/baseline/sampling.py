@@ -48,6 +48,7 @@ class Sampler:
     _site_count: int = 0
     _traces: bool = False
     _build: Fidelity = Fidelity.GUARDED
+    _counts: bool = True
 
     @property
     def ledger(self) -> Ledger:
@@ -85,7 +86,7 @@ class Sampler:
     def passes(self, sample: Sample, needs: Need = Need.NOTHING, counts: bool = False) -> bool:
         """Whether its test passes by itself."""
         request = self._request(sample.runnable, sample.case.name, Company.ALONE)
-        conditions = request.conditions._replace(needs=needs, counts=counts)
+        conditions = request.conditions._replace(needs=needs, counts=counts and self._counts)
 
         def task() -> Task[bool]:
             return bool((yield evolve(request, conditions=conditions)).passed)
@@ -113,7 +114,10 @@ class Sampler:
     def _request(
         self, runnable: RunnableSuite, name: str, company: Company = Company.ANY
     ) -> Request:
-        tests, conditions = (runnable.case(name),), Conditions(self._build, company)
+        tests, conditions = (
+            (runnable.case(name),),
+            Conditions(self._build, company, counts=self._counts),
+        )
         return Request(
             runnable,
             tests,

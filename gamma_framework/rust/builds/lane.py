@@ -90,14 +90,16 @@ class Lane:
             except ToolStoppedError as error:
                 if mutant is None:
                     raise
-                return RebuildResult(stopped_build(error.stop))
+                self._build = RebuildResult(stopped_build(error.stop))
+                return self._build
             for runnable in found:
                 suite = runnable.suite
                 if self._only is None or (suite.package, suite.name) in self._only:
                     self.suites[runnable.id] = runnable
                     judges = mutant and (is_shared or suite.package == mutant.package)
                     for test, text in suite.broken.items() if judges else ():
-                        return RebuildResult(stops_compiling(runnable.case(test)), text)
+                        self._build = RebuildResult(stops_compiling(runnable.case(test)), text)
+                        return self._build
             files.remove(temporary := collector.driver.target_dir / "tmp")
             temporary.mkdir()
             self._rules.protect_builds([collector.driver.target_dir, collector.folder])

@@ -21,7 +21,7 @@ from gamma_framework.judging.runners import Runners
 from gamma_framework.judging.scheduler import Scheduler
 from gamma_framework.judging.suite_state import SuiteState
 from gamma_framework.rust.baseline.coverage import CoverageRunner
-from gamma_framework.rust.baseline.sampling import OPTIONAL_NEEDS, Sampler
+from gamma_framework.rust.baseline.sampling import OPTIONAL_NEEDS, Sample, Sampler
 from gamma_framework.rust.baseline.users_run import failing_under_cargo
 from gamma_framework.rust.builds.lane import Lane
 from gamma_framework.rust.builds.plain_edits import RebuildUnavailable
@@ -69,12 +69,14 @@ class PlainBuilds:
         self.outputs: dict[str, str] = {}
         """By mutant, what the compiler printed, if that gave the verdict."""
 
-    def build(self, request: BuildRequest, place: int) -> Offer | Verdict:
+    def build(self, request: BuildRequest, place: int) -> Offer | Verdict | None:
         mutant, self.began = self._mutants.get(request.mutant), self.began or time.monotonic()
         try:
             lane = self._lane(place)
             settled = lane.hold(mutant, request.mutant in self._may_respell)
         except RebuildUnavailable as error:
+            if self._lanes and place not in self._lanes:
+                return None
             self.failure = error
             self.unjudged.update(filter(None, [request.mutant]))
             return UNGUARDABLE
@@ -118,7 +120,6 @@ class PlainBuilds:
                 self._measure(lane)
             except RebuildUnavailable as error:
                 failure = error
-                ledger.tests.forget(Fidelity.PLAIN)
             else:
                 if copy_refused_files(runner, collector.scratch):
                     continue
@@ -144,13 +145,19 @@ class PlainBuilds:
         lane.hold(None)
         lane.collect(lane.collector.harnesses)
         runnables, rules = list(lane.suites.values()), self._runners.local.rules
-        sampler = Sampler(self._scheduler, _UNMUTATED, build=Fidelity.PLAIN)
-        samples = sampler.run_suites(runnables)
+        # A further lane only has to show that it is as good as the first.
+        sampler = Sampler(self._scheduler, _UNMUTATED, build=Fidelity.PLAIN, counts=not self._lanes)
+
+        def run_suites() -> list[Sample]:
+            if not self._lanes:
+                sampler.ledger.tests.forget(Fidelity.PLAIN)
+            return sampler.run_suites(runnables)
+
+        samples = run_suites()
         grant = partial(sampler.grant_need, offered=OPTIONAL_NEEDS & ~Need.LARGE_STACK)
         # A test that met a link to an ignored file needs a copy of it, and no other right.
         while not rules.has_refused and sum(grant(run) for run in samples if not run.passed):
-            sampler.ledger.tests.forget(Fidelity.PLAIN)
-            samples = sampler.run_suites(runnables)
+            samples = run_suites()
         red = [runnable.case(name) for runnable in runnables for name in runnable.suite.broken]
         for one in (sample for sample in samples if not sample.passed):
             red += [one.case] if one.case.name else map(one.runnable.case, one.failed or ("",))
