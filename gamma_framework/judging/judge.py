@@ -224,12 +224,13 @@ class Judge:
         if seen.passed:
             self._passes_whole.add(whole.id)
         before = earlier or [part for part in whole.parts() if part.id < case.id]
+        how = Conditions() if earlier else _QUICK
         # Each test that hangs or ends the process before this one has run is left out in turn.
         while before and seen.result_of(case.id) is None and not seen.no_result:
             rest = [other for other in before if other.id.name != seen.facts.running]
             if len(seen.tests) > 1 and len(rest) == len(before):
                 break
-            seen, before = (yield from self.run([*rest, case], _QUICK)), rest
+            seen, before = (yield from self.run([*rest, case], how)), rest
         return None if seen.no_result else bool(seen.result_of(case.id))
 
     def _is_confirmed(self, case: Case, failure: Entry) -> Task[bool | None]:
