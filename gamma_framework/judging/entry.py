@@ -149,6 +149,11 @@ class Entry:
     def crashed(self) -> bool:
         return not _SEGFAULTS.isdisjoint((self.facts.signal, -(self.evidence.exit_code or 0)))
 
+    def repeats(self, failure: "Entry") -> bool:
+        """Whether it ran the mutant and failed, by one of the same tests if it names any."""
+        is_same = not (self.failing and failure.failing) or {*self.failing} & {*failure.failing}
+        return self.failed and self.evidence.activated and bool(is_same)
+
     def result_of(self, test: CaseId) -> bool | None:
         """Whether one of its tests passed, or `None` if that one did not end."""
         if test in self.failing:

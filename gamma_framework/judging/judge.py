@@ -141,7 +141,8 @@ class Judge:
         first, ledger = cases[0], self.setting.ledger
         is_long = conditions.patience >= Patience.SHARE or sum(c.steps for c in cases) >= MANY_STEPS
         is_slow = is_long or any(case.cpu >= SLOW_SECONDS for case in cases)
-        may_optimise = is_slow and not conditions.needs
+        is_long_batch = len(cases) > 1 and conditions.patience >= Patience.SHARE
+        may_optimise = is_slow and not (conditions.needs or is_long_batch)
         is_optimised = may_optimise and (yield from self.trials.may_optimise(cases))
         # Traces explain survivors, and a mutant that has hung a test seldom is one.
         is_traced = conditions.patience is Patience.QUICK and not (self.has_hung or first.after)
@@ -259,7 +260,7 @@ class Judge:
             again = yield from self.trials.run([case], self._to_repeat(failure))
             if again.no_result:
                 return None
-            if not (again.failed and again.evidence.activated and ledger.tests.blamed(again)):
+            if not again.repeats(failure):
                 yield from self._look_for_flakiness(case)
                 return False
         if not (yield from self._wait_for(control)):
@@ -282,7 +283,7 @@ class Judge:
         """Those of its test on this mutant, since the test last did anything else."""
         own = [e for e in self.setting.ledger.entries(self.mutant.id) if e.tests == failure.tests]
         own = [e for e in own if e.is_plain == failure.is_plain]
-        last = max((n for n, e in enumerate(own) if not e.failed), default=-1)
+        last = max((n for n, e in enumerate(own) if not e.repeats(failure)), default=-1)
         return own[last + 1 :]
 
     def _to_repeat(self, failure: Entry) -> Conditions:
