@@ -250,7 +250,11 @@ def campaign(world, jobs, seed=0, only=None, most_trials=0, optimised=False):
         setting.optimised.update(
             {r.id: evolve(r, optimised="fast") for r in runnables if optimised}
         )
-        Sweep(scheduler, setting, SuiteState(baseline, runnables), plan_of).run(map(str, mutants))
+        list(
+            Sweep(scheduler, setting, SuiteState(baseline, runnables), plan_of).run(
+                map(str, mutants)
+            )
+        )
     return SimpleNamespace(
         outcomes={m: ledger.verdicts[str(m)].outcome for m in mutants},
         ledger=ledger,

@@ -83,7 +83,7 @@ def test_a_proc_macro_and_its_helper_are_judged_with_no_flag(judged):
 
 def test_only_what_runs_on_both_sides_of_a_test_is_rebuilt(judged):
     _, run = judged
-    assert "Judging 1 mutant as plain edits" in run.stderr
+    assert "Tried 1 mutant as plain edits" in run.stderr
 
 
 def test_an_unchanged_expansion_is_not_compiled(judged):
@@ -182,7 +182,7 @@ def test_what_a_build_script_runs_changes_its_output_too(crate):
     expected = dict.fromkeys(("only_built", "asserted", "only_tested"), "killed")
     for run in (subject.run(*MUL), subject.run(*MUL)):
         assert outcomes(run) == {**expected, "both_sides": "survived"}
-        assert "Judging 3 mutants as plain edits" in run.stderr
+        assert "Tried 3 mutants as plain edits" in run.stderr
 
 
 def test_a_test_that_runs_cargo_never_gets_what_another_mutant_built(crate):

@@ -174,7 +174,7 @@ def test_a_ledger_keeps_its_verdicts_and_marks_over_several_runs(tmp_path):
     ledger = loaded(path)
     assert ledger.verdicts == {"a": survived, "b": kill(2)}
     assert (ledger.verdicts["a"].effects, ledger.verdicts["a"].reused_from) == (Effects(True), 7)
-    assert (ledger.tests.marks, ledger.notes) == (file.ledger.tests.marks, file.ledger.notes)
+    assert (ledger.tests, ledger.notes) == (file.ledger.tests, file.ledger.notes)
     assert ledger.tests.needs(Fidelity.GUARDED).connects(TESTS[2])
 
 
@@ -194,7 +194,7 @@ def test_a_withdrawn_kill_is_not_resumed_as_killed(tmp_path):
         for passes in (True, False):
             file.ledger.add(trial("", TESTS[0], passes))
     ledger = loaded(path)
-    assert (ledger.verdicts, ledger.tests.marks.flaky) == ({"1": kill(1)}, {TESTS[0]})
+    assert (ledger.verdicts, ledger.tests.flaky) == ({"1": kill(1)}, {TESTS[0]})
 
 
 @pytest.mark.parametrize("name", ["ledger", "ledger-wal"])

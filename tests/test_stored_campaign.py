@@ -52,7 +52,7 @@ def test_format_1_keeps_the_verdicts_of_its_report(tmp_path):
     assert {
         n: (v.outcome, v.killed_by) for n, v in {**plan.known.verdicts, **ledger.verdicts}.items()
     } == {r.mutant.id: (r.verdict.outcome, r.verdict.killed_by) for r in report.results}
-    assert not ledger.tests.marks.flaky
+    assert not ledger.tests.flaky
 
 
 def test_format_1_keeps_its_one_verdict_its_skips_and_its_waiting_mutants(tmp_path):
@@ -86,8 +86,8 @@ def test_format_3_keeps_its_verdicts_marks_and_mutants_to_rebuild(tmp_path, time
     }
     assert verdicts["is_big"].infected is False
     assert verdicts["unchecked"].effects == Effects(True, None, False, True, "a + 2", "9", "9")
-    assert ledger.tests.marks.flaky == {case("wavers")}
-    assert ledger.tests.marks.company[case("writes")] is Company.ALONE
+    assert ledger.tests.flaky == {case("wavers")}
+    assert ledger.tests.companies[case("writes")] is Company.ALONE
     assert [note.split()[2] for note in ledger.notes] == ["writes", "wavers"]
     assert waiting(plan, ledger) == ["LIMIT", "next"]
 

@@ -52,22 +52,16 @@ class _Place:
 class BuildQueue:
     """A task holds its place until it ends, or waits for a control."""
 
-    def __init__(
-        self, provider: BuildProvider, announce: Callable[[int], object] = lambda _: None
-    ) -> None:
-        """`announce` gets the number of mutants that have joined since its last call."""
-        self._provider, self._announce = provider, announce
+    def __init__(self, provider: BuildProvider) -> None:
+        self._provider, self._most_places = provider, provider.places
         self.waiting: deque[tuple[Any, BuildRequest]] = deque()
         self._held: dict[Any, _Place] = {}
         self._free: list[_Place] = []
-        self._mutants: set[str] = set()
-        self._announced, self._most_places = 0, provider.places
 
     def ask(self, task: Any, request: BuildRequest) -> Offer | Verdict | None:
         """Gives the answer if the task's place has it. If not, the task waits."""
         if (place := self._held.get(task)) and place.request == request:
             return place.answer
-        self._mutants.update(filter(None, [request.mutant]))
         at = 0 if place else len(self.waiting) if request.mutant else _EDITS_BEFORE_A_CONTROL
         self.waiting.insert(at, (task, request))
         return None
@@ -85,9 +79,6 @@ class BuildQueue:
                 return None
             self._held[task] = self._free.pop() if self._free else _Place(used)
         self.waiting.popleft()
-        if (new := len(self._mutants) - self._announced) > 0:
-            self._announced += new
-            self._announce(new)
         place = self._held[task]
 
         def build() -> Offer | Verdict | None:

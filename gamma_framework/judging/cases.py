@@ -79,10 +79,8 @@ class Case:
     def parts(self) -> list["Case"]:
         """The tests of a whole suite, none of which can cost more than it does."""
         names = () if self.id.name else self.runnable.suite.cases
-        return [
-            evolve(self, id=self.runnable.case(n), passed_alone=False, unmapped=False, trace=None)
-            for n in names
-        ]
+        part = evolve(self, passed_alone=False, unmapped=False, trace=None)
+        return [evolve(part, id=self.runnable.case(name)) for name in names]
 
 
 @frozen

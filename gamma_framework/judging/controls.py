@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from attrs import evolve
 
@@ -19,22 +19,14 @@ _SHORTEST_WAIT, _LONGEST_WAIT, _SHARE_OF_TIME = 1.5, 5.0, 0.1
 # On a busy host, a launch alone can take 20 ms.
 BATCHED_BELOW_SECONDS, _BATCH_SIZE = 0.05, 200
 _LIGHT_STEPS, _LIGHT_SECONDS = 10_000, 0.008
+_AddTask = Callable[[Task[Any], Callable[[Any], None]], None]
 _Waiter = tuple[ControlRequest, Callable[[bool], None]]
-
-
-class _Tasks(Protocol):
-    @property
-    def capacity(self) -> int: ...
-    def add(self, task: Task[Any], on_end: Callable[[Any], None]) -> None: ...
 
 
 class ControlPool:
     def __init__(self, setting: TrialSetting, cases: Iterable[Case]) -> None:
-        self._light: dict[CaseId, list[Case]] = {}
-        for case in cases:
-            is_light = case.steps < _LIGHT_STEPS and case.wall < case.cpu + _LIGHT_SECONDS
-            if is_light and case.cpu < _LIGHT_SECONDS:
-                self._light.setdefault(case.runnable.id, []).append(case)
+        light = (c for c in cases if c.steps < _LIGHT_STEPS and c.cpu < _LIGHT_SECONDS)
+        self._light = [case for case in light if case.wall < case.cpu + _LIGHT_SECONDS]
         self._setting, self._ledger = setting, setting.ledger
         self._waiting: list[_Waiter] = []
         self._seconds: dict[CaseId, float] = {}
@@ -51,20 +43,20 @@ class ControlPool:
         self._waiting.append((control, wake))
         self._seconds[control.test] = control.case.wall
 
-    def start_if_due(self, tasks: _Tasks, is_idle: bool) -> bool:
+    def start_if_due(self, add_task: _AddTask, jobs: int, is_idle: bool) -> bool:
         if self._plain and not self._has_plain_task:
             self._has_plain_task = True
-            tasks.add(self._run_plain(), lambda _: None)
+            add_task(self._run_plain(), lambda _: None)
             return True
         waited = time.monotonic() - self._since
         if not self._waiting or not (is_idle or waited > _SHORTEST_WAIT):
             return False
-        is_cheap = sum(self._seconds.values()) < _SHARE_OF_TIME * waited * tasks.capacity
+        is_cheap = sum(self._seconds.values()) < _SHARE_OF_TIME * waited * jobs
         if not (is_idle or is_cheap or waited > _LONGEST_WAIT):
             return False
         waiting, self._waiting, self._seconds = self._waiting, [], {}
         for group in self._groups(waiting):
-            self._start(group, tasks)
+            self._start(group, add_task, jobs)
         return True
 
     def _groups(self, waiting: Sequence[_Waiter]) -> Iterator[list[_Waiter]]:
@@ -103,16 +95,17 @@ class ControlPool:
             merged[control.test] = evolve(control, since=since, total=total)
         return list(merged.values()), max(map(self._ledger.missing_passes, merged.values()))
 
-    def _start(self, group: list[_Waiter], tasks: _Tasks) -> None:
+    def _start(self, group: list[_Waiter], add_task: _AddTask, jobs: int) -> None:
         controls, runs = self._wanted(group)
         if runs > 1 and self._is_batched(first := controls[0]):
             # Tests that cost next to nothing come along, since they may kill later.
-            own, light = {c.test for c in controls}, self._light.get(first.case.runnable.id, ())
+            own, suite = {control.test for control in controls}, first.case.runnable
+            light = (case for case in self._light if case.runnable is suite and case.id not in own)
             more = (ControlRequest(c, c.id, first.build, -1, ENOUGH_CONTROLS) for c in light)
-            new = [c for c in more if c.test not in own and self._ledger.missing_passes(c)]
+            new = filter(self._ledger.missing_passes, more)
             controls += list(filter(self._is_batched, new))[: _BATCH_SIZE - len(controls)]
         results: list[bool] = []
-        shares = min(runs, tasks.capacity)
+        shares = min(runs, jobs)
 
         def end(ran: bool) -> None:
             results.append(ran)
@@ -120,7 +113,7 @@ class ControlPool:
                 wake(all(results))
 
         for share in range(shares):
-            tasks.add(self._run(controls, (runs + share) // shares), end)
+            add_task(self._run(controls, (runs + share) // shares), end)
 
     def _run_plain(self) -> Task[None]:
         """Each build of the unedited code serves all the failures that wait by then."""

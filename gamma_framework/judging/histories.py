@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from attrs import define, field
+from attrs import define
 
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.trial import Evidence, Need, Purpose
@@ -14,6 +14,7 @@ from gamma_framework.judging.needs import GrantedNeeds
 from gamma_framework.judging.thresholds import ENOUGH_CONTROLS, PASSES_PER_REPEAT
 
 _CHANGES_FILES = "changes files in the workspace, which are put back"
+_WHY_FLAKY = "it both passed and failed with no mutant, so it kills nothing"
 _HOW = {Company.APART: "apart from tests that share files or ports", Company.ALONE: "alone"}
 
 
@@ -46,22 +47,15 @@ class PastTrials:
         return self.controls >= ENOUGH_CONTROLS
 
 
-@define
-class Marks:
-    """What is known for good. A resumed campaign starts from these."""
-
-    flaky: set[CaseId] = field(factory=set)
-    """They failed alone with no mutant, and so kill nothing."""
-    fail_in_suite: set[CaseId] = field(factory=set)
-    """They failed among other tests, so their suite's failure says nothing if it is theirs."""
-    company: dict[CaseId, Company] = field(factory=dict)
-
-
 class Histories:
     def __init__(self, note: Callable[[str], None], on_doubt: Callable[[CaseId], None]) -> None:
         """`on_doubt` is called with a test whose kills may no longer hold."""
         self._note, self._on_doubt = note, on_doubt
-        self.marks = Marks()
+        self.flaky: set[CaseId] = set()
+        """They failed alone with no mutant, and so kill nothing."""
+        self.fail_in_suite: set[CaseId] = set()
+        """They failed among other tests, so their suite's failure says nothing if it is theirs."""
+        self.companies: dict[CaseId, Company] = {}
         self.sharing: set[CaseId] = set()
         """The tests that use a file or a port that another trial has used, and their suites."""
         self._past = [defaultdict[CaseId, PastTrials](PastTrials) for _ in range(2)]
@@ -82,11 +76,11 @@ class Histories:
         solitary = runnable.suite.solitary
         if solitary and any(test.name in solitary or not test.name for test in tests):
             return Company.ALONE
-        known = self.marks.company
+        known = self.companies
         return max(known.get(test, Company.ANY) for test in tests) if known else Company.ANY
 
     def kills_nothing(self, test: CaseId, build: Fidelity) -> bool:
-        return test in self.marks.flaky or self.is_red(test, build)
+        return test in self.flaky or self.is_red(test, build)
 
     def is_red(self, test: CaseId, build: Fidelity) -> bool:
         """Whether it fails alone with no mutant, and has never passed."""
@@ -95,22 +89,23 @@ class Histories:
 
     def blamed(self, failure: Entry) -> tuple[CaseId, ...]:
         """The tests of a failure that do not fail in the same way with no mutant."""
-        test, marks = failure.tests[0], self.marks
+        test = failure.tests[0]
         if self.kills_nothing(test, failure.conditions.build):
             return ()
         if test.name or not failure.failing:
             return failure.tests
-        excused = marks.flaky | marks.fail_in_suite
+        excused = self.flaky | self.fail_in_suite
         return tuple(own for own in failure.failing if own not in excused)
 
     def learn(self, entry: Entry) -> None:
         build, is_one, test = entry.conditions.build, len(entry.tests) == 1, entry.tests[0]
         past, writes = self.of(test, build), entry.evidence.usage.writes
         if entry.changed_workspace and is_one:
-            is_no_use = entry.had_own_copy or self.marks.company.get(test) is Company.APART
+            is_no_use = entry.had_own_copy or self.companies.get(test) is Company.APART
             self.move(test, Company.ALONE if is_no_use else Company.OWN_COPY, _CHANGES_FILES)
         if entry.mutant:
-            self._note_writes(entry)
+            if is_one:
+                self._note_writes(entry)
             if entry.failed and is_one:
                 past.failure_seconds += entry.evidence.wall
                 entry.earlier_passes = past.passes + self._passes_in_suite(entry)
@@ -144,11 +139,9 @@ class Histories:
     def _note_writes(self, entry: Entry) -> None:
         writes, test = entry.evidence.usage.writes, entry.tests[0]
         where = "outside the scratch space under a mutant"
-        if writes.created and not entry.tests[1:]:
+        if writes.created:
             self._note(f"{test} left files {where}, and they were removed")
-        if set(writes.refused) - set(writes.unwatched) and not (
-            entry.tests[1:] or entry.had_own_copy
-        ):
+        if set(writes.refused) - set(writes.unwatched) and not entry.had_own_copy:
             self._note(f"{test} was kept from writing {where}; `--allow-write` allows a folder")
 
     def _passes_in_suite(self, failure: Entry) -> int:
@@ -186,17 +179,14 @@ class Histories:
         for test in named or failure.tests:
             self._distrust(test, entry.conditions.build)
             if entry.conditions.retries or not (failure.in_parallel or is_among_others):
-                self.marks.flaky.add(test)
-                self._note(
-                    f"{test} is flaky: it both passed and failed with no mutant, "
-                    "so it kills nothing"
-                )
+                self.flaky.add(test)
+                self._note(f"{test} is flaky: {_WHY_FLAKY}")
             else:
                 self._collide(test, failure)
 
     def _collide(self, test: CaseId, failure: Entry) -> None:
         """A test that failed beside others gets the next company."""
-        self.marks.fail_in_suite.add(test)
+        self.fail_in_suite.add(test)
         is_explained = test in self.sharing and failure.conditions.company is Company.ANY
         company = Company.APART if is_explained else Company.ALONE
         self.move(test, company, "fails beside other tests", with_suite=is_explained)
@@ -213,7 +203,7 @@ class Histories:
 
     def move(self, test: CaseId, company: Company, why: str, with_suite: bool = True) -> None:
         """From now on the test runs in that company. With a `why`, the user is told."""
-        known = self.marks.company
+        known = self.companies
         if company > known.get(test, Company.ANY):
             known[test] = company
             if why and company in _HOW:

@@ -21,9 +21,8 @@ the ledger withdraws the kill, and the mutant comes here again.
 from collections.abc import Sequence
 from enum import IntEnum, auto
 
-from attrs import define, evolve, field
+from attrs import define, evolve
 
-from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.traces import ended_while_reading
 from gamma_framework.ground.model.trial import Need, Stop
 from gamma_framework.judging import thresholds
@@ -73,7 +72,6 @@ class Judge:
     suites: SuiteState
     trials: TrialSource
     has_hung: bool = False
-    _passes_whole: set[CaseId] = field(factory=set)
 
     def settle(
         self, case: Case, conditions: Conditions, share: float = 1.0
@@ -147,11 +145,10 @@ class Judge:
         # Traces explain survivors, and a mutant that has hung a test seldom is one.
         is_traced = conditions.patience is Patience.QUICK and not (self.has_hung or first.after)
         was_disturbed = len(cases) == 1 and self.mutant.id in ledger.disturbed
-        return conditions._replace(
-            build=Fidelity.OPTIMISED if is_optimised else self.trials.build,
-            company=max(conditions.company, Company.APART if was_disturbed else Company.ANY),
-            is_traced=is_traced and all(case.trace is not None for case in cases),
-        )
+        build = Fidelity.OPTIMISED if is_optimised else self.trials.build
+        company = max(conditions.company, Company.APART if was_disturbed else Company.ANY)
+        is_traced = is_traced and all(case.trace is not None for case in cases)
+        return conditions._replace(build=build, company=company, is_traced=is_traced)
 
     def _more_faithful(self, cases: Sequence[Case], seen: Entry) -> Conditions | None:
         """The conditions for another try, if the present ones may have decided how it ended."""
@@ -213,17 +210,14 @@ class Judge:
         earlier = self.suites.earlier_tests(case) if case.id.name else ()
         if earlier == ():
             return False
-        whole, ledger = self.suites.wholes[case.runnable.id], self.setting.ledger
-        if whole.id in self._passes_whole:
-            return True
-        entries = ledger.entries(self.mutant.id)
-        if any(seen.tests == (whole.id,) and case.id in seen.failing for seen in entries):
-            return False
+        whole = self.suites.wholes[case.runnable.id]
+        for seen in self.setting.ledger.entries(self.mutant.id):
+            is_alike = seen.tests == (whole.id,) and seen.conditions.build is self.trials.build
+            if is_alike and (seen.is_full_pass or case.id in seen.failing):
+                return seen.passed
         if earlier and case.id in (yield from self.run([*earlier, case], _QUICK)).failing:
             return False
         seen = yield from self.run([whole], Conditions())
-        if seen.passed:
-            self._passes_whole.add(whole.id)
         before = earlier or [part for part in whole.parts() if part.id < case.id]
         how = Conditions() if earlier else _QUICK
         # Each test that hangs or ends the process before this one has run is left out in turn.

@@ -65,16 +65,11 @@ class Ledger:
         for listener in self.on_entry:
             listener(entry)
 
-    def restore(self, mutant: str, verdict: Verdict) -> None:
-        """Adds a verdict that is on disk already."""
-        self.verdicts[mutant] = verdict
-        for test in verdict.killed_by:
-            self._kills[test].add(mutant)
-
     def decide(self, mutant: str, verdict: Verdict, killing: Entry | None = None) -> None:
-        self.restore(mutant, verdict)
+        self.verdicts[mutant] = verdict
+        for test in (*verdict.killed_by, *(killing.tests if killing else ())):
+            self._kills[test].add(mutant)
         if killing:
-            self._kills[killing.tests[0]].add(mutant)
             self._killing[mutant] = killing
         for entry in self._entries.pop(mutant, ()):
             entry.drop_details()
@@ -87,7 +82,7 @@ class Ledger:
         if not seen.in_parallel:
             return False
         test, conditions = seen.tests[0], seen.conditions
-        needed = self.tests.marks.company.get(test, Company.ANY)
+        needed = self.tests.companies.get(test, Company.ANY)
         if needed > max(conditions.company, Company.OWN_COPY):
             return True
         passes = self.tests.of(test, conditions.build).passes_beside_sharing
@@ -100,9 +95,8 @@ class Ledger:
             return 0
         past, suite = self.tests.of(test, build), self.tests.of(control.case.runnable.id, build)
         last_pass = max(past.last_pass, suite.last_pass if test.name else -1)
-        return max(
-            control.total - past.controls if control.total else 0, last_pass <= control.since
-        )
+        missing = control.total - past.controls if control.total else 0
+        return max(missing, last_pass <= control.since)
 
     def _find_contradictions(self, entry: Entry) -> None:
         if entry.passed:

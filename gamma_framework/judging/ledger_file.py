@@ -54,9 +54,9 @@ class LedgerFile:
     def flush(self, if_due: bool = False) -> None:
         if not self._database or (if_due and time.monotonic() < self._flushed + _FLUSH_SECONDS):
             return
-        marks, needs = self.ledger.tests.marks, self.ledger.tests.needs(Fidelity.GUARDED).by_test
+        marks, needs = self.ledger.tests, self.ledger.tests.needs(Fidelity.GUARDED).by_test
         sets = map(self._number, (tuple(sorted(marks.flaky)), tuple(sorted(marks.fail_in_suite))))
-        company = [[self._number(test), own] for test, own in marks.company.items()]
+        company = [[self._number(test), own] for test, own in marks.companies.items()]
         granted = [[self._number(test), need.value] for test, need in needs.items()]
         if (record := ["marks", *sets, company, granted, [*self.ledger.notes]]) != self._marks:
             self._records.append(record)
@@ -125,11 +125,11 @@ class LedgerFile:
                 else:
                     named.append(CaseId(*own) if kind == "test" else tuple(named[n] for n in own))
         self._numbers = {tests: number for number, tests in enumerate(named)}
-        ledger, marks = self.ledger, self.ledger.tests.marks
+        ledger, marks = self.ledger, self.ledger.tests
         flaky, fail_in_suite, company, needs, notes = by_kind["marks"][-1]
         marks.flaky.update(named[flaky])
         marks.fail_in_suite.update(named[fail_in_suite])
-        marks.company.update((named[test], Company(own)) for test, own in company)
+        marks.companies.update((named[test], Company(own)) for test, own in company)
         for test, need in needs:
             ledger.tests.needs(Fidelity.GUARDED).grant(named[test], Need(need))
         for note in notes:
@@ -138,7 +138,9 @@ class LedgerFile:
         for mutant, (outcome, reason, killers, covering, infected, effects, when) in last.items():
             if outcome != Outcome.PENDING:
                 own = Outcome(outcome), reason, named[killers], named[covering], infected
-                ledger.restore(mutant, Verdict(*own, Effects(*effects), when))
+                ledger.decide(mutant, Verdict(*own, Effects(*effects), when))
+        # The file has those verdicts already.
+        self._records.clear()
         for mutant, tests, (build, _, _), _, *summary in by_kind["trial"]:
             if mutant and build != Fidelity.PLAIN and mutant not in ledger.verdicts:
                 ledger.recall(Entry.recalled(mutant, named[tests], tuple(summary)))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from attrs import Factory, frozen
 
 from gamma_framework.ground.model.infection import ProbeRule
+from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.trial import Activation
 from gamma_framework.judging.cases import Case
@@ -48,6 +49,12 @@ class MutantPlan:
     """The tests that pass only on code with no guards, and so meet it as a plain edit."""
     reported_killers: Sequence[CaseId] = ()
     """In an audit, the tests that killed it in the campaign."""
+
+    @classmethod
+    def of(cls, mutant: Mutant, shares_tests: bool) -> "MutantPlan":
+        """With no guard. `shares_tests` says that other packages' tests may judge it."""
+        own, factor = not shares_tests, mutant.timeout_multiplier
+        return cls(mutant.id, package=mutant.package, own_tests_only=own, time_factor=factor)
 
     def tests_to_run(self) -> tuple[Sequence[Case], ProbeFindings]:
         """Of `cases`. In every other, the mutant gives the original's value."""

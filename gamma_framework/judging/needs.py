@@ -1,6 +1,8 @@
 """The rights that single tests have been found to need."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 from attrs import define, field
 
@@ -23,9 +25,7 @@ class GrantedNeeds:
         """Several tests together may connect only if each of them does."""
         needs = self._by_suite.get(runnable.id, Need.NOTHING)
         if needs and tests[0].name:
-            needs = Need.NOTHING
-            for test in (runnable.id, *tests):
-                needs |= self.by_test.get(test, Need.NOTHING)
+            needs = reduce(or_, (self.by_test.get(t, Need.NOTHING) for t in (runnable.id, *tests)))
         elif needs:
             names = runnable.suite.cases
             tests = list(map(runnable.case, names)) if len(names) > 1 else ()

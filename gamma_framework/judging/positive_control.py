@@ -62,9 +62,7 @@ def _is_noticed(requests: Sequence[Request]) -> Task[bool]:
     for request in requests:
         seen = yield request
         # A doctest that should panic takes the failure for its panic, and so passes.
-        expects_failure = (
-            request.runnable.suite.separate and seen.passed and seen.evidence.exit_code
-        )
+        expects_failure = request.runnable.suite.separate and seen.evidence.exit_code
         if (seen.failed or expects_failure) and seen.evidence.activated and not seen.was_refused:
             return True
         faults.append(seen.evidence.fault)

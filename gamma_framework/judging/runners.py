@@ -1,15 +1,16 @@
 """The plugins that run tests, put together for one campaign."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from gamma_framework.api import Executor, Harness, RemoteExecutor
 from gamma_framework.ground.host.files import remove
 from gamma_framework.ground.host.parallel import cores
-from gamma_framework.ground.model.trial import Launch, Limits, Trial
+from gamma_framework.ground.model.report import Statistics
+from gamma_framework.ground.model.trial import Launch, Limits, Need, Trial
 from gamma_framework.ground.registry.plugins import EXECUTORS, HARNESSES, Registry, require
 from gamma_framework.ground.settings.options import (
     DEFAULT_HARNESS,
@@ -32,10 +33,8 @@ _WAITING_TESTS_FOR_A_CORE = 4
 
 @frozen
 class Runners:
-    containment: str
-    sealed: bool
-    memory: str
-    """As `Statistics.memory`."""
+    host: Statistics
+    """How trials are contained."""
     harnesses: dict[str, Harness]
     executor: Executor
     jobs: int
@@ -47,6 +46,13 @@ class Runners:
     protects_files: bool
     local: TrialRunner
     """Runs a trial on this host, whatever the executor is."""
+
+    def statistics(self, needs: Iterable[Need]) -> Statistics:
+        rules, executor = self.local.rules, self.executor
+        is_exempt = rules.known.unwatched or any(Need.ALL_FILES in own for own in needs)
+        files = "partly protected" if is_exempt and rules.allows_unprotected else "protected"
+        jobs = executor.jobs if isinstance(executor, RemoteExecutor) else self.jobs
+        return evolve(self.host, jobs=jobs, files=files if self.protects_files else "unprotected")
 
     def scheduler(self, ledger: Ledger, tree: WatchedTree) -> Scheduler:
         """For trials in `tree`, where mutants may then change files."""
@@ -91,11 +97,9 @@ def open_runners(
         jobs = most if given else min(most, cores())
         stack.callback(executor.close)
         stack.callback(runner.cancel)
-        resources, budgets = settings.tests.capacities, budgets_of(settings.tests, settings.memory)
-        yield Runners(
-            *(name, support.sealed, memory, harnesses, executor, jobs, most),
-            *(resources, budgets, protects, runner),
-        )
+        host = Statistics(containment=name, sealed=support.sealed, memory=memory)
+        limits = settings.tests.capacities, budgets_of(settings.tests, settings.memory)
+        yield Runners(host, harnesses, executor, jobs, most, *limits, protects, runner)
 
 
 def _clear(folder: Path) -> None:

@@ -1,11 +1,13 @@
 """One loop that runs many tasks at once. It starts trials and builds, and waits for no one."""
 
+import contextlib
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from functools import partial
+from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -26,6 +28,7 @@ from gamma_framework.judging.workspace_watch import WorkspaceWatch
 
 T = TypeVar("T")
 
+_CLOSED = object()
 _MOST_BLOCKED = 64
 # Others overtake a trial that must run alone for this long, so that several share one pause.
 _OVERTAKING_SECONDS = 2.0
@@ -94,7 +97,7 @@ class Scheduler:
     def close(self, end_processes: Callable[[], object]) -> None:
         """Ends the builds that are still going."""
         for thread, answers in self._threads.items():
-            answers.put(KeyboardInterrupt)
+            answers.put(_CLOSED)
             while thread.is_alive():
                 end_processes()
                 thread.join(_TICK_SECONDS)
@@ -105,11 +108,9 @@ class Scheduler:
             self._sources.appendleft(_Running(task, answers.put) for task in tasks)
 
         self._events.put(take_over)
-        results = []
-        for _ in tasks:
-            if (answer := answers.get()) is KeyboardInterrupt:
-                raise KeyboardInterrupt
-            results.append(answer)
+        results = list(islice(iter(answers.get, _CLOSED), len(tasks)))
+        if len(results) < len(tasks):
+            raise KeyboardInterrupt
         self._events.put(lambda: self._running.count_build(1, self.ledger.clock))
         return results
 
@@ -123,7 +124,7 @@ class Scheduler:
                 self._advance(*self._ready.popleft())
             is_open = self._start_waiting() and self._has_room()
             is_idle = is_open and not self._sources
-            if self.controls and self.controls.start_if_due(self, is_idle):
+            if self.controls and self.controls.start_if_due(self.add, self.capacity, is_idle):
                 continue
             # Builds take at most half of the jobs, until nothing else is left.
             may_build = is_idle or (is_open and 2 * self._running.builds + 1 < max(2, self._jobs))
@@ -271,15 +272,13 @@ class Scheduler:
 
     def _wait(self) -> None:
         # With room left, there is nothing better to do than to look at the workspace.
-        is_idle = self._has_room()
-        looks = (0 if is_idle else w.next_look for w in self._watches.values() if w.has_results)
+        is_idle, watches = self._has_room(), self._watches.values()
+        looks = (0 if is_idle else w.next_look for w in watches if w.held and not w.is_changed)
         timeout = min(_TICK_SECONDS, min(looks, default=float("inf")) - time.monotonic())
-        try:
+        with contextlib.suppress(Empty):
             self._events.get(timeout=0 if self._ready else max(0, timeout))()
             while True:
                 self._events.get_nowait()()
-        except Empty:
-            pass
         for key, watch in list(self._watches.items()):
             valid, again = watch.release(is_idle)
             self._waiting.extendleft(reversed(again))

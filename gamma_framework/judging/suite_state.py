@@ -15,14 +15,13 @@ class SuiteState:
         self.cases = {case.id: case for case in (*baseline.cases, *baseline.whole_suites)}
         self.wholes = {own.id: self.cases[own.id] for own in runnables if own.id in self.cases}
         self._earlier: dict[CaseId, tuple[Case, ...]] = {}
-        self._with_state: set[CaseId] = set()
+        self._with_state = {case.runnable.id for case in baseline.cases if case.left_state}
         for runnable in (whole.runnable for whole in self.wholes.values()):
             leaving: dict[tuple[str, ...], Case] = {}
             for case in filter(None, map(self.cases.get, map(runnable.case, runnable.suite.cases))):
                 self._earlier[case.id] = tuple(leaving.values())
                 if case.left_state:
                     leaving.setdefault(case.left_state, case)
-                    self._with_state.add(runnable.id)
 
     def earlier_tests(self, case: Case) -> tuple[Case, ...] | None:
         """The first test to leave each kind of state, of those that run before `case`.

@@ -1,6 +1,6 @@
 """Judges many mutants under one scheduler, and writes each verdict in the ledger as it comes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from attrs import evolve
 
@@ -33,17 +33,17 @@ class Sweep:
         self._scheduler, self._setting, self._ledger = scheduler, setting, setting.ledger
         self._suites, self._plan_of, self._review = suites, plan_of, review
         tests = self._ledger.tests
-        self._ranking = Ranking(tests.needs(Fidelity.GUARDED).by_test, tests.marks.company)
+        self._ranking = Ranking(tests.needs(Fidelity.GUARDED).by_test, tests.companies)
         self._unranked: dict[str, MutantPlan] = {}
         scheduler.controls = ControlPool(setting, suites.cases.values())
         self._ledger.on_entry.append(self._rank)
         self._ledger.on_verdict.append(self._judge_again)
 
-    def run(self, mutants: Iterable[str]) -> None:
-        for _ in self._scheduler.run(map(self.task, mutants)):
-            pass
+    def run(self, mutants: Iterable[str]) -> Iterator[None]:
+        """Yields each time that one of them has its verdict."""
+        return self._scheduler.run(map(self._task, mutants))
 
-    def task(self, name: str) -> Task[None]:
+    def _task(self, name: str) -> Task[None]:
         self._unranked[name] = mutant = self._plan_of(name)
         decision = yield from judge_mutant(mutant, self._setting, self._suites, self._ranking)
         self._unranked.pop(name, None)
@@ -62,4 +62,4 @@ class Sweep:
 
     def _judge_again(self, name: str, verdict: Verdict | None) -> None:
         if verdict is None:
-            self._scheduler.add(self.task(name))
+            self._scheduler.add(self._task(name))

@@ -51,20 +51,15 @@ class TimeBudget:
             else:
                 raise KeyboardInterrupt
 
-        if sys.platform == "win32":
-            timer = threading.Timer(self.seconds_left, interrupt)
-            timer.start()
-            try:
-                yield
-            finally:
-                timer.cancel()
-        else:
-            signal.signal(signal.SIGALRM, interrupt)
-            signal.setitimer(signal.ITIMER_REAL, max(self.seconds_left, 0.001))
-            try:
-                yield
-            finally:
-                signal.setitimer(signal.ITIMER_REAL, 0)
+        with contextlib.ExitStack() as stack:
+            if sys.platform == "win32":
+                (timer := threading.Timer(self.seconds_left, interrupt)).start()
+                stack.callback(timer.cancel)
+            else:
+                signal.signal(signal.SIGALRM, interrupt)
+                signal.setitimer(signal.ITIMER_REAL, max(self.seconds_left, 0.001))
+                stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+            yield
 
     def in_time(self, mutants: Sequence[str], free: Set[str], begun: Set[str]) -> Iterator[str]:
         """Those that need no test, changed code, those that have passed some, a random sample."""
@@ -91,9 +86,8 @@ class TimeBudget:
         unknown = sum(verdict.unjudged for verdict in sample)
         fewest = math.floor(left * _bound(killed, len(sample), left, -_Z))
         most = math.ceil(left * _bound(killed + unknown, len(sample), left, _Z))
-        return Estimate(
-            fewest, min(most, left) + len(pending) - left, pending.isdisjoint(self._changed)
-        )
+        most = min(most, left) + len(pending) - left
+        return Estimate(fewest, most, pending.isdisjoint(self._changed))
 
 
 def _bound(hits: int, drawn: int, left: int, z: float) -> float:

@@ -112,10 +112,8 @@ class TrialSource:
         is_edited = self._mutant and not self._activation
         if conditions.resets_files and not (first.after or is_edited):
             mending = Conditions(conditions.build, is_reset=True, counts=False)
-            request = TrialSource(self._setting, self.build)._request(
-                cases, runnables[-1], mending, 1
-            )
-            yield evolve(request, leads=True)
+            unmutated = TrialSource(self._setting, self.build)
+            yield evolve(unmutated._request(cases, runnables[-1], mending, 1), leads=True)
         earlier: list[Entry] = []
         for case, runnable in zip(first.after, runnables, strict=False):
             request = self._request([case], runnable, conditions, share)
@@ -146,9 +144,8 @@ class TrialSource:
         rate, speedup = case.steps / max(case.cpu, SLOW_SECONDS), 1.0
         if control.optimised:
             speedup = case.cpu / max(control.optimised.evidence.usage.cpu, SLOW_SECONDS)
-        if case.cpu < SAMPLE_SECONDS and not (
-            self._rates and conditions.patience is Patience.SHARE
-        ):
+        has_rate = self._rates and conditions.patience is Patience.SHARE
+        if case.cpu < SAMPLE_SECONDS and not has_rate:
             brief = evolve(limits, cpu=min(SAMPLE_SECONDS, limits.cpu or 0), foresight=0)
             sampling = guarded._replace(patience=Patience.SHARE)
             sample: Entry = yield evolve(request, limits=brief, conditions=sampling)

@@ -20,10 +20,6 @@ class WorkspaceWatch:
         """No trial may start until those that run have ended, and the tree is put back."""
         self.next_look = 0.0
 
-    @property
-    def has_results(self) -> bool:
-        return bool(self.held) and not self.is_changed
-
     def release(self, is_idle: bool) -> tuple[list[QueuedTrial], list[QueuedTrial]]:
         """The trials whose results count, and those that have to run again."""
         started = time.monotonic()

@@ -34,16 +34,7 @@ from gamma_framework.rust.plan.checkpoint import new_ledger
 from gamma_framework.rust.workspace.snapshot import TreeSnapshot
 
 _OCCASIONAL_KILL = "the test fails on only some runs with the edit, and on none without it"
-_COMPILED = frozenset(
-    {
-        Outcome.KILLED,
-        Outcome.SURVIVED,
-        Outcome.UNCOVERED,
-        Outcome.TIMEOUT,
-        Outcome.OUTOFMEM,
-        Outcome.FLAKY,
-    }
-)
+_NOT_COMPILED = (Outcome.UNVIABLE, Outcome.IGNORED, Outcome.NOTBUILT, Outcome.PENDING)
 
 
 def check_source_unchanged(results: Sequence[Result], project: Project) -> None:
@@ -84,7 +75,7 @@ def rejudge(
     ):
         builder = evolve(opened, protects_files=runners.protects_files)
         mutants, only = [result.mutant for result in results], suites or None
-        compiled = {r.mutant.id for r in results if r.verdict.outcome in _COMPILED}
+        compiled = {r.mutant.id for r in results if r.verdict.outcome not in _NOT_COMPILED}
 
         def new_lane(builder: Builder, place: int) -> Lane:
             return Lane(builder, runners, {}, mutants, tested, only, place)
@@ -116,13 +107,9 @@ def _by_tests(
     found: dict[str, Rejudged] = {}
 
     def plan_of(name: str) -> MutantPlan:
-        return MutantPlan(
-            name,
-            package=mutants[name].package,
-            own_tests_only=not builder.scope.judging_tests.shared,
-            time_factor=mutants[name].timeout_multiplier,
-            reported_killers=by_id[name].verdict.killed_by,
-        )
+        mutant, killers = mutants[name], by_id[name].verdict.killed_by
+        plan = MutantPlan.of(mutant, builder.scope.judging_tests.shared)
+        return evolve(plan, reported_killers=killers)
 
     def review(mutant: MutantPlan, decision: Decision, entries: Sequence[Entry]) -> Verdict:
         if plain.failure:
@@ -143,6 +130,6 @@ def _by_tests(
     sweep = Sweep(scheduler, setting, unused, plan_of, review)
     with stopping_builds(scheduler, plain, runners):
         # A kill can be withdrawn until the end, so those are given last.
-        for _ in scheduler.run(map(sweep.task, by_id)):
+        for _ in sweep.run(by_id):
             yield from [found.pop(n) for n in list(found) if not found[n].verdict.killed_by]
     yield from found.values()

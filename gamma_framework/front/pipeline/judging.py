@@ -12,10 +12,8 @@ from attrs import evolve, frozen
 from gamma_framework.api import RemoteExecutor
 from gamma_framework.ground.host.tools import end_running_tools
 from gamma_framework.ground.model.events import Judged, Listener, Progress, Status
-from gamma_framework.ground.model.report import Statistics
 from gamma_framework.ground.model.results import StageResults
 from gamma_framework.ground.model.text import counted
-from gamma_framework.ground.model.trial import Need
 from gamma_framework.ground.model.verdict import Result, Verdict
 from gamma_framework.judging.builds import BuildQueue
 from gamma_framework.judging.conditions import Fidelity
@@ -119,7 +117,7 @@ class _PlanJudging:
             return Lane(builder, runners, sources, mutants, plan.tests.packages, None, place)
 
         self.plain = PlainBuilds(tools.builder, new_lane, self._mutants, runners, scheduler)
-        scheduler.builds[Fidelity.PLAIN] = BuildQueue(self.plain, self._announce_plain_edits)
+        scheduler.builds[Fidelity.PLAIN] = BuildQueue(self.plain)
         self._optimised = None
         # Only on Linux can a test be seen not to read a clock.
         if tools.may_optimise and not self._remote and sys.platform == "linux":
@@ -143,13 +141,15 @@ class _PlanJudging:
             reaching = {c: activations[m.id] for m in sites.values() for c in guarded.reaching(m)}
             check_positive_control(reaching, self._plan.tests.runnables, self.scheduler)
         sweep = Sweep(self.scheduler, self._setting, guarded.suites, self._plan_of, self._review)
-        sweep.run(self._in_order(with_guard, [name for name in waiting if name not in activations]))
+        list(sweep.run(self._in_order(with_guard, [n for n in waiting if n not in activations])))
 
     def results(self) -> StageResults:
         ledger, plan, runners, plain = self._ledger, self._plan, self._tools.runners, self.plain
+        count = counted(len(plain.asked_for), "mutant")
         if plain.failure:
-            count = counted(len(plain.unjudged), "mutant")
             ledger.note(f"{count} could not be judged in the rebuild lane: {plain.failure}")
+        elif plain.asked_for:
+            self._tools.emit(Status("Tried", f"{count} as plain edits"))
         for note in self._remote.notes if self._remote else ():
             ledger.note(note)
         known = {**plan.known.verdicts, **ledger.verdicts}
@@ -159,19 +159,12 @@ class _PlanJudging:
         tests = {**self._guarded.tests, **plain.tests}
         unlisted = named - tests.keys() - plan.known.tests.keys()
         tests |= {test: files.get(evolve(test, name=""), "") for test in unlisted}
-        rules, needs = runners.local.rules, ledger.tests.needs(Fidelity.GUARDED).by_test.values()
-        is_exempt = rules.known.unwatched or any(Need.ALL_FILES in own for own in needs)
-        protection = "partly protected" if is_exempt and rules.allows_unprotected else "protected"
-        statistics = Statistics(
-            self._phases(),
+        statistics = evolve(
+            runners.statistics(ledger.tests.needs(Fidelity.GUARDED).by_test.values()),
+            phases=self._phases(),
             launches=self.scheduler.launches,
-            containment=runners.containment,
-            sealed=runners.sealed,
-            memory=runners.memory,
-            jobs=(self._remote or runners).jobs,
             spent=self._spent.by_outcome,
             spared=self._spent.spared,
-            files=protection if runners.protects_files else "unprotected",
         )
         notes, costs = tuple(ledger.notes), self._spent.costs
         return plan.known + StageResults(verdicts, statistics, notes, tests, costs)
@@ -189,9 +182,8 @@ class _PlanJudging:
         budget = self._tools.time_budget
         names: Iterable[str] = interleaved(with_guard, self.scheduler.capacity)
         if budget:
-            free = {
-                m.id for m in map(self._plan_of, with_guard) if not (m.cases or m.varying_tests)
-            }
+            plans = map(self._plan_of, with_guard)
+            free = {plan.id for plan in plans if not (plan.cases or plan.varying_tests)}
             names = budget.in_time(with_guard, free, set(filter(self._ledger.entries, with_guard)))
         # Their builds overlap the other trials, unless time may run out.
         yield from () if budget else others
@@ -228,6 +220,3 @@ class _PlanJudging:
             emit(Judged(Result(self._mutants[name], self._overall(name, verdict))))
         done, left = len(self._ledger.verdicts), budget.seconds_left if budget else None
         emit(Progress("Judging", done, len(self._mutants), left))
-
-    def _announce_plain_edits(self, count: int) -> None:
-        self._tools.emit(Status("Judging", f"{counted(count, 'mutant')} as plain edits"))

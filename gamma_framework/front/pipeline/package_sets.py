@@ -37,9 +37,8 @@ def judge_package_sets(
         packages = package_sets.pop(0)
         emit(Status("Adding", f"the tests of {', '.join(packages)}"))
         try:
-            checkpoint = build_and_measure(
-                between_package_sets(plan, results, package_sets), remaining, packages
-            )
+            between = between_package_sets(plan, results, package_sets)
+            checkpoint = build_and_measure(between, remaining, packages)
         except KeyboardInterrupt:
             raise Stopped(results, has_more_tests=True) from None
         except CampaignError as error:

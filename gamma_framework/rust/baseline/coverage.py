@@ -1,5 +1,6 @@
 """Runs the tests with no mutant: do they pass, what does each cost, and what does it reach?"""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import or_
@@ -8,7 +9,7 @@ from attrs import evolve
 
 from gamma_framework.ground.model.events import Listener, Progress
 from gamma_framework.ground.model.suite import CaseId
-from gamma_framework.ground.model.text import counted
+from gamma_framework.ground.model.text import some_of
 from gamma_framework.ground.model.traces import MOST_STEPS, packed
 from gamma_framework.judging.cases import Baseline, Case, RunnableSuite
 from gamma_framework.judging.thresholds import COVERAGE_RUNS
@@ -60,7 +61,7 @@ class CoverageRunner:
         for runnable, whole in wholes.items():
             coverage.doubt_marks(whole)
             # Sites that the suite reaches, and none of its tests alone, are judged by the whole.
-            rest = whole.sites - (set() if runnable in dependent else coverage.explained(runnable))
+            rest = whole.sites - (set() if runnable in dependent else coverage.explained[runnable])
             if not (rest or runnable in dependent):
                 continue
             earlier = after.get(runnable) or self._needed_before(whole, in_order)
@@ -71,7 +72,7 @@ class CoverageRunner:
         together = tuple(_case([w], None) for w in wholes.values() if w.case not in known)
         baseline = Baseline(tuple(coverage.cases), coverage.reach, together)
         if sampled := [case.id for case in baseline.cases if case.sampled]:
-            tests, count = _some(sampled), COVERAGE_RUNS
+            tests, count = some_of([*map(str, sampled)]), COVERAGE_RUNS
             self._note(f"reach varies between runs for {tests}, so it is taken from {count} runs")
         return baseline
 
@@ -105,10 +106,6 @@ class CoverageRunner:
             runs[sample.case] += [sample] if sample.passed else []
 
 
-def _some(tests: Sequence[CaseId]) -> str:
-    return f"{tests[0]} and {counted(len(tests) - 1, 'other test')}" if tests[1:] else str(tests[0])
-
-
 def _with_packed_trace(first: Sample, second: Sample) -> list[Sample]:
     """Each run's own trace has a record for every site, which is too much to keep."""
     traces = first.evidence.trace, second.evidence.trace
@@ -129,10 +126,7 @@ class _CoverageMap:
     def __init__(self) -> None:
         self.cases: list[Case] = []
         self.reach: dict[int, list[Case]] = {}
-        self._explained: dict[RunnableSuite, set[int]] = {}
-
-    def explained(self, runnable: RunnableSuite) -> set[int]:
-        return self._explained.setdefault(runnable, set())
+        self.explained = defaultdict[RunnableSuite, set[int]](set)
 
     def doubt_marks(self, whole: Sample) -> None:
         """Forgets the values at each site where the suite as a whole saw one that no case did."""
@@ -160,7 +154,7 @@ class _CoverageMap:
             marks=dict(first.marks) if all(s.marks == first.marks for s in samples) else {},
         )
         self.cases.append(case)
-        self.explained(first.runnable).update(sites)
+        self.explained[first.runnable].update(sites)
         for site in sites:
             self.reach.setdefault(site, []).append(case)
 

@@ -143,7 +143,7 @@ class BaselineRunner:
         statistics = Statistics(
             rounds=build.rounds,
             launches=scheduler.launches,
-            peak_memory=0 if self._runners.memory == "off" else peak,
+            peak_memory=0 if self._runners.host.memory == "off" else peak,
             ignored_tests=sum(ignored),
         )
         found = StageResults(statistics=statistics, notes=tuple(loop.compiled.notes))
@@ -173,7 +173,7 @@ class BaselineRunner:
         for replay in (sample.case for sample in replayed):
             # A replay runs its target's tests only under a mutant, so the baseline shows nothing.
             target = evolve(replay, suite=replay.suite.removeprefix(f"{HARNESS}/"))
-            if company := self._ledger.tests.marks.company.get(target):
+            if company := self._ledger.tests.companies.get(target):
                 self._ledger.tests.move(replay, company, "")
         baseline = coverage.baseline([*suite_runs, *replayed], whole, count)
         if sites is None:

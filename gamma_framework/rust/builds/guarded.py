@@ -39,8 +39,7 @@ class GuardedBuild:
 
     def plan_of(self, mutant: Mutant) -> MutantPlan:
         guards, name = self._plan.guards, mutant.id
-        own, factor = not self._plan.scope.shared, mutant.timeout_multiplier
-        plain = MutantPlan(name, package=mutant.package, own_tests_only=own, time_factor=factor)
+        plain = MutantPlan.of(mutant, self._plan.scope.shared)
         if (at := guards.activations.get(name)) is None:
             return plain
         cases, varying = self.reaching(mutant), self._varying(mutant.package)

@@ -51,12 +51,8 @@ class OptimisedBuild:
         """Adds up the CPU time of the trials that the build could have shortened."""
         cpu = seen.evidence.usage.cpu
         is_slow = cpu >= SLOW_SECONDS and seen.evidence.steps >= _LEAST_STEPS_A_SECOND * cpu
-        if (
-            is_slow
-            and seen.mutant
-            and not (seen.failed or seen.is_plain)
-            and seen.suite in self._suites
-        ):
+        is_shortened = seen.mutant and not (seen.failed or seen.is_plain)
+        if is_slow and is_shortened and seen.suite in self._suites:
             self._slow_seconds[seen.suite] += cpu
 
     def begins_to_pay(self, done: int, left: int, seconds_left: float) -> bool:

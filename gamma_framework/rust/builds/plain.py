@@ -63,14 +63,14 @@ class PlainBuilds:
         self.began = 0.0
         """By `time.monotonic`, or zero if nothing was built."""
         self.failure: RebuildUnavailable | None = None
-        self.unjudged: set[str] = set()
-        """The mutants that `failure` has kept from being built."""
+        self.asked_for: set[str] = set()
         self.tests: dict[CaseId, str] = {}
         self.outputs: dict[str, str] = {}
         """By mutant, what the compiler printed, if that gave the verdict."""
 
     def build(self, request: BuildRequest, place: int) -> Offer | Verdict | None:
         mutant, self.began = self._mutants.get(request.mutant), self.began or time.monotonic()
+        self.asked_for.update(filter(None, [request.mutant]))
         try:
             lane = self._lane(place)
             settled = lane.hold(mutant, request.mutant in self._may_respell)
@@ -78,7 +78,6 @@ class PlainBuilds:
             if self._lanes and place not in self._lanes:
                 return None
             self.failure = error
-            self.unjudged.update(filter(None, [request.mutant]))
             return UNGUARDABLE
         is_last = request.harness == EVERY_HARNESS
         harnesses = lane.collector.harnesses if is_last else filter(None, [request.harness])

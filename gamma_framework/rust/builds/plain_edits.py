@@ -12,7 +12,6 @@ from gamma_framework.ground.host import files
 from gamma_framework.ground.model.digest import digest
 from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.mutant import Mutant, MutantKind
-from gamma_framework.ground.model.trial import Stop
 from gamma_framework.ground.model.verdict import Outcome, Verdict
 from gamma_framework.ground.model.without_tests import (
     BREAKS_BUILD_SCRIPT,
@@ -96,10 +95,8 @@ class PlainEdits:
         try:
             with self._tools.under_mutant():
                 built = self._build(mutant, original, may_respell)
-                is_slow = isinstance(built, RebuildResult) and built.verdict == stopped_build(
-                    Stop.WALL
-                )
-                if not is_slow or mutant.file in self._timed_files:
+                outcome = built.verdict.outcome if isinstance(built, RebuildResult) else None
+                if outcome is not Outcome.TIMEOUT or mutant.file in self._timed_files:
                     yield built
                     return
         finally:

@@ -12,9 +12,8 @@ from gamma_framework.ground.model.errors import UsageError
 from gamma_framework.ground.model.suite import CaseId, Suite
 from gamma_framework.judging.cases import Baseline, Case, RunnableSuite
 
-_COSTS = [
-    f.name for f in fields(Case) if f.name not in ("id", "runnable", "marks", "after", "trace")
-]
+_APART = ("id", "runnable", "marks", "after", "trace")
+_COSTS = [field.name for field in fields(Case) if field.name not in _APART]
 
 
 def plan_converter(harnesses: Mapping[str, Harness]) -> cattrs.Converter:

@@ -96,7 +96,7 @@ def read_journal(
     cache: Path, checksum: str, content: Mapping[str, Any], plan: RunPlan, ledger: Ledger
 ) -> None:
     """Each line has a checksum that ties it to the plan. The last record of a mutant stands."""
-    baseline, marks, tests = plan.tests.baseline, ledger.tests.marks, content["tests"]
+    baseline, marks, tests = plan.tests.baseline, ledger.tests, content["tests"]
     numbered = [case.id for case in (*baseline.every_case(), *baseline.whole_suites)]
 
     def mark(test: CaseId, kind: str) -> None:

@@ -78,13 +78,8 @@ def empty_plan(
 ) -> RunPlan:
     """With no build and no tests yet."""
     project, settings = scope.project, scope.settings
-    building = StoredBuildSettings(
-        scope.members,
-        str(project.folder),
-        settings.features,
-        settings.build,
-        settings.cache.copy_ignored,
-    )
+    options = settings.features, settings.build, settings.cache.copy_ignored
+    building = StoredBuildSettings(scope.members, str(project.folder), *options)
     writable = tuple(path.resolve() for path in settings.tests.allow_write)
     tests = evolve(settings.tests, allow_write=writable)
     stored = StoredSettings(

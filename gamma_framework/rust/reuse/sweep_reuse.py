@@ -19,7 +19,7 @@ from gamma_framework.rust.reuse.verdict_reuse import VerdictReuse
 
 class SweepReuse:
     def __init__(self, reuse: VerdictReuse, plan: RunPlan, ledger: Ledger) -> None:
-        self._reuse, self._ledger, self._flaky = reuse, ledger, ledger.tests.marks.flaky
+        self._reuse, self._ledger, self._flaky = reuse, ledger, ledger.tests.flaky
         self._records = reuse.for_build(plan, self._flaky)
         self._kept: dict[str, Sequence[PastTrial]] = {}
 
