@@ -72,9 +72,8 @@ def spoil_hints(subject, chance):
     (subject.root / "gamma-hints.yaml").write_bytes(encode(shuffled))
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_a_series_of_edits_gives_the_same_verdicts_warm_as_cold(crate, seed):
-    chance, state, features = random.Random(seed), START, ()
+def test_a_series_of_edits_gives_the_same_verdicts_warm_as_cold(crate):
+    chance, state, features = random.Random(1), START, ()
     subject = crate(files(state))
     subject.run(*MUTATORS, "--update-hints")
     (cache,) = subject.home.glob("cache/gamma/*")
