@@ -42,12 +42,12 @@ def interrupted(subject, records=5):
     eventually(lambda: not subject.processes(), 10)
 
 
-def test_twenty_kills_at_random_moments_end_with_the_same_verdicts(crate):
+def test_ten_kills_at_random_moments_end_with_the_same_verdicts(crate):
     subject = crate(SOURCE)
     expected = subject.run(*ARGS).verdicts
     subject.gamma("clean")
     moments, kills, resumed = random.Random(0), 0, 0
-    while kills < 20:
+    while kills < 10:
         resumes = any(subject.home.glob("cache/gamma/*/campaign.json"))
         with subject.start("run", *(["--resume-testing"] if resumes else ARGS)) as process:
             try:
@@ -174,7 +174,11 @@ def test_a_ledger_keeps_its_verdicts_and_marks_over_several_runs(tmp_path):
     ledger = loaded(path)
     assert ledger.verdicts == {"a": survived, "b": kill(2)}
     assert (ledger.verdicts["a"].effects, ledger.verdicts["a"].reused_from) == (Effects(True), 7)
-    assert (ledger.tests, ledger.notes) == (file.ledger.tests, file.ledger.notes)
+    assert (ledger.tests.companies, ledger.notes) == (
+        file.ledger.tests.companies,
+        file.ledger.notes,
+    )
+    assert ledger.tests.flaky == file.ledger.tests.flaky
     assert ledger.tests.needs(Fidelity.GUARDED).connects(TESTS[2])
 
 

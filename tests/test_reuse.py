@@ -205,7 +205,7 @@ def test_a_hang_meets_only_the_tests_whose_trial_is_gone(crate, tmp_path):
             std::io::Write::write_all(&mut file, letter).unwrap();
         }
         #[test] fn hangs() { log(b"<"); double(1); log(b">"); }
-        #[test] fn passes() { other(1); assert!(double(3) > 0); }
+        #[test] fn checks() { other(1); assert!(double(3) > 0); }
     """
     args = (*REUSE[:3], "arith.add_to_mul,cond.always_false", "--no-doctests")
     subject, log = crate(source), tmp_path / "log"

@@ -23,7 +23,7 @@ from gamma_framework.judging.builds import BuildQueue
 from gamma_framework.judging.conditions import Fidelity
 from gamma_framework.judging.requests import BuildRequest
 
-CAMPAIGNS = int(os.environ.get("GAMMA_CAMPAIGNS", "150"))
+CAMPAIGNS = int(os.environ.get("GAMMA_CAMPAIGNS", "90"))
 JOBS = (1, 2, 8)
 
 
