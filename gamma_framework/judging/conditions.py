@@ -41,7 +41,7 @@ class Patience(IntEnum):
 
 
 class Conditions(NamedTuple):
-    """The fourth condition is the scope: a batch, one test, a suite, or suites in Cargo's order."""
+    """How a trial runs. Its scope, such as one test or a suite, is in `Request.tests`."""
 
     build: Fidelity = Fidelity.GUARDED
     company: Company = Company.ANY

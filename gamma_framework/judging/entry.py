@@ -79,7 +79,7 @@ class Entry:
 
     @property
     def suite(self) -> CaseId:
-        return CaseId(self.tests[0].package, self.tests[0].suite, "")
+        return self.tests[0].whole_suite
 
     @property
     def is_plain(self) -> bool:

@@ -209,5 +209,5 @@ class Histories:
             if why and company in _HOW:
                 self._note(f"{test} {why}, so it runs {_HOW[company]}")
         if with_suite:
-            suite = CaseId(test.package, test.suite, "")
+            suite = test.whole_suite
             known[suite] = max(company, known.get(suite, Company.ANY))

@@ -262,7 +262,7 @@ class Judge:
         return bool(ledger.tests.blamed(failure)) and self._missing_repeats(failure) <= 0
 
     def _missing_repeats(self, failure: Entry) -> int:
-        """None once the test has passed enough controls, and more if it has ever wavered.
+        """How many more times it must fail: none if it is trusted, and more if it has wavered.
 
         A test wavers when it both fails and passes on one mutant.
         """

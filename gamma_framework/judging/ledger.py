@@ -122,7 +122,7 @@ class Ledger:
                 users |= {own, first or own}
                 self._first_users[name] = None
         for started, ended, tests in users:
-            self.tests.sharing.update((*tests, CaseId(tests[0].package, tests[0].suite, "")))
+            self.tests.sharing.update((*tests, tests[0].whole_suite))
             self._last_sharing = max(self._last_sharing, ended)
             entry.overlapped_sharing |= entry.in_parallel and entry.started < ended < entry.ended
             for failure in reversed(self._failures):

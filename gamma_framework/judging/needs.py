@@ -17,7 +17,7 @@ class GrantedNeeds:
     _by_suite: dict[CaseId, Need] = field(factory=dict)
 
     def grant(self, test: CaseId, need: Need) -> None:
-        suite = CaseId(test.package, test.suite, "")
+        suite = test.whole_suite
         self.by_test[test] = self.by_test.get(test, Need.NOTHING) | need
         self._by_suite[suite] = self._by_suite.get(suite, Need.NOTHING) | need
 

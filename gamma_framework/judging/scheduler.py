@@ -172,20 +172,20 @@ class Scheduler:
 
     def _advance(self, running: _Running, answer: Any) -> None:
         try:
-            wish = running.task.send(answer)
+            asked = running.task.send(answer)
         except StopIteration as end:
             self._release(running)
             running.on_end(end.value)
             return
-        if isinstance(wish, Request):
-            self._queue(running, wish)
-        elif isinstance(wish, BuildRequest):
-            if built := self.builds[wish.fidelity].ask(running, wish):
+        if isinstance(asked, Request):
+            self._queue(running, asked)
+        elif isinstance(asked, BuildRequest):
+            if built := self.builds[asked.fidelity].ask(running, asked):
                 self._ready.appendleft((running, built))
         else:
             assert self.controls
             self._release(running)
-            self.controls.add(wish, lambda ran: self._ready.append((running, ran)))
+            self.controls.add(asked, lambda ran: self._ready.append((running, ran)))
 
     def _release(self, running: _Running) -> None:
         for queue in self.builds.values():

@@ -60,7 +60,7 @@ def _as_plain_edit(
         known = (suites := (yield from trials.offer()).tests).cases
         cases = [c for c in known.values() if not c.id.name or c.runnable.suite.separate]
         if only:
-            found = (known.get(test) or known.get(evolve(test, name="")) for test in only)
+            found = (known.get(test) or known.get(test.whole_suite) for test in only)
             cases = list(dict.fromkeys(filter(None, found)))
         cases = [c for c in cases if c.id.package == mutant.package or not mutant.own_tests_only]
         search = _Search(Judge(mutant, setting, suites, trials))

@@ -65,7 +65,7 @@ def _later(old: Verdict, new: Verdict) -> Verdict:
     covering: list[CaseId] = []
     for case in new.covered_by:
         suite = () if case.name else old.covered_by
-        covering += [c for c in suite if evolve(c, name="") == case] or [case]
+        covering += [c for c in suite if c.whole_suite == case] or [case]
     return evolve(new, covered_by=tuple(covering))
 
 

@@ -158,7 +158,7 @@ class _PlanJudging:
         named = {test for verdict in verdicts.values() for test in verdict.covered_by}
         tests = {**self._guarded.tests, **plain.tests}
         unlisted = named - tests.keys() - plan.known.tests.keys()
-        tests |= {test: files.get(evolve(test, name=""), "") for test in unlisted}
+        tests |= {test: files.get(test.whole_suite, "") for test in unlisted}
         statistics = evolve(
             runners.statistics(ledger.tests.needs(Fidelity.GUARDED).by_test.values()),
             phases=self._phases(),

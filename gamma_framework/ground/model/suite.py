@@ -98,5 +98,10 @@ class CaseId:
     suite: str
     name: str
 
+    @property
+    def whole_suite(self) -> "CaseId":
+        """The id of its suite as a whole."""
+        return CaseId(self.package, self.suite, "")
+
     def __str__(self) -> str:
         return f"{self.package} {self.suite} {self.name}".rstrip()

@@ -85,7 +85,7 @@ class PlainBuilds:
         if settled:
             self.outputs[request.mutant] = settled.output
             for test in settled.verdict.killed_by:
-                self.tests[test] = lane.suites[CaseId(test.package, test.suite, "")].suite.file
+                self.tests[test] = lane.suites[test.whole_suite].suite.file
             return settled.verdict
         assert self._suites
         return Offer(self._suites, dict(lane.suites))

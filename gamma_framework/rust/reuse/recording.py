@@ -103,7 +103,7 @@ class BuildRecords:
         if not (past.intact and tried and tried <= self._present.keys()):
             return None
         if past.verdict.outcome is not Outcome.KILLED:
-            is_whole = all(tried & {t, evolve(t, name="")} for t in self.lasting(needed))
+            is_whole = all(tried & {t, t.whole_suite} for t in self.lasting(needed))
             return evolve(past.verdict, covered_by=tuple(reaching)) if is_whole else None
         first = past.trials[0].tests
         killers = (

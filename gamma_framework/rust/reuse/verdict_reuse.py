@@ -242,5 +242,5 @@ def _without(tests: tuple[CaseId, ...], flaky: Set[CaseId]) -> tuple[CaseId, ...
     """A whole suite goes if it has a flaky test."""
     if not flaky:
         return tests
-    suites = {evolve(case, name="") for case in flaky}
+    suites = {case.whole_suite for case in flaky}
     return tuple(case for case in tests if case not in flaky and case not in suites)
