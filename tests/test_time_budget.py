@@ -122,7 +122,8 @@ def test_the_estimate_nearly_always_holds_the_true_number_of_kills(share):
         for n, m in enumerate(mutants)
     }
     for _ in range(200):
-        budget = TimeBudget(1e9, 0).first_for({"499"})
+        budget = TimeBudget(1e9, 0)
+        budget.changed = {"499"}
         order = budget.in_time(mutants, set(), set())
         judged = [next(order) for _ in range(60)]
         assert judged[0] == "499"

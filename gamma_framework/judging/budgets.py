@@ -30,8 +30,8 @@ class Budgets:
 
     def limits(self, cases: Sequence[Case], patience: Patience, factor: float = 1.0) -> Limits:
         """`factor` multiplies the times of all but the quick limits."""
-        if patience <= Patience.CYCLE and cases[0].measured:
-            return self._quick(cases, patience is Patience.CYCLE)
+        if patience is Patience.QUICK and cases[0].measured:
+            return self._quick(cases)
         cpu_factor = wall_factor = factor
         if patience is Patience.SHRINKING:
             cpu_factor *= thresholds.SHRINKING_CPU_FACTOR
@@ -53,7 +53,7 @@ class Budgets:
             foresight=0 if patience is Patience.SHARE else thresholds.LEAK_PROJECTION,
         )
 
-    def _quick(self, cases: Sequence[Case], seeks_cycle: bool) -> Limits:
+    def _quick(self, cases: Sequence[Case]) -> Limits:
         wall, steps = sum(case.wall for case in cases), sum(case.steps for case in cases)
         most = min(_STEP_FLOOR + _STEP_FACTOR * steps, _LONG_STEP_FLOOR + _LONG_STEP_FACTOR * steps)
         return Limits(
@@ -62,7 +62,7 @@ class Budgets:
             wall=_QUICK_WALL + _QUICK_WALL_FACTOR * wall,
             memory=self._memory(cases),
             stall=_QUICK_STALL + _QUICK_STALL_FACTOR * wall if self.stall_detection else None,
-            seeks_cycle=seeks_cycle,
+            seeks_cycle=len(cases) == 1 and cases[0].is_one_test,
         )
 
     def widened(self, limits: Limits, expected: Expected, own: Evidence) -> Limits:

@@ -76,6 +76,11 @@ class Case:
     sampled: bool = False
     """Whether its reach varies and was measured many times. Other mutants then skip it."""
 
+    @property
+    def is_one_test(self) -> bool:
+        """A suite that lists no tests counts as one."""
+        return bool(self.id.name) or not self.runnable.suite.cases
+
     def parts(self) -> list["Case"]:
         """The tests of a whole suite, none of which can cost more than it does."""
         names = () if self.id.name else self.runnable.suite.cases

@@ -30,13 +30,11 @@ class Patience(IntEnum):
     """How long a trial may take."""
 
     QUICK = 0
-    """Finds a likely hang in milliseconds, and proves none."""
-    CYCLE = 1
-    """Like `QUICK`, and the process then tries to show that it repeats its state."""
-    SHARE = 2
+    """Finds a likely hang in milliseconds. It proves one only if the process repeats its state."""
+    SHARE = 1
     """Its part of the time that slow tests get once another has hung."""
-    FINAL = 3
-    SHRINKING = 4
+    FINAL = 2
+    SHRINKING = 3
     """For a property test that may have failed already."""
 
 

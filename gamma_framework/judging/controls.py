@@ -26,7 +26,7 @@ _Waiter = tuple[ControlRequest, Callable[[bool], None]]
 class ControlPool:
     def __init__(self, setting: TrialSetting, cases: Iterable[Case]) -> None:
         light = (c for c in cases if c.steps < _LIGHT_STEPS and c.cpu < _LIGHT_SECONDS)
-        self._light = [case for case in light if case.wall < case.cpu + _LIGHT_SECONDS]
+        self._light = [c for c in light if c.wall < c.cpu + _LIGHT_SECONDS and not c.runs_programs]
         self._setting, self._ledger = setting, setting.ledger
         self._waiting: list[_Waiter] = []
         self._seconds: dict[CaseId, float] = {}
@@ -61,19 +61,15 @@ class ControlPool:
 
     def _groups(self, waiting: Sequence[_Waiter]) -> Iterator[list[_Waiter]]:
         """Quick tests of one suite share a process."""
-        by_test: dict[tuple[CaseId, bool], list[_Waiter]] = {}
+        groups: dict[tuple[CaseId, bool, bool], dict[CaseId, list[_Waiter]]] = {}
         for control, wake in waiting:
-            if runs := self._ledger.missing_passes(control):
-                by_test.setdefault((control.test, runs > 1), []).append((control, wake))
-            else:
+            if not (runs := self._ledger.missing_passes(control)):
                 wake(True)
-        by_suite: dict[tuple[CaseId, bool], list[list[_Waiter]]] = {}
-        for (_, is_long), own in by_test.items():
-            if self._is_batched(control := own[0][0]):
-                by_suite.setdefault((control.case.runnable.id, is_long), []).append(own)
-            else:
-                yield own
-        for tests in by_suite.values():
+                continue
+            is_batched = self._is_batched(control)
+            key = control.case.runnable.id if is_batched else control.test, is_batched, runs > 1
+            groups.setdefault(key, {}).setdefault(control.test, []).append((control, wake))
+        for tests in (list(by_test.values()) for by_test in groups.values()):
             for start in range(0, len(tests), _BATCH_SIZE):
                 yield [waiter for own in tests[start : start + _BATCH_SIZE] for waiter in own]
 

@@ -72,9 +72,9 @@ class LedgerFile:
         self._disconnect()
 
     def _disconnect(self) -> None:
-        database, self._database = self._database, None
-        if database:
-            database.close()
+        if self._database:
+            self._database.close()
+        self._database = None
 
     @contextlib.contextmanager
     def _errors(self) -> Iterator[None]:

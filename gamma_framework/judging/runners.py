@@ -23,7 +23,7 @@ from gamma_framework.judging.budgets import Budgets
 from gamma_framework.judging.cases import WatchedTree
 from gamma_framework.judging.ledger import Ledger
 from gamma_framework.judging.process.containment import choose_containment, memory_regime
-from gamma_framework.judging.process.protection import ProofSite, protect
+from gamma_framework.judging.process.protection import protect
 from gamma_framework.judging.process.runner import TrialRunner
 from gamma_framework.judging.process.temporary import make_temporary
 from gamma_framework.judging.scheduler import Scheduler
@@ -90,8 +90,7 @@ def open_runners(
             stack.callback(_clear, folder)
         runner = TrialRunner(containment, folder, temporary, settings.tests.allow_write)
         stack.callback(runner.close)
-        site = ProofSite(cache, temporary, root)
-        protects = protect(runner, support, site, settings.tests.allow_unprotected)
+        protects = protect(runner, support, cache, root, settings.tests.allow_unprotected)
         given = settings.tests.jobs or (cores() if isinstance(executor, RemoteExecutor) else None)
         most = executor.start(runner, given or cores() * _WAITING_TESTS_FOR_A_CORE)
         jobs = most if given else min(most, cores())

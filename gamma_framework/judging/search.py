@@ -167,11 +167,10 @@ class _Search:
 
     def _try_quickly(self, batch: Sequence[Case], settles: bool) -> Task[Entry]:
         """Only a test that fails by itself kills, so a failure of several is only a hint."""
-        first, is_one = batch[0], len(batch) == 1
-        patience = Patience.CYCLE if self._judge.has_hung and is_one else Patience.QUICK
-        if is_one and (settles or not first.runnable.suite.cases):
-            return (yield from self._settle(first, patience))
-        seen = yield from self._judge.run(batch, self._conditions(first, patience))
+        first = batch[0]
+        if len(batch) == 1 and (settles or not first.runnable.suite.cases):
+            return (yield from self._settle(first, Patience.QUICK))
+        seen = yield from self._judge.run(batch, self._conditions(first, Patience.QUICK))
         self.answers.append((self._judge.answer_to(first, seen), seen))
         return seen
 
@@ -197,22 +196,17 @@ class _Search:
         first, patience, share = self._mutant.reported_killers, Patience.FINAL, 1.0
         # By count and not by time, so that the order is the same on every run.
         slow = sorted(self._slow, key=lambda c: (not c.id.name, c.id not in first, c.steps, c.id))
-        for case in slow:
-            if self.killing:
-                return
-            seen = self._slow[case]
-            is_new = seen.evidence.stop in BUSY and seen.conditions.patience is Patience.QUICK
-            if is_new and case.measured and self._is_guarded and case.id.name:
-                yield from self._settle(case, Patience.CYCLE)
-                if self.answers[-1][0] is not Answer.NOTHING:
-                    del self._slow[case]
-        slow, self._slow = [case for case in slow if case in self._slow], {}
+        earlier, self._slow = self._slow, {}
         for number, case in enumerate(slow):
             has_hung = self._has(Answer.RAN_AWAY)
-            if self.killing or (has_hung and not case.id.name and case.runnable.suite.cases):
-                continue
             if has_hung and patience is Patience.FINAL:
                 patience, share = Patience.SHARE, 1 / (len(slow) - number)
+            seconds = share * thresholds.CPU_AFTER_A_HANG * self._mutant.time_factor
+            had_its_share = (
+                quick := earlier[case].evidence
+            ).stop in BUSY and quick.usage.cpu > seconds
+            if self.killing or (has_hung and (had_its_share or not case.is_one_test)):
+                continue
             seen = yield from self._settle(case, patience, share)
             if case.runnable.shrinks and seen.ran_away and not has_hung and _may_be_shrinking(seen):
                 self.answers.pop()

@@ -40,7 +40,7 @@ LEAK_PROJECTION = 16
 """A test that is out of CPU time leaks if it would pass its ceiling in this many times as long."""
 UNMEASURED_MEMORY = 2 << 30
 """The ceiling in bytes, where there was no baseline."""
-MOST_SPEEDUP = 4.0
+MOST_SPEEDUP = 16.0
 """A second of an optimised trial never counts as more than this many unoptimised ones."""
 
 # The stack, on which guards take room.

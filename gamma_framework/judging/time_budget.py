@@ -26,15 +26,11 @@ class TimeBudget:
         """`started` is by `time.monotonic`."""
         self._end = started + seconds - min(_PUBLISHING * seconds, _MOST_PUBLISHING)
         self._last_start = self._end - min(_FINISHING * seconds, _MOST_FINISHING)
-        self._changed: Set[str] = frozenset()
+        self.changed: Set[str] = frozenset()
+        """The ids of the mutants of changed code."""
         self.is_over = False
         self._drawn_from: list[str] = []
         self._drawn = 0
-
-    def first_for(self, changed: Set[str]) -> "TimeBudget":
-        """Sets the ids of the mutants of changed code."""
-        self._changed = changed
-        return self
 
     @property
     def seconds_left(self) -> float:
@@ -65,9 +61,9 @@ class TimeBudget:
         """Those that need no test, changed code, those that have passed some, a random sample."""
         shuffled = random.sample(mutants, len(mutants))
         yield from (name for name in shuffled if name in free)
-        groups = self._changed - free, begun - self._changed - free
+        groups = self.changed - free, begun - self.changed - free
         early = [name for group in groups for name in shuffled if name in group]
-        first = free | begun | self._changed
+        first = free | begun | self.changed
         rest = [name for name in shuffled if name not in first]
         self._drawn_from, self._drawn = rest, 0
         for number, mutant in enumerate((*early, *rest), 1):
@@ -87,7 +83,7 @@ class TimeBudget:
         fewest = math.floor(left * _bound(killed, len(sample), left, -_Z))
         most = math.ceil(left * _bound(killed + unknown, len(sample), left, _Z))
         most = min(most, left) + len(pending) - left
-        return Estimate(fewest, most, pending.isdisjoint(self._changed))
+        return Estimate(fewest, most, pending.isdisjoint(self.changed))
 
 
 def _bound(hits: int, drawn: int, left: int, z: float) -> float:

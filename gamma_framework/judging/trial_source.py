@@ -19,7 +19,7 @@ from gamma_framework.judging.thresholds import MOST_SPEEDUP, TRIES
 SLOW_SECONDS = 0.015
 """Of CPU. Below this, most of a trial is its launch."""
 MANY_STEPS = 500_000
-SAMPLE_SECONDS = 0.1
+SAMPLE_SECONDS = 0.05
 
 
 @frozen
@@ -106,8 +106,7 @@ class TrialSource:
             return (yield from self._run_long_optimised(first, conditions, share))
         runnables = []
         for case in (*first.after, first):
-            built = yield from self._built(case.runnable, conditions.build)
-            runnables.append(built)
+            runnables += [(yield from self._built(case.runnable, conditions.build))]
         # A plain edit's build has no way to run without its mutant.
         is_edited = self._mutant and not self._activation
         if conditions.resets_files and not (first.after or is_edited):
@@ -129,12 +128,13 @@ class TrialSource:
         return seen
 
     def _built(self, runnable: RunnableSuite, build: Fidelity) -> Task[RunnableSuite]:
-        if build is not Fidelity.PLAIN:
-            return runnable if build is Fidelity.GUARDED else self._optimised(runnable)
-        return (yield from self.offer(runnable.harness_name)).suites.get(runnable.id, runnable)
-
-    def _optimised(self, runnable: RunnableSuite) -> RunnableSuite:
-        return self._setting.optimised[runnable.id] or runnable
+        if build is Fidelity.PLAIN:
+            return (yield from self.offer(runnable.harness_name)).suites.get(runnable.id, runnable)
+        return (
+            runnable
+            if build is Fidelity.GUARDED
+            else self._setting.optimised[runnable.id] or runnable
+        )
 
     def _run_long_optimised(self, case: Case, conditions: Conditions, share: float) -> Task[Entry]:
         """Measures how fast the unoptimised code takes steps, so that the CPU limit can follow."""
@@ -157,7 +157,7 @@ class TrialSource:
             rate, speedup = max(rate, self._rates[-1]), MOST_SPEEDUP
         speedup = max(1.0, min(speedup, MOST_SPEEDUP))
         scaled = evolve(limits, steps_per_second=rate, most_speedup=speedup)
-        runnable = self._optimised(case.runnable)
+        runnable = yield from self._built(case.runnable, conditions.build)
         seen: Entry = yield evolve(request, runnable=runnable, limits=scaled, conditions=conditions)
         # A late pass runs again, since the unoptimised code may not end in time.
         if seen.passed and seen.evidence.steps >= rate * (limits.cpu or 0) / 2:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from attrs import evolve
 
 from gamma_framework.api import Rejudged
-from gamma_framework.front.pipeline.judging import stopping_builds
 from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.events import Listener, Status
 from gamma_framework.ground.model.project import Project
@@ -14,9 +13,7 @@ from gamma_framework.ground.model.verdict import Outcome, Result, Verdict
 from gamma_framework.ground.model.without_tests import before_running
 from gamma_framework.ground.registry.plugins import Registry
 from gamma_framework.ground.settings.options import Select, Settings
-from gamma_framework.judging.builds import BuildQueue
 from gamma_framework.judging.cases import Baseline
-from gamma_framework.judging.conditions import Fidelity
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.mutant_plan import MutantPlan
 from gamma_framework.judging.runners import Runners, open_runners
@@ -103,7 +100,6 @@ def _by_tests(
     scheduler = runners.scheduler(ledger, TreeSnapshot({}, [], builder.cache))
     mutants = {name: result.mutant for name, result in by_id.items()}
     plain = PlainBuilds(lambda: builder, new_lane, mutants, runners, scheduler, compiled)
-    scheduler.builds[Fidelity.PLAIN] = BuildQueue(plain)
     found: dict[str, Rejudged] = {}
 
     def plan_of(name: str) -> MutantPlan:
@@ -128,7 +124,7 @@ def _by_tests(
 
     setting, unused = TrialSetting(ledger, runners.budgets), SuiteState(Baseline((), {}), ())
     sweep = Sweep(scheduler, setting, unused, plan_of, review)
-    with stopping_builds(scheduler, plain, runners):
+    with plain.closing():
         # A kill can be withdrawn until the end, so those are given last.
         for _ in sweep.run(by_id):
             yield from [found.pop(n) for n in list(found) if not found[n].verdict.killed_by]

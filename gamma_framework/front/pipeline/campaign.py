@@ -107,14 +107,14 @@ def _run(
     reuse = None
     if settings.control.incremental == "verdicts":
         reuse = VerdictReuse(scope, population, cache, description.created, emit)
-    changed = _changed_ids(plan, past_runs, reuse) if budget else set()
+    if budget:
+        budget.changed = _changed_ids(plan, past_runs, reuse)
 
     def judge() -> StageResults:
         prepare = partial(build_and_measure, builder, runners, stopwatch, population)
         checkpoint = prepare(plan, plan.mutants, packages, may_restart)
         hints = past_runs.killer_hints(discovery.changed_functions)
-        in_time = budget.first_for(changed) if budget else None
-        tools = JudgingTools(runners, lambda: builder, hints, emit, in_time, reuse, True)
+        tools = JudgingTools(runners, lambda: builder, hints, emit, budget, reuse, True)
         return judge_package_sets(checkpoint, prepare, tools)
 
     if unchanged := reuse and reuse.unchanged_results():
@@ -124,7 +124,7 @@ def _run(
         stopwatch.lap("discovery")
         judged = until_stopped(judge, plan, runners, budget)
         if reuse:
-            reuse.save(judged.results, changed)
+            reuse.save(judged.results, budget.changed if budget else ())
     results = judged.results
     if not (judged.is_interrupted or judged.estimate):
         results = prove_survivors(results, population, discovery.provers, builder, stopwatch)

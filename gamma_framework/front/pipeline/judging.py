@@ -10,7 +10,6 @@ from functools import partial
 from attrs import evolve, frozen
 
 from gamma_framework.api import RemoteExecutor
-from gamma_framework.ground.host.tools import end_running_tools
 from gamma_framework.ground.model.events import Judged, Listener, Progress, Status
 from gamma_framework.ground.model.results import StageResults
 from gamma_framework.ground.model.text import counted
@@ -24,7 +23,6 @@ from gamma_framework.judging.order import interleaved
 from gamma_framework.judging.positive_control import check_positive_control
 from gamma_framework.judging.process.protection import require_watched
 from gamma_framework.judging.runners import Runners
-from gamma_framework.judging.scheduler import Scheduler
 from gamma_framework.judging.search import Decision
 from gamma_framework.judging.sweep import Sweep
 from gamma_framework.judging.time_budget import TimeBudget
@@ -75,24 +73,13 @@ def judge_plan(checkpoint: Checkpoint, tools: JudgingTools) -> StageResults:
         require_watched(rules, plan.tests.runnables)
         judging = _PlanJudging(checkpoint, tools)
         try:
-            with stopping_builds(judging.scheduler, judging.plain, tools.runners):
+            with judging.plain.closing():
                 judging.run()
         except KeyboardInterrupt:
             is_stopped = True
     if is_stopped or (tools.time_budget and tools.time_budget.is_over):
         raise Stopped(judging.results(), bool(plan.scope.later_package_sets))
     return judging.results()
-
-
-@contextlib.contextmanager
-def stopping_builds(scheduler: Scheduler, plain: PlainBuilds, runners: Runners) -> Iterator[None]:
-    with contextlib.closing(plain):
-        try:
-            yield
-        except BaseException:
-            runners.local.cancel()
-            scheduler.close(end_running_tools)
-            raise
 
 
 class _PlanJudging:
@@ -117,7 +104,6 @@ class _PlanJudging:
             return Lane(builder, runners, sources, mutants, plan.tests.packages, None, place)
 
         self.plain = PlainBuilds(tools.builder, new_lane, self._mutants, runners, scheduler)
-        scheduler.builds[Fidelity.PLAIN] = BuildQueue(self.plain)
         self._optimised = None
         # Only on Linux can a test be seen not to read a clock.
         if tools.may_optimise and not self._remote and sys.platform == "linux":

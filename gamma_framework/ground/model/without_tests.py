@@ -34,11 +34,6 @@ def unviable(compile_error: str) -> Verdict:
     return Verdict(Outcome.UNVIABLE, brief(compile_error, 160))
 
 
-def edit_no_longer_fits(why: str) -> Verdict:
-    """For an edit that no longer fits its file."""
-    return Verdict(Outcome.PENDING, why)
-
-
 def stops_compiling(test: CaseId) -> Verdict:
     """For an edit under which a doctest no longer compiles, which `cargo test` calls a failure."""
     return Verdict(Outcome.KILLED, killed_by=(test,), covered_by=(test,))

@@ -27,8 +27,7 @@ class Meter:
     _state: object = None
     _window: tuple[float, float] = (0.0, 0.0)
     _busy: float = 0.0
-    _last_cpu: float = 0.0
-    _is_idle: bool = False
+    _cpu: float = 0.0
 
     def sample(self, wall: float, usage: Usage, steps: int) -> Stop | None:
         limits = self._limits
@@ -36,9 +35,9 @@ class Meter:
         if usage.exhausted or (limits.memory is not None and usage.memory > limits.memory):
             return Stop.MEMORY
         cpu = usage.cpu
-        self._is_idle, self._last_cpu = cpu - self._last_cpu < _SHORTEST_PAUSE / 2, cpu
         if limits.steps_per_second:
             cpu = max(cpu, min(steps / limits.steps_per_second, limits.most_speedup * cpu))
+        self._cpu = cpu
         if limits.cpu is not None and cpu <= limits.cpu / 2:
             self._halfway = cpu, self.peak
         elif limits.cpu is not None and cpu > limits.cpu:
@@ -48,13 +47,11 @@ class Meter:
         return Stop.STALL if self._stalled(wall, (usage.cpu, steps)) else None
 
     def pause(self, wall: float) -> float:
-        """Seconds until the next sample.
-
-        More for a trial that is long or idle, and far from its memory limit.
-        """
-        ceiling = self._limits.memory
+        """Seconds until the next sample, which are more while the trial is far from its limits."""
+        ceiling, cpu = self._limits.memory, self._limits.cpu
         safe = _LONGEST_PAUSE if ceiling is None else (ceiling - self.peak) / _FASTEST_GROWTH
-        wanted = _LONGEST_PAUSE if self._is_idle else wall / 10
+        # With no limit, the samples are to find the peak from which later ceilings come.
+        wanted = wall / 10 if cpu is None else (cpu - self._cpu) / self._limits.most_speedup
         return max(_SHORTEST_PAUSE, min(safe, wanted, _LONGEST_PAUSE))
 
     def _is_leaking(self, cpu: float, limit: float) -> bool:

@@ -7,8 +7,6 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from attrs import frozen
-
 from gamma_framework.api import Containment, Support
 from gamma_framework.ground.host.files import remove
 from gamma_framework.ground.model.errors import CampaignError
@@ -27,20 +25,14 @@ _SHELL = ("/bin/sh", "-c", 'for file do echo >"$file"; done', "sh")
 _PYTHON = "import sys\nfor file in sys.argv[1:]: open(file, 'w').write('\\n')"
 
 
-@frozen
-class ProofSite:
-    cache: Path
-    """Where the interposer is built, and where the write is tried."""
-    temporary: Path
-    cwd: Path
-    """Selects the toolchain."""
+def protect(runner: TrialRunner, support: Support, cache: Path, cwd: Path, opted_in: bool) -> bool:
+    """Sets `runner` up, and says whether it protects files. If not, the user must have opted in.
 
-
-def protect(runner: TrialRunner, support: Support, site: ProofSite, opted_in: bool) -> bool:
-    """Sets `runner` up, and says whether it protects files. If not, the user must have opted in."""
+    The interposer is built, and the write is tried, in `cache`. `cwd` selects the toolchain.
+    """
     runner.rules.allows_unprotected = opted_in
     try:
-        _prove(runner, support, site)
+        _prove(runner, support, cache, cwd)
     except CampaignError as error:
         if not opted_in:
             raise _unprotected(error.message, error.detail) from error
@@ -55,7 +47,7 @@ def prove_alone(containment: Containment, support: Support, cwd: Path, opted_in:
         folder = make_temporary(support.interposes)
         stack.callback(remove, folder)
         runner = stack.enter_context(contextlib.closing(TrialRunner(containment, folder, folder)))
-        return protect(runner, support, ProofSite(folder, folder, cwd), opted_in)
+        return protect(runner, support, folder, cwd, opted_in)
 
 
 def require_watched(rules: WriteRules, runnables: Iterable[RunnableSuite]) -> None:
@@ -73,15 +65,15 @@ def _unprotected(cause: str, detail: str) -> CampaignError:
     return CampaignError(message, detail=detail, help=_ADVICE)
 
 
-def _prove(runner: TrialRunner, support: Support, site: ProofSite) -> None:
+def _prove(runner: TrialRunner, support: Support, cache: Path, cwd: Path) -> None:
     if not support.files:
         raise CampaignError("the containment backend does not protect them", detail=support.detail)
     writer: Sequence[str] = _SHELL if os.name == "posix" else (sys.executable, "-ISc", _PYTHON)
     if support.interposes:
-        interposer = build_interposer(site.cache / "interposer", site.temporary, site.cwd)
+        interposer = build_interposer(cache / "interposer", runner.temporary, cwd)
         runner.rules.set_interposer(interposer.library)
         writer = (str(interposer.writer),)
-    with tempfile.TemporaryDirectory(dir=site.cache, prefix="proof-") as name:
+    with tempfile.TemporaryDirectory(dir=cache, prefix="proof-") as name:
         folder = Path(name).resolve()
         allowed, refused = folder / "allowed", folder / "refused"
         refused.touch()

@@ -56,7 +56,7 @@ class TrialRunner:
     ) -> None:
         """A mutant may change files in `writable`, and in its own part of `temporary`."""
         self.rules = WriteRules(writable)
-        self._temporary = temporary.resolve()
+        self.temporary = temporary.resolve()
         self._containment = containment
         self._folder = folder
         self._idle: list[_TrialFiles] = []
@@ -124,7 +124,7 @@ class TrialRunner:
                 return self._idle.pop()
             stem = self._folder / str(next(self._numbers))
         opened = slot.Slot(stem.with_suffix(".slot")), Capture(stem.with_suffix(".out"))
-        return _TrialFiles(*opened, self._temporary / stem.name)
+        return _TrialFiles(*opened, self.temporary / stem.name)
 
     def _return_files(self, trial: Trial, files: _TrialFiles) -> None:
         with self._files_lock:
@@ -202,7 +202,7 @@ class TrialRunner:
             exit_code, stop = None, counters.stop
         elif exit_code == slot.UNREADABLE and not counters.steps:
             exit_code, stop, fault = None, Stop.FAULT, "the guard runtime found no selection"
-        elif exit_code and (is_full(self._folder) or is_full(self._temporary)):
+        elif exit_code and (is_full(self._folder) or is_full(self.temporary)):
             exit_code, stop, fault = None, Stop.FAULT, "the disk is full"
         used_folder = None if _is_empty(files.temporary) else files.temporary
         left_state = files.slot.left_state(trial) | names_of_left_files(total.writes, used_folder)

@@ -2,9 +2,10 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 
+from gamma_framework.ground.host.tools import end_running_tools
 from gamma_framework.ground.model.events import Status
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.suite import CaseId
@@ -12,7 +13,7 @@ from gamma_framework.ground.model.text import some_of
 from gamma_framework.ground.model.trial import Limits, Need
 from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.ground.model.without_tests import UNGUARDABLE
-from gamma_framework.judging.builds import Offer
+from gamma_framework.judging.builds import BuildQueue, Offer
 from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.conditions import Fidelity
 from gamma_framework.judging.process.protection import require_watched
@@ -21,7 +22,8 @@ from gamma_framework.judging.runners import Runners
 from gamma_framework.judging.scheduler import Scheduler
 from gamma_framework.judging.suite_state import SuiteState
 from gamma_framework.rust.baseline.coverage import CoverageRunner
-from gamma_framework.rust.baseline.sampling import OPTIONAL_NEEDS, Sample, Sampler
+from gamma_framework.rust.baseline.failures import run_unmutated
+from gamma_framework.rust.baseline.sampling import OPTIONAL_NEEDS, Sampler
 from gamma_framework.rust.baseline.users_run import failing_under_cargo
 from gamma_framework.rust.builds.lane import Lane
 from gamma_framework.rust.builds.plain_edits import RebuildUnavailable
@@ -58,6 +60,7 @@ class PlainBuilds:
         self._builder, self._new_lane, self._mutants = builder, new_lane, mutants
         self._runners, self._scheduler, self._may_respell = runners, scheduler, may_respell
         self.places = min(runners.jobs, _MOST_LANES)
+        scheduler.builds[Fidelity.PLAIN] = BuildQueue(self)
         self._lanes: dict[int, Lane] = {}
         self._suites: SuiteState | None = None
         self.began = 0.0
@@ -94,9 +97,18 @@ class PlainBuilds:
         found = (lane.edits.respelled.get(mutant) for lane in self._lanes.values())
         return next(filter(None, found), {})
 
-    def close(self) -> None:
-        for lane in self._lanes.values():
-            lane.clear()
+    @contextlib.contextmanager
+    def closing(self) -> Iterator[None]:
+        """Ends the trials and builds that still run, and takes the edits out again."""
+        try:
+            yield
+        except BaseException:
+            self._runners.local.cancel()
+            self._scheduler.close(end_running_tools)
+            raise
+        finally:
+            for lane in self._lanes.values():
+                lane.clear()
 
     def _lane(self, place: int) -> Lane:
         if self.failure:
@@ -147,23 +159,17 @@ class PlainBuilds:
         # A further lane only has to show that it is as good as the first.
         sampler = Sampler(self._scheduler, _UNMUTATED, build=Fidelity.PLAIN, counts=not self._lanes)
 
-        def run_suites() -> list[Sample]:
+        grant = partial(sampler.grant_need, offered=OPTIONAL_NEEDS & ~Need.LARGE_STACK)
+        while True:
             if not self._lanes:
                 sampler.ledger.tests.forget(Fidelity.PLAIN)
-            return sampler.run_suites(runnables)
-
-        samples = run_suites()
-        grant = partial(sampler.grant_need, offered=OPTIONAL_NEEDS & ~Need.LARGE_STACK)
-        # A test that met a link to an ignored file needs a copy of it, and no other right.
-        while not rules.has_refused and sum(grant(run) for run in samples if not run.passed):
-            samples = run_suites()
-        red = [runnable.case(name) for runnable in runnables for name in runnable.suite.broken]
-        for one in (sample for sample in samples if not sample.passed):
-            red += [one.case] if one.case.name else map(one.runnable.case, one.failed or ("",))
-        if red:
-            raise UneditedTestsFail(red, runnables)
+            if not (run := run_unmutated(sampler, runnables, ())).failures:
+                break
+            # A test that met a link to an ignored file needs a copy of it, and no other right.
+            if rules.has_refused or not sum(map(grant, run.failed_runs)):
+                raise UneditedTestsFail([failure.case for failure in run.failures], runnables)
         require_watched(rules, runnables)
         if not self._lanes:
-            baseline = CoverageRunner(sampler, lambda _: None).plain_baseline(samples)
+            baseline = CoverageRunner(sampler, lambda _: None).plain_baseline(run.suites)
             self._suites = SuiteState(baseline, runnables)
             self.tests |= {case.id: case.runnable.suite.file for case in baseline.every_case()}

@@ -10,7 +10,7 @@ from gamma_framework.api import Containment, Support
 from gamma_framework.ground.host.files import remove
 from gamma_framework.ground.model.trial import Evidence, Expected, Launch, Limits, Need, Stop, Trial
 from gamma_framework.judging.budgets import Budgets
-from gamma_framework.judging.process.protection import ProofSite, protect
+from gamma_framework.judging.process.protection import protect
 from gamma_framework.judging.process.runner import TrialRunner
 from gamma_framework.judging.process.temporary import make_temporary
 from gamma_framework.rust.workspace.snapshot import TreeSnapshot
@@ -42,7 +42,7 @@ class WorkerRunner:
         self._baseline: dict[tuple[tuple[str, ...], str], Evidence] = {}
         self._tests_change_files = False
         try:
-            protect(self._runner, support, ProofSite(*self._folders, folder), allows_unprotected)
+            protect(self._runner, support, folder, folder, allows_unprotected)
         except BaseException:
             self.close()
             raise

@@ -87,18 +87,17 @@ class StoredCampaign:
 
 def discard_checkpoint(cache: Path) -> None:
     check_format(cache / CAMPAIGN, FORMAT_VERSION)
-    for name in (CAMPAIGN, migration.JOURNAL):
-        (cache / name).unlink(missing_ok=True)
-    _discard_ledger(cache)
+    _discard(cache, CAMPAIGN, migration.JOURNAL)
 
 
 def _store(plan: RunPlan, cache: Path, file: LedgerFile) -> None:
     """The plan comes last, so that a plan of this format is never without its own ledger."""
-    _discard_ledger(cache)
+    _discard(cache)
     file.open(cache / _LEDGER, is_new=True)
     write_document(cache / CAMPAIGN, FORMAT_VERSION, plan_converter({}).unstructure(plan))
 
 
-def _discard_ledger(cache: Path) -> None:
-    for name in (_LEDGER, f"{_LEDGER}-wal", f"{_LEDGER}-shm"):
+def _discard(cache: Path, *others: str) -> None:
+    """Removes the ledger, after `others`."""
+    for name in (*others, _LEDGER, f"{_LEDGER}-wal", f"{_LEDGER}-shm"):
         (cache / name).unlink(missing_ok=True)

@@ -21,11 +21,8 @@ class SweepReuse:
     def __init__(self, reuse: VerdictReuse, plan: RunPlan, ledger: Ledger) -> None:
         self._reuse, self._ledger, self._flaky = reuse, ledger, ledger.tests.flaky
         self._records = reuse.for_build(plan, self._flaky)
+        self.function_count = self._records.function_count
         self._kept: dict[str, Sequence[PastTrial]] = {}
-
-    @property
-    def function_count(self) -> int:
-        return self._records.function_count
 
     def recall(self, mutant: Mutant, plan: MutantPlan) -> None:
         """Adds its stored verdict if that needs no trial, and otherwise the trials that hold."""

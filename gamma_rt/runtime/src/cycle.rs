@@ -14,14 +14,16 @@ use core::sync::atomic::{AtomicBool, AtomicPtr};
 use core::{mem, ptr, slice, str};
 
 const ENDLESS: u32 = 2;
-const MOST_STEPS: usize = 1 << 16;
+const MOST_STEPS: usize = 1 << 14;
 const MOST_DIGESTS: usize = 8;
 const MOST_BYTES: usize = 64 << 20;
 const GLIMPSE: usize = 1024;
+const POPULATE_FOR_READING: c_int = 22;
 
 extern "C" {
     fn read(file: c_int, into: *mut c_void, count: usize) -> isize;
     fn munmap(at: usize, length: usize) -> c_int;
+    fn madvise(at: usize, length: usize, advice: c_int) -> c_int;
     fn prctl(option: c_int, ...) -> c_int;
     fn syscall(number: c_long, ...) -> c_long;
     fn getpid() -> c_int;
@@ -156,13 +158,13 @@ unsafe fn is_alone(text: &mut [u8]) -> Option<bool> {
         return Some(false);
     }
     // The harness has only just started this thread, and may not have begun to wait for it.
-    for _ in 0..20 {
+    for _ in 0..100 {
         match threads(text)? {
             1 => return Some(true),
             2 if !is_main && main_waits_for_good(text) == Some(true) => {
                 return Some(threads(text)? == 2)
             }
-            2 if !is_main => usleep(1000),
+            2 if !is_main => usleep(200),
             _ => break,
         };
     }
@@ -202,12 +204,15 @@ unsafe fn survey(search: &mut Search) -> Option<()> {
                 *search.regions.get_mut(search.region_count)? = (start, end);
                 search.region_count += 1;
                 bytes += end - start;
+                (bytes <= MOST_BYTES).then_some(())?;
+                // Only for speed: one call maps the pages that were never touched.
+                madvise(start, end - start, POPULATE_FOR_READING);
             }
             _ => {}
         }
     }
     // The main thread's stack may still grow past what is listed, and `compare` then gives up.
-    (bytes <= MOST_BYTES).then_some(())
+    Some(())
 }
 
 /// After this, reading the cycle counter or any system call but `exit_group` ends the process.

@@ -28,7 +28,9 @@ fn record<'a>(mapping: *const Slot, site: u32) -> Option<&'a Record> {
     unsafe {
         let index = site.wrapping_sub((*mapping).first_traced);
         let records = mapping.cast::<u8>().add((*mapping).records_at as usize);
-        let is_traced = index < (*mapping).traced && (*mapping).steps.load(Relaxed) < MOST_STEPS;
+        // Past its budget, a process looks for a state that repeats, and a count would never do so.
+        let most_steps = MOST_STEPS.min((*mapping).budget);
+        let is_traced = index < (*mapping).traced && (*mapping).steps.load(Relaxed) < most_steps;
         is_traced.then(|| &*records.cast::<Record>().add(index as usize))
     }
 }

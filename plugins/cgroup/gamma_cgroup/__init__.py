@@ -1,4 +1,4 @@
-"""Containment in Linux control groups (v2): a new leaf cgroup for each launch."""
+"""Containment in Linux control groups (v2): each launch has a leaf cgroup to itself."""
 
 import errno
 import sys
@@ -37,13 +37,13 @@ class ControlGroups:
     ) -> Tree:
         if sys.platform != "linux":
             raise OSError(errno.ENOSYS, _ELSEWHERE)
-        from gamma_cgroup.leaf import Leaf
         from gamma_cgroup.run_cgroup import RunCgroup
+        from gamma_cgroup.tree import LeafTree
 
         with self._lock:
             promised = self._support is not None and self._support.memory == "kernel"
             run_cgroup = self._run_cgroup = self._run_cgroup or RunCgroup(needs_memory=promised)
-        return Leaf(run_cgroup, launch, output, inherit, memory)
+        return LeafTree(run_cgroup, launch, output, inherit, memory)
 
     def close(self) -> None:
         with self._lock:

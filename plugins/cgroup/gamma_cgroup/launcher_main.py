@@ -77,7 +77,6 @@ def _start(request: bytes, received: list[int], starter: Starter) -> int:
     finally:
         for number in (*received, *spare):
             os.close(number)
-        os.chdir("/")
 
 
 def _own_peak(status: int) -> int:
@@ -85,7 +84,7 @@ def _own_peak(status: int) -> int:
 
 
 def _serve(channel: socket.socket, idle_cgroup: str, starter: Starter) -> None:
-    status = os.open("/proc/self/status", os.O_RDONLY)
+    status, inherited = os.open("/proc/self/status", os.O_RDONLY), 0
     while True:
         header, received, _, _ = socket.recv_fds(channel, LENGTH.size, _MOST_DESCRIPTORS)
         if not header:
@@ -99,13 +98,13 @@ def _serve(channel: socket.socket, idle_cgroup: str, starter: Starter) -> None:
         _enter(idle_cgroup)
         channel.sendall(STARTED.pack(failure))
         if pid:
-            # A child inherits its parent's peak memory, so only a higher peak is its own.
-            inherited = _own_peak(status) + _ROUNDING
             ended = 0
             # The others are orphans, of this launch or of those before it.
             while ended != pid:
                 ended, ending, used = os.wait4(-1, 0)
-            peak = used.ru_maxrss << 10
+            # A child inherits its parent's peak memory, so only a higher peak is its own.
+            if (peak := used.ru_maxrss << 10) > inherited:
+                inherited = _own_peak(status) + _ROUNDING
             code = os.waitstatus_to_exitcode(ending)
             channel.sendall(ENDED.pack(code, peak if peak > inherited else 0))
 

@@ -1,108 +1,96 @@
-"""One launch in a cgroup of its own."""
+"""A cgroup that holds one launch at a time."""
 
 import contextlib
 import mmap
 import os
-import signal
 from collections.abc import Sequence
 
 from gamma_cgroup import teardown
-from gamma_cgroup.run_cgroup import RunCgroup
 from gamma_cgroup.teardown import write
-from gamma_framework.api import Launch, Usage
-from gamma_sandbox.backend import slot_argument
+from gamma_framework.api import Usage
+
+# Files that a launch has written stay charged to its cgroup, and would count against the next.
+_MOST_LEFT_BYTES = 2 << 20
 
 
 class Leaf:
-    def __init__(
-        self,
-        run_cgroup: RunCgroup,
-        launch: Launch,
-        output: int,
-        inherit: Sequence[int],
-        limit: int | None,
-    ) -> None:
-        self._run_cgroup = run_cgroup
-        self._code: int | None = None
-        self._peak = 0
-        self._total: Usage | None = None
-        with contextlib.ExitStack() as undo:
-            self._folder = run_cgroup.new_leaf()
-            undo.callback(teardown.remove, self._folder)
-            self._launcher = run_cgroup.take_launcher(slot_argument(launch.env))
-            undo.callback(run_cgroup.return_launcher, self._launcher)
-            if limit is not None and run_cgroup.has_memory:
-                self._set_memory_limit(limit)
-            try:
-                self._launcher.start(self._folder, launch, output, inherit)
-            except ConnectionError:
-                # The memory limit can be reached before the launcher has left the cgroup.
-                if not self._exhausted():
-                    raise
-                self._code = -signal.SIGKILL
-            undo.pop_all()
+    def __init__(self, folder: str, has_memory: bool) -> None:
+        os.mkdir(folder)  # noqa: PTH102
+        self.folder, self._has_memory = folder, has_memory
+        self._descriptors: dict[str, int] = {}
+        self._limit: int | None = None
+        self._earlier_cpu = 0.0
 
-    def _set_memory_limit(self, limit: int) -> None:
-        write(f"{self._folder}/memory.max", str(limit))
-        write(f"{self._folder}/memory.oom.group", "1")
-        # A kernel that does not account for swap has no such file.
-        with contextlib.suppress(FileNotFoundError):
-            write(f"{self._folder}/memory.swap.max", "0")
-
-    def wait(self, seconds: float) -> int | None:
-        if self._code is None and (ended := self._launcher.wait(seconds)):
-            self._code, self._peak = ended
-        return self._code
+    def limit_memory(self, limit: int | None) -> None:
+        if self._has_memory and limit != self._limit:
+            self._limit = limit
+            write(f"{self.folder}/memory.max", "max" if limit is None else str(limit))
+            write(f"{self.folder}/memory.oom.group", "0" if limit is None else "1")
+            # A kernel that does not account for swap has no such file.
+            with contextlib.suppress(FileNotFoundError):
+                write(f"{self.folder}/memory.swap.max", "max" if limit is None else "0")
 
     def usage(self) -> Usage:
-        if not self._run_cgroup.has_memory:
+        if not self._has_memory:
             return Usage(self._cpu(), sum(map(_resident, self.members())))
         # Not `memory.current`, which counts page cache that the kernel would give up.
         held = self._counters("memory.stat")
-        return Usage(self._cpu(), int(held[b"anon"]) + int(held[b"shmem"]), self._exhausted())
+        return Usage(self._cpu(), int(held[b"anon"]) + int(held[b"shmem"]), self.is_exhausted())
 
     def members(self) -> Sequence[int]:
         found: list[int] = []
-        # The link count shows whether there are subfolders. Walking costs more than a sample.
-        nested = os.stat(self._folder).st_nlink > 2  # noqa: PTH116
-        for folder in (top for top, _, _ in os.walk(self._folder)) if nested else [self._folder]:
+        folders = (top for top, _, _ in os.walk(self.folder))
+        for folder in folders if self._has_subfolders() else [self.folder]:
             # A nested cgroup may vanish, and a threaded one lists its processes in its parent.
             with contextlib.suppress(OSError):
                 found += map(int, _read(f"{folder}/cgroup.procs").split())
         return found
 
-    def close(self) -> Usage:
-        if self._total is None:
-            try:
-                self._empty()
-                writes = self._launcher.writes()
-                self._total = Usage(self._cpu(), self._peak, self._exhausted(), writes)
-            finally:
-                self._run_cgroup.return_launcher(self._launcher)
-                teardown.remove(self._folder)
-        return self._total
+    def is_exhausted(self) -> bool:
+        """Whether our limit caused a kill. `oom_kill` alone also counts kills for other limits."""
+        return self._has_met_limit() and self._counters("memory.events")[b"oom_kill"] != b"0"
 
-    def _empty(self) -> None:
+    def empty(self) -> float:
+        """Ends every process, and gives the CPU time of the launch."""
         for _ in teardown.attempts():
             if self._counters("cgroup.events")[b"populated"] == b"0":
                 break
-            write(f"{self._folder}/cgroup.kill", "1")
-        self.wait(teardown.TIMEOUT_SECONDS)
+            write(f"{self.folder}/cgroup.kill", "1")
+        cpu = self._cpu()
+        self._earlier_cpu += cpu
+        return cpu
 
-    def _cpu(self) -> float:
-        return int(self._counters("cpu.stat")[b"usage_usec"]) / 1e6
-
-    def _exhausted(self) -> bool:
-        """Whether our limit caused a kill. `oom_kill` alone also counts kills for other limits."""
-        return (
-            self._run_cgroup.has_memory
-            and self._counters("memory.events")[b"oom_kill"] != b"0"
-            and self._counters("memory.events.local")[b"oom"] != b"0"
+    def is_as_new(self) -> bool:
+        """Whether it can serve another launch, now that it is empty. No counter can be reset."""
+        if self._has_subfolders() or self._has_met_limit():
+            return False
+        return not self._has_memory or (
+            self._counters("memory.events")[b"oom_kill"] == b"0"
+            and int(self._content("memory.current")) < _MOST_LEFT_BYTES
         )
 
+    def remove(self) -> None:
+        while self._descriptors:
+            os.close(self._descriptors.popitem()[1])
+        teardown.remove(self.folder)
+
+    def _has_subfolders(self) -> bool:
+        return os.stat(self.folder).st_nlink > 2  # noqa: PTH116
+
+    def _has_met_limit(self) -> bool:
+        return self._has_memory and self._counters("memory.events.local")[b"oom"] != b"0"
+
+    def _cpu(self) -> float:
+        return int(self._counters("cpu.stat")[b"usage_usec"]) / 1e6 - self._earlier_cpu
+
     def _counters(self, name: str) -> dict[bytes, bytes]:
-        words = _read(f"{self._folder}/{name}").split()
+        words = self._content(name).split()
         return dict(zip(words[::2], words[1::2], strict=True))
+
+    def _content(self, name: str) -> bytes:
+        if name not in self._descriptors:
+            self._descriptors[name] = os.open(f"{self.folder}/{name}", os.O_RDONLY)
+        return os.pread(self._descriptors[name], 1 << 14, 0)
 
 
 def _read(file: str) -> bytes:

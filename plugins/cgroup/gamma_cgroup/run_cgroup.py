@@ -10,6 +10,7 @@ from pathlib import Path
 
 from gamma_cgroup import host, teardown
 from gamma_cgroup.launcher import Launcher
+from gamma_cgroup.leaf import Leaf
 from gamma_cgroup.teardown import write
 
 
@@ -24,6 +25,7 @@ class RunCgroup:
         self._idle_cgroup = f"{self._folder}/launchers"
         self._numbers = itertools.count()
         self._idle: dict[str, list[Launcher]] = {}
+        self.idle_leaves: list[Leaf] = []
         # Start the watchdog first, so that every cgroup is removed even if Gamma is killed.
         self._watchdog = _watchdog(self._folder, self._aside)
         try:
@@ -50,11 +52,12 @@ class RunCgroup:
                     write(f"{self._aside}/cgroup.procs", str(pid))
         write(f"{home}/cgroup.subtree_control", "+memory")
 
-    def new_leaf(self) -> str:
-        """Makes a new cgroup. None is reused, since a cgroup's counters cannot be reset."""
-        leaf = f"{self._folder}/{next(self._numbers)}"
-        os.mkdir(leaf)  # noqa: PTH102
-        return leaf
+    def take_leaf(self) -> Leaf:
+        """To make and remove one for each launch would add a tenth to a quick trial."""
+        try:
+            return self.idle_leaves.pop()
+        except IndexError:
+            return Leaf(f"{self._folder}/{next(self._numbers)}", self.has_memory)
 
     def take_launcher(self, slot: str) -> Launcher:
         try:
@@ -72,6 +75,8 @@ class RunCgroup:
         while self._idle:
             for launcher in self._idle.popitem()[1]:
                 launcher.close()
+        while self.idle_leaves:
+            self.idle_leaves.pop().remove()
         teardown.clean_up(self._folder, self._aside)
         self._watchdog.kill()
         self._watchdog.communicate()

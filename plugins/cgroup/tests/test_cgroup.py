@@ -13,6 +13,7 @@ import pytest
 from host import need
 
 from gamma_cgroup import ControlGroups, host
+from gamma_cgroup.leaf import Leaf
 from gamma_framework.api import Launch
 
 ESCAPEE = "(trap '' TERM; exec setsid sleep 60) & echo $!"
@@ -114,9 +115,8 @@ def test_a_failure_to_start_is_an_error_and_not_an_exit_code(run, tmp_path):
 
 
 def test_a_launch_that_cannot_enter_its_leaf_does_not_run(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "gamma_cgroup.run_cgroup.RunCgroup.new_leaf", lambda _: str(tmp_path / "absent")
-    )
+    outside = Leaf(str(tmp_path / "no cgroup"), has_memory=False)
+    monkeypatch.setattr("gamma_cgroup.run_cgroup.RunCgroup.take_leaf", lambda _: outside)
     with pytest.raises(FileNotFoundError):
         run("touch", "ran")
     assert not (tmp_path / "ran").exists()

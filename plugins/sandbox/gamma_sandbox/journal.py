@@ -42,6 +42,8 @@ class Deeds(NamedTuple):
 
 def summary(records: Sequence[Record], *, measures_shared: bool = False) -> Deeds:
     """Only a backend that sees sockets as well as files may say that it `measures_shared`."""
+    if not records:
+        return Deeds(measures_shared=measures_shared)
 
     def marked(wanted: bytes, decode: Callable[[bytes], str] = as_path) -> Paths:
         return tuple(decode(text) for mark, text in records if mark == wanted)
