@@ -59,13 +59,8 @@ class Entry:
     def summary(self) -> Summary:
         evidence = self.evidence
         end = PASSED if self.is_full_pass else str(evidence.stop) if self.ran_away else ""
-        return (
-            evidence.activated,
-            evidence.left_files,
-            end,
-            self.is_final,
-            bool(evidence.left_state),
-        )
+        left = evidence.left_files
+        return evidence.activated, left, end, self.is_final, bool(evidence.left_state)
 
     @classmethod
     def recalled(cls, mutant: str, tests: tuple[CaseId, ...], summary: Summary) -> "Entry":

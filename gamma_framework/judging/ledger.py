@@ -33,7 +33,7 @@ class Ledger:
         self._kills: defaultdict[CaseId, set[str]] = defaultdict(set)
         self._first_users: dict[str, tuple[int, int, tuple[CaseId, ...]] | None] = {}
         self._failures: list[Entry] = []
-        self._killing: dict[str, Entry] = {}
+        self._killing: dict[str, Entry | None] = {}
         self._last_sharing = 0
 
     def tick(self) -> int:
@@ -69,8 +69,7 @@ class Ledger:
         self.verdicts[mutant] = verdict
         for test in (*verdict.killed_by, *(killing.tests if killing else ())):
             self._kills[test].add(mutant)
-        if killing:
-            self._killing[mutant] = killing
+        self._killing[mutant] = killing
         for entry in self._entries.pop(mutant, ()):
             entry.drop_details()
         self._failed.pop(mutant, None)
@@ -147,6 +146,6 @@ class Ledger:
         """The only way in which a verdict is taken back. The mutant is then judged afresh."""
         if (verdict := self.verdicts.get(mutant)) and verdict.killed_by:
             del self.verdicts[mutant]
-            self._killing.pop(mutant, None)
+            del self._killing[mutant]
             for listener in self.on_verdict:
                 listener(mutant, None)

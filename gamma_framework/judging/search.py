@@ -151,7 +151,12 @@ class _Search:
             if not (batch := (yield from self._measured(waiting.popleft()))):
                 continue
             first, was_offline = batch[0], not self._needs.connects(batch[0].id)
-            seen = yield from self._try_quickly(batch, settles=not (parts or first.unmapped))
+            # Only a test that fails by itself kills, so a failure of several is only a hint.
+            if len(batch) == 1 and (first.is_one_test or not (parts or first.unmapped)):
+                seen = yield from self._settle(first, Patience.QUICK)
+            else:
+                seen = yield from self._judge.run(batch, self._conditions(first, Patience.QUICK))
+                self.answers.append((self._judge.answer_to(first, seen), seen))
             spent += seen.evidence.wall
             if was_offline and len(batch) == 1 and seen.evidence.usage.writes.refused_connections:
                 # It may connect with no mutant too, though the baseline did not show that.
@@ -164,15 +169,6 @@ class _Search:
             if not seen.passed or seen.facts.cut_short:
                 waiting.extendleft(reversed(self._after_bad_end(batch, seen, parts)))
         yield from self._run_slow_tests()
-
-    def _try_quickly(self, batch: Sequence[Case], settles: bool) -> Task[Entry]:
-        """Only a test that fails by itself kills, so a failure of several is only a hint."""
-        first = batch[0]
-        if len(batch) == 1 and (settles or not first.runnable.suite.cases):
-            return (yield from self._settle(first, Patience.QUICK))
-        seen = yield from self._judge.run(batch, self._conditions(first, Patience.QUICK))
-        self.answers.append((self._judge.answer_to(first, seen), seen))
-        return seen
 
     def _after_bad_end(
         self, batch: Sequence[Case], seen: Entry, parts: Sequence[Case] | None

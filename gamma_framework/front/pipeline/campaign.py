@@ -73,12 +73,8 @@ def _run(
     budget: TimeBudget | None,
     may_restart: bool,
 ) -> None:
-    registry, scope, emit, cache = (
-        discovery.registry,
-        discovery.scope,
-        publisher.emit,
-        builder.cache,
-    )
+    registry, scope, emit = discovery.registry, discovery.scope, publisher.emit
+    cache = builder.cache
     project, settings = scope.project, scope.settings
     past_runs = PastRuns(project.root, cache, settings, origin_of(project, settings), emit)
 

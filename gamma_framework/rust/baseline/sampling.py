@@ -114,17 +114,9 @@ class Sampler:
     def _request(
         self, runnable: RunnableSuite, name: str, company: Company = Company.ANY
     ) -> Request:
-        tests, conditions = (
-            (runnable.case(name),),
-            Conditions(self._build, company, counts=self._counts),
-        )
-        return Request(
-            runnable,
-            tests,
-            self._limits,
-            conditions,
-            coverage_sites=self._site_count,
-        )
+        conditions = Conditions(self._build, company, counts=self._counts)
+        tests = (runnable.case(name),)
+        return Request(runnable, tests, self._limits, conditions, coverage_sites=self._site_count)
 
 
 def _sampled(request: Request) -> Task[Sample]:
