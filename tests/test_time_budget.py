@@ -124,7 +124,7 @@ def test_the_estimate_nearly_always_holds_the_true_number_of_kills(share):
     for _ in range(200):
         budget = TimeBudget(1e9, 0)
         budget.changed = {"499"}
-        order = budget.in_time(mutants, set(), set())
+        order = budget.in_time(mutants, set())
         judged = [next(order) for _ in range(60)]
         assert judged[0] == "499"
         estimate = budget.estimate(

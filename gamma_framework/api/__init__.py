@@ -39,7 +39,14 @@ from gamma_framework.api.mutators import (
 from gamma_framework.api.plugin import API_VERSION, Plugin
 from gamma_framework.api.printing import print_lines, print_table, warn
 from gamma_framework.api.provers import BuildProver, Proof, Prover, Workbench
-from gamma_framework.api.sinks import LiveSink, Presentation, Sink, When, WholeProjectSink
+from gamma_framework.api.sinks import (
+    InterimSink,
+    LiveSink,
+    Presentation,
+    Sink,
+    When,
+    WholeProjectSink,
+)
 from gamma_framework.api.source import SourceDirective, find_directives, parse_source, unified_diff
 from gamma_framework.api.threads import ThreadLimit, requested_thread_limit
 from gamma_framework.ground.model.errors import (
@@ -57,6 +64,7 @@ from gamma_framework.ground.model.events import (
     Listener,
     Progress,
     Relayed,
+    Settled,
     Status,
 )
 from gamma_framework.ground.model.finding import CasePlace, Finding, finding_id
@@ -149,6 +157,7 @@ __all__ = [
     "FolderCopy",
     "GammaError",
     "Harness",
+    "InterimSink",
     "Judged",
     "Launch",
     "Ledger",
@@ -197,6 +206,7 @@ __all__ = [
     "RunHistory",
     "Runner",
     "Score",
+    "Settled",
     "Sink",
     "SkippedCode",
     "Slice",

@@ -48,6 +48,15 @@ class WholeProjectSink(Sink, Protocol):
 
 
 @runtime_checkable
+class InterimSink(Sink, Protocol):
+    """A sink whose files are also written now and then during a long run, from another thread."""
+
+    @property
+    def interim(self) -> bool:
+        """Whether it wants that. Mutants with no verdict yet are `pending`."""
+
+
+@runtime_checkable
 class LiveSink(Sink, Protocol):
     """A sink that also follows the campaign as it runs."""
 

@@ -60,7 +60,7 @@ class Case:
     stable_coverage: bool = True
     """Whether it reached the same code on every run."""
     marks: dict[int, int] = Factory(dict)
-    """By site, what its probe saw, where that was the same on every run."""
+    """By site, what its probe saw. Empty if that varies, unless the test is `sampled`."""
     unmapped: bool = False
     """Whether it is a suite that ran only whole, because mapping its tests would not pay."""
     exit_code: int = 0
@@ -74,7 +74,8 @@ class Case:
     trace: bytes | None = None
     """From `traces.packed`, if it reached the same code on two traced runs."""
     sampled: bool = False
-    """Whether its reach varies and was measured many times. Other mutants then skip it."""
+    """Whether it does not do the same on each run, and was measured many times. Mutants that
+    it never reached, or never gave another value, then skip it."""
 
     @property
     def is_one_test(self) -> bool:

@@ -62,10 +62,7 @@ class MutantPlan:
         if rule is None or self.activation is None:
             return cases, ProbeFindings(always_reached=any(c.stable_coverage for c in cases))
         site = self.activation.site
-        read = {
-            c: rule.differs(c.marks.get(site, 0)) if c.stable_coverage or c.unmapped else None
-            for c in cases
-        }
+        read = {case: rule.differs(case.marks.get(site, 0)) for case in cases}
         needed = [c for c in cases if read[c] is not False or c.unmapped or not rule.decides]
         return needed, ProbeFindings(
             differed_in=tuple(case.id for case in cases if read[case]),

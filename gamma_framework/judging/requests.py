@@ -1,4 +1,4 @@
-"""What a task may ask of the scheduler: a trial, a build, or passes with no mutant."""
+"""What a task may ask of the scheduler: a trial, a build, a control, or a later turn."""
 
 from collections.abc import Generator
 from typing import Any, TypeVar
@@ -94,5 +94,9 @@ class ControlRequest:
     """How many passes with no mutant the test must have in all."""
 
 
-Task = Generator[Request | BuildRequest | ControlRequest, Any, T]
+class Postponement:
+    """Lets every task that has not begun go first."""
+
+
+Task = Generator[Request | BuildRequest | ControlRequest | Postponement, Any, T]
 """A generator that asks for one thing at a time, and is sent each answer."""

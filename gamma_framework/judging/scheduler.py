@@ -22,7 +22,7 @@ from gamma_framework.judging.conditions import Company, Fidelity
 from gamma_framework.judging.controls import ControlPool
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.ledger import Ledger
-from gamma_framework.judging.requests import BuildRequest, Request, Task
+from gamma_framework.judging.requests import BuildRequest, Postponement, Request, Task
 from gamma_framework.judging.running import QueuedTrial, RunningTrials
 from gamma_framework.judging.workspace_watch import WorkspaceWatch
 
@@ -182,6 +182,8 @@ class Scheduler:
         elif isinstance(asked, BuildRequest):
             if built := self.builds[asked.fidelity].ask(running, asked):
                 self._ready.appendleft((running, built))
+        elif isinstance(asked, Postponement):
+            self._sources.append(iter([running]))
         else:
             assert self.controls
             self._release(running)

@@ -14,8 +14,8 @@ from gamma_framework.judging.conditions import Conditions, Fidelity, Patience
 from gamma_framework.judging.entry import BUSY, Entry
 from gamma_framework.judging.judge import Answer, Judge
 from gamma_framework.judging.mutant_plan import MutantPlan, ProbeFindings
-from gamma_framework.judging.order import Ranking, split, whole_costs_less
-from gamma_framework.judging.requests import EVERY_HARNESS, Task
+from gamma_framework.judging.order import Ranking, split
+from gamma_framework.judging.requests import EVERY_HARNESS, Postponement, Task
 from gamma_framework.judging.suite_state import SuiteState
 from gamma_framework.judging.trial_source import BuildVerdictError, TrialSetting, TrialSource
 
@@ -39,8 +39,8 @@ def judge_mutant(
     trials = TrialSource(setting, Fidelity.GUARDED, name, at, mutant.time_factor, traced)
     needed, probe = mutant.tests_to_run()
     others = [case for case in mutant.varying_tests if case not in mutant.cases]
-    search = _Search(Judge(mutant, setting, suites, trials))
-    batches = [*ranking.batches(mutant, needed), *ranking.batches(mutant, others)]
+    search = _Search(Judge(mutant, setting, suites, trials), ranking)
+    batches = ranking.batches(mutant, needed, probe.differed_in) + ranking.batches(mutant, others)
     yield from search.run(batches, needed)
     verdict = search.verdict([case.id for case in mutant.cases], probe)
     if verdict is None or (verdict.outcome.undetected and mutant.rebuilt_if_undetected):
@@ -63,7 +63,7 @@ def _as_plain_edit(
             found = (known.get(test) or known.get(test.whole_suite) for test in only)
             cases = list(dict.fromkeys(filter(None, found)))
         cases = [c for c in cases if c.id.package == mutant.package or not mutant.own_tests_only]
-        search = _Search(Judge(mutant, setting, suites, trials))
+        search = _Search(Judge(mutant, setting, suites, trials), Ranking(()))
         yield from search.run([[case] for case in cases], ())
         # A test may only have to compile, and a mutant may be in code that this build leaves out.
         if not (search.killing or (only and known.keys() >= {*only})):
@@ -74,7 +74,8 @@ def _as_plain_edit(
 
 
 class _Search:
-    def __init__(self, judge: Judge) -> None:
+    def __init__(self, judge: Judge, ranking: Ranking) -> None:
+        self._ranking = ranking
         self._judge, self._mutant, self._suites = judge, judge.mutant, judge.suites
         self._ledger, self._build = judge.setting.ledger, judge.trials.build
         self._is_guarded = self._build is Fidelity.GUARDED
@@ -144,7 +145,12 @@ class _Search:
             runnable, suite, parts = waiting[0][0].runnable, waiting[0][0].runnable.id, None
             whole, is_unequal = self._suites.wholes.get(suite), self._needs.unequal(runnable)
             may_run_whole = not (suite in tried_whole or self._judge.has_hung or is_unequal)
-            if whole and may_run_whole and whole_costs_less(whole, waiting, spent):
+            follows = suite in self._suites.with_state
+            if (
+                whole
+                and may_run_whole
+                and self._ranking.whole_costs_less(whole, waiting, spent, follows)
+            ):
                 tried_whole.add(suite)
                 parts = [case for batch in waiting for case in batch if case.runnable.id == suite]
                 waiting = deque([[whole], *(b for b in waiting if b[0].runnable.id != suite)])
@@ -193,6 +199,8 @@ class _Search:
         # By count and not by time, so that the order is the same on every run.
         slow = sorted(self._slow, key=lambda c: (not c.id.name, c.id not in first, c.steps, c.id))
         earlier, self._slow = self._slow, {}
+        if self._is_guarded and not self.killing and any(e.evidence.stop for e in earlier.values()):
+            yield Postponement()
         for number, case in enumerate(slow):
             has_hung = self._has(Answer.RAN_AWAY)
             if has_hung and patience is Patience.FINAL:

@@ -15,7 +15,7 @@ class SuiteState:
         self.cases = {case.id: case for case in (*baseline.cases, *baseline.whole_suites)}
         self.wholes = {own.id: self.cases[own.id] for own in runnables if own.id in self.cases}
         self._earlier: dict[CaseId, tuple[Case, ...]] = {}
-        self._with_state = {case.runnable.id for case in baseline.cases if case.left_state}
+        self.with_state = {case.runnable.id for case in baseline.cases if case.left_state}
         for runnable in (whole.runnable for whole in self.wholes.values()):
             leaving: dict[tuple[str, ...], Case] = {}
             for case in filter(None, map(self.cases.get, map(runnable.case, runnable.suite.cases))):
@@ -36,7 +36,7 @@ class SuiteState:
         suites = list(self.wholes.values())
         for number, whole in enumerate(suites if ran else ()):
             own = [seen for seen in ran if seen.suite == whole.id]
-            has_state = whole.id in self._with_state or any(s.evidence.left_state for s in own)
+            has_state = whole.id in self.with_state or any(s.evidence.left_state for s in own)
             is_new = own and not any(seen.passed and seen.tests == (whole.id,) for seen in own)
             if has_state and is_new and len(whole.runnable.suite.cases) > 1:
                 yield whole

@@ -33,7 +33,9 @@ class Sweep:
         self._scheduler, self._setting, self._ledger = scheduler, setting, setting.ledger
         self._suites, self._plan_of, self._review = suites, plan_of, review
         tests = self._ledger.tests
-        self._ranking = Ranking(tests.needs(Fidelity.GUARDED).by_test, tests.companies)
+        self._ranking = Ranking(
+            suites.cases.values(), tests.needs(Fidelity.GUARDED).by_test, tests.companies
+        )
         self._unranked: dict[str, MutantPlan] = {}
         scheduler.controls = ControlPool(setting, suites.cases.values())
         self._ledger.on_entry.append(self._rank)

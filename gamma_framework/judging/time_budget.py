@@ -57,13 +57,11 @@ class TimeBudget:
                 stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
             yield
 
-    def in_time(self, mutants: Sequence[str], free: Set[str], begun: Set[str]) -> Iterator[str]:
-        """Those that need no test, changed code, those that have passed some, a random sample."""
+    def in_time(self, mutants: Sequence[str], begun: Set[str]) -> Iterator[str]:
+        """Changed code, then those that have passed some tests, then a random sample."""
         shuffled = random.sample(mutants, len(mutants))
-        yield from (name for name in shuffled if name in free)
-        groups = self.changed - free, begun - self.changed - free
+        groups, first = (self.changed, begun - self.changed), begun | self.changed
         early = [name for group in groups for name in shuffled if name in group]
-        first = free | begun | self.changed
         rest = [name for name in shuffled if name not in first]
         self._drawn_from, self._drawn = rest, 0
         for number, mutant in enumerate((*early, *rest), 1):

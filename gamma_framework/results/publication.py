@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import fields
 
-from gamma_framework.api import LiveSink, Presentation, Sink, WholeProjectSink
+from gamma_framework.api import InterimSink, LiveSink, Presentation, Sink, WholeProjectSink
 from gamma_framework.ground.host.atomic import write_atomically
 from gamma_framework.ground.host.files import remove
 from gamma_framework.ground.model.errors import CampaignError, GammaError
@@ -65,6 +65,21 @@ class Publisher:
             if path.is_file():
                 (self.folder / PREVIOUS).mkdir(exist_ok=True)
                 path.replace(self.folder / PREVIOUS / path.name)
+
+    def render_interim(self, report: Report) -> dict[str, bytes]:
+        """Here and in `write_interim`, a failure is left for `publish` to report."""
+        files: dict[str, bytes] = {}
+        for sink in self._sinks.values():
+            with contextlib.suppress(Exception):
+                if isinstance(sink, InterimSink) and sink.interim:
+                    files |= sink.render(report, self._presentation)
+        return {file: content for file, content in files.items() if Path(file).name == file}
+
+    def write_interim(self, files: Mapping[str, bytes]) -> None:
+        listing = {_LISTING: "\n".join(files).encode()} if files else {}
+        with contextlib.suppress(OSError):
+            for file, content in {**listing, **files}.items():
+                write_atomically(self.folder / file, content)
 
     def publish(
         self, report: Report, whole: Report | None = None, before: Report | None = None

@@ -83,6 +83,7 @@ def _events(report: Report) -> list[Event]:
         api.Caution(said),
         api.Progress("Judging", 0, len(report.results)),
         *map(api.Judged, report.results),
+        api.Settled(report, report.findings),
         api.Progress("Judging", len(report.results), len(report.results)),
         api.Finished(report, (Path(said, "report.json"),)),
     ]

@@ -10,6 +10,7 @@ from attrs import evolve
 from gamma_framework.front.pipeline.judging import JudgingTools
 from gamma_framework.front.pipeline.package_sets import judge_package_sets
 from gamma_framework.front.pipeline.past_runs import PastRuns
+from gamma_framework.front.pipeline.preview import Preview
 from gamma_framework.front.pipeline.proofs import prove_survivors
 from gamma_framework.front.pipeline.publishing import analyse, announce, publish_and_gate
 from gamma_framework.front.pipeline.stopping import Judgement, time_budget_of, until_stopped
@@ -110,7 +111,8 @@ def _run(
         prepare = partial(build_and_measure, builder, runners, stopwatch, population)
         checkpoint = prepare(plan, plan.mutants, packages, may_restart)
         hints = past_runs.killer_hints(discovery.changed_functions)
-        tools = JudgingTools(runners, lambda: builder, hints, emit, budget, reuse, True)
+        preview = Preview(publisher, project.root, registry)
+        tools = JudgingTools(runners, lambda: builder, hints, emit, preview, budget, reuse, True)
         return judge_package_sets(checkpoint, prepare, tools)
 
     if unchanged := reuse and reuse.unchanged_results():

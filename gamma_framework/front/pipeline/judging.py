@@ -5,15 +5,15 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 
 from attrs import evolve, frozen
 
 from gamma_framework.api import RemoteExecutor
+from gamma_framework.front.pipeline.preview import Preview
 from gamma_framework.ground.model.events import Judged, Listener, Progress, Status
 from gamma_framework.ground.model.results import StageResults
 from gamma_framework.ground.model.text import counted
-from gamma_framework.ground.model.verdict import Result, Verdict
+from gamma_framework.ground.model.verdict import Outcome, Result, Verdict
 from gamma_framework.judging.builds import BuildQueue
 from gamma_framework.judging.conditions import Fidelity
 from gamma_framework.judging.entry import Entry
@@ -55,6 +55,7 @@ class JudgingTools:
     """A resumed campaign asks Cargo only if something has to be built."""
     killer_hints: KillerHints
     emit: Listener
+    preview: Preview
     time_budget: TimeBudget | None = None
     reuse: VerdictReuse | None = None
     may_optimise: bool = False
@@ -77,6 +78,7 @@ def judge_plan(checkpoint: Checkpoint, tools: JudgingTools) -> StageResults:
                 judging.run()
         except KeyboardInterrupt:
             is_stopped = True
+    tools.preview.stop()
     if is_stopped or (tools.time_budget and tools.time_budget.is_over):
         raise Stopped(judging.results(), bool(plan.scope.later_package_sets))
     return judging.results()
@@ -90,7 +92,7 @@ class _PlanJudging:
         self._mutants = {m.id: m for m in plan.mutants if m.id not in plan.known.verdicts}
         self._guarded = GuardedBuild(plan, checkpoint.cache, tools.killer_hints)
         self.scheduler = scheduler = runners.scheduler(ledger, self._guarded.tree)
-        scheduler.on_tick = partial(checkpoint.file.flush, if_due=True)
+        self._file, self._share_begun = checkpoint.file, 0.0
         self._remote = runners.executor if isinstance(runners.executor, RemoteExecutor) else None
         self._reuse = SweepReuse(tools.reuse, plan, ledger) if tools.reuse else None
         functions = self._reuse.function_count if self._reuse else 0
@@ -126,11 +128,12 @@ class _PlanJudging:
             sites = {activations[name].site: self._mutants[name] for name in with_guard}
             reaching = {c: activations[m.id] for m in sites.values() for c in guarded.reaching(m)}
             check_positive_control(reaching, self._plan.tests.runnables, self.scheduler)
+        self.scheduler.on_tick = self._tick
         sweep = Sweep(self.scheduler, self._setting, guarded.suites, self._plan_of, self._review)
         list(sweep.run(self._in_order(with_guard, [n for n in waiting if n not in activations])))
 
     def results(self) -> StageResults:
-        ledger, plan, runners, plain = self._ledger, self._plan, self._tools.runners, self.plain
+        ledger, runners, plain = self._ledger, self._tools.runners, self.plain
         count = counted(len(plain.asked_for), "mutant")
         if plain.failure:
             ledger.note(f"{count} could not be judged in the rebuild lane: {plain.failure}")
@@ -138,13 +141,6 @@ class _PlanJudging:
             self._tools.emit(Status("Tried", f"{count} as plain edits"))
         for note in self._remote.notes if self._remote else ():
             ledger.note(note)
-        known = {**plan.known.verdicts, **ledger.verdicts}
-        verdicts = {name: self._overall(name, verdict) for name, verdict in known.items()}
-        files = {own.id: own.suite.file for own in plan.tests.runnables}
-        named = {test for verdict in verdicts.values() for test in verdict.covered_by}
-        tests = {**self._guarded.tests, **plain.tests}
-        unlisted = named - tests.keys() - plan.known.tests.keys()
-        tests |= {test: files.get(test.whole_suite, "") for test in unlisted}
         statistics = evolve(
             runners.statistics(ledger.tests.needs(Fidelity.GUARDED).by_test.values()),
             phases=self._phases(),
@@ -152,8 +148,19 @@ class _PlanJudging:
             spent=self._spent.by_outcome,
             spared=self._spent.spared,
         )
+        return self._found() + StageResults(statistics=statistics)
+
+    def _found(self) -> StageResults:
+        ledger, plan, plain = self._ledger, self._plan, self.plain
+        known = {**plan.known.verdicts, **ledger.verdicts}
+        verdicts = {name: self._overall(name, verdict) for name, verdict in known.items()}
+        files = {own.id: own.suite.file for own in plan.tests.runnables}
+        named = {test for verdict in verdicts.values() for test in verdict.covered_by}
+        tests = {**self._guarded.tests, **plain.tests}
+        unlisted = named - tests.keys() - plan.known.tests.keys()
+        tests |= {test: files.get(test.whole_suite, "") for test in unlisted}
         notes, costs = tuple(ledger.notes), self._spent.costs
-        return plan.known + StageResults(verdicts, statistics, notes, tests, costs)
+        return plan.known + StageResults(verdicts, notes=notes, tests=tests, costs=costs)
 
     def _phases(self) -> dict[str, float]:
         """The phases overlap. The lane gets only the time after the last verdict of a guard."""
@@ -165,21 +172,30 @@ class _PlanJudging:
         return {name: seconds for name, seconds in phases.items() if seconds}
 
     def _in_order(self, with_guard: Sequence[str], others: Sequence[str]) -> Iterator[str]:
-        budget = self._tools.time_budget
-        names: Iterable[str] = interleaved(with_guard, self.scheduler.capacity)
+        """Code that no test reaches comes first, so that it is known at once."""
+        budget, mutants = self._tools.time_budget, self._mutants
+        free = {name for name in with_guard if self._guarded.needs_no_trial(mutants[name])}
+        yield from (name for name in with_guard if name in free)
+        tried = [name for name in with_guard if name not in free]
+        names: Iterable[str] = interleaved(tried, self.scheduler.capacity)
         if budget:
-            plans = map(self._plan_of, with_guard)
-            free = {plan.id for plan in plans if not (plan.cases or plan.varying_tests)}
-            names = budget.in_time(with_guard, free, set(filter(self._ledger.entries, with_guard)))
+            names = budget.in_time(tried, set(filter(self._ledger.entries, tried)))
         # Their builds overlap the other trials, unless time may run out.
         yield from () if budget else others
         for begun, name in enumerate(names, 1):
-            seconds, left = budget.seconds_left if budget else math.inf, len(with_guard) - begun
+            seconds, left = budget.seconds_left if budget else math.inf, len(tried) - begun
+            self._share_begun = begun / len(tried)
             if self._optimised and self._optimised.begins_to_pay(begun, left, seconds):
                 # The next slow trial asks for the build, and the others wait for it.
                 self._setting.optimised.update(dict.fromkeys(self._optimised.suite_ids))
             yield name
         yield from others if budget and not budget.is_over else ()
+
+    def _tick(self) -> None:
+        self._file.flush(if_due=True)
+        # Until the last set of packages, another test may yet kill any survivor.
+        if not self._plan.scope.later_package_sets:
+            self._tools.preview.update(self._plan, self._found, self._share_begun)
 
     def _plan_of(self, name: str) -> MutantPlan:
         return self._guarded.plan_of(self._mutants[name])
@@ -205,4 +221,6 @@ class _PlanJudging:
         if not (self._plan.scope.later_package_sets and may_yet_be_killed(verdict)):
             emit(Judged(Result(self._mutants[name], self._overall(name, verdict))))
         done, left = len(self._ledger.verdicts), budget.seconds_left if budget else None
-        emit(Progress("Judging", done, len(self._mutants), left))
+        # Unreached code takes no time, and so says nothing of how long the rest will take.
+        if verdict.outcome is not Outcome.UNCOVERED:
+            emit(Progress("Judging", done, len(self._mutants), left))

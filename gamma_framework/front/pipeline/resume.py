@@ -11,6 +11,7 @@ from gamma_framework.front.pipeline.campaign import build_and_measure
 from gamma_framework.front.pipeline.judging import JudgingTools
 from gamma_framework.front.pipeline.package_sets import judge_package_sets
 from gamma_framework.front.pipeline.past_runs import PastRuns
+from gamma_framework.front.pipeline.preview import Preview
 from gamma_framework.front.pipeline.publishing import analyse, publish_and_gate
 from gamma_framework.front.pipeline.stopping import time_budget_of, until_stopped
 from gamma_framework.front.pipeline.stopwatch import Stopwatch
@@ -75,7 +76,8 @@ def resume_campaign(project: Project, given: Settings) -> None:
                 builder(), runners, stopwatch, population, plan, mutants, packages
             )
 
-        tools = JudgingTools(runners, builder, past_runs.killer_hints(), emit, budget)
+        preview = Preview(publisher, project.root, registry)
+        tools = JudgingTools(runners, builder, past_runs.killer_hints(), emit, preview, budget)
         judge = functools.partial(judge_package_sets, checkpoint, prepare, tools)
         judged = until_stopped(judge, plan, runners, budget)
         report = make_report(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from attrs import frozen
 
+from gamma_framework.ground.model.finding import Finding
 from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.model.verdict import Result
 
@@ -52,6 +53,17 @@ class Judged(Event):
     """A mutant has its verdict."""
 
     result: Result
+
+
+@frozen
+class Settled(Event):
+    """New findings of a long run that has not ended. `report` has the verdicts so far.
+
+    The final report may group their mutants in another way.
+    """
+
+    report: Report
+    findings: tuple[Finding, ...]
 
 
 @frozen

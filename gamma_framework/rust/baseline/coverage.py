@@ -71,7 +71,7 @@ class CoverageRunner:
         known = {case.id for case in coverage.cases}
         together = tuple(_case([w], None) for w in wholes.values() if w.case not in known)
         baseline = Baseline(tuple(coverage.cases), coverage.reach, together)
-        if sampled := [case.id for case in baseline.cases if case.sampled]:
+        if sampled := [case.id for case in baseline.unstable if case.sampled]:
             tests, count = some_of([*map(str, sampled)]), COVERAGE_RUNS
             self._note(f"reach varies between runs for {tests}, so it is taken from {count} runs")
         return baseline
@@ -100,10 +100,16 @@ class CoverageRunner:
         varying = [
             (first.runnable, first.case.name)
             for first, second in runs.values()
-            if first.passed and second.passed and first.sites != second.sites
+            if first.passed and second.passed and _is_worth_sampling(first, second)
         ]
         for sample in self._sampler.each(varying * (COVERAGE_RUNS - 2)):
             runs[sample.case] += [sample] if sample.passed else []
+
+
+def _is_worth_sampling(first: Sample, second: Sample) -> bool:
+    """If only its values vary, a test can instead meet every mutant that it reaches."""
+    is_quick = first.evidence.usage.cpu < 2 * _NEGLIGIBLE_SECONDS
+    return first.sites != second.sites or (first.marks != second.marks and is_quick)
 
 
 def _with_packed_trace(first: Sample, second: Sample) -> list[Sample]:
@@ -145,13 +151,17 @@ class _CoverageMap:
     ) -> None:
         first = samples[0]
         sites = first.sites.union(*(sample.sites for sample in samples))
+        is_sampled, marks = len(samples) >= COVERAGE_RUNS, defaultdict[int, int](int)
+        if is_sampled or all((s.sites, s.marks) == (sites, first.marks) for s in samples):
+            for site, bits in (mark for sample in samples for mark in sample.marks.items()):
+                marks[site] |= bits
         case = evolve(
             _case(samples, whole),
             unmapped=unmapped,
             after=after,
-            sampled=len(samples) >= COVERAGE_RUNS,
+            sampled=is_sampled,
             stable_coverage=not unmapped and all(sample.sites == sites for sample in samples),
-            marks=dict(first.marks) if all(s.marks == first.marks for s in samples) else {},
+            marks=dict(marks),
         )
         self.cases.append(case)
         self.explained[first.runnable].update(sites)

@@ -1,23 +1,28 @@
 """The build that holds every guard, with the suites that replay its proc macros."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from attrs import evolve
 
 from gamma_framework.api import RemoteExecutor
 from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.judging.cases import Case
 from gamma_framework.judging.effects import Tracing
 from gamma_framework.judging.killer_hints import KillerHints
 from gamma_framework.judging.mutant_plan import MutantPlan
+from gamma_framework.judging.related_tests import RelatedTests
 from gamma_framework.judging.runners import Runners
 from gamma_framework.judging.suite_state import SuiteState
 from gamma_framework.rust.baseline import expansions
 from gamma_framework.rust.baseline.measure import restored_tree
 from gamma_framework.rust.builds.packed_build import PackedBuild
 from gamma_framework.rust.plan.run_plan import RunPlan
+
+_WORTH_GUESSING_SECONDS = 0.02
+_CONTEXT_BYTES = 70
 
 
 class GuardedBuild:
@@ -29,6 +34,7 @@ class GuardedBuild:
         self.suites = SuiteState(baseline, usual)
         self.tests = {case.id: case.runnable.suite.file for case in baseline.every_case()}
         killer_hints.add_tests(self.tests)
+        self._related = RelatedTests(baseline)
         self._reaching = functools.cache(self._find_reaching)
         self._varying = functools.cache(self._find_varying)
 
@@ -53,7 +59,7 @@ class GuardedBuild:
             cases=cases,
             varying_tests=varying,
             probe_rule=guards.probe_rules.get(name),
-            killer_hints=self._killer_hints.of(mutant),
+            killer_hints=self._hints(mutant, at.site, cases),
             unedited_copy=guards.unedited_copies.get(name),
             tracing=Tracing(at.function, function, guards.watches[at.site], returns)
             if function
@@ -61,6 +67,18 @@ class GuardedBuild:
             rebuilt_if_undetected=name in guards.rebuilt_if_undetected,
             plain_tests=self._plan.tests.left_out,
         )
+
+    def needs_no_trial(self, mutant: Mutant) -> bool:
+        return not (self.reaching(mutant) or self._varying(mutant.package))
+
+    def _hints(self, mutant: Mutant, site: int, cases: Sequence[Case]) -> Mapping[CaseId, float]:
+        known = self._killer_hints.of(mutant)
+        if len(cases) < 2 or sum(case.cpu for case in cases) < _WORTH_GUESSING_SECONDS:
+            return known
+        source, start = self._plan.description.sources.get(mutant.file, b""), mutant.span.start
+        code = source[max(0, start - _CONTEXT_BYTES) : start + _CONTEXT_BYTES]
+        words = f"{mutant.item_path} {code.decode(errors='ignore')}"
+        return {**self._related.of(site, words), **known}
 
     def reaching(self, mutant: Mutant) -> Sequence[Case]:
         return self._reaching(self._plan.guards.site_of(mutant.id), mutant.package)

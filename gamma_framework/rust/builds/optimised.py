@@ -12,9 +12,10 @@ from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.text import counted
 from gamma_framework.judging.builds import Offer
 from gamma_framework.judging.cases import RunnableSuite
-from gamma_framework.judging.entry import Entry
+from gamma_framework.judging.entry import BUSY, Entry
 from gamma_framework.judging.requests import BuildRequest
 from gamma_framework.judging.runners import Runners
+from gamma_framework.judging.thresholds import FINAL_CPU
 from gamma_framework.judging.trial_source import SLOW_SECONDS
 from gamma_framework.rust.builds.guarded import GuardedBuild
 from gamma_framework.rust.cargo.statics import statics_of
@@ -26,7 +27,7 @@ _BUILD_FACTOR, _SET_UP_SECONDS = 2.5, 1.0
 # The share of slow trials' time that an optimised build is expected to save.
 _SHARE_SAVED = 0.6
 # The first mutants may not be typical, so slow trials must first take this share of its cost.
-_SHARE_SPENT_FIRST = 0.4
+_SHARE_SPENT_FIRST = 0.15
 # With fewer, a trial's time goes to launches and dependencies, which are not optimised.
 _LEAST_STEPS_A_SECOND = 1_000_000
 
@@ -43,6 +44,8 @@ class OptimisedBuild:
         cases = plan.tests.baseline.cases
         self._slow = {case.runnable.id for case in cases if case.cpu >= SLOW_SECONDS}
         self._slow_seconds: defaultdict[CaseId, float] = defaultdict(float)
+        self._hung: dict[str, CaseId] = {}
+        """By mutant, the suite of a likely hang, which is confirmed last."""
         self._most_seconds = 0.0
         self.seconds = 0.0
         """How long the build took, or zero if there was none."""
@@ -50,17 +53,22 @@ class OptimisedBuild:
     def watch(self, seen: Entry) -> None:
         """Adds up the CPU time of the trials that the build could have shortened."""
         cpu = seen.evidence.usage.cpu
-        is_slow = cpu >= SLOW_SECONDS and seen.evidence.steps >= _LEAST_STEPS_A_SECOND * cpu
-        is_shortened = seen.mutant and not (seen.failed or seen.is_plain)
-        if is_slow and is_shortened and seen.suite in self._suites:
-            self._slow_seconds[seen.suite] += cpu
+        is_own_code = seen.evidence.steps >= _LEAST_STEPS_A_SECOND * cpu
+        if seen.failed:
+            self._hung.pop(seen.mutant, None)
+        elif seen.mutant and is_own_code and not seen.is_plain and seen.suite in self._suites:
+            if cpu >= SLOW_SECONDS:
+                self._slow_seconds[seen.suite] += cpu
+            if seen.evidence.stop in BUSY and len(seen.tests) == 1:
+                self._hung[seen.mutant] = seen.suite
 
     def begins_to_pay(self, done: int, left: int, seconds_left: float) -> bool:
         """Takes the numbers of mutants that have been tried, and that have not."""
-        spent = sum(self._slow_seconds.values()) / self._runners.jobs
+        hangs = len(self._hung) * FINAL_CPU / self._runners.jobs
+        spent = sum(self._slow_seconds.values()) / self._runners.jobs + hangs
         if self._most_seconds or spent < _SHARE_SPENT_FIRST * _SET_UP_SECONDS:
             return False
-        ahead, cost = min(spent * left / done, seconds_left), self.cost()
+        ahead, cost = min(hangs + spent * left / done, seconds_left), self.cost()
         pays = spent >= _SHARE_SPENT_FIRST * cost and _SHARE_SAVED * ahead >= cost
         if pays and self._slow_suites():
             self._most_seconds = max(ahead, _SET_UP_SECONDS)
@@ -98,7 +106,7 @@ class OptimisedBuild:
         return is_launched_directly and is_timed and bool(runnable.suite.cases)
 
     def _slow_suites(self) -> list[RunnableSuite]:
-        slow = {*self._slow, *self._slow_seconds}
+        slow = {*self._slow, *self._slow_seconds, *self._hung.values()}
         return [own for own in self._suites.values() if own.id in slow]
 
     def _executables(self, suites: list[RunnableSuite]) -> dict[str, str]:

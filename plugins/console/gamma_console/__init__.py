@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping
 
+from gamma_console.findings import settled_findings
 from gamma_console.progress import ProgressView
 from gamma_console.results import results
 from gamma_console.terminal import Line, Terminal
@@ -18,6 +19,7 @@ from gamma_framework.api import (
     Progress,
     Relayed,
     Report,
+    Settled,
     Status,
 )
 
@@ -57,6 +59,9 @@ class Console:
                 case Relayed(text):
                     line.clear()
                     err.write([[(f"{'|':>12} ", "faint"), text]])
+                case Settled() if presentation.progress != "never":
+                    line.clear()
+                    err.write(settled_findings(event, err))
                 case Finished():
                     line.clear()
                     out.write(results(event, presentation, out, err.rows_written))

@@ -6,7 +6,7 @@ from attrs import evolve, frozen
 
 from gamma_console.diff import MOST_LINES, small_diff
 from gamma_console.terminal import Line, Terminal
-from gamma_framework.api import Finding, Finished, Lines, Mutant, Report, counted
+from gamma_framework.api import Finding, Finished, Lines, Mutant, Report, Settled, counted
 
 MOST_FINDINGS = 10
 
@@ -64,6 +64,14 @@ def top_findings(end: Finished, out: Terminal, room: int) -> list[Line]:
     while entries and out.height(joined()) > room:
         entries.pop()
     return joined()
+
+
+def settled_findings(event: Settled, out: Terminal) -> Iterator[Line]:
+    """In brief, since a run may have hundreds."""
+    members = event.report.members()
+    for finding in (finding for finding in event.findings if not finding.minor):
+        place = members[finding.id][0].mutant.place
+        yield from out.wrapped([(f"{finding.id:>12} ", "bad")], f"{place} {finding.advice}", most=2)
 
 
 def _finding(

@@ -6,7 +6,7 @@ from gamma_framework.api import Plugin, Presentation, Report
 
 
 class HtmlSink:
-    whole_project = True
+    whole_project = interim = True
 
     def render(self, report: Report, presentation: Presentation) -> Mapping[str, bytes]:
         # Every command loads its plugins, and few of them need jinja2.
