@@ -10,8 +10,8 @@ from gamma_framework.judging.cases import Case
 from gamma_framework.judging.conditions import Patience
 
 # The quick limits only say which tests are left for last.
-_STEP_FACTOR, _STEP_FLOOR = 100, 50_000
-# A long test that takes a hundred times its usual steps seldom ends, and waiting costs much.
+_STEP_FACTOR, _STEP_FLOOR = 20, 10_000
+# A long test that takes twenty times its usual steps seldom ends, and waiting costs much.
 _LONG_STEP_FACTOR, _LONG_STEP_FLOOR = 2, 2_000_000
 _QUICK_CPU_FACTOR, _QUICK_CPU = 2, 0.1
 _QUICK_WALL_FACTOR, _QUICK_WALL = 10, 2.0

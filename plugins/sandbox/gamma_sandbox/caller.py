@@ -7,6 +7,7 @@ import stat
 import struct
 from typing import NamedTuple
 
+from gamma_sandbox.calls import PATH_ONLY
 from gamma_sandbox.libc import LIBC, checked
 
 AT_FDCWD = -100
@@ -18,6 +19,9 @@ _OWN_ENTRIES = (b"/proc/self", b"/proc/thread-self")
 _Page = ctypes.c_char * _SMALLEST_PAGE
 _SPAN = struct.Struct("PN")
 _ONE, _NO_FLAGS = ctypes.c_ulong(1), ctypes.c_ulong(0)
+_RESOLVE_NO_SYMLINKS = 4
+_WITHOUT_LINKS = struct.pack("=QQQ", PATH_ONLY | os.O_CLOEXEC, 0, _RESOLVE_NO_SYMLINKS)
+_OPENAT2, _OPEN_HOW_SIZE = ctypes.c_long(437), ctypes.c_ulong(len(_WITHOUT_LINKS))
 
 
 class ResolvedPath(NamedTuple):
@@ -48,7 +52,7 @@ class Caller:
         here, there = _SPAN.pack(ctypes.addressof(into), size), _SPAN.pack(address, size)
         if checked(LIBC.process_vm_readv(self._thread, here, _ONE, there, _ONE, _NO_FLAGS)) < size:
             raise CallFailsError(errno.EFAULT)
-        return into.raw[:size]
+        return ctypes.string_at(into, size)
 
     def text(self, address: int) -> bytes:
         if address not in self._texts:
@@ -83,7 +87,7 @@ class Caller:
         if not path:
             raise CallFailsError(errno.ENOENT)
         root = self._folder(self._link(descriptor) if is_root else self._entry + b"/root")
-        at = root if path.startswith(b"/") else self._folder(self._link(descriptor))
+        at = root if path.startswith(b"/") else self.folder(descriptor)
         return self.walk(root, at, path, follow=follow)
 
     def walk(self, root: bytes, at: bytes, path: bytes, *, follow: bool) -> ResolvedPath | None:
@@ -119,6 +123,10 @@ class Caller:
             names += _names(target)
         return ResolvedPath(at or b"/", status or os.lstat(self.view + at + b"/"))
 
+    def folder(self, descriptor: int) -> bytes:
+        """The path of the folder that a descriptor refers to, with no final slash."""
+        return self._folder(self._link(descriptor))
+
     def _link(self, descriptor: int) -> bytes:
         return self._entry + (b"/cwd" if descriptor == AT_FDCWD else b"/fd/%d" % descriptor)
 
@@ -131,6 +139,15 @@ class Caller:
         if not path.startswith(b"/"):
             raise CallFailsError(errno.ENOTDIR)
         return path.rstrip(b"/")
+
+
+def passes_no_link(path: bytes) -> bool:
+    """Whether no link is on an absolute path, as far as that exists. Before Linux 5.6, false."""
+    descriptor = LIBC.syscall(_OPENAT2, _NO_FLAGS, path, _WITHOUT_LINKS, _OPEN_HOW_SIZE)
+    if descriptor < 0:
+        return ctypes.get_errno() == errno.ENOENT
+    os.close(descriptor)
+    return True
 
 
 def _names(path: bytes) -> list[bytes]:

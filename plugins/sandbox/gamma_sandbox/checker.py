@@ -5,14 +5,16 @@ import errno
 
 from gamma_sandbox import landlock
 from gamma_sandbox.addresses import socket_path
-from gamma_sandbox.caller import AT_FDCWD, Caller
+from gamma_sandbox.caller import AT_FDCWD, Caller, passes_no_link
 from gamma_sandbox.calls import SENDING, Action, Call
-from gamma_sandbox.decoding import addresses, decode
+from gamma_sandbox.decoding import addresses, decode, where
 from gamma_sandbox.effects import check, fails_anyway
 from gamma_sandbox.journal import Writer
 from gamma_sandbox.monitor import TreeMonitor
 from gamma_sandbox.overlay import OverlayLayout
 from gamma_sandbox.policy import PathPolicy
+
+_OF_ONE_PATH = (Action.OPEN, Action.REMOVE, Action.MAKE_FOLDER, Action.MAKE_OTHER)
 
 
 class CallChecker:
@@ -42,14 +44,14 @@ class CallChecker:
             return self._monitor.refuse(b"/proc/%d" % thread)
 
     def _decide(self, call: Call, arguments: tuple[int, ...], caller: Caller) -> int:
+        if call.action in _OF_ONE_PATH and self._is_surely_free(call, arguments, caller):
+            return 0
         if call.action in SENDING:
             answers = (self._connect(to, caller) for to in addresses(call, arguments, caller))
             return next(filter(None, answers), 0)
         if call.action is Action.BIND:
             for address in addresses(call, arguments, caller):
                 self._monitor.sharing.note_address(address, binds=True)
-        if self._reopens_given_file(call, arguments, caller):
-            return 0
         operation = decode(call, arguments, caller)
         if call.action is Action.LOCK:
             for place in filter(None, operation.places):
@@ -67,8 +69,13 @@ class CallChecker:
                     self._monitor.sharing.note_file(place.path)
         return self._monitor.check_connection(address)
 
-    def _reopens_given_file(self, call: Call, arguments: tuple[int, ...], caller: Caller) -> bool:
-        """Only for speed. Every trial opens its slot by path, and most open nothing else."""
-        if call.action is not Action.OPEN or (position := call.operands[0].path) is None:
+    def _is_surely_free(self, call: Call, arguments: tuple[int, ...], caller: Caller) -> bool:
+        """Only for speed. Most calls name a file in the tree's own temporary folder."""
+        descriptor, address = where(call.operands[0], arguments)
+        path, temporary = caller.text(address), self._policy.temporary
+        if call.action is Action.OPEN and path in self._policy.given:
+            return True
+        if not (temporary and path) or self._layout:
             return False
-        return caller.text(arguments[position]) in self._policy.given
+        path = path if path.startswith(b"/") else caller.folder(descriptor) + b"/" + path
+        return path.startswith(temporary + b"/") and b"/.." not in path and passes_no_link(path)

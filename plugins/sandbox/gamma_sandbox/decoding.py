@@ -48,7 +48,7 @@ def decode(call: Call, arguments: tuple[int, ...], caller: Caller) -> Operation:
     places: list[ResolvedPath | None] = []
     for operand in call.operands:
         is_subject = action is Action.METADATA or (action is Action.LINK and not places)
-        descriptor, address = _where(operand, arguments)
+        descriptor, address = where(operand, arguments)
         path = caller.text(address) if address else b""
         if is_subject and not path and (flags & AT_EMPTY_PATH or not address):
             places.append(caller.opened(descriptor))
@@ -64,7 +64,7 @@ def _open(call: Call, flags: int, arguments: tuple[int, ...], caller: Caller) ->
         flags, _, manner = _OPEN_HOW.unpack(caller.read(flags, _OPEN_HOW.size))
     if changes_nothing(flags):
         return Operation(Action.OPEN, flags, ())
-    descriptor, address = _where(call.operands[0], arguments)
+    descriptor, address = where(call.operands[0], arguments)
     path = caller.text(address)
     follow = open_follows(path, flags)
     place = caller.resolve(descriptor, path, follow=follow, is_root=bool(manner & _RESOLVE_IN_ROOT))
@@ -100,7 +100,7 @@ def _follows(action: Action, flags: int) -> bool:
     return not flags & AT_SYMLINK_NOFOLLOW
 
 
-def _where(operand: Operand, arguments: tuple[int, ...]) -> tuple[int, int]:
+def where(operand: Operand, arguments: tuple[int, ...]) -> tuple[int, int]:
     """The descriptor, and the address of the path or zero."""
     descriptor = AT_FDCWD if operand.descriptor is None else _signed(arguments[operand.descriptor])
     return descriptor, 0 if operand.path is None else arguments[operand.path]

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 from host import need
 
 from gamma_framework.api import Writes
@@ -203,3 +204,20 @@ def test_the_numbers_are_those_in_the_headers_of_linux(column, header):
     # From 424 on, every machine has the same numbers, and older headers lack some.
     ours = {name: row[column] for name, row in TABLE.items() if row[0] < 424 or name in defined}
     assert ours == {name: int(defined[name]) if name in defined else None for name in ours}
+
+
+def test_no_path_leads_out_of_the_temporary_folder_unchecked(site):
+    (site.scratch / "to_file").symlink_to(site.user / "file")
+    (site.scratch / "to_nothing").symlink_to(site.user / "new")
+    before = site.state()
+    results, writes = site.attempt(
+        evolve(site.policy(), temporary=str(site.scratch)),
+        "open(S + '/new', 'w'); os.mkdir(S + '/folder'); os.unlink('new', dir_fd=at(S))",
+        "open(S + '/to_file', 'w')",
+        "open(S + '/to_nothing', 'w')",
+        "os.mkdir(S + '/out/new')",
+        "os.unlink('out/other', dir_fd=at(S))",
+        "os.unlink(S + '/../../home/user/other')",
+    )
+    assert results == ["ok", *["EACCES"] * 5]
+    assert (set(writes.refused), site.state()) == ({*site.paths("file", "new", "other")}, before)
