@@ -97,3 +97,22 @@ def test_explain_finds_a_mutant_that_no_run_has_judged(crate):
     subject = crate("pub fn add(a: i32) -> i32 { a + 3 }")
     name = json.loads(subject.gamma("list", "--json").stdout)[0]["id"]
     assert "no report holds it" in subject.gamma("explain", name).stdout
+
+
+def test_a_test_that_varies_meets_only_the_mutants_that_some_run_gave_another_value(
+    crate, tmp_path
+):
+    """Each run makes the next free file, so that the test does not do the same each time."""
+    source = f"""
+        pub fn steady(a: u32) -> bool {{ a < 100 }}
+        pub fn varies(a: u32) -> bool {{ a < 2 }}
+        #[test] fn turns() {{
+            let made = |n| std::fs::create_dir(format!(r"{tmp_path}/{{n}}")).is_ok();
+            let turn = (0u32..).find(|n| made(*n)).unwrap() % 4;
+            assert_eq!((steady(turn), varies(turn)), (true, turn < 2));
+        }}
+    """
+    run = crate(source).run("--mutators", "relational.lt_to_le", "--no-doctests")
+    assert [m["infected"] for m in run.where("steady")] == [False]
+    assert run.statistics["spared"] == 1
+    assert [m.get("infected") for m in run.where("varies")] != [False]

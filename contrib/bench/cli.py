@@ -111,6 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--exact", action="store_true", help="also compile the peer's matched mutants")
     add("--samples", type=_positive, default=3, help="misses shown for a mutator (%(default)s)")
     add = run.add_argument
+    add("--release", type=_program, metavar="PATH", help="also measure this `gamma` program")
     add("--cargo-gamma", type=_program, metavar="PATH", help="also measure cargo-gamma")
     add("--tuned", choices=("no", "also", "only"), default="no", help="its 1 s timeout variant")
     add("--peer-limit", type=_positive, help="seconds for cargo-gamma, if not --limit")
@@ -143,7 +144,10 @@ def _run(options: argparse.Namespace) -> int:
     crates = _crates(options)
     selection = ["--mutators", options.mutators] if options.mutators else []
     doctests = [] if options.doctests else ["--no-doctests"]
-    field = [contenders.floor(), contenders.gamma([*selection, *doctests, *options.gamma_args])]
+    ours = [*selection, *doctests, *options.gamma_args]
+    field = [contenders.floor(), contenders.gamma(ours)]
+    if options.release:
+        field.append(contenders.gamma(ours, options.release))
     if options.cargo_gamma:
         field += [
             evolve(
@@ -160,8 +164,8 @@ def _run(options: argparse.Namespace) -> int:
         print(tables.describe(measured), flush=True)
         measurements.append(measured)
     print(f"\n{tables.summary(measurements)}")
-    ours = [measured for measured in measurements if measured.contender in (FLOOR, GAMMA)]
-    return int(any(measured.failure or measured.stopped for measured in ours))
+    needed = [measured for measured in measurements if measured.contender in (FLOOR, GAMMA)]
+    return int(any(measured.failure or measured.stopped for measured in needed))
 
 
 def _warm(options: argparse.Namespace) -> int:

@@ -32,10 +32,11 @@ def floor() -> Contender:
     return Contender(FLOOR, lambda _: ["cargo", "test", "--tests"])
 
 
-def gamma(args: Sequence[str]) -> Contender:
-    command = [*GAMMA_COMMAND, "run", *args]
+def gamma(args: Sequence[str], release: str | None = None) -> Contender:
+    """`release` is the program of another version."""
+    command = [*([release] if release else GAMMA_COMMAND), "run", *args]
     output = ("target/cargo-gamma/gamma-report.json", findings.of_gamma)
-    return Contender(GAMMA, lambda _: command, output)
+    return Contender("release" if release else GAMMA, lambda _: command, output)
 
 
 def cargo_gamma(program: str, args: Sequence[str], *, tuned: bool) -> Contender:

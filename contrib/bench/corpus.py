@@ -36,6 +36,7 @@ SETS = {
     "apps": {"hexyl": "0.17.0", "http": "1.6.0", "textwrap": "0.16.4"},
     "macros": {"indoc": "2.0.9", "displaydoc": "0.2.7"},
     "large": {"regex-syntax": "0.8.12"},
+    "real": {"fd-find": "10.5.0", "hexyl": "0.17.0", "http": "1.6.0", "regex-syntax": "0.8.12"},
 }
 _VERSIONS = {name: version for members in SETS.values() for name, version in members.items()}
 # Each would let one run reuse the build output of another.

@@ -19,7 +19,7 @@ class Findings:
     rounds: int | None = None
     launches: int | None = None
     uncharged: float = 0.0
-    """Seconds left out of the cost: a sample would overstate its share of the baseline."""
+    """Seconds left out of the cost: a sample would overstate its share of the set-up."""
 
     @property
     def judged(self) -> int:
@@ -35,6 +35,8 @@ class Measurement:
     findings: Findings = Findings()
     stopped: bool = False
     failure: str | None = None
+    first_finding: float | None = None
+    """Seconds until it printed one."""
 
 
 @frozen

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import re
 import resource
 import subprocess
 import sys
@@ -34,6 +35,8 @@ class Ended:
     seconds: float
     peak_memory: int
     """The largest sampled sum of resident bytes over the process tree."""
+    first_finding: float | None
+    """Seconds until the log held one of Gamma's findings."""
 
 
 def run_limited(command: Sequence[str], copy: Copy, limits: Limits, log: Path) -> Ended:
@@ -57,18 +60,25 @@ def run_limited(command: Sequence[str], copy: Copy, limits: Limits, log: Path) -
     # Joining a thread wakes at once, where `wait(timeout)` polls and would blur the time.
     waiter = threading.Thread(target=child.wait)
     waiter.start()
-    peak = 0
+    peak, first = 0, None
     try:
         while waiter.is_alive() and time.monotonic() - started < limits.seconds:
             peak = max(peak, _resident(_descendants()))
             waiter.join(_SAMPLE_SECONDS)
-        return Ended(child.returncode, time.monotonic() - started, peak)
+            if first is None and _has_finding(log):
+                first = time.monotonic() - started
+        return Ended(child.returncode, time.monotonic() - started, peak, first)
     finally:
         _kill(_descendants())
         waiter.join()
         while orphans := _descendants():
             _kill(orphans)
             psutil.wait_procs(orphans, timeout=1)
+
+
+def _has_finding(log: Path) -> bool:
+    with log.open("rb") as text:
+        return bool(re.search(rb"(?m)^ *f-[0-9a-f]{8} ", text.read(1 << 16)))
 
 
 def _descendants() -> list[psutil.Process]:

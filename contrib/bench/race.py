@@ -47,6 +47,7 @@ def _measure(contender: Contender, pristine: Path, limits: Limits, kept: Path) -
     with fresh_copy(pristine) as copy:
         ended = run_limited(command, copy, limits, log)
         measured = Measurement(kept.name, contender.name, ended.seconds, ended.peak_memory)
+        measured = evolve(measured, first_finding=ended.first_finding)
         if ended.status is None:
             return evolve(measured, seconds=limits.seconds, stopped=True)
         if ended.status not in contender.statuses:

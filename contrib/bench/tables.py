@@ -17,6 +17,8 @@ def describe(measured: Measurement) -> str:
         lines.append("stopped at the time limit")
     if measured.failure:
         lines.append(f"failed: {measured.failure}")
+    if measured.first_finding:
+        lines.append(f"first finding after {measured.first_finding:.1f} s")
     if phases := measured.findings.phases:
         lines.append(", ".join(f"{name} {seconds:.1f} s" for name, seconds in phases.items()))
     if outcomes := measured.findings.outcomes:

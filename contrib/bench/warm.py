@@ -19,7 +19,7 @@ _CARGO = ("cargo", "test", "--tests")
 _GAMMA = (*GAMMA_COMMAND, "run", "--no-doctests")
 _GIT = ("git", "-c", "user.name=Bench", "-c", "user.email=bench@example.invalid")
 # A factor of Cargo's time, and seconds on top.
-_ALLOWANCES = {"unit test": (1.5, 0.5), "integration test": (1.5, 0.5), "one line": (4.0, 1.0)}
+_ALLOWANCES = {"unit test": (2.0, 0.5), "integration test": (2.0, 0.5), "one line": (4.0, 1.0)}
 
 
 @frozen
@@ -53,7 +53,7 @@ def laps(copy: Copy, rounds: int, seed: int, limits: Limits, log: Path) -> Itera
     # The new test kills nothing, so the mutant has to meet every test that reaches it.
     survivors = [mutant["id"] for _, mutant in mutants if mutant["gamma"]["outcome"] == "survived"]
     chance = random.Random(seed)
-    hosts = {"unit test": [copy.root / "src/lib.rs"]}
+    hosts = {"unit test": [*copy.root.glob("src/main.rs"), *copy.root.glob("src/lib.rs")]}
     hosts["integration test"] = sorted(copy.root.glob("tests/*.rs"))
     for edit, paths in hosts.items():
         for number in range(rounds if paths and survivors else 0):

@@ -1,5 +1,6 @@
 """The order in which a mutant meets its tests. It decides the cost, and never the verdict."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Container, Iterable, Sequence
 
@@ -14,6 +15,7 @@ _LAUNCH_SECONDS, _LEAST_SECONDS = 0.004, 0.0001
 _FIRST_BATCH, _BATCH_GROWTH, _LONGEST_BATCH = 0.025, 1.5, 0.2
 _MOST_TESTS, _LONGEST_TEST = 200, 0.06
 _LONG_SECONDS = 1.0
+_SURVIVORS_TO_EXPECT_MORE = 2
 # A test seldom kills if its probe saw no value that the mutant changes, and another's did.
 _SAME_VALUES = 0.02
 # Taken from many places in turn, the first mutants show what the rest will cost.
@@ -27,12 +29,18 @@ class Ranking:
         self._unbatched = unbatched
         self._by_site: Counter[tuple[int, CaseId]] = Counter()
         self._by_function: Counter[tuple[int, CaseId]] = Counter()
+        self._survivors: dict[int, float] = {}
+        """By function, for as long as it has no kill."""
         launch = {c.runnable.id: c.cpu for c in sorted(cases, key=lambda case: -case.cpu)}
         self._seconds = {case: _added_seconds(case, launch[case.runnable.id]) for case in cases}
 
     def learn(self, activation: Activation, killer: CaseId) -> None:
         self._by_site[activation.site, killer] += 1
         self._by_function[activation.function, killer] += 1
+        self._survivors[activation.function] = -math.inf
+
+    def learn_survivor(self, activation: Activation) -> None:
+        self._survivors[activation.function] = self._survivors.get(activation.function, 0) + 1
 
     def batches(
         self, mutant: MutantPlan, cases: Sequence[Case], differed_in: Collection[CaseId] = ()
@@ -53,9 +61,11 @@ class Ranking:
             is_near = signs > 0 or case.id.package == mutant.package
             return is_near, chance / (2 * _LAUNCH_SECONDS + self._seconds.get(case, case.wall))
 
-        first, *rest = sorted(cases, key=priority, reverse=True)
+        rest = sorted(cases, key=priority, reverse=True)
         special = [own for own in self._unbatched if own]
-        batches, longest = [[first]], _FIRST_BATCH / _BATCH_GROWTH
+        batches, longest = list[list[Case]](), _LONGEST_BATCH
+        if self._survivors.get(at.function, 0) < _SURVIVORS_TO_EXPECT_MORE:
+            batches, longest = [[rest.pop(0)]], _FIRST_BATCH / _BATCH_GROWTH
         unfilled: dict[CaseId, list[Case]] = {}
         room: dict[CaseId, float] = {}
         for case in rest:

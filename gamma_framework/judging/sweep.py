@@ -50,6 +50,8 @@ class Sweep:
         decision = yield from judge_mutant(mutant, self._setting, self._suites, self._ranking)
         self._unranked.pop(name, None)
         entries, verdict = self._ledger.entries(name), decision.verdict
+        if mutant.activation and verdict.outcome is Outcome.SURVIVED:
+            self._ranking.learn_survivor(mutant.activation)
         if mutant.tracing and verdict.outcome is Outcome.SURVIVED and not decision.is_plain:
             effects = effects_of(mutant.tracing, mutant.cases, mutant.tests_to_run()[0], entries)
             decision = evolve(decision, verdict=evolve(verdict, effects=effects))

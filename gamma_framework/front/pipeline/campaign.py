@@ -1,7 +1,7 @@
 """A campaign, from its settings to its report."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 
@@ -99,17 +99,19 @@ def _run(
         return
 
     discard_checkpoint(cache)
-    in_background(registry.preload)
-    whole.read_ahead()
     reuse = None
     if settings.control.incremental == "verdicts":
         reuse = VerdictReuse(scope, population, cache, description.created, emit)
     if budget:
         budget.changed = _changed_ids(plan, past_runs, reuse)
 
+    def while_building() -> None:
+        in_background(registry.preload)
+        whole.read_ahead()
+
     def judge() -> StageResults:
         prepare = partial(build_and_measure, builder, runners, stopwatch, population)
-        checkpoint = prepare(plan, plan.mutants, packages, may_restart)
+        checkpoint = prepare(plan, plan.mutants, packages, may_restart, while_building)
         hints = past_runs.killer_hints(discovery.changed_functions)
         preview = Preview(publisher, project.root, registry)
         tools = JudgingTools(runners, lambda: builder, hints, emit, preview, budget, reuse, True)
@@ -150,6 +152,7 @@ def build_and_measure(
     mutants: Sequence[Mutant],
     packages: Sequence[str],
     may_restart: bool = False,
+    while_building: Callable[[], None] = lambda: None,
 ) -> Checkpoint:
     """Makes `plan` ready for the tests of `packages` to judge `mutants`, and stores it."""
     times = SuiteTimes(stopwatch.baseline_suites)
@@ -160,6 +163,7 @@ def build_and_measure(
                 with stopwatch.phase("build"):
                     loop = CompileLoop(population, packages, builder, runners.local, may_restart)
                     runners.warm_up(loop.driver.wrapper)
+                    while_building()
                     file = new_ledger(builder.emit)
                     build = loop.build()
                 # If a test fails only because of some guards, `measure` builds again without them.

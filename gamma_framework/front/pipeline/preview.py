@@ -20,7 +20,7 @@ from gamma_framework.results.publication import Publisher
 from gamma_framework.rust.plan.run_plan import RunPlan
 
 # A run that is about to end shows its findings then.
-_FIRST_WAIT, _SHORTEST_WAIT = 1.0, 5.0
+_FIRST_WAIT, _SHORTEST_WAIT, _LONG = 1.0, 5.0, 15.0
 _SHARE_OF_TIME = 0.03
 _WAITING = Verdict(Outcome.PENDING, "the run has not ended")
 _NOTE = "the run had not ended when this was written"
@@ -46,7 +46,8 @@ class Preview:
             if findings := tuple(self._newly_settled(report)):
                 self._publisher.emit(Settled(report, findings))
         elif not self._work and now >= self._due:
-            is_long = (now - self._began) * (1 - share_begun) > _SHORTEST_WAIT * share_begun
+            spent = now - self._began
+            is_long = spent > _LONG or spent * (1 - share_begun) > _SHORTEST_WAIT * share_begun
             self._work = in_background(self._prepare, plan, found()) if is_long else None
 
     def stop(self) -> None:

@@ -39,7 +39,8 @@ def build_wrapper(folder: Path, rustc: str, cwd: Path) -> Path:
         runtime = in_background(_build_runtime, folder, rustc, cwd)
         partial = folder / f"partial{wrapper.suffix}"
         main = sources / "wrapper" / "src" / "main.rs"
-        run_tool([rustc, main, *_FLAGS, "-Cstrip=symbols", "-o", partial], cwd).checked(_FAILURE)
+        options = ("-Cstrip=symbols", "-Cpanic=abort", "-o", partial)
+        run_tool([rustc, main, *_FLAGS, *options], cwd).checked(_FAILURE)
         runtime.result().checked(_FAILURE)
         shutil.copy(partial, wrapper.with_stem("gamma-rustdoc"))
         partial.replace(wrapper)

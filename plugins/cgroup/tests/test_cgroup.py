@@ -162,6 +162,18 @@ def test_usage_covers_descendants_and_starts_afresh(start):
     assert idle.memory == 0
 
 
+def test_a_leaf_serves_again_once_it_is_empty(start, run):
+    first = run("cat", "/proc/self/cgroup")
+    tree = start("sh", "-c", ESCAPEE)
+    tree.wait(60)
+    tree.close()
+    tree = start("sleep", "60")
+    assert len(tree.members()) == 1
+    assert run("cat", "/proc/self/cgroup") != first
+    tree.close()
+    assert run("cat", "/proc/self/cgroup") == first
+
+
 def test_a_peak_between_samples_is_known(start):
     tree = start(sys.executable, "-c", "b'x' * (64 << 20)")
     assert tree.wait(60) == 0
