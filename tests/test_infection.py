@@ -116,3 +116,44 @@ def test_a_test_that_varies_meets_only_the_mutants_that_some_run_gave_another_va
     assert [m["infected"] for m in run.where("steady")] == [False]
     assert run.statistics["spared"] == 1
     assert [m.get("infected") for m in run.where("varies")] != [False]
+
+
+JOINS = """
+    use std::cell::Cell;
+    pub struct Flags { pub a: bool, pub b: bool }
+    pub struct Late(Option<Flags>);
+    impl std::ops::Deref for Late {
+        type Target = Flags;
+        fn deref(&self) -> &Flags { self.0.as_ref().unwrap() }
+    }
+    pub fn both(a: bool, f: &Flags) -> bool { a && !f.b }
+    pub fn any(a: bool, b: bool, c: bool) -> u8 { if a || b || c { 1 } else { 2 } }
+    pub fn mixed(a: bool, b: bool, c: bool) -> bool { (a || b) && c || a && b }
+    pub fn calls(n: &Cell<u8>, b: bool) -> bool { n.replace(1) < 9 && b }
+    pub fn closure(v: &[(bool, bool)]) -> usize { v.iter().filter(|p| p.0
+        && p.1).count() }
+    pub fn late(ready: bool, late: &Late) -> bool { ready && late.a }
+
+    #[test] fn one() {
+        let n = Cell::new(0);
+        assert!(both(true, &Flags { a: true, b: false }) && calls(&n, true) && n.get() == 1);
+        assert_eq!((any(true, false, false), mixed(true, false, true)), (1, true));
+    }
+    #[test] fn two() {
+        assert!(!both(false, &Flags { a: true, b: false }));
+        assert_eq!((any(false, false, false), mixed(false, true, false)), (2, false));
+        assert_eq!(closure(&[(true, true), (true, false)]), 1);
+    }
+    #[test] fn unready() { assert!(!late(false, &Late(None))) }
+"""
+
+
+def test_probes_of_both_operands_spare_launches_and_change_no_verdict(crate):
+    args = ("--mutators", "logical,cond", "--no-doctests")
+    run, plain = crate(JOINS).run(*args), crate(JOINS).run(*args, "--no-infection")
+    assert run.verdicts == plain.verdicts
+    assert run.outcomes("calls", replacement="b") == ["killed"]
+    assert [m["statusReason"] for m in run.where("both", replacement="a")] == [
+        "its value never differed: no test makes `a` true and `!f.b` false here"
+    ]
+    assert run.statistics["spared"] >= 4

@@ -16,6 +16,8 @@ class Mark(IntFlag):
     """The operands were not two primitives in an order."""
     TRUE = 32
     FALSE = 64
+    SKIPPED = 128
+    """The right operand of `&&` or `||` was not read."""
 
 
 @frozen
@@ -28,9 +30,11 @@ class ProbeRule:
     """Whether the value is all that it changes. If not, it may also drop a call or a panic."""
     lacking: str
     """What no test does, if none infects it."""
+    doubts: int = Mark.OPAQUE.value
+    """The marks under which it may differ."""
 
     def differs(self, marks: int) -> bool | None:
         """Whether a test with these marks infects it, or `None` if they do not say."""
         if marks & self.infects:
             return True
-        return None if marks <= Mark.REACHED or marks & Mark.OPAQUE.value else False
+        return None if marks <= Mark.REACHED or marks & self.doubts else False

@@ -24,13 +24,13 @@ _ACTS = frozenset(
     | {"assignment_expression", "compound_assignment_expr", "match_expression"}
 )
 _NAMES = frozenset({"identifier", "self", "scoped_identifier"})
-_JOINS = ("&&", "||")
+JOINS = ("&&", "||")
 
 
 @frozen
 class Probe:
     operator: Span | None
-    """Of a comparison or a `?`, whose operands are recorded. A condition records its value."""
+    """Of a comparison, `&&`, `||` or `?`, whose operands are recorded. Otherwise the value is."""
     probe_rules: dict[str, ProbeRule]
     """By mutant id."""
 
@@ -41,6 +41,8 @@ def probe_of(host: Node, mutants: list[Mutant]) -> Probe | None:
         known, operator = _by_order(host), host["operator"].span
     elif host.type == "try_expression":
         known, operator = _by_failure(host), host.children[-1].span
+    elif _is_join(host) and _is_inert(host["right"]):
+        known, operator = _by_truth(host) | _by_operands(host), host["operator"].span
     elif host.role == "condition":
         known, operator = _by_truth(host), None
     else:
@@ -84,6 +86,31 @@ def _by_truth(host: Node) -> dict[str, ProbeRule]:
     }
 
 
+def _by_operands(host: Node) -> dict[str, ProbeRule]:
+    """For `&&` and `||`. The probe compares the operands, and `false` is less than `true`."""
+    left, right, is_and = host["left"], host["right"], host["operator"].type == "&&"
+    first, second = (brief(one_line(side.text), 40) for side in (left, right))
+    only_left = Mark.GREATER, f"no test makes `{first}` true and `{second}` false here"
+    only_right = Mark.LESS, f"no test makes `{first}` false and `{second}` true here"
+    either = (
+        Mark.LESS | Mark.GREATER,
+        f"no test makes just one of `{first}` and `{second}` true here",
+    )
+    sides = (f"({s.text})" if _is_join(s, "||") and not is_and else s.text for s in (left, right))
+    keeps_left, keeps_right = (only_left, only_right) if is_and else (only_right, only_left)
+    skipped = Mark.SKIPPED.value
+    edits = (
+        (("||" if is_and else "&&").join(sides), either, True, skipped),
+        (left.text, keeps_left, True, 0),
+        (right.text, keeps_right, _is_inert(left), skipped),
+    )
+    return {
+        _squeezed(form.format(code)): ProbeRule(int(marks), decides, lacking, doubts)
+        for code, (marks, lacking), decides, doubts in edits
+        for form in ("{}", "({})")
+    }
+
+
 def _by_failure(host: Node) -> dict[str, ProbeRule]:
     operand = host.children[0].text
     rule = ProbeRule(int(Mark.FALSE), True, f"no test makes `{brief(one_line(operand))}` fail here")
@@ -92,6 +119,10 @@ def _by_failure(host: Node) -> dict[str, ProbeRule]:
 
 def _is_comparison(node: Node) -> bool:
     return node.type == "binary_expression" and node["operator"].type in _HOLDS
+
+
+def _is_join(node: Node, *operators: str) -> bool:
+    return node.type == "binary_expression" and node["operator"].type in (operators or JOINS)
 
 
 def _can_borrow_operands(comparison: Node) -> bool:
@@ -108,8 +139,9 @@ def _is_inert(node: Node) -> bool:
     """Whether evaluating this calls nothing and cannot panic."""
     if node.type == "field_expression":
         return _is_inert(node["value"])
-    if node.type == "binary_expression":
-        return node["operator"].type in _JOINS and all(map(_is_inert, node.named))
+    is_not = node.type == "unary_expression" and node.has("!")
+    if is_not or _is_join(node) or node.type == "parenthesized_expression":
+        return all(map(_is_inert, node.named))
     return node.type in _NAMES or node.type.endswith("_literal")
 
 

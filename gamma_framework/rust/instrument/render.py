@@ -19,6 +19,7 @@ from gamma_framework.rust.instrument.guard_plan import Function, Site
 from gamma_framework.rust.instrument.hosts import Shape, shape_of
 from gamma_framework.rust.instrument.placement import Placement
 from gamma_framework.rust.instrument.positions import can_report_position, edited
+from gamma_framework.rust.instrument.probes import JOINS
 from gamma_framework.rust.instrument.rendered import Arm, Rendered
 from gamma_framework.rust.instrument.retained import Unit
 from gamma_framework.rust.instrument.temporaries import needs_macro
@@ -357,13 +358,25 @@ class _Writer:
             self._write(f") {{ __gamma_v => {{ {gate} {{ {probe} }}; __gamma_v }} }})")
             self.advance(site.span.end)
             return
+        if (symbol := self._source[operator.start : operator.end].decode()) in JOINS:
+            self._write("({ let __gamma_l: bool = ")
+            self.advance(operator.start)
+            self._write("; let __gamma_v = __gamma_l ")
+            self.advance(site.span.end)
+            # A field may be behind a `Deref`, so only a name is read where the code would not.
+            right = one_line(self._source[operator.end : site.span.end].decode()).strip()
+            is_name = right.removeprefix("!").isidentifier()
+            known = f"true, {right}" if is_name else f"{'!' * (symbol == '||')}__gamma_l, __gamma_v"
+            probe = f"__gamma::join({site.number}, __gamma_l, {known}, __gamma_v)"
+            self._write(f"; {gate} {{ {probe} }}; __gamma_v }})")
+            return
         self._write("match (&(")
         self.advance(operator.start)
         self._write("), &(")
         self._at = operator.end
         self.advance(site.span.end)
         probe = f"__gamma::compare({site.number}, __gamma_l, __gamma_r)"
-        value = f"*__gamma_l {self._source[operator.start : operator.end].decode()} *__gamma_r"
+        value = f"*__gamma_l {symbol} *__gamma_r"
         self._write(f")) {{ (__gamma_l, __gamma_r) => {{ {gate} {{ {probe} }}; {value} }} }}")
 
     def _arm(self, function: Function, site: Site, number: int, mutant: Mutant | None) -> None:

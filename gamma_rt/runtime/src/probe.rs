@@ -11,10 +11,19 @@ const GREATER: u8 = 8;
 const OPAQUE: u8 = 16;
 const TRUE: u8 = 32;
 const FALSE: u8 = 64;
+const SKIPPED: u8 = 128;
 
 #[inline(never)]
 pub extern "C" fn truth(site: u32, value: bool) {
     mark(slot(), site, if value { TRUE } else { FALSE });
+}
+
+/// For `&&` and `||`. `right` means nothing unless it `was_read`.
+#[inline(never)]
+pub extern "C" fn join(site: u32, left: bool, was_read: bool, right: bool, value: bool) {
+    let order = bit_of(Some(left.cmp(&right)));
+    mark(slot(), site, if was_read { order } else { SKIPPED });
+    truth(site, value);
 }
 
 /// For the operand of a `?`: whether it lets the code go on.
@@ -56,11 +65,14 @@ unsafe fn compare_named(site: u32, name: &str, left: *const u8, other: &str, rig
         };
     }
     let order = order!(usize u8 u16 u32 u64 u128 isize i8 i16 i32 i64 i128 char bool f32 f64);
-    let bits = match order {
+    mark(slot(), site, bit_of(order));
+}
+
+fn bit_of(order: Option<Ordering>) -> u8 {
+    match order {
         Some(Ordering::Less) => LESS,
         Some(Ordering::Equal) => EQUAL,
         Some(Ordering::Greater) => GREATER,
         None => OPAQUE,
-    };
-    mark(slot(), site, bits);
+    }
 }
