@@ -96,12 +96,15 @@ class Crate:
         )
 
     def gamma(self, *args, status=0, **how):
+        if not how:
+            self._copy_tools_to_cache(args)
         done = self.command(*GAMMA, *args, **how)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done
 
     def start(self, *args):
+        self._copy_tools_to_cache(args)
         return subprocess.Popen(
             [*GAMMA, *args],
             cwd=self.root,
@@ -112,12 +115,13 @@ class Crate:
         )
 
     def run(self, *args, **how):
-        if not how and "--cache-dir" not in args and not (self.home / "cache").exists():
-            self._copy_tools_to_cache()
         return Run(self.gamma("run", *args, **how), self.root / "target" / "cargo-gamma")
 
-    def _copy_tools_to_cache(self):
+    def _copy_tools_to_cache(self, args):
         """Each new cache would otherwise spend a second on compiling the same two files."""
+        is_campaign = args[:1] == ("run",) and {"--cache-dir", "--dry-run"}.isdisjoint(args)
+        if not is_campaign or (self.home / "cache").exists():
+            return
         folder, key = compiled_tools()
         with mock.patch.dict(os.environ, self.env), claim(self.root.resolve()) as cache:
             shutil.copytree(Path(folder.name, "tools"), cache / f"build-{key}" / "tools")
