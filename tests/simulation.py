@@ -224,7 +224,7 @@ class Host:
         )
 
 
-def campaign(world, jobs, seed=0, only=None, most_trials=0, optimised=False):
+def campaign(world, jobs, seed=0, only=None, most_trials=0, optimised=False, postpones=True):
     """Gives `None` if the baseline is red. `only` are the mutants of a shard."""
     host, ledger = Host(world, max(jobs, most_trials), random.Random(seed)), Ledger(lambda _: None)
     tree = SimpleNamespace(is_clean=lambda: True)
@@ -246,7 +246,7 @@ def campaign(world, jobs, seed=0, only=None, most_trials=0, optimised=False):
 
         began, before = host.now, len(host.launched)
         ledger.on_verdict.append(lambda name, _: decided_at.update({int(name): host.now - began}))
-        setting = TrialSetting(ledger, Budgets(5, 20))
+        setting = TrialSetting(ledger, Budgets(5, 20), postpones_hangs=postpones)
         setting.optimised.update(
             {r.id: evolve(r, optimised="fast") for r in runnables if optimised}
         )

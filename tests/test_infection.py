@@ -115,7 +115,8 @@ def test_a_test_that_varies_meets_only_the_mutants_that_some_run_gave_another_va
     run = crate(source).run("--mutators", "relational.lt_to_le", "--no-doctests")
     assert [m["infected"] for m in run.where("steady")] == [False]
     assert run.statistics["spared"] == 1
-    assert [m.get("infected") for m in run.where("varies")] != [False]
+    # It meets the test once, which may or may not give it the value that differs.
+    assert [m.get("infected") for m in run.where("varies")] == [None]
 
 
 JOINS = """

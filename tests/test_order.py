@@ -1,5 +1,6 @@
 """The order of a mutant's trials, which decides what it costs."""
 
+import pytest
 from simulation import FAILS, HANGS, SimulatedTest, World, campaign
 
 from gamma_framework.api import Activation, Launch, Outcome, Suite
@@ -56,10 +57,11 @@ def test_a_test_is_related_by_its_name_by_a_rare_branch_or_by_a_rare_value():
     assert signs.keys() == {named.id, branch.id, value.id}
 
 
-def test_hangs_are_confirmed_after_every_other_mutant_has_begun():
+@pytest.mark.parametrize("postpones", [True, False])
+def test_hangs_come_after_every_other_mutant_unless_time_may_run_out(postpones):
     reach = {m: HANGS if m < 5 else FAILS if m % 2 else "" for m in range(200)}
-    found = campaign(World(200, {"t": SimulatedTest(reach)}), 2)
+    found = campaign(World(200, {"t": SimulatedTest(reach)}), 2, postpones=postpones)
     hangs = [m for m, outcome in found.outcomes.items() if outcome is Outcome.TIMEOUT]
     assert hangs == [0, 1, 2, 3, 4]
     survivors = (at for m, at in found.decided_at.items() if found.outcomes[m] is Outcome.SURVIVED)
-    assert max(survivors) < min(found.decided_at[m] for m in hangs)
+    assert (max(survivors) < min(found.decided_at[m] for m in hangs)) is postpones

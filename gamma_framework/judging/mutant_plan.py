@@ -17,6 +17,8 @@ class ProbeFindings:
     """What the probe at a mutant's site saw of the tests that reach it."""
 
     differed_in: tuple[CaseId, ...] = ()
+    may_differ_in: tuple[CaseId, ...] = ()
+    """Those, and the tests that vary and gave it another value on some run."""
     missing_input: str = ""
     """The input that no test supplies, if the probe saw every test and the value never differed."""
     skipped_a_test: bool = False
@@ -65,7 +67,8 @@ class MutantPlan:
         read = {case: rule.differs(case.marks.get(site, 0)) for case in cases}
         needed = [c for c in cases if read[c] is not False or c.unmapped or not rule.decides]
         return needed, ProbeFindings(
-            differed_in=tuple(case.id for case in cases if read[case]),
+            differed_in=tuple(case.id for case in cases if read[case] and not case.sampled),
+            may_differ_in=tuple(case.id for case in cases if read[case]),
             missing_input=rule.lacking if set(read.values()) == {False} else "",
             skipped_a_test=len(needed) < len(cases),
             always_reached=any(case.stable_coverage for case in needed),

@@ -40,7 +40,7 @@ def judge_mutant(
     needed, probe = mutant.tests_to_run()
     others = [case for case in mutant.varying_tests if case not in mutant.cases]
     search = _Search(Judge(mutant, setting, suites, trials), ranking)
-    batches = ranking.batches(mutant, needed, probe.differed_in) + ranking.batches(mutant, others)
+    batches = ranking.batches(mutant, needed, probe.may_differ_in) + ranking.batches(mutant, others)
     yield from search.run(batches, needed)
     verdict = search.verdict([case.id for case in mutant.cases], probe)
     if verdict is None or (verdict.outcome.undetected and mutant.rebuilt_if_undetected):
@@ -199,16 +199,16 @@ class _Search:
         # By count and not by time, so that the order is the same on every run.
         slow = sorted(self._slow, key=lambda c: (not c.id.name, c.id not in first, c.steps, c.id))
         earlier, self._slow = self._slow, {}
-        if self._is_guarded and not self.killing and any(e.evidence.stop for e in earlier.values()):
+        may_wait = self._is_guarded and self._judge.setting.postpones_hangs and not self.killing
+        if may_wait and any(seen.evidence.stop for seen in earlier.values()):
             yield Postponement()
         for number, case in enumerate(slow):
             has_hung = self._has(Answer.RAN_AWAY)
             if has_hung and patience is Patience.FINAL:
                 patience, share = Patience.SHARE, 1 / (len(slow) - number)
             seconds = share * thresholds.CPU_AFTER_A_HANG * self._mutant.time_factor
-            had_its_share = (
-                quick := earlier[case].evidence
-            ).stop in BUSY and quick.usage.cpu > seconds
+            quick = earlier[case].evidence
+            had_its_share = quick.stop is Stop.CPU and quick.usage.cpu > seconds
             if self.killing or (has_hung and (had_its_share or not case.is_one_test)):
                 continue
             seen = yield from self._settle(case, patience, share)

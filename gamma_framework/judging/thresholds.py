@@ -21,6 +21,8 @@ TRIES = 3
 
 COVERAGE_RUNS = 16
 """Code that such a test misses in this many runs counts as not reached."""
+LONGEST_TO_SAMPLE = 0.1
+"""Seconds of CPU. A slower test whose values alone vary is not measured again, nor spared."""
 TRIES_TO_REACH = 6
 """Further runs of a test that was seen to reach a mutant, and has now missed it."""
 REPORTED_KILLER_RUNS = 10

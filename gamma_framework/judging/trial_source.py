@@ -30,6 +30,8 @@ class TrialSetting:
     budgets: Budgets
     function_count: int = 0
     """As `Trial.function_count`."""
+    postpones_hangs: bool = True
+    """Not under a time budget, in which a mutant that is begun has to be finished."""
     optimised: dict[CaseId, RunnableSuite | None] = Factory(dict)
     """By suite, if there comes to be an optimised build. `None` is one that is being built."""
 

@@ -39,7 +39,7 @@ def of_guard(
     if Answer.NEEDS_PLAIN_EDIT in kinds and kinds.isdisjoint((Answer.NO_RESULT, Answer.REFUSED)):
         return None
     has_run = any(seen.evidence.activated for _, seen in answers)
-    is_spared = probe.skipped_a_test and not (probe.differed_in and probe.always_reached)
+    is_spared = probe.skipped_a_test and not (probe.may_differ_in and probe.always_reached)
     found = _abnormal_end(answers)
     if found or not (has_run or is_spared):
         return Verdict(*(found or _not_reached(answers, covered_by, probe)), (), covered_by)

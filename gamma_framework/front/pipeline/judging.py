@@ -76,9 +76,12 @@ def judge_plan(checkpoint: Checkpoint, tools: JudgingTools) -> StageResults:
         try:
             with judging.plain.closing():
                 judging.run()
+            tools.preview.stop()
         except KeyboardInterrupt:
             is_stopped = True
-    tools.preview.stop()
+    if is_stopped:
+        with contextlib.suppress(KeyboardInterrupt):
+            tools.preview.stop()
     if is_stopped or (tools.time_budget and tools.time_budget.is_over):
         raise Stopped(judging.results(), bool(plan.scope.later_package_sets))
     return judging.results()
@@ -96,7 +99,7 @@ class _PlanJudging:
         self._remote = runners.executor if isinstance(runners.executor, RemoteExecutor) else None
         self._reuse = SweepReuse(tools.reuse, plan, ledger) if tools.reuse else None
         functions = self._reuse.function_count if self._reuse else 0
-        self._setting = TrialSetting(ledger, runners.budgets, functions)
+        self._setting = TrialSetting(ledger, runners.budgets, functions, not tools.time_budget)
         self._spent = TimeSpent(plan.tests.baseline)
         self._guard_used = 0.0
         self._shown: dict[str, Verdict] = {}

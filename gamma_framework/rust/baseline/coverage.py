@@ -12,7 +12,7 @@ from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.text import some_of
 from gamma_framework.ground.model.traces import MOST_STEPS, packed
 from gamma_framework.judging.cases import Baseline, Case, RunnableSuite
-from gamma_framework.judging.thresholds import COVERAGE_RUNS
+from gamma_framework.judging.thresholds import COVERAGE_RUNS, LONGEST_TO_SAMPLE
 from gamma_framework.rust.baseline.sampling import Sample, Sampler
 
 _LAUNCH_SECONDS = 0.003
@@ -108,7 +108,7 @@ class CoverageRunner:
 
 def _is_worth_sampling(first: Sample, second: Sample) -> bool:
     """If only its values vary, a test can instead meet every mutant that it reaches."""
-    is_quick = first.evidence.usage.cpu < 2 * _NEGLIGIBLE_SECONDS
+    is_quick = first.evidence.usage.cpu < LONGEST_TO_SAMPLE
     return first.sites != second.sites or (first.marks != second.marks and is_quick)
 
 

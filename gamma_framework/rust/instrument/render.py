@@ -363,9 +363,9 @@ class _Writer:
             self.advance(operator.start)
             self._write("; let __gamma_v = __gamma_l ")
             self.advance(site.span.end)
-            # A field may be behind a `Deref`, so only a name is read where the code would not.
+            # A field or a `!` may call the user's code, so only a name is read a second time.
             right = one_line(self._source[operator.end : site.span.end].decode()).strip()
-            is_name = right.removeprefix("!").isidentifier()
+            is_name = right.isidentifier()
             known = f"true, {right}" if is_name else f"{'!' * (symbol == '||')}__gamma_l, __gamma_v"
             probe = f"__gamma::join({site.number}, __gamma_l, {known}, __gamma_v)"
             self._write(f"; {gate} {{ {probe} }}; __gamma_v }})")
