@@ -11,7 +11,7 @@ from gamma_framework.ground.model.verdict import Outcome, Verdict
 from gamma_framework.judging import thresholds, verdicts
 from gamma_framework.judging.cases import Case
 from gamma_framework.judging.conditions import Conditions, Fidelity, Patience
-from gamma_framework.judging.entry import BUSY, Entry
+from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.judge import Answer, Judge
 from gamma_framework.judging.mutant_plan import MutantPlan, ProbeFindings
 from gamma_framework.judging.order import Ranking, split
