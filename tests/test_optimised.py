@@ -149,7 +149,7 @@ def test_the_cpu_limit_follows_the_steps_and_is_cut_to_a_quarter_at_most(rate, s
     [
         (20, 90, ({"plain": 2}, 0), True),
         (20, 5, ({"plain": 2}, 0), False),
-        (2, 9000, ({"plain": 2}, 0), False),
+        (0.1, 9000, ({"plain": 4}, 0), False),
         (20, 90, ({"plain": 2}, 50), False),
         (20, 90, ({}, 0), False),
     ],

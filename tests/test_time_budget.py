@@ -76,7 +76,6 @@ def test_a_budget_that_judges_nothing_is_no_pass(crate):
 def test_a_budget_that_ends_in_the_baseline_counts_its_time_and_names_the_suite(crate):
     waits = "#[test] fn t() { std::thread::sleep(std::time::Duration::from_secs(600)) }"
     subject = crate({"src/lib.rs": "pub fn f(a: u32) -> u32 { a + 1 }", "tests/slow.rs": waits})
-    subject._copy_tools_to_cache()
     statistics = subject.run(*ARGS, "--time-budget", "4s", status=3).statistics
     phases, suites = statistics["phases"], statistics["baseline_suites"]
     assert phases["build"] > 0

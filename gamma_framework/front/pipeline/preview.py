@@ -13,7 +13,8 @@ from gamma_framework.ground.model.events import Settled
 from gamma_framework.ground.model.finding import Finding
 from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.model.results import StageResults
-from gamma_framework.ground.model.verdict import Outcome, Verdict
+from gamma_framework.ground.model.verdict import Outcome
+from gamma_framework.ground.model.without_tests import STILL_RUNNING
 from gamma_framework.ground.registry.plugins import Registry
 from gamma_framework.results.assembly import make_report
 from gamma_framework.results.publication import Publisher
@@ -22,7 +23,6 @@ from gamma_framework.rust.plan.run_plan import RunPlan
 # A run that is about to end shows its findings then.
 _FIRST_WAIT, _SHORTEST_WAIT, _LONG = 1.0, 5.0, 15.0
 _SHARE_OF_TIME = 0.03
-_WAITING = Verdict(Outcome.PENDING, "the run has not ended")
 _NOTE = "the run had not ended when this was written"
 
 
@@ -59,7 +59,7 @@ class Preview:
         self, plan: RunPlan, found: StageResults
     ) -> tuple[Report, Mapping[str, bytes], float]:
         started = time.thread_time()
-        verdicts = {mutant.id: found.verdicts.get(mutant.id, _WAITING) for mutant in plan.mutants}
+        verdicts = {m.id: found.verdicts.get(m.id, STILL_RUNNING) for m in plan.mutants}
         found = evolve(found, verdicts=verdicts, notes=(_NOTE, *found.notes))
         report = make_report(plan.description, plan.mutants, found, None)
         report = analyse(report, self._root, self._registry)
@@ -70,7 +70,7 @@ class Preview:
 
     def _newly_settled(self, report: Report) -> Iterator[Finding]:
         """No test reaches it, or else all the mutants of its functions have their verdicts."""
-        waiting = (r.mutant for r in report.results if r.verdict is _WAITING)
+        waiting = (r.mutant for r in report.results if r.verdict is STILL_RUNNING)
         unsettled, members = {(m.file, m.item_path) for m in waiting}, report.members()
         for finding in report.findings:
             reached = (r for r in members[finding.id] if r.verdict.outcome is not Outcome.UNCOVERED)

@@ -13,6 +13,7 @@ BUILD_FAILED_ELSEWHERE = Verdict(
 )
 OUT_OF_TIME = Verdict(Outcome.PENDING, "the time budget ran out")
 INTERRUPTED = Verdict(Outcome.PENDING, "the run was interrupted")
+STILL_RUNNING = Verdict(Outcome.PENDING, "the run has not ended")
 BUILD_WAS_REFUSED = Verdict(
     Outcome.PENDING, "its build was kept from writing outside the scratch space"
 )
@@ -32,6 +33,10 @@ def equivalent(proof: str) -> Verdict:
 
 def unviable(compile_error: str) -> Verdict:
     return Verdict(Outcome.UNVIABLE, brief(compile_error, 160))
+
+
+def edit_no_longer_fits(why: str) -> Verdict:
+    return Verdict(Outcome.PENDING, why)
 
 
 def stops_compiling(test: CaseId) -> Verdict:

@@ -9,8 +9,12 @@ from attrs import evolve
 from gamma_framework.ground.host import files
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.suite import CaseId
-from gamma_framework.ground.model.verdict import Outcome, Verdict
-from gamma_framework.ground.model.without_tests import NOT_COMPILED, stopped_build, stops_compiling
+from gamma_framework.ground.model.without_tests import (
+    NOT_COMPILED,
+    edit_no_longer_fits,
+    stopped_build,
+    stops_compiling,
+)
 from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.runners import Runners
 from gamma_framework.rust.baseline.suites import SuiteCollector
@@ -66,7 +70,7 @@ class Lane:
             if mutant is None:
                 self._build = self.edits.build_original()
             elif reason := stale_reason(mutant, self.collector.scratch.root):
-                self._build = RebuildResult(Verdict(Outcome.PENDING, reason))
+                self._build = RebuildResult(edit_no_longer_fits(reason))
             else:
                 self._original = (self.collector.scratch.root / mutant.file).read_bytes()
                 self._build = self._edit.enter_context(self.edits.built(mutant, may_respell))
