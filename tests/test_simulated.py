@@ -21,7 +21,9 @@ from simulation import (
 from gamma_framework.api import Outcome
 from gamma_framework.judging.builds import BuildQueue
 from gamma_framework.judging.conditions import Fidelity
+from gamma_framework.judging.order import interleaved
 from gamma_framework.judging.requests import BuildRequest
+from gamma_framework.judging.thresholds import ENOUGH_CONTROLS
 
 CAMPAIGNS = int(os.environ.get("GAMMA_CAMPAIGNS", "90"))
 JOBS = (1, 2, 8)
@@ -115,6 +117,12 @@ def test_a_suite_runs_whole_if_its_tests_take_longer_one_by_one():
 def test_more_jobs_shorten_a_sweep_of_tests_that_sleep():
     world = own_functions(32, 40, sleep=0.1)
     assert campaign(world, 4).seconds > 7 * campaign(world, 32).seconds
+
+
+def test_many_jobs_run_no_more_controls_than_a_test_needs():
+    mixed = interleaved(range(32 * 60), 32)
+    found = campaign(own_functions(32, 60, sleep=0.1), 32, only=mixed)
+    assert sum(not trial.activation for trial in found.trials) < 32 * 1.15 * ENOUGH_CONTROLS
 
 
 def test_a_test_that_waits_holds_no_core():

@@ -34,6 +34,8 @@ class ControlPool:
         self._plain: list[_Waiter] = []
         self._has_plain_task = False
         self._unbatched: set[CaseId] = set()
+        self._begun: dict[CaseId, list[_Waiter]] = {}
+        """For each test whose runs have begun, the later failures that those may serve too."""
 
     def add(self, control: ControlRequest, wake: Callable[[bool], None]) -> None:
         if control.build is Fidelity.PLAIN:
@@ -55,7 +57,7 @@ class ControlPool:
         if not (is_idle or is_cheap or waited > _LONGEST_WAIT):
             return False
         waiting, self._waiting, self._seconds = self._waiting, [], {}
-        for group in self._groups(waiting):
+        for group in list(self._groups(waiting)):
             self._start(group, add_task, jobs)
         return True
 
@@ -65,6 +67,9 @@ class ControlPool:
         for control, wake in waiting:
             if not (runs := self._ledger.missing_passes(control)):
                 wake(True)
+                continue
+            if control.test in self._begun and control.build is not Fidelity.PLAIN:
+                self._begun[control.test].append((control, wake))
                 continue
             is_batched = self._is_batched(control)
             key = control.case.runnable.id if is_batched else control.test, is_batched, runs > 1
@@ -102,11 +107,17 @@ class ControlPool:
             controls += list(filter(self._is_batched, new))[: _BATCH_SIZE - len(controls)]
         results: list[bool] = []
         shares = min(runs, jobs)
+        begun = [c.test for c in controls if runs > 1 and c.test not in self._begun]
+        self._begun |= {test: [] for test in begun}
 
         def end(ran: bool) -> None:
             results.append(ran)
-            for _, wake in group if len(results) == shares else ():
+            if len(results) < shares:
+                return
+            for _, wake in group:
                 wake(all(results))
+            for control, wake in (waiter for test in begun for waiter in self._begun.pop(test)):
+                self.add(control, wake)
 
         for share in range(shares):
             add_task(self._run(controls, (runs + share) // shares), end)

@@ -246,8 +246,8 @@ class Judge:
         while ledger.tests.blamed(failure) and (repeats := self._missing_repeats(failure)) > 0:
             each = past.pass_seconds or failure.evidence.wall
             controls = (thresholds.ENOUGH_CONTROLS - past.controls) * each
-            # Passes on other mutants cost nothing, and will in time make repeats needless.
-            ahead = min(1, (thresholds.ENOUGH_CONTROLS / (1 + failure.earlier_passes) - 1) / 4)
+            # As many failures again may come, unless passes on other mutants make repeats needless.
+            ahead = min(2, (thresholds.ENOUGH_CONTROLS / (1 + failure.earlier_passes) - 1) / 4)
             if build is not Fidelity.PLAIN and controls <= repeats * past.failure_seconds * ahead:
                 control = evolve(control, total=thresholds.ENOUGH_CONTROLS)
                 if not (yield from self._wait_for(control)):
