@@ -5,13 +5,14 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+from attrs import evolve
 from crates import manifest
 
 from gamma_framework.ground.model.suite import Facts, Suite
 from gamma_framework.ground.model.trial import Activation, Evidence, Launch, Limits, Stop, Usage
 from gamma_framework.judging.budgets import Budgets
 from gamma_framework.judging.cases import Case, RunnableSuite
-from gamma_framework.judging.conditions import Conditions, Fidelity
+from gamma_framework.judging.conditions import Conditions, Fidelity, Patience
 from gamma_framework.judging.entry import Entry
 from gamma_framework.judging.ledger import Ledger
 from gamma_framework.judging.process.meter import Meter
@@ -161,3 +162,13 @@ def test_the_build_starts_only_if_it_will_pay(lost, left, seconds, builds):
     hang = Evidence(None, Stop.CPU, steps=10**9, usage=Usage(lost))
     build.watch(Entry("m", (SLOW.id,), Conditions(), hang, Facts(False)))
     assert build.begins_to_pay(10, left, 1e9) is builds
+
+
+@pytest.mark.parametrize(("patience", "builds"), [(Patience.QUICK, False), (Patience.FINAL, True)])
+def test_a_property_test_that_may_be_shrinking_is_not_taken_for_a_hang(patience, builds):
+    plan = SimpleNamespace(tests=MeasuredTests(runnables=(evolve(SUITE, shrinks=True),)))
+    builder = SimpleNamespace(compile_seconds=lambda: ({"plain": 2}, 0))
+    build = OptimisedBuild(builder, plan, None, SimpleNamespace(jobs=2))
+    busy = Evidence(None, Stop.CPU, steps=10**9, usage=Usage(20))
+    build.watch(Entry("m", (SLOW.id,), Conditions(patience=patience), busy, Facts(False)))
+    assert build.begins_to_pay(10, 90, 1e9) is builds

@@ -118,6 +118,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--tuned-limit", type=_positive, help="the same for its variant")
     add("--cargo-mutants", type=_program, metavar="PATH", help="also measure cargo-mutants")
     add("--mutators", help="passed to Gamma and to cargo-gamma")
+    add("--shards", type=_positive, default=1, help="both gammas judge one of this many")
     add("--doctests", action="store_true", help="let doctests judge, as no peer's do")
     add("--gamma-args", type=shlex.split, default=[], help="for example --gamma-args='-j 1'")
     add = check.add_argument
@@ -156,6 +157,8 @@ def _run(options: argparse.Namespace) -> int:
             )
             for tuned in {"no": [False], "also": [False, True], "only": [True]}[options.tuned]
         ]
+    if options.shards > 1:
+        field[1:] = [contenders.on_one_shard(own, options.shards) for own in field[1:]]
     if options.cargo_mutants:
         field.append(contenders.cargo_mutants(options.cargo_mutants))
     print(f"{os.cpu_count()} cores; results in {options.out}", flush=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from bench import findings
 from bench.errors import BenchError
@@ -44,6 +44,23 @@ def cargo_gamma(program: str, args: Sequence[str], *, tuned: bool) -> Contender:
     command = [program, "run", "--no-relaunch", *tuning, *args]
     output = ("target/cargo-gamma/gamma-diagnostics.json", findings.of_cargo_gamma)
     return Contender("cargo-gamma-tuned" if tuned else "cargo-gamma", lambda _: command, output)
+
+
+def on_one_shard(contender: Contender, count: int) -> Contender:
+    """For either gamma. A shard would overstate the build's share, so that is not charged."""
+    assert contender.output
+    path, read = contender.output
+
+    def read_shard(document: Any) -> Findings:
+        found = read(document)
+        return evolve(found, uncharged=found.phases.get("build", 0.0))
+
+    shard = ["--shard-count", str(count), "--shard-index", "0"]
+    return evolve(
+        contender,
+        command=lambda crate: [*contender.command(crate), *shard],
+        output=(path, read_shard),
+    )
 
 
 def cargo_mutants(program: str) -> Contender:

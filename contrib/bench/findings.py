@@ -9,9 +9,7 @@ from bench.figures import Findings
 def of_gamma(report: Any) -> Findings:
     statistics = report["gamma"]["statistics"]
     outcomes = {name: count for name, count in report["gamma"]["counts"].items() if count}
-    phases = statistics["phases"]
-    build = phases.get("build", 0.0) if report["gamma"].get("shard") else 0.0
-    return Findings(outcomes, phases, statistics["rounds"], statistics["launches"], build)
+    return Findings(outcomes, statistics["phases"], statistics["rounds"], statistics["launches"])
 
 
 def of_cargo_gamma(diagnostics: Any) -> Findings:

@@ -54,12 +54,16 @@ class OptimisedBuild:
         """Adds up the CPU time of the trials that the build could have shortened."""
         cpu = seen.evidence.usage.cpu
         is_own_code = seen.evidence.steps >= _LEAST_STEPS_A_SECOND * cpu
+        is_busy, runnable = seen.evidence.stop in BUSY, self._suites.get(seen.suite)
         if seen.failed:
             self._hung.pop(seen.mutant, None)
-        elif seen.mutant and is_own_code and not seen.is_plain and seen.suite in self._suites:
+        # A property test that goes on for long has most often failed, and is shrinking its input.
+        elif is_busy and runnable and runnable.shrinks and not seen.is_final:
+            return
+        elif seen.mutant and is_own_code and not seen.is_plain and runnable:
             if cpu >= SLOW_SECONDS:
                 self._slow_seconds[seen.suite] += cpu
-            if seen.evidence.stop in BUSY and len(seen.tests) == 1:
+            if is_busy and len(seen.tests) == 1:
                 self._hung[seen.mutant] = seen.suite
 
     def begins_to_pay(self, done: int, left: int, seconds_left: float) -> bool:
