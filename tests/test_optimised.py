@@ -172,3 +172,14 @@ def test_a_property_test_that_may_be_shrinking_is_not_taken_for_a_hang(patience,
     busy = Evidence(None, Stop.CPU, steps=10**9, usage=Usage(20))
     build.watch(Entry("m", (SLOW.id,), Conditions(patience=patience), busy, Facts(False)))
     assert build.begins_to_pay(10, 90, 1e9) is builds
+
+
+@pytest.mark.parametrize(("failures", "builds"), [(1, False), (2, True)])
+def test_the_repeats_of_a_slow_failure_count_towards_the_build(failures, builds):
+    plan = SimpleNamespace(tests=MeasuredTests(runnables=(SUITE,)))
+    builder = SimpleNamespace(compile_seconds=lambda: ({"plain": 2}, 0))
+    build = OptimisedBuild(builder, plan, None, SimpleNamespace(jobs=2))
+    for _ in range(failures):
+        failed = Evidence(101, steps=10**9, usage=Usage(20))
+        build.watch(Entry("m", (SLOW.id,), Conditions(), failed, Facts(False)))
+    assert build.begins_to_pay(10, 90, 1e9) is builds

@@ -46,6 +46,7 @@ class OptimisedBuild:
         self._slow_seconds: defaultdict[CaseId, float] = defaultdict(float)
         self._hung: dict[str, CaseId] = {}
         """By mutant, the suite of a likely hang, which is confirmed last."""
+        self._failed: set[tuple[str, tuple[CaseId, ...]]] = set()
         self._most_seconds = 0.0
         self.seconds = 0.0
         """How long the build took, or zero if there was none."""
@@ -57,6 +58,9 @@ class OptimisedBuild:
         is_busy, runnable = seen.evidence.stop in BUSY, self._suites.get(seen.suite)
         if seen.failed:
             self._hung.pop(seen.mutant, None)
+        # A first failure has to be seen with no optimisation. Its repeats need not be.
+        if seen.failed and (seen.mutant, seen.tests) not in self._failed:
+            self._failed.add((seen.mutant, seen.tests))
         # A property test that goes on for long has most often failed, and is shrinking its input.
         elif is_busy and runnable and runnable.shrinks and not seen.is_final:
             return
