@@ -44,10 +44,10 @@ class Repository:
         self.git("commit", "--allow-empty", "--message", message)
 
     def changed(self, diff, folder="."):
-        return changed_by_diff(diff, "pr.diff", self.root / folder)
+        return changed_by_diff(diff, "pr.diff", self.root / folder).added
 
     def since(self, ref, folder="."):
-        return changed_since(ref, self.root / folder)
+        return changed_since(ref, self.root / folder).added
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,11 @@
 import shutil
 
 import pytest
-from crates import Crate, manifest
+from crates import GAMMA, Crate, manifest
+from host import need
+
+from gamma_framework.ground.registry.plugins import Registry
+from gamma_framework.judging.process.containment import choose_containment
 
 REUSE = ("--incremental", "verdicts", "--mutators", "arith.add_to_sub,cond.always_true")
 LIB = """\
@@ -31,10 +35,16 @@ mod tests {
 }
 """
 FILES = {"src/lib.rs": LIB, "data.txt": "1", "README.md": "Text"}
+pytestmark = pytest.mark.usefixtures("seccomp")
 
 
 @pytest.fixture(scope="module")
-def first(shared_crate):
+def seccomp():
+    need("seccomp", "seccomp" in choose_containment(Registry({}), None)[2].files)
+
+
+@pytest.fixture(scope="module")
+def first(shared_crate, seccomp):
     subject = shared_crate(FILES)
     run = subject.run(*REUSE)
     return subject, run, (run.artifacts / "gamma-verdicts.bin").read_bytes()
@@ -60,7 +70,7 @@ def edited(subject, old, new, *args, **how):
 
 
 def test_with_no_change_nothing_is_built_or_launched(first, subject):
-    subject.write({"README.md": "Other text"})
+    subject.write({"README.md": "Other text", "data.txt": "2", ".DS_Store": "x"})
     run = edited(subject, "{ a + STEP }", "{\n    // Why.\n    a+STEP\n}")
     assert run.verdicts == first[1].verdicts
     assert (run.statistics["launches"], "Building" in run.stderr) == (0, False)
@@ -82,8 +92,8 @@ EVERY = {"documented", "next", "missed", "pick", "five"}
     [
         ("a + 2 }", "a + 2 * 1 }", {"missed"}, {}),
         # Only the mutant of `pick` runs this function.
-        ("{ a * 1 }", "{ a * 2 }", {"pick", "documented"}, {"pick": "killed"}),
-        ("{ 5 }", "{ 0 }", {"five", "documented"}, {}),
+        ("{ a * 1 }", "{ a * 2 }", {"pick"}, {"pick": "killed"}),
+        ("{ 5 }", "{ 0 }", {"five"}, {}),
         ("missed(4);", "assert_eq!(missed(4), 6);", {"missed"}, {"missed": "killed"}),
         ("assert_eq!(next(2), three());", "next(2);", {"next"}, {"next": "survived"}),
         ("#[test] fn steps() { assert_eq!(next(2), three()); }", "", set(), {"next": "uncovered"}),
@@ -118,7 +128,6 @@ def test_a_survivor_meets_only_the_new_test(subject):
 @pytest.mark.parametrize(
     ("files", "args", "env", "what"),
     [
-        ({"data.txt": "2"}, (), {}, "a manifest or data file"),
         (
             {"Cargo.toml": manifest(extra="[profile.test]\noverflow-checks = false")},
             (),
@@ -126,7 +135,7 @@ def test_a_survivor_meets_only_the_new_test(subject):
             "a manifest",
         ),
         ({}, ("--no-doctests",), {}, "the settings"),
-        ({}, (), {"RUST_MIN_STACK": "9999999"}, "the environment"),
+        ({}, (), {"RUSTDOCFLAGS": "--cfg=x"}, "the environment"),
     ],
 )
 def test_another_input_costs_every_verdict(subject, files, args, env, what):
@@ -144,7 +153,7 @@ def test_the_file_serves_a_checkout_at_another_path(first, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda b: b[:-9], lambda b: b.replace(b"verdicts 1", b"verdicts 2"), lambda _: b""]
+    "damage", [lambda b: b[:-9], lambda b: b.replace(b"verdicts 2", b"verdicts 3"), lambda _: b""]
 )
 def test_a_damaged_file_costs_only_time(first, subject, damage):
     (first[1].artifacts / "gamma-verdicts.bin").write_bytes(damage(first[2]))
@@ -250,3 +259,106 @@ def test_an_edit_of_a_function_that_a_pattern_needs_is_judged_again(crate):
     assert subject.run(*REUSE).outcomes("g", "arith.add_to_sub") == ["killed"]
     subject.write({"src/lib.rs": source.replace("{ 3 }", "{ 5 }")})
     assert subject.run(*REUSE).outcomes("g", "arith.add_to_sub") == ["survived"]
+
+
+ARITH = ("--incremental", "verdicts", "--mutators", "arith.add_to_sub", "--no-doctests")
+READERS = {
+    "src/lib.rs": """
+        pub fn by_file(a: u32) -> u32 { 9 + a }
+        pub fn by_folder(a: u32) -> u32 { 9 + a }
+        pub fn by_variable(a: u32) -> u32 { 9 + a }
+        pub fn by_shell(a: u32) -> u32 { 9 + a }
+        pub fn by_module(a: u32) -> u32 { 9 + a }
+        pub fn by_included(a: u32) -> u32 { 9 + a }
+        pub fn by_mock() -> u32 { 9 + now() }
+        pub fn steady(a: u32) -> u32 { 9 + a }
+        #[cfg(not(test))] fn now() -> u32 { 0 }
+        #[cfg(test)] fn now() -> u32 { 1 }
+        #[cfg(test)] fn check(f: fn(u32) -> u32, n: usize) { assert!(f(n as u32) >= 9) }
+        #[test] fn file() { check(by_file, std::fs::read("../beside/one.md").unwrap().len()) }
+        #[test] fn folder() { check(by_folder, std::fs::read_dir("cases").unwrap().count() - 1) }
+        #[test] fn variable() { check(by_variable, std::env::var(["SIZ", "E"].concat()).unwrap().len()) }
+        #[test] fn shell() {
+            let out = std::process::Command::new("sh").args(["-c", "printf %s $WORD"]).output();
+            check(by_shell, out.unwrap().stdout.len())
+        }
+        #[test] fn mock() { assert!(by_mock() >= 9) }
+        #[test] fn always() { check(steady, 1) }
+    """,
+    "tests/all.rs": '#[path = "suite/maths.rs"] mod maths;',
+    "tests/suite/maths.rs": "#[test] fn t() { assert!(subject::by_module(1) >= 9) }",
+    "tests/text.rs": '#[test] fn t() { assert!(subject::by_included(include_str!("n").len() as u32) >= 9) }',
+    "tests/n": "x",
+    "../beside/one.md": "x",
+    "cases/a": "",
+    "cases/b": "",
+}
+
+
+def test_a_kill_is_judged_again_when_anything_that_its_trial_read_or_ran_changes(crate):
+    subject = crate(READERS)
+    subject.env |= {"SIZE": "x", "WORD": "x"}
+    assert set(subject.run(*ARITH).outcomes()) == {"killed"}
+    (subject.root / "cases/b").unlink()
+    subject.env |= {"SIZE": "", "WORD": "", "UNREAD": "x"}
+    subject.write(
+        {
+            "../beside/one.md": "",
+            "tests/n": "",
+            "tests/suite/maths.rs": READERS["tests/suite/maths.rs"].replace("(1)", "(0)"),
+            "src/lib.rs": READERS["src/lib.rs"].replace("u32 { 1 }", "u32 { 0 }"),
+        }
+    )
+    run = subject.run(*ARITH)
+    assert [m["itemPath"] for m in run.mutants if m["outcome"] != "survived"] == ["steady"]
+    assert "reusedFrom" in run.where("steady")[0]
+    # The other verdicts still hold, but a test that fails must not go unseen.
+    (subject.root / "../beside/one.md").unlink()
+    subject.gamma("run", *ARITH, status=3)
+
+
+def test_what_a_build_script_or_a_proc_macro_runs_and_reads_counts(crate):
+    macro = """
+        #[proc_macro]
+        pub fn size(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+            let length = std::fs::read("for-macro").unwrap().len();
+            (length * helper::factor()).to_string().parse().unwrap()
+        }
+    """
+    files = {
+        "Cargo.toml": manifest(extra='[dependencies]\nmacros.path = "macros"\n[workspace]'),
+        "src/lib.rs": """
+            pub fn f(a: usize) -> usize { 9 + a }
+            #[test] fn t() { assert!(f(macros::size!() * env!("N").len()) >= 9) }
+        """,
+        "build.rs": 'fn main() { println!("cargo:rustc-env=N={}", std::fs::read_to_string("for-script").unwrap()) }',
+        "macros/Cargo.toml": manifest(
+            "macros", extra='[lib]\nproc-macro = true\n[dependencies]\nhelper.path = "../helper"'
+        ),
+        "macros/src/lib.rs": macro,
+        "helper/Cargo.toml": manifest("helper"),
+        "helper/src/lib.rs": "pub fn factor() -> usize { 1 }",
+        "for-macro": "x",
+        "for-script": "x",
+    }
+    subject = crate(files)
+    assert subject.run(*ARITH).outcomes("f") == ["killed"]
+    stored = (path := subject.root / "target/cargo-gamma/gamma-verdicts.bin").read_bytes()
+    for name, text in (
+        ("for-macro", ""),
+        ("for-script", ""),
+        ("helper/src/lib.rs", "pub fn factor() -> usize { 0 }"),
+    ):
+        subject.write({**files, name: text})
+        path.write_bytes(stored)
+        run = subject.run(*ARITH)
+        assert run.outcomes("f") == ["survived"]
+        assert f"after a change to the file {name}" in run.stderr
+
+
+def test_a_run_that_its_budget_ends_before_the_build_loses_no_kill(first, subject):
+    subject.write({"src/lib.rs": LIB + "#[test] fn appended() { rare(1); }"})
+    subject.command(*GAMMA, "run", *REUSE, "--time-budget=0.01s")
+    kills = [m for m in subject.run(*REUSE).mutants if m["outcome"] == "killed"]
+    assert len(kills) == first[1].outcomes().count("killed")
+    assert all("reusedFrom" in mutant for mutant in kills)

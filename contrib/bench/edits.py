@@ -96,6 +96,12 @@ class Editor:
             for path, start, node in self._tests()
         )
 
+    def appended_test(self) -> Change:
+        """A copy of a test, at the end of its module."""
+        path, _, node = self.chance.choice(list(self._tests()))
+        end = max(part.end for part in node.parent.named) if node.parent else node.end
+        return path, end, end, f"\n#[test] fn appended() {node['body'].text}\n".encode()
+
     def _appended(self, text: str) -> Change | None:
         name = f"Added{self.chance.randrange(10**6)}"
         paths = [self.root / file for file in sorted(self.report["files"])]
@@ -140,7 +146,23 @@ class Editor:
         return (path, *found.span(1), b"%d" % (int(found[1]) + 1)) if found else None
 
     def data_file(self) -> Change | None:
-        return self.root / "data.txt", 0, 0, b"x"
+        """Takes a line out of a file beside the tests, or else adds a file."""
+        files = (p for name in ("tests", "testdata") for p in sorted((self.root / name).rglob("*")))
+        return self._pick(
+            (path, *line.span(), b"")
+            for path in files
+            if path.is_file() and path.suffix != ".rs"
+            for line in re.finditer(rb".+\n", path.read_bytes())
+        ) or (self.root / "data.txt", 0, 0, b"x")
+
+    def example(self) -> Change | None:
+        """A test may run an example."""
+        paths = sorted(self.root.glob("examples/*.rs"))
+        bodies = ((p, n.get("body")) for p in paths for n in parse_source(p.read_bytes()).named)
+        text = b" let _edited = %du8;" % self.chance.randrange(256)
+        return self._pick(
+            (p, b.start + 1, b.start + 1, text) for p, b in bodies if b and b.type == "block"
+        )
 
     def comment(self) -> Change | None:
         nodes = self._nodes("let_declaration", in_tests=self.chance.random() < 0.5)
@@ -160,7 +182,7 @@ KINDS: Sequence[Kind] = (
     *(Editor.macro, Editor.layout, Editor.behaviour, Editor.impl),
     *(Editor.new_function, Editor.profile, Editor.weaker_test, Editor.dependency),
     *(Editor.behaviour, Editor.data_file, Editor.deleted_test, Editor.unreached_code),
-    Editor.behaviour,
+    *(Editor.behaviour, Editor.example),
 )
 
 

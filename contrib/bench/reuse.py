@@ -111,10 +111,13 @@ def describe(step: Step) -> str:
 
 
 def costs(campaigns: Campaigns, rounds: int, seed: int) -> str:
-    """With no change, and after each of some edits to one function."""
+    """With no change, with a new test, and after each of some edits to one function."""
     cold, seconds = campaigns.first()
     unchanged, again = campaigns.first()
-    report, chance, shares = unchanged, random.Random(seed), []
+    chance, shares = random.Random(seed), []
+    edits.apply(edits.Editor(campaigns.copy.root, unchanged, chance).appended_test())
+    report, with_test = campaigns.first()
+    kills = [m["gamma"] for m in _mutants(report).values() if m["gamma"]["outcome"] == "killed"]
     for _ in range(rounds):
         if change := edits.Editor(campaigns.copy.root, report, chance).statement():
             edits.apply(change)
@@ -123,7 +126,9 @@ def costs(campaigns: Campaigns, rounds: int, seed: int) -> str:
     sweeps = ", ".join(f"{share:.0%}" for share in shares)
     return (
         f"cold {seconds:.1f} s; no change {again:.1f} s ({again / seconds:.1%}), "
-        f"{unchanged['gamma']['statistics']['launches']} launches; sweep after an edit: median "
+        f"{unchanged['gamma']['statistics']['launches']} launches; a new test {with_test:.1f} s "
+        f"({with_test / seconds:.1%}), {sum('reusedFrom' in kill for kill in kills)} of "
+        f"{len(kills)} kills reused; sweep after an edit: median "
         f"{median(shares or [0]):.0%} of the cold {_sweep(cold):.1f} s ({sweeps})"
     )
 

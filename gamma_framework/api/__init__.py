@@ -76,6 +76,8 @@ from gamma_framework.ground.model.mutant import (
     MutantKind,
     SkippedCode,
     Suppression,
+    id_in_other_build,
+    skipped_by_all,
 )
 from gamma_framework.ground.model.project import Dependency, Package, Project, Target
 from gamma_framework.ground.model.report import (
@@ -87,6 +89,7 @@ from gamma_framework.ground.model.report import (
     Slice,
     Stamp,
     Statistics,
+    UndoneChange,
 )
 from gamma_framework.ground.model.score import Score, percent
 from gamma_framework.ground.model.suite import Binary, CaseId, Facts, Resource, Suite
@@ -104,8 +107,8 @@ from gamma_framework.ground.model.trial import (
     Trial,
     Usage,
 )
-from gamma_framework.ground.model.verdict import Effects, Outcome, Result, Verdict
-from gamma_framework.ground.model.writes import WritePolicy, Writes
+from gamma_framework.ground.model.verdict import Effects, Outcome, Result, Verdict, across_builds
+from gamma_framework.ground.model.writes import ReadKind, WritePolicy, Writes
 from gamma_framework.ground.syntax.expressions import (
     Literal,
     gives_value,
@@ -192,6 +195,7 @@ __all__ = [
     "Proof",
     "Prover",
     "Purpose",
+    "ReadKind",
     "Recorder",
     "Rejudged",
     "Relayed",
@@ -225,6 +229,7 @@ __all__ = [
     "Tree",
     "Trial",
     "Type",
+    "UndoneChange",
     "Usage",
     "UsageError",
     "Verdict",
@@ -233,6 +238,7 @@ __all__ = [
     "Workbench",
     "WritePolicy",
     "Writes",
+    "across_builds",
     "check_range",
     "counted",
     "delete",
@@ -241,6 +247,7 @@ __all__ = [
     "find_finding",
     "finding_id",
     "gives_value",
+    "id_in_other_build",
     "is_finding_id",
     "is_returned",
     "literal",
@@ -257,6 +264,7 @@ __all__ = [
     "printable",
     "replace",
     "requested_thread_limit",
+    "skipped_by_all",
     "stepped",
     "structure",
     "swap_operator",

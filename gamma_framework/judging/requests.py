@@ -63,8 +63,7 @@ class Request:
             self.purpose,
             self.leads and not self.conditions.is_reset,
             self.traced,
-            # What the trials before it ran is not recorded.
-            0 if carries_on else self.function_count,
+            self.function_count,
             statics=runnable.statics,
         )
 

@@ -40,7 +40,16 @@ def with_findings(report: Report, analyses: Mapping[str, Analysis]) -> Report:
             test = claim.test if claim.test in report.tests else None
             findings.append(evolve(claim, mutants=own, weight=round(weight, 3), test=test))
     findings += _by_function(left.values())
-    findings.sort(key=lambda f: (f.minor, -f.weight, f.id))
+    if old := {r.mutant.id for r in report.results if r.verdict.inherited}:
+        findings = [
+            evolve(
+                f,
+                mutants=tuple(sorted(f.mutants, key=old.__contains__)),
+                inherited=old >= {*f.mutants},
+            )
+            for f in findings
+        ]
+    findings.sort(key=lambda f: (f.inherited, f.minor, -f.weight, f.id))
     return evolve(
         report,
         findings=tuple(_with_unique_ids(findings)),

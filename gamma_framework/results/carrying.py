@@ -42,6 +42,7 @@ def on_present_source(
         sources=kept | texts,
         logic_lines={f: count for f, count in report.logic_lines.items() if f not in changed},
         unmutated=tuple(code for code in report.unmutated if code.file not in changed),
+        uncompiled=tuple(code for code in report.uncompiled if code.file not in changed),
     )
 
 

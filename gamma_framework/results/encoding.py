@@ -85,6 +85,9 @@ def encode_report(report: Report) -> bytes:
             "logicLines": report.logic_lines,
             "unmutated": list(map(asdict, report.unmutated)),
             "kinds": report.kinds,
+            "features": report.features,
+            "uncompiled": list(map(asdict, report.uncompiled)),
+            "undone": list(map(asdict, report.undone)),
             "estimate": _estimate(report),
             "findings": [_finding(finding, report) for finding in report.findings],
         },
@@ -155,6 +158,7 @@ def _mutant(result: Result, test_ids: Mapping[CaseId, str]) -> dict[str, Any]:
             **({} if mutant.kind is MutantKind.FUNCTION else {"kind": mutant.kind}),
             **({} if verdict.infected is None else {"infected": verdict.infected}),
             **({"reusedFrom": verdict.reused_from} if verdict.reused_from else {}),
+            **({"inherited": True} if verdict.inherited else {}),
             **_effects(verdict.effects),
         },
     }

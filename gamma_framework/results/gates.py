@@ -34,6 +34,7 @@ class Gates:
     max_new_survivors: int | None = None
     max_drop: float | None = None
     """In points of the effective score."""
+    fail_on_untested_changes: bool = False
     whole: bool = False
     """Whether a report of one shard fails. A campaign is gated on the slice that it was given."""
 
@@ -49,22 +50,31 @@ def enforce(report: Report, gates: Gates | Control) -> None:
     """Raises one error that names all that failed."""
     if isinstance(gates, Control):
         gates = Gates(
-            gates.min_score, max_flaky=gates.max_flaky, fail_on_survivors=gates.fail_on_survivors
+            gates.min_score,
+            max_flaky=gates.max_flaky,
+            fail_on_survivors=gates.fail_on_survivors,
+            # A configuration that sets these also serves runs with no diff.
+            max_new_survivors=gates.max_new_survivors if report.diffed else None,
+            fail_on_untested_changes=gates.fail_on_untested_changes and report.diffed,
         )
     outside_build = report.diffed and all(r.verdict.reason == CFG_IS_FALSE for r in report.results)
     unreadable = [f"{code.place}: {code.reason}" for code in report.skipped if code.unreadable]
     if unreadable and evolve(gates, whole=False) != Gates():
         raise GateError(
-            "no gate can pass, because Gamma cannot read some of the changed code",
+            "no gate can pass, because Gamma could not read or judge some of the changed code",
             detail="\n".join(map(printable, unreadable)),
-            help="leave the file out with `--exclude-file`, and please report the code",
+            help="`--exclude-file` leaves a file out, and `--feature-set` chooses the builds",
         )
-    if outside_build and not (report.ledger and report.ledger.missing_inputs):
-        return
-    broken = list(_expectations(report))
-    doubts = [*_doubts(report, gates.whole), *_baseline_doubts(report, gates.baseline)]
-    # A figure from part of the population is not worth comparing with a limit.
-    failures = [*broken, *(doubts or [*_limits(report, gates), *_regressions(report, gates)])]
+    failures = broken = list(_expectations(report))
+    if not outside_build or (report.ledger and report.ledger.missing_inputs):
+        doubts = [*_doubts(report, gates.whole), *_baseline_doubts(report, gates.baseline)]
+        # A figure from part of the population is not worth comparing with a limit.
+        failures = [*broken, *(doubts or [*_limits(report, gates), *_regressions(report, gates)])]
+    if gates.fail_on_untested_changes and (untested := report.untested_changes):
+        message = (
+            f"{counted(len(untested), 'untested change')}, and `--fail-on-untested-changes` is set"
+        )
+        failures = [*failures, _Failure(message, [change.place for change in untested[:_NAMED]])]
     if not failures:
         return
     kind = GateError if broken or gates != Gates() else CampaignError
@@ -164,6 +174,8 @@ def _limits(report: Report, gates: Gates) -> Iterator[_Failure]:
 
 def _regressions(report: Report, gates: Gates) -> Iterator[_Failure]:
     if (baseline := gates.baseline) is None:
+        new = [r for r in report.results if _may_survive(r) and not r.verdict.inherited]
+        yield from _budget(new, "new survivor", "--max-new-survivors", gates.max_new_survivors)
         return
     left_out = _unjudged_ids(baseline) & _unjudged_ids(report) | _beyond(baseline, report)
     earlier = [result.verdict for result in baseline.results if result.mutant.id not in left_out]

@@ -15,7 +15,8 @@ _MOST_SELECTIONS = 5
 
 def overlaid(whole: Report, run: Report) -> Report:
     """The two have the same text for each file that they share. The result has no findings."""
-    results = {result.mutant.id: result for result in whole.results}
+    # What an earlier diff inherited says nothing about this run.
+    results = {r.mutant.id: _not_inherited(r) if r.verdict.inherited else r for r in whole.results}
     # An edit that two mutators share has another id in a run that selects only one of them.
     ids = {_edit(result.mutant): result.mutant.id for result in whole.results}
     for new in run.results:
@@ -48,8 +49,13 @@ def overlaid(whole: Report, run: Report) -> Report:
             *whole.unmutated,
             *(c for c in run.unmutated if c.file not in whole.logic_lines),
         ),
+        uncompiled=whole.uncompiled,
         kinds=tuple(kind for kind in whole.kinds if kind in run.kinds),
     )
+
+
+def _not_inherited(result: Result) -> Result:
+    return Result(result.mutant, evolve(result.verdict, inherited=False))
 
 
 def _edit(mutant: Mutant) -> tuple[object, ...]:

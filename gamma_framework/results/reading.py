@@ -190,8 +190,8 @@ def _check_report(report: Report) -> None:
             raise DamageError("gamma", f"there is no shard {index} of {count}")
     for statistics in (report.statistics, *(run.statistics for run in ledger.runs)):
         structure(list(statistics.spent), tuple[Outcome, ...], "gamma.statistics.spent")
-    for key, listed in (("skipped", report.skipped), ("unmutated", report.unmutated)):
-        if not all(code.lines for code in listed):
+    for key in ("skipped", "unmutated", "uncompiled"):
+        if not all(code.lines for code in getattr(report, key)):
             raise DamageError(f"gamma.{key}", "`lines` is empty")
 
 
@@ -266,6 +266,8 @@ def _verdict(entry: _MutantEntry, cases: Mapping[str, CaseId], place: str) -> Ve
     verdict = Verdict(outcome, entry.status_reason, killers, covering, infected)
     if (when := entry.gamma.get("reusedFrom")) is not None:
         verdict = evolve(verdict, reused_from=structure(when, int, f"{place}.gamma.reusedFrom"))
+    if (inherited := entry.gamma.get("inherited")) is not None:
+        verdict = evolve(verdict, inherited=structure(inherited, bool, f"{place}.gamma.inherited"))
     if (effects := entry.gamma.get("effects")) is None:
         return verdict
     return evolve(verdict, effects=structure(effects, Effects, f"{place}.gamma.effects"))

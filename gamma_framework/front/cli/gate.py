@@ -30,11 +30,15 @@ def gate(
     ] = None,
     baseline: Annotated[Path | None, Parameter(help="An earlier report to compare with.")] = None,
     max_new_survivors: Annotated[
-        int | None, Parameter(help="Fail if more than this many did not survive in the baseline.")
+        int | None,
+        Parameter(help="Fail if more than this many are new since the baseline, or in a diff."),
     ] = None,
     max_drop: Annotated[
         float | None, Parameter(help="Fail if the effective score fell by more points than this.")
     ] = None,
+    fail_on_untested_changes: Annotated[
+        bool, Parameter(help="Fail if no test tells some changed code from the old.")
+    ] = False,
 ) -> None:
     """Hold a saved report to limits. An incomplete report fails."""
     from gamma_framework.results.gates import Gates, enforce, survivors
@@ -45,11 +49,15 @@ def gate(
         max_survivors=max_survivors, max_flaky=max_flaky, max_new_survivors=max_new_survivors
     )
     compares = max_new_survivors is not None or max_drop is not None
-    if compares and baseline is None:
-        raise UsageError("`--max-new-survivors` and `--max-drop` need `--baseline REPORT`")
+    if max_drop is not None and baseline is None:
+        raise UsageError("`--max-drop` needs `--baseline REPORT`")
     if baseline and not compares:
         raise UsageError("`--baseline` needs `--max-new-survivors` or `--max-drop`")
     found = read_report(report)
+    if max_new_survivors is not None and not (baseline or found.diffed):
+        raise UsageError("`--max-new-survivors` needs `--baseline REPORT`, or the report of a diff")
+    if fail_on_untested_changes and not found.diffed:
+        raise UsageError("`--fail-on-untested-changes` needs the report of a diff")
     gates = Gates(
         min_score=min_score,
         min_tested=min_tested,
@@ -58,6 +66,7 @@ def gate(
         baseline=read_report(baseline) if baseline else None,
         max_new_survivors=max_new_survivors,
         max_drop=max_drop,
+        fail_on_untested_changes=fail_on_untested_changes,
         whole=True,
     )
     print_lines(f"Skipped: {code.place}: {code.reason}" for code in found.skipped)

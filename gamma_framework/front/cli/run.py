@@ -15,6 +15,7 @@ from gamma_framework.ground.settings.entries import ENTRIES
 from gamma_framework.ground.settings.options import Settings
 from gamma_framework.rust.cargo.toolchain import Toolchain, find_toolchain
 
+_FOR_DIFFS = {"max_new_survivors", "fail_on_untested_changes"}
 _LIVE = ("control", "source", "output", "cache", "dir", "manifest_path", "sinks", "no_relaunch")
 
 
@@ -37,6 +38,11 @@ def run(*, flags: Flags) -> None:
     _warn_of_foreign_configs(flags, project.root)
     if settings.control.dry_run and "update_hints" in flags:
         raise UsageError("`--update-hints` and `--dry-run` contradict each other")
+    has_diff = settings.select.since is not None or settings.select.in_diff is not None
+    for name in (
+        flags.keys() & _FOR_DIFFS if not (has_diff or settings.control.resume_testing) else ()
+    ):
+        raise UsageError(f"`{ENTRIES[name].flag}` needs `--since` or `--in-diff`")
     if settings.control.resume_testing:
         if settings.control.dry_run:
             raise UsageError("`--resume-testing` and `--dry-run` contradict each other")

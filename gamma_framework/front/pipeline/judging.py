@@ -35,6 +35,7 @@ from gamma_framework.rust.builds.optimised import OptimisedBuild
 from gamma_framework.rust.builds.plain import PlainBuilds
 from gamma_framework.rust.instrument.builder import Builder
 from gamma_framework.rust.plan.checkpoint import Checkpoint
+from gamma_framework.rust.reuse.source_index import MARKER_COUNT
 from gamma_framework.rust.reuse.sweep_reuse import SweepReuse
 from gamma_framework.rust.reuse.verdict_reuse import VerdictReuse
 
@@ -55,7 +56,7 @@ class JudgingTools:
     """A resumed campaign asks Cargo only if something has to be built."""
     killer_hints: KillerHints
     emit: Listener
-    preview: Preview
+    preview: Preview | None = None
     time_budget: TimeBudget | None = None
     reuse: VerdictReuse | None = None
     may_optimise: bool = False
@@ -76,10 +77,11 @@ def judge_plan(checkpoint: Checkpoint, tools: JudgingTools) -> StageResults:
         try:
             with judging.plain.closing():
                 judging.run()
-            tools.preview.stop()
+            if tools.preview:
+                tools.preview.stop()
         except KeyboardInterrupt:
             is_stopped = True
-    if is_stopped:
+    if is_stopped and tools.preview:
         with contextlib.suppress(KeyboardInterrupt):
             tools.preview.stop()
     if is_stopped or (tools.time_budget and tools.time_budget.is_over):
@@ -98,7 +100,7 @@ class _PlanJudging:
         self._file, self._share_begun = checkpoint.file, 0.0
         self._remote = runners.executor if isinstance(runners.executor, RemoteExecutor) else None
         self._reuse = SweepReuse(tools.reuse, plan, ledger) if tools.reuse else None
-        functions = self._reuse.function_count if self._reuse else 0
+        functions = MARKER_COUNT if self._reuse else 0
         self._setting = TrialSetting(ledger, runners.budgets, functions, not tools.time_budget)
         self._spent = TimeSpent(plan.tests.baseline)
         self._guard_used = 0.0
@@ -197,7 +199,7 @@ class _PlanJudging:
     def _tick(self) -> None:
         self._file.flush(if_due=True)
         # Until the last set of packages, another test may yet kill any survivor.
-        if not self._plan.scope.later_package_sets:
+        if self._tools.preview and not self._plan.scope.later_package_sets:
             self._tools.preview.update(self._plan, self._found, self._share_begun)
 
     def _plan_of(self, name: str) -> MutantPlan:

@@ -8,7 +8,7 @@ from attrs import evolve
 from gamma_framework.front.pipeline.past_runs import PastRuns
 from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.events import Caution, Listener, Status
-from gamma_framework.ground.model.mutant import Population
+from gamma_framework.ground.model.mutant import UNDO, Population
 from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.model.text import counted
 from gamma_framework.ground.model.verdict import Outcome
@@ -21,8 +21,10 @@ from gamma_framework.rust.plan.checkpoint import discard_checkpoint
 
 
 def announce(population: Population, select: Select, emit: Listener) -> None:
-    found, files = len(population.mutants), len(population.files)
-    emit(Status("Found", f"{counted(found, 'mutant')} in {counted(files, 'file')}"))
+    undone = sum(mutant.mutator == UNDO for mutant in population.mutants)
+    found, files = len(population.mutants) - undone, len(population.files)
+    more = f", and {counted(undone, 'change')} to undo" if undone else ""
+    emit(Status("Found", f"{counted(found, 'mutant')} in {counted(files, 'file')}{more}"))
     for note in population.notes:
         emit(Caution(note))
     if not found and select.only_survivors and select.since is None and select.in_diff is None:

@@ -7,15 +7,16 @@ from pathlib import Path
 
 from attrs import evolve
 
-from gamma_framework.front.pipeline.campaign import build_and_measure
 from gamma_framework.front.pipeline.judging import JudgingTools
 from gamma_framework.front.pipeline.package_sets import judge_package_sets
 from gamma_framework.front.pipeline.past_runs import PastRuns
+from gamma_framework.front.pipeline.preparing import build_and_measure
 from gamma_framework.front.pipeline.preview import Preview
 from gamma_framework.front.pipeline.publishing import analyse, publish_and_gate
 from gamma_framework.front.pipeline.stopping import time_budget_of, until_stopped
 from gamma_framework.front.pipeline.stopwatch import Stopwatch
 from gamma_framework.front.pipeline.whole_project import WholeProject
+from gamma_framework.ground.model.errors import UsageError
 from gamma_framework.ground.model.events import Status
 from gamma_framework.ground.model.mutant import Mutant, Population
 from gamma_framework.ground.model.project import Project
@@ -53,6 +54,11 @@ def resume_campaign(project: Project, given: Settings) -> None:
         )
         checkpoint = stored.reopen(runners.harnesses, emit)
         plan, sources = checkpoint.plan, checkpoint.plan.description.sources
+        if plan.description.has_other_builds:
+            raise UsageError(
+                "a campaign with several sets of features cannot be resumed",
+                help="start again with `gamma run`; `--incremental verdicts` keeps what is judged",
+            )
         past_runs = PastRuns(project.root, cache, given, _stored_origin(plan), emit)
         publisher.set_aside_last_reports()
         guarded = plan.guards.activations.keys()
@@ -80,10 +86,9 @@ def resume_campaign(project: Project, given: Settings) -> None:
         tools = JudgingTools(runners, builder, past_runs.killer_hints(), emit, preview, budget)
         judge = functools.partial(judge_package_sets, checkpoint, prepare, tools)
         judged = until_stopped(judge, plan, runners, budget)
-        report = make_report(
-            plan.description, plan.mutants, stopwatch.timed(judged.results), given.control.min_score
-        )
-        report = analyse(evolve(report, estimate=judged.estimate), project.root, registry)
+        results, least = stopwatch.timed(judged.results), given.control.min_score
+        report = make_report(plan.description, plan.mutants, results, least, judged.estimate)
+        report = analyse(report, project.root, registry)
         publish = WholeProject(project, settings, publisher, plan.description.narrow).publish
         publish_and_gate(report, publish, past_runs, given.control, cache, judged.is_interrupted)
 

@@ -2,14 +2,16 @@
 
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import psutil
 from attrs import evolve, frozen
 
 from gamma_framework.front.pipeline.judging import Stopped
+from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.report import Estimate
 from gamma_framework.ground.model.results import StageResults
+from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.ground.model.without_tests import INTERRUPTED, OUT_OF_TIME, before_running
 from gamma_framework.ground.settings.options import Control, seconds_of
 from gamma_framework.judging.runners import Runners
@@ -26,6 +28,10 @@ class Judgement:
     """With a verdict for every mutant, if only `pending`."""
     estimate: Estimate | None = None
     is_interrupted: bool = False
+
+    @property
+    def is_stopped(self) -> bool:
+        return bool(self.is_interrupted or self.estimate)
 
 
 def time_budget_of(control: Control) -> TimeBudget | None:
@@ -50,12 +56,19 @@ def until_stopped(
         results = stop.results if isinstance(stop, Stopped) else plan.known
     spent = budget if budget and budget.is_over else None
     waiting = OUT_OF_TIME if spent else INTERRUPTED
-    verdicts = {
-        m.id: before_running(m.suppression) if m.suppression else waiting for m in plan.mutants
-    }
-    results = evolve(results, verdicts={**verdicts, **results.verdicts})
+    results = evolve(results, verdicts={**_all(plan.mutants, waiting), **results.verdicts})
     if spent and waiting in results.verdicts.values():
         return Judgement(
             results, spent.estimate(results.verdicts, not plan.scope.later_package_sets)
         )
     return Judgement(results, is_interrupted=not spent)
+
+
+def not_begun(mutants: Sequence[Mutant], stopped: Judgement) -> Judgement:
+    """For the mutants of a build that was to come after the one that was `stopped`."""
+    waiting = INTERRUPTED if stopped.is_interrupted else OUT_OF_TIME
+    return evolve(stopped, results=StageResults(_all(mutants, waiting)))
+
+
+def _all(mutants: Sequence[Mutant], waiting: Verdict) -> dict[str, Verdict]:
+    return {m.id: before_running(m.suppression) if m.suppression else waiting for m in mutants}

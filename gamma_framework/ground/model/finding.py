@@ -41,6 +41,8 @@ class Finding:
     """Whether it is seldom worth a test. Such findings come last, and are folded away."""
     weight: float = 1.0
     """A heavier finding comes first. One mutant of a real gap weighs about 1."""
+    inherited: bool = False
+    """Whether all its mutants are. Gamma sets this, and puts such findings after the new ones."""
 
 
 def finding_id(*parts: str) -> str:

@@ -1,13 +1,16 @@
 """A mutant, and the population of them that discovery finds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 
 from attrs import Factory, evolve, frozen
 
-from gamma_framework.ground.model.text import Position, Span, brief
+from gamma_framework.ground.model.text import Position, Span, brief, line_ranges
 
 ID_SCHEME = "gamma-blake3-1"
+UNDO = "change.undo"
+"""In place of a mutator's name, for an edit that undoes a part of a diff."""
+_FEW_LINES = 3
 
 
 class MutantKind(StrEnum):
@@ -26,6 +29,8 @@ class Confidence(StrEnum):
     """How sure a mutator is that its edit compiles."""
 
     PROVEN = "proven"
+    UNCHECKED = "unchecked"
+    """Only the compiler can tell, so `@default` takes it only where a diff or an id selects it."""
     OPTIMISTIC = "optimistic"
     STATED = "stated"
 
@@ -97,8 +102,19 @@ class Mutant:
         mark = f" [suppressed: {self.suppression.channel}]" if self.suppression else ""
         return f"{self.place}: {self.item_path}: {self.change} [{self.mutator}]{mark}"
 
+    @property
+    def is_between_items(self) -> bool:
+        """Whether it undoes a change outside all functions and constants, where no guard can go."""
+        return self.mutator == UNDO and not self.item_path
+
     def apply(self, source: bytes) -> bytes:
         return source[: self.span.start] + self.replacement.encode() + source[self.span.end :]
+
+
+def lines_changed_by(mutants: Iterable[Mutant]) -> set[int]:
+    """Of mutants of one file. One that replaces many lines says little about any but the first."""
+    spans = (range(mutant.start.line, mutant.end.line + 1) for mutant in mutants)
+    return {line for span in spans for line in (span if len(span) <= _FEW_LINES else span[:1])}
 
 
 @frozen
@@ -119,11 +135,15 @@ class SkippedCode:
     """The first and the last line of each range."""
     reason: str
     unreadable: bool = False
-    """Whether Gamma failed to read them. No gate passes on a diff that has such lines."""
+    """Whether Gamma failed to read or build them. No gate passes on a diff that has such lines."""
 
     @property
     def count(self) -> int:
         return sum(last - first + 1 for first, last in self.lines)
+
+    @property
+    def numbers(self) -> set[int]:
+        return {number for first, last in self.lines for number in range(first, last + 1)}
 
     @property
     def all_lines(self) -> str:
@@ -133,6 +153,20 @@ class SkippedCode:
     def place(self) -> str:
         shown = evolve(self, lines=self.lines[:5]).all_lines
         return f"{self.file}:{shown}" + ", ..." * (len(self.lines) > 5)
+
+
+def skipped_by_all(builds: Sequence[Iterable[SkippedCode]]) -> Iterator[SkippedCode]:
+    """The lines that each of some builds of one source skipped, with the first one's reasons."""
+    first, *others = builds
+    elsewhere = [{(code.file, n) for code in own for n in code.numbers} for own in others]
+    for code in first:
+        if lines := [n for n in code.numbers if all((code.file, n) in own for own in elsewhere)]:
+            yield evolve(code, lines=line_ranges(lines))
+
+
+def id_in_other_build(mutant: Mutant) -> str:
+    """For the second of two functions with one name, of which each build has only one."""
+    return f"{mutant.id}-{mutant.start.line}"
 
 
 @frozen
@@ -152,5 +186,8 @@ class Population:
     """If a run picks single mutants: those, with at least all the others in their functions."""
     skipped: tuple[SkippedCode, ...] = ()
     logic_lines: Mapping[str, int] = Factory(dict)
-    """As in `Report`, like the next."""
+    """As in `Report`, like the next two."""
     unmutated: tuple[SkippedCode, ...] = ()
+    uncompiled: tuple[SkippedCode, ...] = ()
+    changed_logic: tuple[SkippedCode, ...] = ()
+    """Each line of logic that a diff changes, with the reason that holds if it gets no verdict."""

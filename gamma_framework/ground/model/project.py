@@ -30,6 +30,11 @@ class Target:
         """Whether this is code that the package ships, and so code to mutate."""
         return self.is_library or self.kind == "bin"
 
+    @property
+    def is_mutable(self) -> bool:
+        """Whether a diff that changes it has mutants."""
+        return self.is_product or self.kind == "custom-build"
+
 
 @frozen
 class Dependency:

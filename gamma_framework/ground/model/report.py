@@ -10,6 +10,7 @@ from gamma_framework.ground.model.finding import CasePlace, Finding
 from gamma_framework.ground.model.mutant import ID_SCHEME, MutantKind, SkippedCode
 from gamma_framework.ground.model.score import Score
 from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.text import counted
 from gamma_framework.ground.model.verdict import Outcome, Result
 
 _NAMED = 10
@@ -73,6 +74,8 @@ class Stamp:
 
     seen: int
     judged: int | None
+    features: tuple[str, ...] = ()
+    """Those of the report that gave the verdict."""
 
 
 @frozen
@@ -138,6 +141,38 @@ class Estimate:
 
 
 @frozen
+class UndoneChange:
+    """A part of a diff that was undone to see if a test fails. It is in no score."""
+
+    file: str
+    line: int
+    item: str
+    """The path of its function or constant, if it is in one."""
+    new: str
+    """The lines that the change has there. The first is at `line`."""
+    old: str
+    outcome: Outcome
+    killer: str = ""
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    @property
+    def finding(self) -> str:
+        """What to say of it, if it is untested."""
+        where = f"in `{self.item}`: " if self.item else ""
+        if self.outcome.undetected:
+            return f"{where}no test tells the old code from the new"
+        return f"{where}it is not known whether a test tells the old code from the new"
+
+    @property
+    def is_untested(self) -> bool:
+        """Whether no test is known to tell the old code from the new. A hang does tell."""
+        return self.outcome not in (Outcome.KILLED, Outcome.TIMEOUT, Outcome.OUTOFMEM)
+
+
+@frozen
 class Report:
     """Every mutant's verdict, with the source files by path."""
 
@@ -181,6 +216,11 @@ class Report:
     """In rank order. Each undetected mutant is in exactly one."""
     test_places: Mapping[CaseId, CasePlace] = Factory(dict)
     """For the tests that were found in the source."""
+    features: tuple[str, ...] = ()
+    """For each build, Cargo's options for its features. Early reports have none."""
+    uncompiled: tuple[SkippedCode, ...] = ()
+    """The shipped code that each build left out, in the files that were read whole."""
+    undone: tuple[UndoneChange, ...] = ()
 
     def members(self) -> dict[str, list[Result]]:
         """By the id of each finding, the results of its mutants, in the finding's order."""
@@ -203,6 +243,27 @@ class Report:
         ends = self.estimate.fewest_killed, self.estimate.most_killed + others
         low, high = (Fraction(100 * (score.killed + more), total) for more in ends)
         return low, high
+
+    @property
+    def untested_changes(self) -> list[UndoneChange]:
+        return [change for change in self.undone if change.is_untested]
+
+    @property
+    def gaps_of_change(self) -> str:
+        """For a diff, such as `2 new survivors, 1 inherited`. It is empty if there are none."""
+        missed = [r.verdict.inherited for r in self.results if r.verdict.outcome.undetected]
+        parts = [counted(missed.count(False), "new survivor")] if missed else []
+        parts += [f"{sum(missed):,} inherited"] if any(missed) else []
+        if untested := len(self.untested_changes):
+            parts.append(counted(untested, "untested change"))
+        return ", ".join(parts)
+
+    @property
+    def uncompiled_code(self) -> str:
+        """How much is in `uncompiled`, in words."""
+        lines, files = sum(c.count for c in self.uncompiled), {c.file for c in self.uncompiled}
+        where = f"{counted(lines, 'line')} in {counted(len(files), 'file')}"
+        return f"{where}, for other features or platforms, in no score"
 
     @property
     def score(self) -> Score:

@@ -34,6 +34,14 @@ class RunDescription:
     """By package, a note to add if it has undetected mutants."""
     narrow: bool = True
     """Whether it adds to the results of earlier runs, instead of replacing them."""
+    features: tuple[str, ...] = ()
+    uncompiled: tuple[SkippedCode, ...] = ()
+    changed_logic: tuple[SkippedCode, ...] = ()
+    """As in `Population`."""
+    killed_before: frozenset[str] = frozenset()
+    """The ids of the mutants that are in the run only because a changed test killed them."""
+    has_other_builds: bool = False
+    """Whether the run also has builds with other features."""
 
 
 @frozen

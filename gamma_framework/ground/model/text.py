@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from typing import TypeVar
 
 from attrs import frozen
+
+T = TypeVar("T")
 
 # Control characters, line separators and the marks that reorder text on screen.
 _UNSAFE = re.compile(
@@ -50,6 +53,16 @@ def brief(code: str, width: int = 60) -> str:
 def counted(number: int, noun: str) -> str:
     """Such as `1 test` or `1,200 tests`."""
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def differing(old: Sequence[T], new: Sequence[T]) -> tuple[int, Sequence[T], Sequence[T]]:
+    """How many items both start with, and what is left of each without their common ends."""
+    pairs = enumerate(zip(old, new, strict=False))
+    head = next((at for at, (a, b) in pairs if a != b), min(len(old), len(new)))
+    old, new = old[head:], new[head:]
+    pairs = enumerate(zip(reversed(old), reversed(new), strict=False))
+    tail = next((at for at, (a, b) in pairs if a != b), min(len(old), len(new)))
+    return head, old[: len(old) - tail], new[: len(new) - tail]
 
 
 def line_ranges(lines: Iterable[int]) -> tuple[tuple[int, int], ...]:

@@ -1,5 +1,6 @@
 """What became of a mutant."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from attrs import field, frozen
@@ -68,6 +69,8 @@ class Verdict:
     """Evidence for findings. It can vary with how the tests were batched, and decides nothing."""
     reused_from: int = field(default=0, eq=False)
     """If an earlier run gave it: that run's `Report.created`."""
+    inherited: bool = field(default=False, eq=False)
+    """In a run on a diff: whether the same mutant was undetected before the change too."""
 
     @property
     def unjudged(self) -> bool:
@@ -75,6 +78,17 @@ class Verdict:
         if self.outcome is Outcome.NOTBUILT:
             return self.reason != CFG_IS_FALSE
         return self.outcome in (Outcome.FLAKY, Outcome.PENDING)
+
+
+_ACROSS_BUILDS = (
+    *(Outcome.KILLED, Outcome.IGNORED, Outcome.PENDING, Outcome.FLAKY, Outcome.NOTBUILT),
+    *(Outcome.OUTOFMEM, Outcome.TIMEOUT, Outcome.SURVIVED, Outcome.UNCOVERED, Outcome.UNVIABLE),
+)
+
+
+def across_builds(verdicts: Iterable[Verdict]) -> Verdict:
+    """Of one mutant's verdicts with different features, the one that counts. Any kill does."""
+    return min(verdicts, key=lambda v: (v.reason == CFG_IS_FALSE, _ACROSS_BUILDS.index(v.outcome)))
 
 
 @frozen

@@ -1,5 +1,7 @@
 """Where a test may change files, and where it did. Paths are absolute, with links resolved."""
 
+from enum import StrEnum
+
 from attrs import field, frozen
 
 UNWATCHED = "unwatched"
@@ -39,6 +41,16 @@ class WritePolicy:
     """The one of `trees` that no other tree uses. If given, `Writes.shared` is asked for."""
     copied: tuple[str, ...] = ()
     """If the host allows, the tree gets its own copy of these folders, even inside `trees`."""
+    unread: tuple[str, ...] = ()
+    """If there are any, `Writes.read` is asked for, and may leave out what is in these folders."""
+
+
+class ReadKind(StrEnum):
+    FILE = "f"
+    """It opened the file, or asked about it."""
+    FOLDER = "d"
+    """It opened the folder to list it."""
+    PROGRAM = "x"
 
 
 @frozen
@@ -62,3 +74,6 @@ class Writes:
     measures_shared: bool = field(default=False, eq=False)
     """Whether the backend watched both files and sockets for `shared`. If not, Gamma adds the name
     `unwatched` there, so that the tree counts as sharing."""
+    read: tuple[tuple[str, str, str], ...] | None = field(default=None, eq=False)
+    """Each read's `ReadKind`, the file name of the program, and the path as it was given, made
+    absolute. It is `None` unless the backend saw them all."""

@@ -127,6 +127,29 @@ class Features:
     features: tuple[str, ...] = option((), "Cargo features to turn on.")
     all_features: bool = option(False, "Turn on every feature.")
     no_default_features: bool = option(False, "Leave the default features off.")
+    feature_sets: tuple[str, ...] = option(
+        (),
+        "Judge with just these features, such as `default,serde`. Any set's kill counts.",
+        flag="--feature-set",
+        replaces=True,
+    )
+
+    @property
+    def each_set(self) -> list["Features"]:
+        """For each build. All of them get `features`."""
+        sets = []
+        for names in (text.replace(",", " ").split() for text in self.feature_sets):
+            own = (*self.features, *(name for name in names if name != "default"))
+            sets.append(Features(own, no_default_features="default" not in names))
+        if sets and (self.all_features or self.no_default_features):
+            flag = "--all-features" if self.all_features else "--no-default-features"
+            raise UsageError(f"`--feature-set` and `{flag}` contradict each other")
+        return list({own.name: own for own in sets}.values()) or [self]
+
+    @property
+    def name(self) -> str:
+        """The same however the options were spelled or ordered. It is empty for the defaults."""
+        return " ".join(sorted(set(self.arguments)))
 
     @property
     def arguments(self) -> list[str]:
@@ -252,6 +275,12 @@ class Control:
         None, "Fail if more mutants than this are flaky.", check=between(0)
     )
     fail_on_survivors: bool = option(False, "Fail if any mutant is undetected.")
+    max_new_survivors: int | None = option(
+        None, "With a diff: fail if more than this many are not inherited.", check=between(0)
+    )
+    fail_on_untested_changes: bool = option(
+        False, "With a diff: fail if no test tells some changed code from the old."
+    )
     dry_run: bool = option(False, "Show what would be judged, and build nothing.")
     incremental: Literal["no", "build", "verdicts"] = option(
         "build", "What to reuse of earlier runs: nothing, the build, or verdicts that still hold."
@@ -324,4 +353,5 @@ class Settings:
     @property
     def mutant_options(self) -> dict[str, object]:
         """The options that can bring a mutant into being, by field name."""
-        return {**asdict(self.features), "errors": self.select.errors}
+        options = {**asdict(self.features), "errors": self.select.errors}
+        return {name: value for name, value in options.items() if value or name != "feature_sets"}

@@ -176,6 +176,8 @@ class TrialRunner:
             files.temporary.mkdir(exist_ok=True)
         env = for_tests(trial.launch.env, trial.needs)
         remove_interposer(env)
+        if (library := self.rules.preloaded) and library not in env.get("LD_PRELOAD", ""):
+            env["LD_PRELOAD"] = f"{library} {env.get('LD_PRELOAD', '')}".strip()
         env[slot.VARIABLE] = str(files.slot.path)
         env[slot.DESCRIPTOR_VARIABLE] = str(files.slot.descriptor)
         if Need.USER_ENVIRONMENT not in trial.needs:

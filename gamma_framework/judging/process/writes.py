@@ -26,6 +26,7 @@ class WriteRules:
         self._is_off = False
         self.allows_unprotected = False
         """Whether the user lets a mutant run where its writes cannot be watched."""
+        self.preloaded = ""
 
     def policy(
         self, purpose: Purpose, needs: Need, temporary: str, private: tuple[str, ...] = ()
@@ -38,7 +39,8 @@ class WriteRules:
         copied = self._copied if Need.OWN_COPY in needs else ()
         if purpose is Purpose.BASELINE:
             watching = WritePolicy(trees, False, builds=rules.builds, read_only=rules.read_only)
-            return evolve(watching, interposer=rules.interposer, temporary=temporary, copied=copied)
+            watching = evolve(watching, interposer=rules.interposer, unread=rules.unread)
+            return evolve(watching, temporary=temporary, copied=copied)
         return evolve(
             rules,
             trees=trees,
@@ -73,6 +75,12 @@ class WriteRules:
         return Need.OWN_COPY in needs and any(
             Path(path).is_relative_to(folder) for path in writes.refused for folder in self._copied
         )
+
+    def record_reads(self, unread: Iterable[Path], library: Path) -> None:
+        """From now on, outside `unread`. The library reports each variable as if it were a file."""
+        with self._lock:
+            self._enforcing = evolve(self._enforcing, unread=tuple(map(str, unread)))
+            self.preloaded = str(library)
 
     def set_interposer(self, library: Path) -> None:
         with self._lock:

@@ -63,7 +63,9 @@ class Remedies:
                 return loop.build()
         # A guard shifts columns and takes room on the stack, and a test can see both.
         sites = {site for sample in run.failed_runs for site in sample.sites}
-        if not (loop.keep_only_copies(sites) or loop.leave_unguarded(sites)):
+        if not (
+            loop.keep_only_copies(sites) or loop.stop_recording() or loop.leave_unguarded(sites)
+        ):
             self._leave_out(run.failures, "it fails on instrumented code")
         return loop.build()
 

@@ -50,6 +50,7 @@ class ProtectedTools:
     memory: int | None = None
     was_refused: bool = False
     """Whether the last tool was kept from changing a file."""
+    on_end: Callable[[Writes], None] | None = None
     _purpose: Purpose = Purpose.BASELINE
     _writes: list[Writes] = field(factory=list)
 
@@ -94,6 +95,8 @@ class ProtectedTools:
                 Trial(redirected, limits, needs=self.needs, purpose=self._purpose)
             )
         self.was_refused = bool(evidence.usage.writes.refused)
+        if self.on_end:
+            self.on_end(evidence.usage.writes)
         if self._purpose is Purpose.MUTANT_BUILD:
             self._writes.append(evidence.usage.writes)
         if evidence.exit_code is None:
@@ -105,15 +108,22 @@ class ProtectedTools:
 
 
 def keeping_links(
-    runner: TrialRunner, wrapper: Path, scratch: Scratch, project: Project, folders: Sequence[Path]
+    runner: TrialRunner,
+    wrapper: Path,
+    scratch: Scratch,
+    project: Project,
+    folders: Sequence[Path],
+    on_end: Callable[[Writes], None] | None = None,
 ) -> RunTool:
     """Runs tools with no mutant. If the copy has links into the checkout, none is written through.
 
-    What they write elsewhere gives mutants no right to write there.
+    What they write elsewhere gives mutants no right to write there. `on_end` is told what each did.
     """
-    if not scratch.linked:
+    if not (scratch.linked or on_end):
         return run_unprotected
-    tools = ProtectedTools(runner, wrapper, folders, scratch, project, Need.USER_ENVIRONMENT)
+    tools = ProtectedTools(
+        runner, wrapper, folders, scratch, project, Need.USER_ENVIRONMENT, on_end=on_end
+    )
 
     def run(
         launch: Launch, seconds: float | None, relay: Callable[[str], None] | None

@@ -1,9 +1,10 @@
 """Whether an item is compiled into the product, going by its attributes."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from gamma_framework.ground.syntax.attributes import Meta, parse_meta
-from gamma_framework.ground.syntax.cfg import Cfg
+from gamma_framework.ground.syntax.cfg import ANY_BUILD, Cfg
 from gamma_framework.ground.syntax.tree import Node
 
 _TEST_ATTRIBUTES = frozenset(
@@ -50,6 +51,19 @@ def macro_conditions(items: Node, cfg: Cfg) -> tuple[str, ...] | None:
 
 def under_predicate(predicate: str, cfg: Cfg) -> tuple[str, ...] | None:
     return conditions([Meta("cfg", arguments=(parse_meta(predicate),))], cfg)
+
+
+_parsed = cache(parse_meta)
+
+
+def first_false(predicates: Iterable[str], cfg: Cfg) -> str | None:
+    """The first that keeps the code out of the product."""
+    return next((p for p in predicates if cfg.holds(_parsed(p), test=False) is False), None)
+
+
+def is_shipped(predicates: Iterable[str] | None) -> bool:
+    """Whether some build would have the code outside its tests. It takes what `ANY_BUILD` gave."""
+    return predicates is not None and not first_false(predicates, ANY_BUILD)
 
 
 def holds_for_any_build(predicates: Iterable[Meta], cfg: Cfg) -> bool:

@@ -1,37 +1,30 @@
 """Offers each node of a file to the mutators that want it, and each edit to the provers."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
-from functools import cache
-from itertools import pairwise
 
 from attrs import define, field
 
 from gamma_framework.api import Context, Edit, MacroSyntax, Prover
-from gamma_framework.ground.model.digest import digest
 from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.mutant import (
+    UNDO,
     Confidence,
     Mutant,
-    MutantKind,
     Proved,
     SkippedCode,
-    Suppression,
 )
 from gamma_framework.ground.model.text import Span
 from gamma_framework.ground.registry.catalogue import Choice
 from gamma_framework.ground.syntax.cfg import Cfg
 from gamma_framework.ground.syntax.facts import PackageFacts
-from gamma_framework.ground.syntax.lines import Lines
-from gamma_framework.ground.syntax.macro_code import metavariables
-from gamma_framework.ground.syntax.metavariables import keeps_repetitions
 from gamma_framework.ground.syntax.tree import Node
-from gamma_framework.rust.discovery.excluded_code import is_const_fn
-from gamma_framework.rust.discovery.identity import Namer
-from gamma_framework.rust.discovery.misparses import repaired_spans
+from gamma_framework.rust.discovery.describing import Describer
 from gamma_framework.rust.discovery.modules import SourceFile
 from gamma_framework.rust.discovery.tables import SAMPLE_OF_A_DIFF, Sampling
-from gamma_framework.rust.discovery.unmutated import unmutated
-from gamma_framework.rust.discovery.walk import Surroundings, walk
+from gamma_framework.rust.discovery.undoing import undoings
+from gamma_framework.rust.discovery.unmutated import changed_logic, unmutated
+from gamma_framework.rust.discovery.walk import walk
+from gamma_framework.rust.workspace.change import EditedFile
 
 _MOST_PLACES = 5
 
@@ -49,6 +42,8 @@ class FileMutants:
     logic_lines: int | None = None
     """`None` if only a part of the file was read."""
     unmutated: list[SkippedCode] = field(factory=list)
+    uncompiled: list[Span] = field(factory=list)
+    changed_logic: list[SkippedCode] = field(factory=list)
     used: set[tuple[str, int]] = field(factory=set)
     """The file and line of each directive that governs something."""
 
@@ -62,8 +57,13 @@ class MutantGenerator:
         excluded_traits: Collection[str] = (),
         all_constants: bool = True,
         macros: Mapping[str, MacroSyntax] | None = None,
+        takes_unchecked: bool = False,
     ) -> None:
         """With `all_constants`, whole tables and the constants that macros define are mutated."""
+        self._unwanted = {
+            Confidence.OPTIMISTIC,
+            *(() if takes_unchecked else [Confidence.UNCHECKED]),
+        }
         self._all_constants = all_constants
         self._macros = macros or {}
         self._provers = provers
@@ -87,7 +87,7 @@ class MutantGenerator:
         `changed` has the lines of a diff.
         """
         findings = FileMutants()
-        describe = _Describer(file, self._excluded_traits, findings.used)
+        describe = Describer(file, self._excluded_traits, findings.used)
         sampling = Sampling() if changed is None else Sampling(SAMPLE_OF_A_DIFF, changed)
         takes_macro_constants = self._all_constants or changed is not None
         found = walk(
@@ -119,18 +119,28 @@ class MutantGenerator:
                     if scope.macro_body and not describe.still_expands(edit, scope.macro_body):
                         continue
                     mutant = describe.mutant(edit, choice.mutator.name, scope)
-                    wanted = choice.optimistic or edit.confidence is not Confidence.OPTIMISTIC
+                    wanted = choice.optimistic or edit.confidence not in self._unwanted
                     if wanted and (edit.span, edit.replacement) not in seen:
                         seen.add((edit.span, edit.replacement))
                         is_wanted = takes_macro_constants or not scope.is_macro_constant
                         if not scope.unsampled:
                             self._admit(mutant, edit, ctx, findings, is_wanted)
+        proved = [entry.mutant for entry in findings.proved]
+        if changed is not None:
+            findings.changed_logic = changed_logic(
+                file.path, file.root.source, found, proved, changed
+            )
         if only is None:
-            proved = [entry.mutant for entry in findings.proved]
             findings.logic_lines, findings.unmutated = unmutated(
                 file.path, file.root.source, found, findings.mutants, proved
             )
+            findings.uncompiled = found.uncompiled
         return findings
+
+    def undo(self, file: SourceFile, cfg: Cfg, edited: EditedFile) -> list[Mutant]:
+        describe = Describer(file, self._excluded_traits, set())
+        mutants = (describe.mutant(e, UNDO, scope) for e, scope in undoings(file, cfg, edited))
+        return [mutant for mutant in mutants if not mutant.suppression]
 
     def _admit(
         self, mutant: Mutant, edit: Edit, ctx: Context, findings: FileMutants, is_wanted: bool
@@ -147,86 +157,14 @@ class MutantGenerator:
         (findings.mutants if is_wanted else findings.left_out).append(mutant)
 
 
-def _unread_notes(unread: Sequence[tuple[int, str]], describe: "_Describer") -> Iterator[str]:
+def _unread_notes(unread: Sequence[tuple[int, str]], describe: Describer) -> Iterator[str]:
     for at, why in unread[:_MOST_PLACES]:
         yield f"{describe.place(at)}: code here is not mutated: {why}"
     if more := unread[_MOST_PLACES:]:
         yield f"{describe.place(more[0][0])}: nor is code in {len(more)} more places"
 
 
-class _Describer:
-    def __init__(
-        self, file: SourceFile, excluded_traits: Collection[str], used: set[tuple[str, int]]
-    ) -> None:
-        self._file = file
-        self._used = used
-        self._excluded_traits = excluded_traits
-        self._lines = Lines(file.root.source)
-        self._digest = digest(file.root.source)
-        self._namer = Namer(file.path)
-        self._repaired = repaired_spans(file.root)
-        self._metavariables = cache(metavariables)
-
-    def place(self, offset: int) -> str:
-        return f"{self._file.path}:{self._lines.position(offset).line}"
-
-    def stated(self, function: Node | None) -> tuple[str, ...]:
-        around = self._file.policy.around(function.span) if function else []
-        own = (d for d in reversed(around) if function and d.governs == function.span)
-        return tuple(directive.argument for directive in own if directive.name == "value")
-
-    def still_expands(self, edit: Edit, body: Node) -> bool:
-        edges = (body.start, edit.span.start, edit.span.end, body.end)
-        before, old, after = (body.source[start:end].decode() for start, end in pairwise(edges))
-        return keeps_repetitions(before, old, edit.replacement, after, self._metavariables(body))
-
-    def mutant(self, edit: Edit, mutator: str, scope: Surroundings) -> Mutant:
-        original = self._file.root.source[edit.span.start : edit.span.end].decode()
-        # Replacing a whole body is the same mutant whatever the body was.
-        whole_body = scope.function is not None and edit.span == scope.function["body"].span
-        site = "" if whole_body else original
-        around = self._file.policy.around(edit.span)
-        apart = bool(scope.macro_code) or any(at.covers(edit.span) for at in self._repaired)
-        name = self._namer.name(scope.item_path, mutator, site, edit.replacement, apart)
-        kind = MutantKind.CONSTANT if scope.compile_time else MutantKind.MACRO
-        if scope.function and not (
-            apart or is_const_fn(scope.function) or self._file.in_proc_macro
-        ):
-            kind = MutantKind.FUNCTION
-        directives = [d for d in around if d.takes(mutator, name)]
-        self._used.update(directive.place for directive in directives)
-        skips = [directive.suppression for directive in directives if directive.name == "skip"]
-        skips += [
-            Suppression("config", f"`exclude-trait-impls` names {trait}")
-            for trait in scope.traits
-            if trait in self._excluded_traits
-        ]
-        expectations = (d.name for d in directives if d.name.startswith("expect_"))
-        return Mutant(
-            id=name,
-            package=self._file.package,
-            file=self._file.path,
-            digest=self._digest,
-            span=edit.span,
-            start=self._lines.position(edit.span.start),
-            end=self._lines.position(edit.span.end),
-            mutator=mutator,
-            item_path=scope.item_path,
-            original=original,
-            replacement=edit.replacement,
-            confidence=edit.confidence,
-            conditions=scope.conditions,
-            suppression=skips[0] if skips else None,
-            expectation=next(expectations, "").removeprefix("expect_") or None,
-            timeout_multiplier=next((d.multiplier for d in directives if d.multiplier), 1.0),
-            compile_time=scope.compile_time,
-            in_proc_macro=self._file.in_proc_macro,
-            macro_code=scope.macro_code,
-            kind=kind,
-        )
-
-
-def _edits(choice: Choice, node: Node, ctx: Context, describe: _Describer) -> list[Edit]:
+def _edits(choice: Choice, node: Node, ctx: Context, describe: Describer) -> list[Edit]:
     """A mutator that fails stops the run, since its missing mutants could raise the score."""
     try:
         edits = list(choice.mutator.mutate(node, ctx))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from functools import partial
+from itertools import chain
 
 from gamma_framework.ground.host.parallel import run_in_processes
 from gamma_framework.ground.model.mutant import Mutant, Population
@@ -9,12 +10,12 @@ from gamma_framework.ground.model.project import Package
 from gamma_framework.ground.model.text import counted, some_of
 from gamma_framework.ground.syntax.cfg import Cfg
 from gamma_framework.ground.syntax.facts import PackageFacts
-from gamma_framework.ground.syntax.lines import Lines
 from gamma_framework.rust.discovery.modules import ModuleFinder, SourceFile
 from gamma_framework.rust.discovery.mutate import FileMutants, MutantGenerator
 from gamma_framework.rust.discovery.policy import idle_note
 from gamma_framework.rust.discovery.selection import Selection
-from gamma_framework.rust.discovery.walk import walk
+from gamma_framework.rust.discovery.uncompiled import left_out_of
+from gamma_framework.rust.discovery.walk import items_on_lines
 
 _FUNCTIONS_WORTH_SPREADING = 400
 
@@ -26,18 +27,20 @@ def discover(
     selection: Selection,
     unused_mutators: Set[str],
     overwritten: Collection[str] = (),
+    undoes: bool = False,
 ) -> Population:
     """`unused_mutators` are the default ones that this run leaves out.
 
-    `overwritten` are the files that the build writes.
+    `overwritten` are the files that the build writes. With `undoes`, a diff's hunks are mutants.
     """
     sources: dict[str, bytes] = {}
     tasks: dict[SourceFile, Callable[[], FileMutants]] = {}
     sizes: dict[SourceFile, int] = {}
     used: set[tuple[str, int]] = set()
     generated: list[str] = []
-    for package, cfg in packages:
-        files = finder.files(package, cfg)
+    undone: list[Mutant] = []
+    edited = {file.path: file for file in selection.change.files} if selection.change else {}
+    for files, cfg in _crates(packages, finder, selection):
         # Files that are not selected still say what the package's names mean.
         facts = PackageFacts(file.root for file in files)
         for file in files:
@@ -49,7 +52,9 @@ def discover(
             sources[file.path] = file.root.source
             if selection.takes_file(file.path):
                 only = _items(file, cfg, selection)
-                changed = selection.changed[file.path] if selection.changed else None
+                changed = selection.lines_in(file.path)
+                if undoes and file.path in edited:
+                    undone += generator.undo(file, cfg, edited[file.path])
                 tasks[file] = partial(generator.apply, file, cfg, facts, only, changed)
                 sizes[file] = file.root.source.count(b"fn ") if only is None else len(only)
             else:
@@ -59,7 +64,7 @@ def discover(
     is_worth_spreading = sum(sizes.values()) > _FUNCTIONS_WORTH_SPREADING
     found = run_in_processes(ordered) if is_worth_spreading else [task() for task in ordered]
     used.update(*(findings.used for findings in found))
-    with_siblings = sorted((m for findings in found for m in findings.mutants), key=_source_order)
+    with_siblings = sorted(chain(undone, *(own.mutants for own in found)), key=_source_order)
     mutants = tuple(filter(selection.takes, with_siblings))
     proved = [
         entry for findings in found for entry in findings.proved if selection.takes(entry.mutant)
@@ -86,6 +91,12 @@ def discover(
         logic_lines={file.path: own.logic_lines for file, own in whole if own.logic_lines},
         unmutated=tuple(code for _, own in whole for code in own.unmutated),
         with_siblings=tuple(with_siblings) if selection.takes_few else None,
+        uncompiled=tuple(
+            left_out_of(file.path, file.root.source, own.uncompiled)
+            for file, own in whole
+            if own.uncompiled
+        ),
+        changed_logic=tuple(code for _, own in whole for code in own.changed_logic),
     )
 
 
@@ -93,16 +104,20 @@ def _items(file: SourceFile, cfg: Cfg, selection: Selection) -> Collection[str] 
     """The paths of the only items in which the selection can take a mutant."""
     if selection.items is not None:
         return selection.items[file.path]
-    if selection.changed is None:
-        return None
-    return changed_items(file, cfg, selection.changed[file.path])
+    lines = selection.lines_in(file.path)
+    return None if lines is None else items_on_lines(file.root, file.conditions, cfg, lines)
 
 
-def changed_items(file: SourceFile, cfg: Cfg, changed: Set[int]) -> set[str]:
-    """The paths of the functions and constants that hold one of these lines."""
-    lines = Lines(file.root.source)
-    functions = walk(file.root, file.conditions, cfg, ()).passed_over
-    return {path for span, path in functions if not changed.isdisjoint(lines.covered(span))}
+def _crates(
+    packages: Sequence[tuple[Package, Cfg]], finder: ModuleFinder, selection: Selection
+) -> Iterator[tuple[list[SourceFile], Cfg]]:
+    """Each mutant of a build script needs a build, so only a diff or an id selects one."""
+    named = {*(selection.changed or ()), *(selection.items or ())}
+    for package, cfg in packages:
+        yield finder.files(package, cfg), cfg
+        for target in package.targets if named else ():
+            if target.kind == "custom-build":
+                yield [f for f in finder.target_files(package, target, cfg) if f.path in named], cfg
 
 
 def _generated_notes(files: Sequence[str], overwritten: Collection[str]) -> Iterator[str]:

@@ -7,10 +7,14 @@ from attrs import Factory, frozen
 from pathspec import GitIgnoreSpec
 
 from gamma_framework.ground.model.errors import UsageError
-from gamma_framework.ground.model.mutant import Mutant
+from gamma_framework.ground.model.mutant import UNDO, Mutant
 from gamma_framework.ground.model.shards import shard_of
 from gamma_framework.ground.model.text import printable
 from gamma_framework.results.origins import MutantOrigin
+from gamma_framework.rust.workspace.change import Change
+
+PlacedEdit = tuple[int, int, str, str]
+"""A mutant's line, column, mutator and replacement."""
 
 
 @frozen
@@ -60,10 +64,30 @@ class Selection:
     """The mutants of each finding that was named. They are among `ids`."""
     origins: Sequence[MutantOrigin] = ()
     """Those of `ids`, if they are all known."""
+    change: Change | None = None
+    """What `changed` comes from."""
+    killed_before: Mapping[str, Collection[PlacedEdit]] = Factory(dict)
+    """By file, the mutants that are taken beside `changed`, since a changed test killed them."""
+
+    def lines_in(self, path: str) -> frozenset[int] | None:
+        """The lines on which it takes mutants, if it has a diff."""
+        if self.changed is None:
+            return None
+        others = (line for line, *_ in self.killed_before.get(path, ()))
+        return self.changed.get(path, frozenset()).union(others)
+
+    def is_changed(self, mutant: Mutant) -> bool:
+        lines = range(mutant.start.line, mutant.end.line + 1)
+        changed = (self.changed or {}).get(mutant.file, frozenset())
+        return mutant.mutator == UNDO or not changed.isdisjoint(lines)
+
+    def was_killed(self, mutant: Mutant) -> bool:
+        edit = mutant.start.line, mutant.start.column, mutant.mutator, mutant.replacement
+        return edit in self.killed_before.get(mutant.file, ())
 
     def takes_file(self, path: str) -> bool:
         return (
-            (self.changed is None or path in self.changed)
+            (self.changed is None or path in self.changed or path in self.killed_before)
             and (self.items is None or path in self.items)
             and (not self.files or any(glob.matches(path) for glob in self.files))
             and not any(glob.matches(path) for glob in self.excluded_files)
@@ -88,9 +112,9 @@ class Selection:
     def takes(self, mutant: Mutant) -> bool:
         if self.ids is not None and mutant.id not in self.ids:
             return False
-        lines = range(mutant.start.line, mutant.end.line + 1)
-        if self.changed is not None and self.changed[mutant.file].isdisjoint(lines):
-            return False
+        if self.changed is not None and not self.is_changed(mutant):
+            # The run that found these has applied the other options.
+            return self.was_killed(mutant)
         if self.names or self.excluded_names:
             line = printable(mutant.listing)
             if self.names and not any(matches(line) for matches in self.names):

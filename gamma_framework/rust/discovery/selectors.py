@@ -20,6 +20,7 @@ from gamma_framework.results.reading import read_report
 from gamma_framework.results.whole_project import stored_reports
 from gamma_framework.rust.discovery.named_findings import check_findings, named_findings
 from gamma_framework.rust.discovery.selection import Glob, Selection, patterns
+from gamma_framework.rust.workspace.change import Change
 from gamma_framework.rust.workspace.inventory import inventory
 
 _IMPLEMENTED = re.compile(rb"\b(\w+)\s*(?:<[^{;]{0,500}?>)?\s+for\b")
@@ -51,12 +52,14 @@ def selection_of(select: Select, project: Project, artifacts: Path, cache: Path)
     if select.only_survivors:
         survivors = _survivors(artifacts, records)
         ids = survivors if ids is None else ids & survivors
+    change = _changed(select, project.root)
     return Selection(
         files=[Glob.parse(text) for text in select.files],
         excluded_files=[Glob.parse(text) for text in select.exclude_files],
         names=patterns(select.re, "--re"),
         excluded_names=patterns(select.exclude_re, "--exclude-re"),
-        changed=_changed(select, project.root),
+        change=change,
+        changed={f.path: f.added for f in change.files if f.now or f.added} if change else None,
         ids=ids,
         items=None if ids is None else _items(ids, {**records, **members}),
         findings={name: [mutant.id for mutant in own] for name, own in findings.items()},
@@ -86,7 +89,7 @@ def _items(
     return items
 
 
-def _changed(select: Select, root: Path) -> Mapping[str, frozenset[int]] | None:
+def _changed(select: Select, root: Path) -> Change | None:
     if select.since is None and select.in_diff is None:
         return None
     from gamma_framework.rust.workspace import changes

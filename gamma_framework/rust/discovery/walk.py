@@ -1,6 +1,6 @@
 """The one walk over a file: every node that is in scope, and what surrounds it."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from itertools import accumulate
 
 from attrs import define, evolve, field, frozen
@@ -9,12 +9,18 @@ from gamma_framework.api import MacroSyntax
 from gamma_framework.ground.model.mutant import MacroCode
 from gamma_framework.ground.model.text import Span
 from gamma_framework.ground.syntax.attributes import Meta, attributes
-from gamma_framework.ground.syntax.cfg import Cfg
+from gamma_framework.ground.syntax.cfg import ANY_BUILD, Cfg
+from gamma_framework.ground.syntax.lines import Lines
 from gamma_framework.ground.syntax.macro_code import code_at
 from gamma_framework.ground.syntax.tokens import tokens
 from gamma_framework.ground.syntax.tree import Node
 from gamma_framework.rust.discovery import macro_parts
-from gamma_framework.rust.discovery.conditions import conditions, macro_conditions, under_predicate
+from gamma_framework.rust.discovery.conditions import (
+    conditions,
+    is_shipped,
+    macro_conditions,
+    under_predicate,
+)
 from gamma_framework.rust.discovery.excluded_code import is_left_alone, is_no_expression
 from gamma_framework.rust.discovery.misparses import is_misparsed
 from gamma_framework.rust.discovery.tables import SAMPLE, Sampling
@@ -63,6 +69,8 @@ class Walk:
     """Where code was left out, and why."""
     inactive: list[Span] = field(factory=list)
     """Code that this build does not compile into the product."""
+    uncompiled: list[Span] = field(factory=list)
+    """Those of these that another build would ship."""
     tables: list[tuple[Span, Surroundings]] = field(factory=list)
     """Large tables, of which only a sample was walked."""
     macros: list[tuple[Span, Surroundings]] = field(factory=list)
@@ -71,6 +79,11 @@ class Walk:
     """The tokens of assertions and log statements."""
     passed_over: list[tuple[Span, str]] = field(factory=list)
     """The outermost functions and constants that are not wanted, with their paths."""
+
+    def leave_out(self, node: Node) -> None:
+        self.inactive.append(node.span)
+        if is_shipped(_own_conditions(node, ANY_BUILD)):
+            self.uncompiled.append(node.span)
 
 
 def walk(
@@ -102,7 +115,7 @@ def walk(
             stack += [(code, inner, depth + 1) for code, inner in reversed(opened)]
             continue
         if (own := _own_conditions(node, cfg)) is None:
-            found.inactive.append(node.span)
+            found.leave_out(node)
             continue
         scope = evolve(scope, conditions=scope.conditions + own) if own else scope
         if is_misparsed(node):
@@ -136,6 +149,12 @@ def walk(
         why = f"it nests more than {MAX_DEPTH} deep"
         found.unread += [(node.span, scope, why) for node, scope in too_deep.items()]
     return found
+
+
+def items_on_lines(root: Node, under: tuple[str, ...], cfg: Cfg, wanted: Set[int]) -> set[str]:
+    """The paths of the functions and constants that hold one of these lines."""
+    lines, items = Lines(root.source), walk(root, under, cfg, ()).passed_over
+    return {path for span, path in items if not wanted.isdisjoint(lines.covered(span))}
 
 
 def _in_macro(

@@ -33,6 +33,7 @@ from gamma_framework.rust.instrument.differences import (
     DifferenceRemovedError,
     Differences,
 )
+from gamma_framework.rust.instrument.recording import Recording
 from gamma_framework.rust.instrument.retained import Retained
 from gamma_framework.rust.instrument.runtime import build_wrapper, runtime_key
 from gamma_framework.rust.workspace.cache import claim
@@ -49,6 +50,7 @@ from gamma_framework.rust.workspace.target import (
 )
 from gamma_framework.rust.workspace.trimming import trimming_afterwards
 
+_BASE = "base"
 _OURS = ("--target-dir", "--manifest-path", "--message-format")
 _TARGETS = ("--lib", "--doc", "--all-targets", "--test", "--tests", "--bin", "--bins")
 
@@ -67,22 +69,61 @@ class Builder:
     """The tests that failed for Gamma with no mutant, and were seen to pass for the user."""
     protects_files: bool = True
     """If not, nothing stops a write through a link, so the copies have as few as they can."""
+    _seed: Path | None = None
+    """A target folder that may have the dependencies built already."""
+
+    recording: Recording | None = None
+
+    def for_scope(self, scope: BuildScope) -> "Builder":
+        """For other packages or features of the same checkout."""
+        return evolve(self, scope=scope, recipe=recipe_of(scope, self.emit))
+
+    def copy_checkout(self) -> Scratch:
+        """A copy that is not built itself, and can stand for another version of the checkout."""
+        self._sync(
+            scratch := scratch_of(self.scope.project, self.cache / f"{_BASE}-source"), (), None
+        )
+        return scratch
+
+    @property
+    def base_cache(self) -> Path:
+        return self.cache / _BASE
+
+    def for_base(self, scope: BuildScope, emit: Listener) -> "Builder":
+        """For a project in `copy_checkout`. It shares the tools and the built dependencies."""
+        (schema := self._schema.parent / _BASE / self._schema.name).parent.mkdir(exist_ok=True)
+        self.base_cache.mkdir(exist_ok=True)
+        own = scope, scratch_of(scope.project, self.base_cache), self.base_cache, emit
+        tools = recipe_of(scope, emit), self._wrapper, self._setup
+        return Builder(
+            *own, *tools, schema, set(), self.protects_files, self._target_dir("guarded")
+        )
 
     @property
     def differences(self) -> Differences:
         return Differences(self._schema.parent)
 
     def retained(self) -> Retained:
-        return Retained() if self._recipe.incremental == "never" else Retained.read(self._schema)
+        return (
+            Retained() if self._recipe.incremental == "never" else Retained.read(self._retained_at)
+        )
 
     def retain(self, retained: Retained) -> None:
-        retained.write(self._schema)
+        retained.write(self._retained_at)
+
+    @property
+    def _retained_at(self) -> Path:
+        """The text of a function that says that it runs must not reach a build that does not."""
+        is_marked = self.recording and self.recording.is_complete
+        return self._schema.with_suffix(".marked.json") if is_marked else self._schema
 
     def prepare_guarded_copy(self, sources: Collection[str], tested: Collection[str]) -> Driver:
         """Updates the scratch tree, and gives the Cargo that builds the tests of `tested`."""
         target_dir = self._current_target_dir("guarded")
         self._sync(self.scratch, sources, target_dir)
         driver = self._driver(self.scratch, target_dir, tested, checkout=self.scratch.checkout)
+        if self._seed and not target_dir.exists():
+            driver.copy_dependencies(self._seed, self.scope.project.packages)
         self._connect(self.scratch, driver)
         return driver
 
@@ -277,7 +318,8 @@ def open_builder(
             emit(Status("Keeping", str(scratch.root)))
         try:
             schema = builds / f"schema-{__version__}.json"
-            yield Builder(scope, scratch, cache, emit, recipe, wrapper, setup, schema)
+            seed = builds / _BASE / "guarded" / "target"
+            yield Builder(scope, scratch, cache, emit, recipe, wrapper, setup, schema, seed=seed)
         except (CampaignError, OSError) as error:
             if is_disk_full(error, cache):
                 raise CampaignError(

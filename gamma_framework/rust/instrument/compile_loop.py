@@ -40,6 +40,7 @@ from gamma_framework.rust.instrument.guard_plan import Function, plan_schema
 from gamma_framework.rust.instrument.lints import linted
 from gamma_framework.rust.instrument.placement import Placement
 from gamma_framework.rust.instrument.positions import checked_lines
+from gamma_framework.rust.instrument.recording import BUILD_READS
 from gamma_framework.rust.instrument.recursion import recursive_functions
 from gamma_framework.rust.instrument.rendered import Rendered
 from gamma_framework.rust.instrument.retained import Retained, digest_of
@@ -80,20 +81,37 @@ class CompileLoop:
         self.mutants = [mutant for mutant in population.mutants if not mutant.suppression]
         self._retained = retained = builder.retained()
         # These files had uses of constants, and Cargo need not compile them again if those stay.
-        kept = {*self.sources, *retained.surveyed.digests}
+        self._recording = recording = builder.recording
+        kept = {
+            *self.sources,
+            *retained.surveyed.digests,
+            *(recording.markers if recording else ()),
+        }
         self.driver = builder.prepare_guarded_copy(
             kept, {*tested, *(m.package for m in self.mutants)}
         )
         for warning in lost_features(self.driver.wrapper):
             builder.emit(Caution(warning))
         scope, scratch, folders = builder.scope, builder.scratch, [self.driver.target_dir]
-        self.driver.run = keeping_links(runner, builder.wrapper, scratch, scope.project, folders)
+        if recording:
+            roots = (
+                target.root for package in scope.project.packages for target in package.targets
+            )
+            inside = (root for root in roots if root.resolve().is_relative_to(scope.project.root))
+            recording.open(self.driver, (scratch.path_of(root.resolve()) for root in inside))
+        else:
+            (self.driver.target_dir / BUILD_READS).unlink(missing_ok=True)
+        on_end = recording.on_build if recording else None
+        self.driver.run = keeping_links(
+            runner, builder.wrapper, scratch, scope.project, folders, on_end
+        )
         known = compiled_files(scope.project, scope.settings)
         self.compiled = CompiledSources(scope, scratch, known, may_restart)
         texts = scratch.all_rust(self.sources, kept)
         texts = {f: t for f, t in texts.items() if f in self.sources or f not in known.overwritten}
         self._trees = Trees(texts)
         self._schema = Schema(self._trees, builder.scratch, kept & texts.keys())
+        self._schema.markers = recording.patches(texts) if recording else {}
         self._survey = Survey(self._trees, self.mutants, retained, self._is_own)
         self._rounds = self._errors = 0
         self._rounds_left = builder.scope.settings.build.rollback_rounds
@@ -227,6 +245,14 @@ class CompileLoop:
         has_stopped = any(e.primary and not (e.code or is_intrinsic(e)) for e in errors)
         return parts | tried if has_stopped else parts
 
+    def stop_recording(self) -> bool:
+        """Takes out the code with which functions say that they run. Says whether there was any."""
+        if not (self._recording and self._schema.markers):
+            return False
+        self._recording.is_complete, self._schema.markers = False, {}
+        self._known_errors.drop_unselected()
+        return True
+
     def original_files(self) -> AbstractContextManager[None]:
         """Puts back the source as it was written, unseen by Cargo. Afterwards, build again."""
         return self._schema.showing_original()
@@ -319,7 +345,7 @@ class CompileLoop:
         """The last resort, for errors in no instrumented function: finds one that causes them."""
         self.build_original()
         known, rounds_left = self._known_errors, self._rounds_left
-        if known.drop_unselected():
+        if known.drop_unselected() or self.stop_recording():
             return Blame()
         written = list(filter(known.placement.is_written, self._plan.functions))
         constants = [function for function in written if function.constant]

@@ -127,7 +127,7 @@ def plan_schema(
     wanted = frozenset(mutant.id for mutant in mutants)
     by_file: dict[str, list[Mutant]] = {}
     for mutant in mutants if with_siblings is None else with_siblings:
-        if not mutant.compile_time or mutant.id in wanted:
+        if not (mutant.compile_time or mutant.is_between_items) or mutant.id in wanted:
             by_file.setdefault(mutant.file, []).append(mutant)
     recomputed: dict[str, list[ConstItem]] = {}
     for item in sorted(

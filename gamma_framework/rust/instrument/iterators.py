@@ -18,6 +18,6 @@ _ADAPTER = re.compile(rf"\.\s*({_ADAPTERS})\s*\(")
 def changes_an_iterators_type(mutant: Mutant, node: Node, host: Node) -> bool:
     """Whether it swaps or drops an adapter in a chain that is handed on unconsumed."""
     method = host["function"].get("field") if host.type == "call_expression" else None
-    if method is None or mutant.span != node.span or not _ADAPTER.match(f".{method.text}("):
+    if method is None or mutant.span.end != node.end or not _ADAPTER.match(f".{method.text}("):
         return False
-    return _ADAPTER.findall(node.text) != _ADAPTER.findall(mutant.replacement)
+    return _ADAPTER.findall(mutant.original) != _ADAPTER.findall(mutant.replacement)

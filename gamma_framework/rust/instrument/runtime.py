@@ -77,6 +77,19 @@ def lost_features(wrapper: Path) -> list[str]:
     ]
 
 
+def build_variables_library(wrapper: Path, rustc: str, cwd: Path) -> Path:
+    """The library beside `wrapper` that reports which variables a program reads."""
+    library, partial = wrapper.with_name("gamma-variables.so"), wrapper.with_name("partial.so")
+    if not library.exists():
+        main = runtime_sources() / "variables" / "src" / "lib.rs"
+        options = ("--crate-type=cdylib", "-Cpanic=abort", "-Ctarget-feature=-crt-static", "-Clto")
+        run_tool([rustc, main, *_FLAGS, *options, "-Copt-level=2", "-o", partial], cwd).checked(
+            _FAILURE
+        )
+        partial.replace(library)
+    return library
+
+
 def build_replay(wrapper: Path, rustc: str, cwd: Path) -> Path:
     """The program beside `wrapper` that compiles a test target again."""
     program, partial = wrapper.with_stem("replay"), wrapper.with_stem("partial")

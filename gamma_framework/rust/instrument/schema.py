@@ -37,6 +37,7 @@ class Schema:
         self._scratch = scratch
         self._files = set(files)
         self._written: dict[str, tuple[bytes, int]] = {}
+        self.markers: Mapping[str, Sequence[Patch]] = {}
         self._units: dict[str, list[Node]] = {}
         self._entry_points = {
             file: patches
@@ -82,7 +83,9 @@ class Schema:
         placement: Placement,
         unselected: Mapping[str, Mapping[Span, Unit]],
     ) -> dict[str, Rendered]:
-        patches = self._entry_points if functions else {}
+        both = self._entry_points, self.markers
+        patched = {*self._entry_points, *self.markers} if functions else ()
+        patches = {file: [patch for own in both for patch in own.get(file, ())] for file in patched}
         files = self._render(functions, placement, unselected, patches)
         self.write_texts({file: bytes(rendered.text) for file, rendered in files.items()})
         return files

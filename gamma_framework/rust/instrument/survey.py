@@ -124,7 +124,8 @@ class Survey:
         """All the mutants, but for those of constants that cannot be computed again."""
         holders = ItemFinder(graph.items.values() if self.is_needed else ())
         found = ((m, m.compile_time and holders.around(m.file, m.span)) for m in self._mutants)
-        return [m for m, item in found if not m.compile_time or (item and item.is_value)]
+        placed = (m for m, item in found if not m.compile_time or (item and item.is_value))
+        return [mutant for mutant in placed if not mutant.is_between_items]
 
     def run(self, check: Check, with_doctests: bool) -> ConstantGraph | None:
         """`None` if the workspace does not compile."""

@@ -7,13 +7,13 @@ import blake3
 from attrs import frozen
 
 from gamma_framework.ground.syntax.tokens import scan
+from gamma_framework.rust.discovery.documentation import DOC_COMMENT
 
 _SEES_POSITIONS = re.compile(
     r"\b(line|column)!|\bLocation::caller\b|\.location\(\)|\bBacktrace::force_capture|\.rs:\d"
 )
 _SEES_SPACING = re.compile(r"\bstringify!|assertion failed")
 _COMMENT_LINE = re.compile(r"^[ \t]*//(?![/!]).*", re.MULTILINE)
-_DOC_LINE = re.compile(r"^[ \t]*//[/!](.*)|/\*[*!](?s:.*?)\*/", re.MULTILINE)
 _BEFORE_A_TUPLE = frozenset({"return", "in", "match", "if", "while", "break", "let", "for", "mut"})
 
 
@@ -38,7 +38,7 @@ def code_digest(code: str, line: int, visible: Visibility, with_docs: bool) -> s
     """`line` is where it starts. A macro may read its documentation, if `with_docs`."""
     if visible.positions:
         return digest_of((line, code))
-    docs = [found[0].strip() for found in _DOC_LINE.finditer(code)] if with_docs else []
+    docs = [found[0].strip() for found in DOC_COMMENT.finditer(code)] if with_docs else []
     return digest_of((*_tokens(code, visible.spacing), *docs))
 
 
@@ -73,17 +73,3 @@ _SPACE = re.compile(r"(\s|//.*)*")
 def _next_token(code: str, at: int) -> int:
     found = _SPACE.match(code, at)
     return found.end() if found else at
-
-
-def doctest_digests(text: str) -> tuple[str, str]:
-    """Of the code in a file's documentation, and of the lines by which rustdoc names it."""
-    code, starts, fenced, line, at = [], [], False, 1, 0
-    for found in _DOC_LINE.finditer(text):
-        content = found[0] if found[1] is None else found[1]
-        is_fence = content.strip().startswith(("```", "~~~"))
-        if fenced or is_fence or found[1] is None or content.startswith(("    ", "\t")):
-            line, at = line + text.count("\n", at, found.start()), found.start()
-            code.append(content.rstrip())
-            starts.append(line)
-        fenced ^= is_fence
-    return digest_of(code), digest_of(starts)

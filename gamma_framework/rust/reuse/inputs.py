@@ -1,104 +1,59 @@
-"""All that a verdict may rest on beside Rust source. No digest holds a path of this machine."""
+"""What every verdict rests on, and no trial or build is seen to read."""
 
 import os
 import re
 import tomllib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
-import blake3
-from attrs import asdict, evolve, frozen
+from attrs import asdict, evolve
 
 from gamma_framework import __version__
-from gamma_framework.ground.host import links
 from gamma_framework.rust.discovery.scope import BuildScope
 from gamma_framework.rust.instrument.runtime import runtime_key
 from gamma_framework.rust.reuse.code_digests import digest_of
-from gamma_framework.rust.workspace.git import tracked_though_ignored
 from gamma_framework.rust.workspace.inventory import REPOSITORIES, inventory
 
-_VARIABLE = re.compile(
-    r"(CARGO_(ENCODED_|BUILD_)?)?RUST(DOC)?FLAGS|CARGO_(PROFILE_.*|TARGET_.*_(RUSTFLAGS|RUNNER))"
-    r"|RUST_(MIN_STACK|TEST_.*|LOG)|RUSTC_BOOTSTRAP|(PROPTEST|QUICKCHECK|NEXTEST|LC)_.*"
-    r"|TZ|LANG|NO_COLOR|CLICOLOR.*|C(XX)?FLAGS"
-)
-_QUOTED_NAME = re.compile(rb'"([A-Z][A-Z0-9_]+)"')
-_INCLUDED = re.compile(rb'(?:include\w*!\s*\(|path\s*=)\s*"(\.\./[^"\n]*)"')
-_ANY_MARKDOWN = re.compile(rb'\*\.md"|"\.?md"')
-# Unless the code names them, no test reads these.
-_FOR_PEOPLE = re.compile(
-    r"(?!(.*/)?(tests?|src)/)(.*\.md|(.*/)?(LICEN[CS]E|COPYING)[^/]*|\.git(hub|lab)[-/].*)"
-    r"|(.*/)?\.git(ignore|attributes)|gamma\.toml|gamma-hints\.yaml"
+# Cargo and nextest take these from a list of all variables, so they never ask for one by name.
+_OF_TOOLS = re.compile(
+    r"(CARGO_(ENCODED_|BUILD_)?)?RUST(DOC)?FLAGS|CARGO_(PROFILE_.*|TARGET_.*_(RUSTFLAGS|RUNNER|LINKER))"
+    r"|RUSTC_BOOTSTRAP|NEXTEST_.*"
 )
 _CARGO_TABLES = ("build", "target", "profile", "env", "patch", "paths")
 
 
-@frozen
-class Inputs:
-    rust: Mapping[str, bytes]
-    """By path from the workspace root."""
-    others: Mapping[str, str]
-    """A digest of each other kind of input, by its name in plain words."""
-
-
-def read_inputs(scope: BuildScope, sources: Mapping[str, bytes], cache: Path) -> Inputs:
-    """`sources` are the files that discovery has read, which may have changed since."""
-    root = scope.project.root
-    excluded, needed = (
-        {scope.project.target_dir, scope.artifacts, cache},
-        tracked_though_ignored(root),
+def read_inputs(scope: BuildScope) -> dict[str, str]:
+    """A digest of each, by its name in plain words. None holds a path of this machine."""
+    project, resolution, toolchain = (
+        scope.project,
+        scope.resolution.result(),
+        scope.toolchain.result(),
     )
-    files = dict(_files(root, {*sources, *needed}, excluded, ignored=True))
-    rust = {f: _content(path) for f, path in files.items() if f.endswith(".rs")} | dict(sources)
-    manifests = (_content(path) for f, path in files.items() if f.endswith("Cargo.toml"))
-    code, resolution = b"\n".join(rust.values()), scope.resolution.result()
-    # A manifest names the README, which is no sign that a test reads it.
-    named = code + b"".join(re.sub(rb"(?m)^(readme|license\S*) *=.*", b"", m) for m in manifests)
-    data = {f: path for f, path in files.items() if f not in rust and _may_be_read(f, named)}
-    for file, text in rust.items():
-        for found in _INCLUDED.findall(text):
-            if not (
-                path := (root / file).parent.joinpath(os.fsdecode(found)).resolve()
-            ).is_relative_to(root):
-                data[os.path.relpath(path, root)] = path
-    outside = sorted(folder for folder in resolution.folders if not folder.is_relative_to(root))
-    linked = [(os.path.relpath(d, root), _digests(dict(_files(d, (), (), False)))) for d in outside]
-    toolchain, quoted = scope.toolchain.result(), {n.decode() for n in _QUOTED_NAME.findall(code)}
-    variables = {n: v for n, v in os.environ.items() if n in quoted or _VARIABLE.fullmatch(n)}
-    return Inputs(
-        rust,
-        {
-            "Gamma's version": digest_of((__version__, runtime_key(""))),
-            "the toolchain": digest_of(
-                (toolchain.version, toolchain.target, sorted(map(str, toolchain.cfg)))
-            ),
-            "the dependencies or features": digest_of((resolution.describe(), linked)),
-            "the settings": digest_of((*_settings(scope), *_cargo_settings(root))),
-            "the environment": digest_of(sorted(variables.items())),
-            "a manifest or data file": _digests(data),
-        },
+    outside = sorted(
+        folder for folder in resolution.folders if not folder.is_relative_to(project.root)
     )
+    linked = [(os.path.relpath(folder, project.root), *_files(folder)) for folder in outside]
+    manifests = [project.root / "Cargo.toml", *(package.manifest for package in project.packages)]
+    # Cargo finds a build script that no manifest names.
+    scripts = [p.name for p in project.packages if any(t.kind == "custom-build" for t in p.targets)]
+    compiler = toolchain.version, toolchain.target, sorted(map(str, toolchain.cfg))
+    return {
+        "Gamma's version": digest_of((__version__, runtime_key(""))),
+        "the toolchain": digest_of(compiler),
+        "the dependencies or features": digest_of((resolution.describe(), linked)),
+        "the settings": digest_of((*_settings(scope), *_cargo_settings(project.folder))),
+        "the environment": digest_of(
+            sorted(p for p in os.environ.items() if _OF_TOOLS.fullmatch(p[0]))
+        ),
+        "a manifest": digest_of((*map(_content, manifests), *scripts)),
+    }
 
 
-def _files(
-    root: Path, needed: Collection[str], excluded: Collection[Path], ignored: bool
-) -> Iterator[tuple[str, Path]]:
-    for name, entry in inventory(root, needed, excluded, ignored):
-        if entry.name in REPOSITORIES:
-            continue
-        if entry.is_file():
-            yield name, Path(entry.path)
-        elif links.is_link(entry) and not root.is_relative_to(Path(entry.path).resolve()):
-            for folder, _, names in os.walk(entry.path):
-                paths = (Path(folder, own) for own in names)
-                yield from ((path.relative_to(root).as_posix(), path) for path in paths)
-
-
-def _may_be_read(file: str, code: bytes) -> bool:
-    if not _FOR_PEOPLE.fullmatch(file):
-        return True
-    is_named = os.fsencode(file.rpartition("/")[2]) + b'"' in code
-    return is_named or (file.endswith(".md") and bool(_ANY_MARKDOWN.search(code)))
+def _files(folder: Path) -> Iterator[str]:
+    """Of a dependency that may have been built before its reads were recorded."""
+    for name, entry in inventory(folder, (), (), ignored=False):
+        if entry.name not in REPOSITORIES and entry.is_file():
+            yield digest_of((name, _content(Path(entry.path))))
 
 
 def _content(path: Path) -> bytes:
@@ -106,16 +61,6 @@ def _content(path: Path) -> bytes:
         return path.read_bytes()
     except OSError:
         return b""
-
-
-def _digests(files: Mapping[str, Path]) -> str:
-    def of(path: Path) -> str:
-        try:
-            return blake3.blake3().update_mmap(path).hexdigest() if path.is_file() else ""
-        except OSError:
-            return ""
-
-    return digest_of((name, of(path)) for name, path in sorted(files.items()))
 
 
 def _settings(scope: BuildScope) -> Iterator[object]:
@@ -127,9 +72,9 @@ def _settings(scope: BuildScope) -> Iterator[object]:
 
 
 def _cargo_settings(root: Path) -> Iterator[object]:
-    """From the files above the workspace, less what only says where to fetch and build."""
+    """From its files, less what only says where to fetch and build."""
     home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
-    for folder in dict.fromkeys((*(above / ".cargo" for above in root.parents), home)):
+    for folder in dict.fromkeys((*(above / ".cargo" for above in (root, *root.parents)), home)):
         for text in filter(None, (_content(folder / n) for n in ("config.toml", "config"))):
             try:
                 tables = tomllib.loads(text.decode("utf-8-sig"))

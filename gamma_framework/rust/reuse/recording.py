@@ -2,112 +2,182 @@
 
 import functools
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from attrs import evolve
 
-from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.verdict import Outcome, Verdict
+from gamma_framework.ground.model.writes import ReadKind
+from gamma_framework.judging.cases import RunnableSuite
 from gamma_framework.judging.entry import Entry
-from gamma_framework.rust.baseline.expansions import HARNESS
+from gamma_framework.rust.cargo.checks import Crate
+from gamma_framework.rust.instrument.recording import Recording
 from gamma_framework.rust.plan.run_plan import RunPlan
-from gamma_framework.rust.reuse.changes import KnownFunction
-from gamma_framework.rust.reuse.source_index import IndexedFunction, SourceIndex
-from gamma_framework.rust.reuse.still_valid import lasting_names
-from gamma_framework.rust.reuse.stored import ANY_FUNCTION, PastTrial, PastVerdict
+from gamma_framework.rust.reuse.code_digests import digest_of
+from gamma_framework.rust.reuse.reads import ALL_VARIABLES, Reads
+from gamma_framework.rust.reuse.source_index import (
+    ALL_BUT_BODIES,
+    DECLARATIONS,
+    DOCTESTS,
+    SIGNATURES,
+    TEST_DECLARATIONS,
+    SourceIndex,
+)
+from gamma_framework.rust.reuse.stored import PastTrial, PastVerdict
 
-_RAN = re.compile(b"[^\0]")
 SETTLED_BY_TRIALS = (Outcome.KILLED, Outcome.TIMEOUT, Outcome.OUTOFMEM)
+_RAN = re.compile(b"\x01")
+_LINE = re.compile(r"\(line (\d+)\)$")
+_COMPILERS = re.compile(r"rustc|rustdoc|gamma-.*|(record|keep)-\d+")
 
 
-def function_of(mutant: Mutant, index: SourceIndex) -> IndexedFunction | None:
-    own = index.functions.get(mutant.file, [])
-    at = bisect_right(own, mutant.span.start, key=lambda function: function.node.start)
-    return own[at - 1] if at and own[at - 1].node.span.covers(mutant.span) else None
+def lasting_names(tests: Iterable[CaseId]) -> dict[CaseId, CaseId]:
+    """A doctest is named by its line, so it is stored by its number among those of its item."""
+    names, seen = {}, Counter[CaseId]()
+    lines = {case: found and int(found[1]) for case in tests for found in [_LINE.search(case.name)]}
+    for case in sorted(lines, key=lambda case: lines[case] or 0):
+        seen[item := evolve(case, name=_LINE.sub("", case.name))] += 1
+        names[case] = evolve(case, name=f"{item.name}(line #{seen[item]})") if lines[case] else case
+    return names
 
 
 class BuildRecords:
     def __init__(
-        self, plan: RunPlan, index: SourceIndex, known: Mapping[str, KnownFunction]
+        self, plan: RunPlan, index: SourceIndex, reads: Reads, recording: Recording
     ) -> None:
-        baseline, activations = plan.tests.baseline, plan.guards.activations
-        self._names = lasting_names(c.id for c in (*baseline.every_case(), *baseline.whole_suites))
+        assert recording.driver
+        self._index, self._reads, self._recording = index, reads, recording
+        self._root, self._crates = recording.driver.root, recording.driver.all_crates()
+        baseline, self._suites = plan.tests.baseline, {own.id: own for own in plan.tests.runnables}
+        listed = (
+            own.case(name) for own in self._suites.values() for name in ("", *own.suite.cases)
+        )
+        self._names = lasting_names((*(case.id for case in baseline.every_case()), *listed))
         self._present = {lasting: case for case, lasting in self._names.items()}
-        self._bits: dict[int, int] = {}
-        self.reporting = rebuilt = 0
-        sites: dict[int, int] = {}
-        for mutant in plan.mutants:
-            if (function := function_of(mutant, index)) is None:
-                continue
-            bit = 1 << known[function.key].bit
-            if at := activations.get(mutant.id):
-                self._bits[at.function] = sites[at.site] = bit
-                is_own = not any(span.covers(mutant.span) for span in function.nested)
-                self.reporting |= bit * (is_own and not mutant.in_proc_macro)
-            # It may run during the build, where nothing is recorded.
-            is_in_constants = at is not None and at.function in plan.guards.run_by_compiler
-            rebuilt |= bit * bool(is_in_constants or not (at or mutant.id in plan.known.verdicts))
-        self.reporting &= ~rebuilt
-        self.function_count = max(self._bits, default=0) + 1
         # A test that does not run the same code each time may run whatever it once has.
-        self._varying = dict.fromkeys((self._names[case.id] for case in baseline.unstable), 0)
-        for site, cases in baseline.reach.items() if self._varying else ():
-            for case in (case for case in cases if not case.stable_coverage):
-                self._varying[self._names[case.id]] |= sites.get(site, 0)
-        self._functions = functools.lru_cache(maxsize=64)(self._as_set)
+        self._varying = {self._names[case.id]: set[int]() for case in baseline.unstable}
+        self._compiled_into = functools.cache(self._keys_of_suite)
+        self._equal: dict[frozenset[str], frozenset[str]] = {}
 
-    def _as_set(self, entered: bytes) -> int:
-        return sum({self._bits.get(found.start(), 0) for found in _RAN.finditer(entered)})
+    def keys_of_build(self) -> set[str]:
+        """What any test may depend on: the libraries and programs, and all that the build read."""
+        compiled = {self._key_of(file) for crate in self._crates for file in crate.files or ()}
+        keys = self._keys_of_crates((c for c in self._crates if not c.has_tests), DECLARATIONS)
+        for kind, program, path in self._recording.build_reads:
+            key = self._reads.key(kind, path)
+            if not (key in compiled and _COMPILERS.fullmatch(program)):
+                keys.add(key)
+        return keys - {""}
+
+    def keys_of_tests(self) -> set[str]:
+        """The files that any test is made of, beside those that the index has."""
+        return self._keys_of_crates(self._crates) - {""}
+
+    def _key_of(self, file: str) -> str:
+        return self._reads.key(ReadKind.FILE, str(self._root / file))
+
+    def _keys_of_crates(self, crates: Iterable[Crate], *kinds: str) -> set[str]:
+        files = {file for crate in crates for file in crate.files or ()}
+        indexed = files & self._index.markers.keys()
+        return {
+            *(kind + file for file in indexed for kind in kinds),
+            *map(self._key_of, files - indexed),
+        }
+
+    def _keys_of_suite(self, runnable: RunnableSuite) -> set[str]:
+        suite = runnable.suite
+        if suite.name.startswith("doc/") and DOCTESTS + suite.file in self._index.digests:
+            return {DOCTESTS + suite.file, SIGNATURES}
+        own = [crate for crate in self._crates if Path(self._root, suite.file) in crate.roots]
+        keys = self._keys_of_crates(own or self._crates, DECLARATIONS, TEST_DECLARATIONS) - {""}
+        return keys if own and runnable.executable else {*keys, ALL_BUT_BODIES}
 
     def trials(self, entries: Iterable[Entry]) -> Iterator[PastTrial | None]:
         """`None` for one of which too little is known."""
         for seen in entries:
-            evidence, tests = seen.evidence, tuple(map(self._names.get, seen.tests))
-            if not evidence.entered or None in tests:
+            tests = tuple(filter(None, map(self._names.get, seen.tests)))
+            keys = self._reads.of_trial(seen.evidence.usage.writes)
+            is_known = len(tests) == len(seen.tests) and seen.suite in self._suites
+            if keys is None or not (is_known and self._recording.is_complete):
                 yield None
                 continue
-            in_compiler = seen.tests[0].suite.startswith(f"{HARNESS}/")
-            ran = ANY_FUNCTION if in_compiler else self._functions(evidence.entered)
-            known = tuple(filter(None, tests))
-            for test in self._varying.keys() & known if self._varying else ():
-                self._varying[test] |= ran
-            yield PastTrial(known, ran, *seen.summary())
+            ran = [found.start() for found in _RAN.finditer(seen.evidence.entered)]
+            # A plain edit has no code that says which functions run.
+            is_marked, listing = not seen.is_plain, self._index.listing_variables
+            if listing and not (is_marked and listing.isdisjoint(ran)):
+                keys |= {ALL_VARIABLES}
+            for test in self._varying.keys() & tests if self._varying else ():
+                self._varying[test].update(ran)
+            keys |= self._compiled_into(runnable := self._suites[seen.suite])
+            functions, keys = (
+                array("H", ran).tobytes() if is_marked else None,
+                self._equal.setdefault(keys, keys),
+            )
+            yield (
+                trial := PastTrial(tests, functions, keys, self._listing(tests), *seen.summary())
+            )
+            if seen.is_full_pass and not tests[0].name and runnable.suite.cases:
+                # This stays true of these tests when the suite gains another.
+                parts = tuple(self._names[runnable.case(name)] for name in runnable.suite.cases)
+                yield trial._replace(tests=parts, listing="")
+
+    def of_build(self) -> PastTrial | None:
+        """For a kill that the compiler or a build script has made."""
+        keys = {ALL_BUT_BODIES, *self.keys_of_tests()}
+        return PastTrial((), None, frozenset(keys)) if self._recording.is_complete else None
+
+    def _listing(self, tests: Sequence[CaseId]) -> str:
+        own = None if tests[0].name else self._suites[tests[0]]
+        return digest_of(self._names[own.case(name)] for name in own.suite.cases) if own else ""
 
     def widened(self, trial: PastTrial) -> PastTrial:
-        functions = trial.functions
-        for test in self._varying.keys() & trial.tests if self._varying else ():
-            functions |= self._varying[test]
-        return trial._replace(functions=functions)
+        varying = self._varying.keys() & trial.tests if self._varying else ()
+        if trial.functions is None or not varying:
+            return trial
+        ran = set(array("H", trial.functions)).union(*(self._varying[test] for test in varying))
+        return trial._replace(functions=array("H", sorted(ran)).tobytes())
 
     def lasting(self, tests: Iterable[CaseId]) -> set[CaseId]:
         return {self._names.get(case, case) for case in tests}
 
+    def _is_as_listed(self, trial: PastTrial) -> bool:
+        return not trial.listing or (
+            trial.tests[0] in self._suites and trial.listing == self._listing(trial.tests)
+        )
+
     def repeatable(self, mutant: str, past: PastVerdict) -> list[tuple[PastTrial, Entry]]:
         """The stored trials that passed or ran away."""
         found = []
-        for trial in () if past.verdict.outcome is Outcome.KILLED or past.rebuilt else past.trials:
-            if trial.end and (tests := tuple(t for t in trial.tests if t in self._present)):
-                seen = Entry.recalled(mutant, tuple(self._present[t] for t in tests), trial[2:])
+        for trial in () if past.verdict.outcome is Outcome.KILLED else past.trials:
+            tests = tuple(test for test in trial.tests if test in self._present)
+            if trial.end and tests and trial.functions is not None and self._is_as_listed(trial):
+                seen = Entry.recalled(mutant, tuple(self._present[t] for t in tests), trial[4:])
                 found.append((trial._replace(tests=tests), seen))
         return found
 
     def settled(
-        self, past: PastVerdict, reaching: Sequence[CaseId], needed: Iterable[CaseId]
+        self, past: PastVerdict, reaching: Sequence[CaseId], needed: Iterable[CaseId] | None
     ) -> Verdict | None:
         """A kill or a hang that still holds. A hang also needs every test to have been tried."""
-        tried = {test for trial in past.trials for test in trial.tests}
-        if past.rebuilt or past.verdict.outcome not in SETTLED_BY_TRIALS:
+        tried, verdict = {test for trial in past.trials for test in trial.tests}, past.verdict
+        if verdict.outcome not in SETTLED_BY_TRIALS or not (past.intact and past.trials):
             return None
-        if not (past.intact and tried and tried <= self._present.keys()):
+        if not tried <= self._present.keys():
             return None
-        if past.verdict.outcome is not Outcome.KILLED:
+        if verdict.outcome is not Outcome.KILLED:
+            if needed is None or not all(
+                t.functions is not None and self._is_as_listed(t) for t in past.trials
+            ):
+                return None
             is_whole = all(tried & {t, t.whole_suite} for t in self.lasting(needed))
-            return evolve(past.verdict, covered_by=tuple(reaching)) if is_whole else None
-        first = past.trials[0].tests
-        killers = (
-            tuple(self._present[t] for t in first) if first[0].name else past.verdict.killed_by
-        )
-        covered_by = tuple(dict.fromkeys((*reaching, *killers)))
-        return evolve(past.verdict, killed_by=killers, covered_by=covered_by)
+            return evolve(verdict, covered_by=tuple(reaching)) if is_whole else None
+        named = [self._present[test] for test in past.trials[0].tests if test.name]
+        if not (killers := tuple(named) or verdict.killed_by) or {*killers} <= self._names.keys():
+            return evolve(
+                verdict, killed_by=killers, covered_by=tuple(dict.fromkeys((*reaching, *killers)))
+            )
+        return None

@@ -21,20 +21,15 @@ class SweepReuse:
     def __init__(self, reuse: VerdictReuse, plan: RunPlan, ledger: Ledger) -> None:
         self._reuse, self._ledger, self._flaky = reuse, ledger, ledger.tests.flaky
         self._records = reuse.for_build(plan, self._flaky)
-        self.function_count = self._records.function_count
         self._kept: dict[str, Sequence[PastTrial]] = {}
 
     def recall(self, mutant: Mutant, plan: MutantPlan) -> None:
         """Adds its stored verdict if that needs no trial, and otherwise the trials that hold."""
         if (past := self._reuse.past(mutant)) is None:
             return
-        if verdict := self._reuse.rebuilt_verdict(mutant):
-            self._reuse.record_rebuilt(mutant, verdict)
-            self._ledger.decide(mutant.id, verdict)
-            return
         needed = (case.id for case in (*plan.tests_to_run()[0], *plan.varying_tests))
         reaching = [case.id for case in plan.cases]
-        verdict = self._records.settled(past, reaching, needed) if plan.activation else None
+        verdict = self._records.settled(past, reaching, needed if plan.activation else None)
         if verdict and self._flaky.isdisjoint(verdict.killed_by or verdict.covered_by):
             self._ledger.decide(mutant.id, verdict)
             return
@@ -47,18 +42,19 @@ class SweepReuse:
         """`entries` are this run's. Gives the verdict with what is stored of its effects."""
         verdict, past = decision.verdict, self._reuse.past(mutant)
         kept = self._kept.pop(mutant.id, ())
-        if decision.is_plain:
-            self._reuse.record_rebuilt(mutant, verdict)
-            return verdict
+        records = self._records
         if killing := decision.killing:
             killer = killing.tests[0]
             # A batch or a suite in which it failed has shown that it does not fail only when alone.
             among = (e for e in entries if e.tests != killing.tests and killer in e.failing)
-            self._reuse.record(mutant, self._records, (), [killing, *among])
+            self._reuse.record(mutant, records, list(records.trials([killing, *among])))
+            return verdict
+        if decision.is_plain:
+            self._reuse.record(mutant, records, [records.of_build(), *records.trials(entries)])
             return verdict
         is_hang = verdict.outcome in SETTLED_BY_TRIALS
         basis = [seen for seen in entries if is_hang or seen.is_full_pass]
-        self._reuse.record(mutant, self._records, kept, basis)
+        self._reuse.record(mutant, records, [*kept, *records.trials(basis)])
         if not (past and kept):
             return verdict
         effects = past.verdict.effects

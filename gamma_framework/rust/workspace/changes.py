@@ -1,18 +1,20 @@
-"""Which lines of Rust a diff, or the work since a git ref, changed.
-
-Paths are from the workspace root. Those of files outside it start with `../`.
-"""
+"""Finds what a diff, or the work since a git ref, has changed."""
 
 import functools
 import os
 import posixpath
 import re
+import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from attrs import evolve
+
+from gamma_framework.ground.host.files import remove
 from gamma_framework.ground.model.errors import CampaignError, UsageError
 from gamma_framework.ground.model.trial import Completed
+from gamma_framework.rust.workspace.change import Change, EditedFile
 from gamma_framework.rust.workspace.diff import FileDiff, comparable, read_diff
 from gamma_framework.rust.workspace.git import git
 from gamma_framework.rust.workspace.inventory import REPOSITORIES
@@ -20,38 +22,49 @@ from gamma_framework.rust.workspace.inventory import REPOSITORIES
 MAX_DIFF_BYTES = 256 << 20
 _RUST = ".rs"
 _MOST_FOLDERS_TO_STRIP = 32
+_NAMES_FOR_A_COMMAND = 50
 # In git's raw format: a submodule's earlier commit, and its path.
 _SUBMODULE = re.compile(r":\d+ 160000 (\w+) \w+ \w+\0([^\0]+)\0")
 
 _Git = Callable[..., Completed]
 
 
-def changed_by_diff(diff: bytes, name: str, root: Path) -> Mapping[str, frozenset[int]]:
-    """The lines that `diff` added or changed, by path from `root`. `name` is for messages."""
+def changed_by_diff(diff: bytes, name: str, root: Path) -> Change:
+    """`name` is for messages."""
     if len(diff) > MAX_DIFF_BYTES:
         raise UsageError(
             f"{name} is larger than the limit of {MAX_DIFF_BYTES >> 20} MiB",
             help="limit it to Rust files, as `git diff -- '*.rs'` does",
         )
     root = root.resolve()
-    files = [file for file in read_diff(diff, name, _RUST) if file.shown or file.binary]
+    files = [file for file in read_diff(diff, name, _RUST) if any(file.patches) or file.binary]
     lines = functools.cache(_lines)
 
     # A diff does not say which folder it was made in, so take the one where it fits best.
-    def fit(paths: Sequence[Path]) -> tuple[int, int]:
+    def fit(paths: Sequence[Path]) -> tuple[int, int, int]:
         return (
             sum(not _mismatch(file, lines(path)) for file, path in zip(files, paths, strict=True)),
             sum(lines(path) is not None for path in paths),
+            sum(path.parent.is_dir() for path in paths),
         )
 
-    changed: dict[str, frozenset[int]] = {}
+    edited: dict[str, EditedFile] = {}
     for file, path in zip(files, max(_placements(files, root), key=fit), strict=True):
         relative = Path(os.path.relpath(path, root)).as_posix()
         if path.is_relative_to(root):
             _check(file, relative, lines(path), name)
-        if file.added:
-            changed[relative] = file.added | changed.get(relative, frozenset())
-    return changed
+        moved = posixpath.relpath(f"/{file.old_path}", posixpath.dirname(f"/{file.path}"))
+        old = posixpath.normpath(posixpath.join(posixpath.dirname(relative), moved))
+        own = _edited(file, relative, old if file.old_path else "", lines(path))
+        # Two spellings of a path may name one file.
+        added = own.added | (edited[relative].added if relative in edited else frozenset())
+        edited[relative] = evolve(own, added=added)
+    return Change(tuple(edited.values()))
+
+
+def _edited(file: FileDiff, path: str, old_path: str, lines: Sequence[bytes] | None) -> EditedFile:
+    now = () if file.is_deleted else lines or ()
+    return evolve(EditedFile.of(path, old_path, now, file.before(now)), added=file.added)
 
 
 def _placements(files: Sequence[FileDiff], root: Path) -> Iterator[list[Path]]:
@@ -87,6 +100,8 @@ def _lines(path: Path) -> Sequence[bytes] | None:
 
 
 def _mismatch(file: FileDiff, lines: Sequence[bytes] | None) -> str | None:
+    if file.is_deleted or not (file.shown or file.binary):
+        return None
     if lines is None:
         return "is missing or cannot be read"
     for number, text in sorted(file.shown.items()):
@@ -117,8 +132,8 @@ def _check(file: FileDiff, relative: str, lines: Sequence[bytes] | None, name: s
         )
 
 
-def changed_since(ref: str, root: Path) -> Mapping[str, frozenset[int]]:
-    """The lines by which the working tree differs from the merge base of `ref` and HEAD."""
+def changed_since(ref: str, root: Path) -> Change:
+    """How the working tree differs from the merge base of `ref` and HEAD."""
     prefix = _output(
         _git(root, "rev-parse", "--show-prefix"), f"`--since` needs a git repository at {root}"
     ).removesuffix("\n")
@@ -126,32 +141,69 @@ def changed_since(ref: str, root: Path) -> Mapping[str, frozenset[int]]:
         raise UsageError(
             f"`--since` cannot see changes in {root}: the git repository around it ignores it"
         )
-    return _changed_from(_merge_base(ref, root), root, prefix, functools.partial(_git, root))
+    commit = _merge_base(ref, root)
+    files = _changed_from(commit, root, prefix, functools.partial(_git, root))
+    options = "--name-only -z --no-renames --relative --ignore-submodules=all".split()
+    listed = _git(root, "diff-index", *options, commit, "--")
+    names = _output(listed, "git cannot list the changed files").split("\0")
+    return Change(tuple(files), commit, tuple(n for n in names if n and not n.endswith(_RUST)))
 
 
-def _changed_from(commit: str, folder: Path, prefix: str, ask: _Git) -> dict[str, frozenset[int]]:
+def write_old_files(change: Change, root: Path, copy: Path) -> None:
+    """Undoes the change in a `copy` of the workspace at `root`."""
+
+    def place(name: str) -> Path | None:
+        """Nothing is written through a link, which may lead to the user's own files."""
+        return path if (path := copy / name).parent.resolve().is_relative_to(copy) else None
+
+    for path in filter(None, map(place, (*(f.path for f in change.files), *change.others))):
+        remove(path)
+    for file in change.files:
+        if file.before and (old := place(file.old_path)):
+            old.parent.mkdir(parents=True, exist_ok=True)
+            remove(old)
+            old.write_bytes(file.before)
+    with tempfile.TemporaryDirectory(prefix="gamma-") as folder:
+        ask = functools.partial(git, root, index=Path(folder, "index"))
+        if names := [name for name in change.others if place(name)]:
+            _output(ask("read-tree", change.commit), f"git cannot read {change.commit}")
+            prefix = ask("rev-parse", "--show-prefix").stdout.removesuffix("\n")
+        for start in range(0, len(names), _NAMES_FOR_A_COMMAND):
+            # It fails for each file that is new, and writes the others.
+            some = names[start : start + _NAMES_FOR_A_COMMAND]
+            ask("checkout-index", "--quiet", f"--prefix={folder}/files/", "--", *some)
+        for name in names:
+            if os.path.lexists(old := Path(folder, "files", prefix, name)):
+                (copy / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(old, copy / name)
+
+
+def _changed_from(commit: str, folder: Path, prefix: str, ask: _Git) -> list[EditedFile]:
     """By path from `folder`, which is at `prefix` in its repository. `ask` runs git there."""
-    changed = {
-        posixpath.relpath(f"/{file.path}", f"/{prefix}"): file.added
-        for file in read_diff(_diff_from(commit, ask), "git's diff", _RUST)
-        if file.added
-    }
+
+    def relative(path: str) -> str:
+        return path and posixpath.relpath(f"/{path}", f"/{prefix}")
+
+    changed = {}
+    for file in read_diff(_diff_from(commit, ask), "git's diff", _RUST):
+        path = relative(file.path)
+        changed[path] = _edited(file, path, relative(file.old_path), _lines(folder / path))
     untracked = ask("ls-files", "-z", "--others", "--exclude-standard", "--", f"*{_RUST}")
     for path in _output(untracked, "git cannot list the untracked files").split("\0"):
         if path.endswith(_RUST) and (lines := _lines(folder / path)):
-            changed[path] = frozenset(range(1, len(lines) + 1))
+            changed[path] = EditedFile.of(path, "", lines, ())
     listed = ask("diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules=none", commit)
     for before, path in _SUBMODULE.findall(_output(listed, "git cannot list the submodules")):
-        relative = posixpath.relpath(f"/{path}", f"/{prefix}")
-        for inner, added in _changed_in_submodule(before, folder / relative).items():
-            changed[f"{relative}/{inner}"] = added
-    return changed
+        for inner in _changed_in_submodule(before, folder / (top := relative(path))):
+            own = evolve(inner, path=f"{top}/{inner.path}", old_path=f"{top}/{inner.old_path}")
+            changed[own.path] = own
+    return list(changed.values())
 
 
-def _changed_in_submodule(commit: str, folder: Path) -> dict[str, frozenset[int]]:
+def _changed_in_submodule(commit: str, folder: Path) -> list[EditedFile]:
     """If the submodule is new, or its clone lacks `commit`, all of it counts as changed."""
     if not (folder / ".git").exists():
-        return {}
+        return []
     ask = functools.partial(git, folder, submodule=True)
     if ask("cat-file", "-e", commit).status != 0:
         empty_tree = ask("hash-object", "-t", "tree", os.devnull)

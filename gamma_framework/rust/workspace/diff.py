@@ -1,4 +1,4 @@
-"""Reads a unified diff, and gives the changed lines of each file that exists after it."""
+"""Reads a unified diff: the changed lines of each file, and how to get its old text back."""
 
 import codecs
 import os
@@ -39,6 +39,27 @@ class FileDiff:
     added: frozenset[int] = frozenset()
     shown: Mapping[int, bytes] = field(factory=dict)
     binary: bool = False
+    old_path: str = ""
+    is_deleted: bool = False
+    patches: tuple[Sequence[Hunk], ...] = field(default=(), eq=False)
+
+    def before(self, now: Sequence[bytes]) -> list[tuple[int | None, bytes]]:
+        """The lines that it had, each with its number in `now` if the diff keeps it."""
+        lines: list[tuple[int | None, bytes]] = list(enumerate(now, 1))
+        for hunks in reversed(self.patches):
+            earlier, at = [], 0
+            for hunk in hunks:
+                start = hunk.target_start - bool(hunk.target_length)
+                earlier += lines[at:start]
+                at = start
+                for line in hunk:
+                    if line.is_removed:
+                        earlier.append((None, line.value.encode("latin-1").removesuffix(b"\n")))
+                    elif line.is_context:
+                        earlier += lines[at : at + 1]
+                    at += line.is_context or line.is_added
+            lines = earlier + lines[at:]
+        return lines
 
 
 @frozen
@@ -60,12 +81,17 @@ def comparable(line: bytes) -> bytes:
 def read_diff(diff: bytes, name: str, suffix: str) -> list[FileDiff]:
     """The files that end in `suffix`. A series of patches applies in the order given."""
     files: dict[str, FileDiff] = {}
+    deleted = []
     for patch in _patches(_text(diff, name), name, suffix):
         earlier = files.pop(patch.before, None) if patch.before else None
         if patch.after and patch.after.endswith(suffix):
-            file = earlier or FileDiff(patch.after, patch.exact)
+            file = earlier or FileDiff(patch.after, patch.exact, old_path=patch.before or "")
             files[patch.after] = _applied(evolve(file, path=patch.after), patch)
-    return list(files.values())
+        elif patch.before and patch.before.endswith(suffix):
+            file = earlier or FileDiff(patch.before, patch.exact, old_path=patch.before)
+            gone = FileDiff(file.old_path, file.exact, old_path=file.old_path, is_deleted=True)
+            deleted.append(evolve(gone, patches=(*file.patches, patch.hunks)))
+    return [*files.values(), *deleted]
 
 
 def _text(diff: bytes, name: str) -> str:
@@ -163,7 +189,7 @@ def _git_path(names: str) -> str | None:
 def _plain_patch(file: PatchedFile, suffix: str) -> _Patch:
     old, new = (_path(_TIMESTAMP.sub("", side)) for side in (file.source_file, file.target_file))
     if new == _NOTHING:
-        return _Patch(old, None, False)
+        return _Patch(old, None, False, file)
     # `diff -u lib.rs lib.rs.new` is about lib.rs, as it is for `patch`.
     path = new if new.endswith(suffix) else old
     return _Patch(path, path, False, file)
@@ -201,4 +227,5 @@ def _applied(file: FileDiff, patch: _Patch) -> FileDiff:
             shown.setdefault(moved, text)
             if number in file.added:
                 added.add(moved)
-    return evolve(file, added=frozenset(added), shown=shown, binary=file.binary or patch.binary)
+    binary, patches = file.binary or patch.binary, (*file.patches, patch.hunks)
+    return evolve(file, added=frozenset(added), shown=shown, binary=binary, patches=patches)

@@ -8,11 +8,13 @@ from gamma_framework.ground.host.tools import run_tool
 from gamma_framework.ground.model.trial import Completed
 
 
-def git(folder: Path, *args: str, submodule: bool = False) -> Completed:
+def git(folder: Path, *args: str, submodule: bool = False, index: Path | None = None) -> Completed:
     env = {name: value for name, value in os.environ.items() if not name.endswith("_PATHSPECS")}
     if submodule:
         # These variables describe the parent repository, not the submodule.
         env = {k: v for k, v in env.items() if k not in ("GIT_WORK_TREE", "GIT_INDEX_FILE")}
+    if index:
+        env["GIT_INDEX_FILE"] = str(index)
     if "GIT_WORK_TREE" not in env:
         # A hook gets GIT_DIR alone, which makes git treat the current folder as the top of the
         # tree.

@@ -81,6 +81,7 @@ def _finding(
     width = out.width if out.interactive else None
     head: Line = [(finding.id, "bad"), (f" {first.place}", "strong")]
     kind = f"{finding.cause}, {counted(len(finding.mutants), 'mutant')}"
+    kind += ", inherited" if finding.inherited else ""
     if out.height([[*head, f" {kind}"]]) > out.height([head]):
         yield head
         yield from out.wrapped([" " * 11], kind, most=1)

@@ -2,7 +2,7 @@
 
 from gamma_console.findings import top_findings
 from gamma_console.mutants import mutant_list
-from gamma_console.summary import closing, details, scores, unjudged
+from gamma_console.summary import closing, details, scores, unjudged, untested_changes
 from gamma_console.terminal import Line, Terminal
 from gamma_framework.api import Finished, Presentation
 
@@ -15,7 +15,7 @@ _ROWS_FOR_DETAILS = 6
 def results(end: Finished, presentation: Presentation, out: Terminal, used: int) -> list[Line]:
     """`used` is the number of rows that the run has printed so far."""
     listed = list(mutant_list(end.report, presentation, out))
-    head, tail = list(scores(end, out)), list(closing(end, out))
+    head, tail = [*untested_changes(end.report, out), *scores(end, out)], list(closing(end, out))
     if presentation.show_mutants:
         return [*listed, *head, *details(end.report, out, None), *tail]
     head = [*unjudged(end.report, out), *head]

@@ -9,7 +9,7 @@ from gamma_console.findings import in_shown_order
 from gamma_console.terminal import Line, Terminal
 from gamma_framework.api import Finished, Outcome, Report, counted, percent
 
-_MOST_SKIPPED = 20
+_MOST_SKIPPED, _MOST_UNTESTED = 20, 5
 _ROWS_EACH = 5
 _MEMORY = {"kernel": "held by the kernel", "sampled": "held by sampling", "off": "not limited"}
 
@@ -24,6 +24,23 @@ def unjudged(report: Report, out: Terminal) -> Iterator[Line]:
             text = f"{mutant.place} {mutant.id}{more}" + f": {reason}" * bool(reason)
             yield from (*gap, *out.wrapped([(outcome.upper(), "warn"), " "], text, most=2))
             gap = []
+
+
+def untested_changes(report: Report, out: Terminal) -> Iterator[Line]:
+    """No line starts with the user's text, which a CI runner might take for a command."""
+    changes = report.untested_changes
+    for change in changes[:_MOST_UNTESTED]:
+        yield []
+        yield from out.wrapped(
+            [("UNTESTED", "warn"), " "], f"{change.place} {change.finding}", most=2
+        )
+        for sign, style, text in (("-", "old", change.old), ("+", "new", change.new)):
+            rows = [row.strip() for row in text.split("\n") if row.strip()]
+            more = f" ... {counted(len(rows) - 1, 'more line')}" if rows[1:] else ""
+            if rows:
+                yield from out.wrapped([(f"{sign:>8} ", style)], rows[0] + more, style, most=1)
+    if more_changes := len(changes[_MOST_UNTESTED:]):
+        yield [f"{'':8} and {more_changes:,} more in gamma-report.json"]
 
 
 def scores(end: Finished, out: Terminal) -> Iterator[Line]:
@@ -89,6 +106,10 @@ def _score_rows(end: Finished) -> Iterator[tuple[str, str]]:
             f"{score.judged:,} of {score.judged + score.unjudged:,} mutants judged in time"
         )
     yield "Score", withheld if pending else both
+    if report.diffed and (gaps := report.gaps_of_change):
+        yield "Gaps", gaps
+    if report.uncompiled:
+        yield "Unbuilt", report.uncompiled_code
     if end.whole and end.before:
         yield "Change", changes(end.before, end.whole, with_scores=not pending)
     if statistics.phases:

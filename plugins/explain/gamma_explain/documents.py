@@ -62,6 +62,7 @@ def _advice(finding: Finding, report: Report) -> dict[str, Any]:
         "advice": finding.advice,
         "missing": finding.missing or None,
         "minor": finding.minor,
+        "inherited": finding.inherited,
         "test": finding.test and _test(finding.test, report),
     }
 

@@ -14,7 +14,8 @@ def finding_lines(finding: Finding, report: Report, root: Path | None) -> Iterat
     results = report.members()[finding.id]
     first = FoundMutant(results[0], report)
     mutant = first.result.mutant
-    yield f"Finding:   {finding.id}, {finding.cause}" + " (minor)" * finding.minor
+    marks = " (minor)" * finding.minor + " (inherited)" * finding.inherited
+    yield f"Finding:   {finding.id}, {finding.cause}{marks}"
     yield f"Place:     {mutant.place} in {mutant.item_path}"
     if first.is_stale(root):
         yield STALE

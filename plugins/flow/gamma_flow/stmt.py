@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from gamma_framework.api import (
-    Confidence,
     Context,
     Edit,
     Family,
@@ -25,13 +24,12 @@ _PUSH = "fn f(a: i32) -> Vec<i32> {{ let mut v = vec![0]; {} v }}".format
     aliases=["SDL"],
 )
 def delete_call(node: Node, ctx: Context) -> Iterator[Edit]:
-    """Drop a call whose result is not used."""
-    call = whole = node.children[0]
+    """Drop a call whose result is not used, with its `.await` or `?`."""
+    call = node.children[0]
     while call.type in ("try_expression", "await_expression"):
         call = call.children[0]
     if call.type == "call_expression" and node.has(";"):
-        # A `?` may be all that fixes the error type of a closure or an async block.
-        yield delete(node, Confidence.PROVEN if call is whole else Confidence.OPTIMISTIC)
+        yield delete(node)
 
 
 @mutator(

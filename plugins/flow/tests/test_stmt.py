@@ -15,9 +15,9 @@ def test_a_call_whose_value_is_used_stays(code):
     assert mutations(stmt.delete_call, code) == []
 
 
-def test_deleting_a_fallible_call_is_optimistic():
+def test_a_call_with_await_or_a_question_mark_is_deleted_by_default():
     edits = Snippet("g(); g()?; g().await;").edits(stmt.delete_call)
-    assert [edit.confidence for edit in edits] == [Confidence.PROVEN, *[Confidence.OPTIMISTIC] * 2]
+    assert [edit.confidence for edit in edits] == [Confidence.PROVEN] * 3
 
 
 def test_an_assignment_to_a_later_variable_of_the_same_name_is_deleted():

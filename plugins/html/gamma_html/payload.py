@@ -95,6 +95,7 @@ def _findings(
             "missing": finding.missing,
             "test": cases.setdefault(finding.test, len(cases)) if finding.test else None,
             "minor": finding.minor,
+            "inherited": finding.inherited,
         }
         for finding in report.findings
         if (members := [mutants[name] for name in finding.mutants if name in mutants])

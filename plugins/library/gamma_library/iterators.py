@@ -38,7 +38,7 @@ _SORTS = frozenset(
 _DEDUPS = frozenset({"dedup", "dedup_by", "dedup_by_key"})
 
 
-def _is_iterator(node: Node, ctx: Context) -> bool:
+def is_iterator(node: Node, ctx: Context) -> bool:
     """Whether the source shows that this is an iterator."""
     while True:
         node = unparenthesized(node)
@@ -60,7 +60,7 @@ def _has_first(call: MethodCall, ctx: Context) -> Confidence | None:
     """An iterator has `last` and no `first`."""
     if (type_ := ctx.facts.type_of(call.receiver)) and type_.referent.std in _SLICES:
         return Confidence.PROVEN
-    if _is_iterator(call.receiver, ctx) or (type_ and type_.referent.origin is Origin.GENERIC):
+    if is_iterator(call.receiver, ctx) or (type_ and type_.referent.origin is Origin.GENERIC):
         return None
     return Confidence.OPTIMISTIC if type_ else Confidence.PROVEN
 
@@ -76,7 +76,7 @@ def _has_skip(call: MethodCall, ctx: Context) -> Confidence | None:
 
 
 def _if_iterator(call: MethodCall, ctx: Context) -> Confidence:
-    return Confidence.PROVEN if _is_iterator(call.receiver, ctx) else Confidence.OPTIMISTIC
+    return Confidence.PROVEN if is_iterator(call.receiver, ctx) else Confidence.OPTIMISTIC
 
 
 def _standard(node: Node, names: frozenset[str], ctx: Context) -> MethodCall | None:
@@ -89,7 +89,7 @@ def _without_step(node: Node, names: frozenset[str], ctx: Context) -> Iterator[E
         if node.parent and node.parent.type == "expression_statement" and node.parent.has(";"):
             yield delete(node.parent)
         else:
-            yield replace(node, call.receiver.text if _is_iterator(call.receiver, ctx) else "()")
+            yield replace(node, call.receiver.text if is_iterator(call.receiver, ctx) else "()")
 
 
 _IN_PLACE = "fn f(mut v: Vec<i32>) -> Vec<i32> { @ v }"
@@ -142,7 +142,7 @@ def remove_filter(node: Node, ctx: Context) -> Iterator[Edit]:
     type_ = ctx.facts.type_of(call.receiver)
     if type_ and type_.std == "Option":
         yield replace(node, call.receiver.text)
-    elif not (_is_iterator(call.receiver, ctx) and settled(node, ctx)):
+    elif not (is_iterator(call.receiver, ctx) and settled(node, ctx)):
         yield replace(node, call.receiver.text, _if_iterator(call, ctx))
 
 

@@ -11,8 +11,10 @@ def ledger_of(report: Report) -> Ledger:
         return report.ledger
     when = report.created
     stamps = {
-        result.mutant.id: Stamp(when, None if result.verdict.outcome is Outcome.PENDING else when)
-        for result in report.results
+        r.mutant.id: Stamp(
+            when, None if r.verdict.outcome is Outcome.PENDING else when, report.features
+        )
+        for r in report.results
     }
     read = dict.fromkeys(report.sources, when)
     runs = (Run(when, report.statistics, report.notes),)

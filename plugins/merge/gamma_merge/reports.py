@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from gamma_framework.api import (
     CampaignError,
@@ -16,9 +16,14 @@ from gamma_framework.api import (
     Outcome,
     Report,
     Result,
+    SkippedCode,
     Stamp,
+    UndoneChange,
     Verdict,
+    across_builds,
     counted,
+    id_in_other_build,
+    skipped_by_all,
 )
 from gamma_merge.ledger import joined, last_listed, ledger_of, total
 
@@ -76,16 +81,18 @@ def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
     read: dict[str, int] = {}
     withdrawn = 0
     for file in sorted(texts):
-        live = [seen for seen in occurrences[file].values() if not _is_withdrawn(seen, ledgers)]
+        live = [
+            own for own in occurrences[file].values() if not _is_withdrawn(own, reports, ledgers)
+        ]
         withdrawn += len(occurrences[file]) - len(live)
         deleted = max(texts[file].values()) < max(last_listed(one, file) for one in ledgers)
         if deleted and not live:
             continue
         sources[file] = source = _source_to_show(file, texts[file], live)
         read[file] = texts[file][source]
-        for seen in live:
+        for seen in (own for same_id in live for own in _by_place(same_id, source)):
             mutant = _mutant_to_show(seen, source)
-            verdict, stamps[mutant.id] = _latest_verdict(seen, fresh_since)
+            verdict, stamps[mutant.id] = _verdict(seen, source, fresh_since)
             results.append(Result(mutant, verdict))
     if len(stamps) < len(results):
         raise CampaignError(
@@ -114,7 +121,12 @@ def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
         ledger=ledger,
         selection="; ".join(sorted(selections)) if all(selections) else "",
         packages=tuple(sorted({name for report in reports for name in report.packages})),
-        skipped=tuple(sorted({code for report in reports for code in report.skipped if diffed})),
+        skipped=_in_all_builds(reports, lambda report: report.skipped) if diffed else (),
+        features=tuple(sorted({own for report in reports for own in report.features})),
+        uncompiled=_in_all_builds(
+            reports, lambda r: r.uncompiled if _is_current(r, sources) else None
+        ),
+        undone=_undone(reports) if diffed else (),
         logic_lines={file: report.logic_lines[file] for file, report in described.items()},
         unmutated=tuple(
             c for f, report in described.items() for c in report.unmutated if c.file == f
@@ -123,6 +135,31 @@ def merge(inputs: Mapping[str, Report], fresh_since: int = 0) -> Merged:
         test_places=_test_places(reports),
     )
     return Merged(report, withdrawn)
+
+
+def _is_current(report: Report, sources: Mapping[str, bytes]) -> bool:
+    return bool(report.logic_lines) and all(sources.get(f) == t for f, t in report.sources.items())
+
+
+def _in_all_builds(
+    reports: Sequence[Report], listed: Callable[[Report], Sequence[SkippedCode] | None]
+) -> tuple[SkippedCode, ...]:
+    """The code that some report lists for each set of features."""
+    builds: dict[tuple[str, ...], set[SkippedCode]] = {}
+    for report in sorted(reports, key=lambda report: report.features):
+        if (own := listed(report)) is not None:
+            builds.setdefault(report.features, set()).update(own)
+    failed = {code for own in builds.values() for code in own if code.unreadable}
+    common = skipped_by_all([own - failed for own in builds.values()]) if builds else ()
+    return tuple(sorted({*failed, *common}))
+
+
+def _undone(reports: Sequence[Report]) -> tuple[UndoneChange, ...]:
+    """Of each change, the latest result with each set of features, and of those a kill."""
+    every = ((r.created, c.is_untested, repr(c), r.features, c) for r in reports for c in r.undone)
+    latest = {(c.file, c.line, c.old, own): c for *_, own, c in sorted(every, key=lambda x: x[:4])}
+    best = sorted(latest.values(), key=lambda change: (not change.is_untested, repr(change)))
+    return tuple(c for _, c in sorted({(c.file, c.line, c.old): c for c in best}.items()))
 
 
 def _describing(
@@ -156,12 +193,35 @@ def _by_file(
     return occurrences, texts
 
 
-def _is_withdrawn(seen: Sequence[_Occurrence], ledgers: Sequence[Ledger]) -> bool:
+def _is_withdrawn(
+    seen: Sequence[_Occurrence], reports: Sequence[Report], ledgers: Sequence[Ledger]
+) -> bool:
     mutant, latest = seen[0].result.mutant, max(one.stamp.seen for one in seen)
+
+    def would_list(report: Report) -> bool:
+        """With other features, the same text has other mutants."""
+        text = report.sources.get(mutant.file)
+        is_alike = not report.features or all(
+            {*one.stamp.features} <= {*report.features} for one in seen
+        )
+        return is_alike or (text is not None and all(one.source != text for one in seen))
+
     return any(
-        mutant.id not in ledger.stamps and last_listed(ledger, mutant.file) >= max(latest, 1)
-        for ledger in ledgers
+        mutant.id not in ledger.stamps
+        and last_listed(ledger, mutant.file) >= max(latest, 1)
+        and would_list(report)
+        for report, ledger in zip(reports, ledgers, strict=True)
     )
+
+
+def _by_place(seen: Sequence[_Occurrence], source: bytes) -> Iterator[Sequence[_Occurrence]]:
+    """Two functions of one name under different features give their mutants the same ids."""
+    _, *others = sorted({one.result.mutant.span for one in seen if one.source == source})
+    apart = [[o for o in seen if (o.source, o.result.mutant.span) == (source, at)] for at in others]
+    yield [one for one in seen if not any(one in own for own in apart)]
+    for own in apart:
+        mutant = evolve(own[0].result.mutant, id=id_in_other_build(own[0].result.mutant))
+        yield [evolve(one, result=Result(mutant, one.result.verdict)) for one in own]
 
 
 def _source_to_show(
@@ -185,6 +245,21 @@ def _mutant_to_show(seen: Sequence[_Occurrence], source: bytes) -> Mutant:
     return mutants[0] if len(mutants) == 1 else max(mutants, key=repr)
 
 
+def _verdict(seen: Sequence[_Occurrence], source: bytes, fresh_since: int) -> tuple[Verdict, Stamp]:
+    """The latest, unless the same text was also judged with other features."""
+    latest, stamp = _latest_verdict(seen, fresh_since)
+    builds: dict[tuple[str, ...], list[_Occurrence]] = {}
+    for one in (one for one in seen if one.source == source):
+        builds.setdefault(one.stamp.features, []).append(one)
+    # An early report does not name its features, so it may have had the same as any other.
+    if len(builds) < 2 or () in builds:
+        return latest, stamp
+    each = (_latest_verdict(own, fresh_since) for _, own in sorted(builds.items()))
+    judged = {verdict: own for verdict, own in each if verdict.outcome is not Outcome.PENDING}
+    best = across_builds(judged) if judged else latest
+    return best, evolve(judged.get(best, stamp), seen=stamp.seen)
+
+
 def _latest_verdict(seen: Sequence[_Occurrence], fresh_since: int) -> tuple[Verdict, Stamp]:
     def rank(one: _Occurrence) -> tuple[int, bool, int, bool]:
         verdict, judged = one.result.verdict, one.stamp.judged
@@ -196,7 +271,7 @@ def _latest_verdict(seen: Sequence[_Occurrence], fresh_since: int) -> tuple[Verd
     tied = [one for one in seen if rank(one) == best]
     chosen = tied[0] if len(tied) == 1 else max(tied, key=lambda one: repr(one.result.verdict))
     verdict, judged = chosen.result.verdict, chosen.stamp.judged
-    stamp = Stamp(max(one.stamp.seen for one in seen), judged)
+    stamp = Stamp(max(one.stamp.seen for one in seen), judged, chosen.stamp.features)
     if verdict.outcome is Outcome.IGNORED and (judged or 0) < stamp.seen:
         return _UNSUPPRESSED, stamp
     # Only a kill expires: to forget an old survivor would raise the score.

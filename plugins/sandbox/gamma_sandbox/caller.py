@@ -70,6 +70,9 @@ class Caller:
                 return found
         raise CallFailsError(errno.ENAMETOOLONG)
 
+    def program(self) -> bytes:
+        return os.readlink(self._entry + b"/exe")
+
     def opened(self, descriptor: int) -> ResolvedPath | None:
         """What a descriptor refers to. `None` if that has no path, as a pipe has none."""
         link = self._link(descriptor)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Collection
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -30,6 +31,8 @@ class Action(Enum):
     SEND_TO = auto()
     SEND_MESSAGE = auto()
     SEND_MESSAGES = auto()
+    LOOK = auto()
+    """Asks about a file, and does not open it."""
 
 
 SENDING = (Action.CONNECT, Action.SEND_TO, Action.SEND_MESSAGE, Action.SEND_MESSAGES)
@@ -57,6 +60,8 @@ class Machine(NamedTuple):
     audit_code: int
     seccomp: int
     calls: dict[int, Call]
+    holds_reads: bool = False
+    """Whether a call that only opens a file for reading is held too."""
 
 
 _FIRST, _SECOND = (Operand(None, 0),), (Operand(None, 1),)
@@ -116,14 +121,34 @@ TABLE: dict[str, tuple[int, int | None, Call]] = {
     "sendmmsg": (307, 269, Call(Action.SEND_MESSAGES, ())),
 }
 
-MACHINES = {
-    "x86_64": Machine(0xC000003E, 317, {number: call for number, _, call in TABLE.values()}),
-    "aarch64": Machine(
-        0xC00000B7, 277, {number: call for _, number, call in TABLE.values() if number is not None}
-    ),
+# `execve` cannot be held, since the launcher's other threads stop until it returns.
+LOOKING: dict[str, tuple[int, int | None, Call]] = {
+    "stat": (4, None, Call(Action.LOOK, _FIRST)),
+    "lstat": (6, None, Call(Action.LOOK, _FIRST)),
+    "newfstatat": (262, 79, Call(Action.LOOK, _AT, 3)),
+    "statx": (332, 291, Call(Action.LOOK, _AT, 2)),
+    "access": (21, None, Call(Action.LOOK, _FIRST)),
+    "faccessat": (269, 48, Call(Action.LOOK, _AT)),
+    "faccessat2": (439, 439, Call(Action.LOOK, _AT, 3)),
+    "readlink": (89, None, Call(Action.LOOK, _FIRST)),
+    "readlinkat": (267, 78, Call(Action.LOOK, _AT)),
 }
 
 
-def this_machine() -> Machine | None:
+def _machines(rows: Collection[tuple[int, int | None, Call]], reads: bool) -> dict[str, Machine]:
+    return {
+        "x86_64": Machine(0xC000003E, 317, {number: call for number, _, call in rows}, reads),
+        "aarch64": Machine(
+            0xC00000B7, 277, {n: call for _, n, call in rows if n is not None}, reads
+        ),
+    }
+
+
+MACHINES = _machines(TABLE.values(), reads=False)
+_WITH_READS = _machines([*TABLE.values(), *LOOKING.values()], reads=True)
+
+
+def this_machine(holds_reads: bool = False) -> Machine | None:
     """`None` if the table has no numbers for it."""
-    return MACHINES.get(os.uname().machine) if sys.maxsize > 1 << 32 else None
+    known = _WITH_READS if holds_reads else MACHINES
+    return known.get(os.uname().machine) if sys.maxsize > 1 << 32 else None

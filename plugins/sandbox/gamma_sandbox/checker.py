@@ -13,6 +13,7 @@ from gamma_sandbox.journal import Writer
 from gamma_sandbox.monitor import TreeMonitor
 from gamma_sandbox.overlay import OverlayLayout
 from gamma_sandbox.policy import PathPolicy
+from gamma_sandbox.reads import ReadTracker
 
 _OF_ONE_PATH = (Action.OPEN, Action.REMOVE, Action.MAKE_FOLDER, Action.MAKE_OTHER)
 
@@ -24,16 +25,19 @@ class CallChecker:
         self._policy = policy
         self._layout = layout
         self._monitor = TreeMonitor(policy, journal.append, *([layout.is_copy] if layout else []))
+        self._reads = ReadTracker(policy, journal.append) if policy.unread else None
 
     def answer(self, call: Call, arguments: tuple[int, ...], thread: int) -> int:
         """The errno with which the call is to fail, or zero to let it run."""
         caller = Caller(thread, has_own_mounts=self._layout is not None)
         try:
+            if self._reads and self._reads.note(call, arguments, caller):
+                return 0
             return self._decide(call, arguments, caller)
         except OSError as error:
             if not fails_anyway(error) and error.errno != errno.ESRCH:
                 self._monitor.sharing.note_unseen()
-            if not self._policy.enforced or call.action is Action.LOCK:
+            if not self._policy.enforced or call.action in (Action.LOCK, Action.LOOK):
                 return 0
             # Fail it here. If it ran, another thread could make it succeed after this check.
             if number := fails_anyway(error):

@@ -20,6 +20,9 @@ SHARED, UNSEEN = b"=", b"*"
 COPIED, LEFT = b"&", b"<"
 """Where the changes to a copied folder are held, and a path at which they make a difference."""
 
+RECORDS_READS, READ = b"^", b">"
+"""The second has a letter for the kind of read, the name of the program, and a path."""
+
 Record = tuple[bytes, bytes]
 """One of the marks, and a path or an address."""
 Append = Callable[[Sequence[Record]], None]
@@ -38,6 +41,7 @@ class Deeds(NamedTuple):
     shared: Paths = ()
     left_in_copy: Paths = ()
     measures_shared: bool = False
+    read: tuple[tuple[str, str, str], ...] | None = None
 
 
 def summary(records: Sequence[Record], *, measures_shared: bool = False) -> Deeds:
@@ -52,7 +56,13 @@ def summary(records: Sequence[Record], *, measures_shared: bool = False) -> Deed
     addresses = marked(CONNECTED, bytes.decode), marked(CONNECTION_REFUSED, bytes.decode)
     files = marked(CREATED), marked(CHANGED), marked(REFUSED)
     saw_all = measures_shared and not unwatched and not marked(UNSEEN)
-    return Deeds(*files, *addresses, unwatched, marked(SHARED), marked(LEFT), saw_all)
+    read = tuple(map(_read, marked(READ))) if marked(RECORDS_READS) and not marked(UNSEEN) else None
+    return Deeds(*files, *addresses, unwatched, marked(SHARED), marked(LEFT), saw_all, read)
+
+
+def _read(text: str) -> tuple[str, str, str]:
+    program, slash, path = text[1:].partition("/")
+    return text[0], program, slash + path
 
 
 if sys.platform != "win32":

@@ -42,6 +42,8 @@ class PolicyFields(Protocol):
     def temporary(self) -> str: ...
     @property
     def copied(self) -> _Paths: ...
+    @property
+    def unread(self) -> _Paths: ...
     def __hash__(self) -> int: ...
 
 
@@ -57,6 +59,7 @@ def encode_fields(policy: PolicyFields) -> bytes:
         allows_unwatched=policy.allows_unwatched,
         temporary=policy.temporary,
         copied=policy.copied,
+        unread=policy.unread,
     )
 
 
@@ -69,6 +72,7 @@ def encode(
     allows_unwatched: bool = False,
     temporary: str = "",
     copied: Collection[str] = (),
+    unread: Collection[str] = (),
 ) -> bytes:
     """`groups` are the trees, known trees, known paths, known folders and private paths."""
     groups += (
@@ -76,6 +80,7 @@ def encode(
         read_only,
         [temporary] if temporary else [],
         copied,
+        unread,
     )
     for path in (path for group in groups for path in group):
         if not os.path.isabs(path) or "\0" in path:
@@ -92,7 +97,8 @@ class PathPolicy:
         """`given` are the files that the tree inherits open. It may open them again."""
         enforced, offline, allows_unwatched, times, *groups = marshal.loads(encoded)
         trees, known_trees, known_paths, known_folders, private, *others = groups
-        builds, read_only, temporary, copied = others
+        builds, read_only, temporary, copied, unread = others
+        self.unread: tuple[bytes, ...] = tuple(unread)
         self.temporary: bytes = temporary[0] if temporary else b""
         self.copied: tuple[bytes, ...] = tuple(copied)
         self.read_only = frozenset[bytes](read_only)

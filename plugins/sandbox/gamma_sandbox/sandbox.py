@@ -24,7 +24,7 @@ class Sandbox:
     def __init__(self, journal: int) -> None:
         """`journal` is the descriptor of the file that gets the records of the latest launch."""
         self._journal = Writer(journal)
-        self._spawners: dict[tuple[_Folders, bool], Spawner] = {}
+        self._spawners: dict[tuple[_Folders, bool, bool], Spawner] = {}
         self._interposition: Interposition | None = None
         self._uppers: list[int] = []
         """These keep what the latest tree changed in its own copies, for Gamma to read."""
@@ -49,10 +49,10 @@ class Sandbox:
             start = command._replace(env=env).spawn
             if not landlock.is_usable():
                 return start
-            return partial(self._spawner(folders, uses_seccomp=False).run, start)
+            return partial(self._spawner(folders, policy, uses_seccomp=False).run, start)
         if (policy.private or policy.copied) and (layout := overlay.plan(policy)):
             return partial(self._start_private, command, policy, folders, layout)
-        return partial(self._start, self._spawner(folders), command, policy)
+        return partial(self._start, self._spawner(folders, policy), command, policy)
 
     def close(self) -> None:
         self._stop_checking()
@@ -76,21 +76,21 @@ class Sandbox:
         self, command: Command, policy: PathPolicy, folders: _Folders, layout: overlay.OverlayLayout
     ) -> int:
         checker = CallChecker(policy, self._journal, layout)
-        spawner = self._spawner(None)
+        spawner = self._spawner(None, policy)
         pid = private.spawn(spawner, command, checker, layout, _paths(folders), self._keep_upper)
-        return pid or self._start(self._spawner(folders), command, policy)
+        return pid or self._start(self._spawner(folders, policy), command, policy)
 
     def _keep_upper(self, folder: bytes, upper: int) -> None:
         os.set_inheritable(upper, False)
         self._uppers.append(upper)
         self._journal.append([copies.record(folder, upper)])
 
-    def _spawner(self, folders: _Folders, uses_seccomp: bool = True) -> Spawner:
+    def _spawner(self, folders: _Folders, policy: PathPolicy, uses_seccomp: bool = True) -> Spawner:
         """A thread cannot drop Landlock's rules, so each set of rules has its own thread."""
-        machine = this_machine() if uses_seccomp else None
+        machine = this_machine(bool(policy.unread)) if uses_seccomp else None
         if uses_seccomp and not machine:
             raise OSError(errno.ENOSYS, "only x86-64 and AArch64 are supported")
-        key = folders, uses_seccomp
+        key = folders, uses_seccomp, bool(policy.unread)
         spawner = self._spawners.pop(key, None) or Spawner(machine, _paths(folders))
         self._spawners[key] = spawner
         if len(self._spawners) > _MOST_SPAWNERS:

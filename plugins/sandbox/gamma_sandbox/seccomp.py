@@ -8,7 +8,7 @@ import os
 import struct
 from typing import NamedTuple
 
-from gamma_sandbox.calls import SEND_TO_ADDRESS, WRITING, Action, Call, Machine
+from gamma_sandbox.calls import AT_EMPTY_PATH, SEND_TO_ADDRESS, WRITING, Action, Call, Machine
 from gamma_sandbox.libc import LIBC, checked, syscall
 
 _LOAD, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06
@@ -46,14 +46,18 @@ def program(machine: Machine) -> bytes:
     # io_uring changes files with no system call for the filter to see.
     code += [(_IF_EQUAL, 0, 1, _IO_URING_SETUP), (_RETURN, 0, 0, _FAIL | errno.ENOSYS)]
     for number, call in machine.calls.items():
-        branch = _branch(call)
+        branch = _branch(call, machine.holds_reads)
         code += [(_IF_EQUAL, 0, len(branch), number), *branch]
     return b"".join(_INSTRUCTION.pack(*instruction) for instruction in [*code, allow])
 
 
-def _branch(call: Call) -> list[_Instruction]:
+def _branch(call: Call, holds_reads: bool) -> list[_Instruction]:
     notify, allow = (_RETURN, 0, 0, _NOTIFY), (_RETURN, 0, 0, _ALLOW)
-    if call.action is Action.OPEN and call.flags is not None:
+    if call.action is Action.LOOK and call.flags is not None:
+        # With this flag, it asks about a file that is open already.
+        load = (_LOAD, 0, 0, _ARGUMENTS_AT + 8 * call.flags)
+        return [load, (_IF_ANY_BIT, 1, 0, AT_EMPTY_PATH), notify, allow]
+    if call.action is Action.OPEN and call.flags is not None and not holds_reads:
         load = (_LOAD, 0, 0, _ARGUMENTS_AT + 8 * call.flags)
         return [load, (_IF_ANY_BIT, 0, 1, WRITING | os.O_CREAT), notify, allow]
     if call.action is Action.IOCTL:

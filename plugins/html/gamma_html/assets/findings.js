@@ -33,6 +33,8 @@ function findingCard(finding) {
       el("span.rank", { title: "Its rank" }, grouped(rank)),
       el("h2", null, finding.title),
       missing && el("span.badge.missing", null, `needs an ${missing}`),
+      finding.inherited &&
+        el("span.badge.minor", { title: "It was undetected before the change too." }, "inherited"),
       finding.minor && el("span.badge.minor", { title: "It is seldom worth a test." }, "minor"),
       el("span.count.muted", null, counted(finding.mutants.length, "mutant")),
       el("a.id", { href: finding.link, title: "A link to this finding" }, id),

@@ -105,6 +105,7 @@ class Finding {
     this.missing = own.missing;
     this.test = tests[own.test];
     this.minor = own.minor;
+    this.inherited = own.inherited;
   }
 
   get route() {
