@@ -137,7 +137,9 @@ def test_the_log_holds_no_command_of_the_older_form(run):
 
 def test_the_workflow_passes_actionlint():
     need("actionlint")
-    done = subprocess.run(["actionlint", WORKFLOW], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        ["actionlint", *WORKFLOW.parent.iterdir()], capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -1,9 +1,5 @@
-# Copy this file to .github/workflows/, and set these repository variables:
-#   GAMMA_SOURCE         what pip installs Gamma from: git+https://HOST/OWNER/gamma@COMMIT
-#   GAMMA_WORKSPACE      optional: the folder of the Cargo workspace, if it is not the top one
-#   GAMMA_MIN_SCORE      optional: the effective score that the whole project must reach
-#   GAMMA_TIME_BUDGET    optional: how long a pull request may spend on the whole project (30m)
-#   GAMMA_CODE_SCANNING  optional: `true` uploads the nightly SARIF to code scanning
+# Copy this file and gamma-comment.yml to .github/workflows/, and fill in `env` in both.
+# To upload the nightly SARIF to code scanning, set the repository variable GAMMA_CODE_SCANNING to `true`.
 name: Mutation testing
 
 on:
@@ -19,12 +15,23 @@ permissions:
   contents: read
 
 concurrency:
-  group: gamma-${{ github.ref }}
+  # A run that waits is cancelled by the next of its group, so a push must not share the night's.
+  group: gamma-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 # Expressions reach scripts only through the environment, where a shell cannot run them.
+# These are no repository variables, since a pull request from a fork does not get those.
 env:
-  GAMMA_SOURCE: ${{ vars.GAMMA_SOURCE }}
+  # What pip installs Gamma from: git+https://HOST/OWNER/gamma@COMMIT
+  GAMMA_SOURCE: ""
+  # The folder of the Cargo workspace.
+  GAMMA_WORKSPACE: .
+  # How many undetected mutants a pull request may add.
+  GAMMA_MAX_NEW_SURVIVORS: "0"
+  # The effective score that the whole project must reach.
+  GAMMA_MIN_SCORE: "0"
+  # How long a pull request may spend on the whole project.
+  GAMMA_TIME_BUDGET: 30m
 
 jobs:
   changed-lines:
@@ -39,12 +46,12 @@ jobs:
           submodules: recursive
           persist-credentials: false
       - name: Install Gamma
-        run: pipx install "${GAMMA_SOURCE:?set the repository variable GAMMA_SOURCE}"
+        run: pipx install "${GAMMA_SOURCE:?fill in GAMMA_SOURCE in this workflow}"
       - name: Mutate the changed lines
-        working-directory: ${{ vars.GAMMA_WORKSPACE || '.' }}
+        working-directory: ${{ env.GAMMA_WORKSPACE }}
         env:
           BASE: ${{ github.base_ref }}
-        run: gamma run --workspace --since "origin/$BASE" --artifact-dir "$RUNNER_TEMP/gamma"
+        run: gamma run --workspace --since "origin/$BASE" --max-new-survivors "$GAMMA_MAX_NEW_SURVIVORS" --artifact-dir "$RUNNER_TEMP/gamma"
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
@@ -53,7 +60,6 @@ jobs:
           if-no-files-found: ignore
           overwrite: true
 
-  # This also sees a deleted or weakened test, which changes no line that has a mutant.
   whole-project:
     runs-on: ubuntu-latest
     timeout-minutes: 300
@@ -63,22 +69,22 @@ jobs:
           submodules: recursive
           persist-credentials: false
       - name: Install Gamma
-        run: pipx install "${GAMMA_SOURCE:?set the repository variable GAMMA_SOURCE}"
+        run: pipx install "${GAMMA_SOURCE:?fill in GAMMA_SOURCE in this workflow}"
       - uses: actions/cache/restore@v5
         with:
-          path: ${{ runner.temp }}/gamma/gamma-verdicts.bin
+          path: ${{ runner.temp }}/gamma/gamma-verdicts*.bin
           key: gamma-verdicts-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: gamma-verdicts-
       - name: Judge what the change can affect
-        working-directory: ${{ vars.GAMMA_WORKSPACE || '.' }}
+        working-directory: ${{ env.GAMMA_WORKSPACE }}
         env:
-          MIN_SCORE: ${{ vars.GAMMA_MIN_SCORE || '0' }}
-          BUDGET: ${{ github.event_name == 'pull_request' && (vars.GAMMA_TIME_BUDGET || '30m') || '4h' }}
+          MIN_SCORE: ${{ env.GAMMA_MIN_SCORE }}
+          BUDGET: ${{ github.event_name == 'pull_request' && env.GAMMA_TIME_BUDGET || '4h' }}
         run: gamma run --workspace --incremental verdicts --time-budget "$BUDGET" --min-score "$MIN_SCORE" --artifact-dir "$RUNNER_TEMP/gamma"
       - uses: actions/cache/save@v5
         if: ${{ !cancelled() }}
         with:
-          path: ${{ runner.temp }}/gamma/gamma-verdicts.bin
+          path: ${{ runner.temp }}/gamma/gamma-verdicts*.bin
           key: gamma-verdicts-${{ github.run_id }}-${{ github.run_attempt }}
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
@@ -103,10 +109,10 @@ jobs:
           submodules: recursive
           persist-credentials: false
       - name: Install Gamma
-        run: pipx install "${GAMMA_SOURCE:?set the repository variable GAMMA_SOURCE}"
+        run: pipx install "${GAMMA_SOURCE:?fill in GAMMA_SOURCE in this workflow}"
       # A shard with no mutant that compiles has no score, which is not a failure of the whole run.
       - name: Judge one shard
-        working-directory: ${{ vars.GAMMA_WORKSPACE || '.' }}
+        working-directory: ${{ env.GAMMA_WORKSPACE }}
         env:
           INDEX: ${{ matrix.index }}
           COUNT: ${{ strategy.job-total }}
@@ -127,7 +133,7 @@ jobs:
     timeout-minutes: 15
     steps:
       - name: Install Gamma
-        run: pipx install "${GAMMA_SOURCE:?set the repository variable GAMMA_SOURCE}"
+        run: pipx install "${GAMMA_SOURCE:?fill in GAMMA_SOURCE in this workflow}"
       - uses: actions/download-artifact@v7
         with:
           pattern: gamma-shard-*
@@ -144,7 +150,7 @@ jobs:
           overwrite: true
       - name: Check the score
         env:
-          MIN_SCORE: ${{ vars.GAMMA_MIN_SCORE || '0' }}
+          MIN_SCORE: ${{ env.GAMMA_MIN_SCORE }}
         run: gamma gate gamma-report.json --min-score "$MIN_SCORE"
 
   # A job of its own, so that the token that can write never meets the project's tests.

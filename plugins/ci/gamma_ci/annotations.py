@@ -11,17 +11,22 @@ _MOST_CHARACTERS = 1_000
 
 
 def annotations(report: Report) -> Iterator[str]:
-    """Findings are warnings, except that minor ones are notices, which come last."""
+    """Findings are warnings, except that minor and inherited ones are notices, which come last."""
     members = report.members()
-    major = [finding for finding in report.findings if not finding.minor]
-    minor = [finding for finding in report.findings if finding.minor]
+    major = [finding for finding in report.findings if not (finding.minor or finding.inherited)]
+    minor = [finding for finding in report.findings if finding.minor or finding.inherited]
     for finding in major[:MOST_PER_LEVEL]:
         yield _command("warning", finding, members[finding.id], report)
     yield from _left_out(len(major) - MOST_PER_LEVEL, "finding", "warning")
-    skipped = report.skipped[:MOST_PER_LEVEL]
+    untested = report.untested_changes[:MOST_PER_LEVEL]
+    for change in untested:
+        head = f"file={_property(report.prefix + change.file)},line={change.line}"
+        yield f"::notice {head},title=Untested change::{_data(_cut(change.finding))}"
+    yield from _left_out(len(report.untested_changes) - len(untested), "untested change", "notice")
+    skipped = report.skipped[: MOST_PER_LEVEL - len(untested)]
     yield from (_skipped(code, report.prefix) for code in skipped)
     yield from _left_out(len(report.skipped) - len(skipped), "skipped change", "notice")
-    room = MOST_PER_LEVEL - len(skipped)
+    room = MOST_PER_LEVEL - len(untested) - len(skipped)
     for finding in minor[:room]:
         yield _command("notice", finding, members[finding.id], report)
     yield from _left_out(len(minor) - room, "minor finding", "notice")
@@ -48,7 +53,8 @@ def _command(level: str, finding: Finding, results: Sequence[Result], report: Re
     # GitHub takes columns only within one line, and its last column is inclusive.
     if start.line == end.line:
         properties |= {"col": start.column, "endColumn": max(start.column, end.column - 1)}
-    properties["title"] = f"{_cut(finding.cause)}, {counted(len(results), 'mutant')} ({finding.id})"
+    size = counted(len(results), "inherited mutant" if finding.inherited else "mutant")
+    properties["title"] = f"{_cut(finding.cause)}, {size} ({finding.id})"
     head = ",".join(f"{name}={_property(str(value))}" for name, value in properties.items())
     lines = [finding.advice, f"Undetected: {mutant.change} in {mutant.item_path}"]
     if test := nearest_test(finding, report):

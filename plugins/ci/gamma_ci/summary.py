@@ -1,10 +1,19 @@
-"""The job summary, in GitHub's Markdown."""
+"""The job summary and the comment on a pull request, in GitHub's Markdown."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from gamma_ci.annotations import nearest_test
-from gamma_framework.api import Finding, Outcome, Report, Result, counted, percent, printable
+from gamma_framework.api import (
+    Finding,
+    Outcome,
+    Report,
+    Result,
+    UndoneChange,
+    counted,
+    percent,
+    printable,
+)
 
 MOST_FINDINGS = 100
 _MOST_NOTES = 20
@@ -16,23 +25,30 @@ _WORDS = re.compile(r"""(?:[A-Za-z0-9 ,;'"()?%-]|[.:](?![^ ]))*""")
 
 def summary(report: Report, room: int) -> bytes | None:
     """At most `room` bytes, or `None` if not even the scores fit."""
-    members = report.members()
-    major = [finding for finding in report.findings if not finding.minor]
-    minor = [finding for finding in report.findings if finding.minor]
+    members, untested = report.members(), report.untested_changes
+    major = [f for f in report.findings if not (f.minor or f.inherited)]
+    minor = [f for f in report.findings if f.minor and not f.inherited]
+    old = [finding for finding in report.findings if finding.inherited]
     head, most = list(_scores(report)), MOST_FINDINGS
     while True:
         notes = [_code(note) for note in report.notes[: min(most, _MOST_NOTES)]]
         shown = [_finding(f, members[f.id], report) for f in major[:most]]
         folded = [_finding(f, members[f.id], report) for f in minor[: most - len(shown)]]
+        inherited = [
+            _finding(f, members[f.id], report) for f in old[: most - len(shown) - len(folded)]
+        ]
+        changes = [_untested(change, report) for change in untested[:most]]
         skipped = [
             f"{_code(report.prefix + code.place)}: {_code(code.reason)}"
             for code in report.skipped[:most]
         ]
         lines = [
             *head,
-            *_section("Changed code that was not judged", skipped, len(report.skipped)),
             *_section("Findings", shown, len(major)),
-            *_folded(folded, len(minor)),
+            *_section("Untested changes", changes, len(untested)),
+            *_section("Changed code that was not judged", skipped, len(report.skipped)),
+            *_folded("minor finding", folded, len(minor)),
+            *_folded("inherited finding", inherited, len(old)),
             *_section("Notes", notes, len(report.notes)),
         ]
         content = "\n".join([*lines, ""]).encode()
@@ -56,6 +72,10 @@ def _scores(report: Report) -> Iterator[str]:
         * bool(score.unjudged)
     )
     yield from ("", f"{counted(len(report.results), 'mutant')}: {counts}".rstrip(": "))
+    if report.diffed and report.gaps_of_change:
+        yield from ("", f"In this change: **{report.gaps_of_change}**.")
+    if report.uncompiled:
+        yield from ("", f"Left out of the build: {report.uncompiled_code}.")
     if report.interval:
         low, high = map(percent, report.interval)
         yield from ("", f"**Out of time:** the whole effective score is between {low} and {high}.")
@@ -72,9 +92,9 @@ def _section(title: str, items: Sequence[str], total: int) -> Iterator[str]:
         yield from _list(items, total)
 
 
-def _folded(items: Sequence[str], total: int) -> Iterator[str]:
+def _folded(noun: str, items: Sequence[str], total: int) -> Iterator[str]:
     if total:
-        yield from ("", f"<details><summary>{counted(total, 'minor finding')}</summary>", "")
+        yield from ("", f"<details><summary>{counted(total, noun)}</summary>", "")
         yield from (*_list(items, total), "", "</details>")
 
 
@@ -93,6 +113,12 @@ def _finding(finding: Finding, results: Sequence[Result], report: Report) -> str
         + f"<br>Nearest test: {_code(test)}"
         * bool(test)
     )
+
+
+def _untested(change: UndoneChange, report: Report) -> str:
+    sides = (("Before", change.old), ("Now", change.new))
+    code = (f"<br>{when}: {_code(' '.join(text.split()))}" for when, text in sides if text.strip())
+    return f"{_code(report.prefix + change.place)} {_prose(change.finding)}{''.join(code)}"
 
 
 def _prose(advice: str) -> str:

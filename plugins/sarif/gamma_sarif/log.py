@@ -10,7 +10,7 @@ from urllib.parse import quote
 import attrs
 import sarif_om as om  # type: ignore[import-untyped]
 
-from gamma_framework.api import Outcome, Report, Result, counted, printable
+from gamma_framework.api import Finding, Outcome, Report, Result, counted, printable
 
 MOST_RESULTS = 5_000
 MOST_BYTES = 10_000_000
@@ -22,7 +22,7 @@ _ORDER = (Outcome.SURVIVED, Outcome.TIMEOUT, Outcome.OUTOFMEM, Outcome.UNCOVERED
 
 def encode_log(report: Report, level: str) -> bytes:
     undetected = [result for result in report.results if result.verdict.outcome.undetected]
-    undetected.sort(key=lambda result: _ORDER.index(result.verdict.outcome))
+    undetected.sort(key=lambda r: (r.verdict.inherited, _ORDER.index(r.verdict.outcome)))
     kept = undetected[:MOST_RESULTS]
     while True:
         log = _log(report, kept, len(undetected) - len(kept), level)
@@ -35,6 +35,7 @@ def encode_log(report: Report, level: str) -> bytes:
 def _log(report: Report, kept: Sequence[Result], omitted: int, level: str) -> Any:
     mutators = sorted({result.mutant.mutator for result in kept})
     score = report.score
+    findings = {name: finding for finding in report.findings for name in finding.mutants}
     run = om.Run(
         tool=om.Tool(
             driver=om.ToolComponent(
@@ -53,7 +54,7 @@ def _log(report: Report, kept: Sequence[Result], omitted: int, level: str) -> An
                 ],
             )
         ],
-        results=[_result(result, report.prefix, level) for result in kept],
+        results=[_result(r, findings.get(r.mutant.id), report.prefix, level) for r in kept],
         properties={"counts": score.counts, "omittedResults": omitted},
     )
     return om.SarifLog(runs=[run], version="2.1.0", schema_uri=_SCHEMA)
@@ -87,7 +88,7 @@ def _rule(mutator: str, level: str) -> Any:
     )
 
 
-def _result(result: Result, prefix: str, level: str) -> Any:
+def _result(result: Result, finding: Finding | None, prefix: str, level: str) -> Any:
     mutant, verdict = result.mutant, result.verdict
     what = _literal(f"{mutant.change} in {mutant.item_path}")
     why = f": {_literal(verdict.reason)}" if verdict.reason else ""
@@ -101,10 +102,17 @@ def _result(result: Result, prefix: str, level: str) -> Any:
             end_column=mutant.end.column,
         ),
     )
+    text = f"Mutant {_literal(mutant.id)}: {what} ({verdict.outcome}{why})"
+    properties: dict[str, object] = {"outcome": verdict.outcome}
+    if finding:
+        text += f". Finding {finding.id}: {_literal(finding.advice)}"
+        properties |= {"finding": finding.id, "cause": finding.cause, "advice": finding.advice}
+    if verdict.inherited:
+        properties["inherited"] = True
     return om.Result(
         rule_id=mutant.mutator,
         level=level,
-        message=om.Message(text=f"Mutant {_literal(mutant.id)}: {what} ({verdict.outcome}{why})"),
+        message=om.Message(text=text),
         locations=[om.Location(physical_location=place)],
         # GitHub reads only the second key. Without it, GitHub would hash the hundred characters
         # from this line on.
@@ -112,7 +120,7 @@ def _result(result: Result, prefix: str, level: str) -> Any:
             "gammaMutantId/v1": mutant.id,
             "primaryLocationLineHash": f"{mutant.id}:1",
         },
-        properties={"outcome": verdict.outcome},
+        properties=properties,
     )
 
 
