@@ -35,7 +35,7 @@ def untested_changes(report: Report, out: Terminal) -> Iterator[Line]:
             [("UNTESTED", "warn"), " "], f"{change.place} {change.finding}", most=2
         )
         for sign, style, text in (("-", "old", change.old), ("+", "new", change.new)):
-            rows = [row.strip() for row in text.split("\n") if row.strip()]
+            rows = [row for row in map(str.strip, text.split("\n")) if row[:2] not in ("", "//")]
             more = f" ... {counted(len(rows) - 1, 'more line')}" if rows[1:] else ""
             if rows:
                 yield from out.wrapped([(f"{sign:>8} ", style)], rows[0] + more, style, most=1)
