@@ -1,14 +1,12 @@
-"""Which edits of Rust source count as a change, and for which tests."""
+"""Which edits of Rust source count as a change, and of what."""
 
 import random
 
 import pytest
 
-from gamma_framework.api import CaseId
+from gamma_framework.ground.model.project import Package, Project, Target
 from gamma_framework.ground.syntax.tokens import scan
-from gamma_framework.rust.reuse.changes import changes_since
-from gamma_framework.rust.reuse.source_index import index_sources
-from gamma_framework.rust.reuse.still_valid import known_functions
+from gamma_framework.rust.reuse.source_index import ALL_BUT_BODIES, SIGNATURES, index_sources
 
 FILES = {
     "src/lib.rs": """
@@ -29,28 +27,37 @@ FILES = {
     "tests/y.rs": "#[test] fn a() { }",
     "tests/common/mod.rs": "pub fn shared() { 7; }",
 }
-CASES = {
-    "lib a": (CaseId("p", "lib", "tests::a"), "src/lib.rs"),
-    "lib b": (CaseId("p", "lib", "tests::b"), "src/lib.rs"),
-    "x": (CaseId("p", "test/x", "a"), "tests/x.rs"),
-    "y": (CaseId("p", "test/y", "a"), "tests/y.rs"),
-}
+ROOTS = {"src/lib.rs": "lib", "tests/x.rs": "test", "tests/y.rs": "test"}
+LIBRARY = "items in src/lib.rs"
 
 
-def index(files):
-    roots = {"src/lib.rs", "tests/x.rs", "tests/y.rs"}
-    return index_sources(
-        {f: t.encode() for f, t in files.items()}, {"": "p"}, {"src/lib.rs"}, roots
-    )
+@pytest.fixture
+def index(tmp_path):
+    targets = tuple(Target("t", kind, tmp_path / file, "2021") for file, kind in ROOTS.items())
+    package = Package("p", "1.0.0", tmp_path / "Cargo.toml", targets, {}, ())
+    project = Project(tmp_path, tmp_path / "target", (package,), ("p",), tmp_path)
+
+    def of(files):
+        for file, text in files.items():
+            (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / file).write_bytes(text.encode())
+        return index_sources(project, with_doctests=False)
+
+    return of
 
 
-def changes(after, before=FILES, reporting=("one", "quiet")):
-    old = index(before)
-    known = known_functions(old, {})
-    bits = sum(1 << f.bit for f in known.values() if f.name in reporting)
-    found = changes_since(known, old.scopes, index(after), bits)
-    functions = {f.name for f in known.values() if found.functions >> f.bit & 1}
-    return functions, {name for name, case in CASES.items() if found.touches(*case)}
+@pytest.fixture
+def changes(index):
+    """The names of the old functions that count as changed, and the keys of all else that does."""
+
+    def between(after, before=FILES):
+        old, new = index(before), index(after)
+        numbers, keys = new.changes_since(old.functions)
+        keys |= {key for key, digest in old.digests.items() if new.digests.get(key) != digest}
+        names = {function.name for function in old.functions.values() if function.number in numbers}
+        return names, keys - {ALL_BUT_BODIES, SIGNATURES}
+
+    return between
 
 
 def edit(old, new, files=FILES):
@@ -59,7 +66,7 @@ def edit(old, new, files=FILES):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "functions", "tests"),
+    ("old", "new", "functions", "keys"),
     [
         ("For readers", "For people", set(), set()),
         ("[n, n]", "[n, n,]", set(), set()),
@@ -68,26 +75,21 @@ def edit(old, new, files=FILES):
         ("[n, n]", "[n]", {"quiet"}, set()),
         ("fn unused() { }", "fn unused() { 1; }", {"unused"}, set()),
         ("fn unused() { }", "fn unused() { } fn added() { }", set(), set()),
-        ("Shown by", "Read by", set(), {*CASES}),
-        ("quiet(1)", "quiet(3)", {"drop"}, {*CASES}),
-        ("quiet(2)", "quiet(3)", {"in_macro"}, {*CASES}),
-        ("Plain { a: u8 }", "Plain { a: u16 }", set(), {*CASES}),
-        ("fn helper() -> u8 { 1 }", "fn helper() -> u8 { 2 }", set(), {"lib a"}),
-        ("#[test] fn b", "#[test] #[should_panic] fn b", set(), {"lib b"}),
-        ("N: u8 = 1", "N: u8 = 2", set(), {"x"}),
-        ("{ 7; }", "{ 8; }", set(), {"x"}),
+        ("Shown by", "Read by", set(), {LIBRARY}),
+        ("quiet(1)", "quiet(3)", {"drop"}, set()),
+        ("quiet(2)", "quiet(3)", {"in_macro"}, set()),
+        ("Plain { a: u8 }", "Plain { a: u16 }", set(), {LIBRARY}),
+        ("fn helper() -> u8 { 1 }", "fn helper() -> u8 { 2 }", {"helper"}, set()),
+        ("#[test] fn b", "#[test] #[should_panic] fn b", {"b src/tests.rs"}, set()),
+        ("N: u8 = 1", "N: u8 = 2", set(), {"items in tests/x.rs"}),
+        ("{ 7; }", "{ 8; }", {"shared"}, set()),
     ],
 )
-def test_an_edit_changes_just_what_it_can(old, new, functions, tests):
-    assert changes(edit(old, new)) == (functions, tests)
+def test_an_edit_changes_just_what_it_can(changes, old, new, functions, keys):
+    assert changes(edit(old, new)) == (functions, keys)
 
 
-def test_a_macro_that_builds_names_may_call_any_function():
-    before = edit("{ in_macro() }", "{ paste! { [<un used>]() } }")
-    assert changes(edit("fn unused() { }", "fn unused() { 1; }", before), before)[1] == {*CASES}
-
-
-def test_a_new_function_may_take_over_the_calls_of_its_name():
+def test_a_new_function_may_take_over_the_calls_of_its_name(changes):
     before = edit("let _ = [n, n];", "n.count();")
     assert changes(edit("fn unused", "fn count() {} fn unused", before), before)[0] == {"quiet"}
 
@@ -95,18 +97,22 @@ def test_a_new_function_may_take_over_the_calls_of_its_name():
 @pytest.mark.parametrize(
     ("sign", "old", "new"),
     [
-        ('include_str!("lib.rs");', "For readers", "For people"),
         ("stringify!(a + b);", "a + b", "a+b"),
         ("Location::caller();", "#[cfg(test)]", "\n#[cfg(test)]"),
     ],
 )
-def test_layout_counts_where_code_can_see_it(sign, old, new):
+def test_layout_counts_where_code_can_see_it(changes, sign, old, new):
     before = edit("let _ = [n, n];", sign)
     assert any(changes(edit(old, new, before), before))
 
 
+def test_a_file_that_is_also_read_as_text_counts_whole(index):
+    included = edit("let _ = [n, n];", 'include_str!("lib.rs");')
+    assert index(FILES).markers.keys() - index(included).markers.keys() == {"src/lib.rs"}
+
+
 @pytest.mark.parametrize("seed", range(20))
-def test_comments_and_space_between_tokens_change_nothing(seed):
+def test_comments_and_space_between_tokens_change_nothing(changes, seed):
     rng, after = random.Random(seed), {}
     for file, text in FILES.items():
         gaps = [t.start() for t in scan(text) if t.start() and text[t.start() - 1] == " "]
