@@ -13,7 +13,7 @@ from gamma_framework.ground.registry.catalogue import Catalogue
 SIZES = """fn_value 21 relational 10 arith 11 bitwise 4 shift 2 assign 11 logical 6 bool_expr 1
     cond 3 match_guard 3 match_arm 1 struct_field 1 range 2 loop 5 return_value 1 unary 2
     literal 14 stmt 2 expr 2 option 4 result 4 try 1 fallback 4 iter 12 string 6 collection 3
-    assign_value 1 call 1 call_result 1 parameter 1 regex 6"""
+    assign_value 1 call 1 call_result 1 parameter 1 regex 6 chain 1"""
 # Users have these in configuration that they wrote for cargo-gamma.
 GROUPS = {
     "@pedantic": "fn_value.some",
@@ -24,9 +24,9 @@ GROUPS = {
     "@arithmetic": "arith,bitwise,shift,assign",
     "@logical": "logical,bool_expr,cond,match_guard",
     "@control": "cond,match_guard,match_arm,loop,return_value",
-    "@removal": "stmt,unary,match_arm,struct_field,collection.omit_element,call",
+    "@removal": "stmt,unary,match_arm,struct_field,collection.omit_element,call,chain",
     "@semantics": "option,result,try,fallback,iter,string,collection,assign_value,call_result,"
-    "regex",
+    "regex,chain",
     "@literals": "literal",
     "@numeric": "expr,literal.int_to_zero,literal.int_to_one,literal.int_increment,"
     "literal.int_decrement,literal.float_to_zero,literal.float_to_one,literal.float_negate",
@@ -52,10 +52,10 @@ def named(name):
     return mutator(name, on="block", examples={})(lambda node, ctx: ())
 
 
-def test_all_146_mutators_are_installed():
+def test_all_147_mutators_are_installed():
     families = Counter(name.partition(".")[0] for name in catalogue().mutators)
     assert families == {name: int(size) for name, size in re.findall(r"(\w+) (\d+)", SIZES)}
-    assert families.total() == 146
+    assert families.total() == 147
 
 
 def test_every_mutator_is_described():

@@ -59,7 +59,8 @@ def drop_call(node: Node, ctx: Context) -> Iterator[Edit]:
     others = (edit for own in (remove_rev, remove_filter) for edit in own.mutate(node, ctx))
     if all(edit.confidence is not Confidence.PROVEN for edit in others):
         # The span starts at the dot, so that a diff selects it only by its own lines.
-        dot = next(part for part in node["function"].children if part.type == ".")
+        target = node["function"].get("function") or node["function"]
+        dot = next(part for part in target.children if part.type == ".")
         yield Edit(node, Span(dot.start, node.end), "", _confidence(call, ctx))
 
 

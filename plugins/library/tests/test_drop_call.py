@@ -10,6 +10,7 @@ from gamma_library.chains import drop_call
     [
         ("for n in v.iter().chain(w) {}", [Confidence.PROVEN]),
         ("let a = b.unknown(1);", [Confidence.UNCHECKED]),
+        ("let a = b.parse::<u8>();", [Confidence.UNCHECKED]),
         ("b.first(1).second(2);", [Confidence.UNCHECKED] * 2),
     ],
 )
