@@ -30,7 +30,7 @@ LEAST = {
 ALWAYS = {
     f"gamma_{path.parent.name}"
     for path in ROOT.glob("plugins/*/pyproject.toml")
-    if "gamma.commands" in path.read_text(encoding="utf-8")
+    if "gamma.commands" in (text := path.read_text(encoding="utf-8")) and "gamma.sinks" not in text
 }
 LIBRARIES = {"pgroup": ["sandbox"]}
 SUBJECT = """
