@@ -121,6 +121,26 @@ def test_a_survivor_that_was_moved_and_renamed_is_inherited_and_a_further_one_is
     assert "1 new survivor, 1 inherited" in run.stdout
 
 
+@pytest.mark.parametrize(
+    ("before", "now", "mutators"),
+    [
+        (
+            "let n = a.len() + 0;\nif n > 5 && a.is_ascii() && n < 99 { return 0; } n",
+            "let n = a.len();\nif n > 5 && a.is_ascii() && n < 99 { return 0 } n",
+            "literal.int_increment",
+        ),
+        ('a.find("x").unwrap_or(0)', "a.find('x').unwrap_or(0)", "literal"),
+    ],
+)
+def test_a_survivor_is_inherited_though_its_id_or_its_mutator_changes(crate, before, now, mutators):
+    lib = 'pub fn f(a: &str) -> usize {{\n{}\n}}\n#[test] fn t() {{ assert_eq!(f(""), 0); }}'
+    subject = crate({".gitignore": FILES[".gitignore"], "src/lib.rs": lib.format(before)})
+    subject.commit()
+    subject.write({"src/lib.rs": lib.format(now)})
+    run = subject.run(*SINCE, "--mutators", mutators, "--max-new-survivors=0")
+    assert gaps(run) == {"f": "inherited"}
+
+
 def test_a_survivor_that_was_killed_before_is_new(subject):
     edit(subject, "{ a + 2 }", "{ (a + 2).max(7) }")
     assert gaps(subject.run(*ARITH, "--max-new-survivors=0", status=2)) == {"tight": "new"}

@@ -35,7 +35,7 @@ def make_report(
         lost = sum(r.mutant.id in killed_before and r.verdict.outcome.undetected for r in results)
         count = counted(len(killed_before), "mutant")
         notes.append(
-            f"the tests that the change edits or removes killed {count} in other code; "
+            f"the change edits or removes tests that may have killed {count} in other code; "
             f"now undetected: {lost:,}"
         )
     pending = sum(result.verdict.outcome is Outcome.PENDING for result in results)

@@ -1,8 +1,10 @@
 """Runs mutants on the code from before a diff, to tell what the diff has made worse."""
 
 import contextlib
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import accumulate
 
 from attrs import evolve
 
@@ -38,6 +40,8 @@ from gamma_framework.rust.plan.checkpoint import discard_checkpoint
 from gamma_framework.rust.plan.run_plan import RunPlan, empty_plan
 from gamma_framework.rust.workspace.change import Change, lines_around
 from gamma_framework.rust.workspace.changes import write_old_files
+
+_QUICK_SHARE = 0.1
 
 
 class Base:
@@ -129,7 +133,8 @@ class Base:
         discovery = self._discovery(Selection(changed=lines))
         population = discovery.population()
         before = [m for m in population.mutants if touches_old_side(m, self._edited[m.file])]
-        pairs = counterparts(now, before)
+        sides = ((now, found.population.sources), (before, population.sources))
+        pairs = counterparts(now, before, {m.digest: own[m.file] for ms, own in sides for m in ms})
         if not (wanted := [old for name, old in pairs.items() if name in missed]):
             return set()
         self._builder.emit(
@@ -204,7 +209,7 @@ class Base:
 
 
 def _only(tests: ChangedTests, plan: RunPlan) -> RunPlan:
-    """With the mutants that have a guard which one of these tests reaches, and no other test."""
+    """With the mutants that have a guard which one of these tests reaches, and few other tests."""
 
     def is_changed(case: Case) -> bool:
         file, is_doctest = case.runnable.suite.file, not case.runnable.executable
@@ -212,7 +217,15 @@ def _only(tests: ChangedTests, plan: RunPlan) -> RunPlan:
 
     baseline, guards = plan.tests.baseline, plan.guards
     chosen = set(filter(is_changed, baseline.cases))
-    reach = {site: [c for c in cases if c in chosen] for site, cases in baseline.reach.items()}
+
+    def with_far_quicker(cases: Sequence[Case]) -> list[Case]:
+        """A kill by one of those spares a slow test its trial."""
+        own = [case for case in cases if case in chosen]
+        others = sorted((case for case in cases if case not in chosen), key=lambda c: c.wall)
+        spent, allowed = accumulate(c.wall for c in others), sum(c.wall for c in own) * _QUICK_SHARE
+        return own and [*own, *others[: bisect_left(list(spent), allowed)]]
+
+    reach = {site: with_far_quicker(cases) for site, cases in baseline.reach.items()}
     guarded = (m for m in plan.mutants if m.id in guards.activations)
     return evolve(
         plan,
