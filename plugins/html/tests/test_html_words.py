@@ -8,6 +8,8 @@ from gamma_framework.api import (
     Estimate,
     Outcome,
     Report,
+    SkippedCode,
+    UndoneChange,
     Verdict,
     percent,
 )
@@ -45,6 +47,17 @@ def test_code_in_a_reason_or_a_note_is_shown_without_backticks(page, address, wh
     page.open(evolve(report, notes=(text,)), address)
     assert "no test has <b> == 10 here" in page.text(where)
     assert page.texts(f"{where} code.quoted") == ["<b> == 10"]
+
+
+def test_untested_and_unjudged_changes_are_listed_as_text(page):
+    change = UndoneChange("src/lib.rs", 6, "has", "a <b> c", "", Outcome.SURVIVED)
+    skipped = SkippedCode("src/lib.rs", ((9, 9),), "it is for another platform")
+    undone = (change, evolve(change, line=7, outcome=Outcome.KILLED))
+    page.open(evolve(with_verdicts(b1=KILLED), undone=undone, skipped=(skipped,)), "#/overview")
+    assert [" ".join(text.split()) for text in page.texts("#changes li")] == [
+        "src/lib.rs:6 in has: no test tells the old code from the new Now: a <b> c",
+        "src/lib.rs:9 was not judged: it is for another platform",
+    ]
 
 
 def test_every_outcome_is_explained_where_it_is_shown(page):
