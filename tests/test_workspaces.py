@@ -342,3 +342,24 @@ def test_a_file_added_by_force_is_copied_from_inside_a_git_hook(crate):
     subject.git("init", "-q", cwd="..")
     subject.git("add", "--force", "src/forced.dat")
     assert killed(subject.run(*ONE, env={"GIT_DIR": str(subject.home / ".git")})) == ["src/lib.rs"]
+
+
+def test_a_member_is_told_from_its_published_version_with_the_same_number(crate):
+    code = "pub fn next(a: u32) -> u32 { a + 1 }\n"
+    subject = crate(
+        {
+            ".cargo/config.toml": '[source.crates-io]\nreplace-with = "here"\n'
+            '[source.here]\ndirectory = "vendor"',
+            "vendor/subject/Cargo.toml": manifest(),
+            "vendor/subject/src/lib.rs": code,
+            "vendor/subject/.cargo-checksum.json": '{"files": {}}',
+            "Cargo.toml": manifest(
+                extra='[dev-dependencies]\nold = { package = "subject", version = "*" }\n'
+                '[workspace]\nmembers = ["red"]\nexclude = ["vendor"]'
+            ),
+            "src/lib.rs": code + "#[test] fn agrees() { assert_eq!(next(3), old::next(3)); }",
+            "red/Cargo.toml": manifest("red"),
+            "red/src/lib.rs": "does not compile",
+        }
+    )
+    assert subject.run("--mutators", "arith.add_to_sub").outcomes("next") == ["killed"]

@@ -44,7 +44,7 @@ class Workbench(Protocol):
 
     @property
     def cargo_args(self) -> Sequence[str]:
-        """The campaign's `--package=`, feature and `--profile=` arguments, and the user's own."""
+        """The campaign's package, feature and `--profile=` arguments, and the user's own."""
 
     def cargo(self, *arguments: str) -> Launch:
         """Cargo, in the copy and with a target folder of its own. Lints are capped."""

@@ -16,7 +16,7 @@ from gamma_framework.rust.cargo.arguments import FEATURES, LOCK_FILE, SETTINGS, 
 from gamma_framework.rust.cargo.metadata import cargo
 
 _OPTIONS = ("--prefix=depth", "--format=|{f}|{p}", "--edges=normal,build,dev", "--color=never")
-_LINE = re.compile(r"^(\d+)\|([^|]*)\|(\S+) v(\S+)", re.MULTILINE)
+_LINE = re.compile(r"^(\d+)\|([^|]*)\|(\S+) v(\S+)(.*?)(?: \(\*\))?$", re.MULTILINE)
 _ORIGIN = re.compile(
     r"^\d+\|[^|]*\|\S+ v\S+ (?:\(proc-macro\) )?\((.*?)\)(?: \(\*\))?$", re.MULTILINE
 )
@@ -31,6 +31,14 @@ class Resolution:
     """One set for each compilation: a package that build scripts use too is compiled twice."""
     _origins: Set[str] = frozenset()
     """The folder or the git commit of each package that is not from crates.io."""
+    _ambiguous: Set[str] = frozenset()
+    """Each stands for two packages, as when a dependency uses a member's published version."""
+
+    def selecting(self, project: Project, packages: Sequence[Package]) -> list[str]:
+        """The arguments with which Cargo builds these members."""
+        if any(package.spec in self._ambiguous for package in packages):
+            return _excluding_others(project, packages)
+        return [f"--package={package.spec}" for package in packages]
 
     @property
     def folders(self) -> list[Path]:
@@ -52,7 +60,7 @@ class Resolution:
 def resolve(project: Project, packages: Sequence[Package], cargo_args: Sequence[str]) -> Resolution:
     if not any(package.features or package.dependencies for package in packages):
         return Resolution({package.spec: set() for package in packages})
-    chosen = [f"--package={package.spec}" for package in packages]
+    chosen = _excluding_others(project, packages)
     command = [cargo(), "tree", *_OPTIONS, *chosen, *only((*SETTINGS, *FEATURES), cargo_args)]
     with tempfile.TemporaryDirectory(prefix="gamma-") as temporary:
         env = {**os.environ, "CARGO_TARGET_DIR": temporary, "CARGO_BUILD_BUILD_DIR": temporary}
@@ -63,6 +71,11 @@ def resolve(project: Project, packages: Sequence[Package], cargo_args: Sequence[
             done = run_tool([*command, *own], project.folder, env)
         tree = done.stdout.replace(str(Path(temporary, "links")), project.root.anchor.rstrip("/\\"))
     return _read(tree) if done.status == 0 else Resolution()
+
+
+def _excluding_others(project: Project, packages: Sequence[Package]) -> list[str]:
+    others = {package.name for package in project.packages} - {p.name for p in packages}
+    return ["--workspace", *(f"--exclude={name}" for name in sorted(others))]
 
 
 def _linked_copy(project: Project, temporary: Path) -> Path | None:
@@ -88,10 +101,13 @@ def _read(tree: str) -> Resolution:
     dependencies: dict[str, set[str]] = {}
     features: dict[str, list[set[str]]] = {}
     above: list[str] = []
-    for depth, enabled, name, version in _LINE.findall(tree):
+    places: dict[str, set[str]] = {}
+    for depth, enabled, name, version, place in _LINE.findall(tree):
         above[int(depth) :] = [spec := f"{name}@{version}"]
+        places.setdefault(spec, set()).add(place)
         dependencies.setdefault(spec, set())
         features.setdefault(spec, []).append(set(enabled.split(",")))
         for parent in above[-2:-1]:
             dependencies[parent].add(spec)
-    return Resolution(dependencies, features, set(_ORIGIN.findall(tree)))
+    ambiguous = {spec for spec, own in places.items() if len(own) > 1}
+    return Resolution(dependencies, features, set(_ORIGIN.findall(tree)), ambiguous)

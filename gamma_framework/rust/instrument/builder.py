@@ -301,7 +301,7 @@ def open_builder(
 ) -> Iterator[Builder]:
     """`claimed` is the cache, if this process already holds it."""
     root, folder, settings = scope.project.root, scope.project.folder, scope.settings
-    toolchain, recipe = scope.toolchain.result(), recipe_of(scope, emit)
+    toolchain = scope.toolchain.result()
     holding = contextlib.nullcontext(claimed) if claimed else claim(root, settings.cache.cache_dir)
     trimming = trimming_afterwards(root)
     with tool_watchdog(), holding as cache, trimming, ThreadPoolExecutor(2) as background:
@@ -313,7 +313,7 @@ def open_builder(
         wrapper = background.submit(build_wrapper, builds / "tools", toolchain.rustc, folder)
         probe = ProbePackage(builds / "probe", folder, settings.build.cargo_args)
         setup = background.submit(find_runner, probe, toolchain.target)
-        scratch = scratch_of(scope.project, cache)
+        scratch, recipe = scratch_of(scope.project, cache), recipe_of(scope, emit)
         if settings.cache.leak_dirs:
             emit(Status("Keeping", str(scratch.root)))
         try:
@@ -341,7 +341,7 @@ def recipe_of(scope: BuildScope, emit: Listener) -> Recipe:
     settings, root, folder = scope.settings, scope.project.root, scope.project.folder
     build = settings.build
     profile, extra = _profile(build)
-    packages = [f"--package={package.spec}" for package in scope.built]
+    packages = scope.resolution.result().selecting(scope.project, scope.built)
     return Recipe(
         arguments=(*packages, *settings.features.arguments, f"--profile={profile}", *extra),
         settings=fixed_build_settings(root / "Cargo.toml", profile),
