@@ -77,7 +77,7 @@ def _parser() -> argparse.ArgumentParser:
     grouping.add_argument("--gamma-args", type=shlex.split, default=[], help="passed to Gamma")
     again = commands.add_parser("reuse", help="measure or check `--incremental verdicts`")
     add = again.add_argument
-    add("--rounds", type=_positive, default=7, help="timed edits of one function (%(default)s)")
+    add("--rounds", type=int, default=7, help="timed edits of one function (%(default)s)")
     add("--edits", type=_positive, help="instead, compare this many edits with fresh runs")
     add("--git-dir", type=Path, help="instead, compare this repository's last commits")
     add("--commits", type=_positive, default=30, help="for --git-dir (%(default)s)")

@@ -124,12 +124,12 @@ def costs(campaigns: Campaigns, rounds: int, seed: int) -> str:
             report = campaigns.first()[0]
             shares.append(_sweep(report) / _sweep(cold))
     sweeps = ", ".join(f"{share:.0%}" for share in shares)
+    edited = f"; sweep after an edit: median {median(shares):.0%} ({sweeps})" if shares else ""
     return (
         f"cold {seconds:.1f} s; no change {again:.1f} s ({again / seconds:.1%}), "
         f"{unchanged['gamma']['statistics']['launches']} launches; a new test {with_test:.1f} s "
         f"({with_test / seconds:.1%}), {sum('reusedFrom' in kill for kill in kills)} of "
-        f"{len(kills)} kills reused; sweep after an edit: median "
-        f"{median(shares or [0]):.0%} of the cold {_sweep(cold):.1f} s ({sweeps})"
+        f"{len(kills)} kills reused{edited}"
     )
 
 

@@ -45,8 +45,8 @@ def make_report(
         )
     if reused := sum(bool(result.verdict.reused_from) for result in results):
         notes.append(
-            f"{reused:,} of {counted(len(results), 'verdict')} reused; a change in the network, "
-            "the clock or a file outside the workspace cannot be seen"
+            f"{reused:,} of {counted(len(results), 'verdict')} reused; a change in the network "
+            "or the clock cannot be seen"
         )
     if description.diffed and not mutants:
         notes.append(_why_no_mutants(description))
