@@ -159,3 +159,10 @@ class Entry:
         """A failure is kept to the end of the campaign, and its output is then not needed."""
         if not self.passed:
             self.evidence = evolve(self.evidence, output=b"", trace=b"", entered=b"")
+            self.drop_reads()
+
+    def drop_reads(self) -> None:
+        usage = self.evidence.usage
+        if usage.writes.read is not None:
+            usage = evolve(usage, writes=evolve(usage.writes, read=None))
+            self.evidence = evolve(self.evidence, usage=usage)

@@ -126,9 +126,9 @@ class TrialSource:
         bad = (e for e in earlier if e.was_refused or (not e.passed and tests.blamed(e)))
         activated = any(each.evidence.activated for each in (*earlier, seen))
         seen = next(bad, seen)
+        seen.evidence = evolve(seen.evidence, activated=activated)
         # What the suites before it ran and read is not known.
-        usage = evolve(seen.evidence.usage, writes=evolve(seen.evidence.usage.writes, read=None))
-        seen.evidence = evolve(seen.evidence, activated=activated, usage=usage)
+        seen.drop_reads()
         return seen
 
     def _built(self, runnable: RunnableSuite, build: Fidelity) -> Task[RunnableSuite]:
