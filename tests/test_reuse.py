@@ -75,7 +75,7 @@ def test_with_no_change_nothing_is_built_or_launched(first, subject):
     assert run.verdicts == first[1].verdicts
     assert (run.statistics["launches"], "Building" in run.stderr) == (0, False)
     assert {m["reusedFrom"] for m in run.mutants} == {first[1].report["gamma"]["created"]}
-    assert "the network, the clock" in run.stdout
+    assert "the network or the clock" in run.stdout
 
 
 def test_a_doctest_that_has_moved_keeps_its_kill_under_its_new_name(subject):
