@@ -78,6 +78,14 @@ def test_with_no_change_nothing_is_built_or_launched(first, subject):
     assert "the network or the clock" in run.stdout
 
 
+def test_a_test_that_looks_at_the_folders_above_its_temporary_one_is_reused(crate):
+    looks = "std::env::temp_dir().canonicalize().unwrap();"
+    code = f"pub fn f(a: u8) -> u8 {{ a + 1 }}\n#[test] fn t() {{ {looks} assert_eq!(f(1), 2); }}"
+    own = crate({"src/lib.rs": code})
+    runs = [own.run("--incremental=verdicts", "--mutators=arith").statistics for _ in range(2)]
+    assert [bool(statistics["launches"]) for statistics in runs] == [True, False]
+
+
 def test_a_doctest_that_has_moved_keeps_its_kill_under_its_new_name(subject):
     run = edited(subject, "pub const", "// Two\n// lines.\npub const")
     assert judged_again(run) == set()

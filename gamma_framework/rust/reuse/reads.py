@@ -29,6 +29,8 @@ class Reads:
         self._scratch, self._root, self._started = scratch, scratch.checkout, started
         self.digest = functools.cache(self._digest)
         self.key = functools.cache(self._key)
+        self.temporary: Path | None = None
+        """This run's own folder, which is above each trial's temporary one."""
 
     def of_trial(self, writes: Writes) -> frozenset[str] | None:
         """`None` if they were not all seen."""
@@ -56,6 +58,8 @@ class Reads:
         prefix, real = FOLDER if kind == ReadKind.FOLDER else FILE, Path(os.path.realpath(path))
         scratch, mirror = self._scratch, self._scratch.path_of(Path(self._root.anchor))
         if real.is_relative_to(scratch.cache) and not real.is_relative_to(mirror):
+            return ""
+        if self.temporary and real.is_relative_to(self.temporary):
             return ""
         # The name keeps its links, since one may be changed to lead elsewhere.
         if Path(path).is_relative_to(scratch.root):

@@ -110,6 +110,7 @@ class VerdictReuse:
         )
         if not self._runners.protects_files or runner.rules.interposes or runner.rules.preloaded:
             return
+        self._reads.temporary = runner.temporary
         rustc = self._scope.toolchain.result().rustc
         sysroot = Path(run_tool([rustc, "--print=sysroot"], folder).stdout.strip())
         home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
