@@ -162,6 +162,7 @@ class Entry:
             self.drop_reads()
 
     def drop_reads(self) -> None:
+        """What the trial read is then unknown, so no later run can reuse it."""
         usage = self.evidence.usage
         if usage.writes.read is not None:
             usage = evolve(usage, writes=evolve(usage.writes, read=None))

@@ -42,6 +42,7 @@ from gamma_framework.rust.workspace.change import Change, lines_around
 from gamma_framework.rust.workspace.changes import write_old_files
 
 _QUICK_SHARE = 0.1
+"""Unchanged tests join the changed ones while they add no more than this share of their time."""
 
 
 class Base:
@@ -218,14 +219,14 @@ def _only(tests: ChangedTests, plan: RunPlan) -> RunPlan:
     baseline, guards = plan.tests.baseline, plan.guards
     chosen = set(filter(is_changed, baseline.cases))
 
-    def with_far_quicker(cases: Sequence[Case]) -> list[Case]:
-        """A kill by one of those spares a slow test its trial."""
+    def tests_to_run(cases: Sequence[Case]) -> list[Case]:
+        """The changed ones, and quick others whose kill would spare a slow test its trial."""
         own = [case for case in cases if case in chosen]
         others = sorted((case for case in cases if case not in chosen), key=lambda c: c.wall)
         spent, allowed = accumulate(c.wall for c in others), sum(c.wall for c in own) * _QUICK_SHARE
         return own and [*own, *others[: bisect_left(list(spent), allowed)]]
 
-    reach = {site: with_far_quicker(cases) for site, cases in baseline.reach.items()}
+    reach = {site: tests_to_run(cases) for site, cases in baseline.reach.items()}
     guarded = (m for m in plan.mutants if m.id in guards.activations)
     return evolve(
         plan,

@@ -75,7 +75,7 @@ def inherited(now: Sequence[Mutant], pairs: Mapping[str, Mutant], undetected: Se
 
 
 def _scanned(source: bytes) -> tuple[list[int], tuple[str, ...]]:
-    """Its tokens, and the byte at which each starts."""
+    """Its tokens, and the byte at which each starts. Latin-1 has one character for each byte."""
     found = list(scan(source.decode("latin-1")))
     return [token.start() for token in found], tuple(token[0] for token in found)
 
