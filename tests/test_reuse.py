@@ -128,8 +128,7 @@ def test_an_edit_costs_only_the_verdicts_that_rested_on_it(
 
 def test_a_survivor_meets_only_the_new_test(subject):
     run = edited(subject, "#[test] fn calls", "#[test] fn more() { missed(5); }\n#[test] fn calls")
-    tests = (test for file in run.report["testFiles"].values() for test in file["tests"])
-    assert {t["name"] for t in tests if t["gamma"]["cost"]["trials"]} == {"tests::more"}
+    assert trials_by_test(run) == {"tests::more"}
     assert sorted(run.tests(run.where("missed")[0], "coveredBy")) == ["tests::calls", "tests::more"]
 
 
@@ -239,6 +238,62 @@ def test_a_hang_meets_only_the_tests_whose_trial_is_gone(crate, tmp_path):
     assert after("double(3) > 0", "double(3) == 6") == ("killed", False)
     assert after("", "") == ("timeout", True)
     assert after("double(1)", "double(2)") == ("survived", False)
+
+
+def trials_by_test(run):
+    tests = (test for file in run.report["testFiles"].values() for test in file["tests"])
+    return {test["name"] for test in tests if test["gamma"]["cost"]["trials"]}
+
+
+def test_a_hang_meets_only_the_new_test(crate, tmp_path):
+    source = """
+        pub fn double(mut n: u32) -> u32 { while n < 4 { n = n + n } n }
+        #[cfg(test)]
+        fn logged(letter: &str) {
+            let mut file = std::fs::File::options().append(true).open(env!("LOG")).unwrap();
+            std::io::Write::write_all(&mut file, letter.as_bytes()).unwrap();
+            double(1);
+            std::io::Write::write_all(&mut file, letter.to_uppercase().as_bytes()).unwrap();
+        }
+    """
+    tests = [f'#[test] fn {letter}() {{ logged("{letter}"); }}\n' for letter in "abcde"]
+    subject, log = crate(source), tmp_path / "log"
+    subject.env["LOG"] = str(log)
+
+    def hanging(count):
+        subject.write({"src/lib.rs": source + "".join(tests[:count]), "../log": ""})
+        run = subject.run(*REUSE[:3], "arith.add_to_mul", "--no-doctests")
+        assert run.outcomes("double", "arith") == ["timeout"]
+        return {c for c in "abcde" if log.read_text().count(c) > log.read_text().count(c.upper())}
+
+    assert hanging(4) == set("abcd")
+    assert hanging(5) == {"e"}
+
+
+def test_a_new_test_of_a_program_meets_the_state_that_its_suite_leaves(crate):
+    """Only after `a_sets` does the program get a number for which the mutant differs."""
+    tests = """
+        fn run() -> Vec<u8> {
+            std::process::Command::new(env!("CARGO_BIN_EXE_subject")).output().unwrap().stdout
+        }
+        #[test] fn a_sets() { std::env::set_var("NUMBER", "3"); }
+    """ + "".join(f"#[test] fn runs_{number}() {{ run(); }}\n" for number in range(6))
+    program = """
+        fn main() { print!("{}", std::env::var("NUMBER").map_or(2, |n| n.parse().unwrap()) + 2); }
+    """
+    subject = crate({"src/main.rs": program, "tests/it.rs": tests})
+    subject.env["RUST_TEST_THREADS"] = "1"
+
+    def after(test):
+        subject.write({"tests/it.rs": tests + test})
+        return subject.run(*REUSE[:3], "arith.add_to_mul")
+
+    assert after("").outcomes("main", "arith") == ["survived"]
+    run = after("#[test] fn z() { run(); }")
+    assert (run.outcomes("main", "arith"), trials_by_test(run)) == (["survived"], {"a_sets", "z"})
+    assert after('#[test] fn z() { assert_ne!(run(), b"6"); }').outcomes("main", "arith") == [
+        "killed"
+    ]
 
 
 def test_nothing_that_rested_on_a_flaky_test_is_reused(crate, tmp_path):

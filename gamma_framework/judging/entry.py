@@ -10,7 +10,7 @@ from gamma_framework.judging.requests import Request
 BUSY = (Stop.STEPS, Stop.CPU)
 OUT_OF_MEMORY = (Stop.MEMORY, Stop.LEAK)
 PASSED = "passed"
-Summary = tuple[bool, bool, str, bool, bool]
+Summary = tuple[bool, bool, str, bool, bool, bool]
 """All that a later run needs of a trial, as `Entry.summary` gives it."""
 
 # A user, a supervisor or a host that is short of memory sends these. A shell adds 128.
@@ -59,16 +59,17 @@ class Entry:
     def summary(self) -> Summary:
         evidence = self.evidence
         end = PASSED if self.is_full_pass else str(evidence.stop) if self.ran_away else ""
-        left = evidence.left_files
-        return evidence.activated, left, end, self.is_final, bool(evidence.left_state)
+        state = bool(evidence.left_state), evidence.activated_only_in_children
+        return evidence.activated, evidence.left_files, end, self.is_final, *state
 
     @classmethod
     def recalled(cls, mutant: str, tests: tuple[CaseId, ...], summary: Summary) -> "Entry":
         """A trial of an earlier run. Unless it passed or ran away, it counts as a fault."""
-        activated, left_files, end, is_final, has_left_state = summary
+        activated, left_files, end, is_final, has_left_state, only_in_children = summary
         stop = None if end == PASSED else Stop(end or Stop.FAULT)
         state = (UNKNOWN_STATE,) if has_left_state else ()
         evidence = Evidence(0, stop, b"", activated, 1, left_files=left_files, left_state=state)
+        evidence = evolve(evidence, activated_only_in_children=only_in_children)
         conditions = Conditions(patience=Patience.FINAL if is_final else Patience.QUICK)
         return cls(mutant, tests, conditions, evidence, Facts(ok=not stop))
 

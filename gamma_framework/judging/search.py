@@ -111,9 +111,18 @@ class _Search:
             # Under `cargo test`, a test can fail on state that another has left.
             known, entries = len(self.answers), self._ledger.entries(self._mutant.id)
             own = [seen for seen in entries if seen.is_plain != self._is_guarded]
-            yield from self._run_quickly([whole] for whole in self._suites.to_run_whole(own))
+            for whole in self._suites.to_run_whole(own):
+                if not (self.killing or (yield from self._passes_in_place_of(whole, own))):
+                    yield from self._run_quickly([[whole]])
             # The tests that reach the mutant have all passed, so a flaky one adds no doubt.
             self.answers[known:] = [a for a in self.answers[known:] if a[0] is not Answer.FLAKY]
+
+    def _passes_in_place_of(self, whole: Case, entries: Sequence[Entry]) -> Task[bool]:
+        if not (few := self._suites.in_place_of(whole, entries)):
+            return False
+        seen = yield from self._judge.run(few, Conditions(patience=Patience.QUICK))
+        is_apart = seen.evidence.activated_only_in_children or not seen.evidence.activated
+        return seen.is_full_pass and is_apart
 
     def killers(self) -> tuple[CaseId, ...]:
         return self._ledger.tests.blamed(self.killing) if self.killing else ()

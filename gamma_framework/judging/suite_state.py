@@ -51,5 +51,22 @@ class SuiteState:
             ]
             yield from later[-1:]
 
+    def in_place_of(self, whole: Case, entries: Sequence[Entry]) -> list[Case]:
+        """A few tests whose passing together shows that the suite passes, if there are such.
+
+        A mutant that runs only in other programs leaves no state in the suite's own process. So if
+        most tests have passed together, the rest need only the tests that always leave some.
+        """
+        own = [seen for seen in entries if seen.suite == whole.id and seen.evidence.activated]
+        if whole.after or not all(seen.evidence.activated_only_in_children for seen in own):
+            return []
+        together = set(max((s.tests for s in own if s.is_full_pass), key=len, default=()))
+        cases = [self.cases.get(part.id) for part in whole.parts()]
+        rest = [case for case in cases if not case or case.id not in together]
+        if not all(case and not case.left_state for case in rest):
+            return []
+        few = [case for case in cases if case and (case.left_state or case.id not in together)]
+        return few if 2 * len(few) <= len(cases) else []
+
     def _usually_leaves_files(self, seen: Entry) -> bool:
         return any(self.cases[test].leaves_files for test in seen.tests if test in self.cases)

@@ -213,3 +213,5 @@ class Evidence:
     """False if its tests are known not to have read a clock or slept."""
     ran_in_child: bool = False
     """Whether code with guards ran in another process than the one that was launched."""
+    activated_only_in_children: bool = False
+    """Whether the selected arm ran, and never in the process that was launched."""

@@ -138,7 +138,9 @@ class TrialRunner:
 
     def _run_by_rules(self, trial: Trial, files: _TrialFiles) -> Evidence:
         purpose = Purpose.MUTANT if trial.activation else trial.purpose
-        policy = partial(self.rules.policy, purpose, trial.needs, str(files.temporary))
+        # Constants are computed afresh in every run, so no verdict rests on what that reads.
+        records = not trial.evaluates_constants
+        policy = partial(self.rules.policy, purpose, trial.needs, str(files.temporary), records)
         evidence = self._run(trial, files, policy())
         writes = evidence.usage.writes
         if purpose is Purpose.BASELINE:
@@ -178,6 +180,8 @@ class TrialRunner:
         remove_interposer(env)
         if (library := self.rules.preloaded) and library not in env.get("LD_PRELOAD", ""):
             env["LD_PRELOAD"] = f"{library} {env.get('LD_PRELOAD', '')}".strip()
+            # Before 2.37, glibc looks for libraries in dozens of folders, and each look is reported.
+            env.setdefault("LD_HWCAP_MASK", "0")
         env[slot.VARIABLE] = str(files.slot.path)
         env[slot.DESCRIPTOR_VARIABLE] = str(files.slot.descriptor)
         if Need.USER_ENVIRONMENT not in trial.needs:
@@ -224,6 +228,7 @@ class TrialRunner:
             left_state=tuple(sorted(left_state)),
             may_read_clock=files.slot.may_read_clock(stop is not None),
             ran_in_child=files.slot.ran_in_child(trial),
+            activated_only_in_children=counters.activated_only_in_children,
         )
 
 

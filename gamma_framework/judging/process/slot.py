@@ -44,6 +44,7 @@ class Counters:
     activated: bool
     stop: Stop | None
     """Why the runtime ended the process, if it did."""
+    activated_only_in_children: bool = False
 
 
 class Slot:
@@ -90,7 +91,7 @@ class Slot:
 
     def counters(self) -> Counters:
         steps, activated, exhausted, _ = _COUNTERS.unpack_from(self._map, _SETTINGS.size)
-        return Counters(steps, bool(activated), _STOPS.get(exhausted))
+        return Counters(steps, bool(activated), _STOPS.get(exhausted), activated == 1)
 
     def steps(self) -> int:
         return self.counters().steps

@@ -29,12 +29,17 @@ class WriteRules:
         self.preloaded = ""
 
     def policy(
-        self, purpose: Purpose, needs: Need, temporary: str, private: tuple[str, ...] = ()
+        self,
+        purpose: Purpose,
+        needs: Need,
+        temporary: str,
+        records_reads: bool = True,
+        private: tuple[str, ...] = (),
     ) -> WritePolicy | None:
         """`temporary` is the trial's own folder."""
         if Need.ALL_FILES in needs or self._is_off:
             return None
-        rules = self._enforcing
+        rules = self._enforcing if records_reads else evolve(self._enforcing, unread=())
         trees = (*rules.trees, temporary)
         copied = self._copied if Need.OWN_COPY in needs else ()
         if purpose is Purpose.BASELINE:

@@ -48,7 +48,7 @@ class KnownErrors:
         constants: ConstantGraph,
         digest: str,
     ) -> "KnownErrors":
-        """`digest` is that of the mutated source."""
+        """`digest` is that of all the workspace's Rust, since a changed test is a changed build."""
         unselected = {file: dict(units) for file, units in plan.unselected.items()}
         known_errors = cls(plan, unselected, checked, constants)
         # Only Cargo can confirm that nothing has changed, but a changed source settles it early.

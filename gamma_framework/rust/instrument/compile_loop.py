@@ -109,7 +109,7 @@ class CompileLoop:
         self.compiled = CompiledSources(scope, scratch, known, may_restart)
         texts = scratch.all_rust(self.sources, kept)
         texts = {f: t for f, t in texts.items() if f in self.sources or f not in known.overwritten}
-        self._trees = Trees(texts)
+        self._trees, self._digest = Trees(texts), digest_of(dict(sorted(texts.items())))
         self._schema = Schema(self._trees, builder.scratch, kept & texts.keys())
         self._schema.markers = recording.patches(texts) if recording else {}
         self._survey = Survey(self._trees, self.mutants, retained, self._is_own)
@@ -161,7 +161,7 @@ class CompileLoop:
         """Plans the schema. With no `constants` from an earlier run, it may first need a survey."""
         builder, population, retained = self._builder, self._population, self._retained
         settings, project = builder.scope.settings, builder.scope.project
-        is_new = population.with_siblings is None and retained.sources != digest_of(self.sources)
+        is_new = population.with_siblings is None and retained.sources != self._digest
         is_large = len(self.mutants) >= _CHECKED_FROM_MUTANTS
         # With no survey, a package's errors show only once those that it uses have none.
         has_packages = is_new and is_large and len({m.package for m in self.mutants}) > 1
@@ -188,8 +188,8 @@ class CompileLoop:
         )
         self._build_coverage = BuildCoverage(self.driver.build_slot, self._plan.site_count)
         others = (text for file, text in self._trees.texts.items() if file not in self.sources)
-        checked, digest = checked_lines(self.sources, others), digest_of(self.sources)
-        self._known_errors = KnownErrors.recall(self._plan, retained, checked, graph, digest)
+        checked = checked_lines(self.sources, others)
+        self._known_errors = KnownErrors.recall(self._plan, retained, checked, graph, self._digest)
         self._is_planned = True
         if is_surveyed and is_large and constants is not None:
             self._check(self._all_parts())
@@ -388,7 +388,7 @@ class CompileLoop:
             {**settled, **self._settled},
             plan.site_count,
             self._rounds,
-            Retained(known.retain(files, stamp), digest_of(self.sources), stamp, surveyed),
+            Retained(known.retain(files, stamp), self._digest, stamp, surveyed),
             constants,
         )
         # Such a mutant changes what a build script leaves, or what goes into a program.

@@ -10,10 +10,11 @@ from pathlib import Path
 from attrs import evolve
 
 from gamma_framework.ground.model.suite import CaseId
+from gamma_framework.ground.model.trial import Stop
 from gamma_framework.ground.model.verdict import Outcome, Verdict
 from gamma_framework.ground.model.writes import ReadKind
 from gamma_framework.judging.cases import RunnableSuite
-from gamma_framework.judging.entry import Entry
+from gamma_framework.judging.entry import PASSED, Entry
 from gamma_framework.rust.cargo.checks import Crate
 from gamma_framework.rust.instrument.recording import Recording
 from gamma_framework.rust.plan.run_plan import RunPlan
@@ -150,12 +151,20 @@ class BuildRecords:
         )
 
     def repeatable(self, mutant: str, past: PastVerdict) -> list[tuple[PastTrial, Entry]]:
-        """The stored trials that passed or ran away."""
-        found = []
-        for trial in () if past.verdict.outcome is Outcome.KILLED else past.trials:
-            tests = tuple(test for test in trial.tests if test in self._present)
-            if trial.end and tests and trial.functions is not None and self._is_as_listed(trial):
-                seen = Entry.recalled(mutant, tuple(self._present[t] for t in tests), trial[4:])
+        """The stored trials that passed or ran away.
+
+        While all the trials of a hang hold, each test that a limit stopped counts as having hung.
+        """
+        found, trials = [], () if past.verdict.outcome is Outcome.KILLED else past.trials
+        usable = [t for t in trials if t.functions is not None and self._is_as_listed(t)]
+        hangs = (t for t in usable if t.end not in ("", PASSED) and t.tests[0] in self._present)
+        is_hang = past.intact and past.verdict.outcome in SETTLED_BY_TRIALS and any(hangs)
+        for trial in sorted(usable, key=lambda trial: not trial.end):
+            tests, shown = tuple(test for test in trial.tests if test in self._present), trial
+            if is_hang and not trial.end and len(trial.tests) == 1 and trial.tests[0].name:
+                shown = trial._replace(end=Stop.CPU, final=True)
+            if shown.end and tests:
+                seen = Entry.recalled(mutant, tuple(self._present[t] for t in tests), shown[4:])
                 found.append((trial._replace(tests=tests), seen))
         return found
 

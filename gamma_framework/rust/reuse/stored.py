@@ -38,6 +38,7 @@ class PastTrial(NamedTuple):
     """`passed`, or the `Stop` of a test that the mutant made run away, or else empty."""
     final: bool = False
     left_state: bool = True
+    only_in_children: bool = False
 
 
 @frozen

@@ -1,6 +1,6 @@
 //! Tells the launched process from its children, and finds what it leaves changed when it exits.
 
-use crate::{slot, Slot};
+use crate::{slot, Slot, ACTIVATION};
 use core::ffi::{c_char, c_int, CStr};
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
@@ -50,6 +50,9 @@ pub fn note_process(slot: &Slot) {
         Some(Err(launched)) if launched == process => INCOMPLETE,
         _ => RAN_IN_CHILD,
     };
+    if process != leader {
+        ACTIVATION.store(1, Relaxed);
+    }
     if !cfg!(feature = "inline") {
         findings |= CLOCK_USED;
     }
