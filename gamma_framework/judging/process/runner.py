@@ -180,7 +180,7 @@ class TrialRunner:
         remove_interposer(env)
         if (library := self.rules.preloaded) and library not in env.get("LD_PRELOAD", ""):
             env["LD_PRELOAD"] = f"{library} {env.get('LD_PRELOAD', '')}".strip()
-            # Before 2.37, glibc looks for libraries in dozens of folders, and each look is reported.
+            # Before 2.37, glibc seeks libraries in dozens of folders, and each look is reported.
             env.setdefault("LD_HWCAP_MASK", "0")
         env[slot.VARIABLE] = str(files.slot.path)
         env[slot.DESCRIPTOR_VARIABLE] = str(files.slot.descriptor)
