@@ -14,6 +14,7 @@ from gamma_framework.api.commands import (
     Subcommand,
 )
 from gamma_framework.api.containment import Containment, Support, Tree
+from gamma_framework.api.editing import SourceEdit, edited
 from gamma_framework.api.executors import (
     Executor,
     RemoteBuild,
@@ -21,6 +22,7 @@ from gamma_framework.api.executors import (
     RemoteRunner,
     Runner,
 )
+from gamma_framework.api.guarded import BuiltTests, CompilerMessage, Guard, GuardedBuild
 from gamma_framework.api.harnesses import Build, Harness, Recorder, RetryingHarness
 from gamma_framework.api.macros import MacroPart, MacroSyntax
 from gamma_framework.api.mutators import (
@@ -37,7 +39,7 @@ from gamma_framework.api.mutators import (
     swap_operator,
 )
 from gamma_framework.api.plugin import API_VERSION, Plugin
-from gamma_framework.api.printing import print_lines, print_table, warn
+from gamma_framework.api.printing import print_lines, print_notes, print_patch, print_table, warn
 from gamma_framework.api.provers import BuildProver, Proof, Prover, Workbench
 from gamma_framework.api.sinks import (
     InterimSink,
@@ -92,6 +94,7 @@ from gamma_framework.ground.model.report import (
     UndoneChange,
 )
 from gamma_framework.ground.model.score import Score, percent
+from gamma_framework.ground.model.suggestion import Call, Search, SuggestedTest
 from gamma_framework.ground.model.suite import Binary, CaseId, Facts, Resource, Suite
 from gamma_framework.ground.model.text import Position, Span, counted, printable
 from gamma_framework.ground.model.trial import (
@@ -109,6 +112,7 @@ from gamma_framework.ground.model.trial import (
 )
 from gamma_framework.ground.model.verdict import Effects, Outcome, Result, Verdict, across_builds
 from gamma_framework.ground.model.writes import ReadKind, WritePolicy, Writes
+from gamma_framework.ground.settings.options import seconds_of
 from gamma_framework.ground.syntax.expressions import (
     Literal,
     gives_value,
@@ -133,11 +137,14 @@ __all__ = [
     "Binary",
     "Build",
     "BuildProver",
+    "BuiltTests",
+    "Call",
     "CampaignError",
     "CaseId",
     "CasePlace",
     "Caution",
     "CommandContext",
+    "CompilerMessage",
     "Completed",
     "Confidence",
     "Containment",
@@ -159,6 +166,8 @@ __all__ = [
     "Finished",
     "FolderCopy",
     "GammaError",
+    "Guard",
+    "GuardedBuild",
     "Harness",
     "InterimSink",
     "Judged",
@@ -210,17 +219,20 @@ __all__ = [
     "RunHistory",
     "Runner",
     "Score",
+    "Search",
     "Settled",
     "Sink",
     "SkippedCode",
     "Slice",
     "SourceDirective",
+    "SourceEdit",
     "Span",
     "Stamp",
     "Statistics",
     "Status",
     "Stop",
     "Subcommand",
+    "SuggestedTest",
     "Suite",
     "Support",
     "Suppression",
@@ -242,6 +254,7 @@ __all__ = [
     "check_range",
     "counted",
     "delete",
+    "edited",
     "encode_report",
     "find_directives",
     "find_finding",
@@ -260,10 +273,13 @@ __all__ = [
     "percent",
     "prepend",
     "print_lines",
+    "print_notes",
+    "print_patch",
     "print_table",
     "printable",
     "replace",
     "requested_thread_limit",
+    "seconds_of",
     "skipped_by_all",
     "stepped",
     "structure",

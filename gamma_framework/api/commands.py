@@ -12,6 +12,7 @@ from typing import Any, Protocol
 
 from attrs import field, frozen
 
+from gamma_framework.api.guarded import GuardedBuild
 from gamma_framework.api.mutators import Mutator, Preset
 from gamma_framework.ground.model.events import Listener, Status
 from gamma_framework.ground.model.mutant import Mutant
@@ -208,6 +209,23 @@ class CommandContext(Protocol):
         `files` has a path for each format wanted: `json`, or a sink named after the extension of
         its file, such as `html`. The findings are made anew. The gates are `report.min_score` and
         `max_flaky`.
+        """
+
+    def console(self) -> AbstractContextManager[Listener]:
+        """Shows each `Status`, `Progress` and `Caution` as a run does."""
+
+    def guarded_build(
+        self, report: Report, listener: Listener
+    ) -> AbstractContextManager[GuardedBuild]:
+        """Builds the mutants of the present source. No other run can use the project meanwhile.
+
+        Unless the settings choose packages, it takes those that `report` has mutants of.
+        """
+
+    def amend_reports(self, amend: Callable[[Report], Report]) -> Report:
+        """Changes the latest reports, makes their findings anew, and writes their files again.
+
+        It gives the first of them. `amend` must not change a verdict.
         """
 
     def copy_folder(

@@ -12,7 +12,25 @@ _COMMAND, _ESCAPED = re.compile(r"^(\s*)::"), r"\1\\::"
 
 def print_lines(lines: Iterable[str]) -> None:
     """Prints each line on standard output."""
-    sys.stdout.write("".join(f"{_COMMAND.sub(_ESCAPED, printable(line))}\n" for line in lines))
+    sys.stdout.write(_safe(lines))
+
+
+def print_notes(lines: Iterable[str]) -> None:
+    """Prints each line on standard error."""
+    sys.stdout.flush()
+    sys.stderr.write(_safe(lines))
+
+
+def _safe(lines: Iterable[str]) -> str:
+    return "".join(f"{_COMMAND.sub(_ESCAPED, printable(line))}\n" for line in lines)
+
+
+def print_patch(patch: str) -> None:
+    """Prints it as any lines on a terminal. Elsewhere it is exact, as `git apply` needs."""
+    if sys.stdout.isatty():
+        print_lines(line.rstrip("\r") for line in patch.split("\n")[:-1])
+    else:
+        sys.stdout.buffer.write(patch.encode())
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

@@ -33,10 +33,12 @@ def find_directives(source: bytes) -> list[SourceDirective]:
     return [SourceDirective(d.path, d.span, d.alone) for d in written_directives(parse(source))]
 
 
-def unified_diff(file: str, before: bytes, after: bytes) -> str:
-    """A diff that `git apply` takes."""
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text.decode()) for text in (before, after))
-    lines = difflib.unified_diff(old, new, f"a/{file}", f"b/{file}")
+def unified_diff(file: str, before: bytes | None, after: bytes) -> str:
+    """A diff that `git apply` takes. A new file has no `before`."""
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text.decode()) for text in (before or b"", after))
+    lines = difflib.unified_diff(
+        old, new, "/dev/null" if before is None else f"a/{file}", f"b/{file}"
+    )
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
     )

@@ -60,7 +60,8 @@ class SuiteState:
         own = [seen for seen in entries if seen.suite == whole.id and seen.evidence.activated]
         if whole.after or not all(seen.evidence.activated_only_in_children for seen in own):
             return []
-        together = set(max((s.tests for s in own if s.is_full_pass), key=len, default=()))
+        passed = [set(seen.tests) for seen in own if seen.is_full_pass]
+        together = max([set[CaseId](), *passed], key=len)
         cases = [self.cases.get(part.id) for part in whole.parts()]
         rest = [case for case in cases if not case or case.id not in together]
         if not all(case and not case.left_state for case in rest):

@@ -12,6 +12,7 @@ from gamma_framework import __version__
 from gamma_framework.ground.model.finding import Finding
 from gamma_framework.ground.model.mutant import MutantKind
 from gamma_framework.ground.model.report import Report
+from gamma_framework.ground.model.suggestion import Search
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.verdict import Effects, Outcome, Result
 
@@ -88,6 +89,8 @@ def encode_report(report: Report) -> bytes:
             "features": report.features,
             "uncompiled": list(map(asdict, report.uncompiled)),
             "undone": list(map(asdict, report.undone)),
+            "searches": {name: _search(own) for name, own in report.searches.items()},
+            "suggestions": list(map(asdict, report.suggestions)),
             "estimate": _estimate(report),
             "findings": [_finding(finding, report) for finding in report.findings],
         },
@@ -113,6 +116,12 @@ def _estimate(report: Report) -> dict[str, Any] | None:
         "mostKilled": report.estimate.most_killed,
         "coversChanges": report.estimate.covers_changes,
     }
+
+
+def _search(search: Search) -> dict[str, Any]:
+    entry = asdict(search)
+    entry["wasSeen"] = entry.pop("was_seen")
+    return entry
 
 
 def _finding(finding: Finding, report: Report) -> dict[str, Any]:

@@ -5,10 +5,10 @@ Methods import what they use, so that a command loads only the stages that it ne
 
 import contextlib
 import tomllib
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve
 
@@ -18,6 +18,9 @@ from gamma_framework.ground.registry.catalogue import Catalogue
 from gamma_framework.ground.registry.plugins import SINKS, Registry
 from gamma_framework.ground.settings.entries import ENTRIES, OptionEntry
 from gamma_framework.ground.settings.options import Output, Select, Settings
+
+if TYPE_CHECKING:
+    from gamma_framework.results.publication import Publisher
 
 
 class KernelContext:
@@ -138,15 +141,46 @@ class KernelContext:
     ) -> None:
         from gamma_framework.results.gates import Gates, enforce
         from gamma_framework.results.named_files import write_report
-        from gamma_framework.results.publication import Publisher
 
         write_report(report := self._analysed(report), files)
         written = tuple(path.absolute() for path in files.values())
-        output = Output(**{n: v for n, v in self._flags.items() if ENTRIES[n].group == "output"})
-        publisher = Publisher(Registry({}).choose(SINKS, defaults=["console"]), output, Path())
-        for event in (status, api.Finished(report, written), api.Ended()):
-            publisher.emit(event)
+        with self.console() as emit:
+            emit(status)
+            emit(api.Finished(report, written))
         enforce(report, Gates(report.min_score, max_flaky=max_flaky))
+
+    def _console(self) -> "Publisher":
+        from gamma_framework.results.publication import Publisher
+
+        output = Output(**{n: v for n, v in self._flags.items() if ENTRIES[n].group == "output"})
+        return Publisher(Registry({}).choose(SINKS, defaults=["console"]), output, Path())
+
+    @contextlib.contextmanager
+    def console(self) -> Iterator[api.Listener]:
+        emit = self._console().emit
+        try:
+            yield emit
+        finally:
+            emit(api.Ended())
+
+    def guarded_build(
+        self, report: api.Report, listener: api.Listener
+    ) -> contextlib.AbstractContextManager[api.GuardedBuild]:
+        from gamma_framework.front.pipeline.guarded_build import open_guarded_build
+
+        project, settings = self._configured
+        if not (settings.select.packages or settings.select.workspace):
+            mutated = {result.mutant.package for result in report.results}
+            names = [package.name for package in project.packages if package.name in mutated]
+            if {*names} != {*project.default_packages}:
+                settings = evolve(settings, select=evolve(settings.select, packages=tuple(names)))
+        return open_guarded_build(project, settings, listener)
+
+    def amend_reports(self, amend: Callable[[api.Report], api.Report]) -> api.Report:
+        from gamma_framework.results.amending import amend_reports
+        from gamma_framework.rust.discovery.scope import artifact_folder
+
+        return amend_reports(artifact_folder(*self._configured), self._configured[1], amend)
 
     def copy_folder(
         self, original: Path, count: int, label: str

@@ -9,6 +9,7 @@ from attrs import Factory, frozen
 from gamma_framework.ground.model.finding import CasePlace, Finding
 from gamma_framework.ground.model.mutant import ID_SCHEME, MutantKind, SkippedCode
 from gamma_framework.ground.model.score import Score
+from gamma_framework.ground.model.suggestion import Call, Search, SuggestedTest
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.text import counted
 from gamma_framework.ground.model.verdict import Outcome, Result
@@ -221,6 +222,20 @@ class Report:
     uncompiled: tuple[SkippedCode, ...] = ()
     """The shipped code that each build left out, in the files that were read whole."""
     undone: tuple[UndoneChange, ...] = ()
+    searches: Mapping[str, Search] = Factory(dict)
+    """By mutant id. This and the next come from `gamma suggest`."""
+    suggestions: tuple[SuggestedTest, ...] = ()
+
+    def suggestions_for(self, finding: Finding) -> list[SuggestedTest]:
+        """The tests that kill any of its mutants."""
+        return [
+            test for test in self.suggestions if not {*test.mutants}.isdisjoint(finding.mutants)
+        ]
+
+    def closest_call(self, finding: Finding) -> Call | None:
+        """For the first of its mutants that has one."""
+        found = (self.searches[name].call for name in finding.mutants if name in self.searches)
+        return next(filter(None, found), None)
 
     def members(self) -> dict[str, list[Result]]:
         """By the id of each finding, the results of its mutants, in the finding's order."""

@@ -63,6 +63,7 @@ def _time(text: str) -> str | None:
 
 
 def seconds_of(text: str) -> float:
+    """For a time as `time-budget` takes it, such as `1m 30s`."""
     import humanfriendly
 
     parts = re.findall(r"[\d.]+\s*[a-z]*", text.lower())

@@ -29,6 +29,8 @@ ENDS_LONG_EVALUATION = "GAMMA_ENDS_LONG_EVALUATION"
 """Tells the rustc wrapper to fail where a constant takes too long, as a plain build would."""
 OPTIMISING = "GAMMA_OPTIMISING"
 """Tells the rustc wrapper to optimise the packages of the workspace."""
+WARNS = "GAMMA_WARNS"
+"""Tells the rustc wrapper to report each lint that fires, as a warning."""
 SURVEY = "GAMMA_SURVEY"
 """Names the packages that the rustc wrapper only checks."""
 CHECKS = "GAMMA_CHECKS"
@@ -42,6 +44,7 @@ _OF_OWN_BUILD = (
     SPARED,
     DOCTESTS_OF,
     OPTIMISING,
+    WARNS,
 )
 # Gamma may itself be running under Gamma, or in a git hook.
 _NOT_THE_USERS = (*_OF_OWN_BUILD, BUILDING, "GAMMA_SLOT", USER_WRAPPER)

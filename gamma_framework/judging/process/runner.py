@@ -80,6 +80,15 @@ class TrialRunner:
         trial = Trial(launch, Limits(wall=_CONFINED_SECONDS))
         return self._with_files(trial, partial(self._run, policy=self.rules.only(writable)))
 
+    def run_strictly(self, trial: Trial) -> Evidence:
+        """Runs it once as a mutant, and gives it no private copy of a file that it was refused."""
+
+        def run(trial: Trial, files: _TrialFiles) -> Evidence:
+            policy = self.rules.policy(Purpose.MUTANT, trial.needs, str(files.temporary))
+            return self._run(trial, files, policy)
+
+        return self._with_files(trial, run)
+
     def _why_unwatched(self, trial: Trial) -> str:
         """Why a mutant could change any file in this trial, or nothing."""
         if not trial.activation and trial.purpose in (Purpose.BASELINE, Purpose.CONTROL):

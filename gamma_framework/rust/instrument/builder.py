@@ -78,6 +78,11 @@ class Builder:
         """For other packages or features of the same checkout."""
         return evolve(self, scope=scope, recipe=recipe_of(scope, self.emit))
 
+    def with_libraries(self) -> "Builder":
+        """It also builds each library without its tests, so that other code can link it."""
+        has_any = any(target.is_library for own in self.scope.built for target in own.targets)
+        return evolve(self, recipe=evolve(self._recipe, plain_libraries=has_any))
+
     def copy_checkout(self) -> Scratch:
         """A copy that is not built itself, and can stand for another version of the checkout."""
         self._sync(
@@ -133,6 +138,7 @@ class Builder:
         tested: Collection[str],
         edited: Collection[str] = (),
         lane: str = "lane",
+        is_guarded_current: bool = False,
     ) -> tuple[Scratch, Driver]:
         """A second copy, which never holds a guard and has a target folder of its own."""
         scratch = scratch_of(self.scope.project, self.cache / lane)
@@ -144,7 +150,8 @@ class Builder:
         # Cargo turns incremental builds off in CI, and here each mutant is built in turn.
         driver = self._driver(scratch, target_dir, tested, incremental="always")
         # An audit has no `sources`, and no guarded build that is known to be current.
-        if sources and not target_dir.exists() and self._is_current("guarded"):
+        may_copy = (sources or is_guarded_current) and self._is_current("guarded")
+        if may_copy and not target_dir.exists():
             driver.copy_dependencies(self._target_dir("guarded"), self.scope.project.packages)
         self._connect(scratch, driver)
         return scratch, driver

@@ -1,7 +1,7 @@
 //! Records what the original code computed. `gamma_framework/ground/model/infection.py` has the same bits.
 
 use crate::observe::has_failed;
-use crate::{mark, slot};
+use crate::{mark, slot, switch};
 use core::any::type_name;
 use core::cmp::Ordering;
 
@@ -66,6 +66,20 @@ unsafe fn compare_named(site: u32, name: &str, left: *const u8, other: &str, rig
     }
     let order = order!(usize u8 u16 u32 u64 u128 isize i8 i16 i32 i64 i128 char bool f32 f64);
     mark(slot(), site, bit_of(order));
+    if let Some(hooks) = switch::hooks().filter(|_| order.is_some()) {
+        macro_rules! tell {
+            ($($kind:ident)*) => {
+                match name {
+                    $(stringify!($kind) => {
+                        let [left, right] = [left, right].map(|at| *at.cast::<$kind>() as i128);
+                        (hooks.compared)(site, left, right)
+                    })*
+                    _ => {}
+                }
+            };
+        }
+        tell!(usize u8 u16 u32 u64 isize i8 i16 i32 i64 char);
+    }
 }
 
 fn bit_of(order: Option<Ordering>) -> u8 {

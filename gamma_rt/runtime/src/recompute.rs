@@ -166,6 +166,13 @@ fn find(id: u64, size: usize, type_name: fn() -> &'static str) -> *const u8 {
     ptr::null()
 }
 
+pub(crate) fn forget_all() {
+    COMPUTING.store(0, Relaxed);
+    for (entry, _) in (0..BUCKETS).flat_map(entries) {
+        entry.value.store(null_mut(), Relaxed);
+    }
+}
+
 /// Does what the compiler would do with the plain edit: computes every constant. Then it ends.
 pub(crate) fn evaluate_all() -> ! {
     for (entry, details) in (0..BUCKETS).flat_map(entries) {

@@ -104,7 +104,8 @@ pub fn rustdoc(args: &[OsString]) -> io::Result<i32> {
 fn cap_lints(launch: &mut Vec<OsString>) {
     let capped = |arg: &OsString| arg.to_string_lossy().starts_with("--cap-lints");
     if !launch.iter().any(capped) {
-        launch.push("--cap-lints=allow".into());
+        let level = env::var_os("GAMMA_WARNS").map_or("allow", |_| "warn");
+        launch.push(format!("--cap-lints={level}").into());
     }
 }
 

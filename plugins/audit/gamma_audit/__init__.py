@@ -27,6 +27,7 @@ from gamma_framework.api import (
     Verdict,
     counted,
     print_lines,
+    print_patch,
     printable,
     unified_diff,
 )
@@ -114,10 +115,11 @@ def reproduce(
         respelled = {
             f: t for r in (rebuilds if has_compiled else ()) for f, t in r.respelled.items()
         }
-        _print_patch(_patch(result.mutant, respelled, project), is_exact=not sys.stdout.isatty())
+        print_patch(_patch(result.mutant, respelled, project))
         return
     (rebuilt,) = rebuilds
-    _print_patch(_patch(result.mutant, rebuilt.respelled, project), is_exact=False)
+    patch = _patch(result.mutant, rebuilt.respelled, project)
+    print_lines(line.rstrip("\r") for line in patch.removesuffix("\n").split("\n"))
     print_lines(["", *(f"  | {line}".rstrip() for line in rebuilt.output.strip().splitlines()), ""])
     print_lines([f"Outcome:  {_describe(rebuilt.verdict)}"])
     print_lines([f"Reported: {result.verdict.outcome}"] * bool(judged))
@@ -139,14 +141,6 @@ def _patch(mutant: Mutant, respelled: Mapping[str, bytes], project: Project) -> 
         unified_diff(file, (project.root / file).read_bytes(), text)
         for file, text in edited.items()
     )
-
-
-def _print_patch(patch: str, is_exact: bool) -> None:
-    """`git apply` needs the exact bytes."""
-    if is_exact:
-        sys.stdout.buffer.write(patch.encode())
-    else:
-        print_lines(line.rstrip("\r") for line in patch.removesuffix("\n").split("\n"))
 
 
 def _describe(verdict: Verdict) -> str:

@@ -14,11 +14,12 @@ from gamma_framework.api import (
     Outcome,
     Report,
     RunHistory,
+    SourceEdit,
     UsageError,
     counted,
+    edited,
     tokens,
 )
-from gamma_suppress.editing import SourceEdit, edited
 from gamma_suppress.findings import unchanged_members
 from gamma_suppress.skips import unintended_changes, with_skips, without, written_skips
 

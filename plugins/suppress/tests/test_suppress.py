@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from population import mutants_of
 
-from gamma_framework.api import CampaignError
-from gamma_suppress.editing import SourceEdit, edited
+from gamma_framework.api import CampaignError, SourceEdit, edited
 from gamma_suppress.skips import unintended_changes, with_skips, without, written_skips
 
 AWKWARD = """\

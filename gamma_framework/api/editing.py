@@ -9,23 +9,26 @@ from pathlib import Path
 
 from attrs import frozen
 
-from gamma_framework.api import CampaignError
+from gamma_framework.ground.model.errors import CampaignError
 
 
 @frozen
 class SourceEdit:
+    """The new content of one file."""
+
     file: str
-    before: bytes
+    before: bytes | None
+    """`None` if there is no such file yet."""
     after: bytes
 
 
 @contextlib.contextmanager
 def edited(root: Path, changes: Sequence[SourceEdit]) -> Iterator[None]:
-    """The changes stay only if the block ends normally."""
+    """Makes the changes under `root`. They stay only if the block ends normally."""
     begun = []
     try:
         for change in changes:
-            if (root / change.file).read_bytes() != change.before:
+            if _content(root / change.file) != change.before:
                 raise CampaignError(f"{change.file} changed while Gamma read it", help="try again")
             begun.append(change)
             _replace(root / change.file, change.after)
@@ -44,14 +47,24 @@ def _reverted(root: Path, change: SourceEdit) -> bool:
     path = root / change.file
     try:
         # Any other content is a later edit by someone else, and stays.
-        if path.read_bytes() == change.after:
+        if _content(path) == change.after:
             _replace(path, change.before)
-        return path.read_bytes() == change.before
+        return _content(path) == change.before
     except OSError:
         return False
 
 
-def _replace(path: Path, content: bytes) -> None:
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def _replace(path: Path, content: bytes | None) -> None:
+    if content is None:
+        path.unlink()
+        return
+    # An editor's link stays a link.
+    (path := path.resolve()).parent.mkdir(exist_ok=True)
+    path.touch()
     with tempfile.TemporaryDirectory(prefix=".gamma-", dir=path.parent) as folder:
         partial = Path(folder, "partial")
         with partial.open("wb") as file:

@@ -1,0 +1,151 @@
+"""Turns what a search has found into tests that are yet to be proved."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve, frozen
+
+from gamma_suggest.catalogue import Catalogue, Look
+from gamma_suggest.engine import Run
+from gamma_suggest.naming import name_of
+from gamma_suggest.operations import Access, Role
+from gamma_suggest.rust_types import PATH, UNIT, UnsupportedError
+from gamma_suggest.search import Search
+from gamma_suggest.sequences import Calls, Step, looking_at, needed_for, usable_after
+from gamma_suggest.shrinking import Case, shrunk, tested
+from gamma_suggest.writing import Writer
+
+_MOST_STATEMENTS, _LONGEST_BODY = 9, 1100
+_LONGEST_SIDE_VALUE = 40
+_IN_ONE_WAVE = 24
+
+
+@frozen(eq=False)
+class Draft:
+    name: str
+    statements: tuple[str, ...]
+    """They have paths in `«»`."""
+    imports: frozenset[str]
+    calls: Calls
+    mutants: tuple[str, ...]
+    package: str
+
+    @property
+    def helper(self) -> str:
+        return next((step.operation.helper for step in self.calls if step.operation.helper), "")
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.statements))
+
+
+def _paths(looks: Sequence[Look]) -> Iterator[list[Look]]:
+    """Each way to one check. A value says more than whether there is one."""
+    for look in sorted(looks, key=lambda own: own.operation.name in ("is_ok", "is_some")):
+        rests = _paths(look.further) if look.further else iter([[]])
+        yield from ([Look(look.operation, rest)] for rest in rests)
+
+
+def _unused(calls: Calls) -> list[Step]:
+    used = {label for step in calls for label in step.arguments}
+    own = (step for step in calls[:-1] if step.label not in used)
+    return [
+        s
+        for s in own
+        if s.operation.result.type != UNIT and s.operation.result.access is Access.OWNED
+    ]
+
+
+def _with_look(calls: Calls, step: Step, path: list[Look]) -> tuple[Calls, int]:
+    place, added = calls.index(step) + 1, tuple(looking_at(step.label, path))
+    return (*calls[:place], *added, *calls[place:]), place + len(added) - 1
+
+
+def _with_results_checked(search: Search, cases: list[Case], catalogue: Catalogue) -> None:
+    """A test does not throw away what a call has returned."""
+    done: set[tuple[int, int]] = set()
+    for _ in range(_MOST_STATEMENTS):
+        tries = []
+        for number, case in enumerate(cases):
+            for step in [s for s in _unused(case.calls) if (number, s.label) not in done][:1]:
+                done.add((number, step.label))
+                paths = list(_paths(catalogue.looks(step.operation.result)))
+                for path in [*paths[:5], *paths[5:][-1:]]:
+                    calls, place = _with_look(case.calls, step, path)
+                    tries += [(number, case._replace(calls=calls), place)] * (
+                        usable_after(calls) is not None
+                    )
+        results = zip(
+            tries,
+            tested(search.engine, [case._replace(mutants=()) for _, case, _ in tries]),
+            strict=True,
+        )
+        for (number, case, place), (run, _) in reversed(list(results)):
+            if run and len(run.shown.get(place, "?" * 99)) <= _LONGEST_SIDE_VALUE:
+                cases[number] = case
+
+
+def _draft(
+    search: Search, calls: Calls, run: Run, mutated: dict[int, Run], usual: Counter[str]
+) -> Draft:
+    library = search.catalogue.library
+    if any(
+        step.operation.role is Role.CHECK and at not in run.shown for at, step in enumerate(calls)
+    ):
+        raise UnsupportedError
+    statements = Writer(calls, library).statements(run, next(iter(mutated.values())))
+    if len(statements) > _MOST_STATEMENTS or sum(map(len, statements)) > _LONGEST_BODY:
+        raise UnsupportedError
+    traits = (trait for step in calls for trait in step.operation.traits)
+    imports = frozenset((*PATH.findall("".join(statements)), *traits))
+    mutants = [search.mutants[number] for number in mutated]
+    name = name_of(needed_for(calls, len(calls) - 1), run.shown.get(len(calls) - 1), usual)
+    return Draft(
+        name, tuple(statements), imports, calls, tuple(m.id for m in mutants), mutants[0].package
+    )
+
+
+def draft_witnesses(search: Search, most_runs: int) -> list[Draft]:
+    """Takes some of the search's witnesses. A mutant that gets no test is searched for again."""
+    usual = Counter(
+        own for text in search.examples.inputs for own in set(text.decode(errors="ignore"))
+    )
+    by_size = sorted(search.witnesses, key=lambda number: (len(search.witnesses[number]), number))
+    # One test often serves the other mutants of its line.
+    lines = {(search.mutants[n].file, search.mutants[n].start.line): n for n in reversed(by_size)}
+    chosen = sorted(lines.values(), key=by_size.index)[:_IN_ONE_WAVE]
+    cases = shrunk(search.engine, [Case(search.witnesses.pop(n), (n,)) for n in chosen], most_runs)
+    _with_results_checked(search, cases, search.catalogue)
+    others, found = [*chosen, *search.witnesses], []
+    wider = [Case(calls, tuple(dict.fromkeys((*own, *others)))) for calls, own in cases]
+    for (calls, _), (run, mutated) in zip(wider, tested(search.engine, wider), strict=True):
+        with contextlib.suppress(UnsupportedError):
+            if run and not search.open.isdisjoint(mutated):
+                found.append(_draft(search, calls, run, mutated, usual))
+                search.open -= mutated.keys()
+    for number in search.open.intersection(chosen):
+        search.note_setback(number)
+    search.witnesses = {n: calls for n, calls in search.witnesses.items() if n in search.open}
+    return found
+
+
+def with_all_kills(search: Search, drafts: Sequence[Draft]) -> list[Draft]:
+    """Tries each on every mutant of the search."""
+    cases = [Case(draft.calls, tuple(range(len(search.mutants)))) for draft in drafts]
+    return [
+        evolve(
+            draft,
+            mutants=tuple(dict.fromkeys((*draft.mutants, *(search.mutants[n].id for n in own)))),
+        )
+        for draft, (_, own) in zip(drafts, tested(search.engine, cases), strict=True)
+    ]
+
+
+def fewest(drafts: Sequence[Draft]) -> list[Draft]:
+    """Leaves out each that kills nothing more than those which kill more."""
+    kept, killed, waiting = [], set[str](), list(drafts)
+    while waiting := [draft for draft in waiting if not killed.issuperset(draft.mutants)]:
+        kept.append(max(waiting, key=lambda own: len({*own.mutants} - killed) / (100 + own.size)))
+        killed.update(kept[-1].mutants)
+    return kept

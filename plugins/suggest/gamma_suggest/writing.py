@@ -1,0 +1,237 @@
+"""Writes a sequence of calls as the statements of a test."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from gamma_suggest.engine import Run
+from gamma_suggest.literals import expected, quoted, unescaped, written
+from gamma_suggest.operations import PLACEHOLDER, Access, Role
+from gamma_suggest.rust_types import (
+    BOOL,
+    PATH,
+    REFERENCE,
+    SLICE,
+    UNIT,
+    Type,
+    UnsupportedError,
+    snake_case,
+)
+from gamma_suggest.rustdoc import Library
+from gamma_suggest.sequences import Calls, Step, changed_by, last_uses, lenders_of, passed
+
+_LONGEST_VALUE, _LONGEST_OUTPUT, _LONGEST_INLINE = 130, 420, 36
+_BRACKETED = re.compile(
+    r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\([^()]*\)|\[[^\[\]]*\]|::<[^()]*>"""
+)
+_OPPOSITES = {".is_ok()": ".is_err()", ".is_some()": ".is_none()"}
+_KEYWORDS = frozenset("as box fn impl let match mod move ref self struct type use loop".split())
+
+
+class _Code(NamedTuple):
+    text: str
+    access: Access
+    """That of the expression. A field or an unwrapped value counts as owned."""
+
+
+def _operand(text: str) -> str:
+    """With parentheses, if it could not otherwise stand before a dot."""
+    bare, count = text, 1
+    while count:
+        bare, count = _BRACKETED.subn("_", bare)
+    return f"({text})" if re.search(r"^[-&*!]| |\.\.", bare) else text
+
+
+class Writer:
+    def __init__(self, calls: Calls, library: Library | None) -> None:
+        self._calls, self._library, self._lenders = calls, library, lenders_of(calls)
+        self._steps = {step.label: step for step in calls}
+        self._uses = Counter(label for step in calls for label in step.arguments)
+        self._variables = self._choose_variables()
+        self._codes: dict[int, _Code] = {}
+
+    def _choose_variables(self) -> set[int]:
+        """Any other value is written where it is used."""
+        calls, uses = self._calls, self._uses
+        found = {label for label, count in uses.items() if count > 1}
+        for step in calls:
+            lent = [label for label, access in passed(step) if access is not Access.OWNED]
+            # An iterator is used up in place, and other things are changed by a statement.
+            is_statement = not uses[step.label] and step.operation.role is not Role.CHECK
+            found.update(label for label in lent if is_statement and self._is_object(label))
+            if step.operation.role is Role.LIBRARY:
+                found.update(
+                    n for n in lent if self._is_object(n) and self._length(n) > _LONGEST_INLINE
+                )
+        while True:
+            more = {own for label in found for own in self._lenders[label] if self._is_object(own)}
+            more |= self._out_of_order(found | more)
+            if more <= found:
+                return found
+            found |= more
+
+    def _is_object(self, label: int) -> bool:
+        """Whether it would be a temporary that does not last."""
+        step = self._steps[label]
+        is_list = step.literal is not None and step.operation.result.type.name == "Vec"
+        return step.operation.result.access is Access.OWNED and not is_list
+
+    def _length(self, label: int) -> int:
+        step = self._steps[label]
+        own = len(in_short(step.operation.form))
+        return own + len(repr(step.literal or "")) + sum(map(self._length, step.arguments))
+
+    def _out_of_order(self, variables: set[int]) -> set[int]:
+        """The values that would be computed on the other side of a change to what they use."""
+        calls, places = self._calls, {step.label: place for place, step in enumerate(self._calls)}
+        users = {label: step.label for step in calls for label in step.arguments}
+
+        def statement(label: int) -> int:
+            is_own = label in variables or label not in users
+            return places[label] if is_own else statement(users[label])
+
+        def touched(step: Step) -> set[int]:
+            return {
+                own for label in step.arguments for own in (label, *self._lenders[label])
+            } & variables
+
+        found = set()
+        for step in calls:
+            for other in calls[places[step.label] + 1 : statement(step.label) + 1]:
+                changed = changed_by(step, self._lenders) | changed_by(other, self._lenders)
+                is_apart = statement(other.label) != statement(step.label)
+                if is_apart and changed & touched(step) & touched(other):
+                    found.add(step.label)
+        return found
+
+    def _expression(self, step: Step) -> _Code:
+        operation = step.operation
+        if step.literal is not None:
+            return _Code(written(operation.result.type, step.literal), Access.OWNED)
+
+        def argument(found: re.Match[str]) -> str:
+            code, wanted = (
+                self._codes[step.arguments[int(found[2])]],
+                operation.parameters[int(found[2])],
+            )
+            before, after = found.string[: found.start()], found.string[found.end() :]
+            if after.startswith((".", "[")) and not after.startswith(".."):
+                return _operand(code.text)
+            if found[1] == "#":
+                is_compared = code.access is not Access.OWNED and "format!" not in before
+                return f"*{code.text}" if is_compared else code.text
+            if code.access is Access.OWNED and wanted.access is not Access.OWNED:
+                borrowed = wanted.access.value + _operand(code.text)
+                return re.sub(
+                    r"^&(vec!(?=\[)|Vec::<.*>::new\(\)$)",
+                    lambda f: "&" + "[]" * (f[1] != "vec!"),
+                    borrowed,
+                )
+            return code.text
+
+        text = PLACEHOLDER.sub(argument, operation.form)
+        if text.startswith("&") and operation.name in ("index", "deref"):
+            return _Code(text[1:], Access.OWNED)
+        is_part = operation.looks and operation.role is not Role.LIBRARY
+        source = self._steps[step.arguments[0]].operation.result.type if is_part else UNIT
+        is_reference = any(
+            Type(REFERENCE, (operation.result.type,)) == own for own in source.arguments
+        )
+        return _Code(
+            text, Access.OWNED if is_part and not is_reference else operation.result.access
+        )
+
+    def _name(self, step: Step, taken: set[str]) -> str:
+        kind = step.operation.result.type
+        word = snake_case(kind.short_name).rpartition("_")[2]
+        is_plain = not word.isalpha() or word in _KEYWORDS or word in ("vec", "option", "usize")
+        word = "buffer" if word == "vec" and not step.arguments else "value" if is_plain else word
+        names = (word, "other", *(f"{word}_{number}" for number in range(2, 99)))
+        return next(name for name in names if name not in taken)
+
+    def statements(self, run: Run | None = None, mutated: Run | None = None) -> list[str]:
+        """With `run`, each check asserts what it showed there. Without, it is only an expression."""
+        lines, taken, calls = [], set[str](), self._calls
+        last = last_uses(calls, self._lenders)
+        changed = {n for step in calls for n, access in passed(step) if access is Access.EXCLUSIVE}
+        for place, step in enumerate(calls):
+            if step.operation.role is Role.CHECK:
+                code, kind = self._codes[step.arguments[0]], step.operation.parameters[0].type
+                other = mutated.shown.get(place) if mutated else None
+                lines.append(
+                    self._assertion(code, kind, run.shown[place], other) if run else code.text
+                )
+            elif step.label in self._variables:
+                taken.add(name := self._name(step, taken))
+                code = self._expression(step)
+                is_changed = step.label in changed and code.access is Access.OWNED
+                lines.append(f"let {'mut ' * is_changed}{name} = {code.text};")
+                self._codes[step.label] = code._replace(text=name)
+            else:
+                self._codes[step.label] = code = self._expression(step)
+                if not self._uses[step.label]:
+                    result, is_last = step.operation.result, step is calls[-1] and not run
+                    is_quiet = result.type == UNIT or result.access is Access.EXCLUSIVE
+                    lines.append(
+                        code.text if is_last else f"{'let _ = ' * (not is_quiet)}{code.text};"
+                    )
+            for label in (n for n in self._variables if last[n] == place and step is not calls[-1]):
+                kind = self._steps[label].operation.result.type
+                is_moved = any((label, Access.OWNED) in passed(own) for own in calls)
+                has_drop = self._library and self._library.implementation(kind, "Drop")
+                if self._lenders[label] and has_drop and not is_moved:
+                    lines.append(f"drop({self._codes[label].text});")
+        return lines
+
+    def _assertion(self, code: _Code, kind: Type, shown: str, other: str | None) -> str:
+        text, is_reference = code.text, code.access is not Access.OWNED
+        if kind == BOOL:
+            return _truth(f"*{text}" if is_reference else text, shown == "true")
+        if kind.name in ("f32", "f64") and len(shown) > 6:
+            return f"assert!(({text} - {round(float(shown), 6)}).abs() < 1e-6);".replace(
+                " - -", " + "
+            )
+        if shown == "[]" or (shown == '""' and kind.name == "std::borrow::Cow"):
+            return f"assert!({_operand(text)}.is_empty());"
+        if shown == "Ok(())":
+            return f"{_operand(text)}.unwrap();"
+        is_output = "from_utf8_lossy" in text
+        if kind.is_text and len(shown) > (_LONGEST_OUTPUT if is_output else _LONGEST_VALUE):
+            return _one_line(_operand(text), unescaped(shown), unescaped(other or '""'))
+        value = expected(kind, shown, self._library)
+        if not kind.is_text and len(PATH.sub("Name", value)) > _LONGEST_VALUE:
+            raise UnsupportedError
+        if is_output and value.count("\\n") > 1 and len(value) > 70:
+            value = (
+                "concat!("
+                + ", ".join(map(quoted, unescaped(shown).splitlines(keepends=True)))
+                + ")"
+            )
+        is_loose = kind.is_text or (kind.name == REFERENCE and kind.inner.name == SLICE)
+        return f"assert_eq!({text}, {'&' * (is_reference and not is_loose)}{value});"
+
+
+def _truth(text: str, holds: bool) -> str:
+    if holds:
+        return f"assert!({text});"
+    for test, opposite in _OPPOSITES.items():
+        if text.endswith(test):
+            return f"assert!({text.removesuffix(test)}{opposite});"
+    if _operand(text) != text and text.count(" == ") == 1:
+        return f"assert!({text.replace(' == ', ' != ')});"
+    return f"assert!(!{_operand(text)});"
+
+
+def _one_line(text: str, shown: str, other: str) -> str:
+    """Of a long text, the first line that the mutant changes."""
+    own, others = shown.split("\n"), other.split("\n")
+    number = next((n for n, line in enumerate(own) if others[n : n + 1] != [line]), 0)
+    if len(line := quoted(own[number].removesuffix("\r"))) > _LONGEST_OUTPUT or not own[number]:
+        raise UnsupportedError
+    chosen = f"nth({number})" if number else "next()"
+    return f"assert_eq!({text}.lines().{chosen}, Some({line}));"
+
+
+def in_short(code: str) -> str:
+    """With each path as a test writes it once it is imported."""
+    return PATH.sub(lambda found: found[1].rpartition("::")[2], code)
