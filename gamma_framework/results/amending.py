@@ -8,13 +8,17 @@ from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.registry.plugins import SINKS, Registry
 from gamma_framework.ground.settings.options import Settings
 from gamma_framework.results.analysis import analysed
+from gamma_framework.results.overlay import with_earlier_ids
 from gamma_framework.results.publication import Publisher
 from gamma_framework.results.whole_project import store_whole_project, stored_reports
 
 
 def amend_reports(folder: Path, settings: Settings, amend: Callable[[Report], Report]) -> Report:
     registry = Registry(settings.plugin_options)
-    reports = [analysed(amend(report), registry) for report in stored_reports(folder)[0]]
+    reports = [
+        with_earlier_ids(analysed(amend(report), registry), report.findings)
+        for report in stored_reports(folder)[0]
+    ]
     sinks = registry.choose(SINKS, settings.plugins.sinks).items()
     writing = {name: sink for name, sink in sinks if not isinstance(sink, LiveSink)}
     # Only a shard's report is newer than the whole project's.

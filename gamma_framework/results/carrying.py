@@ -36,6 +36,9 @@ def on_present_source(
         present = [mutant for mutant in listed if mutant.file == file]
         results += _in_file(old, report.sources.get(file, b""), present, text)
     kept = {file: text for file, text in report.sources.items() if file not in changed}
+    if any(result.verdict in (CODE_CHANGED, NEW_CODE) for result in results):
+        # A suggested test expects what the old code gave.
+        report = evolve(report, searches={}, suggestions=())
     return evolve(
         report,
         results=tuple(results),

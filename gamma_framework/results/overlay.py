@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
+from gamma_framework.ground.model.finding import UNKNOWN, Finding
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.model.suite import CaseId
-from gamma_framework.ground.model.verdict import Outcome, Result, Verdict
+from gamma_framework.ground.model.verdict import Effects, Outcome, Result, Verdict
 from gamma_framework.ground.model.without_tests import INTERRUPTED, OUT_OF_TIME
 
 _MOST_SELECTIONS = 5
@@ -26,6 +27,7 @@ def overlaid(whole: Report, run: Report) -> Report:
         results[new.mutant.id] = Result(new.mutant, verdict)
     sources, tests = {**whole.sources, **run.sources}, _tests(whole, run, results.values())
     known = whole.unselected if whole.unselected is not None else run.unselected
+    undetected = {name for name, result in results.items() if result.verdict.outcome.undetected}
     return evolve(
         run,
         results=tuple(sorted(results.values(), key=_source_order)),
@@ -36,6 +38,8 @@ def overlaid(whole: Report, run: Report) -> Report:
             c: p for c, p in {**whole.test_places, **run.test_places}.items() if c in tests
         },
         findings=(),
+        searches={name: own for name, own in whole.searches.items() if name in undetected},
+        suggestions=tuple(t for t in whole.suggestions if not undetected.isdisjoint(t.mutants)),
         min_score=None,
         estimate=None,
         created=max(whole.created, run.created),
@@ -72,7 +76,26 @@ def _later(old: Verdict, new: Verdict) -> Verdict:
     for case in new.covered_by:
         suite = () if case.name else old.covered_by
         covering += [c for c in suite if c.whole_suite == case] or [case]
+    if old.outcome is new.outcome and new.effects == Effects():
+        infected = old.infected if new.infected is None else new.infected
+        reason = old.reason if new.infected is None else new.reason
+        new = evolve(new, effects=old.effects, infected=infected, reason=reason)
     return evolve(new, covered_by=tuple(covering))
+
+
+def with_earlier_ids(report: Report, earlier: Sequence[Finding]) -> Report:
+    """What is left of a finding keeps its id, and its cause unless another has been measured."""
+    homes = {name: finding for finding in earlier for name in finding.mutants}
+    taken, findings = {finding.id for finding in report.findings}, []
+    for finding in report.findings:
+        old = homes.get(finding.mutants[0])
+        if old is None or old.id in taken:
+            findings.append(finding)
+            continue
+        taken.add(old.id)
+        kept = evolve(old, mutants=finding.mutants, weight=finding.weight)
+        findings.append(kept if finding.cause == UNKNOWN else evolve(finding, id=old.id))
+    return evolve(report, findings=tuple(findings))
 
 
 def _tests(whole: Report, run: Report, results: Iterable[Result]) -> dict[CaseId, str]:

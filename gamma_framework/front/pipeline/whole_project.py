@@ -15,7 +15,7 @@ from gamma_framework.ground.settings.options import Settings
 from gamma_framework.results.analysis import analysed
 from gamma_framework.results.carrying import on_present_source, with_present_tests
 from gamma_framework.results.case_places import case_places, reader_of
-from gamma_framework.results.overlay import overlaid
+from gamma_framework.results.overlay import overlaid, with_earlier_ids
 from gamma_framework.results.publication import Publisher
 from gamma_framework.results.whole_project import (
     WHOLE_PROJECT,
@@ -89,7 +89,8 @@ class WholeProject:
         if any(earlier.sources.get(file, text) != text for file, text in run.sources.items()):
             raise GammaError("a source file is being edited")
         earlier = with_present_tests(earlier, case_places(earlier.tests, read))
-        return analysed(overlaid(earlier, run), Registry(self._settings.plugin_options))
+        whole = analysed(overlaid(earlier, run), Registry(self._settings.plugin_options))
+        return with_earlier_ids(whole, earlier.findings)
 
     def _now(self, report: Report) -> Report:
         changed, listed = changes_since(report, self._project, self._settings, self._toolchain)

@@ -5,12 +5,13 @@ from enum import StrEnum
 
 from attrs import Factory, evolve, frozen
 
-from gamma_framework.ground.model.text import Position, Span, brief, line_ranges
+from gamma_framework.ground.model.text import Position, Span, brief, differing, line_ranges
 
 ID_SCHEME = "gamma-blake3-1"
 UNDO = "change.undo"
 """In place of a mutator's name, for an edit that undoes a part of a diff."""
 _FEW_LINES = 3
+_SHOWN_BEFORE = 20
 
 
 class MutantKind(StrEnum):
@@ -93,6 +94,11 @@ class Mutant:
     @property
     def change(self) -> str:
         old, new = brief(self.original), brief(self.replacement)
+        if old == new:
+            # The change lies past the cut, so both sides start shortly before it.
+            old, new = (" ".join(code.split()) for code in (self.original, self.replacement))
+            start = max(0, differing(old, new)[0] - _SHOWN_BEFORE)
+            old, new = (brief("..." * bool(start) + code[start:]) for code in (old, new))
         if not old:
             return f"insert {new}"
         return f"replace {old} with {new}" if new else f"delete {old}"

@@ -137,7 +137,10 @@ def _notes(report: Report) -> Iterator[str]:
 def _next_steps(end: Finished) -> Iterator[tuple[str, str]]:
     own, others = in_shown_order(end)
     for finding in [*own, *others][:1]:
-        yield "Next", f"`gamma explain {finding.id}` shows all of a finding"
+        yield (
+            "Next",
+            f"`gamma explain {finding.id}` shows all of a finding, and `gamma suggest` writes tests",
+        )
     counts = end.report.score.counts
     if runaways := counts[Outcome.TIMEOUT] + counts[Outcome.OUTOFMEM]:
         what = f"{counted(runaways, 'mutant')} that ran out of time or memory"

@@ -71,7 +71,14 @@ def _finding(
     finding: Finding, results: Sequence[Result], report: Report, root: Path | None
 ) -> dict[str, Any]:
     first = FoundMutant(results[0], report)
-    return _advice(finding, report) | _edit(first, root) | {"mutants": list(map(_mutant, results))}
+    call = report.closest_call(finding)
+    return {
+        **_advice(finding, report),
+        **_edit(first, root),
+        "mutants": list(map(_mutant, results)),
+        "closest_call": call and asdict(call),
+        "suggestions": list(map(asdict, report.suggestions_for(finding))),
+    }
 
 
 def _edit(found: FoundMutant, root: Path | None) -> dict[str, Any]:

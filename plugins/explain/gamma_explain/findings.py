@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import dedent
 
 from gamma_explain.diff import diff_lines
 from gamma_explain.lookup import FoundMutant
 from gamma_framework.api import Finding, Report, counted
 
+_TESTS_SHOWN = 3
 STALE = "           The file has changed since; this is the text that was judged."
 
 
@@ -21,13 +23,34 @@ def finding_lines(finding: Finding, report: Report, root: Path | None) -> Iterat
         yield STALE
     yield from advice_lines(finding, report)
     yield from ("", *diff_lines(mutant, first.source), "")
+    yield from _search_lines(finding, report)
     for number, result in enumerate(results):
         own, outcome = result.mutant, result.verdict.outcome
         yield f"{'' if number else 'Mutants:':10} {own.id} {outcome:9} {own.place}: {own.change}"
     yield ""
+    yield f"Test it:   gamma suggest {finding.id}" + " --apply" * bool(
+        report.suggestions_for(finding)
+    )
     yield f"Judge it:  gamma run --mutant {finding.id}"
     yield f"See it:    gamma reproduce {mutant.id}"
     yield f'Skip it:   gamma suppress {finding.id} --reason "..."'
+
+
+def _search_lines(finding: Finding, report: Report) -> Iterator[str]:
+    if call := report.closest_call(finding):
+        yield f"Closest:   {f'as in {call.test}' if call.test else 'an input of the search'}"
+        yield from (f"{'':13}{line}" for line in call.code.split("\n"))
+        yield from [f"Path:      {' > '.join(call.path)}"] if call.path else ()
+        yield f"Gives:     {call.original}"
+        yield f"Mutated:   {'the same' if call.mutated == call.original else call.mutated}"
+        yield ""
+    tests = report.suggestions_for(finding)
+    for test in tests[:_TESTS_SHOWN]:
+        count = len({*test.mutants} & {*finding.mutants})
+        yield f"Suggested: for {test.file}; it kills {count:,} of these. Check its expected value."
+        yield from (*(f"{'':13}{line}".rstrip() for line in dedent(test.code).splitlines()), "")
+    if more := len(tests[_TESTS_SHOWN:]):
+        yield from (f"{'':11}and {counted(more, 'more test')}", "")
 
 
 def advice_lines(finding: Finding, report: Report) -> Iterator[str]:

@@ -1,13 +1,15 @@
 """Groups a report's undetected mutants by cause."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from gamma_findings.code import Item, items_of
 from gamma_findings.constants import join_constants, join_values
-from gamma_findings.groups import RUNAWAY, Cause, Group
+from gamma_findings.groups import NEVER_CALLED, RUNAWAY, Cause, Group
 from gamma_findings.joining import join_callees, join_small_functions, join_variants
 from gamma_findings.minor import take_minor
 from gamma_findings.nearest import nearest_test
+from gamma_findings.ranking import after_search, with_uncalled_spread
 from gamma_findings.survivors import cause_of
 from gamma_findings.unreached import Unreached, conditions_into, unreached_in
 from gamma_framework.api import Finding, Report
@@ -15,7 +17,7 @@ from gamma_framework.api import Finding, Report
 
 def by_cause(report: Report) -> Iterator[Finding]:
     items = items_of(report)
-    yield from take_minor(items, report.sources.values())
+    minor = take_minor(items, report.sources.values())
     has_all_mutants = not (report.filtered or report.shard)
     unreached = {item: unreached_in(item, has_all_mutants) for item in items if item.undetected}
     joined = join_constants(unreached, report.sources)
@@ -29,9 +31,27 @@ def by_cause(report: Report) -> Iterator[Finding]:
     by_file: dict[str, list[Item]] = {}
     for item in items:
         by_file.setdefault(item.file, []).append(item)
+    found = []
+    has_doctests = any(case.suite.startswith("doc") for case in report.tests)
     for group in groups:
+        if group.cause is NEVER_CALLED and not has_doctests and _is_in_doctest(group.item):
+            group.advice += " Its documentation has an example, but no doctest was run."
         neighbours = _by_distance(by_file[group.item.file], group.item)
-        yield group.finding(nearest_test(group, neighbours, report))
+        found.append(group.finding(nearest_test(group, neighbours, report)))
+    return after_search([*minor, *with_uncalled_spread(found)], report)
+
+
+def _is_in_doctest(item: Item) -> bool:
+    call = (
+        rf"(?m)^\s*//[/!] *```.*\n(?:\s*//[/!](?! *```).*\n)*?\s*//[/!].*\b{re.escape(item.name)}\("
+    )
+    return bool(re.search(call.encode(), item.node.source))
+
+
+def _strength(survivor: Placed) -> list[bool]:
+    """The further its change got, the less likely it is to be equivalent."""
+    effects = survivor.verdict.effects
+    return [not own for own in (effects.result, effects.path, effects.condition, effects.value)]
 
 
 def _by_distance(items: Sequence[Item], item: Item) -> Iterator[Item]:
@@ -55,7 +75,8 @@ def _reached_groups(item: Item, unreached: Sequence[Unreached]) -> Iterable[Grou
         for condition, always in conditions_into(own)
     }
     groups: dict[tuple[Cause, str], Group] = {}
-    for each in (each for each in item.undetected if each.survived and each not in taken):
+    survivors = (each for each in item.undetected if each.survived and each not in taken)
+    for each in sorted(survivors, key=_strength):
         if group := entries.get((each.mutant.span, each.mutant.replacement)):
             group.mutants.insert(0, each)
             continue

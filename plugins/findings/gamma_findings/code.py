@@ -6,6 +6,7 @@ from functools import cached_property
 
 from attrs import define
 
+from gamma_findings.visibility import Visibility
 from gamma_framework.api import (
     Lines,
     Mutant,
@@ -59,6 +60,7 @@ class Item:
     mutants: list[Placed]
     """In source order."""
     lines: Lines
+    visibility: Visibility
     unjudged: Sequence[Span] = ()
     """Where it has mutants with no verdict, which tests may well reach."""
 
@@ -100,6 +102,11 @@ class Item:
         return not any(p.type == "visibility_modifier" and p.text == "pub" for p in self.node.named)
 
     @property
+    def is_hidden(self) -> bool:
+        """The same, or it is in a private module."""
+        return self.is_private or not self.visibility.can_be_named(self.file, self.owner, self.name)
+
+    @property
     def shown(self) -> str:
         """Its path in backticks, with no parameters of its own type."""
         return quoted(_TYPE_PARAMETERS.sub(r"\1", self.path), 100)
@@ -118,12 +125,13 @@ def items_of(report: Report) -> list[Item]:
     for mutant in (result.mutant for result in report.results if result.verdict.unjudged):
         unjudged.setdefault((mutant.file, mutant.item_path), []).append(mutant.span)
     items: dict[tuple[str, str], Item] = {}
+    visibility = Visibility(report.sources)
     for result in sorted(filter(_is_judged, report.results), key=_source_order):
         mutant = result.mutant
         if mutant.file in parsed:
             (root, lines), key = parsed[mutant.file], (mutant.file, mutant.item_path)
             if key not in items:
-                items[key] = Item(*key, [], lines, unjudged.get(key, ()))
+                items[key] = Item(*key, [], lines, visibility, unjudged.get(key, ()))
             items[key].mutants.append(Placed(mutant, result.verdict, root))
     return list(items.values())
 

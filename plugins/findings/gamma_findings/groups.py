@@ -10,6 +10,7 @@ from gamma_findings.code import Item, Placed
 from gamma_framework.api import CaseId, Finding, finding_id
 
 _OPENINGS = {"input": "An input is missing: ", "assertion": "An assertion is missing: ", "": ""}
+_MASKED = " If later code masks it, that takes another input."
 
 
 @frozen
@@ -29,11 +30,11 @@ NO_FAILURE = Cause("error-never-provoked", "input", 0.45)
 BOUNDARY = Cause("boundary-never-met", "input", 0.6)
 SAME_VALUE = Cause("value-never-varied", "input", 0.6)
 RESULT = Cause("result-never-checked", "assertion", 0.9)
-PRIVATE_RESULT = Cause("result-never-checked", "assertion", 0.45)
-"""Its callers may make up for the change."""
+PRIVATE_RESULT = Cause("result-never-checked", "", 0.45)
+"""Later code may mask the change, here and for `VALUE` and `BRANCH`, so no assertion may see it."""
 ERROR = Cause("error-never-checked", "assertion", 0.9)
-VALUE = Cause("value-never-checked", "assertion", 0.45)
-BRANCH = Cause("branch-never-checked", "assertion", 0.25)
+VALUE = Cause("value-never-checked", "", 0.45)
+BRANCH = Cause("branch-never-checked", "", 0.25)
 SAME_RESULT = Cause("result-never-changed", "input", 0.25)
 EQUIVALENT = Cause("likely-equivalent", "", 0.1, minor=True)
 RUNAWAY = Cause("test-never-ends", "", 0.1)
@@ -66,11 +67,13 @@ class Group:
         cause = self.cause
         # Many mutants on one line are one gap, so lines count for more than mutants.
         lines = len({(each.mutant.file, each.mutant.start.line) for each in self.mutants})
+        masked = _MASKED if cause in (VALUE, BRANCH) else ""
+        advice = _OPENINGS[cause.missing] + self.advice + masked + self._elsewhere()
         return Finding(
             finding_id(self.item.file, self.item.path, cause.name, "".join(self.anchor.split())),
             tuple(each.mutant.id for each in self.mutants),
             cause.name,
-            _OPENINGS[cause.missing] + self.advice + self._elsewhere(),
+            advice[:1].upper() + advice[1:],
             cause.missing,
             test,
             cause.minor,

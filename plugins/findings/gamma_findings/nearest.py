@@ -15,11 +15,23 @@ def nearest_test(group: Group, neighbours: Iterable[Item], report: Report) -> Ca
     """One that reaches the group, or else the code before it, or else one of its `neighbours`."""
     item, shown = group.item, group.mutants[0]
     candidates = set(shown.verdict.covered_by) or _reaching(group.near[-1:])
+    is_reached = bool(candidates)
     if not candidates:
         item = next((other for other in neighbours if _reaching(other.mutants[:5])), item)
         candidates = _reaching(item.mutants[:5])
-    if shown.verdict.infected:
-        # The reason names some of the tests in which its value differed.
+    # A whole suite is nothing that a reader can extend.
+    candidates = {case for case in candidates if case.name}
+    if not is_reached:
+        # One that only runs a neighbour has to be about this code, or be written beside it.
+        words, places = _parts(group.item.path), report.test_places
+        candidates = {
+            case
+            for case in candidates
+            if words & _parts(case.name.rpartition("tests::")[2])
+            or (case in places and places[case].file == group.item.file)
+        }
+    if shown.verdict.infected or not (shown.survived or shown.is_uncovered):
+        # The reason names the test that hung, or some of those in which its value differed.
         candidates = {c for c in candidates if f"`{c.name}`" in shown.verdict.reason} or candidates
     if group.cause is PRIVATE_RESULT:
         candidates = {case for case in candidates if case.suite.startswith(("lib", "bin/"))}

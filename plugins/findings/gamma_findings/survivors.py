@@ -119,9 +119,9 @@ def _by_result(item: Item, survivor: Placed) -> Group | None:
             f"with this change {name} returns something else, and no test notices. Check its "
             "exact result."
         )
-        if item.is_private:
+        if item.is_hidden:
             advice += " It is private, and its callers may hide the change, so call it directly."
-        return Group(item, groups.PRIVATE_RESULT if item.is_private else groups.RESULT, "", advice)
+        return Group(item, groups.PRIVATE_RESULT if item.is_hidden else groups.RESULT, "", advice)
     if effects.result is None or not only_returns(item.node):
         return None
     if effects.only_result:

@@ -5,7 +5,10 @@ Mutants are columns, and whatever repeats is stored once, so that a large report
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from textwrap import dedent
 from typing import Any, TypeVar
+
+from attrs import asdict
 
 from gamma_framework.api import CaseId, Outcome, Report, Result, Score, percent
 from gamma_html.words import MEANINGS, OVER_A_LIMIT, cause_in_words, measured, stuck_tests
@@ -96,6 +99,11 @@ def _findings(
             "test": cases.setdefault(finding.test, len(cases)) if finding.test else None,
             "minor": finding.minor,
             "inherited": finding.inherited,
+            "call": (call := report.closest_call(finding)) and asdict(call),
+            "suggestions": [
+                {"file": test.file, "code": dedent(test.code).rstrip()}
+                for test in report.suggestions_for(finding)
+            ],
         }
         for finding in report.findings
         if (members := [mutants[name] for name in finding.mutants if name in mutants])

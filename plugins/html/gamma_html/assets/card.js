@@ -42,15 +42,18 @@ function diff(mutant, size = 12, name = "diff") {
   const before = ending(file.text.slice(file.start(mutant.line), from), CONTEXT);
   const after = beginning(file.text.slice(to, file.end(mutant.endLine)), CONTEXT);
   const indent = before.match(/^[ \t]*/)[0];
+  // If the first lines would not show the change, both sides start just above it.
+  const same = difference(mutant).head.split("\n").length - 1;
+  const first = same >= size ? same - 1 : 0;
   const side = (tag, sign, code) => {
-    const lines = code.split(/\r?\n/);
+    const lines = code.split(/\r?\n/).slice(first);
     const row = (line, at) =>
       el(
         `div.${tag}`,
         null,
         el("span.sign", null, sign),
-        at === 0 && before.slice(indent.length),
-        el(tag, null, at && line.startsWith(indent) ? line.slice(indent.length) : line),
+        at === 0 && (first ? "… " : before.slice(indent.length)),
+        el(tag, null, at + first && line.startsWith(indent) ? line.slice(indent.length) : line),
         at === lines.length - 1 && after,
       );
     return paged(lines, size, row, `${name} ${tag}`);

@@ -15,6 +15,32 @@ function nearestTest({ test, rank }) {
   ];
 }
 
+function closestCall({ code, original, mutated, path, test }) {
+  const row = (title, ...parts) => [el("dt", null, title), el("dd.call", null, ...parts)];
+  const origin = el("span.muted", null, test ? `as in ${test}` : "an input of the search");
+  return [
+    ...row("Closest call", el("pre", null, code), origin),
+    ...(path.length ? row("Path", el("code", null, path.join(" › "))) : []),
+    ...row("Gives", el("code", null, original)),
+    ...row("Mutated", mutated === original ? "the same" : el("code", null, mutated)),
+  ];
+}
+
+function suggestedTests({ suggestions, id, rank }) {
+  const note = (file) => `For ${file}. It pins today's behaviour, so check its expected value.`;
+  const draw = ({ file, code }) =>
+    el("div", null, el("pre", null, code), el("span.muted", null, note(file)));
+  return [
+    el("dt", null, "Suggested"),
+    el(
+      "dd.suggested",
+      null,
+      paged(suggestions, 1, draw, `suggested-${rank}`),
+      command("gamma suggest", id, "--apply"),
+    ),
+  ];
+}
+
 function otherMutants({ mutants: [, ...others], rank }) {
   const name = `others-${rank}`;
   const list = () => paged(others, 25, mutantRow, name);
@@ -50,6 +76,8 @@ function findingCard(finding) {
     el(
       "dl",
       null,
+      finding.call && closestCall(finding.call),
+      finding.suggestions.length > 0 && suggestedTests(finding),
       finding.test && nearestTest(finding),
       el("dt", null, "Commands"),
       el(

@@ -106,6 +106,8 @@ class Finding {
     this.test = tests[own.test];
     this.minor = own.minor;
     this.inherited = own.inherited;
+    this.call = own.call;
+    this.suggestions = own.suggestions;
   }
 
   get route() {
