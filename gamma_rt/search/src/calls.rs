@@ -7,6 +7,7 @@ use std::fmt::Debug;
 use std::io::Write;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// It gives `None` if an argument is missing, as after an `unwrap` that would have failed.
 pub type Operation = fn(&mut Arguments) -> Option<Value>;
@@ -132,8 +133,15 @@ pub struct Output {
     pub stderr: Vec<u8>,
 }
 
+static HAS_RUN_PROGRAM: AtomicBool = AtomicBool::new(false);
+
+pub fn has_run_program() -> bool {
+    HAS_RUN_PROGRAM.load(Relaxed)
+}
+
 /// The program shares the slot, and so has the same mutant. `input` fits in a pipe.
 pub fn run_program(path: &str, arguments: &[&str], input: &[u8]) -> Option<Output> {
+    HAS_RUN_PROGRAM.store(true, Relaxed);
     let mut command = Command::new(path);
     command.args(arguments).stdin(Stdio::piped());
     let piped = command.stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -28,7 +28,7 @@ pub struct Setup {
 }
 
 pub struct Job {
-    /// `search`, `test`, `path` or `shrink`.
+    /// `search`, `each`, `test`, `path` or `shrink`.
     pub kind: String,
     pub runs: usize,
     pub mutants: Vec<usize>,

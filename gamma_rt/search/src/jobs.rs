@@ -2,6 +2,7 @@
 
 use crate::calls::{Operation, Run, Step};
 use crate::input::{self, Job, Jobs, Setup};
+use crate::limits;
 use crate::literal::{list, Hex, Literal};
 use crate::measure::{Effect, Meter};
 use crate::random::Random;
@@ -18,6 +19,9 @@ const USUAL_TRIES: usize = 2;
 const TRIES_IF_NEW: usize = 40;
 /// A run that is given up costs about this many that end.
 const EFFORT_OF_HANG: i64 = 200;
+/// After that, a mutant waits for the next launch.
+const MOST_HANGS: u32 = 2;
+const INPUTS_IN_A_JOB: usize = 200;
 
 pub struct Worker {
     folder: PathBuf,
@@ -31,6 +35,7 @@ pub struct Worker {
     started: Instant,
     /// By mutant: its runs, and those in which it changed a value.
     counts: Vec<[u64; 2]>,
+    hangs: Vec<u32>,
     panics: HashSet<String>,
     inputs: u64,
     job: usize,
@@ -66,6 +71,7 @@ impl Worker {
             random: Random(given.seed),
             started: Instant::now(),
             counts: vec![[0; 2]; setup.mutants.len()],
+            hangs: vec![0; setup.mutants.len()],
             panics: HashSet::new(),
             inputs: 0,
             job: 0,
@@ -81,12 +87,14 @@ impl Worker {
     pub fn work(&mut self) {
         if let Some(mutant) = self.running.take() {
             self.given.effort[mutant] += EFFORT_OF_HANG * i64::from(self.given.effort[mutant] >= 0);
+            self.hangs[mutant] += 1;
         }
         while self.job < self.given.jobs.len() && self.has_time() {
             // SAFETY: the list never changes, and only this function's callees use the job.
             let job = unsafe { &mut *(&mut self.given.jobs[self.job] as *mut Job) };
             match job.kind.as_str() {
                 "search" => self.search(job),
+                "each" => self.each(job),
                 "shrink" => self.shrink(job),
                 _ => self.test(job),
             }
@@ -100,7 +108,7 @@ impl Worker {
     }
 
     fn has_time(&self) -> bool {
-        self.started.elapsed().as_secs_f64() < self.given.seconds
+        self.started.elapsed().as_secs_f64() < self.given.seconds && limits::has_threads_left()
     }
 
     fn say(&mut self, kind: &str, rest: String) {
@@ -150,6 +158,21 @@ impl Worker {
         }
     }
 
+    /// Gives the first step the tests' own inputs, from the one with the job's number of runs.
+    fn each(&mut self, job: &mut Job) {
+        while self.progress < INPUTS_IN_A_JOB && self.has_time() {
+            let Some(input) = self.setup.pools[1].get(job.runs + self.progress) else {
+                return;
+            };
+            match &mut job.steps[0].literal {
+                Some(Literal::Text(text)) => *text = String::from_utf8_lossy(input).into(),
+                other => *other = Some(Literal::Bytes(input.clone())),
+            }
+            self.progress += 1;
+            self.try_input(&job.steps, &[], true);
+        }
+    }
+
     fn vary(&mut self, steps: &mut [Step], places: &[usize]) {
         let [at, other] = [(); 2].map(|_| places[self.random.below(places.len())]);
         // Two arguments often have to be alike.
@@ -183,6 +206,7 @@ impl Worker {
         let (mutants, effort, meter) = (&self.setup.mutants, &self.given.effort, &self.meter);
         let open = || (0..mutants.len()).filter(|&number| effort[number] >= 0);
         let mut tried: Vec<_> = open().filter(|&n| meter.may_differ(&mutants[n])).collect();
+        tried.retain(|&number| self.hangs[number] < MOST_HANGS);
         tried.sort_by_key(|number| (!favoured.contains(number), effort[*number]));
         tried.truncate(favoured.len() + if is_new { TRIES_IF_NEW } else { USUAL_TRIES });
         if is_new {
@@ -260,18 +284,29 @@ impl Worker {
     fn shrink(&mut self, job: &mut Job) {
         while self.progress < job.runs {
             let (at, failed) = self.cursor;
-            if at == job.steps.len() {
+            if at == 2 * job.steps.len() {
                 if !std::mem::take(&mut self.has_shrunk) {
                     break;
                 }
                 self.cursor = (0, 0);
                 continue;
             }
-            let forms: Vec<Literal> = job.steps[at].literal.iter().flat_map(simpler).collect();
+            // The first pass changes equal literals together. Each goes from the last step back.
+            let (is_joint, place) = (
+                at < job.steps.len(),
+                job.steps.len() - 1 - at % job.steps.len(),
+            );
+            let old = job.steps[place].literal.clone();
+            let is_changed = |n: &usize| *n == place || (is_joint && job.steps[*n].literal == old);
+            let places: Vec<usize> = (0..job.steps.len()).filter(is_changed).collect();
+            let wanted = old.iter().filter(|_| !is_joint || places.len() > 1);
+            let forms: Vec<Literal> = wanted.flat_map(simpler).collect();
             let (mut steps, mut is_simpler) = (job.steps.clone(), false);
             for (count, form) in forms.into_iter().enumerate().skip(failed) {
                 (self.cursor.1, self.progress) = (count + 1, self.progress + 1);
-                steps[at].literal = Some(form);
+                places
+                    .iter()
+                    .for_each(|&n| steps[n].literal = Some(form.clone()));
                 is_simpler =
                     self.progress <= job.runs && self.tells_all_apart(&steps, &job.mutants);
                 if is_simpler {

@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, OnceLock};
 use std::{panic, process, thread, time::Duration};
 
-const LARGEST_ALLOCATION: usize = 8 << 20;
+const LARGEST_ALLOCATION: usize = 1 << 20;
 const STACK: usize = 64 << 20;
-/// The process then ends, which frees what they hold.
-const MOST_THREADS: usize = 200;
+/// No job begins after that many, and the end of the process frees what they hold.
+const MOST_THREADS: usize = 150;
 
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 static ABANDONED: AtomicUsize = AtomicUsize::new(0);
@@ -68,6 +68,10 @@ pub fn abandon() -> ! {
     }
 }
 
+pub fn has_threads_left() -> bool {
+    ABANDONED.load(SeqCst) < MOST_THREADS
+}
+
 pub fn last_panic() -> String {
     LAST_PANIC.lock().map(|own| own.clone()).unwrap_or_default()
 }
@@ -90,7 +94,7 @@ pub fn supervise<T: 'static>(state: T, work: fn(&mut T)) {
     }));
     SUPERVISOR.get_or_init(thread::current);
     let state = Box::into_raw(Box::new(state)) as usize;
-    for count in 0..MOST_THREADS {
+    for count in 0..2 * MOST_THREADS {
         let worker = thread::Builder::new().stack_size(STACK).spawn(move || {
             // SAFETY: every earlier thread sleeps for ever.
             work(unsafe { &mut *(state as *mut T) });

@@ -11,8 +11,10 @@ use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU8, AtomicUsize};
 use std::sync::{Mutex, OnceLock};
 
 pub const FEATURE_BYTES: usize = 1 << 17;
-const ORIGINAL_STEPS: u64 = 400_000;
-const SPARE_STEPS: u64 = 20_000;
+const ORIGINAL_STEPS: u64 = 50_000;
+const SPARE_STEPS: u64 = 5_000;
+/// For a run that may have to compute constants, as each run of a program does.
+const STEPS_FOR_CONSTANTS: u64 = 400_000;
 
 /// By site, how near its operands came to being equal: more is nearer.
 static NEARNESS: OnceLock<Vec<AtomicU8>> = OnceLock::new();
@@ -67,6 +69,8 @@ pub struct Meter {
     records: Vec<[u32; 2]>,
     steps: u64,
     has_changed_constants: bool,
+    /// Since the constants were last forgotten.
+    runs: u64,
 }
 
 impl Meter {
@@ -82,6 +86,7 @@ impl Meter {
             records: vec![[0; 2]; count],
             steps: 0,
             has_changed_constants: false,
+            runs: 0,
         }
     }
 
@@ -90,10 +95,13 @@ impl Meter {
         if std::mem::replace(&mut self.has_changed_constants, changes_constants) | changes_constants
         {
             switch::forget_constants();
+            self.runs = 0;
         }
         let traced = mutant.map_or(0..self.marks.len() as u32, |own| own.traced.clone());
-        let spare = SPARE_STEPS + ORIGINAL_STEPS * u64::from(changes_constants);
-        let budget = mutant.map_or(ORIGINAL_STEPS, |_| 4 * self.steps + spare);
+        let is_long = changes_constants || (mutant.is_none() && self.runs & 63 == 0);
+        let budget = mutant.map_or(ORIGINAL_STEPS, |_| 4 * self.steps + SPARE_STEPS);
+        let budget = budget + STEPS_FOR_CONSTANTS * u64::from(is_long || calls::has_run_program());
+        self.runs += u64::from(mutant.is_none());
         // SAFETY: Gamma launches this with a mark and a record for every site.
         unsafe {
             let (marks, records) = switch::measurements();

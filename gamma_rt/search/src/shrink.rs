@@ -42,12 +42,26 @@ pub fn simpler(literal: &Literal) -> Vec<Literal> {
                 .collect()
         }
         Literal::List(items, pattern) => {
-            let forms = sequences(items, simpler).into_iter();
+            let forms = sequences(items, simpler_element).into_iter();
             forms
                 .map(|own| Literal::List(own, pattern.clone()))
                 .collect()
         }
     }
+}
+
+/// The name of an option stays as it is.
+fn simpler_element(element: &Literal) -> Vec<Literal> {
+    let mut forms = simpler(element);
+    if let Literal::Text(old) = element {
+        let name = old
+            .split_inclusive('=')
+            .next()
+            .filter(|own| own.starts_with("--"));
+        let keeps_name = |new: &String| new.starts_with(name.unwrap_or_default());
+        forms.retain(|form| matches!(form, Literal::Text(new) if keeps_name(new)));
+    }
+    forms
 }
 
 fn plainer(own: &char) -> Vec<char> {
@@ -81,6 +95,10 @@ fn sequences<T: Clone + PartialEq>(items: &[T], simpler: impl Fn(&T) -> Vec<T>) 
     for (at, item) in items.iter().enumerate() {
         for new in simpler(item) {
             let replaced = |(n, old): (usize, &T)| if n == at { &new } else { old }.clone();
+            let everywhere = |old: &T| if old == item { &new } else { old }.clone();
+            if !items[..at].contains(item) {
+                found.push(items.iter().map(everywhere).collect());
+            }
             found.push(items.iter().enumerate().map(replaced).collect());
         }
     }

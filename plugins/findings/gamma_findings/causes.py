@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from gamma_findings.code import Item, items_of
+from gamma_findings.code import Item, Placed, items_of
 from gamma_findings.constants import join_constants, join_values
 from gamma_findings.groups import NEVER_CALLED, RUNAWAY, Cause, Group
 from gamma_findings.joining import join_callees, join_small_functions, join_variants

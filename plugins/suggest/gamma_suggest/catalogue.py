@@ -57,9 +57,16 @@ class Catalogue:
             if own.looks:
                 self._looking[own.parameters[0].type].append(own)
             self._add_maker(own)
+        for chains in self._makers.values():
+            # A struct's fields may have to agree, which its own functions see to.
+            if any(chain[0].role is Role.LIBRARY and not chain[0].looks for chain in chains):
+                chains[:] = [chain for chain in chains if "» { " not in chain[0].form]
         self._depths = self._find_depths()
         possible = [own for own in operations if self._depth_of(own) < _UNMAKEABLE]
         self.functions = [own for own in possible if own.role is Role.LIBRARY]
+        self.giving: defaultdict[Passed, list[Operation]] = defaultdict(list)
+        for own in (own for own in possible if own.role in (Role.LIBRARY, Role.STANDARD)):
+            self.giving[own.result].append(own)
         self.users: defaultdict[Type, list[Operation]] = defaultdict(list)
         """By type, the operations that do something with it which no look does."""
         for own in possible:

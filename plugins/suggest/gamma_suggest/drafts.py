@@ -1,14 +1,16 @@
 """Turns what a search has found into tests that are yet to be proved."""
 
 import contextlib
-from collections import Counter
+import re
 from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
+from gamma_framework.api import Mutant
+from gamma_suggest.assertions import Assertion
 from gamma_suggest.catalogue import Catalogue, Look
 from gamma_suggest.engine import Run
-from gamma_suggest.naming import name_of
+from gamma_suggest.naming import Namer, topic_of
 from gamma_suggest.operations import Access, Role
 from gamma_suggest.rust_types import PATH, UNIT, UnsupportedError
 from gamma_suggest.search import Search
@@ -18,18 +20,23 @@ from gamma_suggest.writing import Writer
 
 _MOST_STATEMENTS, _LONGEST_BODY = 9, 1100
 _LONGEST_SIDE_VALUE = 40
+_LONGEST_QUOTE = 60
 _IN_ONE_WAVE = 24
 
 
 @frozen(eq=False)
 class Draft:
-    name: str
+    names: Sequence[str]
+    """The best comes first."""
     statements: tuple[str, ...]
     """They have paths in `«»`."""
     imports: frozenset[str]
     calls: Calls
     mutants: tuple[str, ...]
     package: str
+    last_assertion: Assertion
+    panic: str | None
+    """If it expects a panic, how the message of that starts."""
 
     @property
     def helper(self) -> str:
@@ -86,60 +93,80 @@ def _with_results_checked(search: Search, cases: list[Case], catalogue: Catalogu
                 cases[number] = case
 
 
-def _draft(
-    search: Search, calls: Calls, run: Run, mutated: dict[int, Run], usual: Counter[str]
-) -> Draft:
-    library = search.catalogue.library
-    if any(
-        step.operation.role is Role.CHECK and at not in run.shown for at, step in enumerate(calls)
-    ):
+def _killed(last: Assertion, place: int, mutated: dict[int, Run]) -> list[int]:
+    return [
+        n for n, run in mutated.items() if place not in run.shown or last.fails_on(run.shown[place])
+    ]
+
+
+def _remark(mutant: Mutant, calls: Calls) -> list[str]:
+    """It says what an odd input is for, where the calls do not."""
+    code, item = " ".join(mutant.original.split()).rstrip(";"), mutant.item_path.rpartition("::")[2]
+    if any(step.operation.name == item for step in calls) or not topic_of(mutant, calls):
+        return []
+    is_telling = (
+        len(code) <= _LONGEST_QUOTE and " " in code and code.isascii() and code.isprintable()
+    )
+    return [f"// Depends on `{code}` in `{item}`."] if is_telling else []
+
+
+def _draft(search: Search, case: Case, run: Run, mutated: dict[int, Run], namer: Namer) -> Draft:
+    calls, (first,) = case
+    checks = (at for at, step in enumerate(calls) if step.operation.role is Role.CHECK)
+    if first not in mutated or not run.shown.keys() >= {*checks}:
         raise UnsupportedError
-    statements = Writer(calls, library).statements(run, next(iter(mutated.values())))
-    if len(statements) > _MOST_STATEMENTS or sum(map(len, statements)) > _LONGEST_BODY:
+    writer, place, mutant = (
+        Writer(calls, search.catalogue.library),
+        len(calls) - 1,
+        search.mutants[first],
+    )
+    statements = writer.statements(run, mutated[first])
+    killed = _killed(writer.last_assertion, place, mutated)
+    is_long = len(statements) > _MOST_STATEMENTS or sum(map(len, statements)) > _LONGEST_BODY
+    if is_long or first not in killed:
         raise UnsupportedError
     traits = (trait for step in calls for trait in step.operation.traits)
-    imports = frozenset((*PATH.findall("".join(statements)), *traits))
-    mutants = [search.mutants[number] for number in mutated]
-    name = name_of(needed_for(calls, len(calls) - 1), run.shown.get(len(calls) - 1), usual)
+    message = run.panic[1].partition("\n")[2] if run.panic else None
     return Draft(
-        name, tuple(statements), imports, calls, tuple(m.id for m in mutants), mutants[0].package
+        namer.names(needed_for(calls, place), run.shown.get(place), mutant),
+        (*_remark(mutant, calls), *statements),
+        frozenset((*PATH.findall("".join(statements)), *traits)),
+        calls,
+        tuple(search.mutants[number].id for number in killed),
+        mutant.package,
+        writer.last_assertion,
+        message and re.split(r"[\n\d]", message)[0][:_LONGEST_QUOTE].strip(),
     )
 
 
-def draft_witnesses(search: Search, most_runs: int) -> list[Draft]:
+def draft_witnesses(search: Search) -> list[Draft]:
     """Takes some of the search's witnesses. A mutant that gets no test is searched for again."""
-    usual = Counter(
-        own for text in search.examples.inputs for own in set(text.decode(errors="ignore"))
-    )
     by_size = sorted(search.witnesses, key=lambda number: (len(search.witnesses[number]), number))
     # One test often serves the other mutants of its line.
     lines = {(search.mutants[n].file, search.mutants[n].start.line): n for n in reversed(by_size)}
     chosen = sorted(lines.values(), key=by_size.index)[:_IN_ONE_WAVE]
-    cases = shrunk(search.engine, [Case(search.witnesses.pop(n), (n,)) for n in chosen], most_runs)
+    cases = shrunk(search, [Case(search.witnesses.pop(number), (number,)) for number in chosen])
     _with_results_checked(search, cases, search.catalogue)
-    others, found = [*chosen, *search.witnesses], []
+    others, found, namer = [*chosen, *search.witnesses], [], Namer(search.examples.inputs)
     wider = [Case(calls, tuple(dict.fromkeys((*own, *others)))) for calls, own in cases]
-    for (calls, _), (run, mutated) in zip(wider, tested(search.engine, wider), strict=True):
+    for case, (run, mutated) in zip(cases, tested(search.engine, wider), strict=True):
         with contextlib.suppress(UnsupportedError):
-            if run and not search.open.isdisjoint(mutated):
-                found.append(_draft(search, calls, run, mutated, usual))
-                search.open -= mutated.keys()
+            if run:
+                found.append(draft := _draft(search, case, run, mutated, namer))
+                search.open -= {n for n in mutated if search.mutants[n].id in draft.mutants}
     for number in search.open.intersection(chosen):
         search.note_setback(number)
     search.witnesses = {n: calls for n, calls in search.witnesses.items() if n in search.open}
     return found
 
 
-def with_all_kills(search: Search, drafts: Sequence[Draft]) -> list[Draft]:
+def with_all_kills(search: Search, drafts: Sequence[Draft]) -> Iterator[Draft]:
     """Tries each on every mutant of the search."""
     cases = [Case(draft.calls, tuple(range(len(search.mutants)))) for draft in drafts]
-    return [
-        evolve(
-            draft,
-            mutants=tuple(dict.fromkeys((*draft.mutants, *(search.mutants[n].id for n in own)))),
-        )
-        for draft, (_, own) in zip(drafts, tested(search.engine, cases), strict=True)
-    ]
+    for draft, (_, mutated) in zip(drafts, tested(search.engine, cases), strict=True):
+        killed = _killed(draft.last_assertion, len(draft.calls) - 1, mutated)
+        names = (*draft.mutants, *(search.mutants[number].id for number in killed))
+        yield evolve(draft, mutants=tuple(dict.fromkeys(names)))
 
 
 def fewest(drafts: Sequence[Draft]) -> list[Draft]:

@@ -25,7 +25,7 @@ _folders = itertools.count()
 
 class Job(NamedTuple):
     kind: str
-    """`search`, `test`, `path` or `shrink`."""
+    """`search`, `each`, `test`, `path` or `shrink`."""
     calls: Calls
     mutants: Sequence[int] = ()
     runs: int = 0
@@ -121,7 +121,8 @@ class Engine:
             if literal is None:
                 yield f"{head} 0 0"
             else:
-                pool = self._pools.get(takers.get(label, ""), 1)
+                is_text = operation.result.type != BYTES
+                pool = self._pools.get(takers.get(label, ""), 1) if is_text else 1
                 yield f"{head} {pool} 1 {_encoded(operation.result.type, literal)}"
 
     def encoded(self, job: Job) -> str:
@@ -155,17 +156,23 @@ class Engine:
         return Answers(events, done, has_ended, culprit, files["seen"])
 
     def finish(self, jobs: Sequence[Job]) -> list[list[list[Any]]]:
-        """Gives each job's events. One that ends the process has only those from before that."""
+        """Gives each job's events. A test goes on after a mutant that ends the process."""
         found, count = [list[list[Any]]() for _ in jobs], self._build.jobs
 
         def work(numbers: range) -> None:
-            texts = [self.encoded(jobs[number]) for number in numbers]
+            own = [(number, jobs[number]) for number in numbers]
+            texts = [self.encoded(job) for _, job in own]
             while texts:
                 answers = self.launch(texts, _SECONDS_TO_FINISH, [-1] * self.mutant_count)
                 for event in (event for event in answers.events if event[0] != "end"):
-                    found[numbers[event[1]]].append(event)
-                done = max(1, answers.done + (not answers.has_ended))
-                texts, numbers = texts[done:], numbers[done:]
+                    found[own[event[1]][0]].append(event)
+                texts, own = texts[answers.done :], own[answers.done :]
+                if own and not (answers.has_ended and answers.done):
+                    (number, job), culprit = own.pop(0), answers.culprit
+                    texts.pop(0)
+                    if job.kind == "test" and culprit in job.mutants[:-1]:
+                        rest = job._replace(mutants=job.mutants[job.mutants.index(culprit) + 1 :])
+                        own, texts = [(number, rest), *own], [self.encoded(rest), *texts]
 
         with ThreadPoolExecutor(count) as pool:
             list(pool.map(work, (range(first, len(jobs), count) for first in range(count))))

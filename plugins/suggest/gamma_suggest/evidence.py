@@ -105,8 +105,8 @@ def searches_of(
     }
 
 
-def panics_of(search: Search, most_runs: int) -> Iterator[Panic]:
-    cases = shrunk(search.engine, [Case(calls, ()) for calls in search.panics.values()], most_runs)
+def panics_of(search: Search) -> Iterator[Panic]:
+    cases = shrunk(search, [Case(calls, ()) for calls in search.panics.values()])
     for (calls, _), (run, _) in zip(cases, tested(search.engine, cases), strict=True):
         if run and run.panic and calls[-1].operation.role is not Role.CHECK:
             place, _, message = run.panic[1].partition("\n")

@@ -48,7 +48,7 @@ def makers_of(kind: Type, library: Library | None) -> Iterator[Operation]:
     forms = [*_standard(kind), *(_own(kind, library) if library else ())]
     made: dict[int, Operation] = {}
     for form, parts in forms:
-        is_variant = "»::" in form and not kind.name.startswith("std::")
+        is_variant = form.startswith("«") and "»::" in form and not kind.name.startswith("std::")
         name = snake_case(form.rpartition("::")[2].partition("(")[0]) if is_variant else ""
         shorter = made.get(len(parts) - 1) if kind.name in ("Vec", "Option") else None
         own = name, form, tuple(map(Passed.of, parts)), Passed(kind)
@@ -83,7 +83,8 @@ def _standard(kind: Type) -> Iterator[tuple[str, tuple[Type, ...]]]:
     elif kind == of("Vec", BYTE):
         yield from (("@0.to_vec()", (BYTES,)), ("Vec::new()", ()))
     elif name == "Vec":
-        yield from ((f"vec![{_listed(count)}]", parts * count) for count in range(5))
+        yield f"{kind.path}::new()", ()
+        yield from ((f"vec![{_listed(count)}]", parts * count) for count in range(1, 5))
     elif name == "std::vec::IntoIter":
         yield "@0.into_iter()", (of("Vec", *parts),)
     elif name.startswith("std::ops::") and (form := _RANGES.get(kind.short_name)):

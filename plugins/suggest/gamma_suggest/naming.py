@@ -3,159 +3,178 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
+from gamma_framework.api import Mutant
 from gamma_suggest.literals import unescaped
 from gamma_suggest.operations import Access, Role
-from gamma_suggest.rust_types import BYTES, TEXT, snake_case
-from gamma_suggest.sequences import Calls, Step
+from gamma_suggest.rust_types import snake_case
+from gamma_suggest.sequences import Calls, Literal, Step
 
 _SIGNS = dict(
     zip(
-        " \n\r\t\0!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~",
-        "space newline carriage_return tab nul bang quote hash dollar percent ampersand apostrophe "
-        "parenthesis parenthesis star plus comma hyphen dot slash colon semicolon less_than equals "
-        "greater_than question_mark at_sign bracket backslash bracket caret underscore backtick "
-        "brace pipe brace tilde".split(),
+        " \n\r\t\0\x1b!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~",
+        "space newline carriage_return tab nul escape bang quote hash dollar percent ampersand "
+        "apostrophe parenthesis parenthesis star plus comma hyphen dot slash colon semicolon "
+        "less_than equals greater_than question_mark at_sign bracket backslash bracket caret "
+        "underscore backtick brace pipe brace tilde".split(),
         strict=True,
     )
 )
 _SAYS_LITTLE = frozenset({"new", "parse", "from", "default", "from_str", "try_from", "from_iter"})
-_ONLY_SHOWS = frozenset({"to_string", "as_str", "collect", "text", "as_ref", "unwrap", "deref"})
-_LONGEST = 72
+_ONLY_SHOWS = frozenset(
+    {"to_string", "as_str", "collect", "text", "as_ref", "unwrap", "deref", "as_slice"}
+)
+_ANY_FUNCTION = _SAYS_LITTLE | {"fmt", "next", "run", "main", "drop", "eq", "cmp", "get"}
+_FILLERS = frozenset("a an the of in is to be for at on must while error".split())
+_LONGEST = 76
 
 
-def _words(text: str, most: int) -> list[str]:
-    return re.findall(r"[a-z]+\d*|\d+", snake_case(re.sub(r"\\u\{\w+\}|\\.", " ", text)))[:most]
+def _words(text: str) -> list[str]:
+    return re.findall(r"[a-z]+\d*|\d+", snake_case(re.sub(r"\\u\{\w+\}|\\.", " ", text)))
 
 
 def _sign(character: str) -> str:
     if character in _SIGNS or character.isascii():
         return _SIGNS.get(character, "" if character.isalnum() else "control_char")
-    is_wide = unicodedata.east_asian_width(character) in "WF"
-    return "wide_char" if is_wide else "non_ascii"
+    return "wide_char" if unicodedata.east_asian_width(character) in "WF" else "non_ascii"
 
 
-def _of_text(text: str, usual: Counter[str]) -> str:
-    """By what sets it apart from the inputs of the existing tests."""
-    if not text:
-        return "empty_input"
-    if text.isascii() and text.isalnum():
-        return text.lower() if len(text) <= 8 else f"{len(text)}_chars"
-    if option := re.fullmatch(r"--?([a-zA-Z][\w-]+)(=-?\w{1,12})?", text):
-        return "_".join(_words(option[0].replace("=-", " minus "), 5))
-    signs = sorted({own for own in text if _sign(own)}, key=lambda own: (usual[own], own))
-    rarest, words = signs[0], [own.lower() for own in re.findall("[A-Za-z]{3,9}", text)]
-    position = "trailing_" if text.find(rarest) == len(text) - 1 > 0 else ""
-    position = "leading_" if text.rfind(rarest) == 0 and text[1:] else position
-    position = "double_" if rarest * 2 in text else "lone_" if text == rarest else position
-    return "_".join([*[own for own in words if len(set(own)) > 2][:1], position + _sign(rarest)])
+class Namer:
+    def __init__(self, inputs: Sequence[bytes]) -> None:
+        """`inputs` are those of the existing tests."""
+        self._count = len(inputs)
+        self._usual = Counter(own for text in inputs for own in set(text.decode(errors="ignore")))
 
+    def _of_text(self, text: str) -> str:
+        """By what sets it apart from the inputs of the existing tests."""
+        if not text:
+            return "empty_string"
+        if text.isascii() and text.isalnum():
+            return text.lower() if len(text) <= 10 else f"{len(text)}_chars"
+        if re.fullmatch(r"--?[a-zA-Z][\w-]*(=-?\w{1,12})?|\d+(\.\d+){1,3}", text):
+            return "_".join(_words(text.replace("=-", " minus "))[:5])
+        signs = sorted({own for own in text if _sign(own)}, key=lambda own: (self._usual[own], own))
+        rarest, position = signs[0], ""
+        if self._usual[rarest] > self._count / 4 and (words := _words(text)):
+            return "_".join(words[-4:])
+        if text == rarest or rarest * 2 in text:
+            position = "lone_" if text == rarest else "repeated_"
+        elif text.count(rarest) == 1 and rarest in (text[0], text[-1]):
+            position = "leading_" if text[0] == rarest else "trailing_"
+        return position + _sign(rarest)
 
-def _of_inputs(step: Step, calls: Calls, usual: Counter[str]) -> list[str]:
-    steps, found = {own.label: own for own in calls}, []
-    for own in (steps[label] for label in step.arguments):
-        kind, value = own.operation.result.type, own.literal
+    def _of_literal(self, value: Literal, kind: str) -> list[str]:
         if isinstance(value, tuple):
-            texts = [_of_text(item, usual) for item in value if isinstance(item, str)]
-            found += texts[:3] or [
-                f"{len(value)}_items"
-                if value
-                else "no_arguments"
-                if kind.inner == TEXT
-                else "no_items"
+            texts = [self._of_text(item) for item in value if isinstance(item, str)]
+            return texts or [
+                f"{len(value)}_item{'s' * (len(value) > 1)}" if value else "empty_list"
             ]
-        elif isinstance(value, str | bytes):
-            is_binary = kind == BYTES and isinstance(value, bytes) and not value.isascii()
-            text = value if isinstance(value, str) else value.decode("latin-1")
-            found.append(f"byte_{max(map(ord, text)):02x}" if is_binary else _of_text(text, usual))
-        elif kind.name == "char" and isinstance(value, int):
-            found.append(_of_text(chr(value), usual).removeprefix("lone_"))
-        elif kind.name == "bool" and value is not None:
-            found.append("true" if value else "false")
-        elif value is not None:
-            found.append(
-                "max" if value >= 1 << 31 else f"{value:g}".replace("-", "minus_").replace(".", "_")
+        if isinstance(value, bytes):
+            is_text = all(chr(byte) in _SIGNS or 32 <= byte < 127 for byte in value)
+            return [self._of_text(value.decode()) if is_text else f"byte_{max(value):02x}"] * bool(
+                value
             )
-        elif own.operation.form == "None":
-            found.append("none")
-        elif own.operation.role is not Role.LIBRARY and own.operation.role is not Role.UNWRAP:
-            found += [own.operation.name] if own.operation.name else _of_inputs(own, calls, usual)
-    return found
+        if isinstance(value, str) or kind == "char":
+            return [self._of_text(value if isinstance(value, str) else chr(int(value)))]
+        if kind == "bool":
+            return ["true" if value else "false"]
+        return ["huge_value" if value >= 1 << 31 else f"{value:g}".replace("-", "minus_")]
+
+    def _of_inputs(self, step: Step, calls: Calls) -> list[str]:
+        steps, found = {own.label: own for own in calls}, []
+        for own in (steps[label] for label in step.arguments):
+            operation = own.operation
+            if own.literal is not None:
+                found += self._of_literal(own.literal, operation.result.type.name)
+            elif operation.form in ("None", ".."):
+                found.append("none" if operation.form == "None" else "full_range")
+            elif ".." in operation.form and not operation.looks:
+                ends = "_to_".join(self._of_inputs(own, calls))
+                found.append(
+                    f"range_{'to_' * operation.form.startswith('..')}{'from_' * operation.form.endswith('..')}{ends}"
+                )
+            elif operation.role is Role.STANDARD:
+                found += [operation.name] if operation.name else self._of_inputs(own, calls)
+        return found
+
+    def names(self, calls: Calls, shown: str | None, mutant: Mutant) -> list[str]:
+        """The best comes first. `shown` is what the last step showed, unless it panicked."""
+        library = [step for step in calls if step.operation.role is Role.LIBRARY]
+        acting = [step for step in library if not step.operation.looks] or library
+        # A test may only make a value by hand, and display it.
+        acting = acting or [next(step for step in calls if step.literal is None)]
+        changing = [
+            s
+            for s in acting
+            if s.operation.parameters[:1] and s.operation.parameters[0].access is Access.EXCLUSIVE
+        ]
+        main = (
+            changing[-1] if changing and acting[-1].operation.name in _SAYS_LITTLE else acting[-1]
+        )
+        name, owner = main.operation.name, main.operation.owner
+        subject = f"{owner}_{name}" if name in _SAYS_LITTLE and owner else name
+        described = [own for step in reversed(acting) if (own := self._of_inputs(step, calls))]
+        seen_by = [step.operation.name for step in calls[calls.index(main) + 1 :]]
+        outcome = _outcome(shown, seen_by, [step.literal for step in calls])
+        topic = topic_of(mutant, calls)
+        if topic and (name in _SAYS_LITTLE or not owner):
+            is_enough = name in topic or ("_" in topic and owner)
+            subject = topic if is_enough else f"{subject}_{topic}"
+        inputs = list(dict.fromkeys(word for own in described for word in own))
+        first = len(described[0]) if described else 0
+        found = dict.fromkeys(
+            _joined(subject, outcome, inputs[:count]) for count in (min(2, first), 3, 4, 1, 0)
+        )
+        spelled = _words(" ".join(str(step.literal) for step in calls if step.literal is not None))
+        longer = (_joined(subject, outcome, ["_".join(spelled[-count:])]) for count in (4, 8))
+        return [own for own in (*found, *longer) if len(own) <= _LONGEST] or [
+            _joined(subject, "", [])
+        ]
 
 
-def _outcome(shown: str | None, seen_by: Sequence[str], inputs: Iterable[object]) -> str:
+def topic_of(mutant: Mutant, calls: Calls) -> str:
+    """The function that it is in, if that says more than the calls do."""
+    name = mutant.item_path.rpartition("::")[2]
+    is_called = any(step.operation.name == name for step in calls)
+    return "" if is_called or name in _ANY_FUNCTION or not name.isidentifier() else name.lower()
+
+
+def _joined(subject: str, outcome: str, inputs: Sequence[str]) -> str:
+    given = f"for_{'_and_'.join(inputs)}" if inputs else ""
+    return re.sub(r"[^a-z0-9]+", "_", f"{subject}_{outcome}_{given}".lower()).strip("_")
+
+
+def _outcome(shown: str | None, seen_by: Sequence[str], literals: Sequence[Literal | None]) -> str:
     """`seen_by` names the steps from the last call to the check."""
     if shown is None:
         return "panics"
     what = next((name for name in reversed(seen_by) if name and name not in _ONLY_SHOWS), "")
-    if what in ("is_ok", "is_some"):
-        return {"is_ok": ("fails", "succeeds"), "is_some": ("gives_none", "gives_a_value")}[what][
-            shown == "true"
-        ]
+    if what == "is_ok" or shown in ("Ok(())", "Err(())"):
+        return "succeeds" if shown in ("true", "Ok(())") else "fails"
+    if what == "is_some":
+        return "gives_some" if shown == "true" else "gives_none"
     if "unwrap_err" in seen_by or shown.startswith("Err(") or what == "stderr":
-        words = _words(
-            shown.removeprefix("Err(").removeprefix('"Error:').removeprefix('"error:'), 4
-        )
-        return "_".join(["reports", *words]) if words else "prints_no_error"
+        words = [own for own in _words(shown.removeprefix("Err(")) if own not in _FILLERS]
+        return "_".join(["reports", *words[:3]]) if words else "prints_no_error"
     if what == "status":
-        return "exits_with_" + "".join(_words(shown, 2)[1:])
+        return "succeeds" if shown == "Some(0)" else "fails"
     if what == "stdout":
-        return "prints_nothing" if shown == '""' else "prints_expected_output"
+        return "prints_nothing" if shown == '""' else "output"
     if shown in ("true", "false"):
-        subject = what.removeprefix("is_") if what.startswith("is_") else ""
-        return (
-            f"is_{'not_' * (shown == 'false')}{snake_case(subject)}"
-            if subject
-            else f"{what}_is_{shown}".strip("_")
-        )
-    inner = re.sub(r"^(Some|Ok)\((.*)\)$", r"\2", shown)
-    if inner in ("None", '""', "[]") or re.fullmatch(r"-?\d+(\.0)?|[A-Z]\w+", inner):
-        value = "empty" if inner in ('""', "[]") else snake_case(inner).replace("-", "minus_")
-        value = value.removesuffix(".0") if len(value) < 8 or not value.isdecimal() else "large"
-        return f"has_{what}_{value}" if what else f"gives_{value}"
-    if inner.startswith('"') and unescaped(inner) in inputs:
-        return f"keeps_{what or 'text'}"
-    if variant := re.match(r"[A-Z]\w+", inner):
-        return f"gives_{snake_case(variant[0])}"
-    kind = (
-        "score" if re.fullmatch(r"-?[\d.e-]+", inner) else "items" if inner[0] in "[(" else "text"
-    )
-    return f"gives_expected_{what or kind}"
+        if what.startswith("is_"):
+            return f"is_{'not_' * (shown == 'false')}{snake_case(what[3:])}"
+        return f"{what}_is_{shown}"
+    return "_".join(_of_value(re.sub(r"^(Some|Ok)\((.*)\)$", r"\2", shown), what, literals))
 
 
-def name_of(calls: Calls, shown: str | None, usual: Counter[str]) -> str:
-    """`shown` is what the last step showed, unless it panicked. `usual` counts the characters of the existing tests' inputs."""
-    library = [step for step in calls if step.operation.role is Role.LIBRARY]
-    acting = [step for step in library if not step.operation.looks] or library
-    main = acting[-1]
-    name, owner = main.operation.name, main.operation.owner
-    subject = f"{owner}_{name}" if name in _SAYS_LITTLE and owner else name
-    described = [(step, _of_inputs(step, calls, usual)) for step in reversed(acting)]
-    inputs = next((own for _, own in described if own), [])
-    changing = (
-        s
-        for s in acting[:-1]
-        if s.operation.parameters[:1]
-        and s.operation.parameters[0].access is not Access.SHARED
-        and s.operation.name not in _SAYS_LITTLE
-        and s.operation.result.type != TEXT
-    )
-    earlier = [
-        step.operation.name
-        for step in changing
-        if step.operation.name != name and step.operation.owner
-    ][-1:]
-    seen_by = [step.operation.name for step in calls[calls.index(main) + 1 :]]
-    outcome = _outcome(shown, seen_by, [step.literal for step in calls])
-    for count in (3, 2, 1, 0):
-        given = "_and_".join(dict.fromkeys(inputs[:count]))
-        parts = [
-            subject,
-            *(["with", given] if given else []),
-            *(["after", *earlier] if earlier and count else []),
-            outcome,
-        ]
-        if len(found := re.sub(r"[^a-z0-9]+", "_", "_".join(parts).lower()).strip("_")) <= _LONGEST:
-            break
-    return found
+def _of_value(shown: str, what: str, literals: Sequence[Literal | None]) -> Iterator[str]:
+    if shown.startswith('"') and unescaped(shown) in literals and shown != '""':
+        yield f"keeps_{what or 'input'}"
+    elif shown in ('""', "[]"):
+        yield f"leaves_{what}_empty" if what else "is_empty"
+    elif simple := re.match(r"-?\d{1,6}(?=(\.0)?$)|[A-Z]\w+", shown):
+        yield from (what, "is", snake_case(simple[0]).replace("-", "minus_"))
+    else:
+        is_number, is_list = re.fullmatch(r"-?[\d.e-]+", shown), shown[0] in "[("
+        yield what or ("value" if is_number else "items" if is_list else "output")

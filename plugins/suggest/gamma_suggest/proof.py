@@ -1,6 +1,7 @@
 """Puts each draft beside its nearest test, and keeps those that compile cleanly, pass and kill."""
 
 import functools
+import itertools
 import re
 import textwrap
 from collections import defaultdict
@@ -28,6 +29,7 @@ from gamma_framework.api import (
 from gamma_suggest.drafts import Draft
 from gamma_suggest.examples import calls_in
 from gamma_suggest.formatting import formatted
+from gamma_suggest.literals import quoted
 from gamma_suggest.operations import Role
 from gamma_suggest.placement import ExistingTest, additions, content_of, functions_in, place_after
 from gamma_suggest.writing import in_short
@@ -58,7 +60,8 @@ class _Candidate:
             f"use {module}::{{{', '.join(names)}}};\n" for module, names in groups.items()
         )
         body = uses + "\n" * bool(uses) + in_short("\n".join(self.draft.statements))
-        panics = "#[should_panic]\n" * (self.draft.calls[-1].operation.role is not Role.CHECK)
+        message = f"(expected = {quoted(self.draft.panic)})" if self.draft.panic else ""
+        panics = "" if self.draft.panic is None else f"#[should_panic{message}]\n"
         return f"#[test]\n{panics}fn {self.name}() {{\n{textwrap.indent(body, '    ')}\n}}"
 
     def mend(self, messages: Sequence[str]) -> None:
@@ -92,12 +95,12 @@ class Prover:
         self._warn = functools.cache(lambda text: emit(Caution(text)))
 
     def _places(self, draft: Draft, package: Package) -> Iterator[tuple[str, str, bool]]:
-        called = [
+        called = [""] + [
             step.operation.name for step in draft.calls if step.operation.role is Role.LIBRARY
         ]
         nearest, words = (
             {self._nearest.get(name) for name in draft.mutants},
-            {*draft.name.split("_")},
+            {*draft.names[0].split("_")},
         )
 
         def distance(test: ExistingTest) -> float:
@@ -134,9 +137,8 @@ class Prover:
         packages, taken = {own.name: own for own in self._project.packages}, set[str]()
         for draft in drafts:
             places = list(self._places(draft, package := packages[draft.package]))
-            names = (
-                draft.name + f"_{number}" * (number > 1) for number in range(1, len(drafts) + 99)
-            )
+            numbered = (f"{draft.names[0]}_{number}" for number in itertools.count(2))
+            names = itertools.chain(draft.names, numbered)
             free = (
                 n
                 for n in names

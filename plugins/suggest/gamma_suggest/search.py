@@ -19,7 +19,9 @@ from gamma_suggest.variation import Variation
 _MOST_SETBACKS = 6
 _SEEN = 4
 """Further than any effect that the engine reports."""
-_CHECKS_COMPARED = 12
+_CHECKS_COMPARED = 30
+# As in `gamma_rt/search`.
+_INPUTS_IN_A_JOB = 200
 
 
 class Closest(NamedTuple):
@@ -86,10 +88,11 @@ class Search:
         for function in self.catalogue.functions:
             if calls := self._variation.varied((), (), function):
                 yield self._planned(calls, 10)
-        # These can be many, so they take turns with the rest.
-        for number, calls in enumerate(self._variation.on_each_input()):
-            yield self._planned(calls, 1)
-            yield from self._next_jobs(1) if number % 30 == 29 else ()
+        for calls in self._variation.taking_one_text():
+            checked = with_checks(calls, self.catalogue)
+            for start in range(0, len(self.examples.inputs), _INPUTS_IN_A_JOB):
+                job = Job("each", checked, (), start)
+                yield _Planned(calls, checked, "", self.engine.encoded(job))
 
     def _next_jobs(self, count: int) -> Iterator[_Planned]:
         chance, targets = self._chance, sorted(self.open - self.witnesses.keys())
@@ -199,8 +202,12 @@ def clearest(calls: Calls, differing: Sequence[int], original: Run, mutated: Run
         if mutated.panic and mutated.panic[0] < place and calls[mutated.panic[0]] not in own:
             continue
         calls_made = sum(step.operation.role is Role.LIBRARY for step in own)
-        is_weak = text in ("true", "None", '""', "[]") or calls[place - 1].operation.name == "len"
-        found.append((calls_made + 2 * is_weak + len(text) / 60, own))
+        says_little = calls[place - 1].operation.name in ("len", "is_ok", "is_some", "status")
+        is_weak = text in ("true", "false", "None", '""', "[]", "Ok(())", "0")
+        looks = sum(step.operation.looks for step in own)
+        found.append(
+            (calls_made + looks / 2 + 4 * says_little + 2 * is_weak + min(3, len(text) / 60), own)
+        )
     return min(found, key=lambda entry: entry[0])[1] if found else None
 
 

@@ -53,7 +53,7 @@ def usable_after(calls: Sequence[Step]) -> dict[int, Step] | None:
         for (label, access), parameter in zip(passed(step), step.operation.parameters, strict=True):
             if label not in usable or not usable[label].operation.result.serves(parameter):
                 return None
-            if access is not Access.SHARED and step.arguments.count(label) > 1:
+            if step.arguments.count(label) > 1:
                 return None
             for other in [own for own in usable if label in lenders[own]]:
                 if access is not Access.SHARED or lenders[other][label]:

@@ -1,12 +1,16 @@
 """Makes the calls that tell a mutant apart as short and plain as they can be."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from gamma_suggest.engine import Engine, Job, Run, as_answered
-from gamma_suggest.sequences import Calls, needed_for, new_step, usable_after, without
+from gamma_suggest.search import Search
+from gamma_suggest.sequences import Calls
+from gamma_suggest.simplifying import Simplifier
 
 _MOST_ROUNDS = 12
+# Of the literals of one case. A program takes about a hundred times as long as a function.
+_RUNS_FOR_LIBRARY, _RUNS_FOR_PROGRAM = 3000, 80
 
 
 class Case(NamedTuple):
@@ -40,61 +44,36 @@ def _holds(case: Case, found: Tested) -> bool:
     )
 
 
-def _shorter(calls: Calls) -> Iterator[Calls]:
-    steps = {step.label: step for step in calls}
-    for step in calls[:-1]:
-        forms = [without(calls, step.label)]
-        inner = [own for label in step.arguments for own in (label, *steps[label].arguments)]
-        earlier = [
-            *inner,
-            *(own.label for own in calls[: calls.index(step)] if own.literal is None),
-        ]
-        for label in dict.fromkeys(earlier):
-            if steps[label].operation.result.type == step.operation.result.type:
-                forms.append(without(calls, step.label, label))
-        forms += _with_fewer_arguments(calls, step.label)
-        for form in (own for own in forms if own and own[-1].label == calls[-1].label):
-            if usable_after(form := needed_for(form, len(form) - 1)) is not None:
-                yield form
-
-
-def _with_fewer_arguments(calls: Calls, label: int) -> Iterator[Calls]:
-    place = next(number for number, step in enumerate(calls) if step.label == label)
-    step = calls[place]
-    if shorter := step.operation.shorter:
-        for gone in range(len(step.arguments)):
-            kept = step.arguments[:gone] + step.arguments[gone + 1 :]
-            yield (
-                *calls[:place],
-                new_step(shorter, kept)._replace(label=label),
-                *calls[place + 1 :],
-            )
-
-
-def _with_fewer_steps(engine: Engine, cases: list[Case]) -> None:
+def _best_that_holds(
+    engine: Engine, cases: list[Case], forms: Callable[[Calls], Iterable[Calls]]
+) -> None:
+    """Replaces each by the first of its forms that holds, again and again."""
     waiting = list(range(len(cases)))
     for _ in range(_MOST_ROUNDS):
         tries = [
-            (number, cases[number]._replace(calls=form))
-            for number in waiting
-            for form in sorted(dict.fromkeys(_shorter(cases[number].calls)), key=len, reverse=True)
+            (n, cases[n]._replace(calls=form)) for n in waiting for form in forms(cases[n].calls)
         ]
         results = zip(tries, tested(engine, [case for _, case in tries]), strict=True)
-        shortest = {number: case for (number, case), found in results if _holds(case, found)}
-        for number, case in shortest.items():
+        best = {number: case for (number, case), found in [*results][::-1] if _holds(case, found)}
+        for number, case in best.items():
             cases[number] = case
-        waiting = list(shortest)
+        waiting = list(best)
 
 
-def shrunk(engine: Engine, cases: Sequence[Case], most_runs: int) -> list[Case]:
-    """`most_runs` is for the literals of each case."""
-    found = list(cases)
+def shrunk(search: Search, cases: Sequence[Case]) -> list[Case]:
+    found, engine, simplifier = (
+        list(cases),
+        search.engine,
+        Simplifier(search.catalogue, search.examples),
+    )
+    most_runs = _RUNS_FOR_LIBRARY if search.catalogue.library else _RUNS_FOR_PROGRAM
     for runs in (most_runs, most_runs // 4):
-        _with_fewer_steps(engine, found)
+        _best_that_holds(engine, found, simplifier.simpler)
         answers = engine.finish([Job("shrink", *case, runs) for case in found])
         for number, events in enumerate(answers):
             for literals in (event[2] for event in events if event[0] == "shrunk"):
                 found[number] = found[number]._replace(
                     calls=as_answered(found[number].calls, literals)
                 )
+    _best_that_holds(engine, found, simplifier.more_usual)
     return found

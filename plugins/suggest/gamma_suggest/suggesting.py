@@ -16,8 +16,6 @@ from gamma_suggest.subjects import searches_for
 
 _TURN_SECONDS = 1.0
 _LAUNCHES_IN_A_TURN = 3
-# A program takes about a hundred times as long to run as a function does.
-_SHRINK_RUNS = {True: 3000, False: 60}
 
 
 @define
@@ -26,10 +24,6 @@ class Found:
     searches: dict[str, api.Search] = Factory(dict)
     panics: list[Panic] = Factory(list)
     inputs: int = 0
-
-
-def _shrink_runs(search: Search) -> int:
-    return _SHRINK_RUNS[search.catalogue.library is not None]
 
 
 def _explore(
@@ -58,7 +52,7 @@ def _explore(
             turn = min(_LAUNCHES_IN_A_TURN * _TURN_SECONDS, 0.3 + spent[search])
             list(pool.map(advance, [search] * jobs, [now + turn] * jobs))
             while search.witnesses:
-                drafts[search] += (new := draft_witnesses(search, _shrink_runs(search)))
+                drafts[search] += (new := draft_witnesses(search))
                 killed.update(name for draft in new for name in draft.mutants)
                 emit(api.Progress("Searching", len(killed), total, max(0, end - time.monotonic())))
                 if time.monotonic() > end + seconds / 10:
@@ -98,7 +92,7 @@ def suggest_tests(
     )
     drafts = _explore(searches, seconds, build.jobs, emit)
     for search in (own for own in searches if own.catalogue.library):
-        drafts[search] = with_all_kills(search, drafts[search])
+        drafts[search] = list(with_all_kills(search, drafts[search]))
     found = Found(inputs=sum(search.inputs for search in searches))
     if chosen := fewest([draft for own in drafts.values() for draft in own]):
         found.tests = Prover(build, project, report, tests, emit).proved(chosen)
@@ -116,7 +110,7 @@ def suggest_tests(
         }
         for name, new in searches_of(search, witnesses, shown).items():
             found.searches[name] = _joined(found.searches.get(name), new, name in killed)
-        found.panics += panics_of(search, _shrink_runs(search))
+        found.panics += panics_of(search)
     found.panics = list({panic.place: panic for panic in found.panics}.values())
     return found
 

@@ -29,13 +29,14 @@ class Variation:
         chance, is_text = self._chance, kind in (TEXT, BYTES) or kind.name == "char"
         fitting = [own for own in self._given or () if isinstance(own, bytes) == is_text]
         if kind.name == "Vec":
-            own = [g for g in self._given or () if isinstance(g, bytes) == (kind.inner == TEXT)]
-            count = len(own) if self._given else chance.randrange(4)
+            given = [g for g in self._given or () if isinstance(g, bytes) == (kind.inner == TEXT)]
+            count = len(given) if self._given else chance.randrange(4)
             return tuple(self._literal(kind.inner, function) for _ in range(count))
         if self._given and fitting:
             self._given.remove(value := fitting[0])
         elif is_text:
-            pool = self._examples.by_function.get(function) or self._examples.inputs or [b"a"]
+            own = self._examples.by_function.get(function) if kind != BYTES else None
+            pool = own or self._examples.inputs or [b"a"]
             value = chance.choice(pool)
         else:
             value = int(chance.expovariate(1 / chance.choice((3, 10, 60))))
@@ -198,19 +199,10 @@ class Variation:
             self._given = None
         return None
 
-    def on_each_input(self) -> Iterator[Calls]:
-        """Gives every text of the tests to each function that takes only one."""
-        own = [
-            f
-            for f in self._catalogue.functions
-            if f.parameters in ((Passed(TEXT),), (Passed(BYTES),))
-        ]
-        for function in own:
-            for text in self._examples.inputs:
-                self._given = [text]
-                calls = self._inserted((), 0, function)
-                self._given = None
-                yield calls
+    def taking_one_text(self) -> Iterator[Calls]:
+        for function in self._catalogue.functions:
+            if function.parameters in ((Passed(TEXT),), (Passed(BYTES),)):
+                yield self._inserted((), 0, function)
 
 
 def _without_idle(calls: Calls, before: Calls) -> Calls:

@@ -4,42 +4,32 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from gamma_suggest.assertions import Assertion, assertion, operand
 from gamma_suggest.engine import Run
-from gamma_suggest.literals import expected, quoted, unescaped, written
+from gamma_suggest.literals import written
 from gamma_suggest.operations import PLACEHOLDER, Access, Role
 from gamma_suggest.rust_types import (
-    BOOL,
+    BYTE,
     PATH,
     REFERENCE,
-    SLICE,
     UNIT,
     Type,
-    UnsupportedError,
+    of,
     snake_case,
 )
 from gamma_suggest.rustdoc import Library
 from gamma_suggest.sequences import Calls, Step, changed_by, last_uses, lenders_of, passed
 
-_LONGEST_VALUE, _LONGEST_OUTPUT, _LONGEST_INLINE = 130, 420, 36
-_BRACKETED = re.compile(
-    r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\([^()]*\)|\[[^\[\]]*\]|::<[^()]*>"""
+_LONGEST_INLINE = 30
+_KEYWORDS = frozenset(
+    "mut in for as box fn impl let match mod move ref self struct type use loop".split()
 )
-_OPPOSITES = {".is_ok()": ".is_err()", ".is_some()": ".is_none()"}
-_KEYWORDS = frozenset("as box fn impl let match mod move ref self struct type use loop".split())
 
 
 class _Code(NamedTuple):
     text: str
     access: Access
     """That of the expression. A field or an unwrapped value counts as owned."""
-
-
-def _operand(text: str) -> str:
-    """With parentheses, if it could not otherwise stand before a dot."""
-    bare, count = text, 1
-    while count:
-        bare, count = _BRACKETED.subn("_", bare)
-    return f"({text})" if re.search(r"^[-&*!]| |\.\.", bare) else text
 
 
 class Writer:
@@ -49,6 +39,7 @@ class Writer:
         self._uses = Counter(label for step in calls for label in step.arguments)
         self._variables = self._choose_variables()
         self._codes: dict[int, _Code] = {}
+        self.last_assertion = Assertion("")
 
     def _choose_variables(self) -> set[int]:
         """Any other value is written where it is used."""
@@ -58,11 +49,14 @@ class Writer:
             lent = [label for label, access in passed(step) if access is not Access.OWNED]
             # An iterator is used up in place, and other things are changed by a statement.
             is_statement = not uses[step.label] and step.operation.role is not Role.CHECK
-            found.update(label for label in lent if is_statement and self._is_object(label))
-            if step.operation.role is Role.LIBRARY:
-                found.update(
-                    n for n in lent if self._is_object(n) and self._length(n) > _LONGEST_INLINE
-                )
+            is_call = step.operation.role is Role.LIBRARY
+            for label in filter(self._is_object, lent):
+                own = self._steps[label].operation
+                is_changed = is_statement or (is_call and (label, Access.EXCLUSIVE) in passed(step))
+                is_long = is_call and self._length(label) > _LONGEST_INLINE
+                is_named = "::" in own.result.type.name and not self._lenders[label]
+                if own.helper or (is_named and (is_changed or is_long)):
+                    found.add(label)
         while True:
             more = {own for label in found for own in self._lenders[label] if self._is_object(own)}
             more |= self._out_of_order(found | more)
@@ -116,12 +110,12 @@ class Writer:
             )
             before, after = found.string[: found.start()], found.string[found.end() :]
             if after.startswith((".", "[")) and not after.startswith(".."):
-                return _operand(code.text)
+                return operand(code.text)
             if found[1] == "#":
                 is_compared = code.access is not Access.OWNED and "format!" not in before
                 return f"*{code.text}" if is_compared else code.text
             if code.access is Access.OWNED and wanted.access is not Access.OWNED:
-                borrowed = wanted.access.value + _operand(code.text)
+                borrowed = wanted.access.value + operand(code.text)
                 return re.sub(
                     r"^&(vec!(?=\[)|Vec::<.*>::new\(\)$)",
                     lambda f: "&" + "[]" * (f[1] != "vec!"),
@@ -131,7 +125,8 @@ class Writer:
 
         text = PLACEHOLDER.sub(argument, operation.form)
         if text.startswith("&") and operation.name in ("index", "deref"):
-            return _Code(text[1:], Access.OWNED)
+            is_unsized = operation.result.access is Access.OWNED
+            return _Code(text if is_unsized else text[1:], Access.OWNED)
         is_part = operation.looks and operation.role is not Role.LIBRARY
         source = self._steps[step.arguments[0]].operation.result.type if is_part else UNIT
         is_reference = any(
@@ -141,26 +136,38 @@ class Writer:
             text, Access.OWNED if is_part and not is_reference else operation.result.access
         )
 
+    def _asserted(self, place: int, code: _Code, run: Run, mutated: Run | None) -> str:
+        shown, other = run.shown[place], mutated.shown.get(place) if mutated else None
+        has_succeeded = shown == "Ok(())" or (shown == "true" and code.text.endswith(".is_ok()"))
+        if has_succeeded and place + 1 < len(self._calls):
+            return f"{operand(code.text.removesuffix('.is_ok()'))}.unwrap();"
+        kind, is_reference = (
+            self._calls[place].operation.parameters[0].type,
+            code.access is not Access.OWNED,
+        )
+        self.last_assertion = assertion(code.text, kind, is_reference, shown, other, self._library)
+        return self.last_assertion.code
+
     def _name(self, step: Step, taken: set[str]) -> str:
         kind = step.operation.result.type
-        word = snake_case(kind.short_name).rpartition("_")[2]
-        is_plain = not word.isalpha() or word in _KEYWORDS or word in ("vec", "option", "usize")
-        word = "buffer" if word == "vec" and not step.arguments else "value" if is_plain else word
+        word = snake_case(kind.short_name).removesuffix("_mut").rpartition("_")[2]
+        is_plain = not word.isalpha() or word in _KEYWORDS or "::" not in kind.name or kind.is_text
+        is_called = any(
+            own.operation.name == word and not own.operation.owner for own in self._calls
+        )
+        word = "buffer" if kind == of("Vec", BYTE) else "result" if is_plain or is_called else word
         names = (word, "other", *(f"{word}_{number}" for number in range(2, 99)))
         return next(name for name in names if name not in taken)
 
     def statements(self, run: Run | None = None, mutated: Run | None = None) -> list[str]:
-        """With `run`, each check asserts what it showed there. Without, it is only an expression."""
+        """With `run`, each check asserts what it showed there, and `last_assertion` is set."""
         lines, taken, calls = [], set[str](), self._calls
         last = last_uses(calls, self._lenders)
         changed = {n for step in calls for n, access in passed(step) if access is Access.EXCLUSIVE}
         for place, step in enumerate(calls):
             if step.operation.role is Role.CHECK:
-                code, kind = self._codes[step.arguments[0]], step.operation.parameters[0].type
-                other = mutated.shown.get(place) if mutated else None
-                lines.append(
-                    self._assertion(code, kind, run.shown[place], other) if run else code.text
-                )
+                code = self._codes[step.arguments[0]]
+                lines.append(self._asserted(place, code, run, mutated) if run else code.text)
             elif step.label in self._variables:
                 taken.add(name := self._name(step, taken))
                 code = self._expression(step)
@@ -182,54 +189,6 @@ class Writer:
                 if self._lenders[label] and has_drop and not is_moved:
                     lines.append(f"drop({self._codes[label].text});")
         return lines
-
-    def _assertion(self, code: _Code, kind: Type, shown: str, other: str | None) -> str:
-        text, is_reference = code.text, code.access is not Access.OWNED
-        if kind == BOOL:
-            return _truth(f"*{text}" if is_reference else text, shown == "true")
-        if kind.name in ("f32", "f64") and len(shown) > 6:
-            return f"assert!(({text} - {round(float(shown), 6)}).abs() < 1e-6);".replace(
-                " - -", " + "
-            )
-        if shown == "[]" or (shown == '""' and kind.name == "std::borrow::Cow"):
-            return f"assert!({_operand(text)}.is_empty());"
-        if shown == "Ok(())":
-            return f"{_operand(text)}.unwrap();"
-        is_output = "from_utf8_lossy" in text
-        if kind.is_text and len(shown) > (_LONGEST_OUTPUT if is_output else _LONGEST_VALUE):
-            return _one_line(_operand(text), unescaped(shown), unescaped(other or '""'))
-        value = expected(kind, shown, self._library)
-        if not kind.is_text and len(PATH.sub("Name", value)) > _LONGEST_VALUE:
-            raise UnsupportedError
-        if is_output and value.count("\\n") > 1 and len(value) > 70:
-            value = (
-                "concat!("
-                + ", ".join(map(quoted, unescaped(shown).splitlines(keepends=True)))
-                + ")"
-            )
-        is_loose = kind.is_text or (kind.name == REFERENCE and kind.inner.name == SLICE)
-        return f"assert_eq!({text}, {'&' * (is_reference and not is_loose)}{value});"
-
-
-def _truth(text: str, holds: bool) -> str:
-    if holds:
-        return f"assert!({text});"
-    for test, opposite in _OPPOSITES.items():
-        if text.endswith(test):
-            return f"assert!({text.removesuffix(test)}{opposite});"
-    if _operand(text) != text and text.count(" == ") == 1:
-        return f"assert!({text.replace(' == ', ' != ')});"
-    return f"assert!(!{_operand(text)});"
-
-
-def _one_line(text: str, shown: str, other: str) -> str:
-    """Of a long text, the first line that the mutant changes."""
-    own, others = shown.split("\n"), other.split("\n")
-    number = next((n for n, line in enumerate(own) if others[n : n + 1] != [line]), 0)
-    if len(line := quoted(own[number].removesuffix("\r"))) > _LONGEST_OUTPUT or not own[number]:
-        raise UnsupportedError
-    chosen = f"nth({number})" if number else "next()"
-    return f"assert_eq!({text}.lines().{chosen}, Some({line}));"
 
 
 def in_short(code: str) -> str:
