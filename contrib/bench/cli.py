@@ -23,6 +23,7 @@ from bench import (
     parity,
     provers,
     reuse,
+    suggestions,
     tables,
     warm,
 )
@@ -48,6 +49,7 @@ def main(argv: list[str]) -> int:
             "provers": _provers,
             "findings": _findings,
             "reuse": _reuse,
+            "suggest": _suggest,
             "parity": _parity,
             "launches": _launches,
         }
@@ -83,6 +85,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--commits", type=_positive, default=30, help="for --git-dir (%(default)s)")
     add("--seed", type=int, default=0, help="picks the edits (%(default)s)")
     add("--gamma-args", type=shlex.split, default=["--no-doctests"], help="(%(default)s)")
+    search = commands.add_parser("suggest", help="measure and check `gamma suggest`")
+    search.add_argument("--search", default="2m", help="its time budget (%(default)s)")
+    search.add_argument("--seed", type=int, default=0, help="its seed (%(default)s)")
+    search.add_argument("--rounds", type=int, default=20, help="of `cargo test` (%(default)s)")
     peer = commands.add_parser("parity", help="compare Gamma's mutants with cargo-gamma's")
     starts = commands.add_parser("launches", help="measure what containment adds to a launch")
     starts.add_argument("--rounds", type=_positive, default=500, help="of each kind (%(default)s)")
@@ -90,6 +96,7 @@ def _parser() -> argparse.ArgumentParser:
         (run, 600),
         (loop, 600),
         (hub, 3600),
+        (search, 900),
         (wide, 3600),
         (check, 3600),
         (proofs, 600),
@@ -270,6 +277,18 @@ def _reuse(options: argparse.Namespace) -> int:
     if steps:
         print(f"{len(steps)} steps: {reused:,} verdicts reused, {wrong} differ from a fresh run")
     return int(wrong > 0)
+
+
+def _suggest(options: argparse.Namespace) -> int:
+    search, found = (f"--time-budget={options.search}", f"--seed={options.seed}"), []
+    for crate in _crates(options):
+        with fetched_copy(crate) as copy:
+            kept = _kept(options, crate)
+            found.append(suggestions.measure(copy, search, options.rounds, _limits(options), kept))
+        print(f"{crate.name}: {found[-1]}", flush=True)
+    confirmed, wanted = sum(own.confirmed for own in found), sum(own.wanted for own in found)
+    print(f"in all: {confirmed:,} of {wanted:,} ({confirmed / max(1, wanted):.0%})")
+    return int(any((own.confirmed, own.passes) != (own.claimed, options.rounds) for own in found))
 
 
 def _parity(options: argparse.Namespace) -> int:

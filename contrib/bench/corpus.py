@@ -34,6 +34,7 @@ SETS = {
         "async-channel": "2.5.0",
     },
     "apps": {"hexyl": "0.17.0", "http": "1.6.0", "textwrap": "0.16.4"},
+    "parsers": {"url": "2.5.7"},
     "macros": {"indoc": "2.0.9", "displaydoc": "0.2.7"},
     "large": {"regex-syntax": "0.8.12"},
     "real": {"fd-find": "10.5.0", "hexyl": "0.17.0", "http": "1.6.0", "regex-syntax": "0.8.12"},

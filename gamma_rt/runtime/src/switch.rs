@@ -42,8 +42,10 @@ pub unsafe fn select(arm: Option<[u32; 3]>, traced: Range<u32>, budget: u64) {
     (*slot).steps.store(0, Relaxed);
     (*slot).activated.store(0, Relaxed);
     (*slot).exhausted.store(0, Relaxed);
-    let first = traced.start.min(function).min(site);
-    let last = arm.map_or(u32::MAX, |_| traced.end.max(function).max(site));
+    let (mut first, mut last) = (function.min(site), function.max(site));
+    if !traced.is_empty() {
+        (first, last) = (first.min(traced.start), last.max(traced.end));
+    }
     FIRST_WATCHED.store(first, Relaxed);
     MORE_WATCHED.store(last - first, Release);
 }

@@ -93,6 +93,13 @@ impl Run {
         differing.map(|(at, _)| *at).chain(missing).collect()
     }
 
+    /// That of what a check showed, unless it has several lines, of which a test can take one.
+    pub fn length_at(&self, step: usize) -> usize {
+        let mut own = self.shown.iter().filter(|(at, _)| *at == step);
+        let one_line = own.next().filter(|(_, text)| !text.contains("\\n"));
+        one_line.map_or(0, |(_, text)| text.len())
+    }
+
     pub fn panicked_at(&self) -> Option<usize> {
         self.panic.as_ref().map(|(at, _)| *at)
     }

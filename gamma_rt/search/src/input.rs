@@ -19,6 +19,18 @@ pub struct Mutant {
     pub result: Vec<u32>,
 }
 
+impl Mutant {
+    pub const NONE: Mutant = Mutant {
+        arm: [u32::MAX, u32::MAX, 0],
+        reached_at: 0,
+        marks: 0,
+        changes_constants: false,
+        traced: 0..0,
+        watched: Vec::new(),
+        result: Vec::new(),
+    };
+}
+
 pub struct Setup {
     pub site_count: u32,
     pub mutants: Vec<Mutant>,

@@ -1,6 +1,6 @@
 //! Works through the jobs. All its state is in `Worker`, so that a new thread can take over.
 
-use crate::calls::{Operation, Run, Step};
+use crate::calls::{self, Operation, Run, Step};
 use crate::input::{self, Job, Jobs, Setup};
 use crate::limits;
 use crate::literal::{list, Hex, Literal};
@@ -21,6 +21,10 @@ const TRIES_IF_NEW: usize = 40;
 const EFFORT_OF_HANG: i64 = 200;
 /// After that, a mutant waits for the next launch.
 const MOST_HANGS: u32 = 2;
+const LITTLE_EFFORT: i64 = 100;
+/// Past this, a mutant meets fewer of the ordinary inputs, which leaves time to find new ones.
+const MUCH_EFFORT: i64 = 1500;
+const LONGEST_LINE: usize = 110;
 const INPUTS_IN_A_JOB: usize = 200;
 
 pub struct Worker {
@@ -44,11 +48,22 @@ pub struct Worker {
     /// While shrinking: the step, and how many of its simpler forms have failed.
     cursor: (usize, usize),
     has_shrunk: bool,
+    /// Of what the last step shows, which shrinking must not make long.
+    length: usize,
     running: Option<usize>,
 }
 
 fn literals(steps: &[Step]) -> String {
     list(steps.iter().filter_map(|step| step.literal.as_ref()))
+}
+
+fn input_length(steps: &[Step]) -> usize {
+    let lengths = steps.iter().map(|step| match &step.literal {
+        Some(Literal::Text(text)) => text.len(),
+        Some(Literal::Bytes(bytes)) => bytes.len(),
+        _ => 0,
+    });
+    lengths.max().unwrap_or(0)
 }
 
 fn described(run: &Run) -> String {
@@ -78,6 +93,7 @@ impl Worker {
             progress: 0,
             cursor: (0, 0),
             has_shrunk: false,
+            length: usize::MAX,
             running: None,
             setup,
             given,
@@ -88,6 +104,11 @@ impl Worker {
         if let Some(mutant) = self.running.take() {
             self.given.effort[mutant] += EFFORT_OF_HANG * i64::from(self.given.effort[mutant] >= 0);
             self.hangs[mutant] += 1;
+        }
+        // A job that is cut short again and again is seldom worth its time.
+        let job = self.given.jobs.get(self.job).filter(|_| self.progress > 0);
+        if job.is_some_and(|own| own.kind == "shrink") {
+            self.progress += EFFORT_OF_HANG as usize / 4;
         }
         while self.job < self.given.jobs.len() && self.has_time() {
             // SAFETY: the list never changes, and only this function's callees use the job.
@@ -207,6 +228,8 @@ impl Worker {
         let open = || (0..mutants.len()).filter(|&number| effort[number] >= 0);
         let mut tried: Vec<_> = open().filter(|&n| meter.may_differ(&mutants[n])).collect();
         tried.retain(|&number| self.hangs[number] < MOST_HANGS);
+        let is_spared = !is_new && !self.random.one_in(4);
+        tried.retain(|&number| !is_spared || effort[number] < MUCH_EFFORT);
         tried.sort_by_key(|number| (!favoured.contains(number), effort[*number]));
         tried.truncate(favoured.len() + if is_new { TRIES_IF_NEW } else { USUAL_TRIES });
         if is_new {
@@ -217,11 +240,18 @@ impl Worker {
         for number in tried {
             self.given.effort[number] += 1;
             let (run, effect, places) = self.mutated(steps, number);
-            let differing = original.differences(&run, steps);
+            let mut differing = original.differences(&run, steps);
+            // Shrinking may shorten a long input or value, but that is only worth trying at first.
+            let is_early = self.given.effort[number] < LITTLE_EFFORT;
+            let is_seen = !differing.is_empty() && effect != Effect::NotRun;
+            let is_short = input_length(steps) <= 40 + self.given.effort[number] as usize / 10;
+            differing
+                .retain(|&at| is_early || (is_short && original.length_at(at) <= LONGEST_LINE));
             let input = || format!(",{},{number},{}", literals(steps), u8::from(is_varied));
             self.counts[number][0] += u64::from(effect != Effect::NotRun);
             self.counts[number][1] += u64::from(effect >= Effect::Value);
-            if differing.is_empty() || effect == Effect::NotRun {
+            if differing.is_empty() || !is_seen {
+                let effect = if is_seen { Effect::Seen } else { effect };
                 let kind = 4 + effect as u64;
                 if self.meter.note(number, kind, places % 16) && effect != Effect::NotRun {
                     is_new |= effect >= Effect::Value;
@@ -266,17 +296,22 @@ impl Worker {
     }
 
     fn tells_all_apart(&mut self, steps: &[Step], mutants: &[usize]) -> bool {
-        let original = self.original(steps).0;
+        self.note_running(None);
+        let original = self.meter.plain(steps);
+        // A slow run uses up more of the job's budget.
+        self.progress += usize::from(!calls::has_run_program()) * self.meter.steps() / 300;
         if mutants.is_empty() {
             return original.panicked_at() == Some(steps.len() - 1);
         }
-        let reaches = |&n: &usize| self.meter.may_differ(&self.setup.mutants[n]);
+        let length = original.length_at(steps.len() - 1);
         let is_last = |at: &usize| at + 1 == steps.len();
-        mutants.iter().all(reaches)
+        let holds = length <= self.length.max(LONGEST_LINE)
             && mutants.iter().all(|&number| {
                 let run = self.mutated(steps, number).0;
                 original.differences(&run, steps).iter().any(is_last)
-            })
+            });
+        self.length = if holds { length } else { self.length };
+        holds
     }
 
     /// Makes each literal as simple as it can be while the last step tells all the mutants apart.
@@ -300,16 +335,18 @@ impl Worker {
             let is_changed = |n: &usize| *n == place || (is_joint && job.steps[*n].literal == old);
             let places: Vec<usize> = (0..job.steps.len()).filter(is_changed).collect();
             let wanted = old.iter().filter(|_| !is_joint || places.len() > 1);
-            let forms: Vec<Literal> = wanted.flat_map(simpler).collect();
+            let forms = wanted.flat_map(|own| simpler(own, failed));
             let (mut steps, mut is_simpler) = (job.steps.clone(), false);
-            for (count, form) in forms.into_iter().enumerate().skip(failed) {
+            for (count, form) in (failed..).zip(forms) {
                 (self.cursor.1, self.progress) = (count + 1, self.progress + 1);
                 places
                     .iter()
                     .for_each(|&n| steps[n].literal = Some(form.clone()));
                 is_simpler =
                     self.progress <= job.runs && self.tells_all_apart(&steps, &job.mutants);
-                if is_simpler {
+                if self.progress > job.runs {
+                    break;
+                } else if is_simpler {
                     // The forms that came before would mostly fail again.
                     (job.steps, self.has_shrunk, self.cursor.1) = (steps, true, count / 2);
                     break;
@@ -319,7 +356,7 @@ impl Worker {
                 self.cursor = (at + 1, 0);
             }
         }
-        self.has_shrunk = false;
+        (self.has_shrunk, self.length) = (false, usize::MAX);
         self.say("shrunk", format!(",{}", literals(&job.steps)));
     }
 }

@@ -58,6 +58,8 @@ pub enum Effect {
     Nothing,
     Value,
     Result,
+    /// A caller saw it, but in a value that is too long for a test.
+    Seen,
 }
 
 pub struct Meter {
@@ -98,10 +100,11 @@ impl Meter {
             self.runs = 0;
         }
         let traced = mutant.map_or(0..self.marks.len() as u32, |own| own.traced.clone());
-        let is_long = changes_constants || (mutant.is_none() && self.runs & 63 == 0);
+        let is_original = mutant.iter().all(|own| own.arm == Mutant::NONE.arm);
+        let is_long = changes_constants || (is_original && self.runs & 63 == 0);
         let budget = mutant.map_or(ORIGINAL_STEPS, |_| 4 * self.steps + SPARE_STEPS);
         let budget = budget + STEPS_FOR_CONSTANTS * u64::from(is_long || calls::has_run_program());
-        self.runs += u64::from(mutant.is_none());
+        self.runs += u64::from(is_original);
         // SAFETY: Gamma launches this with a mark and a record for every site.
         unsafe {
             let (marks, records) = switch::measurements();
@@ -131,9 +134,21 @@ impl Meter {
         (run, is_new)
     }
 
+    /// With no mutant, and more quickly, since it measures nothing.
+    pub fn plain(&mut self, steps: &[Step]) -> Run {
+        self.steps = ORIGINAL_STEPS / 4;
+        let run = self.run(steps, Some(&Mutant::NONE));
+        self.steps = switch::counters().0;
+        run
+    }
+
+    pub fn steps(&self) -> usize {
+        self.steps as usize
+    }
+
     /// Says whether this is the first time.
     pub fn note(&mut self, place: usize, kind: u64, value: u64) -> bool {
-        let hash = mixed(mixed((place as u64) << 3 | kind) ^ value) as usize;
+        let hash = mixed(mixed((place as u64) << 4 | kind) ^ value) as usize;
         let (byte, bit) = (&mut self.seen[hash % FEATURE_BYTES], 1 << (hash >> 24 & 7));
         std::mem::replace(byte, *byte | bit) & bit == 0
     }

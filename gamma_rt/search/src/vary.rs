@@ -93,7 +93,7 @@ impl Varier<'_> {
             self.range(bytes.len(), 12),
             self.random.below(bytes.len() + 1),
         );
-        let (range, piece) = match self.random.below(20) {
+        let (range, piece) = match self.random.below(24) {
             0 | 1 => (0..bytes.len(), self.example()),
             2 => (0..bytes.len(), self.piece(bytes, is_text)),
             3..=5 => (range, vec![]),
@@ -112,6 +112,11 @@ impl Varier<'_> {
             16 if at < bytes.len() => {
                 let step = [1, 255, 32, 224][self.random.below(4)];
                 (at..at + 1, vec![bytes[at].wrapping_add(step)])
+            }
+            17..=20 => {
+                // A format may state the length of what follows.
+                let piece = self.piece(bytes, is_text);
+                (at..bytes.len().min(at + piece.len()), piece)
             }
             _ => (range, self.piece(bytes, is_text)),
         };

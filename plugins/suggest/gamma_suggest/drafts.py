@@ -20,7 +20,7 @@ from gamma_suggest.writing import Writer
 
 _MOST_STATEMENTS, _LONGEST_BODY = 9, 1100
 _LONGEST_SIDE_VALUE = 40
-_LONGEST_QUOTE = 60
+_LONGEST_QUOTE = _LONGEST_INPUT = 60
 _IN_ONE_WAVE = 24
 
 
@@ -153,7 +153,11 @@ def draft_witnesses(search: Search) -> list[Draft]:
         with contextlib.suppress(UnsupportedError):
             if run:
                 found.append(draft := _draft(search, case, run, mutated, namer))
-                search.open -= {n for n in mutated if search.mutants[n].id in draft.mutants}
+                killed = {n for n in mutated if search.mutants[n].id in draft.mutants}
+                # With a long input, it serves only if the search finds nothing better.
+                is_short = all(len(str(step.literal)) <= _LONGEST_INPUT for step in case.calls)
+                search.open -= killed if is_short else killed & search.had_long_test
+                search.had_long_test |= killed
     for number in search.open.intersection(chosen):
         search.note_setback(number)
     search.witnesses = {n: calls for n, calls in search.witnesses.items() if n in search.open}
@@ -173,6 +177,8 @@ def fewest(drafts: Sequence[Draft]) -> list[Draft]:
     """Leaves out each that kills nothing more than those which kill more."""
     kept, killed, waiting = [], set[str](), list(drafts)
     while waiting := [draft for draft in waiting if not killed.issuperset(draft.mutants)]:
-        kept.append(max(waiting, key=lambda own: len({*own.mutants} - killed) / (100 + own.size)))
+        kept.append(
+            max(waiting, key=lambda own: len({*own.mutants} - killed) / (60 + own.size) ** 2)
+        )
         killed.update(kept[-1].mutants)
     return kept

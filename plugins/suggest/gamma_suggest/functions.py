@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from gamma_suggest.generics import Choice
 from gamma_suggest.operations import Access, Operation, Passed, Role
 from gamma_suggest.rust_types import UNIT, Type, UnsupportedError, snake_case
-from gamma_suggest.rustdoc import Json, Library, either, is_derived
+from gamma_suggest.rustdoc import Json, Library, arguments_of, either, is_derived
 
 _MOST_CHOICES = 5
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "rem": "%", "shl": "<<", "shr": ">>"}
@@ -18,12 +18,14 @@ _FORMS = {
     **{f"{name}_assign": f"#0 {sign}= @1" for name, sign in _OPERATORS.items()},
     "neg": "-@0",
     "not": "!@0",
-    "eq": "#0 == #1",
     "index": "&#0[@1]",
     "deref": "&*#0",
     "from_str": "@0.parse::<SELF>()",
     "from_iter": "@0.into_iter().collect::<SELF>()",
 }
+_COMPARISONS = {"eq": "==", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+# A search must not look up the names that it makes up, or connect to them.
+_NETWORK = re.compile("SocketAddr|TcpStream|TcpListener|UdpSocket|UnixStream")
 _NOT_CALLED = frozenset({"Drop", "Debug", "Error", "IndexMut", "DerefMut", "Borrow", "Hash"})
 _IN_PRELUDE = re.compile(r"std::(cmp|clone|default|iter|ops)::|std::convert::(?!Try)|.*::FromStr")
 _LIFETIME = re.compile(r'"(borrowed_ref|impl_trait|dyn_trait|lifetime)":|"Self"')
@@ -47,7 +49,7 @@ def _instances(library: Library, block: Json, item: Json, path: str) -> Iterator
     function = item["inner"]["function"]
     header = function["header"]
     is_unusual = either(header, "is_unsafe", "unsafe") or either(header, "is_async", "async")
-    if is_unusual or item.get("deprecation"):
+    if is_unusual or item.get("deprecation") or _NETWORK.search(json.dumps(function)):
         return
     number, most = 0, 1
     while number < min(most, _MOST_CHOICES):
@@ -71,8 +73,15 @@ def _operation(library: Library, block: Json, item: Json, path: str, choice: Cho
     call = f"{_turbofish(function, json.dumps(inputs), choice)}({given})"
     if trait.startswith("std::") and name in _FORMS:
         form = _FORMS[name].replace("SELF", str(owner))
+    elif trait.startswith("std::cmp::") and name in _COMPARISONS:
+        # A reference to text is a value of its own here.
+        left, right = (
+            f"*@{n}" if own.access is Access.OWNED else f"#{n}" for n, own in enumerate(parameters)
+        )
+        form = f"{left} {_COMPARISONS[name]} {right}"
     elif trait == "std::convert::AsRef":
-        form = f"AsRef::<{result.type.inner if result.access is Access.OWNED else result.type}>::as_ref(@0)"
+        target = result.type.inner if result.access is Access.OWNED else result.type
+        form = f"AsRef::<{target}>::as_ref(@0)"
     elif is_method and not (name == "into_iter" and parameters[0].access is not Access.OWNED):
         form = f"@0.{name}{call}"
     elif is_method:
@@ -80,7 +89,8 @@ def _operation(library: Library, block: Json, item: Json, path: str, choice: Cho
     elif owner:
         # Arguments usually settle a type's own parameters.
         is_open = not _mentions(block["generics"], json.dumps(inputs))
-        form = f"{(owner if is_open else Type(owner.name)).path}::{name}{call}"
+        count = len(arguments_of(block["for"].get("resolved_path", {}))[0]) if is_open else 0
+        form = f"{Type(owner.name, owner.arguments[:count]).path}::{name}{call}"
     else:
         form = f"«{path}»{call}"
     is_getter = is_method and parameters[1:] == () and parameters[0].access is Access.SHARED

@@ -6,6 +6,7 @@ from collections import defaultdict
 from gamma_suggest.rust_types import (
     BYTE,
     BYTES,
+    CLOSURE,
     REFERENCE,
     SLICE,
     STRING,
@@ -78,7 +79,18 @@ class Choice:
             raise UnsupportedError
         if member == "Err":
             return Type("std::num::ParseIntError")
-        return self._meeting(name, self._bounds[name])
+        return self._default(name) or self._meeting(name, self._bounds[name])
+
+    def _default(self, name: str) -> Type | None:
+        """What the type of the `impl` has there if nothing is said, such as its usual hasher."""
+        path = self._implementation and self._implementation["for"].get("resolved_path")
+        _, definition = kind_of(((path and self._library.item(path["id"])) or {}).get("inner"))
+        own = (p["kind"] for p in (definition or {}).get("generics", {}).get("params", ()))
+        kinds = (kind for kind in own if "lifetime" not in kind)
+        for given, kind in zip(arguments_of(path or {})[0], kinds, strict=False):
+            if given.get("generic") == name and (default := kind.get("type", {}).get("default")):
+                return self.type_of(default)
+        return None
 
     def _meeting(self, name: str, traits: list[Json]) -> Type:
         for trait in traits:
@@ -91,8 +103,8 @@ class Choice:
         """None for a trait that says little, such as `Clone`."""
         library, (given, named) = self._library, arguments_of(trait)
         short = library.name_of(trait)
-        if short.startswith("Fn"):
-            raise UnsupportedError
+        if signature := (trait.get("args") or {}).get("parenthesized"):
+            return [of(CLOSURE, *map(self.type_of, (*signature["inputs"], signature["output"])))]
         if short in ("IntoIterator", "Iterator", "ExactSizeIterator", "DoubleEndedIterator"):
             entry = named.get("Item")
             item = self.type_of(entry) if entry else self.resolve(f"{name}::Item")

@@ -8,6 +8,7 @@ from gamma_suggest.rust_types import (
     ARRAY,
     BYTES,
     INTEGERS,
+    MUTABLE,
     PATH_SLICE,
     REFERENCE,
     SCALARS,
@@ -111,8 +112,8 @@ class _Reader:
             if token.lstrip("-") in ("NaN", "inf") or token in ("'«'", "'»'"):
                 raise UnsupportedError
             return token
-        if name == REFERENCE and kind.inner.name != SLICE:
-            return "&" + self.value(kind.inner, is_exact)
+        if name in (REFERENCE, MUTABLE) and kind.inner.name != SLICE:
+            return name + self.value(kind.inner, is_exact)
         if name in ("Vec", ARRAY, REFERENCE):
             element = kind.inner.inner if name == REFERENCE else kind.inner
             items = self._items(iter(lambda: element, None), "[]", is_exact)

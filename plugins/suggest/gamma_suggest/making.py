@@ -8,7 +8,9 @@ from gamma_suggest.rust_types import (
     ARRAY,
     BYTE,
     BYTES,
+    CLOSURE,
     COW,
+    INTEGERS,
     OS_STR,
     OS_STRING,
     PATH_BUF,
@@ -27,7 +29,7 @@ from gamma_suggest.rustdoc import Library, either, kind_of
 
 _RANGES = {"Range": "@0..@1", "RangeInclusive": "@0..=@1", "RangeFrom": "@0..", "RangeFull": ".."}
 _RANGES |= {"RangeTo": "..@0", "RangeToInclusive": "..=@0"}
-_PARSED = ("std::net::IpAddr", "std::net::Ipv4Addr", "std::net::Ipv6Addr", "std::net::SocketAddr")
+_PARSED = ("std::net::IpAddr", "std::net::Ipv4Addr", "std::net::Ipv6Addr")
 _LONGEST_ARRAY = 8
 
 
@@ -59,9 +61,33 @@ def makers_of(kind: Type, library: Library | None) -> Iterator[Operation]:
         yield Operation("", "@0", (vector,), Passed(kind), code="&@0[..]", borrows=True)
     if kind.name == REFERENCE and kind.inner.is_sized:
         yield Operation("", "@0", (Passed.of(kind),), Passed(kind), borrows=True)
+    if kind.name.startswith("std::num::NonZero"):
+        number = (
+            kind.inner if kind.arguments else Type(kind.short_name.removeprefix("NonZero").lower())
+        )
+        form = f"{Type(kind.name)}::new(@0)"
+        yield Operation("", f"{form}.unwrap()", (Passed(number),), Passed(kind), code=f"{form}?")
+    if kind.name == CLOSURE:
+        yield from _closures(kind)
     if kind.name in _PARSED:
         form, code = "@0.parse().unwrap()", "@0.parse().ok()?"
         yield Operation("", form, (Passed(TEXT),), Passed(kind), code=code)
+
+
+def _closures(kind: Type) -> Iterator[Operation]:
+    """One that always gives the same, and one that tests its number."""
+    *inputs, result = kind.arguments
+    head = f"|{', '.join('_' * len(inputs))}|"
+    code = f"Box::new(move {head} @0.clone())"
+    yield Operation("", f"{head} @0", (Passed(result),), Passed(kind), code=code)
+    first = Passed.of(inputs[0]) if inputs else Passed(result)
+    if result.name == "bool" and first.type.name in INTEGERS:
+        test = (
+            f"|{', '.join('n' + '_' * (len(inputs) - 1))}| {'*' * (first.type != inputs[0])}n > @0"
+        )
+        yield Operation(
+            "", test, (Passed(first.type),), Passed(kind), code=f"Box::new(move {test})"
+        )
 
 
 def _standard(kind: Type) -> Iterator[tuple[str, tuple[Type, ...]]]:
@@ -91,8 +117,6 @@ def _standard(kind: Type) -> Iterator[tuple[str, tuple[Type, ...]]]:
         yield form, parts * form.count("@")
     elif name == "std::time::Duration":
         yield f"{kind}::new(@0, @1)", (Type("u64"), Type("u32"))
-    elif name.startswith("std::num::NonZero") and parts:
-        yield f"{Type(name)}::new(@0).unwrap()", parts
     elif name.endswith("::RandomState"):
         yield f"{kind}::new()", ()
 

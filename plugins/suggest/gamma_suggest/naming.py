@@ -26,12 +26,13 @@ _ONLY_SHOWS = frozenset(
     {"to_string", "as_str", "collect", "text", "as_ref", "unwrap", "deref", "as_slice"}
 )
 _ANY_FUNCTION = _SAYS_LITTLE | {"fmt", "next", "run", "main", "drop", "eq", "cmp", "get"}
+_OF_ANY_TYPE = _ANY_FUNCTION | {"next_back", "count", "size_hint", "clone", "partial_cmp", "len"}
 _FILLERS = frozenset("a an the of in is to be for at on must while error".split())
 _LONGEST = 76
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[a-z]+\d*|\d+", snake_case(re.sub(r"\\u\{\w+\}|\\.", " ", text)))
+    return re.findall(r"[a-z\d]+", re.sub(r"\\u\{\w+\}|\\.", " ", text).lower())
 
 
 def _sign(character: str) -> str:
@@ -113,7 +114,7 @@ class Namer:
             changing[-1] if changing and acting[-1].operation.name in _SAYS_LITTLE else acting[-1]
         )
         name, owner = main.operation.name, main.operation.owner
-        subject = f"{owner}_{name}" if name in _SAYS_LITTLE and owner else name
+        subject = f"{owner}_{name}" if name in _OF_ANY_TYPE and owner else name
         described = [own for step in reversed(acting) if (own := self._of_inputs(step, calls))]
         seen_by = [step.operation.name for step in calls[calls.index(main) + 1 :]]
         outcome = _outcome(shown, seen_by, [step.literal for step in calls])
@@ -127,7 +128,9 @@ class Namer:
             _joined(subject, outcome, inputs[:count]) for count in (min(2, first), 3, 4, 1, 0)
         )
         spelled = _words(" ".join(str(step.literal) for step in calls if step.literal is not None))
-        longer = (_joined(subject, outcome, ["_".join(spelled[-count:])]) for count in (4, 8))
+        longer = (
+            _joined(subject, outcome, ["_".join(spelled[-count:])]) for count in (4, 8) if spelled
+        )
         return [own for own in (*found, *longer) if len(own) <= _LONGEST] or [
             _joined(subject, "", [])
         ]
@@ -155,7 +158,9 @@ def _outcome(shown: str | None, seen_by: Sequence[str], literals: Sequence[Liter
     if what == "is_some":
         return "gives_some" if shown == "true" else "gives_none"
     if "unwrap_err" in seen_by or shown.startswith("Err(") or what == "stderr":
-        words = [own for own in _words(shown.removeprefix("Err(")) if own not in _FILLERS]
+        words = [
+            own for own in _words(snake_case(shown.removeprefix("Err("))) if own not in _FILLERS
+        ]
         return "_".join(["reports", *words[:3]]) if words else "prints_no_error"
     if what == "status":
         return "succeeds" if shown == "Some(0)" else "fails"

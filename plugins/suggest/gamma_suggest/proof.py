@@ -36,10 +36,12 @@ from gamma_suggest.writing import in_short
 
 PASSES = 5
 """How often a test has to pass on the plain code."""
-_MOST_BUILDS = 9
+_MOST_BUILDS = 11
 _LIMITS = Limits(wall=20, memory=2 << 30)
 _LIMITS_OF_MUTANT = evolve(_LIMITS, steps=20_000_000)
 _FAILED = 101
+_PRELUDE = {"Vec": "std::vec::Vec", "String": "std::string::String", "vec": "std::vec"}
+_PRELUDE |= {"to_string": "std::string::ToString", "format": "std::format"}
 
 
 @define(eq=False)
@@ -50,6 +52,7 @@ class _Candidate:
     places: list[tuple[str, str, bool]]
     """Each a file, the test to follow, and whether that is in the library itself. It is at the first."""
     imports: set[str] = Factory(set)
+    declares_std: bool = False
 
     def code(self) -> str:
         is_inside, groups = self.places[0][2], defaultdict(list)
@@ -59,6 +62,7 @@ class _Candidate:
         uses = "".join(
             f"use {module}::{{{', '.join(names)}}};\n" for module, names in groups.items()
         )
+        uses = "extern crate std;\n" * self.declares_std + uses
         body = uses + "\n" * bool(uses) + in_short("\n".join(self.draft.statements))
         message = f"(expected = {quoted(self.draft.panic)})" if self.draft.panic else ""
         panics = "" if self.draft.panic is None else f"#[should_panic{message}]\n"
@@ -68,11 +72,16 @@ class _Candidate:
         """Imports what they name, or else everything, or else moves on to its next place."""
         missing, text = self.draft.imports - self.imports, " ".join(messages)
         named = {path for path in missing if f"`{path.rpartition('::')[2]}`" in text}
+        # A crate with `no_std` may not have these in scope.
+        named |= {path for name, path in _PRELUDE.items() if f"`{name}`" in text} - self.imports
+        if not self.declares_std and "`std`" in text:
+            self.declares_std = True
+            return
         traits = {trait for step in self.draft.calls for trait in step.operation.traits}
         if more := named or missing & traits or missing:
             self.imports |= more
         else:
-            self.places, self.imports = self.places[1:], set()
+            self.places, self.imports, self.declares_std = self.places[1:], set(), False
 
 
 class Prover:

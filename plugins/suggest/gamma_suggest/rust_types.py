@@ -15,6 +15,8 @@ INTEGERS = {
 """The least and the most that the search tries."""
 SCALARS = frozenset({*INTEGERS, "bool", "char", "f32", "f64"})
 REFERENCE, MUTABLE, SLICE, ARRAY, TUPLE, ITERATOR = "&", "&mut ", "[]", "[;]", "()", "Iterator"
+CLOSURE = "Fn"
+"""Its arguments are those of the closure, and then its result."""
 COW, OS_STRING, OS_STR = "std::borrow::Cow", "std::ffi::OsString", "std::ffi::OsStr"
 PATH_BUF, PATH_SLICE = "std::path::PathBuf", "std::path::Path"
 
@@ -62,6 +64,10 @@ class Type(NamedTuple):
             return f"[{'; '.join(map(str, self.arguments))}]"
         if self.name == TUPLE:
             return f"({inside},)" if len(self.arguments) == 1 else f"({inside})"
+        if self.name == CLOSURE:
+            return (
+                f"Box<dyn Fn({', '.join(map(str, self.arguments[:-1]))}) -> {self.arguments[-1]}>"
+            )
         if self.name == ITERATOR:
             return f"Box<dyn Iterator<Item = {inside}>>"
         head = f"«{self.name}»" if "::" in self.name else self.name

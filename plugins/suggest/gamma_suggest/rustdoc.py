@@ -44,7 +44,9 @@ def arguments_of(path: Json) -> tuple[list[Json], dict[str, Json]]:
     """The types and constants in a path's angle brackets, and those that it gives names."""
     inside = (path.get("args") or {}).get("angle_bracketed") or {"args": []}
     given = [
-        own if kind == "type" else {"primitive": own["expr"]}
+        own
+        if kind == "type"
+        else {"primitive" if own["expr"].isdecimal() else "generic": own["expr"]}
         for kind, own in map(kind_of, inside["args"])
         if kind in ("type", "const")
     ]

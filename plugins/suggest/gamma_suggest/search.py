@@ -18,7 +18,7 @@ from gamma_suggest.variation import Variation
 # A mutant that keeps ending the process, or whose differences never become a test, is given up.
 _MOST_SETBACKS = 6
 _SEEN = 4
-"""Further than any effect that the engine reports."""
+"""The furthest that a change can get, as in the engine's `Effect`."""
 _CHECKS_COMPARED = 30
 # As in `gamma_rt/search`.
 _INPUTS_IN_A_JOB = 200
@@ -58,6 +58,7 @@ class Search:
         self._chance, self._lock = random.Random(seed), threading.Lock()
         self._variation = Variation(catalogue, examples, self._chance)
         self.open = set(range(len(mutants)))
+        self.had_long_test: set[int] = set()
         self.witnesses: dict[int, Calls] = {}
         """The calls whose last step tells a mutant apart, until they are made into a test."""
         self.closest: dict[int, Closest] = {}

@@ -10,7 +10,7 @@ from gamma_suggest.simplifying import Simplifier
 
 _MOST_ROUNDS = 12
 # Of the literals of one case. A program takes about a hundred times as long as a function.
-_RUNS_FOR_LIBRARY, _RUNS_FOR_PROGRAM = 3000, 80
+_RUNS_FOR_LIBRARY, _RUNS_FOR_PROGRAM = 2000, 80
 
 
 class Case(NamedTuple):

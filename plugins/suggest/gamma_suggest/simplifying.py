@@ -2,27 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gamma_suggest.catalogue import Catalogue
 from gamma_suggest.examples import Examples
 from gamma_suggest.operations import Operation, Role
 from gamma_suggest.sequences import Calls, Step, needed_for, new_step, usable_after, without
 
-_LONGEST_START, _MOST_STARTS = 12, 6
-_START = re.compile(r"[\W_]*[A-Za-z]+?(?:[\W_]+|(?=\d))|[\W_]+[A-Z]")
+_LONGEST_START = 10
 
 
 class Simplifier:
     def __init__(self, catalogue: Catalogue, examples: Examples) -> None:
         self._catalogue = catalogue
         self._uses = Counter(call.name for _, calls in examples.tests for call in calls)
-        found = (_START.match(text.decode(errors="ignore")) for text in examples.inputs)
-        starts = Counter(own[0] for own in found if own and 1 < len(own[0]) <= _LONGEST_START)
-        common = starts.most_common(_MOST_STARTS)
-        self._starts = [
-            start for start, count in common if count >= max(5, len(examples.inputs) / 50)
-        ]
+        self._starts = _usual_starts(examples.inputs)
 
     def cost(self, calls: Calls) -> float:
         """A function that the tests use more costs less."""
@@ -76,9 +70,24 @@ class Simplifier:
     def more_usual(self, calls: Calls) -> Iterator[Calls]:
         """Shrinking may cut into the way that most inputs start, as from `http://a` to `http:a`."""
         for place, step in enumerate(calls):
-            if isinstance(text := step.literal, str) and not text.startswith(tuple(self._starts)):
-                for start in self._starts:
-                    kept = re.match("".join(f"{re.escape(own)}?" for own in start), text)
-                    if kept and 2 * len(kept[0]) >= len(start):
-                        new = step._replace(literal=start + text[kept.end() :])
-                        yield (*calls[:place], new, *calls[place + 1 :])
+            for start in self._starts if isinstance(step.literal, str) else ():
+                pattern = "".join(own if own.isalnum() else f"{re.escape(own)}?" for own in start)
+                kept = re.match(pattern, text := str(step.literal))
+                if kept and not text.startswith(start):
+                    new = step._replace(literal=start + text[kept.end() :])
+                    yield (*calls[:place], new, *calls[place + 1 :])
+
+
+def _usual_starts(inputs: Sequence[bytes]) -> list[str]:
+    """Those with a letter and a sign that many inputs share, and then go on from in many ways."""
+    texts = [text.decode(errors="ignore") for text in inputs]
+    counts = Counter(
+        t[:end] for t in texts for end in range(1, min(len(t), _LONGEST_START + 1) + 1)
+    )
+    common = {start: count for start, count in counts.items() if count >= max(5, len(texts) / 30)}
+    return [
+        start
+        for start, count in common.items()
+        if re.search("[A-Za-z]", start) and not start.isalnum() and len(start) <= _LONGEST_START
+        if all(own < 0.75 * count for longer, own in common.items() if longer[:-1] == start)
+    ]

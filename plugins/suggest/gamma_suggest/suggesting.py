@@ -57,8 +57,11 @@ def _explore(
                 emit(api.Progress("Searching", len(killed), total, max(0, end - time.monotonic())))
                 if time.monotonic() > end + seconds / 10:
                     break
+            closed = {
+                own.id for n, own in enumerate(search.mutants) if n not in search.open
+            } & killed
             for other in searches:
-                other.open -= {n for n in other.open if other.mutants[n].id in killed}
+                other.open -= {n for n in other.open if other.mutants[n].id in closed}
             spent[search] += time.monotonic() - now
             emit(api.Progress("Searching", len(killed), total, max(0, end - time.monotonic())))
     return drafts

@@ -10,6 +10,7 @@ from gamma_suggest.rust_types import (
     BYTE,
     COW,
     ITERATOR,
+    MUTABLE,
     REFERENCE,
     SCALARS,
     SLICE,
@@ -24,7 +25,7 @@ from gamma_suggest.rust_types import (
 )
 from gamma_suggest.rustdoc import Library, is_derived, kind_of, looking_up
 
-_CONTAINERS = ("Option", "Result", "Vec", REFERENCE, SLICE, TUPLE, "std::ops::Range")
+_CONTAINERS = ("Option", "Result", "Vec", REFERENCE, MUTABLE, SLICE, TUPLE, "std::ops::Range")
 _DISPLAYED = ("std::io::Error", "std::net::", "std::num::", "anyhow::Error")
 _TEXT_ITERATORS = ("Split", "SplitN", "RSplit", "Lines", "SplitWhitespace", "SplitTerminator")
 _FORMATS = {
@@ -38,6 +39,8 @@ _ELEMENTS_SEEN = 3
 
 def can_be_written(kind: Type, library: Library | None, depth: int = 0) -> bool:
     """Whether a test can compare it with a literal."""
+    if kind.name == MUTABLE and not kind.inner.is_sized:
+        return False
     if kind.name in SCALARS or kind.is_text or kind.name == "std::cmp::Ordering":
         return True
     if kind.name in _CONTAINERS or kind.name == ARRAY:

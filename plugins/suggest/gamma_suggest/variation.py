@@ -104,12 +104,10 @@ class Variation:
         while (last := steps[-1]).operation.result.type in unwraps and self._chance.random() < 0.8:
             steps.append(new_step(unwraps[last.operation.result.type], [last.label]))
         # A builder's method takes its value, and gives one back.
-        if call.arguments and operation.parameters[0] == last.operation.result:
-            if last.operation.result.access is Access.OWNED:
-                old = call.arguments[0]
-                rest = tuple(
-                    s._replace(arguments=renamed(s.arguments, old, last.label)) for s in rest
-                )
+        result = last.operation.result
+        if operation.parameters[:1] == (result,) and result.access is Access.OWNED:
+            old = call.arguments[0]
+            rest = tuple(s._replace(arguments=renamed(s.arguments, old, last.label)) for s in rest)
         return (*steps, *rest)
 
     def _extended(self, calls: Calls, wanted: Sequence[Operation]) -> Calls:

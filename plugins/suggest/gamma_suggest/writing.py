@@ -7,13 +7,11 @@ from typing import NamedTuple
 from gamma_suggest.assertions import Assertion, assertion, operand
 from gamma_suggest.engine import Run
 from gamma_suggest.literals import written
-from gamma_suggest.operations import PLACEHOLDER, Access, Role
+from gamma_suggest.operations import PLACEHOLDER, Access, Passed, Role
 from gamma_suggest.rust_types import (
     BYTE,
     PATH,
-    REFERENCE,
     UNIT,
-    Type,
     of,
     snake_case,
 )
@@ -130,7 +128,8 @@ class Writer:
         is_part = operation.looks and operation.role is not Role.LIBRARY
         source = self._steps[step.arguments[0]].operation.result.type if is_part else UNIT
         is_reference = any(
-            Type(REFERENCE, (operation.result.type,)) == own for own in source.arguments
+            Passed.of(own) != Passed(own) and own.inner == operation.result.type
+            for own in source.arguments
         )
         return _Code(
             text, Access.OWNED if is_part and not is_reference else operation.result.access
