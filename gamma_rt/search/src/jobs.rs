@@ -214,6 +214,12 @@ impl Worker {
     fn try_input(&mut self, steps: &[Step], favoured: &[usize], is_varied: bool) -> bool {
         self.inputs += 1;
         let (original, mut is_new) = self.original(steps);
+        let mut open = self.setup.mutants.iter().zip(&self.given.effort);
+        let has_constants = || open.any(|(own, &effort)| own.changes_constants && effort >= 0);
+        if (is_new || self.random.one_in(30)).then(has_constants) == Some(true) {
+            self.meter.forget_constants();
+            self.original(steps);
+        }
         if let Some((at, text)) = original
             .panic
             .as_ref()
@@ -274,6 +280,7 @@ impl Worker {
         if resumed == usize::MAX {
             return;
         }
+        self.meter.forget_constants();
         let original = self.original(&job.steps).0;
         if is_first {
             self.say("original", format!(",{}", described(&original)));

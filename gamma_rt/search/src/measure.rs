@@ -158,9 +158,13 @@ impl Meter {
         self.records[mutant.arm[0] as usize][0] != 0
     }
 
-    /// A constant is computed once in a process, so later runs show nothing of its guards.
+    /// A constant is computed once, so only the run after this shows which of its guards it reaches.
+    pub fn forget_constants(&mut self) {
+        self.has_changed_constants = true;
+    }
+
     pub fn reached(&self, mutant: &Mutant) -> bool {
-        mutant.changes_constants || self.marks[mutant.reached_at as usize] != 0
+        self.marks[mutant.reached_at as usize] != 0
     }
 
     /// Whether the probe at its site leaves open that it changes a value.

@@ -77,9 +77,9 @@ def _with_evidence(finding: Finding, report: Report, killed: set[str]) -> Findin
         report.closest_call(finding),
         len(killed.intersection(finding.mutants)) / len(finding.mutants),
     )
-    missing: Literal["input", "assertion"] = (
-        "assertion" if call and call.test and call.original != call.mutated else "input"
-    )
+    is_in_test = call and call.test and call.original != call.mutated
+    is_unchecked = is_in_test or finding.missing == "assertion"
+    missing: Literal["input", "assertion"] = "assertion" if is_unchecked else "input"
     advice = finding.advice.removeprefix("An input is missing: ").removeprefix(
         "An assertion is missing: "
     )
