@@ -26,9 +26,10 @@ class Suggested:
     seconds: float
 
     def __str__(self) -> str:
+        share = self.confirmed / max(1, self.wanted)
         return (
             f"{self.tests} tests in {self.seconds:.0f} s; {self.claimed} kills claimed and "
-            f"{self.confirmed} confirmed, of {self.wanted} ({self.confirmed / max(1, self.wanted):.0%}); "
+            f"{self.confirmed} confirmed, of {self.wanted} ({share:.0%}); "
             f"`cargo test` passed {self.passes} times"
         )
 

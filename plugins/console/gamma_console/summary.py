@@ -139,7 +139,7 @@ def _next_steps(end: Finished) -> Iterator[tuple[str, str]]:
     for finding in [*own, *others][:1]:
         yield (
             "Next",
-            f"`gamma explain {finding.id}` shows all of a finding, and `gamma suggest` writes tests",
+            f"`gamma explain {finding.id}` shows all of a finding; `gamma suggest` writes tests",
         )
     counts = end.report.score.counts
     if runaways := counts[Outcome.TIMEOUT] + counts[Outcome.OUTOFMEM]:

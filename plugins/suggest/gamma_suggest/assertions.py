@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from os.path import commonpath
 from typing import NamedTuple
 
 from gamma_suggest.literals import expected, quoted, unescaped
@@ -52,7 +51,7 @@ def assertion(
         return Assertion(f"assert!({operand(code)}.is_empty());")
     value = expected(kind, shown, library)
     if len(PATH.sub("Name", value)) > _LONGEST_VALUE:
-        if not kind.is_text or "\\n" not in shown:
+        if not kind.is_text or ("\\n" not in shown and len(value) > 2 * _LONGEST_VALUE):
             raise UnsupportedError
         return _of_lines(code, unescaped(shown), unescaped(other) if other else None)
     is_loose = kind.is_text or (kind.name == REFERENCE and kind.inner.name == SLICE)
@@ -73,9 +72,14 @@ def _truth(code: str, holds: bool) -> str:
 def _of_lines(code: str, text: str, other: str | None) -> Assertion:
     """All of a few plain lines, or else the first that the mutant changes, or a part of that."""
     lines = text.splitlines(keepends=True)
-    if len(text) <= _LONGEST_OUTPUT and all(line.rstrip("\n").isprintable() for line in lines):
+    if (
+        lines[1:]
+        and len(text) <= _LONGEST_OUTPUT
+        and all(line.rstrip("\n").isprintable() for line in lines)
+    ):
         return Assertion(f"assert_eq!({code}, concat!({', '.join(map(quoted, lines))}));")
-    at = min(len(commonpath([text, other])), len(text) - 1) if other else len(text) // 2
+    changes = (at for at, own in enumerate(text) if other and other[at : at + 1] != own)
+    at = next(changes, len(text) - 1 if other else len(text) // 2)
     number = text.count("\n", 0, at)
     line = text.split("\n")[number]
     if line and line.isprintable() and len(line) <= _LONGEST_VALUE:

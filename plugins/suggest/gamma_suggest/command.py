@@ -120,7 +120,8 @@ def _summary(
     closed = sum(killed.issuperset(finding.mutants) for finding in findings)
     inputs = f", after {counted(found.inputs, 'input')}" if found.inputs else ""
     yield (
-        f"Found:   {counted(len(tests), 'test')} for {len(killed):,} of {counted(len(ids), 'mutant')}"
+        f"Found:   {counted(len(tests), 'test')} for {len(killed):,} "
+        f"of {counted(len(ids), 'mutant')}"
         f"; {closed:,} of {counted(len(findings), 'finding')} would close{inputs}"
     )
     if tests:

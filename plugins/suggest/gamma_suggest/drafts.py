@@ -101,13 +101,17 @@ def _killed(last: Assertion, place: int, mutated: dict[int, Run]) -> list[int]:
 
 def _remark(mutant: Mutant, calls: Calls) -> list[str]:
     """It says what an odd input is for, where the calls do not."""
-    code, item = " ".join(mutant.original.split()).rstrip(";"), mutant.item_path.rpartition("::")[2]
-    if any(step.operation.name == item for step in calls) or not topic_of(mutant, calls):
-        return []
-    is_telling = (
-        len(code) <= _LONGEST_QUOTE and " " in code and code.isascii() and code.isprintable()
+    code, item = (
+        " ".join(mutant.original.split()).rstrip(";,"),
+        mutant.item_path.rpartition("::")[2],
     )
-    return [f"// Depends on `{code}` in `{item}`."] if is_telling else []
+    if any(step.operation.name == item for step in calls) or not item.isidentifier():
+        return []
+    owner = re.match(r"<?(\w+).*::", mutant.item_path)
+    place = item if topic_of(mutant, calls) or not owner else f"{owner[1]}::{item}"
+    is_telling = len(code) <= _LONGEST_QUOTE and re.search("[ \"'(]", code) and code.isprintable()
+    quote = f"`{code}` in " if is_telling and not re.search("[«»`]", code) else ""
+    return [f"// Covers {quote}`{place}`."]
 
 
 def _draft(search: Search, case: Case, run: Run, mutated: dict[int, Run], namer: Namer) -> Draft:

@@ -1,4 +1,4 @@
-"""What the project's tests and code suggest as inputs. It goes by their text, and only guides the search."""
+"""Inputs from the text of the project's tests and code. They only guide the search."""
 
 import contextlib
 import re

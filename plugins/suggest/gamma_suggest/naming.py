@@ -92,9 +92,12 @@ class Namer:
                 found.append("none" if operation.form == "None" else "full_range")
             elif ".." in operation.form and not operation.looks:
                 ends = "_to_".join(self._of_inputs(own, calls))
-                found.append(
-                    f"range_{'to_' * operation.form.startswith('..')}{'from_' * operation.form.endswith('..')}{ends}"
+                side = (
+                    "to_"
+                    if operation.form.startswith("..")
+                    else "from_" * (own.arguments[1:] == ())
                 )
+                found.append(f"range_{side}{ends}")
             elif operation.role is Role.STANDARD:
                 found += [operation.name] if operation.name else self._of_inputs(own, calls)
         return found
@@ -119,11 +122,20 @@ class Namer:
         seen_by = [step.operation.name for step in calls[calls.index(main) + 1 :]]
         outcome = _outcome(shown, seen_by, [step.literal for step in calls])
         topic = topic_of(mutant, calls)
-        if topic and (name in _SAYS_LITTLE or not owner):
+        if topic and (name in _SAYS_LITTLE or not (owner or main.operation.helper)):
             is_enough = name in topic or ("_" in topic and owner)
             subject = topic if is_enough else f"{subject}_{topic}"
-        inputs = list(dict.fromkeys(word for own in described for word in own))
-        first = len(described[0]) if described else 0
+        settings = [
+            word for step in acting if step is not main for word in _of_setting(step, calls)
+        ]
+        given = (
+            word
+            for own in described
+            for word in own
+            if word not in ("true", "false") or not settings
+        )
+        inputs = list(dict.fromkeys((*settings, *given)))
+        first = len(settings) + (len(described[0]) if described else 0)
         found = dict.fromkeys(
             _joined(subject, outcome, inputs[:count]) for count in (min(2, first), 3, 4, 1, 0)
         )
@@ -134,6 +146,16 @@ class Namer:
         return [own for own in (*found, *longer) if len(own) <= _LONGEST] or [
             _joined(subject, "", [])
         ]
+
+
+def _of_setting(step: Step, calls: Calls) -> Iterator[str]:
+    """For a call that chooses a variant, or turns something on or off."""
+    for own in (own for own in calls if own.label in step.arguments):
+        if own.operation.result.type.name == "bool" and own.literal is not None:
+            name = re.sub("^(with|set|show|enable)_", "", step.operation.name)
+            yield name if own.literal else f"no_{name}"
+        elif own.operation.name and not own.arguments and own.operation.role is Role.STANDARD:
+            yield own.operation.name
 
 
 def topic_of(mutant: Mutant, calls: Calls) -> str:

@@ -50,7 +50,7 @@ class _Candidate:
     name: str
     package: Package
     places: list[tuple[str, str, bool]]
-    """Each a file, the test to follow, and whether that is in the library itself. It is at the first."""
+    """A file, the test to follow, and whether that is a unit test. It is at the first."""
     imports: set[str] = Factory(set)
     declares_std: bool = False
 

@@ -206,9 +206,9 @@ def clearest(calls: Calls, differing: Sequence[int], original: Run, mutated: Run
         says_little = calls[place - 1].operation.name in ("len", "is_ok", "is_some", "status")
         is_weak = text in ("true", "false", "None", '""', "[]", "Ok(())", "0")
         looks = sum(step.operation.looks for step in own)
-        found.append(
-            (calls_made + looks / 2 + 4 * says_little + 2 * is_weak + min(3, len(text) / 60), own)
-        )
+        # Of several lines, a test can take one.
+        size = min(1.5, len(text) / 60) if "\\n" in text else len(text) / 60
+        found.append((calls_made + looks / 2 + 4 * says_little + 2 * is_weak + size, own))
     return min(found, key=lambda entry: entry[0])[1] if found else None
 
 

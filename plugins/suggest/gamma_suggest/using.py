@@ -145,7 +145,7 @@ def _item_of(kind: Type, library: Library | None) -> Type | None:
 
 
 def _iterating(kind: Type, item: Type, library: Library | None) -> Iterator[Operation]:
-    """The program borrows the iterator, since it may be behind a reference that a test would not need."""
+    """Each only borrows the iterator, which may be a part of another value."""
 
     def operation(
         name: str, form: str, result: Type, *more: Type, looks: bool = False

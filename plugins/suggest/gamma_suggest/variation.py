@@ -119,7 +119,7 @@ class Variation:
             if users.get(s.operation.result.type)
         ]
         if not usable:
-            # A value that is built up in one expression is moved at once, and can only be met there.
+            # A builder is moved at once, so it can only be met just after it is made.
             places = [n for n, step in enumerate(calls) if users.get(step.operation.result.type)]
             if not places:
                 return self._inserted(calls, len(calls), chance.choice(self._catalogue.functions))
