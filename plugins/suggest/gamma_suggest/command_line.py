@@ -27,7 +27,9 @@ fn FUNCTION(args: &[&str], input: &[u8]) -> std::process::Output {
     child.wait_with_output().unwrap()
 }
 """
-_OPTION = re.compile(r"^\s*(?:(-\w),? *)?(--\w[\w-]*)?([ =\[]+<?[A-Z<])?", re.MULTILINE)
+_OPTION = re.compile(
+    r"^\s*(?:(-\w),? *)?(--\w[\w-]*)?((?: |\[?=)(?:<|[A-Z_]{2,}\b))?", re.MULTILINE
+)
 _CHOICE = re.compile(r"^\s+- ([\w-]+)|possible values: ([^\]]*)|^  ([a-z][\w-]*)  ", re.MULTILINE)
 _NUMBERS = ("0", "1", "2", "3", "4", "8", "16", "-1", "0x10")
 
