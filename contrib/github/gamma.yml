@@ -72,7 +72,9 @@ jobs:
         run: pipx install "${GAMMA_SOURCE:?fill in GAMMA_SOURCE in this workflow}"
       - uses: actions/cache/restore@v5
         with:
-          path: ${{ runner.temp }}/gamma/gamma-verdicts*.bin
+          path: |
+            ${{ runner.temp }}/gamma/gamma-verdicts*.bin
+            ${{ runner.temp }}/gamma/gamma-trend.json
           key: gamma-verdicts-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: gamma-verdicts-
       - name: Judge what the change can affect
@@ -84,7 +86,9 @@ jobs:
       - uses: actions/cache/save@v5
         if: ${{ !cancelled() }}
         with:
-          path: ${{ runner.temp }}/gamma/gamma-verdicts*.bin
+          path: |
+            ${{ runner.temp }}/gamma/gamma-verdicts*.bin
+            ${{ runner.temp }}/gamma/gamma-trend.json
           key: gamma-verdicts-${{ github.run_id }}-${{ github.run_attempt }}
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}

@@ -24,6 +24,7 @@ from gamma_framework.api.executors import (
 )
 from gamma_framework.api.guarded import BuiltTests, CompilerMessage, Guard, GuardedBuild
 from gamma_framework.api.harnesses import Build, Harness, Recorder, RetryingHarness
+from gamma_framework.api.live import Idle, LiveCampaign, Updated
 from gamma_framework.api.macros import MacroPart, MacroSyntax
 from gamma_framework.api.mutators import (
     Context,
@@ -39,7 +40,14 @@ from gamma_framework.api.mutators import (
     swap_operator,
 )
 from gamma_framework.api.plugin import API_VERSION, Plugin
-from gamma_framework.api.printing import print_lines, print_notes, print_patch, print_table, warn
+from gamma_framework.api.printing import (
+    print_json,
+    print_lines,
+    print_notes,
+    print_patch,
+    print_table,
+    warn,
+)
 from gamma_framework.api.provers import BuildProver, Proof, Prover, Workbench
 from gamma_framework.api.sinks import (
     InterimSink,
@@ -97,6 +105,7 @@ from gamma_framework.ground.model.score import Score, percent
 from gamma_framework.ground.model.suggestion import Call, Search, SuggestedTest
 from gamma_framework.ground.model.suite import Binary, CaseId, Facts, Resource, Suite
 from gamma_framework.ground.model.text import Position, Span, counted, printable
+from gamma_framework.ground.model.trend import TrendPoint
 from gamma_framework.ground.model.trial import (
     Activation,
     Completed,
@@ -169,6 +178,7 @@ __all__ = [
     "Guard",
     "GuardedBuild",
     "Harness",
+    "Idle",
     "InterimSink",
     "Judged",
     "Launch",
@@ -177,6 +187,7 @@ __all__ = [
     "Lines",
     "Listener",
     "Literal",
+    "LiveCampaign",
     "LiveSink",
     "MacroCode",
     "MacroPart",
@@ -239,9 +250,11 @@ __all__ = [
     "Target",
     "ThreadLimit",
     "Tree",
+    "TrendPoint",
     "Trial",
     "Type",
     "UndoneChange",
+    "Updated",
     "Usage",
     "UsageError",
     "Verdict",
@@ -272,6 +285,7 @@ __all__ = [
     "parse_source",
     "percent",
     "prepend",
+    "print_json",
     "print_lines",
     "print_notes",
     "print_patch",

@@ -13,6 +13,7 @@ from typing import Any, Protocol
 from attrs import field, frozen
 
 from gamma_framework.api.guarded import GuardedBuild
+from gamma_framework.api.live import LiveCampaign
 from gamma_framework.api.mutators import Mutator, Preset
 from gamma_framework.ground.model.events import Listener, Status
 from gamma_framework.ground.model.mutant import Mutant
@@ -221,6 +222,9 @@ class CommandContext(Protocol):
 
         Unless the settings choose packages, it takes those that `report` has mutants of.
         """
+
+    def live_campaign(self, listener: Listener) -> AbstractContextManager[LiveCampaign]:
+        """It does nothing until it is told to judge, and its work ends with the block."""
 
     def amend_reports(self, amend: Callable[[Report], Report]) -> Report:
         """Changes the latest reports, makes their findings anew, and writes their files again.

@@ -1,5 +1,6 @@
 """Plain output for commands. Control characters and CI commands in the text are escaped."""
 
+import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -31,6 +32,13 @@ def print_patch(patch: str) -> None:
         print_lines(line.rstrip("\r") for line in patch.split("\n")[:-1])
     else:
         sys.stdout.buffer.write(patch.encode())
+
+
+def print_json(document: object, *, indent: int | None = None) -> None:
+    """Prints it on standard output, in one line unless there is an `indent`."""
+    text = json.dumps(document, indent=indent, separators=None if indent else (",", ":"))
+    # CI runners obey `##[` anywhere in a line. It can only be inside a string.
+    print(text.replace("##[", "##\\u005b"))
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

@@ -25,6 +25,7 @@ class Presentation:
     sarif_level: Literal["note", "warning", "error"] = "note"
     diag_names: Literal["hashed", "names", "omitted"] = "hashed"
     show_mutants: bool = False
+    json: bool = False
 
 
 @runtime_checkable

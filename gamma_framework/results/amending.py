@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from gamma_framework.api import LiveSink
 from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.registry.plugins import SINKS, Registry
 from gamma_framework.ground.settings.options import Settings
@@ -19,11 +18,12 @@ def amend_reports(folder: Path, settings: Settings, amend: Callable[[Report], Re
         with_earlier_ids(analysed(amend(report), registry), report.findings)
         for report in stored_reports(folder)[0]
     ]
-    sinks = registry.choose(SINKS, settings.plugins.sinks).items()
-    writing = {name: sink for name, sink in sinks if not isinstance(sink, LiveSink)}
+    sinks = registry.choose(SINKS, settings.plugins.sinks)
     # Only a shard's report is newer than the whole project's.
     whole, own = reports[::-1] if reports[1:] and reports[0].shard else (reports[0], reports[-1])
     if not whole.shard:
         store_whole_project(folder, whole)
-    Publisher(writing, settings.output, folder).publish(own, None if own.shard else whole)
+    Publisher(sinks, settings.output, folder, lambda _: None).publish(
+        own, None if own.shard else whole
+    )
     return reports[0]

@@ -91,6 +91,7 @@ def encode_report(report: Report) -> bytes:
             "undone": list(map(asdict, report.undone)),
             "searches": {name: _search(own) for name, own in report.searches.items()},
             "suggestions": list(map(asdict, report.suggestions)),
+            "trend": list(map(asdict, report.trend)),
             "estimate": _estimate(report),
             "findings": [_finding(finding, report) for finding in report.findings],
         },

@@ -12,7 +12,7 @@ from gamma_framework.api import InterimSink, LiveSink, Presentation, Sink, Whole
 from gamma_framework.ground.host.atomic import write_atomically
 from gamma_framework.ground.host.files import remove
 from gamma_framework.ground.model.errors import CampaignError, GammaError
-from gamma_framework.ground.model.events import Ended, Event, Finished
+from gamma_framework.ground.model.events import Ended, Event, Finished, Listener
 from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.registry.plugins import SINKS, Registry, require
 from gamma_framework.ground.settings.options import Output, Plugins
@@ -30,14 +30,23 @@ def last_report(folder: Path) -> Path:
 
 
 class Publisher:
-    def __init__(self, sinks: Mapping[str, Sink], output: Output, folder: Path) -> None:
+    def __init__(
+        self,
+        sinks: Mapping[str, Sink],
+        output: Output,
+        folder: Path,
+        listener: Listener | None = None,
+    ) -> None:
+        """A `listener` takes the place of the sinks that show events."""
         self.folder = folder
-        self._sinks = sinks
+        self._sinks = sinks = {
+            n: s for n, s in sinks.items() if not (listener and isinstance(s, LiveSink))
+        }
         self._presentation = Presentation(
             **{field.name: getattr(output, field.name) for field in fields(Presentation)}
         )
         live = (sink for sink in sinks.values() if isinstance(sink, LiveSink))
-        self._listeners = [sink.listen(self._presentation) for sink in live]
+        self._listeners = [listener] if listener else [s.listen(self._presentation) for s in live]
 
     @property
     def writes_files(self) -> bool:
@@ -132,10 +141,14 @@ def _try_writing(folder: Path) -> None:
 
 @contextlib.contextmanager
 def open_publisher(
-    registry: Registry, plugins: Plugins, output: Output, folder: Path
+    registry: Registry,
+    plugins: Plugins,
+    output: Output,
+    folder: Path,
+    listener: Listener | None = None,
 ) -> Iterator[Publisher]:
     require(SINKS)
-    publisher = Publisher(registry.choose(SINKS, plugins.sinks), output, folder)
+    publisher = Publisher(registry.choose(SINKS, plugins.sinks), output, folder, listener)
     try:
         yield publisher
     finally:

@@ -16,6 +16,13 @@ _RECURSION_LIMIT = 10_000
 
 
 def main() -> NoReturn:
+    set_up_process()
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
+
+
+def set_up_process() -> None:
     # Syntax trees are many small objects that all stay alive, so frequent collections find nothing.
     gc.set_threshold(2_000_000)
     # A thread that returns from a system call should not wait 5 ms for one that computes.
@@ -26,9 +33,6 @@ def main() -> NoReturn:
             signal.signal(number, _interrupt)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    status = run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(status)
 
 
 def run(argv: Sequence[str]) -> int:

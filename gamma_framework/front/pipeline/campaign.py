@@ -24,7 +24,7 @@ from gamma_framework.front.pipeline.stopping import (
 from gamma_framework.front.pipeline.stopwatch import Stopwatch
 from gamma_framework.front.pipeline.whole_project import WholeProject
 from gamma_framework.ground.host.parallel import in_background
-from gamma_framework.ground.model.events import Status
+from gamma_framework.ground.model.events import Listener, Status
 from gamma_framework.ground.model.project import Project
 from gamma_framework.ground.model.results import StageResults
 from gamma_framework.ground.settings.options import Settings
@@ -47,12 +47,20 @@ from gamma_framework.rust.reuse.verdict_reuse import VerdictReuse
 _MOST_DISCOVERIES = 6
 
 
-def run_campaign(project: Project, settings: Settings, toolchain: Future[Toolchain]) -> None:
+def run_campaign(
+    project: Project,
+    settings: Settings,
+    toolchain: Future[Toolchain] | None,
+    listener: Listener | None = None,
+) -> None:
+    """A `listener` takes the place of the sinks that show events."""
     stopwatch, budget, control = Stopwatch(), time_budget_of(settings.control), settings.control
     discovery = Discovery(project, settings, toolchain)
     registry, scope = discovery.registry, discovery.scope
     with (
-        open_publisher(registry, settings.plugins, settings.output, scope.artifacts) as publisher,
+        open_publisher(
+            registry, settings.plugins, settings.output, scope.artifacts, listener
+        ) as publisher,
         open_builder(scope, publisher.emit) as opened,
         open_runners(registry, settings, project.root, opened.cache) as runners,
     ):

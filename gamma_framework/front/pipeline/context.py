@@ -176,6 +176,13 @@ class KernelContext:
                 settings = evolve(settings, select=evolve(settings.select, packages=tuple(names)))
         return open_guarded_build(project, settings, listener)
 
+    def live_campaign(
+        self, listener: api.Listener
+    ) -> contextlib.AbstractContextManager[api.LiveCampaign]:
+        from gamma_framework.front.live.campaign import open_live_campaign
+
+        return open_live_campaign(self.project(), self._flags, listener)
+
     def amend_reports(self, amend: Callable[[api.Report], api.Report]) -> api.Report:
         from gamma_framework.results.amending import amend_reports
         from gamma_framework.rust.discovery.scope import artifact_folder

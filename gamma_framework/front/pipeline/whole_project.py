@@ -17,6 +17,7 @@ from gamma_framework.results.carrying import on_present_source, with_present_tes
 from gamma_framework.results.case_places import case_places, reader_of
 from gamma_framework.results.overlay import overlaid, with_earlier_ids
 from gamma_framework.results.publication import Publisher
+from gamma_framework.results.trend import with_trend
 from gamma_framework.results.whole_project import (
     WHOLE_PROJECT,
     store_whole_project,
@@ -57,6 +58,11 @@ class WholeProject:
             return
         # A run that left mutants pending does not replace what is known of them.
         adds = self._narrow or report.score.counts[Outcome.PENDING]
+        report = (
+            with_trend(report, not adds, self._publisher.folder, self._publisher.emit)
+            if self._publisher.writes_files
+            else report
+        )
         try:
             before = self._stored(report) if adds else None
             whole = self._folded(before, report) if before else None
@@ -85,16 +91,7 @@ class WholeProject:
         return with_any_findings(newest)
 
     def _folded(self, earlier: Report, run: Report) -> Report:
-        read, earlier, run = reader_of(self._project.root), self._now(earlier), self._now(run)
-        if any(earlier.sources.get(file, text) != text for file, text in run.sources.items()):
-            raise GammaError("a source file is being edited")
-        earlier = with_present_tests(earlier, case_places(earlier.tests, read))
-        whole = analysed(overlaid(earlier, run), Registry(self._settings.plugin_options))
-        return with_earlier_ids(whole, earlier.findings)
-
-    def _now(self, report: Report) -> Report:
-        changed, listed = changes_since(report, self._project, self._settings, self._toolchain)
-        return on_present_source(report, changed, listed)
+        return folded(earlier, run, self._project, self._settings, self._toolchain)
 
     def _store(self, whole: Report) -> None:
         folder = self._publisher.folder
@@ -107,3 +104,22 @@ class WholeProject:
 
     def _warn(self, message: str) -> None:
         self._publisher.emit(Caution(message))
+
+
+def folded(
+    earlier: Report,
+    run: Report,
+    project: Project,
+    settings: Settings,
+    toolchain: Future[Toolchain] | None,
+) -> Report:
+    """The verdicts of `run` over those of `earlier`, on the source as it is now."""
+    earlier, run = (
+        on_present_source(report, *changes_since(report, project, settings, toolchain))
+        for report in (earlier, run)
+    )
+    if any(earlier.sources.get(file, text) != text for file, text in run.sources.items()):
+        raise GammaError("a source file is being edited")
+    earlier = with_present_tests(earlier, case_places(earlier.tests, reader_of(project.root)))
+    whole = analysed(overlaid(earlier, run), Registry(settings.plugin_options))
+    return with_earlier_ids(whole, earlier.findings)

@@ -41,7 +41,7 @@ class Suppression:
     """The directive or setting that keeps a mutant from being judged."""
 
     channel: str
-    """`attribute`, `comment` or `config`."""
+    """`attribute`, `comment`, `config` or `accepted`."""
     reason: str | None = None
     tag: str | None = None
     line: int | None = None

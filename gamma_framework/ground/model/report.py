@@ -12,6 +12,7 @@ from gamma_framework.ground.model.score import Score
 from gamma_framework.ground.model.suggestion import Call, Search, SuggestedTest
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.text import counted
+from gamma_framework.ground.model.trend import TrendPoint
 from gamma_framework.ground.model.verdict import Outcome, Result
 
 _NAMED = 10
@@ -225,6 +226,8 @@ class Report:
     searches: Mapping[str, Search] = Factory(dict)
     """By mutant id. This and the next come from `gamma suggest`."""
     suggestions: tuple[SuggestedTest, ...] = ()
+    trend: tuple[TrendPoint, ...] = ()
+    """The stored runs of the whole project, oldest first."""
 
     def suggestions_for(self, finding: Finding) -> list[SuggestedTest]:
         """The tests that kill any of its mutants."""

@@ -306,6 +306,7 @@ class Output:
     artifact_dir: Path | None = option(None, "Where reports go. Default: target/cargo-gamma.")
     color: When = option("auto", "Whether to use colour.")
     progress: When = option("auto", "Whether to show a progress bar.")
+    json: bool = option(False, "Print the result as one JSON object.", configurable=False)
     show_mutants: bool = option(False, "List every undetected mutant, in place of the findings.")
     show_killed: bool = option(False, "Also list the killed mutants.")
     show_unviable: bool = option(False, "Also list the mutants that do not compile.")

@@ -78,6 +78,10 @@ class Builder:
         """For other packages or features of the same checkout."""
         return evolve(self, scope=scope, recipe=recipe_of(scope, self.emit))
 
+    def starting_from(self, cache: Path) -> "Builder":
+        """Its first build takes the dependencies that a run with another cache has built."""
+        return evolve(self, seed=cache / self._schema.parent.name / "guarded" / "target")
+
     def with_libraries(self) -> "Builder":
         """It also builds each library without its tests, so that other code can link it."""
         has_any = any(target.is_library for own in self.scope.built for target in own.targets)

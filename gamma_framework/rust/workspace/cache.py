@@ -78,6 +78,18 @@ def claim(root: Path, redirected: Path | None = None) -> Iterator[Path]:
         yield cache
 
 
+@contextlib.contextmanager
+def claim_beside(root: Path, redirected: Path | None, name: str) -> Iterator[Path]:
+    """Holds a folder of the cache that no run uses, and waits for it if another process does."""
+    if not (cache := redirected or default_cache(root)).joinpath(MARKER).exists():
+        with claim(root, redirected):
+            pass
+    check_owner(cache, root)
+    (folder := cache.resolve() / name).mkdir(exist_ok=True)
+    with filelock.FileLock(folder / LOCK):
+        yield folder
+
+
 def contents(cache: Path) -> list[Path]:
     """The entries of the cache that may be deleted."""
     return sorted(path for path in cache.iterdir() if path.name not in _KEPT)

@@ -21,16 +21,17 @@ class CiSink:
 
         def follow(event: Event) -> None:
             if wanted and isinstance(event, Finished):
-                _publish(event.report)
+                _publish(event.report, not presentation.json)
 
         return follow
 
 
-def _publish(report: Report) -> None:
+def _publish(report: Report, may_print: bool) -> None:
     from gamma_ci.annotations import annotations
 
-    sys.stdout.writelines(f"{line}\n" for line in annotations(report))
-    sys.stdout.flush()
+    stream = sys.stdout if may_print else sys.stderr
+    stream.writelines(f"{line}\n" for line in annotations(report))
+    stream.flush()
     if (path := os.getenv("GITHUB_STEP_SUMMARY")) and (fault := _append(report, Path(path))):
         warning = f"warning: no job summary was written to {path} (GITHUB_STEP_SUMMARY): {fault}"
         print(printable(warning), file=sys.stderr)

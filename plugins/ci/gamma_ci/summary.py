@@ -17,6 +17,7 @@ from gamma_framework.api import (
 
 MOST_FINDINGS = 100
 _MOST_NOTES = 20
+_MOST_RUNS = 10
 _MOST_CHARACTERS = 300
 _MOST_ADVICE = 1_000
 # A full stop or a colon inside a word could make it an address or an emoji.
@@ -49,6 +50,7 @@ def summary(report: Report, room: int) -> bytes | None:
             *_section("Changed code that was not judged", skipped, len(report.skipped)),
             *_folded("minor finding", folded, len(minor)),
             *_folded("inherited finding", inherited, len(old)),
+            *(_trend(report) if most else ()),
             *_section("Notes", notes, len(report.notes)),
         ]
         content = "\n".join([*lines, ""]).encode()
@@ -84,6 +86,16 @@ def _scores(report: Report) -> Iterator[str]:
             "",
             f"**Incomplete:** the scores leave out {counted(pending, 'pending mutant')}.",
         )
+
+
+def _trend(report: Report) -> Iterator[str]:
+    if len(report.trend) < 2:
+        return
+    yield from ("", "### Trend of the whole project", "")
+    yield from ("| Run (UTC) | Score | Findings | Opened | Closed |", "|---|--:|--:|--:|--:|")
+    for point in reversed(report.trend[-_MOST_RUNS:]):
+        counts = f"{point.findings:,} | {point.opened:,} | {point.closed:,}"
+        yield f"| {point.when} | {point.percent} | {counts} |"
 
 
 def _section(title: str, items: Sequence[str], total: int) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping
 
+from gamma_console.answer import answer_in_json
 from gamma_console.findings import settled_findings
 from gamma_console.progress import ProgressView
 from gamma_console.results import results
@@ -12,6 +13,7 @@ from gamma_framework.api import (
     Ended,
     Event,
     Finished,
+    Idle,
     Judged,
     Listener,
     Plugin,
@@ -33,6 +35,8 @@ class Console:
         return {}
 
     def listen(self, presentation: Presentation) -> Listener:
+        if presentation.json:
+            return answer_in_json
         out = Terminal(sys.stdout, presentation.color)
         err = Terminal(sys.stderr, presentation.color)
         line = ProgressView(err, presentation)
@@ -65,7 +69,7 @@ class Console:
                 case Finished():
                     line.clear()
                     out.write(results(event, presentation, out, err.rows_written))
-                case Ended():
+                case Ended() | Idle():
                     line.clear()
 
         return show

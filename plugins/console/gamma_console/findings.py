@@ -26,10 +26,17 @@ _STEPS = (
 )
 
 
+def names_mutants(report: Report) -> bool:
+    """Such a run speaks only of them."""
+    return "--mutant" in report.selection.split()
+
+
 def in_shown_order(end: Finished) -> tuple[list[Finding], list[Finding]]:
     """The findings that are not minor: those with a mutant of this run, and the others."""
     own = {result.mutant.id for result in end.report.results}
     major = [finding for finding in (end.whole or end.report).findings if not finding.minor]
+    if names_mutants(end.report):
+        return [f for f in (end.whole or end.report).findings if not own.isdisjoint(f.mutants)], []
     return (
         [finding for finding in major if not own.isdisjoint(finding.mutants)],
         [finding for finding in major if own.isdisjoint(finding.mutants)],
@@ -40,7 +47,7 @@ def top_findings(end: Finished, out: Terminal, room: int) -> list[Line]:
     """At most `room` rows, if that is enough to count what is left out."""
     report, (own, others) = end.whole or end.report, in_shown_order(end)
     major, members = [*own, *others], report.members()
-    minor = [finding for finding in report.findings if finding.minor]
+    minor = [f for f in report.findings if f.minor and not names_mutants(end.report)]
 
     def entry(number: int, layout: _Layout) -> list[Line]:
         finding, lines = major[number], list[Line]([[]] if layout.gap or not number else [])

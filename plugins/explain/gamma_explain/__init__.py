@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from gamma_explain import documents
 from gamma_explain.findings import finding_lines, list_lines
-from gamma_explain.lookup import find_mutants, reports
+from gamma_explain.lookup import find_mutants, findings_in, reports
 from gamma_explain.mutants import mutant_lines
 from gamma_framework.api import (
     CommandContext,
@@ -36,7 +36,7 @@ def explain(
     subject: Annotated[
         str | None,
         Parameter(
-            help="A finding's id, a mutant's id or FILE:LINE, or a mutator, family, alias or "
+            help="A finding's id, a mutant's id, FILE, FILE:LINE, or a mutator, family, alias or "
             "@preset. With none, all findings are listed."
         ),
     ] = None,
@@ -45,6 +45,7 @@ def explain(
     report: Annotated[
         Path | None, Parameter(help="Take the findings and mutants from this report.")
     ] = None,
+    limit: Annotated[int | None, Parameter(help="List only this many findings.")] = None,
     json: Annotated[bool, Parameter(help="Print one JSON object.")] = False,
     context: CommandContext,
 ) -> None:
@@ -53,13 +54,16 @@ def explain(
     def root() -> Path | None:
         return None if report else context.project().root
 
-    if subject is None:
+    if limit is not None and limit < 1:
+        raise UsageError(f"`--limit` must be at least 1, not {limit}")
+    if subject is None or subject.strip().endswith(".rs"):
         if (latest := next(reports(report, context), None)) is None:
             raise UsageError("there is no report to explain", help="run `gamma run` first")
+        own = findings_in(subject.strip(), latest, root()) if subject else latest.findings
         if json:
-            documents.print_findings(latest, root())
+            documents.print_findings(own[:limit], len(own), latest, root())
         else:
-            print_lines(list_lines(latest))
+            print_lines(list_lines(own[:limit], len(own), latest))
     elif is_finding_id(subject := subject.strip()):
         finding, holder = find_finding(subject, reports(report, context))
         if json:

@@ -1,6 +1,5 @@
 """What `gamma explain --json` prints. Programs read it, so a key is never removed or changed."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,15 +14,18 @@ from gamma_framework.api import (
     MutatorCatalogue,
     Report,
     Result,
+    print_json,
     unified_diff,
 )
 
 FORMAT_VERSION = 1
 
 
-def print_findings(report: Report, root: Path | None) -> None:
+def print_findings(
+    chosen: Sequence[Finding], total: int, report: Report, root: Path | None
+) -> None:
     members = report.members()
-    _print("findings", [_finding(f, members[f.id], report, root) for f in report.findings])
+    _print("findings", [_finding(f, members[f.id], report, root) for f in chosen], total=total)
 
 
 def print_finding(finding: Finding, report: Report, root: Path | None) -> None:
@@ -49,10 +51,8 @@ def print_mutators(mutators: Sequence[Mutator], catalogue: MutatorCatalogue) -> 
     _print("mutators", entries)
 
 
-def _print(kind: str, entries: list[dict[str, Any]]) -> None:
-    text = json.dumps({"format": FORMAT_VERSION, kind: entries}, indent=2)
-    # CI runners obey `##[` anywhere in a line. It can only be inside a string.
-    print(text.replace("##[", "##\\u005b"))
+def _print(kind: str, entries: list[dict[str, Any]], **more: int) -> None:
+    print_json({"format": FORMAT_VERSION, kind: entries, **more}, indent=2)
 
 
 def _advice(finding: Finding, report: Report) -> dict[str, Any]:

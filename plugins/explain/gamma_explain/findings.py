@@ -1,6 +1,6 @@
 """`gamma explain FINDING`, and the list of all findings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import dedent
 
@@ -33,7 +33,7 @@ def finding_lines(finding: Finding, report: Report, root: Path | None) -> Iterat
     )
     yield f"Judge it:  gamma run --mutant {finding.id}"
     yield f"See it:    gamma reproduce {mutant.id}"
-    yield f'Skip it:   gamma suppress {finding.id} --reason "..."'
+    yield f'Skip it:   gamma accept {finding.id} --reason "..."'
 
 
 def _search_lines(finding: Finding, report: Report) -> Iterator[str]:
@@ -60,14 +60,16 @@ def advice_lines(finding: Finding, report: Report) -> Iterator[str]:
         yield f"Extend:    {test}" + (f", at {place.file}:{place.line}" if place else "")
 
 
-def list_lines(report: Report) -> Iterator[str]:
+def list_lines(chosen: Sequence[Finding], total: int, report: Report) -> Iterator[str]:
     members = report.members()
-    for finding in report.findings:
+    for finding in chosen:
         first = members[finding.id][0].mutant
         size = counted(len(finding.mutants), "mutant") + ", minor" * finding.minor
         yield f"{finding.id} {first.place} {finding.cause}, {size}"
         yield f"  = {finding.advice}"
-    if report.findings:
+    if total > len(chosen):
+        yield f"... and {total - len(chosen):,} more"
+    if total:
         yield from ("", "`gamma explain ID` says more about one of these.")
     else:
         yield "There are no findings."

@@ -77,6 +77,16 @@ def find_mutants(name: str, path: Path | None, context: CommandContext) -> list[
     return sorted(found.values(), key=lambda f: (f.result.mutant.file, f.result.mutant.span.start))
 
 
+def findings_in(name: str, report: Report, root: Path | None) -> list[Finding]:
+    """`name` is a file's path, or the end of one."""
+    ending, path = f"/{PurePath(name).as_posix()}", Path(name).resolve()
+    files = {file for file in report.sources if root and root / file == path}
+    if not (files := files or {file for file in report.sources if f"/{file}".endswith(ending)}):
+        raise UsageError(f"the report has no file {name}", help="`gamma list files` names them")
+    members = report.members()
+    return [f for f in report.findings if any(r.mutant.file in files for r in members[f.id])]
+
+
 def _in_project(given: Mapping[str, Any]) -> bool:
     folder = given.get("dir", Path()).resolve()
     manifests = (above / "Cargo.toml" for above in (folder, *folder.parents))

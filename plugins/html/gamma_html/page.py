@@ -8,6 +8,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined, Template
 
 from gamma_framework.api import Outcome, Report, counted, percent, printable
+from gamma_html.chart import chart_of
 from gamma_html.payload import payload
 from gamma_html.words import MEANINGS, split_at_code
 
@@ -29,6 +30,7 @@ def page(report: Report) -> bytes:
         report=report,
         score=report.score,
         caveat=_caveat(report),
+        chart=chart_of(report.trend),
         outcomes=Outcome,
         meanings=MEANINGS,
         policy=_policy(style, script),

@@ -16,7 +16,7 @@ from gamma_framework.api import (
     Verdict,
 )
 
-ESCAPE, ENTER, TAB = "\ue00c", "\ue007", "\ue004"
+ESCAPE, ENTER, TAB, PAGE_DOWN = "\ue00c", "\ue007", "\ue004", "\ue00f"
 HOSTILE = """</script><!--<script>document.title='ran'</script><img src=x onerror="document.title='ran'">{{ 7 }}&amp;\u202e\x1b"""
 AS_SHOWN = HOSTILE[:-2] + r"\u{202e}\u{1b}"
 

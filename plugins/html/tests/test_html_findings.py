@@ -39,7 +39,7 @@ def test_the_page_opens_on_the_scores_and_the_findings(page):
     assert page.texts(".command code") == [
         f"gamma run --mutant {AA}",
         f"gamma explain {AA}",
-        f'gamma suppress {AA} --reason "..."',
+        f'gamma accept {AA} --reason "..."',
     ]
 
 

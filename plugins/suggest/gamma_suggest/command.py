@@ -1,6 +1,5 @@
 """What `gamma suggest` does with its arguments, and what it prints."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from attrs import asdict, evolve
 
 from gamma_framework import api
 from gamma_framework.api import Finding, Report, SourceEdit, SuggestedTest, counted
-from gamma_suggest.placement import content_of, with_tests
+from gamma_suggest.placement import additions, content_of, with_tests
 from gamma_suggest.suggesting import Found, suggest_tests
 
 FORMAT_VERSION = 1
@@ -36,7 +35,10 @@ def run(
     ):
         seconds = min(_MOST_SECONDS, _SECONDS_A_FINDING * len(findings))
         seconds = api.seconds_of(time_budget) if time_budget else seconds
-        with context.console() as emit, context.guarded_build(report, emit) as build:
+        with (
+            context.console() as shown,
+            context.guarded_build(report, emit := _quiet(shown) if as_json else shown) as build,
+        ):
             found = suggest_tests(
                 report, findings, context.project(), build, seconds, seed or 0, emit
             )
@@ -48,11 +50,15 @@ def run(
         with api.edited(root, edits):
             pass
     if as_json:
-        print(json.dumps(_document(tests, ids, found, apply)).replace("##[", "##\\u005b"))
+        api.print_json(_document(tests, ids, found, None if apply else edits))
         return
     if not apply:
         api.print_patch("".join(api.unified_diff(*edit) for edit in map(_parts, edits)))
     api.print_notes(_summary(tests, findings, ids, found, edits if apply else None))
+
+
+def _quiet(show: api.Listener) -> api.Listener:
+    return lambda event: show(event) if isinstance(event, api.Caution) else None
 
 
 def _parts(edit: SourceEdit) -> tuple[str, bytes | None, bytes]:
@@ -65,7 +71,8 @@ def edits_for(root: Path, tests: Sequence[SuggestedTest]) -> Iterator[SourceEdit
             raise api.UsageError(f"the report puts a test in {file}, outside the workspace")
         before = content_of(root, file)
         after = with_tests(before or b"", [test for test in tests if test.file == file])
-        yield from [SourceEdit(file, before, after)] if after != before else ()
+        if after != before:
+            yield SourceEdit(file, before, after)
 
 
 def _chosen(names: Sequence[str], context: api.CommandContext) -> tuple[Report, list[Finding]]:
@@ -89,13 +96,20 @@ def _amended(report: Report, found: Found) -> Report:
 
 
 def _document(
-    tests: Sequence[SuggestedTest], ids: set[str], found: Found, is_applied: bool
+    tests: Sequence[SuggestedTest],
+    ids: set[str],
+    found: Found,
+    unwritten: Sequence[SourceEdit] | None,
 ) -> object:
-    killed = {name for test in tests for name in test.mutants}
+    killed, insertions = {name for test in tests for name in test.mutants}, []
+    for edit in unwritten or ():
+        texts = additions(edit.before or b"", [test for test in tests if test.file == edit.file])[0]
+        insertions += [{"file": edit.file, "line": at, "text": text} for at, text in texts.items()]
     return {
         "format": FORMAT_VERSION,
-        "applied": is_applied,
+        "applied": unwritten is None,
         "tests": [{key: value for key, value in asdict(test).items() if value} for test in tests],
+        "insertions": insertions,
         "remaining": sorted(ids - killed),
         "panics": [asdict(panic) for panic in found.panics[:_PANICS_SHOWN]],
     }

@@ -6,8 +6,10 @@ const FILTERS = {
     value === "all" || value.split(",").every((name) => outcomes.some((o) => o.name === name)),
   family: (value) => families.includes(value),
   file: (value) => filePaths.includes(value),
+  fn: (value) => mutants.some((mutant) => wellFormed(mutant.function) === value),
   q: () => true,
   rank: (value) => RANKINGS.some((ranking) => ranking.name === value),
+  sort: (value) => SORTABLE.some((column) => column.name === value.replace(/^-/, "")),
 };
 
 // Only `route` assigns these two, so the page always shows what its address says.
@@ -28,10 +30,7 @@ function address(path, chosen = {}) {
   return `#${path}${pairs.length ? "?" : ""}${pairs.join("&")}`;
 }
 
-const obeyed = (view, chosen) => Object.fromEntries(view.filters.map((key) => [key, chosen[key]]));
-
-const filtersMutants = (view) =>
-  ["outcome", "family", "file"].some((key) => view.filters.includes(key));
+const filtersMutants = (view) => view.filters === MUTANT_FILTERS;
 
 /** A link into the source keeps a filter of mutants, so that `j` and `k` go through its matches. */
 const sourceLink = (path) => address(path, filtersMutants(place.view) ? filter : {});

@@ -3,7 +3,7 @@
 function stepMutant(step) {
   const own = place.file?.mutants ?? [];
   const edge = step > 0 ? own[0]?.index - 1 : own.at(-1)?.index + 1;
-  const from = place.mutant?.index ?? edge;
+  const from = (place.file && (place.mutant ?? place.closed))?.index ?? edge;
   const next =
     step > 0
       ? (shown.find((mutant) => mutant.index > from) ?? shown[0])
@@ -15,7 +15,7 @@ const stepInView = (step) => (place.view.step ?? stepMutant)(step);
 
 function closeOpen() {
   if (place.mutant) go(place.file.link);
-  else if (place.finding) go(findingsLink());
+  else if (opened(place)) go(address(`/${place.view.name}`, filter));
 }
 
 function stepFile(step) {
@@ -69,6 +69,8 @@ const KEYS = new Map([
   ...VIEWS.map((view, at) => [String(at + 1), () => go(viewLink(view))]),
 ]);
 
+const SCROLLING_KEYS = ["PageDown", "PageUp", "ArrowDown", "ArrowUp", "Home", "End", " "];
+
 function press(event) {
   if (event.target === $("search")) {
     if (event.isComposing || (event.key !== "Escape" && event.key !== "Enter")) return;
@@ -76,6 +78,10 @@ function press(event) {
     event.preventDefault();
     return endSearch(event.key);
   }
+  // The browser scrolls what has the focus, and the frame around the view cannot scroll.
+  const usesKey = event.target.matches(event.key === " " ? "select, button" : "select");
+  const isInFrame = !event.target.closest("main") && !usesKey;
+  if (isInFrame && SCROLLING_KEYS.includes(event.key)) focusView(place);
   // Control with Alt is AltGr, which many layouts need for brackets.
   const chord = event.metaKey || event.ctrlKey !== event.altKey;
   if (chord || !KEYS.has(event.key)) return;

@@ -82,9 +82,9 @@ function command(words, id, ...options) {
   return el("span.command", null, code, el("button", { onclick }, "copy"));
 }
 
-function testLinks(title, some) {
+function testLinks(title, some, name = title) {
   const link = (test) => el("a", { href: `#/tests/${test.index}`, title: test.suite }, test.name);
-  return some.length > 0 && [el("dt", null, title), el("dd", null, paged(some, 8, link, title))];
+  return some.length > 0 && [el("dt", null, title), el("dd", null, paged(some, 8, link, name))];
 }
 
 function itsFinding({ link, rank, title, advice, mutants: { length } }) {

@@ -46,8 +46,13 @@ function remembered(use) {
 // How many rows each list of the current place shows, and 1 or 0 for each fold, by its name.
 let rowCounts = new Map();
 
-/** The first `size` items, then a button that adds the next. `name` is unique within a place. */
-function paged(items, size, draw, name) {
+/**
+ * The first `size` items, or as many pages as it takes to show `needed`, then a button that adds
+ * the next. `name` is unique within a place.
+ */
+function paged(items, size, draw, name, needed = null) {
+  const pages = Math.ceil((items.indexOf(needed) + 1) / size);
+  if (pages > 1 && !rowCounts.has(name)) rowCounts.set(name, pages * size);
   const list = el("div.paged");
   const more = el("button.more", { onclick });
   let shown = 0;

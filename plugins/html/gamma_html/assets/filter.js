@@ -7,7 +7,7 @@ const namesOf = (some) => some.map((outcome) => outcome.name).join(",");
 const isFiltered = (chosen) => Object.values(chosen).some(Boolean);
 
 function applyFilter() {
-  const obeys = (key) => place.view.filters.includes(key);
+  const inFindings = place.view.name === "findings";
   // A view that does not filter mutants leaves `j` and `k` the usual ones.
   const { outcomes: chosen, matches } = selection(filtersMutants(place.view) ? filter : {});
   const matching = mutants.filter(matches);
@@ -18,25 +18,44 @@ function applyFilter() {
   const counts = tally(matching);
   for (const outcome of present) {
     outcome.chip.setAttribute("aria-pressed", chosen.includes(outcome));
+    outcome.chip.hidden = inFindings && !outcome.undetected;
     outcome.chip.lastChild.textContent = grouped(counts[outcome.index]);
   }
   // Assigning the same text again would move the caret.
   if ($("search").value !== (filter.q ?? "")) $("search").value = filter.q ?? "";
   $("family").value = encoded(filter.family ?? "");
   $("in-file").value = encoded(filter.file ?? "");
+  listFunctions();
+  $("in-function").value = encoded(filter.fn ?? "");
   $("filters").hidden = !filtersMutants(place.view);
-  $("chips").hidden = !obeys("outcome");
-  $("family").hidden = !obeys("family");
-  $("in-file").hidden = !obeys("file");
+  for (const button of $("chips").querySelectorAll(".all")) button.hidden = inFindings;
   $("clear").hidden = !isFiltered(filter);
-  $("menu").classList.toggle("active", isFiltered({ ...filter, rank: "" }));
+  $("menu").classList.toggle("active", isFiltered({ ...filter, rank: "", sort: "" }));
   $("search").placeholder = place.view.name === "tests" ? "Search tests" : "Search code, paths, tests, ids";
   $("matches").textContent = `${grouped(shown.length)} of ${counted(mutants.length, "mutant")}`;
+}
+
+function fillMenu(id, key, every, values) {
+  $(id).replaceChildren(el("option", { value: "" }, every));
+  for (const value of values) $(id).append(el("option", { value: encoded(value) }, value));
+  $(id).onchange = () => setFilter({ [key]: decoded($(id).value) });
+}
+
+let functionsListedFor = null;
+
+/** Only those of the chosen file or folder. */
+function listFunctions() {
+  if (functionsListedFor === filter.file) return;
+  functionsListedFor = filter.file;
+  const own = mutants.filter((mutant) => isUnder(mutant.file, filter.file));
+  const names = new Set([...own.map((mutant) => mutant.function), filter.fn]);
+  fillMenu("in-function", "fn", "Every function", [...names].filter(Boolean).sort());
 }
 
 /** Stays at the same place, unless the new filter hides it. */
 function setFilter(change, replace = false) {
   const next = { ...filter, ...change };
+  if (change.file && !mutants.some((m) => isIn(m, { file: next.file, fn: next.fn }))) next.fn = "";
   const { view, file, mutant, test, finding } = place;
   let { path } = place;
   if (mutant && isFiltered(next) && !selection(next).shows(mutant)) path = file.route;
@@ -67,12 +86,7 @@ function drawFilters() {
   const several = (id, outcome) => el("button.all", { id, onclick: () => setFilter({ outcome }) }, id);
   if (gaps.length) $("chips").append(several("undetected", namesOf(usual)));
   $("chips").append(several("all", "all"));
-  const fill = (id, key, every, values) => {
-    $(id).append(el("option", { value: "" }, every));
-    for (const value of values) $(id).append(el("option", { value: encoded(value) }, value));
-    $(id).onchange = () => setFilter({ [key]: decoded($(id).value) });
-  };
-  fill("family", "family", "Every family", families);
-  fill("in-file", "file", "Every file", filePaths);
+  fillMenu("family", "family", "Every family", families);
+  fillMenu("in-file", "file", "Every file", filePaths);
   $("clear").onclick = clearFilter;
 }

@@ -47,6 +47,14 @@ function otherMutants({ mutants: [, ...others], rank }) {
   return others.length > 0 && folded("others", name, counted(others.length, "other mutant"), list);
 }
 
+function testsThatRan({ mutants: own, rank }) {
+  const ran = new Set([...new Set(own.map((mutant) => mutant.reachers))].flat());
+  const title = "Tests that ran";
+  const none = own.every((mutant) => mutant.outcome.name === "uncovered");
+  if (none) return [el("dt", null, title), el("dd.muted", null, "None reaches this code.")];
+  return testLinks(title, [...ran], `ran-${rank}`);
+}
+
 function findingCard(finding) {
   const { id, rank, missing } = finding;
   const [first] = finding.mutants;
@@ -79,13 +87,14 @@ function findingCard(finding) {
       finding.call && closestCall(finding.call),
       finding.suggestions.length > 0 && suggestedTests(finding),
       finding.test && nearestTest(finding),
+      testsThatRan(finding),
       el("dt", null, "Commands"),
       el(
         "dd",
         null,
         command("gamma run --mutant", id),
         command("gamma explain", id),
-        command("gamma suppress", id, '--reason "..."'),
+        command("gamma accept", id, '--reason "..."'),
       ),
     ),
     otherMutants(finding),
@@ -117,10 +126,10 @@ function findingList() {
   if (!shownFindings.length) return [noFindings()];
   const major = shownFindings.filter((finding) => !finding.minor);
   const minor = shownFindings.filter((finding) => finding.minor);
-  const list = (some, name) => paged(some, FINDINGS_PER_PAGE, findingCard, name);
+  const list = (some, name) => paged(some, FINDINGS_PER_PAGE, findingCard, name, place.closed);
   const title = `${counted(minor.length, "minor finding")}, seldom worth a test`;
   // What a search found should not take another click to see.
-  const open = !major.length && Boolean(filter.q);
+  const open = (!major.length && Boolean(filter.q)) || minor.includes(place.closed);
   return [
     el("p.muted", null, "A finding is a group of undetected mutants that one test would probably detect."),
     major.length > 0 && list(major, "findings"),
@@ -128,24 +137,28 @@ function findingList() {
   ];
 }
 
-/** The nearest shown finding after the open one, or before it if `step` is negative. */
+/** The shown finding after the open one, or before it if `step` is negative. */
 function findingBeside(step) {
-  const from = place.finding?.rank;
+  const from = place.finding ?? place.closed;
+  const at = shownFindings.indexOf(from);
+  if (at >= 0) return shownFindings[at + step];
   return step > 0
-    ? shownFindings.find(({ rank }) => rank > from)
-    : shownFindings.findLast(({ rank }) => rank < from);
+    ? shownFindings.find(({ rank }) => rank > from?.rank)
+    : shownFindings.findLast(({ rank }) => rank < from?.rank);
 }
 
 function findingAlone(finding) {
-  const link = (text, other) => other && el(`a.${text.toLowerCase()}`, { href: other.link }, text);
+  // Both are always there, and before the number, so that neither moves from under the pointer.
+  const link = (text, other) =>
+    other ? el(`a.step.${text.toLowerCase()}`, { href: other.link }, text) : el("span.step", null, text);
   return [
     el(
       "p.title",
       null,
       el("a", { href: findingsLink() }, "Findings"),
-      ` / ${grouped(finding.rank)} of ${grouped(findings.length)}`,
       link("Previous", findingBeside(-1)),
       link("Next", findingBeside(1)),
+      el("span.number-of", null, `${grouped(finding.rank)} of ${grouped(findings.length)}`),
     ),
     findingCard(finding),
   ];
@@ -164,14 +177,12 @@ function locateFinding(id) {
 }
 
 /** The open finding, or else the one that was just closed. */
-function findingsFocus(previous) {
-  const node = $(`finding-${(place.finding ?? previous.finding)?.rank}`);
-  if (!place.finding) node?.scrollIntoView({ block: "nearest" });
-  return node;
-}
+const findingsFocus = () => $(`finding-${(place.finding ?? place.closed)?.rank}`);
 
 function showFindings() {
-  shownFindings = findings.filter(findingSelection(filter));
+  const passing = findings.filter(findingSelection(filter));
+  const ordered = functionFirst(passing, filter.q, (finding) => finding.mutants[0]);
+  shownFindings = [false, true].flatMap((minor) => ordered.filter((own) => own.minor === minor));
   $("matches").textContent = `${grouped(shownFindings.length)} of ${counted(findings.length, "finding")}`;
   const parts = place.finding ? findingAlone(place.finding) : findingList();
   $("finding-list").replaceChildren(...parts.filter(Boolean));

@@ -21,11 +21,17 @@ function storeVisits() {
   remembered(() => sessionStorage.setItem("gamma-visits", latest));
 }
 
+/** Once it is closed, it is `place.closed`, from which `j` and `k` go on. */
+const opened = ({ mutant, finding, test }) => mutant ?? finding ?? test;
+
 /** Shows `hash`, and records it with `method` of `history`. `key` names an entry seen before. */
 function route(hash, method, key = Math.random().toString(36).slice(2)) {
   const [previous, left] = [place, place.view && saveVisit()];
   const visit = visits.get(key);
+  const filterBefore = address("", filter);
   [place, filter] = parseAddress(hash);
+  const stays = previous.view === place.view && previous.file === place.file;
+  if (stays && address("", filter) === filterBefore && !opened(place)) place.closed = opened(previous);
   // A dead link stays as it was typed, so that the reader can correct it.
   entry = { key, hash: place.lost || !hash ? hash : address(place.path, filter) };
   try {
@@ -39,6 +45,7 @@ function route(hash, method, key = Math.random().toString(36).slice(2)) {
   applyFilter();
   showView(previous);
   scrollOf(place.view).restore(visit?.scroll);
+  if (place.closed && !place.file && !visit) place.view.focus()?.focus();
   if (left || visit?.focus) keepFocus(visit?.focus, left?.focus, previous);
 }
 

@@ -49,6 +49,14 @@ class SourceFile {
   }
 }
 
+/** `Stream<'a>::next` is `Stream::next`, as advice spells it and as a reader types it. */
+function withoutGenerics(path) {
+  const shorter = path.replace(/(?<=\w)<(?:->|[^<>])*(?<!-)>/g, "");
+  return shorter === path ? path : withoutGenerics(shorter);
+}
+
+const functionNames = [];
+
 class Mutant {
   constructor(columns, index) {
     this.index = index;
@@ -60,6 +68,7 @@ class Mutant {
     this.endColumn = columns.span[4 * index + 3];
     this.mutator = data.words[columns.mutator[index]];
     this.item = data.words[columns.item[index]];
+    this.function = functionNames[columns.item[index]] ??= withoutGenerics(this.item);
     this.replacement = data.words[columns.replacement[index]];
     this.outcome = outcomes[columns.outcome[index]];
     this.reason = data.words[columns.reason[index]];

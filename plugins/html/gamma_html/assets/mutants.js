@@ -18,7 +18,8 @@ function noMutants() {
 }
 
 function showMutants() {
-  const list = shown.length ? paged(shown, 100, mutantRow, "mutants") : noMutants();
+  const rows = functionFirst(shown, filter.q);
+  const list = rows.length ? paged(rows, 100, mutantRow, "mutants") : noMutants();
   const meaning = shownOutcomes.length === 1 && el("p.meaning", null, shownOutcomes[0].meaning);
   $("mutants").replaceChildren(el("div.panel.list", null, meaning, list));
 }

@@ -9,8 +9,10 @@ function isUnder(file, path) {
   return path.endsWith("/") ? own.startsWith(path) : own === path;
 }
 
-function haystack({ id, place, item, mutator, original, replacement, reason, finding }) {
-  const words = [`#${id}`, place, item, mutator, original, replacement, finding && `#${finding.id}`];
+function haystack(mutant) {
+  const { id, place, item, mutator, original, replacement, reason, finding } = mutant;
+  const ids = [`#${id}`, finding && `#${finding.id}`];
+  const words = [...ids, place, item, mutant.function, mutator, original, replacement];
   // A reason is found both as the page shows it and as the console prints it.
   return [...words, reason, reason.replaceAll("`", "")].join("\n").toLowerCase();
 }
@@ -68,14 +70,31 @@ function searchFor(query) {
   return (mutant) => checks.every((check) => check(mutant));
 }
 
+/** The matches in the function that `query` names come first, then those in a like-named one. */
+function functionFirst(some, query, mutantOf = (mutant) => mutant) {
+  const name = withoutGenerics(searchTerms(query).join(" "));
+  if (!name) return some;
+  const distance = (match) => {
+    const own = mutantOf(match).function.toLowerCase();
+    if (`::${own}`.endsWith(`::${name}`)) return 0;
+    return own.includes(name) ? 1 : 2;
+  };
+  const found = groupBy(some, distance);
+  return [0, 1, 2].flatMap((at) => found.get(at) ?? []);
+}
+
+const isIn = (mutant, { family, file, fn }) =>
+  (!family || mutant.family === family) &&
+  (!fn || wellFormed(mutant.function) === fn) &&
+  isUnder(mutant.file, file);
+
 /** The `outcomes` to show; `matches` checks all but a mutant's outcome, and `shows` that too. */
-function selection({ outcome, family, file, q = "" }) {
+function selection(wanted) {
+  const { outcome, q = "" } = wanted;
   const only = mutantsById.get(q.trim().replace(/^#/, ""));
   const found = searchFor(q);
   // An id names one mutant, whatever else is chosen.
-  const matches = only
-    ? (mutant) => mutant === only
-    : (m) => (!family || m.family === family) && isUnder(m.file, file) && found(m);
+  const matches = only ? (m) => m === only : (m) => isIn(m, wanted) && found(m);
   // A search looks through every outcome, unless the reader chose some.
   const names = outcome?.split(",");
   const every = only || outcome === "all" || (!outcome && q.trim());
@@ -88,7 +107,10 @@ function findingHaystack({ cause, title, advice, test }) {
 }
 
 /** A finding passes if one of its mutants matches every term that its own text lacks. */
-function findingSelection({ file, q = "" }) {
+function findingSelection(wanted) {
+  const { outcome, q = "" } = wanted;
+  const names = outcome && outcome !== "all" && outcome.split(",");
+  const passes = (m) => isIn(m, wanted) && (!names || names.includes(m.outcome.name));
   const id = q.trim().replace(/^#/, "");
   // An id names one finding, whatever else is chosen.
   if (findingsById.has(id)) return (finding) => finding === findingsById.get(id);
@@ -101,6 +123,6 @@ function findingSelection({ file, q = "" }) {
     const lacks = (term) => !(finding.haystack ??= findingHaystack(finding)).includes(term);
     const rest = terms.filter((term) => paths.has(term) || lacks(term)).join(" ");
     if (!searches.has(rest)) searches.set(rest, searchFor(rest));
-    return finding.mutants.some((m) => isUnder(m.file, file) && searches.get(rest)(m));
+    return finding.mutants.some((m) => passes(m) && searches.get(rest)(m));
   };
 }

@@ -62,14 +62,31 @@ function duration(seconds) {
 }
 
 const figure = (n, outcome) => el(`b.${n ? outcome : "zero"}`, null, grouped(n));
+const timeCell = (seconds) => el("span.time", null, duration(seconds));
+// A column's `name` is the field of a test that it shows.
 const COLUMNS = [
-  ["Mutants reached", (test) => figure(test.reached, "")],
-  ["Killed first", (test) => figure(test.kills, "killed")],
-  ["Missed", (test) => figure(test.missed, "survived")],
-  anyStuck && ["Hangs on", (test) => figure(test.hangs, "timeout")],
-  timed && ["One run", (test) => el("span.time", null, duration(test.baseline))],
-  timedOnMutants && ["On mutants", (test) => el("span.time", null, duration(test.sweep))],
+  { name: "reached", title: "Mutants reached", cell: (n) => figure(n, "") },
+  { name: "kills", title: "Killed first", cell: (n) => figure(n, "killed") },
+  { name: "missed", title: "Missed", cell: (n) => figure(n, "survived") },
+  anyStuck && { name: "hangs", title: "Hangs on", cell: (n) => figure(n, "timeout") },
+  timed && { name: "baseline", title: "One run", cell: timeCell },
+  timedOnMutants && { name: "sweep", title: "On mutants", cell: timeCell },
 ].filter(Boolean);
+const SORTABLE = [{ name: "name", title: "Test" }, ...COLUMNS];
+
+/** `sort` is a column's name, after `-` if the largest comes first. */
+function sortedTests(some, sort) {
+  const [name, sign] = sort.startsWith("-") ? [sort.slice(1), -1] : [sort, 1];
+  const compare = name === "name" ? new Intl.Collator("en", { numeric: true }).compare : (a, b) => a - b;
+  return [...some].sort((a, b) => sign * compare(a[name], b[name]));
+}
+
+function columnTitle({ name, title }) {
+  const [first, second] = name === "name" ? [name, `-${name}`] : [`-${name}`, name];
+  const onclick = () => setFilter({ sort: filter.sort === first ? second : first });
+  const order = { [name]: "ascending", [`-${name}`]: "descending" }[filter.sort];
+  return el(`button.${order ?? ""}`, { id: `sort-${name}`, onclick, title: "Sort by this" }, title);
+}
 
 function countForTests() {
   const count = (field, some, group) => {
@@ -87,9 +104,9 @@ function countForTests() {
 function testRow(test) {
   return el(
     "a.row.test",
-    { href: `#/tests/${test.index}` },
+    { id: `test-${test.index}`, href: address(`/tests/${test.index}`, filter) },
     el("span", null, el("code", null, test.name), el("small", null, test.suite)),
-    COLUMNS.map(([, cell]) => cell(test)),
+    COLUMNS.map(({ name, cell }) => cell(test[name])),
   );
 }
 
@@ -101,14 +118,14 @@ function testTable() {
   // A search looks through every test, unless the reader chose a ranking.
   const ranking = RANKINGS.find(({ name }) => name === filter.rank) ?? (!terms.length && usualRanking);
   const choice = (own) => {
-    const onclick = () => setFilter({ rank: own.name });
+    const onclick = () => setFilter({ rank: own.name, sort: "" });
     const count = el("b", null, grouped(named.filter(own.keep).length));
     const button = el("button.choice", { id: `rank-${own.name}`, onclick }, own.title, count);
     button.setAttribute("aria-pressed", own === ranking);
     return button;
   };
-  const rows = ranking ? named.filter(ranking.keep).sort((a, b) => ranking.by(b) - ranking.by(a)) : named;
-  const titles = ["Test", ...COLUMNS.map(([title]) => title)];
+  const ranked = ranking ? named.filter(ranking.keep).sort((a, b) => ranking.by(b) - ranking.by(a)) : named;
+  const rows = filter.sort ? sortedTests(ranked, filter.sort) : ranked;
   const none = named.length ? "No test is in this ranking." : "No such test.";
   return [
     el("div.choices", null, RANKINGS.map(choice)),
@@ -116,8 +133,8 @@ function testTable() {
     el(
       "div.panel.list",
       null,
-      el("div.row.test.titles", null, titles.map((title) => el("span", null, title))),
-      rows.length ? paged(rows, 100, testRow, "tests") : el("p.empty", null, none),
+      el("div.row.test.titles", null, SORTABLE.map(columnTitle)),
+      rows.length ? paged(rows, 100, testRow, "tests", place.closed) : el("p.empty", null, none),
     ),
   ];
 }
@@ -134,7 +151,7 @@ function testDetail(test) {
   const reaches = (mutant) => mutant.reachers.includes(test);
   const stuck = (name) => gaps.filter((m) => m.outcome.name === name && m.stuck.includes(test));
   const others = gaps.filter((m) => m.outcome.overLimit && reaches(m) && !m.stuck.includes(test));
-  const back = el("a", { href: "#/tests" }, "Tests");
+  const back = el("a", { href: address("/tests", filter) }, "Tests");
   const times = [
     `One run takes ${duration(test.baseline)}.`,
     test.sweep > 0 && ` Its runs on mutants took ${duration(test.sweep)}.`,

@@ -8,12 +8,12 @@
 // focus     Optional. Returns the element that takes the focus, if not the section.
 // step      Optional. What `j` and `k` do, given 1 or -1, if not to go through the mutants.
 
-const MUTANT_FILTERS = ["outcome", "family", "file", "q"];
+const MUTANT_FILTERS = ["outcome", "family", "file", "fn", "q"];
 
 const VIEWS = [
   {
     name: "findings",
-    filters: ["file", "q"],
+    filters: MUTANT_FILTERS,
     show: showFindings,
     locate: locateFinding,
     focus: findingsFocus,
@@ -29,17 +29,30 @@ const VIEWS = [
     focus: sourceFocus,
   },
   { name: "mutants", filters: MUTANT_FILTERS, show: showMutants },
-  { name: "tests", filters: ["q", "rank"], show: showTests, locate: locateTest },
+  {
+    name: "tests",
+    filters: ["q", "rank", "sort"],
+    show: showTests,
+    locate: locateTest,
+    focus: () => $(`test-${place.closed?.index}`),
+  },
 ];
 
 const viewNamed = (name) => VIEWS.find((view) => view.name === name);
 
-/** A search and a file filter belong to the view in which they were made, so a tab drops them. */
+// The last filter of mutants, which also outlasts a visit to a view that has none.
+let carried = {};
+
 function viewLink(view) {
   if (view === place.view && !place.test && !place.finding) return address(place.path, filter);
-  const file = view.name === "source" && filter.file && shown[0]?.file;
-  const { outcome, family } = filter;
-  return address(file ? file.route : `/${view.name}`, obeyed(view, { outcome, family }));
+  if (!filtersMutants(view)) return address(`/${view.name}`, view === place.view ? filter : {});
+  const chosen = { ...carried };
+  // No finding has a detected mutant.
+  const isGap = ({ name, undetected }) => undetected && chosen.outcome?.split(",").includes(name);
+  if (view.name === "findings" && !outcomes.some(isGap)) delete chosen.outcome;
+  const isNarrow = view.name === "source" && (chosen.file || chosen.fn || chosen.q);
+  const first = isNarrow && (filtersMutants(place.view) ? shown[0] : mutants.find(selection(chosen).shows));
+  return address(first ? first.file.route : `/${view.name}`, chosen);
 }
 
 function drawTabs() {
@@ -50,6 +63,7 @@ function drawTabs() {
 }
 
 function showView(previous) {
+  if (filtersMutants(place.view)) carried = filter;
   for (const view of VIEWS) {
     $(view.name).hidden = view !== place.view;
     $(`tab-${view.name}`).href = viewLink(view);

@@ -1,0 +1,151 @@
+"""Judges an edit's own mutants and tests, in a build that is kept ready for that."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+
+from attrs import evolve, frozen
+
+from gamma_framework.front.pipeline.judging import JudgingTools, judge_plan
+from gamma_framework.front.pipeline.past_runs import PastRuns
+from gamma_framework.front.pipeline.preparing import build_and_measure
+from gamma_framework.front.pipeline.stopwatch import Stopwatch
+from gamma_framework.front.pipeline.whole_project import folded
+from gamma_framework.ground.model.errors import UsageError
+from gamma_framework.ground.model.events import Listener
+from gamma_framework.ground.model.mutant import Mutant, MutantKind
+from gamma_framework.ground.model.project import Project
+from gamma_framework.ground.model.report import Report
+from gamma_framework.ground.model.results import StageResults
+from gamma_framework.ground.model.verdict import Outcome
+from gamma_framework.ground.settings.options import Settings
+from gamma_framework.ground.syntax.items import SourceItem, SourceItems
+from gamma_framework.ground.syntax.tree import parse
+from gamma_framework.judging.runners import Runners, open_runners
+from gamma_framework.results.assembly import make_report
+from gamma_framework.results.case_places import case_places, reader_of
+from gamma_framework.rust.discovery.discovery import Discovery
+from gamma_framework.rust.discovery.same_packages import origin_of
+from gamma_framework.rust.discovery.scope import BuildScope
+from gamma_framework.rust.instrument.builder import Builder, open_builder
+from gamma_framework.rust.instrument.compile_loop import CompileLoop, OriginalDoesNotBuildError
+from gamma_framework.rust.plan.run_plan import empty_plan
+from gamma_framework.rust.workspace.cache import claim_beside
+
+
+@frozen
+class Edit:
+    before: Mapping[str, bytes]
+    """The old text of each Rust file that has changed."""
+    undetected: Sequence[str]
+    """The ids of the mutants that a changed test may now kill."""
+
+
+@contextlib.contextmanager
+def open_quick_judge(
+    project: Project, settings: Settings, may_copy: bool, emit: Listener
+) -> Iterator["QuickJudge"]:
+    """With `may_copy`, it starts from the dependencies that a whole run has built."""
+    discovery = Discovery(project, settings)
+    with (
+        claim_beside(project.root, settings.cache.cache_dir, "quick") as cache,
+        open_builder(discovery.scope, emit, cache) as opened,
+        open_runners(discovery.registry, settings, project.root, cache) as runners,
+    ):
+        builder = evolve(opened, protects_files=runners.protects_files)
+        yield QuickJudge(
+            discovery, builder.starting_from(cache.parent) if may_copy else builder, runners
+        )
+
+
+class QuickJudge:
+    """It leaves out what needs a survey or a build of its own. A whole run follows it."""
+
+    def __init__(self, discovery: Discovery, builder: Builder, runners: Runners) -> None:
+        self._builder, self._runners, self._scope = builder, runners, discovery.scope
+        self._read = reader_of(discovery.project.root)
+        self._discover(discovery)
+
+    def _discover(self, discovery: Discovery) -> None:
+        population = discovery.population()
+        own = tuple(m for m in population.mutants if m.kind is MutantKind.FUNCTION)
+        self._population = evolve(population, mutants=own, with_siblings=own)
+        self._description = discovery.describe(population)
+
+    def prepare(self) -> None:
+        builder, packages = self._builder, self._scope.members.tested
+        with contextlib.suppress(OriginalDoesNotBuildError):
+            loop = CompileLoop(self._population, packages, builder, self._runners.local, False)
+            self._runners.warm_up(loop.driver.wrapper)
+            builder.retain(loop.build().retained)
+
+    def judge(self, edit: Edit) -> StageResults:
+        scope = self._scope
+        if not self._population.sources.keys().isdisjoint(edit.before):
+            self._discover(Discovery(scope.project, scope.settings, scope.toolchain))
+        items = {f: _changed(old, self._read(f) or b"") for f, old in edit.before.items()}
+        mutants = [mutant for mutant in self._population.mutants if not mutant.suppression]
+        edited = [m for m in mutants if any(i.span.covers(m.span) for i in items.get(m.file, ()))]
+        with_mutants = {m.item_path.rpartition("::")[2] for m in edited}
+        tests = sorted(
+            {name for own in items.values() for i in own if (name := _name(i))} - with_mutants
+        )
+        found = self._judged(edited, scope) if edited else StageResults()
+        waiting = set(edit.undetected) - found.verdicts.keys()
+        if tests and (chosen := [mutant for mutant in mutants if mutant.id in waiting]):
+            options = evolve(scope.settings.tests, no_doctests=True)
+            options = evolve(options, cargo_test_args=(*options.cargo_test_args, *tests))
+            only = evolve(scope, settings=evolve(scope.settings, tests=options))
+            # No test has such a name if only a helper was edited.
+            with contextlib.suppress(UsageError):
+                new = self._judged(
+                    chosen, evolve(only, judging_tests=evolve(scope.judging_tests, options=options))
+                )
+                kills = {n: v for n, v in new.verdicts.items() if v.outcome is Outcome.KILLED}
+                killers = {
+                    test: new.tests[test]
+                    for v in kills.values()
+                    for test in v.covered_by
+                    if test in new.tests
+                }
+                found = evolve(
+                    found, verdicts={**found.verdicts, **kills}, tests={**found.tests, **killers}
+                )
+        return found
+
+    def _judged(self, mutants: Sequence[Mutant], scope: BuildScope) -> StageResults:
+        builder, runners = evolve(self._builder, scope=scope), self._runners
+        plan = empty_plan(tuple(mutants), self._description, scope, (), StageResults())
+        packages = scope.judging_tests.packages_for(mutants)
+        checkpoint = build_and_measure(
+            builder, runners, Stopwatch(), self._population, plan, mutants, sorted(packages)
+        )
+        guards, project = checkpoint.plan.guards, scope.project
+        quick = guards.activations.keys() - guards.rebuilt_if_undetected
+        plan = evolve(checkpoint.plan, mutants=tuple(m for m in mutants if m.id in quick))
+        past = PastRuns(
+            project.root,
+            builder.cache.parent,
+            scope.settings,
+            origin_of(project, scope.settings),
+            builder.emit,
+        )
+        tools = JudgingTools(runners, lambda: builder, past.killer_hints(), builder.emit)
+        return judge_plan(evolve(checkpoint, plan=plan), tools)
+
+    def added_to(self, earlier: Report, found: StageResults) -> Report:
+        scope, judged = self._scope, [m for m in self._population.mutants if m.id in found.verdicts]
+        # The tests that did not run are still there.
+        found = evolve(found, tests={**earlier.tests, **found.tests}, notes=earlier.notes)
+        run = make_report(self._description, judged, found, None, None)
+        run = evolve(run, test_places=case_places(run.tests, self._read), trend=earlier.trend)
+        return folded(earlier, run, scope.project, scope.settings, scope.toolchain)
+
+
+def _changed(before: bytes, now: bytes) -> list[SourceItem]:
+    old = {(item.around, item.text) for item in SourceItems(before).all}
+    return [item for item in SourceItems(now).all if (item.around, item.text) not in old]
+
+
+def _name(item: SourceItem) -> str:
+    node = next(iter(parse(item.text.encode()).named), None)
+    return node["name"].text if node and node.type == "function_item" else ""

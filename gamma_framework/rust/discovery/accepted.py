@@ -1,0 +1,123 @@
+"""`gamma-accepted.toml`: mutants that the project has chosen not to test, each with a reason."""
+
+import json
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from gamma_framework.ground.model.digest import digest
+from gamma_framework.ground.model.errors import UsageError
+from gamma_framework.ground.model.mutant import Mutant, Population, Suppression
+from gamma_framework.ground.model.text import some_of
+from gamma_framework.ground.syntax.items import SourceItems
+
+NAME = "gamma-accepted.toml"
+FORMAT_VERSION = 1
+MOST_BYTES = 16 << 20
+_HEAD = f"""\
+# Mutants that need no test. `gamma accept` writes this file; delete a line to take it back.
+# An entry lapses when the code of its item changes.
+format = {FORMAT_VERSION}
+accepted = [
+"""
+
+
+@frozen(order=True)
+class Acceptance:
+    """It is one line, so that two branches seldom change the same one."""
+
+    file: str
+    item: str
+    mutants: tuple[str, ...]
+    code: str
+    """A digest of the item's tokens."""
+    reason: str
+
+
+def read_accepted(root: Path) -> list[Acceptance]:
+    if not (path := root / NAME).exists():
+        return []
+    if path.stat().st_size > MOST_BYTES:
+        raise UsageError(f"{path} is larger than {MOST_BYTES >> 20} MiB")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        content = tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8", help="save it in that encoding") from None
+    except tomllib.TOMLDecodeError as error:
+        advice = "keep the lines of both sides of the conflict" if "\n<<<<<<<" in text else ""
+        raise UsageError(f"{path} is not valid TOML: {error}", help=advice) from None
+    if content and (version := content.get("format")) != FORMAT_VERSION:
+        raise UsageError(
+            f"{path} has the format `{version}`, and this Gamma reads {FORMAT_VERSION}"
+        )
+    entries = content.get("accepted", [])
+    if content.keys() - {"format", "accepted"} or not isinstance(entries, list):
+        raise UsageError(f"{path} may hold only `format` and a list, `accepted`")
+    return [_entry(own, f"entry {number} of {path}") for number, own in enumerate(entries, 1)]
+
+
+def _entry(given: object, place: str) -> Acceptance:
+    keys = {"file", "item", "mutants", "code", "reason"}
+    if not (
+        isinstance(given, dict) and given.keys() == keys and isinstance(given["mutants"], list)
+    ):
+        raise UsageError(
+            f"{place} must have `file`, `item`, `code`, `reason` and a list of `mutants`"
+        )
+    values = (*given["mutants"], *(given[key] for key in keys - {"mutants"}))
+    if not (all(isinstance(value, str) for value in values) and given["reason"].strip()):
+        raise UsageError(f"{place} must hold only texts, and give a reason")
+    given["mutants"] = tuple(given["mutants"])
+    return Acceptance(**given)
+
+
+def encoded(entries: Iterable[Acceptance]) -> bytes:
+    def text(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+    lines = (
+        f"  {{ file = {text(own.file)}, item = {text(own.item)}, reason = {text(own.reason)}, "
+        f"code = {text(own.code)}, mutants = {text(own.mutants)} }},\n"
+        for own in sorted(set(entries))
+    )
+    return f"{_HEAD}{''.join(lines)}]\n".encode(errors="replace")
+
+
+class CodeDigests:
+    """Layout and comments change none."""
+
+    def __init__(self, sources: Mapping[str, bytes]) -> None:
+        self._items = cache(lambda file: SourceItems(sources[file]))
+        self._digest = cache(lambda item: digest(" ".join(item.code).encode())[:12])
+
+    def of(self, mutant: Mutant) -> str:
+        item = self._items(mutant.file).holding(mutant.span)
+        return self._digest(item) if item else mutant.digest[:12]
+
+    def holds(self, entry: Acceptance) -> bool:
+        return any(self._digest(item) == entry.code for item in self._items(entry.file).all)
+
+
+def with_accepted(population: Population, entries: Sequence[Acceptance]) -> Population:
+    if not entries:
+        return population
+    digests = CodeDigests(population.sources)
+    reasons = {(name, own.code): own.reason for own in entries for name in own.mutants}
+    names = {name for name, _ in reasons}
+
+    def marked(mutant: Mutant) -> Mutant:
+        if mutant.id not in names or mutant.suppression:
+            return mutant
+        reason = reasons.get((mutant.id, digests.of(mutant)))
+        return evolve(mutant, suppression=Suppression("accepted", reason)) if reason else mutant
+
+    notes, read = population.notes, (own for own in entries if own.file in population.files)
+    if lapsed := sorted({f"`{own.item}`" for own in read if not digests.holds(own)}):
+        notes += (f"what {NAME} accepts has lapsed, since the code changed: {some_of(lapsed)}",)
+    siblings = population.with_siblings and tuple(map(marked, population.with_siblings))
+    mutants = tuple(map(marked, population.mutants))
+    return evolve(population, mutants=mutants, with_siblings=siblings, notes=notes)
