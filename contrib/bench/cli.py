@@ -26,6 +26,7 @@ from bench import (
     suggestions,
     tables,
     warm,
+    watching,
 )
 from bench.corpus import SETS, Crate, crate_named, fetched_copy, fresh_copy
 from bench.errors import BenchError
@@ -50,6 +51,7 @@ def main(argv: list[str]) -> int:
             "findings": _findings,
             "reuse": _reuse,
             "suggest": _suggest,
+            "watch": _watch,
             "parity": _parity,
             "launches": _launches,
         }
@@ -89,6 +91,11 @@ def _parser() -> argparse.ArgumentParser:
     search.add_argument("--search", default="2m", help="its time budget (%(default)s)")
     search.add_argument("--seed", type=int, default=0, help="its seed (%(default)s)")
     search.add_argument("--rounds", type=int, default=20, help="of `cargo test` (%(default)s)")
+    live = commands.add_parser("watch", help="measure and check `gamma watch`")
+    live.add_argument("--rounds", type=_positive, default=5, help="timed tests (%(default)s)")
+    live.add_argument("--saves", type=_positive, default=200, help="after those (%(default)s)")
+    live.add_argument("--seed", type=int, default=0, help="picks the edits (%(default)s)")
+    live.add_argument("--gamma-args", type=shlex.split, default=[], help="passed to Gamma")
     peer = commands.add_parser("parity", help="compare Gamma's mutants with cargo-gamma's")
     starts = commands.add_parser("launches", help="measure what containment adds to a launch")
     starts.add_argument("--rounds", type=_positive, default=500, help="of each kind (%(default)s)")
@@ -102,6 +109,7 @@ def _parser() -> argparse.ArgumentParser:
         (proofs, 600),
         (grouping, 3600),
         (again, 3600),
+        (live, 3600),
         (peer, 600),
     ):
         add = command.add_argument
@@ -289,6 +297,17 @@ def _suggest(options: argparse.Namespace) -> int:
     confirmed, wanted = sum(own.confirmed for own in found), sum(own.wanted for own in found)
     print(f"in all: {confirmed:,} of {wanted:,} ({confirmed / max(1, wanted):.0%})")
     return int(any((own.confirmed, own.passes) != (own.claimed, options.rounds) for own in found))
+
+
+def _watch(options: argparse.Namespace) -> int:
+    differences = 0
+    for crate in _crates(options):
+        with fetched_copy(crate) as copy:
+            log = _kept(options, crate) / "watch.log"
+            campaigns = reuse.Campaigns(copy, options.gamma_args, _limits(options), log)
+            print(crate.name, flush=True)
+            differences += watching.measure(campaigns, options.rounds, options.saves, options.seed)
+    return int(differences > 0)
 
 
 def _parity(options: argparse.Namespace) -> int:

@@ -38,6 +38,11 @@ class Campaigns:
     limits: Limits
     log: Path
 
+    @property
+    def reusing(self) -> Path:
+        """Where the runs that reuse verdicts keep their reports."""
+        return self.copy.root.parent / "reusing"
+
     def run(self, folder: str, *more: str) -> tuple[Any, float]:
         """The report and the wall time. The report is `None` if the code fails to build or pass."""
         artifacts = self.copy.root.parent / folder
@@ -58,9 +63,9 @@ class Campaigns:
         report, _ = self.run("reusing", _REUSING)
         if report is None:
             return None
-        ours = _mutants(report)
+        ours = mutants_of(report)
         reused = sum("reusedFrom" in mutant["gamma"] for mutant in ours.values())
-        fresh = _mutants(self.run("fresh")[0] or {"files": {}})
+        fresh = mutants_of(self.run("fresh")[0] or {"files": {}})
         outcomes = ((n, m["gamma"]["outcome"], fresh.get(n)) for n, m in ours.items())
         differences = tuple(
             f"{name} is {outcome}{' (reused)' * ('reusedFrom' in ours[name]['gamma'])}, and "
@@ -71,7 +76,7 @@ class Campaigns:
         return report, Step(name, len(ours), reused, differences)
 
 
-def _mutants(report: Any) -> dict[str, Any]:
+def mutants_of(report: Any) -> dict[str, Any]:
     return {mutant["id"]: mutant for file in report["files"].values() for mutant in file["mutants"]}
 
 
@@ -117,7 +122,7 @@ def costs(campaigns: Campaigns, rounds: int, seed: int) -> str:
     chance, shares = random.Random(seed), []
     edits.apply(edits.Editor(campaigns.copy.root, unchanged, chance).appended_test())
     report, with_test = campaigns.first()
-    kills = [m["gamma"] for m in _mutants(report).values() if m["gamma"]["outcome"] == "killed"]
+    kills = [m["gamma"] for m in mutants_of(report).values() if m["gamma"]["outcome"] == "killed"]
     for _ in range(rounds):
         if change := edits.Editor(campaigns.copy.root, report, chance).statement():
             edits.apply(change)

@@ -37,5 +37,8 @@ class LiveCampaign(Protocol):
         The edited functions and tests come first, and then all else that the edits can affect.
         """
 
+    def judge_if_edited(self) -> None:
+        """As `judge`, unless every file that git does not ignore is as it was at the last call."""
+
     def cancel(self) -> None:
         """Drops the present work, and returns once another run can use the project."""

@@ -3,7 +3,7 @@
 import contextlib
 import queue
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,15 +25,18 @@ from gamma_framework.ground.model.events import (
 )
 from gamma_framework.ground.model.project import Project
 from gamma_framework.ground.model.report import Report
+from gamma_framework.ground.settings.options import Settings
+from gamma_framework.results.case_places import reader_of
 from gamma_framework.results.overlay import with_earlier_ids
+from gamma_framework.rust.discovery.scope import artifact_folder
 from gamma_framework.rust.workspace.inventory import inventory
 
 
 @contextlib.contextmanager
 def open_live_campaign(
-    project: Project, flags: Mapping[str, Any], emit: Listener
+    project: Project, settings: Settings, flags: Mapping[str, Any], emit: Listener
 ) -> Iterator["KernelLiveCampaign"]:
-    campaign = KernelLiveCampaign(project, flags, emit)
+    campaign = KernelLiveCampaign(project, settings, flags, emit)
     try:
         yield campaign
     finally:
@@ -46,8 +49,13 @@ class KernelLiveCampaign:
     After an edit, the quick worker goes first. Then the whole one runs `--incremental verdicts`.
     """
 
-    def __init__(self, project: Project, flags: Mapping[str, Any], emit: Listener) -> None:
+    def __init__(
+        self, project: Project, settings: Settings, flags: Mapping[str, Any], emit: Listener
+    ) -> None:
         self._project, self._flags, self._emit = project, flags, emit
+        written = project.target_dir, artifact_folder(project, settings), settings.cache.cache_dir
+        self._outputs = {folder.resolve() for folder in written if folder}
+        self._stamps: Mapping[str, tuple[int, int]] = {}
         self._tasks = queue.SimpleQueue[Callable[[], None] | None]()
         self._report: Report | None = None
         self._killed: set[str] = set()
@@ -64,6 +72,9 @@ class KernelLiveCampaign:
 
     def judge(self) -> None:
         self._tasks.put(self._begin)
+
+    def judge_if_edited(self) -> None:
+        self._tasks.put(partial(self._begin, only_if_edited=True))
 
     def cancel(self) -> None:
         self._stop_and_wait(everything=False)
@@ -120,9 +131,14 @@ class KernelLiveCampaign:
             self._is_preparing = True
         return self._quick
 
-    def _begin(self) -> None:
+    def _begin(self, only_if_edited: bool = False) -> None:
+        stamps = _stamps(self._project.root, self._outputs)
+        if only_if_edited and stamps == self._stamps:
+            return
         self._stop()
-        self._texts, old = _rust_files(self._project), self._judged_texts
+        self._stamps, old = stamps, self._judged_texts
+        read = reader_of(self._project.root)
+        self._texts = {name: read(name) or b"" for name in stamps if name.endswith(".rs")}
         before = {f: old.get(f, b"") for f, text in self._texts.items() if old.get(f) != text}
         if not (self._report and self._judged_texts and before):
             self._wants_whole = True
@@ -193,10 +209,11 @@ class KernelLiveCampaign:
         self._emit(Updated(report))
 
 
-def _rust_files(project: Project) -> dict[str, bytes]:
+def _stamps(root: Path, outputs: Collection[Path]) -> dict[str, tuple[int, int]]:
+    """Each file's size and time. If one vanishes meanwhile, its event brings another call."""
     found = {}
-    for name, entry in inventory(project.root, (), {project.target_dir}, ignored=False):
-        with contextlib.suppress(OSError):
-            if name.endswith(".rs"):
-                found[name] = Path(entry.path).read_bytes()
+    with contextlib.suppress(OSError):
+        for name, entry in inventory(root, (), outputs, ignored=False):
+            if entry.is_file():
+                found[name] = entry.stat().st_size, entry.stat().st_mtime_ns
     return found

@@ -181,7 +181,7 @@ class KernelContext:
     ) -> contextlib.AbstractContextManager[api.LiveCampaign]:
         from gamma_framework.front.live.campaign import open_live_campaign
 
-        return open_live_campaign(self.project(), self._flags, listener)
+        return open_live_campaign(*self._configured, self._flags, listener)
 
     def amend_reports(self, amend: Callable[[api.Report], api.Report]) -> api.Report:
         from gamma_framework.results.amending import amend_reports

@@ -57,7 +57,12 @@ def test_a_finding_appears_and_its_inserted_test_clears_it(crate):
 
 @pytest.mark.parametrize(
     ("edited", "start", "text"),
-    [("a\nb\nc\n", 2, "new\n"), ("x\na\nb\nc\n", 3, "new\n"), ("a\nc\n", 1, "new\n"), ("a\nb", 2, "\nnew\n")],
+    [
+        ("a\nb\nc\n", 2, "new\n"),
+        ("x\na\nb\nc\n", 3, "new\n"),
+        ("a\nc\n", 1, "new\n"),
+        ("a\nb", 2, "\nnew\n"),
+    ],
 )
 def test_a_test_goes_after_its_line_in_the_text_as_it_is_now(edited, start, text):
     from gamma_lsp.places import inserted

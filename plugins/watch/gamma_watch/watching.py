@@ -26,25 +26,23 @@ _QUIET_MILLISECONDS = 25
 
 
 def watch_project(context: CommandContext) -> None:
-    project, settings = context.project(), context.settings()
-    own = (project.target_dir, settings["artifact-dir"], settings["cache-dir"])
-    written, usual = (
-        [Path(folder).resolve() for folder in own if folder],
-        watchfiles.DefaultFilter(),
-    )
+    project, usual = context.project(), watchfiles.DefaultFilter()
 
-    def is_input(change: watchfiles.Change, name: str) -> bool:
-        path = Path(name)
-        is_output = any(map(path.is_relative_to, written)) or path.is_dir()
-        return not is_output and usual(change, "/" + str(path.relative_to(project.root)))
+    def may_matter(change: watchfiles.Change, name: str) -> bool:
+        # The usual filter goes by the names of folders, and those above the project do not count.
+        inside = name.removeprefix(str(project.root))
+        return not Path(name).is_relative_to(project.target_dir) and usual(change, inside)
 
     saves = watchfiles.watch(
-        project.root, watch_filter=is_input, step=_QUIET_MILLISECONDS, ignore_permission_denied=True
+        project.root,
+        watch_filter=may_matter,
+        step=_QUIET_MILLISECONDS,
+        ignore_permission_denied=True,
     )
     with context.console() as console, context.live_campaign(_Printer(console).show) as campaign:
         campaign.judge()
         for _ in saves:
-            campaign.judge()
+            campaign.judge_if_edited()
 
 
 class _Printer:

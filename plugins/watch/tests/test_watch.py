@@ -33,7 +33,7 @@ class Watch:
         """The words of each line, as far as the next that starts with `verb`."""
         found = []
         while not found or found[-1][0] != verb:
-            found.append(self._lines.get(timeout=SECONDS))
+            found.append(self._lines.get(timeout=100))
             assert found[-1], self.process.stderr.read()
         return found
 
