@@ -93,7 +93,7 @@ def _parser() -> argparse.ArgumentParser:
     search.add_argument("--rounds", type=int, default=20, help="of `cargo test` (%(default)s)")
     live = commands.add_parser("watch", help="measure and check `gamma watch`")
     live.add_argument("--rounds", type=_positive, default=5, help="timed tests (%(default)s)")
-    live.add_argument("--saves", type=_positive, default=200, help="after those (%(default)s)")
+    live.add_argument("--saves", type=int, default=200, help="after those (%(default)s)")
     live.add_argument("--seed", type=int, default=0, help="picks the edits (%(default)s)")
     live.add_argument("--gamma-args", type=shlex.split, default=[], help="passed to Gamma")
     peer = commands.add_parser("parity", help="compare Gamma's mutants with cargo-gamma's")

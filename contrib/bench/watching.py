@@ -27,7 +27,8 @@ from gamma_framework.api import SuggestedTest
 from gamma_suggest.placement import content_of, with_tests
 
 _SEARCH = "--time-budget=30s"
-_MEAN_PAUSE = 1.5
+# Seconds. The whole campaign may still be running, as it would be for a user.
+_BEFORE_TESTS, _BETWEEN_TESTS, _MEAN_PAUSE = 45.0, 15.0, 1.5
 
 
 class _Watch:
@@ -51,6 +52,21 @@ class _Watch:
                 if line.startswith(awaited):
                     return line, time.monotonic() - started
         raise BenchError(f"`gamma watch` never printed {awaited[0]}")
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """So that Cargo is timed on a free machine."""
+        stopped = []
+        try:
+            for own in psutil.Process(self._process.pid).children(recursive=True):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    own.suspend()
+                    stopped.append(own)
+            yield
+        finally:
+            for own in stopped:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    own.resume()
 
     def memory_at_rest(self) -> int:
         """Of all its processes, once they use no CPU."""
@@ -109,24 +125,25 @@ def _timed_tests(
     campaigns: Campaigns, watch: _Watch, plain: Copy, tests: list[SuggestedTest]
 ) -> Iterator[tuple[float, float]]:
     """For each test that closes a finding, the seconds of Cargo and of Gamma."""
+    findings = (own for own in _report(campaigns)["gamma"]["findings"] if not own["minor"])
+    unclosed, killed = [{*own["mutants"]} for own in findings], set[str]()
     for test in tests:
-        findings = (own for own in _report(campaigns)["gamma"]["findings"] if not own["minor"])
-        if not any({*own["mutants"]} <= {*test.mutants} for own in findings):
+        if not any(own <= {*test.mutants} and own.isdisjoint(killed) for own in unclosed):
             continue
-        watch.memory_at_rest()
-        _add(plain, test)
-        cargo = _cargo_test(plain, test.name)
+        killed.update(test.mutants)
+        with watch.paused():
+            _add(plain, test)
+            cargo = _cargo_test(plain, test.name)
         line, seconds = watch.save(partial(_add, campaigns.copy, test), "Closed", "Stopped")
         if line.startswith("Stopped"):
             raise BenchError(line)
-        watch.save(lambda: None, "Watching")
         yield cargo, seconds
+        time.sleep(_BETWEEN_TESTS)
 
 
-def _many_saves(campaigns: Campaigns, saves: int, chance: random.Random) -> None:
+def _many_saves(editor: edits.Editor, saves: int) -> None:
     """Most come while it still works on the last."""
-    root, report = campaigns.copy.root, _report(campaigns)
-    editor = edits.Editor(root, report, chance)
+    chance = editor.chance
     kinds = editor.new_test, editor.weaker_test, editor.statement, editor.new_function
     while saves > 0:
         if change := (kind := chance.choice(kinds))():
@@ -144,10 +161,11 @@ def measure(campaigns: Campaigns, rounds: int, saves: int, seed: int) -> int:
     chance, root = random.Random(seed), campaigns.copy.root
     plain = evolve(campaigns.copy, root=shutil.copytree(root, root.with_name("plain")))
     _cargo_test(plain, "--no-run")
-    campaigns.first()
+    campaigns.run(campaigns.reusing.name)
     chance.shuffle(tests := _suggested(campaigns))
+    editor = edits.Editor(root, _report(campaigns), chance)
     with _watching(campaigns) as watch:
-        watch.save(lambda: None, "Watching")
+        time.sleep(_BEFORE_TESTS)
         times = list(itertools.islice(_timed_tests(campaigns, watch, plain, tests), rounds))
         for cargo, gamma in times:
             print(f"  cargo test {cargo:.2f} s, cleared in {gamma:.2f} s", flush=True)
@@ -155,9 +173,12 @@ def measure(campaigns: Campaigns, rounds: int, saves: int, seed: int) -> int:
         print(
             f"  of the allowance: median {median(shares):.0%}, most {max(shares):.0%}", flush=True
         )
+        if not saves:
+            return 0
+        watch.save(lambda: edits.apply(editor.appended_test()), "Watching")
         before = watch.memory_at_rest()
-        _many_saves(campaigns, saves, chance)
-        last = edits.Editor(root, _report(campaigns), chance).appended_test()
+        _many_saves(editor, saves)
+        last = editor.statement() or editor.appended_test()
         line, _ = watch.save(lambda: edits.apply(last), "Watching", "Stopped")
         after, watched = watch.memory_at_rest(), mutants_of(_report(campaigns))
     print(f"  after the saves: {line}; {before >> 20} MiB, then {after >> 20} MiB", flush=True)

@@ -63,6 +63,7 @@ class QuickJudge:
     def __init__(self, discovery: Discovery, builder: Builder, runners: Runners) -> None:
         self._builder, self._runners, self._scope = builder, runners, discovery.scope
         self._read = reader_of(discovery.project.root)
+        self._edited: set[str] = set()
         self._discover(discovery)
 
     def _discover(self, discovery: Discovery) -> None:
@@ -85,31 +86,20 @@ class QuickJudge:
         items = {f: _changed(old, self._read(f) or b"") for f, old in edit.before.items()}
         mutants = [mutant for mutant in self._population.mutants if not mutant.suppression]
         edited = [m for m in mutants if any(i.span.covers(m.span) for i in items.get(m.file, ()))]
-        with_mutants = {m.item_path.rpartition("::")[2] for m in edited}
-        tests = sorted(
-            {name for own in items.values() for i in own if (name := _name(i))} - with_mutants
-        )
+        names = {_name(item) for own in items.values() for item in own}
+        tests = names - {"", *(m.item_path.rpartition("::")[2] for m in edited)}
         found = self._judged(edited, scope) if edited else StageResults()
-        waiting = set(edit.undetected) - found.verdicts.keys()
+        self._edited = {*found.verdicts}
+        waiting = set(edit.undetected) - self._edited
         if tests and (chosen := [mutant for mutant in mutants if mutant.id in waiting]):
-            options = evolve(scope.settings.tests, no_doctests=True)
-            options = evolve(options, cargo_test_args=(*options.cargo_test_args, *tests))
-            only = evolve(scope, settings=evolve(scope.settings, tests=options))
             # No test has such a name if only a helper was edited.
             with contextlib.suppress(UsageError):
-                new = self._judged(
-                    chosen, evolve(only, judging_tests=evolve(scope.judging_tests, options=options))
-                )
+                new = self._judged(chosen, _with_only(sorted(tests), scope))
                 kills = {n: v for n, v in new.verdicts.items() if v.outcome is Outcome.KILLED}
-                killers = {
-                    test: new.tests[test]
-                    for v in kills.values()
-                    for test in v.covered_by
-                    if test in new.tests
-                }
-                found = evolve(
-                    found, verdicts={**found.verdicts, **kills}, tests={**found.tests, **killers}
-                )
+                ran = {test for verdict in kills.values() for test in verdict.covered_by}
+                files = {test: file for test, file in new.tests.items() if test in ran}
+                found = evolve(found, verdicts={**found.verdicts, **kills})
+                found = evolve(found, tests={**found.tests, **files})
         return found
 
     def _judged(self, mutants: Sequence[Mutant], scope: BuildScope) -> StageResults:
@@ -138,7 +128,26 @@ class QuickJudge:
         found = evolve(found, tests={**earlier.tests, **found.tests}, notes=earlier.notes)
         run = make_report(self._description, judged, found, None, None)
         run = evolve(run, test_places=case_places(run.tests, self._read), trend=earlier.trend)
-        return folded(earlier, run, scope.project, scope.settings, scope.toolchain)
+        whole = folded(earlier, run, scope.project, scope.settings, scope.toolchain)
+        # Until the whole run, there is no new evidence with which to group the other mutants anew.
+        new = [own for own in whole.findings if not self._edited.isdisjoint(own.mutants)]
+        left = {name for own in whole.findings if own not in new for name in own.mutants}
+        kept = (
+            evolve(own, mutants=tuple(name for name in own.mutants if name in left))
+            for own in earlier.findings
+        )
+        findings = {own.id: own for own in (*kept, *new) if own.mutants}
+        return evolve(whole, findings=tuple(findings.values()))
+
+
+def _with_only(tests: Sequence[str], scope: BuildScope) -> BuildScope:
+    options = scope.settings.tests
+    options = evolve(options, no_doctests=True, cargo_test_args=(*options.cargo_test_args, *tests))
+    return evolve(
+        scope,
+        settings=evolve(scope.settings, tests=options),
+        judging_tests=evolve(scope.judging_tests, options=options),
+    )
 
 
 def _changed(before: bytes, now: bytes) -> list[SourceItem]:

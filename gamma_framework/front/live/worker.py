@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Mapping
+from enum import StrEnum, auto
 from typing import IO, Any
 
 from attrs import evolve
@@ -22,9 +23,16 @@ from gamma_framework.ground.model.verdict import Outcome
 _MOST_EDITS = 25
 
 
+class Job(StrEnum):
+    WHOLE = auto()
+    QUICK = auto()
+    QUICK_FROM_WHOLE = auto()
+    """No whole run is building, so it may copy what one has built."""
+
+
 class Worker:
     def __init__(
-        self, job: str, flags: Mapping[str, Any], receive: Callable[["Worker", Event | None], None]
+        self, job: Job, flags: Mapping[str, Any], receive: Callable[["Worker", Event | None], None]
     ) -> None:
         """`receive` gets each event on another thread, and `None` once the process has ended."""
         command, pipe = [sys.executable, "-P", "-m", __name__, job], subprocess.PIPE
@@ -63,11 +71,11 @@ def _each_message(pipe: IO[bytes], use: Callable[[Any], None]) -> None:
             use(pickle.load(pipe))
 
 
-def _serve(job: str, incoming: queue.SimpleQueue[Any], send: Callable[[Event], None]) -> None:
+def _serve(job: Job, incoming: queue.SimpleQueue[Any], send: Callable[[Event], None]) -> None:
     from gamma_framework.front.configuration import configure
 
     project, settings = configure(incoming.get())
-    if job == "whole":
+    if job is Job.WHOLE:
         from gamma_framework.front.pipeline.campaign import run_campaign
 
         if hasattr(os, "nice"):
@@ -82,7 +90,7 @@ def _serve(job: str, incoming: queue.SimpleQueue[Any], send: Callable[[Event], N
         if is_kill or isinstance(event, Status | Progress):
             send(event)
 
-    with open_quick_judge(project, settings, job == "quick-copying", forward) as quick:
+    with open_quick_judge(project, settings, job is Job.QUICK_FROM_WHOLE, forward) as quick:
         quick.prepare()
         send(Idle())
         while True:
@@ -116,7 +124,7 @@ def _main() -> None:
     with contextlib.suppress(KeyboardInterrupt):
         threading.Thread(target=listen, daemon=True).start()
         try:
-            _serve(sys.argv[1], incoming, send)
+            _serve(Job(sys.argv[1]), incoming, send)
         except GammaError as error:
             if error.status != Exit.GATE:
                 send(Idle("\n".join(filter(None, (error.message, error.detail, error.help)))))

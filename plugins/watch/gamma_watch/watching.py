@@ -7,13 +7,14 @@ from pathlib import Path
 import watchfiles
 
 from gamma_framework.api import (
+    Caution,
     CommandContext,
     Event,
     Finding,
     Idle,
     Listener,
+    Progress,
     Report,
-    Status,
     Updated,
     counted,
     percent,
@@ -52,6 +53,7 @@ class _Printer:
         """The place of each open finding, by its id."""
         self._report: Report | None = None
         self._is_first = True
+        self._always_shown = (Caution, Progress) if sys.stderr.isatty() else (Caution,)
 
     def show(self, event: Event) -> None:
         if isinstance(event, Updated):
@@ -60,7 +62,7 @@ class _Printer:
         elif isinstance(event, Idle):
             self._print(list(self._ending(event)))
             self._is_first &= not event.is_current
-        elif self._is_first or not isinstance(event, Status):
+        elif self._is_first or isinstance(event, self._always_shown):
             self._console(event)
 
     def _print(self, lines: list[str]) -> None:
