@@ -122,10 +122,10 @@ def _cargo_test(copy: Copy, *words: str) -> float:
 
 
 def _timed_tests(
-    campaigns: Campaigns, watch: _Watch, plain: Copy, tests: list[SuggestedTest]
+    campaigns: Campaigns, watch: _Watch, plain: Copy, tests: list[SuggestedTest], report: Any
 ) -> Iterator[tuple[float, float]]:
     """For each test that closes a finding, the seconds of Cargo and of Gamma."""
-    findings = (own for own in _report(campaigns)["gamma"]["findings"] if not own["minor"])
+    findings = (own for own in report["gamma"]["findings"] if not own["minor"])
     unclosed, killed = [{*own["mutants"]} for own in findings], set[str]()
     for test in tests:
         if not any(own <= {*test.mutants} and own.isdisjoint(killed) for own in unclosed):
@@ -166,7 +166,8 @@ def measure(campaigns: Campaigns, rounds: int, saves: int, seed: int) -> int:
     editor = edits.Editor(root, _report(campaigns), chance)
     with _watching(campaigns) as watch:
         time.sleep(_BEFORE_TESTS)
-        times = list(itertools.islice(_timed_tests(campaigns, watch, plain, tests), rounds))
+        timed = _timed_tests(campaigns, watch, plain, tests, editor.report)
+        times = list(itertools.islice(timed, rounds))
         for cargo, gamma in times:
             print(f"  cargo test {cargo:.2f} s, cleared in {gamma:.2f} s", flush=True)
         shares = [gamma / (2 * cargo + 1) for cargo, gamma in times] or [0]
