@@ -4,6 +4,8 @@ import json
 import os
 import re
 
+from attrs import evolve
+
 from gamma_framework.api import GuardedBuild, Launch, Limits
 from gamma_suggest.examples import Examples
 from gamma_suggest.operations import Access, Operation, Passed, Role
@@ -27,6 +29,10 @@ fn FUNCTION(args: &[&str], input: &[u8]) -> std::process::Output {
     child.wait_with_output().unwrap()
 }
 """
+_WITH_ASSERT_CMD = (
+    'assert_cmd::Command::new(env!("CARGO_BIN_EXE_PROGRAM")).args(@0).write_stdin(@1)'
+    ".output().unwrap()"
+)
 _OPTION = re.compile(
     r"^\s*(?:(-\w),? *)?(--\w[\w-]*)?((?: |\[?=)(?:<|[A-Z_]{2,}\b))?", re.MULTILINE
 )
@@ -34,7 +40,7 @@ _CHOICE = re.compile(r"^\s+- ([\w-]+)|possible values: ([^\]]*)|^  ([a-z][\w-]*)
 _NUMBERS = ("0", "1", "2", "3", "4", "8", "16", "-1", "0x10")
 
 
-def running(name: str, executable: str) -> list[Operation]:
+def running(name: str, executable: str, has_assert_cmd: bool) -> list[Operation]:
     function = "run_" + re.sub(r"\W", "_", name)
     parameters = Passed(of(REFERENCE, of(SLICE, TEXT))), Passed(BYTES)
     # A path may hold anything, and these escapes mean the same in Rust.
@@ -46,8 +52,11 @@ def running(name: str, executable: str) -> list[Operation]:
     output, text = (Passed(OUTPUT, Access.SHARED),), Passed(of(COW, Type("str")))
     status = Passed(of("Option", Type("i32")))
     form = f"{function}(@0, @1)"
+    if has_assert_cmd:
+        form, helper = _WITH_ASSERT_CMD.replace("PROGRAM", name), ""
+    run = Operation(name, form, parameters, Passed(OUTPUT), Role.LIBRARY, code, helper=helper)
     return [
-        Operation(name, form, parameters, Passed(OUTPUT), Role.LIBRARY, code, helper=helper),
+        evolve(run, is_program=True),
         *(
             Operation(
                 own, f"String::from_utf8_lossy(&@0.{own})", output, text, borrows=True, looks=True

@@ -6,15 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
-from gamma_framework.api import Mutant
 from gamma_suggest.assertions import Assertion
 from gamma_suggest.catalogue import Catalogue, Look
 from gamma_suggest.engine import Run
-from gamma_suggest.naming import Namer, topic_of
 from gamma_suggest.operations import Access, Role
 from gamma_suggest.rust_types import PATH, UNIT, UnsupportedError
 from gamma_suggest.search import Search
-from gamma_suggest.sequences import Calls, Step, looking_at, needed_for, usable_after
+from gamma_suggest.sequences import Calls, Step, looking_at, usable_after
 from gamma_suggest.shrinking import Case, shrunk, tested
 from gamma_suggest.writing import Writer
 
@@ -26,8 +24,6 @@ _IN_ONE_WAVE = 24
 
 @frozen(eq=False)
 class Draft:
-    names: Sequence[str]
-    """The best comes first."""
     statements: tuple[str, ...]
     """They have paths in `«»`."""
     imports: frozenset[str]
@@ -37,6 +33,14 @@ class Draft:
     last_assertion: Assertion
     panic: str | None
     """If it expects a panic, how the message of that starts."""
+    shown: str | None
+    """What its last step shows."""
+    needed_for: int = 1
+    """How many of its first mutants no other chosen draft is sure to kill."""
+    names: Sequence[str] = ()
+    """The best comes first."""
+    file: str = ""
+    """That of the mutant that it is named for."""
 
     @property
     def helper(self) -> str:
@@ -99,22 +103,7 @@ def _killed(last: Assertion, place: int, mutated: dict[int, Run]) -> list[int]:
     ]
 
 
-def _remark(mutant: Mutant, calls: Calls) -> list[str]:
-    """It says what an odd input is for, where the calls do not."""
-    code, item = (
-        " ".join(mutant.original.split()).rstrip(";,"),
-        mutant.item_path.rpartition("::")[2],
-    )
-    if any(step.operation.name == item for step in calls) or not item.isidentifier():
-        return []
-    owner = re.match(r"<?(\w+).*::", mutant.item_path)
-    place = item if topic_of(mutant, calls) or not owner else f"{owner[1]}::{item}"
-    is_telling = len(code) <= _LONGEST_QUOTE and re.search("[ \"'(]", code) and code.isprintable()
-    quote = f"`{code}` in " if is_telling and not re.search("[«»`]", code) else ""
-    return [f"// Covers {quote}`{place}`."]
-
-
-def _draft(search: Search, case: Case, run: Run, mutated: dict[int, Run], namer: Namer) -> Draft:
+def draft_of(search: Search, case: Case, run: Run, mutated: dict[int, Run]) -> Draft:
     calls, (first,) = case
     checks = (at for at, step in enumerate(calls) if step.operation.role is Role.CHECK)
     if first not in mutated or not run.shown.keys() >= {*checks}:
@@ -132,14 +121,14 @@ def _draft(search: Search, case: Case, run: Run, mutated: dict[int, Run], namer:
     traits = (trait for step in calls for trait in step.operation.traits)
     message = run.panic[1].partition("\n")[2] if run.panic else None
     return Draft(
-        namer.names(needed_for(calls, place), run.shown.get(place), mutant),
-        (*_remark(mutant, calls), *statements),
+        tuple(statements),
         frozenset((*PATH.findall("".join(statements)), *traits)),
         calls,
         tuple(search.mutants[number].id for number in killed),
         mutant.package,
         writer.last_assertion,
         message and re.split(r"[\n\d]", message)[0][:_LONGEST_QUOTE].strip(),
+        run.shown.get(place),
     )
 
 
@@ -151,12 +140,12 @@ def draft_witnesses(search: Search) -> list[Draft]:
     chosen = sorted(lines.values(), key=by_size.index)[:_IN_ONE_WAVE]
     cases = shrunk(search, [Case(search.witnesses.pop(number), (number,)) for number in chosen])
     _with_results_checked(search, cases, search.catalogue)
-    others, found, namer = [*chosen, *search.witnesses], [], Namer(search.examples.inputs)
+    others, found = [*chosen, *search.witnesses], []
     wider = [Case(calls, tuple(dict.fromkeys((*own, *others)))) for calls, own in cases]
     for case, (run, mutated) in zip(cases, tested(search.engine, wider), strict=True):
         with contextlib.suppress(UnsupportedError):
             if run:
-                found.append(draft := _draft(search, case, run, mutated, namer))
+                found.append(draft := draft_of(search, case, run, mutated))
                 killed = {n for n in mutated if search.mutants[n].id in draft.mutants}
                 # With a long input, it serves only if the search finds nothing better.
                 is_short = all(len(str(step.literal)) <= _LONGEST_INPUT for step in case.calls)
@@ -186,3 +175,12 @@ def fewest(drafts: Sequence[Draft]) -> list[Draft]:
         )
         killed.update(kept[-1].mutants)
     return kept
+
+
+def with_own_kills_first(drafts: Sequence[Draft]) -> Iterator[Draft]:
+    """Each mutant is the job of the first draft that kills it."""
+    killed: set[str] = set()
+    for draft in drafts:
+        mutants = tuple(sorted(draft.mutants, key=killed.__contains__))
+        yield evolve(draft, mutants=mutants, needed_for=len({*mutants} - killed))
+        killed.update(mutants)

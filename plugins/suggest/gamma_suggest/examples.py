@@ -61,7 +61,7 @@ def _value(token: re.Match[bytes]) -> bytes | int | None:
     return token["raw"] if escaped is None else _ESCAPE.sub(_unescaped, escaped)
 
 
-def _literals(code: bytes) -> Iterator[bytes | int]:
+def literals_in(code: bytes) -> Iterator[bytes | int]:
     return (value for value in map(_value, _TOKEN.finditer(code)) if value is not None)
 
 
@@ -96,7 +96,7 @@ def _data(folders: Iterable[Path]) -> Iterator[bytes]:
     for path in files[:_MOST_DATA_FILES]:
         if path.stat().st_size <= _LARGEST_DATA_FILE:
             content = path.read_bytes()
-            quoted = [own for own in _literals(content) if isinstance(own, bytes)]
+            quoted = [own for own in literals_in(content) if isinstance(own, bytes)]
             yield from (
                 quoted if quoted or path.suffix == ".rs" else [content, *content.splitlines()]
             )
@@ -114,13 +114,15 @@ def read_examples(
     found.tests = [(name, calls) for name, code in every if (calls := calls_in(code, known))]
     for call in (call for _, calls in found.tests for call in calls):
         found.by_function[call.name] += filter(_is_input, call.literals)  # type: ignore[arg-type]
-    given = [literal for _, code in every for literal in _literals(code)]
+    given = [literal for _, code in every for literal in literals_in(code)]
     inputs = dict.fromkeys(filter(_is_input, (*given, *_data(folders))))
     found.inputs = [own for own in inputs if isinstance(own, bytes)][:_MOST_INPUTS]
-    own = [*dict.fromkeys(literal for source in sources.values() for literal in _literals(source))]
+    own = [
+        *dict.fromkeys(literal for source in sources.values() for literal in literals_in(source))
+    ]
     for file, line in {(mutant.file, mutant.span.start // _NEARBY_BYTES) for mutant in mutants}:
         start = sources[file].rfind(b"\n", 0, max(0, line - 1) * _NEARBY_BYTES) + 1
-        own += _literals(sources[file][start : (line + 2) * _NEARBY_BYTES])
+        own += literals_in(sources[file][start : (line + 2) * _NEARBY_BYTES])
     found.pieces = sorted(p for p in own if isinstance(p, bytes) and 0 < len(p) <= _LONGEST_PIECE)
     found.numbers = sorted(n for n in (*own, *set(given)) if isinstance(n, int) and n < 1 << 64)
     return found

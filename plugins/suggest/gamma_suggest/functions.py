@@ -107,6 +107,7 @@ def _operation(library: Library, block: Json, item: Json, path: str, choice: Cho
         traits=(trait,) if trait and not _IN_PRELUDE.match(trait) else (),
         may_panic="panic" in (item["docs"] or "").lower(),
         owner=snake_case(owner.short_name) if owner else "",
+        parameter_names=tuple(own if own.isidentifier() else "" for own, _ in inputs),
         place=span and (span["filename"].replace("\\", "/"), span["begin"][0], span["end"][0]),
     )
 

@@ -1,7 +1,6 @@
-"""Names a test for what it calls, what it gives that, and what it expects."""
+"""Names a test for what it calls, what that does, and in which case."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -10,142 +9,128 @@ from gamma_suggest.literals import unescaped
 from gamma_suggest.operations import Access, Role
 from gamma_suggest.rust_types import snake_case
 from gamma_suggest.sequences import Calls, Literal, Step
+from gamma_suggest.words import as_name, sign_name, words_of
 
-_SIGNS = dict(
-    zip(
-        " \n\r\t\0\x1b!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~",
-        "space newline carriage_return tab nul escape bang quote hash dollar percent ampersand "
-        "apostrophe parenthesis parenthesis star plus comma hyphen dot slash colon semicolon "
-        "less_than equals greater_than question_mark at_sign bracket backslash bracket caret "
-        "underscore backtick brace pipe brace tilde".split(),
-        strict=True,
-    )
-)
-_SAYS_LITTLE = frozenset({"new", "parse", "from", "default", "from_str", "try_from", "from_iter"})
+_MAKES_A_VALUE = frozenset({"new", "parse", "from", "default", "from_str", "try_from", "from_iter"})
 _ONLY_SHOWS = frozenset(
-    {"to_string", "as_str", "collect", "text", "as_ref", "unwrap", "deref", "as_slice"}
+    {"to_string", "as_str", "collect", "text", "as_ref", "unwrap", "deref", "as_slice", "stdout"}
 )
-_ANY_FUNCTION = _SAYS_LITTLE | {"fmt", "next", "run", "main", "drop", "eq", "cmp", "get"}
+_ANY_FUNCTION = _MAKES_A_VALUE | {"fmt", "next", "run", "main", "drop", "eq", "cmp", "get"}
 _OF_ANY_TYPE = _ANY_FUNCTION | {"next_back", "count", "size_hint", "clone", "partial_cmp", "len"}
-_FILLERS = frozenset("a an the of in is to be for at on must while error".split())
+_FILLERS = frozenset("a an the is to be must error".split())
+_ORDERS = {"Less": "orders_before", "Greater": "orders_after", "Equal": "orders_equal_values_alike"}
 _LONGEST = 76
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[a-z\d]+", re.sub(r"\\u\{\w+\}|\\.", " ", text).lower())
-
-
-def _sign(character: str) -> str:
-    if character in _SIGNS or character.isascii():
-        return _SIGNS.get(character, "" if character.isalnum() else "control_char")
-    return "wide_char" if unicodedata.east_asian_width(character) in "WF" else "non_ascii"
 
 
 class Namer:
     def __init__(self, inputs: Sequence[bytes]) -> None:
         """`inputs` are those of the existing tests."""
         self._count = len(inputs)
-        self._usual = Counter(own for text in inputs for own in set(text.decode(errors="ignore")))
+        self._usual = Counter(
+            own for text in inputs for own in _features(text.decode(errors="ignore"))
+        )
 
-    def _of_text(self, text: str) -> str:
-        """By what sets it apart from the inputs of the existing tests."""
+    def _of_text(self, text: str, parameter: str) -> str:
+        """By what sets it apart from the inputs of the existing tests, if anything does."""
         if not text:
-            return "empty_string"
-        if text.isascii() and text.isalnum():
-            return text.lower() if len(text) <= 10 else f"{len(text)}_chars"
-        if re.fullmatch(r"--?[a-zA-Z][\w-]*(=-?\w{1,12})?|\d+(\.\d+){1,3}", text):
-            return "_".join(_words(text.replace("=-", " minus "))[:5])
-        signs = sorted({own for own in text if _sign(own)}, key=lambda own: (self._usual[own], own))
-        rarest, position = signs[0], ""
-        if self._usual[rarest] > self._count / 4 and (words := _words(text)):
-            return "_".join(words[-4:])
-        if text == rarest or rarest * 2 in text:
-            position = "lone_" if text == rarest else "repeated_"
-        elif text.count(rarest) == 1 and rarest in (text[0], text[-1]):
-            position = "leading_" if text[0] == rarest else "trailing_"
-        return position + _sign(rarest)
+            return f"empty_{parameter or 'input'}"
+        if re.fullmatch(r"--?[a-zA-Z][\w-]*(=-?\w{0,12})?", text):
+            given = "_".join(words_of(text.replace("=-", " minus "))[:5])
+            return f"empty_{given}" if text.endswith("=") else given
+        if len(text) == 1 and sign_name(text):
+            return f"lone_{sign_name(text)}"
+        features = sorted(_features(text), key=lambda own: (self._usual[own], " " not in own, own))
+        is_rare = features and self._usual[features[0]] <= self._count / 8
+        if not is_rare:
+            return ""
+        # A sign that is rare anywhere needs no place.
+        plain = features[0].partition(" ")[2]
+        is_rare_anywhere = (
+            plain and self._usual[plain] == self._usual[features[0]] and len(text) > 4
+        )
+        return as_name(plain if is_rare_anywhere else features[0])
 
-    def _of_literal(self, value: Literal, kind: str) -> list[str]:
+    def _of_literal(self, value: Literal, kind: str, parameter: str) -> list[str]:
         if isinstance(value, tuple):
-            texts = [self._of_text(item) for item in value if isinstance(item, str)]
-            return texts or [
-                f"{len(value)}_item{'s' * (len(value) > 1)}" if value else "empty_list"
-            ]
+            texts = [self._of_text(own, "argument") for own in value if isinstance(own, str)]
+            return texts if value else [f"no_{parameter or 'items'}"]
         if isinstance(value, bytes):
-            is_text = all(chr(byte) in _SIGNS or 32 <= byte < 127 for byte in value)
-            return [self._of_text(value.decode()) if is_text else f"byte_{max(value):02x}"] * bool(
-                value
-            )
+            if not value.isascii():
+                return [f"byte_{max(value):02x}"]
+            return [self._of_text(value.decode(), parameter)] if value else []
         if isinstance(value, str) or kind == "char":
-            return [self._of_text(value if isinstance(value, str) else chr(int(value)))]
+            return [self._of_text(value if isinstance(value, str) else chr(int(value)), parameter)]
         if kind == "bool":
-            return ["true" if value else "false"]
-        return ["huge_value" if value >= 1 << 31 else f"{value:g}".replace("-", "minus_")]
+            return [as_name("" if value else "no", parameter)] if parameter else []
+        if value >= 1 << 31:
+            return [f"huge_{parameter or 'value'}"]
+        return [as_name(parameter, f"{value:g}".replace("-", "minus_"))] if parameter else []
 
-    def _of_inputs(self, step: Step, calls: Calls) -> list[str]:
-        steps, found = {own.label: own for own in calls}, []
-        for own in (steps[label] for label in step.arguments):
-            operation = own.operation
+    def _of_inputs(self, step: Step, calls: Calls, given_as: str = "") -> Iterator[str]:
+        steps, names = {own.label: own for own in calls}, step.operation.parameter_names
+        for number, own in enumerate(steps[label] for label in step.arguments):
+            operation, name = own.operation, names[number] if names else given_as
+            name = name if len(name) > 2 and name != "self" else ""
             if own.literal is not None:
-                found += self._of_literal(own.literal, operation.result.type.name)
+                yield from self._of_literal(own.literal, operation.result.type.name, name)
             elif operation.form in ("None", ".."):
-                found.append("none" if operation.form == "None" else "full_range")
-            elif ".." in operation.form and not operation.looks:
-                ends = "_to_".join(self._of_inputs(own, calls))
-                side = (
-                    "to_"
-                    if operation.form.startswith("..")
-                    else "from_" * (own.arguments[1:] == ())
+                yield f"no_{name or 'value'}" if operation.form == "None" else "full_range"
+            elif operation.role is Role.STANDARD and ".." in operation.form and not operation.looks:
+                ends = (steps[label] for label in own.arguments)
+                texts = (
+                    str(end.operation.name if end.literal is None else end.literal) for end in ends
                 )
-                found.append(f"range_{side}{ends}")
+                side = "to" if operation.form.startswith("..") else "from"
+                yield as_name("range", side, "_to_".join(texts))
+            elif operation.role is Role.STANDARD and operation.name:
+                yield operation.name
             elif operation.role is Role.STANDARD:
-                found += [operation.name] if operation.name else self._of_inputs(own, calls)
-        return found
+                yield from self._of_inputs(own, calls, name)
 
-    def names(self, calls: Calls, shown: str | None, mutant: Mutant) -> list[str]:
+    def names(self, calls: Calls, shown: str | None, mutant: Mutant, situation: str) -> list[str]:
         """The best comes first. `shown` is what the last step showed, unless it panicked."""
-        library = [step for step in calls if step.operation.role is Role.LIBRARY]
-        acting = [step for step in library if not step.operation.looks] or library
-        # A test may only make a value by hand, and display it.
-        acting = acting or [next(step for step in calls if step.literal is None)]
-        changing = [
-            s
-            for s in acting
-            if s.operation.parameters[:1] and s.operation.parameters[0].access is Access.EXCLUSIVE
-        ]
-        main = (
-            changing[-1] if changing and acting[-1].operation.name in _SAYS_LITTLE else acting[-1]
-        )
+        acting, main = _acting(calls)
         name, owner = main.operation.name, main.operation.owner
-        subject = f"{owner}_{name}" if name in _OF_ANY_TYPE and owner else name
-        described = [own for step in reversed(acting) if (own := self._of_inputs(step, calls))]
-        seen_by = [step.operation.name for step in calls[calls.index(main) + 1 :]]
-        outcome = _outcome(shown, seen_by, [step.literal for step in calls])
+        if name.endswith("_format"):
+            owner = snake_case(main.operation.parameters[0].type.short_name)
+        is_vague = name in _OF_ANY_TYPE or name.endswith("_format")
+        called = as_name(owner, name) if is_vague else name
         topic = topic_of(mutant, calls)
-        if topic and (name in _SAYS_LITTLE or not (owner or main.operation.helper)):
-            is_enough = name in topic or ("_" in topic and owner)
-            subject = topic if is_enough else f"{subject}_{topic}"
-        settings = [
-            word for step in acting if step is not main for word in _of_setting(step, calls)
-        ]
-        given = (
-            word
-            for own in described
-            for word in own
-            if word not in ("true", "false") or not settings
+        is_general = name in _MAKES_A_VALUE or not (owner or main.operation.is_program)
+        subject = (
+            topic if is_general and "_" in topic and mutant.item_path.endswith(topic) else called
         )
-        inputs = list(dict.fromkeys((*settings, *given)))
-        first = len(settings) + (len(described[0]) if described else 0)
-        found = dict.fromkeys(
-            _joined(subject, outcome, inputs[:count]) for count in (min(2, first), 3, 4, 1, 0)
+        settings = [own for step in acting if step is not main for own in _of_setting(step, calls)]
+        inputs = [own for step in reversed(acting) for own in self._of_inputs(step, calls) if own]
+        given = list(dict.fromkeys((*settings, *inputs)))
+        described = ["_and_".join(given[:count]) for count in (2 if settings else 1, 2, 3)]
+        # What a user passes to a program says more than the code does.
+        cases = (
+            [*described, situation]
+            if settings or main.operation.is_program
+            else [situation, *described]
         )
-        spelled = _words(" ".join(str(step.literal) for step in calls if step.literal is not None))
-        longer = (
-            _joined(subject, outcome, ["_".join(spelled[-count:])]) for count in (4, 8) if spelled
-        )
-        return [own for own in (*found, *longer) if len(own) <= _LONGEST] or [
-            _joined(subject, "", [])
-        ]
+        if topic and topic != subject:
+            cases += [f"{own}_in_{topic}" for own in cases[:1] if own] + [f"in_{topic}"]
+        seen_by = [step.operation.name for step in calls[calls.index(main) + 1 :]]
+        outcome = _outcome(shown, seen_by, main, [step.literal for step in calls])
+        found = (_sentence(subject, outcome, case) for case in (*filter(None, cases), ""))
+        return [own for own in dict.fromkeys(found) if len(own) <= _LONGEST] or [as_name(subject)]
+
+
+def _acting(calls: Calls) -> tuple[list[Step], Step]:
+    """The calls that do something, and the one that the test is about."""
+    library = [step for step in calls if step.operation.role is Role.LIBRARY]
+    acting = [step for step in library if not step.operation.looks] or library
+    # A test may only make a value by hand, and display it.
+    acting = acting or [next(step for step in calls if step.literal is None)]
+    changing = [
+        step
+        for step in acting
+        if any(own.access is Access.EXCLUSIVE for own in step.operation.parameters[:1])
+    ]
+    is_made_last = acting[-1].operation.name in _MAKES_A_VALUE
+    return acting, changing[-1] if changing and is_made_last else acting[-1]
 
 
 def _of_setting(step: Step, calls: Calls) -> Iterator[str]:
@@ -165,43 +150,69 @@ def topic_of(mutant: Mutant, calls: Calls) -> str:
     return "" if is_called or name in _ANY_FUNCTION or not name.isidentifier() else name.lower()
 
 
-def _joined(subject: str, outcome: str, inputs: Sequence[str]) -> str:
-    given = f"for_{'_and_'.join(inputs)}" if inputs else ""
-    return re.sub(r"[^a-z0-9]+", "_", f"{subject}_{outcome}_{given}".lower()).strip("_")
+def _sentence(subject: str, outcome: str, case: str) -> str:
+    """`outcome` has `{}` where a case can be its object."""
+    is_object = bool(case) and not case.startswith(("when_", "on_", "in_"))
+    if "{}" not in outcome:
+        return as_name(subject, outcome, "for" if is_object else "", case)
+    if is_object:
+        return as_name(subject, outcome.format(case))
+    if outcome == "handles_{}":
+        return as_name(subject, "output", case)
+    return as_name(subject, outcome.format("" if outcome.startswith("round") else "input"), case)
 
 
-def _outcome(shown: str | None, seen_by: Sequence[str], literals: Sequence[Literal | None]) -> str:
+def _features(text: str) -> set[str]:
+    """Its signs, and where they stand."""
+    found = {sign_name(own) for own in text}
+    found |= {f"repeated {sign_name(own)}" for own in {*text} if sign_name(own) and own * 2 in text}
+    for place, own in (("leading", text[:1]), ("trailing", text[-1:])):
+        if own and sign_name(own):
+            found.add(f"{place} {sign_name(own)}")
+    return found - {""}
+
+
+def _outcome(
+    shown: str | None, seen_by: Sequence[str], main: Step, literals: Sequence[Literal | None]
+) -> str:
     """`seen_by` names the steps from the last call to the check."""
     if shown is None:
         return "panics"
     what = next((name for name in reversed(seen_by) if name and name not in _ONLY_SHOWS), "")
-    if what == "is_ok" or shown in ("Ok(())", "Err(())"):
-        return "succeeds" if shown in ("true", "Ok(())") else "fails"
+    if what in ("is_ok", "status") or shown in ("Ok(())", "Err(())"):
+        return "accepts_{}" if shown in ("true", "Ok(())", "Some(0)") else "rejects_{}"
     if what == "is_some":
-        return "gives_some" if shown == "true" else "gives_none"
-    if "unwrap_err" in seen_by or shown.startswith("Err(") or what == "stderr":
-        words = [
-            own for own in _words(snake_case(shown.removeprefix("Err("))) if own not in _FILLERS
-        ]
-        return "_".join(["reports", *words[:3]]) if words else "prints_no_error"
-    if what == "status":
-        return "succeeds" if shown == "Some(0)" else "fails"
-    if what == "stdout":
-        return "prints_nothing" if shown == '""' else "output"
-    if shown in ("true", "false"):
-        if what.startswith("is_"):
-            return f"is_{'not_' * (shown == 'false')}{snake_case(what[3:])}"
-        return f"{what}_is_{shown}"
-    return "_".join(_of_value(re.sub(r"^(Some|Ok)\((.*)\)$", r"\2", shown), what, literals))
+        return "returns_some" if shown == "true" else "returns_none"
+    if what == "stderr":
+        return "accepts_{}" if shown == '""' else "rejects_{}"
+    if "unwrap_err" in seen_by or shown.startswith("Err("):
+        message = re.split(
+            r"""[`':(]|\\"| (?:while|after|in|at|for) """, shown.removeprefix("Err(")
+        )[0]
+        words = [own for own in words_of(snake_case(message)) if own not in _FILLERS]
+        return as_name("reports", *words[:4]) if words else "rejects_{}"
+    value = re.sub(r"^(Some|Ok)\((.*)\)$", r"\2", shown)
+    if what.startswith("is_") and value in ("true", "false"):
+        return as_name("gives", "" if value == "true" else "non", what[3:], "result")
+    if main.operation.name == "eq" and not what:
+        return "holds" if value == "true" else "tells_apart_{}"
+    if value in _ORDERS and not what:
+        return _ORDERS[value] + ("" if value == "Equal" else "_the_other")
+    return _of_value(value, what, main, literals)
 
 
-def _of_value(shown: str, what: str, literals: Sequence[Literal | None]) -> Iterator[str]:
-    if shown.startswith('"') and unescaped(shown) in literals and shown != '""':
-        yield f"keeps_{what or 'input'}"
-    elif shown in ('""', "[]"):
-        yield f"leaves_{what}_empty" if what else "is_empty"
-    elif simple := re.match(r"-?\d{1,6}(?=(\.0)?$)|[A-Z]\w+", shown):
-        yield from (what, "is", snake_case(simple[0]).replace("-", "minus_"))
-    else:
-        is_number, is_list = re.fullmatch(r"-?[\d.e-]+", shown), shown[0] in "[("
-        yield what or ("value" if is_number else "items" if is_list else "output")
+def _of_value(shown: str, what: str, main: Step, literals: Sequence[Literal | None]) -> str:
+    is_parsed = main.operation.name in _MAKES_A_VALUE and not what
+    if shown in ('""', "[]"):
+        return f"gives_empty_{what or 'result'}"
+    if shown.startswith('"') and unescaped(shown) in literals:
+        if what:
+            return f"keeps_{what}"
+        if unescaped(shown) == next(own for own in literals if isinstance(own, str)):
+            return "round_trips_{}" if is_parsed else "leaves_{}_unchanged"
+    if shown.startswith('"') and is_parsed and any(isinstance(own, str) for own in literals):
+        return "normalizes_{}"
+    if simple := re.match(r"-?\d{1,6}(?=(\.0)?$)|[A-Z]\w+|true$|false$", shown):
+        value = snake_case(simple[0]).replace("-", "minus_")
+        return as_name("gives", what, value) if what else f"returns_{value}"
+    return f"gives_{what}" if what else "handles_{}"

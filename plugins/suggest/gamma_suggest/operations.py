@@ -70,5 +70,7 @@ class Operation:
     """The file and the lines of its function."""
     shorter: "Operation | None" = None
     """The same with one argument less, as for a list."""
+    parameter_names: tuple[str, ...] = ()
+    is_program: bool = False
     helper: str = ""
     """The Rust of a function that its form calls."""

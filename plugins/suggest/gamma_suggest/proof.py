@@ -119,10 +119,12 @@ class Prover:
                 len(own) / 50
                 - shared
                 - (test.case in nearest)
+                - 4 * (test.file == draft.file)
                 - len(words & {*test.name.split("_")}) / 2
             )
 
-        suites = ("test/",) if draft.helper else ("test/", "lib")
+        is_program = any(step.operation.is_program for step in draft.calls)
+        suites = ("test/",) if is_program else ("test/", "lib")
         tests = sorted(
             (t for t in self._tests[package.name] if t.case.suite.startswith(suites)), key=distance
         )

@@ -44,7 +44,7 @@ def _holds(case: Case, found: Tested) -> bool:
     )
 
 
-def _best_that_holds(
+def best_that_holds(
     engine: Engine, cases: list[Case], forms: Callable[[Calls], Iterable[Calls]]
 ) -> None:
     """Replaces each by the first of its forms that holds, again and again."""
@@ -68,12 +68,12 @@ def shrunk(search: Search, cases: Sequence[Case]) -> list[Case]:
     )
     most_runs = _RUNS_FOR_LIBRARY if search.catalogue.library else _RUNS_FOR_PROGRAM
     for runs in (most_runs, most_runs // 4):
-        _best_that_holds(engine, found, simplifier.simpler)
+        best_that_holds(engine, found, simplifier.simpler)
         answers = engine.finish([Job("shrink", *case, runs) for case in found])
         for number, events in enumerate(answers):
             for literals in (event[2] for event in events if event[0] == "shrunk"):
                 found[number] = found[number]._replace(
                     calls=as_answered(found[number].calls, literals)
                 )
-    _best_that_holds(engine, found, simplifier.more_usual)
+    best_that_holds(engine, found, simplifier.more_usual)
     return found

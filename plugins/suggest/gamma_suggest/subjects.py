@@ -26,7 +26,11 @@ def searches_for(
 ) -> Iterator[Search]:
     document, programs = build.describe(package.name), build.programs(package.name)
     library = Library(document) if document else None
-    groups = {name: with_standard(running(name, path), None) for name, path in programs.items()}
+    has_assert_cmd = any(own.alias == "assert_cmd" for own in package.dependencies)
+    groups = {
+        name: with_standard(running(name, path, has_assert_cmd), None)
+        for name, path in programs.items()
+    }
     if library:
         groups[""] = with_standard(functions_of(library), library)
     if not (every := [operation for own in groups.values() for operation in own]):

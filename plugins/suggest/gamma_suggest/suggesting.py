@@ -1,5 +1,6 @@
 """From a report's findings to proved tests."""
 
+import functools
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,8 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 from attrs import Factory, define, evolve
 
 from gamma_framework import api
-from gamma_suggest.drafts import Draft, draft_witnesses, fewest, with_all_kills
+from gamma_suggest.drafts import (
+    Draft,
+    draft_witnesses,
+    fewest,
+    with_all_kills,
+    with_own_kills_first,
+)
 from gamma_suggest.evidence import Panic, panics_of, searches_of
+from gamma_suggest.finishing import finished
 from gamma_suggest.placement import existing_tests
 from gamma_suggest.proof import Prover
 from gamma_suggest.search import Search
@@ -97,7 +105,14 @@ def suggest_tests(
     for search in (own for own in searches if own.catalogue.library):
         drafts[search] = list(with_all_kills(search, drafts[search]))
     found = Found(inputs=sum(search.inputs for search in searches))
-    if chosen := fewest([draft for own in drafts.values() for draft in own]):
+    origins = {draft: search for search, own in drafts.items() for draft in own}
+    best = fewest(list(origins))
+    drafts = {search: [] for search in searches}
+    for draft, ordered in zip(best, with_own_kills_first(best), strict=True):
+        drafts[origins[draft]].append(ordered)
+    tree_of = functools.cache(lambda file: api.parse_source(report.sources[file]))
+    drafts = {search: list(finished(search, own, tree_of)) for search, own in drafts.items()}
+    if chosen := [draft for own in drafts.values() for draft in own]:
         found.tests = Prover(build, project, report, tests, emit).proved(chosen)
     killed = {name for test in found.tests for name in test.mutants}
     for search in searches:
@@ -105,12 +120,7 @@ def suggest_tests(
         shown = {
             max(f.mutants, key=lambda name: (name in killed, ranks.get(name, 0))) for f in findings
         }
-        witnesses = {
-            name: draft.calls
-            for draft in drafts[search]
-            if draft in chosen
-            for name in draft.mutants
-        }
+        witnesses = {name: draft.calls for draft in drafts[search] for name in draft.mutants}
         for name, new in searches_of(search, witnesses, shown).items():
             found.searches[name] = _joined(found.searches.get(name), new, name in killed)
         found.panics += panics_of(search)

@@ -53,7 +53,7 @@ class Writer:
                 is_changed = is_statement or (is_call and (label, Access.EXCLUSIVE) in passed(step))
                 is_long = is_call and self._length(label) > _LONGEST_INLINE
                 is_named = "::" in own.result.type.name and not self._lenders[label]
-                if own.helper or (is_named and (is_changed or is_long)):
+                if own.is_program or (is_named and (is_changed or is_long)):
                     found.add(label)
         while True:
             more = {own for label in found for own in self._lenders[label] if self._is_object(own)}
@@ -122,6 +122,11 @@ class Writer:
             return code.text
 
         text = PLACEHOLDER.sub(argument, operation.form)
+        if operation.is_program:
+            # `assert_cmd` takes these by value, and cannot infer the type of an empty list.
+            text = re.sub(r'\.args\(&\[\]\)|\.write_stdin\(b""\)', "", text)
+            text = re.sub(r'(?<=\.write_stdin\()b("(?:\\[^x]|[^"\\])*")', r"\1", text)
+            text = text.replace(".args(&[", ".args([")
         if text.startswith("&") and operation.name in ("index", "deref"):
             is_unsized = operation.result.access is Access.OWNED
             return _Code(text if is_unsized else text[1:], Access.OWNED)

@@ -1,0 +1,74 @@
+"""Gives the chosen drafts familiar inputs, names, and a comment on what each is for."""
+
+import contextlib
+import re
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+
+from attrs import evolve
+
+from gamma_framework.api import Mutant, Node
+from gamma_suggest.drafts import Draft, draft_of
+from gamma_suggest.familiar import Familiar
+from gamma_suggest.naming import Namer, topic_of
+from gamma_suggest.rust_types import UnsupportedError
+from gamma_suggest.search import Search
+from gamma_suggest.sequences import needed_for
+from gamma_suggest.shrinking import Case, best_that_holds, tested
+from gamma_suggest.situations import Situation, situation_of
+
+_MOST_MUTANTS_HELD = 6
+_WIDTH = 88
+
+
+def finished(
+    search: Search, drafts: Sequence[Draft], tree_of: Callable[[str], Node]
+) -> Iterator[Draft]:
+    """A draft's first mutants are those that no other kills."""
+    namer, mutants = Namer(search.examples.inputs), {own.id: own for own in search.mutants}
+    for draft in _with_familiar_inputs(search, drafts):
+        own = [mutants[name] for name in draft.mutants[: draft.needed_for]]
+        pairs = [(mutant, situation_of(mutant, tree_of(mutant.file))) for mutant in own]
+        mutant, situation = min(
+            pairs, key=lambda pair: (not pair[1], not (pair[1] and pair[1].words))
+        )
+        calls = needed_for(draft.calls, len(draft.calls) - 1)
+        names = namer.names(calls, draft.shown, mutant, situation.words if situation else "")
+        remark = _remark(mutant, situation, draft, names[0])
+        yield evolve(draft, names=names, statements=(*remark, *draft.statements), file=mutant.file)
+
+
+def _with_familiar_inputs(search: Search, drafts: Sequence[Draft]) -> Iterator[Draft]:
+    """One that would kill less of what only it kills stays as it was."""
+    numbers = {mutant.id: number for number, mutant in enumerate(search.mutants)}
+    every = [tuple(numbers[name] for name in draft.mutants) for draft in drafts]
+    cases = [
+        Case(draft.calls, own[: min(draft.needed_for, _MOST_MUTANTS_HELD)])
+        for draft, own in zip(drafts, every, strict=True)
+    ]
+    best_that_holds(search.engine, cases, Familiar(search.examples).forms)
+    wider = [Case(case.calls, own) for case, own in zip(cases, every, strict=True)]
+    for old, case, (run, mutated) in zip(drafts, wider, tested(search.engine, wider), strict=True):
+        best = old
+        with contextlib.suppress(UnsupportedError):
+            if run and case.calls != old.calls:
+                new = draft_of(search, case._replace(mutants=case.mutants[:1]), run, mutated)
+                if {*old.mutants[: old.needed_for]} <= {*new.mutants}:
+                    best = evolve(new, needed_for=old.needed_for)
+        yield best
+
+
+def _remark(mutant: Mutant, situation: Situation | None, draft: Draft, name: str) -> list[str]:
+    """It says what an input is for, where the name and the calls do not."""
+    item = mutant.item_path.rpartition("::")[2]
+    owner = re.match(r"<?(\w+).*::", mutant.item_path)
+    place = f"{owner[1]}::{item}" if owner else item
+    if not item.isidentifier() or any(step.operation.is_program for step in draft.calls):
+        return []
+    if situation:
+        lines = textwrap.wrap(
+            f"In `{place}`, {situation.sentence}.", _WIDTH, break_on_hyphens=False
+        )
+        return [f"// {line}" for line in lines]
+    topic = topic_of(mutant, draft.calls)
+    return [f"// This goes through `{place}`."] if topic and topic not in name else []
