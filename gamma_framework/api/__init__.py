@@ -102,7 +102,7 @@ from gamma_framework.ground.model.report import (
     UndoneChange,
 )
 from gamma_framework.ground.model.score import Score, percent
-from gamma_framework.ground.model.suggestion import Call, Search, SuggestedTest
+from gamma_framework.ground.model.suggestion import ClosestCall, Search, SuggestedTest
 from gamma_framework.ground.model.suite import Binary, CaseId, Facts, Resource, Suite
 from gamma_framework.ground.model.text import Position, Span, counted, printable
 from gamma_framework.ground.model.trend import TrendPoint
@@ -147,11 +147,11 @@ __all__ = [
     "Build",
     "BuildProver",
     "BuiltTests",
-    "Call",
     "CampaignError",
     "CaseId",
     "CasePlace",
     "Caution",
+    "ClosestCall",
     "CommandContext",
     "CompilerMessage",
     "Completed",

@@ -9,7 +9,7 @@ from typing import Any
 
 from gamma_framework.api import Idle, Updated
 from gamma_framework.front.live.known import Known
-from gamma_framework.front.live.worker import Job, Worker
+from gamma_framework.front.live.worker import Worker, WorkerRole
 from gamma_framework.ground.model.events import (
     Caution,
     Event,
@@ -87,11 +87,11 @@ class KernelLiveCampaign:
             task()
             if self._wants_whole and not (self._ending or self._is_preparing):
                 self._wants_whole, self._has_finished = False, False
-                self._whole = self._start(Job.WHOLE)
+                self._whole = self._start(WorkerRole.WHOLE)
             while self._waiting and not self._ending:
                 self._waiting.pop().set()
 
-    def _start(self, job: Job) -> Worker:
+    def _start(self, job: WorkerRole) -> Worker:
         return Worker(job, self._flags, lambda *own: self._tasks.put(partial(self._receive, *own)))
 
     def _end(self, worker: Worker | None) -> None:
@@ -112,7 +112,9 @@ class KernelLiveCampaign:
 
     def _prepare_quick(self) -> Worker:
         if self._quick is None:
-            self._quick = self._start(Job.QUICK if self._ending else Job.QUICK_FROM_WHOLE)
+            self._quick = self._start(
+                WorkerRole.QUICK if self._ending else WorkerRole.QUICK_FROM_WHOLE
+            )
             self._is_preparing = True
         return self._quick
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from attrs import evolve
 
 from gamma_framework.api import Updated
-from gamma_framework.front.live.quick import Edit
+from gamma_framework.front.live.quick import SavedEdit
 from gamma_framework.ground.model.errors import GammaError
 from gamma_framework.ground.model.events import Listener, Settled
 from gamma_framework.ground.model.project import Project
@@ -59,7 +59,7 @@ class Known:
                 self.take(stored)
                 self._is_partial, self._judged_texts = False, {**self._texts, **stored.sources}
 
-    def edit(self) -> Edit | None:
+    def edit(self) -> SavedEdit | None:
         """What has happened to the Rust files since the report was made."""
         old = self._judged_texts
         before = {
@@ -67,7 +67,7 @@ class Known:
         }
         if not (self.report and before):
             return None
-        return Edit(before, [name for own in self.report.findings for name in own.mutants])
+        return SavedEdit(before, [name for own in self.report.findings for name in own.mutants])
 
     def take(self, report: Report) -> None:
         self.report, self._killed, self._judged_texts = report, set(), self._texts

@@ -33,7 +33,7 @@ from gamma_framework.rust.workspace.cache import claim_beside
 
 
 @frozen
-class Edit:
+class SavedEdit:
     before: Mapping[str, bytes]
     """The old text of each Rust file that has changed."""
     undetected: Sequence[str]
@@ -79,7 +79,7 @@ class QuickJudge:
             self._runners.warm_up(loop.driver.wrapper)
             builder.retain(loop.build().retained)
 
-    def judge(self, edit: Edit) -> StageResults:
+    def judge(self, edit: SavedEdit) -> StageResults:
         scope = self._scope
         if not self._population.sources.keys().isdisjoint(edit.before):
             self._discover(Discovery(scope.project, scope.settings, scope.toolchain))

@@ -23,7 +23,7 @@ from gamma_framework.ground.model.verdict import Outcome
 _MOST_EDITS = 25
 
 
-class Job(StrEnum):
+class WorkerRole(StrEnum):
     WHOLE = auto()
     QUICK = auto()
     QUICK_FROM_WHOLE = auto()
@@ -32,7 +32,10 @@ class Job(StrEnum):
 
 class Worker:
     def __init__(
-        self, job: Job, flags: Mapping[str, Any], receive: Callable[["Worker", Event | None], None]
+        self,
+        job: WorkerRole,
+        flags: Mapping[str, Any],
+        receive: Callable[["Worker", Event | None], None],
     ) -> None:
         """`receive` gets each event on another thread, and `None` once the process has ended."""
         command, pipe = [sys.executable, "-P", "-m", __name__, job], subprocess.PIPE
@@ -71,11 +74,13 @@ def _each_message(pipe: IO[bytes], use: Callable[[Any], None]) -> None:
             use(pickle.load(pipe))
 
 
-def _serve(job: Job, incoming: queue.SimpleQueue[Any], send: Callable[[Event], None]) -> None:
+def _serve(
+    job: WorkerRole, incoming: queue.SimpleQueue[Any], send: Callable[[Event], None]
+) -> None:
     from gamma_framework.front.configuration import configure
 
     project, settings = configure(incoming.get())
-    if job is Job.WHOLE:
+    if job is WorkerRole.WHOLE:
         from gamma_framework.front.pipeline.campaign import run_campaign
 
         if hasattr(os, "nice"):
@@ -90,7 +95,7 @@ def _serve(job: Job, incoming: queue.SimpleQueue[Any], send: Callable[[Event], N
         if is_kill or isinstance(event, Status | Progress):
             send(event)
 
-    with open_quick_judge(project, settings, job is Job.QUICK_FROM_WHOLE, forward) as quick:
+    with open_quick_judge(project, settings, job is WorkerRole.QUICK_FROM_WHOLE, forward) as quick:
         quick.prepare()
         send(Idle())
         while True:
@@ -124,7 +129,7 @@ def _main() -> None:
     with contextlib.suppress(KeyboardInterrupt):
         threading.Thread(target=listen, daemon=True).start()
         try:
-            _serve(Job(sys.argv[1]), incoming, send)
+            _serve(WorkerRole(sys.argv[1]), incoming, send)
         except GammaError as error:
             if error.status != Exit.GATE:
                 send(Idle("\n".join(filter(None, (error.message, error.detail, error.help)))))

@@ -29,7 +29,7 @@ from gamma_framework.judging.time_budget import TimeBudget
 from gamma_framework.judging.time_spent import TimeSpent
 from gamma_framework.judging.trial_source import TrialSetting
 from gamma_framework.judging.verdicts import combine, may_yet_be_killed
-from gamma_framework.rust.builds.guarded import GuardedBuild
+from gamma_framework.rust.builds.guarded import GuardedSuites
 from gamma_framework.rust.builds.lane import Lane
 from gamma_framework.rust.builds.optimised import OptimisedBuild
 from gamma_framework.rust.builds.plain import PlainBuilds
@@ -95,7 +95,7 @@ class _PlanJudging:
         self._ledger = ledger = checkpoint.file.ledger
         self._tools, runners, self._started = tools, tools.runners, time.monotonic()
         self._mutants = {m.id: m for m in plan.mutants if m.id not in plan.known.verdicts}
-        self._guarded = GuardedBuild(plan, checkpoint.cache, tools.killer_hints)
+        self._guarded = GuardedSuites(plan, checkpoint.cache, tools.killer_hints)
         self.scheduler = scheduler = runners.scheduler(ledger, self._guarded.tree)
         self._file, self._share_begun = checkpoint.file, 0.0
         self._remote = runners.executor if isinstance(runners.executor, RemoteExecutor) else None

@@ -9,7 +9,7 @@ from attrs import Factory, frozen
 from gamma_framework.ground.model.finding import CasePlace, Finding
 from gamma_framework.ground.model.mutant import ID_SCHEME, MutantKind, SkippedCode
 from gamma_framework.ground.model.score import Score
-from gamma_framework.ground.model.suggestion import Call, Search, SuggestedTest
+from gamma_framework.ground.model.suggestion import ClosestCall, Search, SuggestedTest
 from gamma_framework.ground.model.suite import CaseId
 from gamma_framework.ground.model.text import counted
 from gamma_framework.ground.model.trend import TrendPoint
@@ -235,7 +235,7 @@ class Report:
             test for test in self.suggestions if not {*test.mutants}.isdisjoint(finding.mutants)
         ]
 
-    def closest_call(self, finding: Finding) -> Call | None:
+    def closest_call(self, finding: Finding) -> ClosestCall | None:
         """For the first of its mutants that has one."""
         found = (self.searches[name].call for name in finding.mutants if name in self.searches)
         return next(filter(None, found), None)

@@ -4,7 +4,7 @@ from attrs import frozen
 
 
 @frozen
-class Call:
+class ClosestCall:
     """The call that came closest to showing a mutant."""
 
     code: str
@@ -26,7 +26,7 @@ class Search:
     """How many inputs ran it."""
     changes: int
     """In how many of those it changed a value, or the path through its function."""
-    call: Call | None = None
+    call: ClosestCall | None = None
     was_seen: bool = False
     """Whether a caller could see its change in any run."""
 

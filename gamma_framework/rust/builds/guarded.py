@@ -25,7 +25,7 @@ _WORTH_GUESSING_SECONDS = 0.02
 _CONTEXT_BYTES = 70
 
 
-class GuardedBuild:
+class GuardedSuites:
     def __init__(self, plan: RunPlan, cache: Path, killer_hints: KillerHints) -> None:
         self._plan, self._cache, self._killer_hints = plan, cache, killer_hints
         runnables, baseline = plan.tests.runnables, plan.tests.baseline

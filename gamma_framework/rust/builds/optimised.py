@@ -17,7 +17,7 @@ from gamma_framework.judging.requests import BuildRequest
 from gamma_framework.judging.runners import Runners
 from gamma_framework.judging.thresholds import FINAL_CPU
 from gamma_framework.judging.trial_source import SLOW_SECONDS
-from gamma_framework.rust.builds.guarded import GuardedBuild
+from gamma_framework.rust.builds.guarded import GuardedSuites
 from gamma_framework.rust.cargo.statics import statics_of
 from gamma_framework.rust.instrument.builder import Builder
 from gamma_framework.rust.plan.run_plan import RunPlan
@@ -36,7 +36,7 @@ class OptimisedBuild:
     places = 1
 
     def __init__(
-        self, builder: Builder, plan: RunPlan, guarded: GuardedBuild, runners: Runners
+        self, builder: Builder, plan: RunPlan, guarded: GuardedSuites, runners: Runners
     ) -> None:
         self._builder, self._plan, self._guarded, self._runners = builder, plan, guarded, runners
         self._test_seconds, self._other_seconds = builder.compile_seconds()

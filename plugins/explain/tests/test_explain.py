@@ -4,7 +4,7 @@ import pytest
 from attrs import evolve
 
 from gamma_explain import PLUGIN
-from gamma_framework.api import Effects, Outcome, encode_report
+from gamma_framework.api import Effects, Outcome, UsageError, encode_report
 from gamma_framework.testing import run_command, sample_report
 
 EFFECTS = Effects(value=True, result=False, expression="a + b", only_value="3")
@@ -37,7 +37,7 @@ def test_a_finding_has_its_advice_test_diff_mutants_and_next_commands(explain):
         "2 +     a - b",
         *FINDING.mutants,
         f"gamma run --mutant {FINDING.id}",
-        f"gamma suppress {FINDING.id} --reason",
+        f"gamma accept {FINDING.id} --reason",
     ):
         assert part in text
 
@@ -53,7 +53,7 @@ def test_a_mutant_names_its_finding_and_what_was_measured(explain):
 
 def test_no_subject_lists_the_findings(explain):
     assert f"{FINDING.id} src/lib.rs:2:5 cause, 4 mutants\n  = {FINDING.advice}" in explain()
-    assert explain("--json") == explain(FINDING.id, "--json")
+    assert json.loads(explain("--json")) == json.loads(explain(FINDING.id, "--json")) | {"total": 1}
     assert "no findings" in explain(report=evolve(REPORT, results=(), findings=()))
 
 
@@ -93,3 +93,13 @@ def test_advice_cannot_drive_a_terminal_or_ci(explain, args):
     text = explain(*args, report=evolve(REPORT, findings=(finding,)))
     assert "error::x" in text
     assert not any(raw in text for raw in ("\n::", "\x1b", "##["))
+
+
+def test_a_file_and_a_limit_narrow_the_list(explain):
+    other = evolve(FINDING, id="f-00000002", mutants=FINDING.mutants[1:])
+    report = evolve(REPORT, findings=(evolve(FINDING, mutants=FINDING.mutants[:1]), other))
+    assert explain("lib.rs", "--limit", "1", report=report).count("Call it.") == 1
+    listed = json.loads(explain("src/lib.rs", "--limit", "1", "--json", report=report))
+    assert ([own["id"] for own in listed["findings"]], listed["total"]) == ([FINDING.id], 2)
+    with pytest.raises(UsageError, match=r"the report has no file b\.rs"):
+        explain("b.rs")

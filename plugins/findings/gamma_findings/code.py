@@ -6,7 +6,7 @@ from functools import cached_property
 
 from attrs import define
 
-from gamma_findings.visibility import Visibility
+from gamma_findings.visibility import PublicNames
 from gamma_framework.api import (
     Lines,
     Mutant,
@@ -60,7 +60,7 @@ class Item:
     mutants: list[Placed]
     """In source order."""
     lines: Lines
-    visibility: Visibility
+    visibility: PublicNames
     unjudged: Sequence[Span] = ()
     """Where it has mutants with no verdict, which tests may well reach."""
 
@@ -125,7 +125,7 @@ def items_of(report: Report) -> list[Item]:
     for mutant in (result.mutant for result in report.results if result.verdict.unjudged):
         unjudged.setdefault((mutant.file, mutant.item_path), []).append(mutant.span)
     items: dict[tuple[str, str], Item] = {}
-    visibility = Visibility(report.sources)
+    visibility = PublicNames(report.sources)
     for result in sorted(filter(_is_judged, report.results), key=_source_order):
         mutant = result.mutant
         if mutant.file in parsed:

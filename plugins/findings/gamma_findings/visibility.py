@@ -9,7 +9,7 @@ _PUBLIC_MODULE = re.compile(rb"\bpub\s+mod\s+(\w+)")
 _TYPE = re.compile(rb"\bpub\s+(?:struct|enum|union|trait)\s+(\w+)")
 
 
-class Visibility:
+class PublicNames:
     def __init__(self, sources: Mapping[str, bytes]) -> None:
         self._sources = sources
 

@@ -10,7 +10,7 @@ from lsprotocol import types
 from gamma_framework.api import Finding, Mutant, Report
 
 
-class Placed(NamedTuple):
+class PlacedFinding(NamedTuple):
     finding: Finding
     mutant: Mutant
     range: types.Range
@@ -49,7 +49,7 @@ def placed(
     judged: bytes,
     text: str | None,
     columns: Callable[[str], int],
-) -> Iterator[Placed]:
+) -> Iterator[PlacedFinding]:
     """One whose own line has been edited is left out, until that is judged.
 
     `columns` gives the length of a text in the editor's units.
@@ -62,7 +62,7 @@ def placed(
             start = columns(head.decode("utf-8-sig", "replace"))
             end = start + columns(lines_of(mutant.original)[0])
             ends = types.Position(line, start), types.Position(line, end)
-            yield Placed(finding, mutant, types.Range(*ends))
+            yield PlacedFinding(finding, mutant, types.Range(*ends))
 
 
 def inserted(texts: Mapping[int, str], saved: bytes, text: str | None) -> Iterator[types.TextEdit]:

@@ -12,7 +12,7 @@ from pygls import uris
 from pygls.lsp.server import LanguageServer
 
 from gamma_framework import api
-from gamma_lsp.places import Placed, first_mutants, inserted, placed
+from gamma_lsp.places import PlacedFinding, first_mutants, inserted, placed
 
 
 class Session:
@@ -138,7 +138,7 @@ class Session:
         uri = self._open_documents().get((self._root / file).resolve())
         return self._server.workspace.get_text_document(uri).source if uri else None
 
-    def findings_in(self, uri: str) -> list[Placed]:
+    def findings_in(self, uri: str) -> list[PlacedFinding]:
         file = self.file_of(uri) or ""
         own = [pair for pair in self._findings.get(file, ()) if pair[0].id not in self._accepted]
         if not (own and self.report):

@@ -35,7 +35,7 @@ class Remark:
 
 
 @define
-class Draft:
+class ConfigDraft:
     values: dict[str, Any] = Factory(dict)
     remarks: list[Remark] = Factory(list)
 
@@ -58,7 +58,7 @@ class Draft:
 class OldSetting:
     """An old setting, or a part of one. Its methods record how it is translated."""
 
-    draft: Draft
+    draft: ConfigDraft
     key: str
     value: Any
 

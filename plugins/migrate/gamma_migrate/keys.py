@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from gamma_framework.api import CommandContext, DiscoveredMutants, Project, structure
 from gamma_migrate.arguments import translate_arguments
-from gamma_migrate.draft import Disposition, Draft, OldSetting, Remark
+from gamma_migrate.draft import ConfigDraft, Disposition, OldSetting, Remark
 from gamma_migrate.globs import translate_globs
 from gamma_migrate.regexes import (
     translate_exclusions,
@@ -51,11 +51,11 @@ _LOST = {
 }
 
 
-def translate(table: Mapping[str, Any], where: str, context: CommandContext) -> Draft:
+def translate(table: Mapping[str, Any], where: str, context: CommandContext) -> ConfigDraft:
     project = context.project()
     # The globs and regexes are tried on all that Gamma could mutate.
     found = context.discover({"workspace": True, "all-features": True, "rebuild-lane": True})
-    draft, arguments = Draft(), []
+    draft, arguments = ConfigDraft(), []
     for key, value in table.items():
         if key not in TYPES:
             near = difflib.get_close_matches(key, TYPES, n=1, cutoff=0.7)

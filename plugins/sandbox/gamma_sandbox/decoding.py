@@ -28,7 +28,7 @@ _MESSAGE_ADDRESS = struct.Struct("=QI")
 _MESSAGE_SIZE, _MOST_MESSAGES = 64, 1024
 
 
-class Operation(NamedTuple):
+class FileOperation(NamedTuple):
     action: Action
     """Never `OPEN_HOW` or `IOCTL`, which become `OPEN` and `METADATA`."""
     flags: int
@@ -36,13 +36,13 @@ class Operation(NamedTuple):
     """Empty if the call changes no file. `None` stands for a file with no path."""
 
 
-def decode(call: Call, arguments: tuple[int, ...], caller: Caller) -> Operation:
+def decode(call: Call, arguments: tuple[int, ...], caller: Caller) -> FileOperation:
     action = Action.METADATA if call.action is Action.IOCTL else call.action
     flags = call.implied if call.flags is None else arguments[call.flags]
     if action is Action.BIND:
-        return Operation(action, 0, _socket_file(caller, arguments[1], _signed(arguments[2])))
+        return FileOperation(action, 0, _socket_file(caller, arguments[1], _signed(arguments[2])))
     if action is Action.LOCK:
-        return Operation(action, 0, (caller.opened(_signed(arguments[0])),))
+        return FileOperation(action, 0, (caller.opened(_signed(arguments[0])),))
     if action in (Action.OPEN, Action.OPEN_HOW):
         return _open(call, flags, arguments, caller)
     places: list[ResolvedPath | None] = []
@@ -55,20 +55,20 @@ def decode(call: Call, arguments: tuple[int, ...], caller: Caller) -> Operation:
         else:
             follow = is_subject and (path.endswith((b"/", b"/.")) or _follows(action, flags))
             places.append(caller.resolve(descriptor, path, follow=follow))
-    return Operation(action, flags, tuple(places))
+    return FileOperation(action, flags, tuple(places))
 
 
-def _open(call: Call, flags: int, arguments: tuple[int, ...], caller: Caller) -> Operation:
+def _open(call: Call, flags: int, arguments: tuple[int, ...], caller: Caller) -> FileOperation:
     manner = 0
     if call.action is Action.OPEN_HOW:
         flags, _, manner = _OPEN_HOW.unpack(caller.read(flags, _OPEN_HOW.size))
     if changes_nothing(flags):
-        return Operation(Action.OPEN, flags, ())
+        return FileOperation(Action.OPEN, flags, ())
     descriptor, address = where(call.operands[0], arguments)
     path = caller.text(address)
     follow = open_follows(path, flags)
     place = caller.resolve(descriptor, path, follow=follow, is_root=bool(manner & _RESOLVE_IN_ROOT))
-    return Operation(Action.OPEN, flags, (place,))
+    return FileOperation(Action.OPEN, flags, (place,))
 
 
 def changes_nothing(open_flags: int) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from gamma_sandbox.caller import CallFailsError, ResolvedPath
 from gamma_sandbox.calls import AT_REMOVEDIR, UNNAMED_FILE, WRITING, Action
 from gamma_sandbox.changes import ChangeKind, FileChange
-from gamma_sandbox.decoding import EXCLUSIVE, Operation
+from gamma_sandbox.decoding import EXCLUSIVE, FileOperation
 from gamma_sandbox.libc import LIBC
 from gamma_sandbox.monitor import TreeMonitor
 from gamma_sandbox.sharing import SharingTracker
@@ -20,7 +20,7 @@ _NO_REPLACE, _EXCHANGE = 1, 2
 _BAD_ARGUMENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EBADF, errno.EFAULT)
 
 
-def check(monitor: TreeMonitor, operation: Operation, view: bytes) -> int:
+def check(monitor: TreeMonitor, operation: FileOperation, view: bytes) -> int:
     """As `TreeMonitor.check_changes`."""
     _note_sharing(monitor.sharing, operation)
     if all(place is None or monitor.is_free(place.path) for place in operation.places):
@@ -35,7 +35,7 @@ def fails_anyway(error: OSError) -> int:
     return (error.errno or 0) if is_certain else 0
 
 
-def _note_sharing(sharing: SharingTracker, operation: Operation) -> None:
+def _note_sharing(sharing: SharingTracker, operation: FileOperation) -> None:
     if operation.action is Action.OPEN and _is_unnamed(operation.flags):
         return
     for path, status in filter(None, operation.places):
@@ -49,7 +49,7 @@ def _is_unnamed(open_flags: int) -> bool:
     return bool(UNNAMED_FILE) and open_flags & UNNAMED_FILE == UNNAMED_FILE
 
 
-def _effects(operation: Operation, view: bytes) -> Iterator[FileChange]:
+def _effects(operation: FileOperation, view: bytes) -> Iterator[FileChange]:
     action, flags, places = operation
     first, last = places[0], places[-1]
     if last is None:

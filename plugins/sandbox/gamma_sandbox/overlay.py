@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gamma_sandbox import copies, landlock
 from gamma_sandbox.calls import Action
-from gamma_sandbox.decoding import Operation
+from gamma_sandbox.decoding import FileOperation
 from gamma_sandbox.libc import LIBC, checked
 from gamma_sandbox.paths import is_within, outermost, with_parents
 from gamma_sandbox.policy import PathPolicy
@@ -31,7 +31,7 @@ class OverlayLayout(NamedTuple):
         mount = self._mount_of(path)
         return mount in self.copied and mount not in self.shared
 
-    def obstacle(self, operation: Operation, view: bytes) -> bytes | None:
+    def obstacle(self, operation: FileOperation, view: bytes) -> bytes | None:
         """The path at which the mounts would make a valid operation fail.
 
         Such an operation is refused instead, since an unreported failure looks like a kill.

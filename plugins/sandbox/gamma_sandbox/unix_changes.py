@@ -6,7 +6,7 @@ import sys
 
 from gamma_sandbox.caller import Caller, CallFailsError, ResolvedPath
 from gamma_sandbox.calls import Action
-from gamma_sandbox.decoding import Operation, changes_nothing, open_follows
+from gamma_sandbox.decoding import FileOperation, changes_nothing, open_follows
 from gamma_sandbox.effects import check, fails_anyway
 from gamma_sandbox.monitor import TreeMonitor
 from gamma_sandbox.questions import NamedFile, Question
@@ -30,13 +30,13 @@ def check_change(monitor: TreeMonitor, question: Question) -> int:
         return monitor.refuse(os.path.join(*question.files[0][:2]))
 
 
-def _operation(question: Question) -> Operation:
+def _operation(question: Question) -> FileOperation:
     action, flags = Action[question.subject.name], question.flags
     first, second = question.files
     caller = Caller(question.process, has_own_mounts=False)
     if action is Action.OPEN:
         if changes_nothing(flags):
-            return Operation(action, flags, ())
+            return FileOperation(action, flags, ())
         first = first._replace(follows=open_follows(first.path, flags))
     if action in (Action.METADATA, Action.LINK):
         first = first._replace(follows=first.follows or first.path.endswith((b"/", b"/.")))
@@ -45,7 +45,7 @@ def _operation(question: Question) -> Operation:
         places = [_resolved(caller, first)]
     if action in (Action.RENAME, Action.LINK):
         places.append(_resolved(caller, second))
-    return Operation(action, flags, tuple(places))
+    return FileOperation(action, flags, tuple(places))
 
 
 def _opened(path: bytes) -> ResolvedPath | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gamma_suggest.literals import expected, quoted, unescaped
-from gamma_suggest.rust_types import BOOL, COW, PATH, REFERENCE, SLICE, Type, UnsupportedError
+from gamma_suggest.rust_types import BOOL, COW, PATH, REFERENCE, SLICE, RustType, UnsupportedError
 from gamma_suggest.rustdoc import Library
 
 _LONGEST_VALUE, _LONGEST_OUTPUT = 110, 420
@@ -34,7 +34,7 @@ def operand(code: str) -> str:
 
 def assertion(
     code: str,
-    kind: Type,
+    kind: RustType,
     is_reference: bool,
     shown: str,
     other: str | None,

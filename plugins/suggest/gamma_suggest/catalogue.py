@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gamma_suggest.making import makers_of
 from gamma_suggest.operations import Access, Operation, Passed, Role
-from gamma_suggest.rust_types import Type
+from gamma_suggest.rust_types import RustType
 from gamma_suggest.rustdoc import Library
 from gamma_suggest.using import can_be_written, uses_of
 
@@ -26,7 +26,7 @@ class Look(NamedTuple):
 
 def with_standard(functions: Iterable[Operation], library: Library | None) -> list[Operation]:
     """`functions`, and all that makes their arguments and shows their results."""
-    found, made, used = list(functions), set[Type](), set[Type]()
+    found, made, used = list(functions), set[RustType](), set[RustType]()
     for operation in found:
         if operation.role is Role.CHECK or len(used) > _MOST_TYPES:
             continue
@@ -43,7 +43,7 @@ def with_standard(functions: Iterable[Operation], library: Library | None) -> li
     return found
 
 
-class Catalogue:
+class OperationIndex:
     def __init__(self, operations: Collection[Operation], library: Library | None) -> None:
         self.library = library
         self.unwraps = {
@@ -51,8 +51,8 @@ class Catalogue:
             for own in operations
             if own.role is Role.UNWRAP and not own.looks
         }
-        self._looking: defaultdict[Type, list[Operation]] = defaultdict(list)
-        self._makers: defaultdict[Type, list[tuple[Operation, ...]]] = defaultdict(list)
+        self._looking: defaultdict[RustType, list[Operation]] = defaultdict(list)
+        self._makers: defaultdict[RustType, list[tuple[Operation, ...]]] = defaultdict(list)
         for own in operations:
             if own.looks:
                 self._looking[own.parameters[0].type].append(own)
@@ -67,7 +67,7 @@ class Catalogue:
         self.giving: defaultdict[Passed, list[Operation]] = defaultdict(list)
         for own in (own for own in possible if own.role in (Role.LIBRARY, Role.STANDARD)):
             self.giving[own.result].append(own)
-        self.users: defaultdict[Type, list[Operation]] = defaultdict(list)
+        self.users: defaultdict[RustType, list[Operation]] = defaultdict(list)
         """By type, the operations that do something with it which no look does."""
         for own in possible:
             is_plain_getter = own.looks and can_be_written(own.result.type, library)
@@ -100,7 +100,7 @@ class Catalogue:
         depths = (self._depths.get(own.type, _UNMAKEABLE) for own in operation.parameters)
         return 1 + max(depths, default=0)
 
-    def _find_depths(self) -> dict[Type, int]:
+    def _find_depths(self) -> dict[RustType, int]:
         """By type, the fewest nested calls that make one."""
         self._depths = {}
         while True:

@@ -9,9 +9,9 @@ from attrs import evolve
 from gamma_framework.api import GuardedBuild, Launch, Limits
 from gamma_suggest.examples import Examples
 from gamma_suggest.operations import Access, Operation, Passed, Role
-from gamma_suggest.rust_types import BYTES, COW, REFERENCE, SLICE, TEXT, Type, of
+from gamma_suggest.rust_types import BYTES, COW, REFERENCE, SLICE, TEXT, RustType, of
 
-OUTPUT = Type("gamma_search::Output")
+OUTPUT = RustType("gamma_search::Output")
 _HELPER = """\
 fn FUNCTION(args: &[&str], input: &[u8]) -> std::process::Output {
     use std::io::Write;
@@ -49,8 +49,8 @@ def running(name: str, executable: str, has_assert_cmd: bool) -> list[Operation]
     )
     code = f"gamma_search::run_program({path}, @0, @1)?"
     helper = _HELPER.replace("FUNCTION", function).replace("PROGRAM", name)
-    output, text = (Passed(OUTPUT, Access.SHARED),), Passed(of(COW, Type("str")))
-    status = Passed(of("Option", Type("i32")))
+    output, text = (Passed(OUTPUT, Access.SHARED),), Passed(of(COW, RustType("str")))
+    status = Passed(of("Option", RustType("i32")))
     form = f"{function}(@0, @1)"
     if has_assert_cmd:
         form, helper = _WITH_ASSERT_CMD.replace("PROGRAM", name), ""

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve, frozen
 
 from gamma_suggest.assertions import Assertion
-from gamma_suggest.catalogue import Catalogue, Look
-from gamma_suggest.engine import Run
+from gamma_suggest.catalogue import Look, OperationIndex
+from gamma_suggest.engine import Observed
 from gamma_suggest.operations import Access, Role
 from gamma_suggest.rust_types import PATH, UNIT, UnsupportedError
-from gamma_suggest.search import Search
+from gamma_suggest.search import Searcher
 from gamma_suggest.sequences import Calls, Step, looking_at, usable_after
-from gamma_suggest.shrinking import Case, shrunk, tested
+from gamma_suggest.shrinking import Witness, shrunk, tested
 from gamma_suggest.writing import Writer
 
 _MOST_STATEMENTS, _LONGEST_BODY = 9, 1100
@@ -73,7 +73,9 @@ def _with_look(calls: Calls, step: Step, path: list[Look]) -> tuple[Calls, int]:
     return (*calls[:place], *added, *calls[place:]), place + len(added) - 1
 
 
-def _with_results_checked(search: Search, cases: list[Case], catalogue: Catalogue) -> None:
+def _with_results_checked(
+    search: Searcher, cases: list[Witness], catalogue: OperationIndex
+) -> None:
     """A test does not throw away what a call has returned."""
     done: set[tuple[int, int]] = set()
     for _ in range(_MOST_STATEMENTS):
@@ -97,13 +99,13 @@ def _with_results_checked(search: Search, cases: list[Case], catalogue: Catalogu
                 cases[number] = case
 
 
-def _killed(last: Assertion, place: int, mutated: dict[int, Run]) -> list[int]:
+def _killed(last: Assertion, place: int, mutated: dict[int, Observed]) -> list[int]:
     return [
         n for n, run in mutated.items() if place not in run.shown or last.fails_on(run.shown[place])
     ]
 
 
-def draft_of(search: Search, case: Case, run: Run, mutated: dict[int, Run]) -> Draft:
+def draft_of(search: Searcher, case: Witness, run: Observed, mutated: dict[int, Observed]) -> Draft:
     calls, (first,) = case
     checks = (at for at, step in enumerate(calls) if step.operation.role is Role.CHECK)
     if first not in mutated or not run.shown.keys() >= {*checks}:
@@ -132,16 +134,16 @@ def draft_of(search: Search, case: Case, run: Run, mutated: dict[int, Run]) -> D
     )
 
 
-def draft_witnesses(search: Search) -> list[Draft]:
+def draft_witnesses(search: Searcher) -> list[Draft]:
     """Takes some of the search's witnesses. A mutant that gets no test is searched for again."""
     by_size = sorted(search.witnesses, key=lambda number: (len(search.witnesses[number]), number))
     # One test often serves the other mutants of its line.
     lines = {(search.mutants[n].file, search.mutants[n].start.line): n for n in reversed(by_size)}
     chosen = sorted(lines.values(), key=by_size.index)[:_IN_ONE_WAVE]
-    cases = shrunk(search, [Case(search.witnesses.pop(number), (number,)) for number in chosen])
+    cases = shrunk(search, [Witness(search.witnesses.pop(number), (number,)) for number in chosen])
     _with_results_checked(search, cases, search.catalogue)
     others, found = [*chosen, *search.witnesses], []
-    wider = [Case(calls, tuple(dict.fromkeys((*own, *others)))) for calls, own in cases]
+    wider = [Witness(calls, tuple(dict.fromkeys((*own, *others)))) for calls, own in cases]
     for case, (run, mutated) in zip(cases, tested(search.engine, wider), strict=True):
         with contextlib.suppress(UnsupportedError):
             if run:
@@ -157,9 +159,9 @@ def draft_witnesses(search: Search) -> list[Draft]:
     return found
 
 
-def with_all_kills(search: Search, drafts: Sequence[Draft]) -> Iterator[Draft]:
+def with_all_kills(search: Searcher, drafts: Sequence[Draft]) -> Iterator[Draft]:
     """Tries each on every mutant of the search."""
-    cases = [Case(draft.calls, tuple(range(len(search.mutants)))) for draft in drafts]
+    cases = [Witness(draft.calls, tuple(range(len(search.mutants)))) for draft in drafts]
     for draft, (_, mutated) in zip(drafts, tested(search.engine, cases), strict=True):
         killed = _killed(draft.last_assertion, len(draft.calls) - 1, mutated)
         names = (*draft.mutants, *(search.mutants[number].id for number in killed))

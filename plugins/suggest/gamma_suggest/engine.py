@@ -14,7 +14,7 @@ from attrs import Factory, define
 from gamma_framework.api import Guard, GuardedBuild, Launch, Limits
 from gamma_suggest.examples import Examples
 from gamma_suggest.operations import Operation
-from gamma_suggest.rust_types import BYTES, INTEGERS, TEXT, Type
+from gamma_suggest.rust_types import BYTES, INTEGERS, TEXT, RustType
 from gamma_suggest.sequences import Calls, Literal, last_uses, lenders_of, with_literals
 
 _MEMORY = 2 << 30
@@ -23,7 +23,7 @@ _SECONDS_TO_FINISH = 60.0
 _folders = itertools.count()
 
 
-class Job(NamedTuple):
+class EngineJob(NamedTuple):
     kind: str
     """`search`, `each`, `test`, `path` or `shrink`."""
     calls: Calls
@@ -31,13 +31,13 @@ class Job(NamedTuple):
     runs: int = 0
 
 
-class Run(NamedTuple):
+class Observed(NamedTuple):
     shown: dict[int, str]
     """By the place of each check that was reached, what it showed."""
     panic: tuple[int, str] | None
 
     @classmethod
-    def read(cls, entry: Any) -> "Run":
+    def read(cls, entry: Any) -> "Observed":
         shown, panics = ([(at, text_of(own)) for at, own in part] for part in entry)
         return cls(dict(shown), next(iter(panics), None))
 
@@ -63,7 +63,7 @@ def _listed(items: Iterable[object]) -> str:
     return " ".join((str(len(own)), *own))
 
 
-def _encoded(kind: Type, value: Any) -> str:
+def _encoded(kind: RustType, value: Any) -> str:
     if kind in (TEXT, BYTES):
         return f"t x{value.encode().hex()}" if kind == TEXT else f"b x{value.hex()}"
     if kind.name == "Vec":
@@ -75,7 +75,7 @@ def _encoded(kind: Type, value: Any) -> str:
     return f"i {value} {least} {most}"
 
 
-def _decoded(kind: Type, value: Any) -> Literal:
+def _decoded(kind: RustType, value: Any) -> Literal:
     if kind in (TEXT, BYTES):
         return text_of(value) if kind == TEXT else bytes.fromhex(value)
     return tuple(_decoded(kind.inner, own) for own in value) if kind.name == "Vec" else value
@@ -125,7 +125,7 @@ class Engine:
                 pool = self._pools.get(takers.get(label, ""), 1) if is_text else 1
                 yield f"{head} {pool} 1 {_encoded(operation.result.type, literal)}"
 
-    def encoded(self, job: Job) -> str:
+    def encoded(self, job: EngineJob) -> str:
         return f"{job.kind} {job.runs} {_listed(job.mutants)} {_listed(self._steps(job.calls))}"
 
     def launch(
@@ -155,7 +155,7 @@ class Engine:
         culprit = None if has_ended or current < 0 else current
         return Answers(events, done, has_ended, culprit, files["seen"])
 
-    def finish(self, jobs: Sequence[Job]) -> list[list[list[Any]]]:
+    def finish(self, jobs: Sequence[EngineJob]) -> list[list[list[Any]]]:
         """Gives each job's events. A test goes on after a mutant that ends the process."""
         found, count = [list[list[Any]]() for _ in jobs], self._build.jobs
 

@@ -7,11 +7,11 @@ from typing import Any
 from attrs import frozen
 
 from gamma_framework import api
-from gamma_suggest.engine import Job, Run, text_of
+from gamma_suggest.engine import EngineJob, Observed, text_of
 from gamma_suggest.operations import Role
-from gamma_suggest.search import Search
+from gamma_suggest.search import Searcher
 from gamma_suggest.sequences import Calls, needed_for, with_checks
-from gamma_suggest.shrinking import Case, shrunk, tested
+from gamma_suggest.shrinking import Witness, shrunk, tested
 from gamma_suggest.writing import Writer, in_short
 
 _FRAME = re.compile(r"^\s*\d+: (.*?)(?:::h[0-9a-f]{16})?$", re.MULTILINE)
@@ -27,7 +27,7 @@ class Panic:
     code: str
 
 
-def _code(search: Search, calls: Calls) -> str:
+def _code(search: Searcher, calls: Calls) -> str:
     return in_short("\n".join(Writer(calls, search.catalogue.library).statements()))
 
 
@@ -47,16 +47,18 @@ def _path(backtrace: str, library: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(short))
 
 
-def _shown(run: Run, place: int) -> str:
+def _shown(run: Observed, place: int) -> str:
     text = run.shown.get(place) or ("a panic" if run.panic else "no such value")
     return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."
 
 
-def _call(search: Search, calls: Calls, test: str, events: list[list[Any]]) -> api.Call | None:
+def _call(
+    search: Searcher, calls: Calls, test: str, events: list[list[Any]]
+) -> api.ClosestCall | None:
     found = {event[0]: event[2:] for event in events}
     if not {"original", "mutated", "path"} <= found.keys():
         return None
-    original, mutated = Run.read(found["original"][0]), Run.read(found["mutated"][2])
+    original, mutated = Observed.read(found["original"][0]), Observed.read(found["mutated"][2])
     library = search.catalogue.library
     path = _path(text_of(found["path"][0]), library.name) if library else ()
     # The check that rests on the most calls has the one that reached the mutant.
@@ -74,7 +76,7 @@ def _call(search: Search, calls: Calls, test: str, events: list[list[Any]]) -> a
     if not places:
         return None
     place = places[0]
-    return api.Call(
+    return api.ClosestCall(
         _code(search, needed_for(calls, place)),
         _shown(original, place),
         _shown(mutated, place),
@@ -84,7 +86,7 @@ def _call(search: Search, calls: Calls, test: str, events: list[list[Any]]) -> a
 
 
 def searches_of(
-    search: Search, witnesses: dict[str, Calls], wanted: set[str]
+    search: Searcher, witnesses: dict[str, Calls], wanted: set[str]
 ) -> dict[str, api.Search]:
     """`witnesses` has the calls of the test that kills a mutant. Only the `wanted` get a call."""
     chosen = {}
@@ -93,7 +95,9 @@ def searches_of(
             calls = closest if test else witnesses.get(name, closest)
             is_checked = calls[-1].operation.role is Role.CHECK
             chosen[number] = calls if is_checked else with_checks(calls, search.catalogue), test
-    answers = search.engine.finish([Job("path", calls, [n]) for n, (calls, _) in chosen.items()])
+    answers = search.engine.finish(
+        [EngineJob("path", calls, [n]) for n, (calls, _) in chosen.items()]
+    )
     found = {
         n: _call(search, *own, events)
         for (n, own), events in zip(chosen.items(), answers, strict=True)
@@ -105,8 +109,8 @@ def searches_of(
     }
 
 
-def panics_of(search: Search) -> Iterator[Panic]:
-    cases = shrunk(search, [Case(calls, ()) for calls in search.panics.values()])
+def panics_of(search: Searcher) -> Iterator[Panic]:
+    cases = shrunk(search, [Witness(calls, ()) for calls in search.panics.values()])
     for (calls, _), (run, _) in zip(cases, tested(search.engine, cases), strict=True):
         if run and run.panic and calls[-1].operation.role is not Role.CHECK:
             place, _, message = run.panic[1].partition("\n")

@@ -10,7 +10,7 @@ from gamma_suggest.sequences import Calls, Literal, Step
 
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:\.[a-z]{2,})*|[0-9]+")
 # The first kind is a word after its length.
-_FILLER = re.compile(r"(?<![0-9])(1[abc])|(?<![\w\\%-])(?:[abce1]+)(?![A-Za-z0-9])")
+_FILLER = re.compile(r"(?<![0-9%])(1[abc])|(?<![\w\\%-])(?:[abce1]+)(?![A-Za-z0-9])")
 _PLAIN_WORDS = ("foo", "bar", "baz", "qux", "hello", "world")
 _TRIED, _LONGEST_WORD, _LONGEST_TEXT = 5, 12, 60
 

@@ -10,11 +10,11 @@ from attrs import evolve
 from gamma_framework.api import Mutant, Node
 from gamma_suggest.drafts import Draft, draft_of
 from gamma_suggest.familiar import Familiar
-from gamma_suggest.naming import Namer, topic_of
+from gamma_suggest.naming import NameChooser, topic_of
 from gamma_suggest.rust_types import UnsupportedError
-from gamma_suggest.search import Search
+from gamma_suggest.search import Searcher
 from gamma_suggest.sequences import needed_for
-from gamma_suggest.shrinking import Case, best_that_holds, tested
+from gamma_suggest.shrinking import Witness, best_that_holds, tested
 from gamma_suggest.situations import Situation, situation_of
 
 _MOST_MUTANTS_HELD = 6
@@ -22,10 +22,10 @@ _WIDTH = 88
 
 
 def finished(
-    search: Search, drafts: Sequence[Draft], tree_of: Callable[[str], Node]
+    search: Searcher, drafts: Sequence[Draft], tree_of: Callable[[str], Node]
 ) -> Iterator[Draft]:
     """A draft's first mutants are those that no other kills."""
-    namer, mutants = Namer(search.examples.inputs), {own.id: own for own in search.mutants}
+    namer, mutants = NameChooser(search.examples.inputs), {own.id: own for own in search.mutants}
     for draft in _with_familiar_inputs(search, drafts):
         own = [mutants[name] for name in draft.mutants[: draft.needed_for]]
         pairs = [(mutant, situation_of(mutant, tree_of(mutant.file))) for mutant in own]
@@ -38,16 +38,16 @@ def finished(
         yield evolve(draft, names=names, statements=(*remark, *draft.statements), file=mutant.file)
 
 
-def _with_familiar_inputs(search: Search, drafts: Sequence[Draft]) -> Iterator[Draft]:
+def _with_familiar_inputs(search: Searcher, drafts: Sequence[Draft]) -> Iterator[Draft]:
     """One that would kill less of what only it kills stays as it was."""
     numbers = {mutant.id: number for number, mutant in enumerate(search.mutants)}
     every = [tuple(numbers[name] for name in draft.mutants) for draft in drafts]
     cases = [
-        Case(draft.calls, own[: min(draft.needed_for, _MOST_MUTANTS_HELD)])
+        Witness(draft.calls, own[: min(draft.needed_for, _MOST_MUTANTS_HELD)])
         for draft, own in zip(drafts, every, strict=True)
     ]
     best_that_holds(search.engine, cases, Familiar(search.examples).forms)
-    wider = [Case(case.calls, own) for case, own in zip(cases, every, strict=True)]
+    wider = [Witness(case.calls, own) for case, own in zip(cases, every, strict=True)]
     for old, case, (run, mutated) in zip(drafts, wider, tested(search.engine, wider), strict=True):
         best = old
         with contextlib.suppress(UnsupportedError):

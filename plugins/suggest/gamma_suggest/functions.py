@@ -5,9 +5,9 @@ import json
 import re
 from collections.abc import Iterator
 
-from gamma_suggest.generics import Choice
+from gamma_suggest.generics import TypeChoice
 from gamma_suggest.operations import Access, Operation, Passed, Role
-from gamma_suggest.rust_types import UNIT, Type, UnsupportedError, snake_case
+from gamma_suggest.rust_types import UNIT, RustType, UnsupportedError, snake_case
 from gamma_suggest.rustdoc import Json, Library, arguments_of, either, is_derived
 
 _MOST_CHOICES = 5
@@ -53,13 +53,15 @@ def _instances(library: Library, block: Json, item: Json, path: str) -> Iterator
         return
     number, most = 0, 1
     while number < min(most, _MOST_CHOICES):
-        choice = Choice(library, block, function, number)
+        choice = TypeChoice(library, block, function, number)
         with contextlib.suppress(UnsupportedError):
             yield _operation(library, block, item, path, choice)
         number, most = number + 1, max(most, choice.most)
 
 
-def _operation(library: Library, block: Json, item: Json, path: str, choice: Choice) -> Operation:
+def _operation(
+    library: Library, block: Json, item: Json, path: str, choice: TypeChoice
+) -> Operation:
     function, name = item["inner"]["function"], item["name"]
     signature = either(function, "sig", "decl")
     inputs, output = signature["inputs"], signature["output"]
@@ -90,7 +92,7 @@ def _operation(library: Library, block: Json, item: Json, path: str, choice: Cho
         # Arguments usually settle a type's own parameters.
         is_open = not _mentions(block["generics"], json.dumps(inputs))
         count = len(arguments_of(block["for"].get("resolved_path", {}))[0]) if is_open else 0
-        form = f"{Type(owner.name, owner.arguments[:count]).path}::{name}{call}"
+        form = f"{RustType(owner.name, owner.arguments[:count]).path}::{name}{call}"
     else:
         form = f"«{path}»{call}"
     is_getter = is_method and parameters[1:] == () and parameters[0].access is Access.SHARED
@@ -121,7 +123,7 @@ def _mentions(generics: Json, inputs: str) -> bool:
     return all(f'"generic": "{name}"' in inputs for name in _named(generics))
 
 
-def _turbofish(function: Json, inputs: str, choice: Choice) -> str:
+def _turbofish(function: Json, inputs: str, choice: TypeChoice) -> str:
     """For a parameter that only the result has."""
     output = json.dumps(either(function, "sig", "decl")["output"])
     names = _named(function["generics"])

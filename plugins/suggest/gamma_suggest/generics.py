@@ -11,13 +11,13 @@ from gamma_suggest.rust_types import (
     SLICE,
     STRING,
     TEXT,
-    Type,
+    RustType,
     UnsupportedError,
     of,
 )
 from gamma_suggest.rustdoc import Json, Library, arguments_of, kind_of, traits_of
 
-_PLAIN = Type("i32")
+_PLAIN = RustType("i32")
 _RANGES = ("Range", "RangeInclusive", "RangeFrom", "RangeTo", "RangeToInclusive")
 _BY_TRAIT = {
     "std::io::Write": of("Vec", BYTE),
@@ -25,31 +25,31 @@ _BY_TRAIT = {
     "std::io::Read": of("std::io::Cursor", BYTES),
     "std::io::BufRead": of("std::io::Cursor", BYTES),
     "std::str::FromStr": _PLAIN,
-    "std::hash::BuildHasher": Type("std::collections::hash_map::RandomState"),
+    "std::hash::BuildHasher": RustType("std::collections::hash_map::RandomState"),
 }
 
 
-class Choice:
+class TypeChoice:
     """Where a parameter can be several types, it takes the one with this `number`."""
 
     def __init__(self, library: Library, implementation: Json, function: Json, number: int) -> None:
         self._library, self._implementation, self._number = library, implementation, number
         self._bounds: defaultdict[str, list[Json]] = defaultdict(list)
-        self._chosen: dict[str, Type | None] = {}
+        self._chosen: dict[str, RustType | None] = {}
         self.most = 1
         """How many choices there are for the parameters that have been resolved."""
         for generics in (own["generics"] for own in (implementation, function) if own):
             for parameter in generics["params"]:
                 kind, inner = kind_of(parameter["kind"])
                 if kind == "const":
-                    self._chosen[parameter["name"]] = Type("4")
+                    self._chosen[parameter["name"]] = RustType("4")
                 elif kind == "type":
                     self._bounds[parameter["name"]] += traits_of(inner["bounds"])
             for predicate in generics["where_predicates"]:
                 if own := predicate.get("bound_predicate"):
                     self._bounds[_subject(own["type"])] += traits_of(own["bounds"])
 
-    def type_of(self, entry: Json) -> Type:
+    def type_of(self, entry: Json) -> RustType:
         """Unlike the library's own, this takes an `impl Trait` as a parameter."""
         kind, inner = kind_of(entry)
         if kind == "impl_trait":
@@ -59,7 +59,7 @@ class Choice:
             return of(outer.name, self.type_of(inner["type"]))
         return self._library.type_of(entry, self.resolve)
 
-    def resolve(self, name: str) -> Type:
+    def resolve(self, name: str) -> RustType:
         if name not in self._chosen:
             self._chosen[name] = None
             self._chosen[name] = self._new(name)
@@ -67,7 +67,7 @@ class Choice:
             raise UnsupportedError
         return chosen
 
-    def _new(self, name: str) -> Type:
+    def _new(self, name: str) -> RustType:
         library, (owner, _, member) = self._library, name.partition("::")
         if name == "Self" and self._implementation:
             return self.type_of(self._implementation["for"])
@@ -78,10 +78,10 @@ class Choice:
                     return self.type_of(found)
             raise UnsupportedError
         if member == "Err":
-            return Type("std::num::ParseIntError")
+            return RustType("std::num::ParseIntError")
         return self._default(name) or self._meeting(name, self._bounds[name])
 
-    def _default(self, name: str) -> Type | None:
+    def _default(self, name: str) -> RustType | None:
         """What the type of the `impl` has there if nothing is said, such as its usual hasher."""
         path = self._implementation and self._implementation["for"].get("resolved_path")
         _, definition = kind_of(((path and self._library.item(path["id"])) or {}).get("inner"))
@@ -92,14 +92,14 @@ class Choice:
                 return self.type_of(default)
         return None
 
-    def _meeting(self, name: str, traits: list[Json]) -> Type:
+    def _meeting(self, name: str, traits: list[Json]) -> RustType:
         for trait in traits:
             if candidates := self._candidates(name, trait):
                 self.most = max(self.most, len(candidates))
                 return candidates[self._number % len(candidates)]
         return _PLAIN
 
-    def _candidates(self, name: str, trait: Json) -> list[Type]:
+    def _candidates(self, name: str, trait: Json) -> list[RustType]:
         """None for a trait that says little, such as `Clone`."""
         library, (given, named) = self._library, arguments_of(trait)
         short = library.name_of(trait)
@@ -119,7 +119,7 @@ class Choice:
             return self._implementors(trait, arguments)
         return [_BY_TRAIT[path]] if path in _BY_TRAIT else []
 
-    def _convertible(self, trait: str, target: Type) -> list[Type]:
+    def _convertible(self, trait: str, target: RustType) -> list[RustType]:
         if target.is_text:
             return [TEXT]
         if target.name == SLICE:
@@ -129,13 +129,13 @@ class Choice:
             own = item["inner"]["impl"]
             if own["trait"] and self._library.name_of(own["trait"]) == "From":
                 with contextlib.suppress(UnsupportedError):
-                    inner = Choice(self._library, own, None, 0)
+                    inner = TypeChoice(self._library, own, None, 0)
                     source = inner.type_of(arguments_of(own["trait"])[0][0])
                     if inner.resolve("Self") == target and source.name != REFERENCE:
                         found.append(source)
         return found
 
-    def _implementors(self, trait: Json, arguments: list[Type]) -> list[Type]:
+    def _implementors(self, trait: Json, arguments: list[RustType]) -> list[RustType]:
         definition, found = self._library.item(trait["id"])["inner"]["trait"], []
         defaults = (
             p["kind"].get("type", {}).get("default") for p in definition["generics"]["params"]
@@ -144,7 +144,7 @@ class Choice:
         for item in filter(None, map(self._library.item, definition["implementations"])):
             with contextlib.suppress(UnsupportedError):
                 own = item["inner"]["impl"]
-                inner = Choice(self._library, own, None, 0)
+                inner = TypeChoice(self._library, own, None, 0)
                 pairs = zip(arguments_of(own["trait"])[0], arguments, strict=False)
                 inner._chosen |= {a["generic"]: value for a, value in pairs if "generic" in a}
                 found.append(inner.resolve("Self"))

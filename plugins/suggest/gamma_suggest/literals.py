@@ -15,7 +15,7 @@ from gamma_suggest.rust_types import (
     SLICE,
     TEXT,
     TUPLE,
-    Type,
+    RustType,
     UnsupportedError,
 )
 from gamma_suggest.rustdoc import Library
@@ -43,7 +43,7 @@ def quoted(text: str, is_bytes: bool = False) -> str:
     return "b" * is_bytes + '"' + "".join(_escaped(own, '"', is_bytes) for own in text) + '"'
 
 
-def written(kind: Type, value: Any) -> str:
+def written(kind: RustType, value: Any) -> str:
     if kind in (TEXT, BYTES):
         text = value if kind == TEXT else value.decode("latin-1")
         if kind == BYTES and len(value) > 15 and len(set(value)) == 1:
@@ -72,7 +72,7 @@ def unescaped(literal: str) -> str:
     )
 
 
-def expected(kind: Type, printed: str, library: Library | None) -> str:
+def expected(kind: RustType, printed: str, library: Library | None) -> str:
     """An expression that is equal to the value that `Debug` printed so."""
     reader = _Reader(printed, library)
     found = reader.value(kind, is_exact=False)
@@ -90,7 +90,7 @@ class _Reader:
             raise UnsupportedError
         return str(self.tokens.pop())
 
-    def _items(self, kinds: Iterator[Type], brackets: str, is_exact: bool) -> str:
+    def _items(self, kinds: Iterator[RustType], brackets: str, is_exact: bool) -> str:
         items = []
         self._next(brackets[0])
         while self.tokens[-1:] != [brackets[1]]:
@@ -102,7 +102,7 @@ class _Reader:
         self._next()
         return brackets[0] + ", ".join(items) + brackets[1]
 
-    def value(self, kind: Type, is_exact: bool) -> str:
+    def value(self, kind: RustType, is_exact: bool) -> str:
         """Unless it `is_exact`, it may be of another type that compares with `kind`."""
         name = kind.name
         if kind.is_text:
@@ -125,19 +125,19 @@ class _Reader:
             return self.value(kind.inner, True) + self._next("..") + self.value(kind.inner, True)
         return self._variant(kind)
 
-    def _text(self, kind: Type, is_exact: bool) -> str:
+    def _text(self, kind: RustType, is_exact: bool) -> str:
         if not (token := self._next()).startswith('"') or re.search(r"(?<!\\)\\x", token):
             raise UnsupportedError
         text, inner = quoted(unescaped(token)), kind.inner if kind.name == REFERENCE else kind
         if inner.name.startswith("std::path") and (kind.name == REFERENCE or not is_exact):
-            return f"{Type(PATH_SLICE)}::new({text})"
+            return f"{RustType(PATH_SLICE)}::new({text})"
         if not is_exact or kind == TEXT:
             return text
         if kind.name == REFERENCE:
             return f"{inner}::new({text})" if not inner.is_sized else f"&{text}.into()"
         return f"{text}.to_string()" if kind.name == "String" else f"{text}.into()"
 
-    def _variant(self, kind: Type) -> str:
+    def _variant(self, kind: RustType) -> str:
         name, parts = self._next(), None
         if kind.name in ("Option", "Result"):
             path, parts = (
@@ -145,6 +145,6 @@ class _Reader:
                 {"None": [], "Err": list(kind.arguments[1:])}.get(name, [kind.inner]),
             )
         else:
-            path = f"{Type(kind.name)}::{name}"
+            path = f"{RustType(kind.name)}::{name}"
             parts = self._library.variants(kind).get(name) if self._library else None
         return path + self._items(iter(parts), "()", is_exact=True) if parts else path

@@ -20,7 +20,7 @@ from gamma_suggest.rust_types import (
     SLICE,
     TEXT,
     TUPLE,
-    Type,
+    RustType,
     UnsupportedError,
     of,
     snake_case,
@@ -33,7 +33,7 @@ _PARSED = ("std::net::IpAddr", "std::net::Ipv4Addr", "std::net::Ipv6Addr")
 _LONGEST_ARRAY = 8
 
 
-def is_literal(kind: Type) -> bool:
+def is_literal(kind: RustType) -> bool:
     if kind.name == "Vec":
         return kind.inner != BYTE and (kind.inner.name in SCALARS or kind.inner == TEXT)
     return kind.name in SCALARS or kind in (TEXT, BYTES)
@@ -43,7 +43,7 @@ def _listed(count: int) -> str:
     return ", ".join(f"@{number}" for number in range(count))
 
 
-def makers_of(kind: Type, library: Library | None) -> Iterator[Operation]:
+def makers_of(kind: RustType, library: Library | None) -> Iterator[Operation]:
     if is_literal(kind):
         yield Operation("", "", (), Passed(kind), Role.LITERAL, code="arguments.literal()?")
         return
@@ -63,9 +63,11 @@ def makers_of(kind: Type, library: Library | None) -> Iterator[Operation]:
         yield Operation("", "@0", (Passed.of(kind),), Passed(kind), borrows=True)
     if kind.name.startswith("std::num::NonZero"):
         number = (
-            kind.inner if kind.arguments else Type(kind.short_name.removeprefix("NonZero").lower())
+            kind.inner
+            if kind.arguments
+            else RustType(kind.short_name.removeprefix("NonZero").lower())
         )
-        form = f"{Type(kind.name)}::new(@0)"
+        form = f"{RustType(kind.name)}::new(@0)"
         yield Operation("", f"{form}.unwrap()", (Passed(number),), Passed(kind), code=f"{form}?")
     if kind.name == CLOSURE:
         yield from _closures(kind)
@@ -74,7 +76,7 @@ def makers_of(kind: Type, library: Library | None) -> Iterator[Operation]:
         yield Operation("", form, (Passed(TEXT),), Passed(kind), code=code)
 
 
-def _closures(kind: Type) -> Iterator[Operation]:
+def _closures(kind: RustType) -> Iterator[Operation]:
     """One that always gives the same, and one that tests its number."""
     *inputs, result = kind.arguments
     head = f"|{', '.join('_' * len(inputs))}|"
@@ -90,7 +92,7 @@ def _closures(kind: Type) -> Iterator[Operation]:
         )
 
 
-def _standard(kind: Type) -> Iterator[tuple[str, tuple[Type, ...]]]:
+def _standard(kind: RustType) -> Iterator[tuple[str, tuple[RustType, ...]]]:
     name, parts = kind
     if name in ("String", OS_STRING, PATH_BUF):
         yield f"{kind}::from(@0)", (TEXT,)
@@ -99,7 +101,7 @@ def _standard(kind: Type) -> Iterator[tuple[str, tuple[Type, ...]]]:
     elif name in (COW, "Box") and kind.is_text:
         yield "@0.into()", (TEXT,)
     elif name in ("Box", "std::io::Cursor"):
-        yield f"{Type(name)}::new(@0)", parts
+        yield f"{RustType(name)}::new(@0)", parts
     elif name == "Option":
         yield from (("None", ()), ("Some(@0)", parts))
     elif name == TUPLE and len(parts) != 1:
@@ -116,13 +118,13 @@ def _standard(kind: Type) -> Iterator[tuple[str, tuple[Type, ...]]]:
     elif name.startswith("std::ops::") and (form := _RANGES.get(kind.short_name)):
         yield form, parts * form.count("@")
     elif name == "std::time::Duration":
-        yield f"{kind}::new(@0, @1)", (Type("u64"), Type("u32"))
+        yield f"{kind}::new(@0, @1)", (RustType("u64"), RustType("u32"))
     elif name.endswith("::RandomState"):
         yield f"{kind}::new()", ()
 
 
-def _own(kind: Type, library: Library) -> Iterator[tuple[str, tuple[Type, ...]]]:
-    head = Type(kind.name)
+def _own(kind: RustType, library: Library) -> Iterator[tuple[str, tuple[RustType, ...]]]:
+    head = RustType(kind.name)
     for variant, parts in library.variants(kind).items():
         if parts is not None:
             yield f"{head}::{variant}" + (f"({_listed(len(parts))})" if parts else ""), (*parts,)

@@ -22,7 +22,7 @@ _ORDERS = {"Less": "orders_before", "Greater": "orders_after", "Equal": "orders_
 _LONGEST = 76
 
 
-class Namer:
+class NameChooser:
     def __init__(self, inputs: Sequence[bytes]) -> None:
         """`inputs` are those of the existing tests."""
         self._count = len(inputs)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from gamma_suggest.rust_types import MUTABLE, REFERENCE, Type
+from gamma_suggest.rust_types import MUTABLE, REFERENCE, RustType
 
 PLACEHOLDER = re.compile(r"([@#])(\d+)")
 """`@0` is the first argument as it is passed, and `#0` is the value itself, with no `&`."""
@@ -32,11 +32,11 @@ class Role(Enum):
 class Passed(NamedTuple):
     """A parameter or a result. A reference to text or to a slice counts as a type of its own."""
 
-    type: Type
+    type: RustType
     access: Access = Access.OWNED
 
     @classmethod
-    def of(cls, kind: Type) -> "Passed":
+    def of(cls, kind: RustType) -> "Passed":
         if kind.name in (REFERENCE, MUTABLE) and kind.inner.is_sized:
             return cls(kind.inner, Access(kind.name))
         return cls(kind)

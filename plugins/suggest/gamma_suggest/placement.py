@@ -18,7 +18,7 @@ class ExistingTest(NamedTuple):
         return self.case.name.rpartition("::")[2]
 
 
-class Place(NamedTuple):
+class InsertionPoint(NamedTuple):
     line: int
     """New text follows this line."""
     indent: str
@@ -55,15 +55,17 @@ def existing_tests(report: Report, root: Path, package: str) -> list[ExistingTes
     return [ExistingTest(case, file, node.text.encode()) for case, file, node in found if node]
 
 
-def place_after(source: bytes, functions: Mapping[str, Node], name: str) -> Place:
+def place_after(source: bytes, functions: Mapping[str, Node], name: str) -> InsertionPoint:
     """At the end of the file if it has no such function."""
     if (node := functions.get(name)) is None:
-        return Place(source.count(b"\n") + (not source.endswith(b"\n") and bool(source)), "")
+        return InsertionPoint(
+            source.count(b"\n") + (not source.endswith(b"\n") and bool(source)), ""
+        )
     line = source[source.rfind(b"\n", 0, node.start) + 1 : node.start].decode()
     rest = source[node.end :].partition(b"\n")[0].strip()
     # More code on its last line may close its module.
     before = source.count(b"\n", 0, node.end if not rest or rest.startswith(b"//") else 0)
-    return Place(before + 1, re.sub(r"\S.*", "", line))
+    return InsertionPoint(before + 1, re.sub(r"\S.*", "", line))
 
 
 def _pieces(

@@ -84,7 +84,7 @@ class _Candidate:
             self.places, self.imports, self.declares_std = self.places[1:], set(), False
 
 
-class Prover:
+class DraftProver:
     def __init__(
         self,
         build: GuardedBuild,

@@ -25,13 +25,13 @@ class UnsupportedError(Exception):
     """The search cannot name this type, or choose one for this parameter."""
 
 
-class Type(NamedTuple):
+class RustType(NamedTuple):
     name: str
     """A primitive, a name of the prelude, a whole path, or one of the constants above."""
-    arguments: tuple["Type", ...] = ()
+    arguments: tuple["RustType", ...] = ()
 
     @property
-    def inner(self) -> "Type":
+    def inner(self) -> "RustType":
         return self.arguments[0]
 
     @property
@@ -74,12 +74,12 @@ class Type(NamedTuple):
         return f"{head}<{inside}>" if inside else head
 
 
-def of(name: str, *arguments: Type) -> Type:
-    return Type(name, arguments)
+def of(name: str, *arguments: RustType) -> RustType:
+    return RustType(name, arguments)
 
 
-UNIT, BOOL, USIZE, BYTE, STRING = map(Type, (TUPLE, "bool", "usize", "u8", "String"))
-TEXT = of(REFERENCE, Type("str"))
+UNIT, BOOL, USIZE, BYTE, STRING = map(RustType, (TUPLE, "bool", "usize", "u8", "String"))
+TEXT = of(REFERENCE, RustType("str"))
 BYTES = of(REFERENCE, of(SLICE, BYTE))
 
 

@@ -13,13 +13,13 @@ from gamma_suggest.rust_types import (
     SLICE,
     TUPLE,
     UNIT,
-    Type,
+    RustType,
     UnsupportedError,
     of,
 )
 
 Json = Any
-Resolve = Callable[[str], Type]
+Resolve = Callable[[str], RustType]
 """Gives the type of a generic parameter, or of a name such as `Self::Item`."""
 
 _PRELUDE = frozenset({"Option", "Result", "Vec", "String", "Box"})
@@ -70,7 +70,7 @@ class Library:
     def item(self, number: object) -> Json:
         return self._index.get(str(number))
 
-    def definition(self, kind: Type) -> tuple[str, Json]:
+    def definition(self, kind: RustType) -> tuple[str, Json]:
         """`struct` or `enum` and its details, if the type is the library's."""
         item = self._by_path.get(kind.name)
         return kind_of(item["inner"]) if item else ("", None)
@@ -100,7 +100,7 @@ class Library:
             if own and not (own["blanket_impl"] or either(own, "is_synthetic", "synthetic")):
                 yield item
 
-    def _implementation(self, kind: Type, trait: str) -> Json:
+    def _implementation(self, kind: RustType, trait: str) -> Json:
         """The first `impl` of the trait with this name, for one of the library's types."""
         _, inner = self.definition(kind)
         for item in filter(None, map(self.item, (inner or {}).get("impls", ()))):
@@ -127,14 +127,14 @@ class Library:
         is_prelude = name in _PRELUDE and modules[0] not in ("io", "fmt")
         return str(name) if is_prelude else f"std::{modules[0]}::{name}"
 
-    def parameters(self, generics: Json, given: tuple[Type, ...]) -> dict[str, Type]:
+    def parameters(self, generics: Json, given: tuple[RustType, ...]) -> dict[str, RustType]:
         names = (own["name"] for own in generics["params"] if "lifetime" not in own["kind"])
         return dict(zip(names, given, strict=False))
 
-    def type_of(self, entry: Json, resolve: Resolve) -> Type:
+    def type_of(self, entry: Json, resolve: Resolve) -> RustType:
         kind, inner = kind_of(entry or {"tuple": []})
         if kind == "primitive" and inner != "never":
-            return Type(inner)
+            return RustType(inner)
         if kind == "generic":
             return resolve(inner)
         if kind == "borrowed_ref":
@@ -145,7 +145,7 @@ class Library:
         if kind == "slice":
             return of(SLICE, self.type_of(inner, resolve))
         if kind == "array":
-            length = Type(inner["len"]) if inner["len"].isdecimal() else resolve(inner["len"])
+            length = RustType(inner["len"]) if inner["len"].isdecimal() else resolve(inner["len"])
             return of(ARRAY, self.type_of(inner["type"], resolve), length)
         if kind == "qualified_path" and "generic" in inner["self_type"]:
             return resolve(f"{inner['self_type']['generic']}::{inner['name']}")
@@ -153,7 +153,7 @@ class Library:
             return self._named_type(inner, resolve)
         raise UnsupportedError
 
-    def _named_type(self, path: Json, resolve: Resolve) -> Type:
+    def _named_type(self, path: Json, resolve: Resolve) -> RustType:
         given = tuple(self.type_of(own, resolve) for own in arguments_of(path)[0])
         item = self.item(path["id"])
         kind, inner = kind_of(item and item["inner"])
@@ -167,10 +167,10 @@ class Library:
             given = tuple(known.values())
         name = self.path_of(path)
         if name in ("std::io::Result", "std::fmt::Result"):
-            return of("Result", *given or [UNIT], Type(name.replace("Result", "Error")))
-        return Type(name, given)
+            return of("Result", *given or [UNIT], RustType(name.replace("Result", "Error")))
+        return RustType(name, given)
 
-    def hidden_iterator(self, entry: Json, resolve: Resolve) -> Type | None:
+    def hidden_iterator(self, entry: Json, resolve: Resolve) -> RustType | None:
         """For a result that is an `impl Iterator`, or a boxed one."""
         kind, inner = kind_of(entry)
         if kind == "resolved_path" and self.name_of(inner) == "Box":
@@ -190,13 +190,13 @@ class Library:
                 return either(own, "type", "default")
         return None
 
-    def bound_by(self, implementation: Json, kind: Type) -> dict[str, Type]:
+    def bound_by(self, implementation: Json, kind: RustType) -> dict[str, RustType]:
         """The generic parameters of an `impl`, as one of its types fixes them."""
         given = arguments_of(implementation["for"].get("resolved_path", {}))[0]
         pairs = zip(given, kind.arguments, strict=False)
         return {"Self": kind} | {own["generic"]: value for own, value in pairs if "generic" in own}
 
-    def fields(self, kind: Type, numbers: Json) -> list[tuple[str, Type]]:
+    def fields(self, kind: RustType, numbers: Json) -> list[tuple[str, RustType]]:
         """Raises `UnsupportedError` if one is private."""
         known = looking_up(self.parameters(self.definition(kind)[1]["generics"], kind.arguments))
         items = [self.item(number) for number in numbers]
@@ -204,9 +204,9 @@ class Library:
             raise UnsupportedError
         return [(own["name"], self.type_of(own["inner"]["struct_field"], known)) for own in items]
 
-    def variants(self, kind: Type) -> dict[str, list[Type] | None]:
+    def variants(self, kind: RustType) -> dict[str, list[RustType] | None]:
         """Each with the types in its parentheses, or `None` if a test cannot write it that way."""
-        found: dict[str, list[Type] | None] = {}
+        found: dict[str, list[RustType] | None] = {}
         what, inner = self.definition(kind)
         for item in filter(None, map(self.item, inner["variants"] if what == "enum" else ())):
             shape, numbers = kind_of(item["inner"]["variant"]["kind"])
@@ -222,8 +222,8 @@ def traits_of(bounds: Json) -> list[Json]:
     return [own["trait_bound"]["trait"] for own in bounds if "trait_bound" in own]
 
 
-def looking_up(known: Mapping[str, Type]) -> Resolve:
-    def resolve(name: str) -> Type:
+def looking_up(known: Mapping[str, RustType]) -> Resolve:
+    def resolve(name: str) -> RustType:
         if name not in known:
             raise UnsupportedError
         return known[name]

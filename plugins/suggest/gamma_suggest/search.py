@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from gamma_framework.api import Mutant
-from gamma_suggest.catalogue import Catalogue
-from gamma_suggest.engine import Engine, Job, Run, as_answered, text_of
+from gamma_suggest.catalogue import OperationIndex
+from gamma_suggest.engine import Engine, EngineJob, Observed, as_answered, text_of
 from gamma_suggest.examples import Examples
 from gamma_suggest.operations import Operation, Role
 from gamma_suggest.sequences import Calls, needed_for, with_checks, with_literals
@@ -38,13 +38,13 @@ class _Planned(NamedTuple):
     text: str
 
 
-class Search:
+class Searcher:
     """Of one library or program. Mutants are given by their place in `mutants`."""
 
     def __init__(
         self,
         engine: Engine,
-        catalogue: Catalogue,
+        catalogue: OperationIndex,
         examples: Examples,
         mutants: Sequence[Mutant],
         seed: int,
@@ -80,7 +80,7 @@ class Search:
     ) -> _Planned:
         checked = with_checks(calls, self.catalogue)
         return _Planned(
-            calls, checked, test, self.engine.encoded(Job("search", checked, favoured, runs))
+            calls, checked, test, self.engine.encoded(EngineJob("search", checked, favoured, runs))
         )
 
     def _first_jobs(self) -> Iterator[_Planned]:
@@ -92,7 +92,7 @@ class Search:
         for calls in self._variation.taking_one_text():
             checked = with_checks(calls, self.catalogue)
             for start in range(0, len(self.examples.inputs), _INPUTS_IN_A_JOB):
-                job = Job("each", checked, (), start)
+                job = EngineJob("each", checked, (), start)
                 yield _Planned(calls, checked, "", self.engine.encoded(job))
 
     def _next_jobs(self, count: int) -> Iterator[_Planned]:
@@ -179,7 +179,7 @@ class Search:
             effect = details[3]
             self._leads[2][mutant] += [calls] if effect > 1 else []
         else:
-            effect, (original, mutated) = _SEEN, map(Run.read, details[4:])
+            effect, (original, mutated) = _SEEN, map(Observed.read, details[4:])
             if witness := clearest(checked, details[3], original, mutated):
                 calls = self.witnesses.setdefault(mutant, witness)
         # What an existing test does says more to the reader, unless another call got further.
@@ -195,7 +195,9 @@ class Search:
         return mutant in self.closest and self.closest[mutant].effect == _SEEN
 
 
-def clearest(calls: Calls, differing: Sequence[int], original: Run, mutated: Run) -> Calls | None:
+def clearest(
+    calls: Calls, differing: Sequence[int], original: Observed, mutated: Observed
+) -> Calls | None:
     """Of the checks that differ, the one that makes the plainest test."""
     found = []
     for place in differing[:_CHECKS_COMPARED]:

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gamma_suggest.catalogue import Catalogue, Look
+from gamma_suggest.catalogue import Look, OperationIndex
 from gamma_suggest.operations import Access, Operation, Role
 
 Literal = int | float | str | bytes | tuple["Literal", ...]
@@ -124,7 +124,7 @@ def looking_at(label: int, looks: Iterable[Look]) -> Iterator[Step]:
         yield from looking_at(step.label, further)
 
 
-def with_checks(calls: Calls, catalogue: Catalogue) -> Calls:
+def with_checks(calls: Calls, catalogue: OperationIndex) -> Calls:
     """Adds every look at each result that nothing uses, and at each value that was changed."""
     lenders = lenders_of(calls)
     last, used = last_uses(calls, lenders), {label for step in calls for label in step.arguments}

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from gamma_suggest.engine import Engine, Job, Run, as_answered
-from gamma_suggest.search import Search
+from gamma_suggest.engine import Engine, EngineJob, Observed, as_answered
+from gamma_suggest.search import Searcher
 from gamma_suggest.sequences import Calls
 from gamma_suggest.simplifying import Simplifier
 
@@ -13,30 +13,34 @@ _MOST_ROUNDS = 12
 _RUNS_FOR_LIBRARY, _RUNS_FOR_PROGRAM = 2000, 80
 
 
-class Case(NamedTuple):
+class Witness(NamedTuple):
     calls: Calls
     mutants: tuple[int, ...]
     """Its last step tells each from the original. With none, that step panics."""
 
 
 class Tested(NamedTuple):
-    original: Run | None
-    mutated: dict[int, Run]
+    original: Observed | None
+    mutated: dict[int, Observed]
     """For the mutants that the last step tells apart."""
 
 
-def tested(engine: Engine, cases: Sequence[Case]) -> list[Tested]:
-    answers = engine.finish([Job("test", *case) for case in cases])
+def tested(engine: Engine, cases: Sequence[Witness]) -> list[Tested]:
+    answers = engine.finish([EngineJob("test", *case) for case in cases])
     return [
         Tested(
-            next((Run.read(event[2]) for event in events if event[0] == "original"), None),
-            {e[2]: Run.read(e[4]) for e in events if e[0] == "mutated" and len(calls) - 1 in e[3]},
+            next((Observed.read(event[2]) for event in events if event[0] == "original"), None),
+            {
+                e[2]: Observed.read(e[4])
+                for e in events
+                if e[0] == "mutated" and len(calls) - 1 in e[3]
+            },
         )
         for (calls, _), events in zip(cases, answers, strict=True)
     ]
 
 
-def _holds(case: Case, found: Tested) -> bool:
+def _holds(case: Witness, found: Tested) -> bool:
     if case.mutants:
         return len(found.mutated) == len(case.mutants)
     return bool(
@@ -45,7 +49,7 @@ def _holds(case: Case, found: Tested) -> bool:
 
 
 def best_that_holds(
-    engine: Engine, cases: list[Case], forms: Callable[[Calls], Iterable[Calls]]
+    engine: Engine, cases: list[Witness], forms: Callable[[Calls], Iterable[Calls]]
 ) -> None:
     """Replaces each by the first of its forms that holds, again and again."""
     waiting = list(range(len(cases)))
@@ -60,7 +64,7 @@ def best_that_holds(
         waiting = list(best)
 
 
-def shrunk(search: Search, cases: Sequence[Case]) -> list[Case]:
+def shrunk(search: Searcher, cases: Sequence[Witness]) -> list[Witness]:
     found, engine, simplifier = (
         list(cases),
         search.engine,
@@ -69,7 +73,7 @@ def shrunk(search: Search, cases: Sequence[Case]) -> list[Case]:
     most_runs = _RUNS_FOR_LIBRARY if search.catalogue.library else _RUNS_FOR_PROGRAM
     for runs in (most_runs, most_runs // 4):
         best_that_holds(engine, found, simplifier.simpler)
-        answers = engine.finish([Job("shrink", *case, runs) for case in found])
+        answers = engine.finish([EngineJob("shrink", *case, runs) for case in found])
         for number, events in enumerate(answers):
             for literals in (event[2] for event in events if event[0] == "shrunk"):
                 found[number] = found[number]._replace(

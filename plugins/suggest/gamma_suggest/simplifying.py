@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from gamma_suggest.catalogue import Catalogue
+from gamma_suggest.catalogue import OperationIndex
 from gamma_suggest.examples import Examples
 from gamma_suggest.operations import Operation, Role
 from gamma_suggest.sequences import Calls, Step, needed_for, new_step, usable_after, without
@@ -13,7 +13,7 @@ _LONGEST_START = 10
 
 
 class Simplifier:
-    def __init__(self, catalogue: Catalogue, examples: Examples) -> None:
+    def __init__(self, catalogue: OperationIndex, examples: Examples) -> None:
         self._catalogue = catalogue
         self._uses = Counter(call.name for _, calls in examples.tests for call in calls)
         self._starts = _usual_starts(examples.inputs)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from gamma_framework.api import GuardedBuild, Mutant, Package, Report
-from gamma_suggest.catalogue import Catalogue, with_standard
+from gamma_suggest.catalogue import OperationIndex, with_standard
 from gamma_suggest.command_line import arguments_of, running
 from gamma_suggest.engine import Engine
 from gamma_suggest.examples import read_examples
@@ -13,7 +13,7 @@ from gamma_suggest.functions import functions_of
 from gamma_suggest.harness import compile_harness
 from gamma_suggest.placement import ExistingTest
 from gamma_suggest.rustdoc import Library
-from gamma_suggest.search import Search
+from gamma_suggest.search import Searcher
 
 
 def searches_for(
@@ -23,7 +23,7 @@ def searches_for(
     report: Report,
     build: GuardedBuild,
     seed: int,
-) -> Iterator[Search]:
+) -> Iterator[Searcher]:
     document, programs = build.describe(package.name), build.programs(package.name)
     library = Library(document) if document else None
     has_assert_cmd = any(own.alias == "assert_cmd" for own in package.dependencies)
@@ -46,7 +46,7 @@ def searches_for(
         written, folders - {package.manifest.parent}, sources, mutants, (own.name for own in every)
     )
     for name, operations in groups.items():
-        catalogue = Catalogue(
+        catalogue = OperationIndex(
             [own for own in compiled if own in set(operations)], None if name else library
         )
         own = arguments_of(name, programs[name], build, examples) if name else examples
@@ -54,6 +54,6 @@ def searches_for(
         # Each run of a program computes its constants anew.
         guards = [evolve(guard, changes_constants=False) if name else guard for guard in guards]
         if catalogue.functions:
-            yield Search(
+            yield Searcher(
                 Engine(build, executable, compiled, guards, own), catalogue, own, mutants, seed
             )

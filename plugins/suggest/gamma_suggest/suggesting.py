@@ -18,8 +18,8 @@ from gamma_suggest.drafts import (
 from gamma_suggest.evidence import Panic, panics_of, searches_of
 from gamma_suggest.finishing import finished
 from gamma_suggest.placement import existing_tests
-from gamma_suggest.proof import Prover
-from gamma_suggest.search import Search
+from gamma_suggest.proof import DraftProver
+from gamma_suggest.search import Searcher
 from gamma_suggest.subjects import searches_for
 
 _TURN_SECONDS = 1.0
@@ -35,18 +35,18 @@ class Found:
 
 
 def _explore(
-    searches: Sequence[Search], seconds: float, jobs: int, emit: api.Listener
-) -> dict[Search, list[Draft]]:
+    searches: Sequence[Searcher], seconds: float, jobs: int, emit: api.Listener
+) -> dict[Searcher, list[Draft]]:
     """The searches take turns. Each gets time for the mutants that it has left."""
     drafts, spent = {search: list[Draft]() for search in searches}, dict.fromkeys(searches, 0.0)
     end, total = time.monotonic() + seconds, len({m.id for own in searches for m in own.mutants})
     killed: set[str] = set()
 
-    def share(search: Search) -> float:
+    def share(search: Searcher) -> float:
         reached = sum(search.counts[number][0] > 0 for number in search.open)
         return spent[search] / (reached + len(search.open) / 4)
 
-    def advance(search: Search, until: float) -> None:
+    def advance(search: Searcher, until: float) -> None:
         while (
             left := min(until, end) - time.monotonic()
         ) > 0.02 and search.open - search.witnesses.keys():
@@ -90,7 +90,7 @@ def suggest_tests(
     ]
     packages = [own for own in project.packages if any(m.package == own.name for m in mutants)]
     tests = {own.name: existing_tests(report, project.root, own.name) for own in packages}
-    searches: list[Search] = []
+    searches: list[Searcher] = []
     for package in packages:
         emit(api.Status("Building", f"a program that calls {package.name}"))
         own = [mutant for mutant in mutants if mutant.package == package.name]
@@ -113,7 +113,7 @@ def suggest_tests(
     tree_of = functools.cache(lambda file: api.parse_source(report.sources[file]))
     drafts = {search: list(finished(search, own, tree_of)) for search, own in drafts.items()}
     if chosen := [draft for own in drafts.values() for draft in own]:
-        found.tests = Prover(build, project, report, tests, emit).proved(chosen)
+        found.tests = DraftProver(build, project, report, tests, emit).proved(chosen)
     killed = {name for test in found.tests for name in test.mutants}
     for search in searches:
         ranks = {search.mutants[n].id: own.effect for n, own in search.closest.items()}

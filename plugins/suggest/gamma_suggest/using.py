@@ -19,7 +19,7 @@ from gamma_suggest.rust_types import (
     TUPLE,
     UNIT,
     USIZE,
-    Type,
+    RustType,
     UnsupportedError,
     of,
 )
@@ -37,7 +37,7 @@ _FORMATS = {
 _ELEMENTS_SEEN = 3
 
 
-def can_be_written(kind: Type, library: Library | None, depth: int = 0) -> bool:
+def can_be_written(kind: RustType, library: Library | None, depth: int = 0) -> bool:
     """Whether a test can compare it with a literal."""
     if kind.name == MUTABLE and not kind.inner.is_sized:
         return False
@@ -55,7 +55,9 @@ def can_be_written(kind: Type, library: Library | None, depth: int = 0) -> bool:
     )
 
 
-def _look(name: str, form: str, kind: Type, result: Type | Passed, code: str = "") -> Operation:
+def _look(
+    name: str, form: str, kind: RustType, result: RustType | Passed, code: str = ""
+) -> Operation:
     passed = result if isinstance(result, Passed) else Passed(result)
     own = (Passed(kind, Access.SHARED),)
     borrows = passed.access is not Access.OWNED or passed.type.name in (REFERENCE, COW)
@@ -63,14 +65,14 @@ def _look(name: str, form: str, kind: Type, result: Type | Passed, code: str = "
     return Operation(name, form, own, passed, role, code, borrows, looks=True)
 
 
-def _part(name: str, form: str, kind: Type, part: Type, reference: str) -> Operation:
+def _part(name: str, form: str, kind: RustType, part: RustType, reference: str) -> Operation:
     """`reference` is code that gives a reference to the part."""
     if (passed := Passed.of(part)).access is not Access.OWNED:
         return _look(name, form, kind, Passed(passed.type, Access.SHARED), f"&**{reference}")
     return _look(name, form, kind, Passed(part, Access.SHARED), reference)
 
 
-def uses_of(kind: Type, library: Library | None) -> Iterator[Operation]:
+def uses_of(kind: RustType, library: Library | None) -> Iterator[Operation]:
     if kind == UNIT:
         return
     is_written = can_be_written(kind, library)
@@ -79,13 +81,13 @@ def uses_of(kind: Type, library: Library | None) -> Iterator[Operation]:
             "String::from_utf8_lossy(@0)",
             "std::borrow::Cow::from(std::str::from_utf8(@0).ok()?)",
         )
-        yield _look("text", form, kind, of(COW, Type("str")), code)
+        yield _look("text", form, kind, of(COW, RustType("str")), code)
     if is_written:
         shown = (Passed(kind, Access.SHARED),)
         yield Operation("", "", shown, Passed(UNIT), Role.CHECK, looks=True)
     if kind.name in ("Option", "Result"):
         yield from _unwrapping(kind, library, is_written)
-    elif kind == STRING or kind == of(COW, Type("str")):
+    elif kind == STRING or kind == of(COW, RustType("str")):
         as_text = (Passed(kind, Access.SHARED),)
         yield Operation("", "@0", as_text, Passed(TEXT), code="&@0[..]", borrows=True)
     elif kind.name == TUPLE and not is_written:
@@ -107,8 +109,8 @@ def uses_of(kind: Type, library: Library | None) -> Iterator[Operation]:
         yield from _of_library(kind, library, is_written)
 
 
-def _unwrapping(kind: Type, library: Library | None, is_written: bool) -> Iterator[Operation]:
-    def has_debug(part: Type) -> bool:
+def _unwrapping(kind: RustType, library: Library | None, is_written: bool) -> Iterator[Operation]:
+    def has_debug(part: RustType) -> bool:
         is_ours = library and library.definition(part)[0]
         own = not is_ours or (library and library.implementation(part, "Debug"))
         return bool(own) and all(map(has_debug, part.arguments))
@@ -130,12 +132,12 @@ def _unwrapping(kind: Type, library: Library | None, is_written: bool) -> Iterat
         yield _part("unwrap_err", form, kind, kind.arguments[1], "@0.as_ref().err()?")
 
 
-def _item_of(kind: Type, library: Library | None) -> Type | None:
+def _item_of(kind: RustType, library: Library | None) -> RustType | None:
     if kind.name == ITERATOR:
         return kind.inner
     if kind.name.startswith("std::str::"):
         is_text = kind.short_name in _TEXT_ITERATORS
-        return TEXT if is_text else Type("char") if kind.short_name == "Chars" else None
+        return TEXT if is_text else RustType("char") if kind.short_name == "Chars" else None
     if kind.name == "std::slice::Iter":
         return of(REFERENCE, kind.inner)
     if not (library and (item := library.implementation(kind, "Iterator"))):
@@ -144,11 +146,11 @@ def _item_of(kind: Type, library: Library | None) -> Type | None:
     return library.type_of(library.associated(own, "Item"), looking_up(library.bound_by(own, kind)))
 
 
-def _iterating(kind: Type, item: Type, library: Library | None) -> Iterator[Operation]:
+def _iterating(kind: RustType, item: RustType, library: Library | None) -> Iterator[Operation]:
     """Each only borrows the iterator, which may be a part of another value."""
 
     def operation(
-        name: str, form: str, result: Type, *more: Type, looks: bool = False
+        name: str, form: str, result: RustType, *more: RustType, looks: bool = False
     ) -> Operation:
         own = (Passed(kind, Access.EXCLUSIVE), *map(Passed, more))
         return Operation(name, form, own, Passed(result), borrows=True, looks=looks)
@@ -164,7 +166,7 @@ def _iterating(kind: Type, item: Type, library: Library | None) -> Iterator[Oper
         yield operation("len", "@0.len()", USIZE)
 
 
-def _of_library(kind: Type, library: Library, is_written: bool) -> Iterator[Operation]:
+def _of_library(kind: RustType, library: Library, is_written: bool) -> Iterator[Operation]:
     own = (Passed(kind, Access.SHARED),)
     if library.implementation(kind, "Display"):
         yield _look("to_string", "@0.to_string()", kind, STRING)
@@ -184,5 +186,5 @@ def _of_library(kind: Type, library: Library, is_written: bool) -> Iterator[Oper
     for variant, parts in {} if is_written else library.variants(kind).items():
         rest = " { .. }" if parts is None else "(..)" if parts else ""
         yield _look(
-            f"is_{variant}", f"matches!(#0, {Type(kind.name)}::{variant}{rest})", kind, BOOL
+            f"is_{variant}", f"matches!(#0, {RustType(kind.name)}::{variant}{rest})", kind, BOOL
         )

@@ -4,11 +4,11 @@ import contextlib
 import random
 from collections.abc import Iterator, Sequence
 
-from gamma_suggest.catalogue import Catalogue
+from gamma_suggest.catalogue import OperationIndex
 from gamma_suggest.examples import Examples, WrittenCall
 from gamma_suggest.making import is_literal
 from gamma_suggest.operations import Access, Operation, Passed, Role
-from gamma_suggest.rust_types import BYTES, INTEGERS, TEXT, Type
+from gamma_suggest.rust_types import BYTES, INTEGERS, TEXT, RustType
 from gamma_suggest.sequences import Calls, Literal, Step, new_step, renamed, usable_after, without
 
 MOST_STEPS = 28
@@ -20,12 +20,14 @@ class _NoFitError(Exception):
 
 
 class Variation:
-    def __init__(self, catalogue: Catalogue, examples: Examples, chance: random.Random) -> None:
+    def __init__(
+        self, catalogue: OperationIndex, examples: Examples, chance: random.Random
+    ) -> None:
         self._catalogue, self._examples, self._chance = catalogue, examples, chance
         self._given: list[bytes | int] | None = None
         """While a test is copied, the literals of its call that are yet to be used."""
 
-    def _literal(self, kind: Type, function: str) -> Literal:
+    def _literal(self, kind: RustType, function: str) -> Literal:
         chance, is_text = self._chance, kind in (TEXT, BYTES) or kind.name == "char"
         fitting = [own for own in self._given or () if isinstance(own, bytes) == is_text]
         if kind.name == "Vec":

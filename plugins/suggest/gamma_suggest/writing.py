@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from gamma_suggest.assertions import Assertion, assertion, operand
-from gamma_suggest.engine import Run
+from gamma_suggest.engine import Observed
 from gamma_suggest.literals import written
 from gamma_suggest.operations import PLACEHOLDER, Access, Passed, Role
 from gamma_suggest.rust_types import (
@@ -140,7 +140,7 @@ class Writer:
             text, Access.OWNED if is_part and not is_reference else operation.result.access
         )
 
-    def _asserted(self, place: int, code: _Code, run: Run, mutated: Run | None) -> str:
+    def _asserted(self, place: int, code: _Code, run: Observed, mutated: Observed | None) -> str:
         shown, other = run.shown[place], mutated.shown.get(place) if mutated else None
         has_succeeded = shown == "Ok(())" or (shown == "true" and code.text.endswith(".is_ok()"))
         if has_succeeded and place + 1 < len(self._calls):
@@ -163,7 +163,7 @@ class Writer:
         names = (word, "other", *(f"{word}_{number}" for number in range(2, 99)))
         return next(name for name in names if name not in taken)
 
-    def statements(self, run: Run | None = None, mutated: Run | None = None) -> list[str]:
+    def statements(self, run: Observed | None = None, mutated: Observed | None = None) -> list[str]:
         """With `run`, each check asserts what it showed there, and `last_assertion` is set."""
         lines, taken, calls = [], set[str](), self._calls
         last = last_uses(calls, self._lenders)

@@ -10,10 +10,10 @@ from gamma_suggest.examples import calls_in
 from gamma_suggest.literals import expected, quoted
 from gamma_suggest.operations import Access, Operation, Passed, Role
 from gamma_suggest.placement import additions, with_tests
-from gamma_suggest.rust_types import STRING, TEXT, UNIT, USIZE, Type, of
+from gamma_suggest.rust_types import STRING, TEXT, UNIT, USIZE, RustType, of
 from gamma_suggest.sequences import needed_for, new_step, usable_after
 
-SET, ITEMS = Type("subject::Set"), Type("subject::Items")
+SET, ITEMS = RustType("subject::Set"), RustType("subject::Items")
 NEW = Operation("new", "", (), Passed(SET), Role.LIBRARY)
 CLEAR = Operation("clear", "", (Passed(SET, Access.EXCLUSIVE),), Passed(UNIT), Role.LIBRARY)
 ITER = Operation(
@@ -58,7 +58,7 @@ def test_a_check_needs_what_changed_its_value_and_nothing_else():
         (of("Vec", STRING), '["a", "]"]', '["a", "]"]'),
         (of("Option", of("Vec", STRING)), 'Some(["a"])', 'Some(vec!["a".to_string()])'),
         (of("Result", of("&", USIZE), UNIT), "Ok(3)", "Ok(&3)"),
-        (of("()", Type("char"), Type("f64")), "('\\'', -1e-7)", "('\\'', -1e-7)"),
+        (of("()", RustType("char"), RustType("f64")), "('\\'', -1e-7)", "('\\'', -1e-7)"),
     ],
 )
 def test_a_printed_value_becomes_a_literal_of_its_type(kind, printed, written):
