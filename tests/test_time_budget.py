@@ -9,8 +9,8 @@ from crates import eventually
 from ledgers import stored_outcomes
 
 from gamma_framework.api import Outcome, Verdict
+from gamma_framework.ground.model.text import seconds_of
 from gamma_framework.ground.model.without_tests import OUT_OF_TIME
-from gamma_framework.ground.settings.options import seconds_of
 from gamma_framework.judging.time_budget import TimeBudget
 
 ARGS = ("--mutators", "arith.add_to_sub", "--no-doctests", "-j", "2")

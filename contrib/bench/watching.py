@@ -26,6 +26,7 @@ from bench.reuse import Campaigns, mutants_of
 from gamma_framework.api import SuggestedTest
 from gamma_suggest.placement import content_of, with_tests
 
+_SHARE_KEPT = 0.25
 _SEARCH = "--time-budget=30s"
 # Seconds. The whole campaign may still be running, as it would be for a user.
 _BEFORE_TESTS, _BETWEEN_TESTS, _MEAN_PAUSE = 45.0, 15.0, 1.5
@@ -149,8 +150,9 @@ def _many_saves(editor: edits.Editor, saves: int) -> None:
         if change := (kind := chance.choice(kinds))():
             undo, saves = edits.apply(change), saves - 1
             time.sleep(chance.expovariate(1 / _MEAN_PAUSE))
-            # Only the kinds that are sure to keep the tests green may stay.
-            if kind in kinds[:2]:
+            # Only the kinds that are sure to keep the tests green may stay. Few do, so that the
+            # crate keeps its size.
+            if kind in kinds[:2] or chance.random() > _SHARE_KEPT:
                 undo()
                 saves -= 1
                 time.sleep(chance.expovariate(1 / _MEAN_PAUSE))

@@ -104,7 +104,7 @@ from gamma_framework.ground.model.report import (
 from gamma_framework.ground.model.score import Score, percent
 from gamma_framework.ground.model.suggestion import ClosestCall, Search, SuggestedTest
 from gamma_framework.ground.model.suite import Binary, CaseId, Facts, Resource, Suite
-from gamma_framework.ground.model.text import Position, Span, counted, printable
+from gamma_framework.ground.model.text import Position, Span, counted, printable, seconds_of
 from gamma_framework.ground.model.trend import TrendPoint
 from gamma_framework.ground.model.trial import (
     Activation,
@@ -121,7 +121,6 @@ from gamma_framework.ground.model.trial import (
 )
 from gamma_framework.ground.model.verdict import Effects, Outcome, Result, Verdict, across_builds
 from gamma_framework.ground.model.writes import ReadKind, WritePolicy, Writes
-from gamma_framework.ground.settings.options import seconds_of
 from gamma_framework.ground.syntax.expressions import (
     Literal,
     gives_value,

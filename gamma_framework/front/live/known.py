@@ -1,6 +1,7 @@
 """What a live campaign knows of the project, and which edits that does not cover yet."""
 
 import contextlib
+import gc
 from collections.abc import Mapping
 
 from attrs import evolve
@@ -67,11 +68,17 @@ class Known:
         }
         if not (self.report and before):
             return None
-        return SavedEdit(before, [name for own in self.report.findings for name in own.mutants])
+        suites = {(place.file, case.suite) for case, place in self.report.test_places.items()}
+        # Doctests are in the same files, and the quick worker does not run them.
+        own = {(file, suite) for file, suite in suites if file in before and "doc" not in suite}
+        undetected = [name for finding in self.report.findings for name in finding.mutants]
+        return SavedEdit(before, undetected, own == {(file, "lib") for file in before})
 
     def take(self, report: Report) -> None:
         self.report, self._killed, self._judged_texts = report, set(), self._texts
         self._emit(Updated(report))
+        # Collections are rare in this program, and reports are large.
+        gc.collect()
 
     def take_final(self, report: Report) -> None:
         self._is_partial = False

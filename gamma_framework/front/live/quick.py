@@ -38,6 +38,8 @@ class SavedEdit:
     """The old text of each Rust file that has changed."""
     undetected: Sequence[str]
     """The ids of the mutants that a changed test may now kill."""
+    is_in_library: bool
+    """Whether every changed file has tests, and only a library's unit tests."""
 
 
 @contextlib.contextmanager
@@ -64,6 +66,7 @@ class QuickJudge:
         self._builder, self._runners, self._scope = builder, runners, discovery.scope
         self._read = reader_of(discovery.project.root)
         self._edited: set[str] = set()
+        self._without_guards: set[str] = set()
         self._discover(discovery)
 
     def _discover(self, discovery: Discovery) -> None:
@@ -73,11 +76,15 @@ class QuickJudge:
         self._description = discovery.describe(population)
 
     def prepare(self) -> None:
+        """Builds every test with every guard."""
         builder, packages = self._builder, self._scope.members.tested
+        wanted = tuple(m for m in self._population.mutants if m.id not in self._without_guards)
+        population = evolve(self._population, mutants=wanted)
         with contextlib.suppress(OriginalDoesNotBuildError):
-            loop = CompileLoop(self._population, packages, builder, self._runners.local, False)
+            loop = CompileLoop(population, packages, builder, self._runners.local, False)
             self._runners.warm_up(loop.driver.wrapper)
-            builder.retain(loop.build().retained)
+            builder.retain((built := loop.build()).retained)
+            self._without_guards |= {m.id for m in wanted} - built.guards.activations.keys()
 
     def judge(self, edit: SavedEdit) -> StageResults:
         scope = self._scope
@@ -94,7 +101,7 @@ class QuickJudge:
         if tests and (chosen := [mutant for mutant in mutants if mutant.id in waiting]):
             # No test has such a name if only a helper was edited.
             with contextlib.suppress(UsageError):
-                new = self._judged(chosen, _with_only(sorted(tests), scope))
+                new = self._judged(chosen, _with_only(sorted(tests), edit.is_in_library, scope))
                 kills = {n: v for n, v in new.verdicts.items() if v.outcome is Outcome.KILLED}
                 ran = {test for verdict in kills.values() for test in verdict.covered_by}
                 files = {test: file for test, file in new.tests.items() if test in ran}
@@ -103,7 +110,7 @@ class QuickJudge:
         return found
 
     def _judged(self, mutants: Sequence[Mutant], scope: BuildScope) -> StageResults:
-        builder, runners = evolve(self._builder, scope=scope), self._runners
+        builder, runners = self._builder.for_scope(scope), self._runners
         plan = empty_plan(tuple(mutants), self._description, scope, (), StageResults())
         packages = scope.judging_tests.packages_for(mutants)
         checkpoint = build_and_measure(
@@ -140,9 +147,10 @@ class QuickJudge:
         return evolve(whole, findings=tuple(findings.values()))
 
 
-def _with_only(tests: Sequence[str], scope: BuildScope) -> BuildScope:
+def _with_only(tests: Sequence[str], is_in_library: bool, scope: BuildScope) -> BuildScope:
     options = scope.settings.tests
     options = evolve(options, no_doctests=True, cargo_test_args=(*options.cargo_test_args, *tests))
+    options = evolve(options, test_lib=options.test_lib or is_in_library)
     return evolve(
         scope,
         settings=evolve(scope.settings, tests=options),

@@ -1,6 +1,7 @@
 """A process that works for a live campaign. Both send pickles, and a closed input stops it."""
 
 import contextlib
+import gc
 import os
 import pickle
 import queue
@@ -99,9 +100,12 @@ def _serve(
         quick.prepare()
         send(Idle())
         while True:
-            found = quick.judge(incoming.get())
+            found = quick.judge(edit := incoming.get())
             send(Updated(quick.added_to(incoming.get(), found)))
             send(Idle())
+            if edit.is_in_library:
+                quick.prepare()
+            gc.collect()
 
 
 def _main() -> None:

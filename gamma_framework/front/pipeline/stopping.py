@@ -11,9 +11,10 @@ from gamma_framework.front.pipeline.judging import Stopped
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.report import Estimate
 from gamma_framework.ground.model.results import StageResults
+from gamma_framework.ground.model.text import seconds_of
 from gamma_framework.ground.model.verdict import Verdict
 from gamma_framework.ground.model.without_tests import INTERRUPTED, OUT_OF_TIME, before_running
-from gamma_framework.ground.settings.options import Control, seconds_of
+from gamma_framework.ground.settings.options import Control
 from gamma_framework.judging.runners import Runners
 from gamma_framework.judging.time_budget import TimeBudget
 from gamma_framework.rust.plan.run_plan import RunPlan

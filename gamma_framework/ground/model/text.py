@@ -74,3 +74,11 @@ def line_ranges(lines: Iterable[int]) -> tuple[tuple[int, int], ...]:
 def some_of(names: Sequence[str], most: int = 3) -> str:
     """The first few, and how many more there are."""
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def seconds_of(text: str) -> float:
+    """For a time as `time-budget` takes it, such as `1m 30s`."""
+    import humanfriendly
+
+    parts = re.findall(r"[\d.]+\s*[a-z]*", text.lower())
+    return sum(float(humanfriendly.parse_timespan(part)) for part in parts)

@@ -10,6 +10,7 @@ from attrs import Factory, asdict, field, frozen
 
 from gamma_framework.api.sinks import When
 from gamma_framework.ground.model.errors import UsageError
+from gamma_framework.ground.model.text import seconds_of
 
 DEFAULT_HARNESS = "libtest"
 NARROWING = (
@@ -60,14 +61,6 @@ def _time(text: str) -> str | None:
     parts = r"(\d{1,6}(\.\d+)?\s*(h|hours?|m|min|minutes?|s|sec|seconds?)\s*)+"
     valid = re.fullmatch(rf"{parts}|\d{{1,7}}", text.strip(), re.IGNORECASE) and seconds_of(text)
     return None if valid else "a time above 0, such as 90s, 10m or 1h30m"
-
-
-def seconds_of(text: str) -> float:
-    """For a time as `time-budget` takes it, such as `1m 30s`."""
-    import humanfriendly
-
-    parts = re.findall(r"[\d.]+\s*[a-z]*", text.lower())
-    return sum(float(humanfriendly.parse_timespan(part)) for part in parts)
 
 
 def size_of(text: str) -> int:
