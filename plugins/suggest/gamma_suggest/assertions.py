@@ -15,6 +15,7 @@ _BRACKETED = re.compile(
     r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\([^()]*\)|\[[^\[\]]*\]|::<[^()]*>|\{[^{}]*\}"""
 )
 _WORD = re.compile(r"\x1b\[[\d;]*m|\w+|.", re.DOTALL)
+_PLAIN_WORD = re.compile(r"\w+|\S")
 _SHORTEST_PART, _LONGEST_PART = 12, 60
 
 
@@ -94,11 +95,19 @@ def _of_lines(code: str, text: str, other: str | None) -> Assertion:
 
 
 def _part_around(text: str, at: int, other: str | None) -> str:
-    words = [found.span() for found in _WORD.finditer(text)]
-    middle = next(number for number, (_, end) in enumerate(words) if end > at)
-    for more in range(2 * _LONGEST_PART):
+    """Plain text is quoted in as many whole words as fit, and text with escapes in few."""
+    start = text.rfind("\n", 0, at) + 1
+    line = text[start:].partition("\n")[0]
+    is_plain = bool(line) and line.isprintable()
+    words = [own.span() for own in (_PLAIN_WORD if is_plain else _WORD).finditer(text)]
+    words = [own for own in words if not is_plain or start <= own[0] < start + len(line)]
+    middle = next((number for number, (_, end) in enumerate(words) if end > at), len(words) - 1)
+    parts = []
+    for more in range(2 * _LONGEST_PART if words else 0):
         first, last = max(0, middle - more // 2), min(len(words) - 1, middle + (more + 1) // 2)
         part = text[words[first][0] : words[last][1]]
         if _SHORTEST_PART <= len(part) <= _LONGEST_PART and part not in (other or ""):
-            return part
-    raise UnsupportedError
+            parts.append(part)
+    if not parts:
+        raise UnsupportedError
+    return parts[-1 if is_plain else 0]

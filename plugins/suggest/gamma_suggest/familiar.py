@@ -12,6 +12,7 @@ _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:\.[a-z]{2,})*|[0-9]+")
 # The first kind is a word after its length.
 _FILLER = re.compile(r"(?<![0-9%])(1[abc])|(?<![\w\\%-])(?:[abce1]+)(?![A-Za-z0-9])")
 _PLAIN_WORDS = ("foo", "bar", "baz", "qux", "hello", "world")
+_ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789" * 2
 _TRIED, _LONGEST_WORD, _LONGEST_TEXT = 5, 12, 60
 
 
@@ -81,8 +82,11 @@ class Familiar:
             elif found[0] == "1":
                 numbers = re.findall(r"\d+", head)
                 words = [n for n in "23456789" if n not in numbers][:1] if "1" in numbers else []
+                words += plain if text == "1" or head.endswith("/") else []
             else:
                 words = [*self._usual(text, found, used), *plain]
+                # Its length may be what matters.
+                words += [_ALPHABET[: len(found[0])]] if len({*found[0]}) < len(found[0]) else []
             yield from (head + word + tail for word in words)
 
     def _usual(self, text: str, found: re.Match[str], used: str) -> list[str]:

@@ -53,7 +53,10 @@ def _with_familiar_inputs(search: Searcher, drafts: Sequence[Draft]) -> Iterator
         with contextlib.suppress(UnsupportedError):
             if run and case.calls != old.calls:
                 new = draft_of(search, case._replace(mutants=case.mutants[:1]), run, mutated)
-                if {*old.mutants[: old.needed_for]} <= {*new.mutants}:
+                is_needless = new.shown == old.shown and any(
+                    s.operation.is_program for s in new.calls
+                )
+                if {*old.mutants[: old.needed_for]} <= {*new.mutants} and not is_needless:
                     best = evolve(new, needed_for=old.needed_for)
         yield best
 

@@ -112,6 +112,9 @@ class NameChooser:
         )
         if topic and topic != subject:
             cases += [f"{own}_in_{topic}" for own in cases[:1] if own] + [f"in_{topic}"]
+        first = next((step.literal for step in calls if isinstance(step.literal, str)), "")
+        if start := re.match(r"[a-z]{3,10}(?=\W)", first):
+            cases.append(f"{start[0]}_input")
         seen_by = [step.operation.name for step in calls[calls.index(main) + 1 :]]
         outcome = _outcome(shown, seen_by, main, [step.literal for step in calls])
         found = (_sentence(subject, outcome, case) for case in (*filter(None, cases), ""))
@@ -153,6 +156,8 @@ def topic_of(mutant: Mutant, calls: Calls) -> str:
 def _sentence(subject: str, outcome: str, case: str) -> str:
     """`outcome` has `{}` where a case can be its object."""
     is_object = bool(case) and not case.startswith(("when_", "on_", "in_"))
+    if outcome.endswith("_after"):
+        return as_name(outcome, subject, "with" if is_object else "", case)
     if "{}" not in outcome:
         return as_name(subject, outcome, "for" if is_object else "", case)
     if is_object:
@@ -215,4 +220,4 @@ def _of_value(shown: str, what: str, main: Step, literals: Sequence[Literal | No
     if simple := re.match(r"-?\d{1,6}(?=(\.0)?$)|[A-Z]\w+|true$|false$", shown):
         value = snake_case(simple[0]).replace("-", "minus_")
         return as_name("gives", what, value) if what else f"returns_{value}"
-    return f"gives_{what}" if what else "handles_{}"
+    return f"{what}_after" if what else "handles_{}"

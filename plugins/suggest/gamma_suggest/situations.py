@@ -53,7 +53,9 @@ def _situations(mutant: Mutant, node: Node) -> Iterator[Situation | None]:
         if outer.type == "match_arm" and is_near:
             yield _arm(outer, node)
         elif outer.type == "if_expression" and inner.role != "condition" and is_near:
-            yield _condition(outer["condition"], inner.role == "consequence")
+            # A plain flag is seldom what a test is about.
+            if outer["condition"].type not in ("identifier", "field_expression"):
+                yield _condition(outer["condition"], inner.role == "consequence")
         elif outer.type in ("function_item", "closure_expression"):
             return
 
