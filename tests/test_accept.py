@@ -46,6 +46,15 @@ def test_an_accepted_finding_counts_as_a_skip_until_its_code_changes(judged):
     assert [own.reason for own in read_accepted(subject.root)] == ["still not", "not yet"]
 
 
+def test_a_narrow_run_follows_the_file_for_the_mutants_that_it_does_not_judge(judged):
+    subject, findings = judged
+    narrow = (*ONLY, "--mutant", findings["next"])
+    subject.gamma("accept", findings["double"], "--reason", "not yet")
+    assert "33.3% -> 50.0%" in subject.run(*narrow).stdout
+    (subject.root / NAME).unlink()
+    assert "50.0% -> 33.3%" in subject.run(*narrow).stdout
+
+
 def test_only_what_was_judged_and_is_undetected_can_be_accepted(judged):
     subject, findings = judged
     killed = subject.last_run().where("later")[0]["id"]
@@ -84,7 +93,7 @@ def test_the_file_reads_back_however_an_editor_saves_it(tmp_path, saved):
     [
         (encoded([ENTRY]).decode().encode("utf-16"), "is not UTF-8"),
         (encoded([ENTRY]).replace(b"  {", b"<<<<<<< HEAD\n  {"), "is not valid TOML"),
-        (encoded([ENTRY]).replace(b"format = 1", b"format = 2"), "has the format `2`"),
+        (encoded([ENTRY]).replace(b"format = 1", b"format = 2"), "must have the line `format = 1`"),
         (encoded([ENTRY]).replace(b"reason", b"why"), "entry 1 of .* must have `file`"),
         (encoded([ENTRY]).replace(b'"123"', b"123"), "must hold only texts"),
         (b"format = 1\naccept = []", "may hold only"),

@@ -38,7 +38,10 @@ class LiveCampaign(Protocol):
         """
 
     def judge_if_edited(self) -> None:
-        """As `judge`, unless every file that git does not ignore is as it was at the last call."""
+        """As `judge`, if a Rust or TOML file has changed since the last call.
+
+        After a change to any other that no `.gitignore` names, the present work ends first.
+        """
 
     def cancel(self) -> None:
         """Drops the present work, and returns once another run can use the project."""

@@ -23,6 +23,8 @@ from gamma_framework.ground.model.events import (
 from gamma_framework.ground.model.project import Project
 from gamma_framework.ground.settings.options import Settings
 
+_STOP_WORK = (".rs", ".toml")
+
 
 @contextlib.contextmanager
 def open_live_campaign(
@@ -85,7 +87,8 @@ class KernelLiveCampaign:
     def _loop(self) -> None:
         for task in iter(self._tasks.get, None):
             task()
-            if self._wants_whole and not (self._ending or self._is_preparing):
+            is_free = not (self._ending or self._whole or self._is_quick_judging)
+            if self._wants_whole and is_free and not self._is_preparing:
                 self._wants_whole, self._has_finished = False, False
                 self._whole = self._start(WorkerRole.WHOLE)
             while self._waiting and not self._ending:
@@ -119,9 +122,12 @@ class KernelLiveCampaign:
         return self._quick
 
     def _begin(self, always: bool) -> None:
-        if not (self._known.read_files() or always):
+        changed = self._known.read_files()
+        if not (always or any(name.endswith(_STOP_WORK) for name in changed)):
+            # Another file may be a log that grows all the time, so it waits its turn.
+            self._wants_whole |= bool(changed)
             return
-        self._stop()
+        self._stop(everything=any(name.endswith(".toml") for name in changed))
         if not self._known.report:
             self._known.take_stored()
         if self._known.report:
@@ -153,7 +159,9 @@ class KernelLiveCampaign:
                 self._has_finished = True
                 self._known.take_final(event.whole or event.report)
             case Idle():
-                self._stop()
+                self._end(self._whole)
+                self._whole = None
+                self._prepare_quick()
                 self._emit(event)
             case None:
                 self._whole = None
@@ -175,11 +183,10 @@ class KernelLiveCampaign:
                 worker.edits_left -= 1
                 if error or not worker.edits_left:
                     self._drop_quick()
-                if was_judging:
+                # If the error is the project's and not this worker's, the whole run reports it.
+                self._wants_whole |= was_judging
+                if not error:
                     self._prepare_quick()
-                    self._wants_whole = not error
-                if was_judging and error:
-                    self._emit(event)
             case None:
                 # It crashed. The whole run does not need it.
                 self._quick = None

@@ -14,7 +14,6 @@ from gamma_framework.ground.model.project import Project
 from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.settings.options import Settings
 from gamma_framework.results.case_places import reader_of
-from gamma_framework.results.overlay import with_earlier_ids
 from gamma_framework.results.whole_project import latest_reports
 from gamma_framework.rust.discovery.scope import artifact_folder
 from gamma_framework.rust.workspace.inventory import inventory
@@ -36,8 +35,8 @@ class Known:
         """The Rust files at the last `read_files`."""
         self._judged_texts: Mapping[str, bytes] = {}
 
-    def read_files(self) -> bool:
-        """Says whether any has changed. One that vanishes meanwhile will bring another call."""
+    def read_files(self) -> set[str]:
+        """Gives those that have changed. One that vanishes meanwhile will bring another call."""
         before, stamps, read = self._stamps, {}, reader_of(self._root)
         with contextlib.suppress(OSError):
             for name, entry in inventory(self._root, (), self._outputs, ignored=False):
@@ -51,7 +50,7 @@ class Known:
                 if name.endswith(".rs")
             },
         )
-        return stamps != before
+        return {name for name, _ in stamps.items() ^ before.items()}
 
     def take_stored(self) -> None:
         """The last run's findings serve until there are new ones."""
@@ -82,7 +81,7 @@ class Known:
 
     def take_final(self, report: Report) -> None:
         self._is_partial = False
-        self.take(with_earlier_ids(report, self.report.findings) if self.report else report)
+        self.take(report)
 
     def take_settled(self, event: Settled) -> None:
         """The first campaign shows its findings as it goes."""

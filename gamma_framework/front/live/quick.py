@@ -23,6 +23,7 @@ from gamma_framework.ground.syntax.tree import parse
 from gamma_framework.judging.runners import Runners, open_runners
 from gamma_framework.results.assembly import make_report
 from gamma_framework.results.case_places import case_places, reader_of
+from gamma_framework.results.whole_project import store_whole_project
 from gamma_framework.rust.discovery.discovery import Discovery
 from gamma_framework.rust.discovery.same_packages import origin_of
 from gamma_framework.rust.discovery.scope import BuildScope
@@ -88,7 +89,7 @@ class QuickJudge:
 
     def judge(self, edit: SavedEdit) -> StageResults:
         scope = self._scope
-        if not self._population.sources.keys().isdisjoint(edit.before):
+        if any(self._read(file) != text for file, text in self._population.sources.items()):
             self._discover(Discovery(scope.project, scope.settings, scope.toolchain))
         items = {f: _changed(old, self._read(f) or b"") for f, old in edit.before.items()}
         mutants = [mutant for mutant in self._population.mutants if not mutant.suppression]
@@ -128,6 +129,10 @@ class QuickJudge:
         )
         tools = JudgingTools(runners, lambda: builder, past.killer_hints(), builder.emit)
         return judge_plan(evolve(checkpoint, plan=plan), tools)
+
+    def store(self, whole: Report) -> None:
+        """So that other commands know its findings by the same ids."""
+        store_whole_project(self._scope.artifacts, whole)
 
     def added_to(self, earlier: Report, found: StageResults) -> Report:
         scope, judged = self._scope, [m for m in self._population.mutants if m.id in found.verdicts]

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Mapping
 from enum import StrEnum, auto
 from typing import IO, Any
@@ -19,6 +20,7 @@ from gamma_framework.api import Idle, Updated
 from gamma_framework.ground.model.errors import Exit, GammaError
 from gamma_framework.ground.model.events import Event, Judged, Progress, Status
 from gamma_framework.ground.model.verdict import Outcome
+from gamma_framework.rust.workspace.cache import WorkspaceBusyError
 
 # Ending from time to time keeps its memory from growing.
 _MOST_EDITS = 25
@@ -87,8 +89,12 @@ def _serve(
         if hasattr(os, "nice"):
             os.nice(10)
         control = evolve(settings.control, incremental="verdicts", time_budget=None)
-        run_campaign(project, evolve(settings, control=control), None, send)
-        return
+        while True:
+            try:
+                return run_campaign(project, evolve(settings, control=control), None, send)
+            except WorkspaceBusyError:
+                send(Status("Waiting", "for another Gamma to end"))
+                time.sleep(1)
     from gamma_framework.front.live.quick import open_quick_judge
 
     def forward(event: Event) -> None:
@@ -101,7 +107,8 @@ def _serve(
         send(Idle())
         while True:
             found = quick.judge(edit := incoming.get())
-            send(Updated(quick.added_to(incoming.get(), found)))
+            quick.store(whole := quick.added_to(incoming.get(), found))
+            send(Updated(whole))
             send(Idle())
             if edit.is_in_library:
                 quick.prepare()

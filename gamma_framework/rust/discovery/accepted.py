@@ -11,12 +11,15 @@ from attrs import evolve, frozen
 from gamma_framework.ground.model.digest import digest
 from gamma_framework.ground.model.errors import UsageError
 from gamma_framework.ground.model.mutant import Mutant, Population, Suppression
+from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.model.text import some_of
 from gamma_framework.ground.syntax.items import SourceItems
+from gamma_framework.ground.syntax.tokens import tokens
 
 NAME = "gamma-accepted.toml"
 FORMAT_VERSION = 1
 MOST_BYTES = 16 << 20
+_CHANNEL = "accepted"
 _HEAD = f"""\
 # Mutants that need no test. `gamma accept` writes this file; delete a line to take it back.
 # An entry lapses when the code of its item changes.
@@ -50,10 +53,9 @@ def read_accepted(root: Path) -> list[Acceptance]:
     except tomllib.TOMLDecodeError as error:
         advice = "keep the lines of both sides of the conflict" if "\n<<<<<<<" in text else ""
         raise UsageError(f"{path} is not valid TOML: {error}", help=advice) from None
-    if content and (version := content.get("format")) != FORMAT_VERSION:
-        raise UsageError(
-            f"{path} has the format `{version}`, and this Gamma reads {FORMAT_VERSION}"
-        )
+    if content and content.get("format") != FORMAT_VERSION:
+        advice = "if a later release wrote it, upgrade Gamma"
+        raise UsageError(f"{path} must have the line `format = {FORMAT_VERSION}`", help=advice)
     entries = content.get("accepted", [])
     if content.keys() - {"format", "accepted"} or not isinstance(entries, list):
         raise UsageError(f"{path} may hold only `format` and a list, `accepted`")
@@ -88,11 +90,11 @@ def encoded(entries: Iterable[Acceptance]) -> bytes:
 
 
 class CodeDigests:
-    """Layout and comments change none."""
+    """Whitespace and comments change none."""
 
     def __init__(self, sources: Mapping[str, bytes]) -> None:
         self._items = cache(lambda file: SourceItems(sources[file]))
-        self._digest = cache(lambda item: digest(" ".join(item.code).encode())[:12])
+        self._digest = cache(lambda item: digest(" ".join(tokens(item.text)).encode())[:12])
 
     def of(self, mutant: Mutant) -> str:
         item = self._items(mutant.file).holding(mutant.span)
@@ -102,22 +104,47 @@ class CodeDigests:
         return any(self._digest(item) == entry.code for item in self._items(entry.file).all)
 
 
-def with_accepted(population: Population, entries: Sequence[Acceptance]) -> Population:
-    if not entries:
-        return population
-    digests = CodeDigests(population.sources)
+def _suppressions(
+    mutants: Iterable[Mutant], sources: Mapping[str, bytes], entries: Sequence[Acceptance]
+) -> dict[str, Suppression]:
+    digests, names = CodeDigests(sources), {name for own in entries for name in own.mutants}
     reasons = {(name, own.code): own.reason for own in entries for name in own.mutants}
-    names = {name for name, _ in reasons}
+    return {
+        mutant.id: Suppression(_CHANNEL, reason)
+        for mutant in mutants
+        if mutant.id in names and (reason := reasons.get((mutant.id, digests.of(mutant))))
+    }
+
+
+def with_accepted(population: Population, root: Path) -> Population:
+    if not (entries := read_accepted(root)):
+        return population
+    every = (*population.mutants, *(population.with_siblings or ()))
+    found, digests = (
+        _suppressions(every, population.sources, entries),
+        CodeDigests(population.sources),
+    )
 
     def marked(mutant: Mutant) -> Mutant:
-        if mutant.id not in names or mutant.suppression:
-            return mutant
-        reason = reasons.get((mutant.id, digests.of(mutant)))
-        return evolve(mutant, suppression=Suppression("accepted", reason)) if reason else mutant
+        is_new = mutant.id in found and not mutant.suppression
+        return evolve(mutant, suppression=found[mutant.id]) if is_new else mutant
 
-    notes, read = population.notes, (own for own in entries if own.file in population.files)
-    if lapsed := sorted({f"`{own.item}`" for own in read if not digests.holds(own)}):
+    def has_lapsed(entry: Acceptance) -> bool:
+        if entry.file in population.files:
+            return not digests.holds(entry)
+        return not (root / entry.file).is_file()
+
+    notes = population.notes
+    if lapsed := sorted({f"`{own.item}`" for own in entries if has_lapsed(own)}):
         notes += (f"what {NAME} accepts has lapsed, since the code changed: {some_of(lapsed)}",)
     siblings = population.with_siblings and tuple(map(marked, population.with_siblings))
     mutants = tuple(map(marked, population.mutants))
     return evolve(population, mutants=mutants, with_siblings=siblings, notes=notes)
+
+
+def files_accepted_anew(report: Report, root: Path) -> set[str]:
+    """Those with a mutant that has been accepted since the report, or is no longer."""
+    mutants = [result.mutant for result in report.results]
+    now = _suppressions(mutants, report.sources, read_accepted(root))
+    own = (m for m in mutants if not m.suppression or m.suppression.channel == _CHANNEL)
+    return {mutant.file for mutant in own if mutant.suppression != now.get(mutant.id)}

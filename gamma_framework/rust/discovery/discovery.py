@@ -17,7 +17,7 @@ from gamma_framework.ground.registry.plugins import PROVERS, Registry
 from gamma_framework.ground.settings.options import Features, Settings
 from gamma_framework.ground.syntax.cfg import Cfg
 from gamma_framework.rust.cargo.toolchain import Toolchain
-from gamma_framework.rust.discovery.accepted import read_accepted, with_accepted
+from gamma_framework.rust.discovery.accepted import with_accepted
 from gamma_framework.rust.discovery.changed_files import (
     changed_names,
     find_owners,
@@ -133,7 +133,7 @@ class Discovery:
         population = discover(
             packages, finder, generator, self.selection, unused, self._compiled.overwritten, undoes
         )
-        population = with_accepted(population, read_accepted(self.project.root))
+        population = with_accepted(population, self.project.root)
         if not self._is_checked:
             # Another feature set may have the mutants that are named.
             has_all = len(self._settings.features.each_set) == 1

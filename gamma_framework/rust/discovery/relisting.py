@@ -15,6 +15,7 @@ from gamma_framework.ground.registry.plugins import Registry
 from gamma_framework.ground.settings.options import Select, Settings, Tests
 from gamma_framework.ground.syntax.items import outside_tests
 from gamma_framework.rust.cargo.toolchain import Toolchain
+from gamma_framework.rust.discovery.accepted import files_accepted_anew
 from gamma_framework.rust.discovery.discovery import Discovery
 
 
@@ -33,6 +34,9 @@ def changes_since(
         for file, text in changed.items()
         if text is not None and outside_tests(text) != outside_tests(report.sources[file])
     }
+    accepted = {file for file in files_accepted_anew(report, project.root) if texts.get(file)}
+    edited |= accepted
+    changed |= {file: texts[file] for file in accepted}
     if not (packages := _owners(edited, report, project)):
         return changed | dict.fromkeys(edited), []
     given = settings.select

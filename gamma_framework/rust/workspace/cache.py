@@ -1,6 +1,7 @@
 """Finds a workspace's cache folder, checks that Gamma made it, and locks it for one run."""
 
 import contextlib
+import itertools
 import json
 import os
 import stat
@@ -34,6 +35,10 @@ _KEPT = (LOCK, MARKER, SIZE, _TAG, ".gitignore")
 _LOCK_SECONDS = 0.5
 
 P = TypeVar("P", bound=PurePath)
+
+
+class WorkspaceBusyError(CampaignError):
+    """Another Gamma holds the workspace."""
 
 
 def default_cache(root: Path) -> Path:
@@ -80,14 +85,20 @@ def claim(root: Path, redirected: Path | None = None) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def claim_beside(root: Path, redirected: Path | None, name: str) -> Iterator[Path]:
-    """Holds a folder of the cache that no run uses, and waits for it if another process does."""
+    """Holds a folder of the cache that no run uses: the first whose lock is free."""
     if not (cache := redirected or default_cache(root)).joinpath(MARKER).exists():
         with claim(root, redirected):
             pass
     check_owner(cache, root)
-    (folder := cache.resolve() / name).mkdir(exist_ok=True)
-    with filelock.FileLock(folder / LOCK):
-        yield folder
+    for number in itertools.count(1):
+        (folder := cache.resolve() / f"{name}-{number}").mkdir(exist_ok=True)
+        try:
+            held = filelock.FileLock(folder / LOCK).acquire(blocking=False)
+        except filelock.Timeout:
+            continue
+        with held:
+            yield folder
+        return
 
 
 def contents(cache: Path) -> list[Path]:
@@ -157,7 +168,7 @@ def _locked(cache: Path, root: Path) -> Iterator[Path]:
     try:
         lock = filelock.FileLock(cache / LOCK).acquire(timeout=_LOCK_SECONDS)
     except filelock.Timeout:
-        raise CampaignError(
+        raise WorkspaceBusyError(
             "another gamma is running on this workspace", help="wait for it to end"
         ) from None
     with lock:

@@ -34,6 +34,12 @@ def _follow_documents(server: LanguageServer, session: Session) -> None:
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
         options.update(given if isinstance(given := params.initialization_options, dict) else {})
+        folders = params.workspace_folders
+        session.start_in(folders[0].uri if folders else params.root_uri)
+
+    @server.feature(types.WINDOW_WORK_DONE_PROGRESS_CANCEL)
+    def cancelled(_: types.WorkDoneProgressCancelParams) -> None:
+        session.cancel()
 
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:

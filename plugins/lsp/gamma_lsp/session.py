@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 import sys
 import uuid
 from pathlib import Path
@@ -27,6 +28,15 @@ class Session:
         self._token: str | None = None
         self._helper: asyncio.subprocess.Process | None = None
         self._is_helping = False
+        self._is_stale = False
+        """Whether a call of `judge` has yet to come to its end."""
+
+    def start_in(self, uri: str | None) -> None:
+        """An editor starts its servers in its own working folder, which may be another project."""
+        given = self._context.settings(given_only=True)
+        if uri and given.keys().isdisjoint(("dir", "manifest-path")):
+            with contextlib.suppress(OSError):
+                os.chdir(uris.to_fs_path(uri) or "")
 
     @property
     def has_started(self) -> bool:
@@ -51,12 +61,13 @@ class Session:
         except api.GammaError as error:
             self.say(error.message, types.MessageType.Error)
             return
-        # A command that is running judges when it has ended.
+        self._is_stale = True
         if not self._is_helping:
             self._show_progress("starting")
             self._campaign.judge()
 
     def cancel(self) -> None:
+        self._is_stale = False
         if self._helper:
             with contextlib.suppress(ProcessLookupError):
                 self._helper.terminate()
@@ -87,6 +98,8 @@ class Session:
                 )
             case api.Idle(error, is_current):
                 self._accepted = set() if is_current else self._accepted
+                if (is_current or error) and not self._is_helping:
+                    self._is_stale = False
                 self._end_progress(error.partition("\n")[0])
                 if error:
                     self._server.window_log_message(
@@ -101,7 +114,6 @@ class Session:
             self._token = token = str(uuid.uuid4())
             progress.create(token)
             progress.begin(token, types.WorkDoneProgressBegin("Gamma", cancellable=True))
-            progress.tokens[token].add_done_callback(lambda _: self.cancel())
         step = types.WorkDoneProgressReport(message=api.printable(message), percentage=percentage)
         progress.report(self._token, step)
 
@@ -176,6 +188,8 @@ class Session:
         finally:
             self._is_helping, self._helper = False, None
         self._end_progress("")
+        if self._is_stale:
+            self.judge()
         lines = errors.decode(errors="replace").splitlines()
         for line in (line for line in lines if line.startswith("error: ")):
             self.say(line.removeprefix("error: "), types.MessageType.Error)

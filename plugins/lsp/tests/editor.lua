@@ -32,19 +32,27 @@ end
 vim.api.nvim_create_autocmd("LspProgress", {
   callback = function(event)
     seen.progress = seen.progress + 1
+    seen.token = event.data.params.token
     seen.is_idle = event.data.params.value.kind == "end"
   end,
 })
 vim.cmd("filetype on")
 dofile(arg[1])
-vim.cmd.edit("src/lib.rs")
+vim.cmd.edit("checkout/src/lib.rs")
 wait("the server", function() return #vim.lsp.get_clients({ bufnr = 0 }) == 1 end)
 
 vim.cmd.write()
 vim.lsp.buf_request_sync(0, "textDocument/hover", vim.lsp.util.make_position_params(0, "utf-8"), 60000)
-seen.before_asking = { seen.progress, vim.fn.isdirectory("target") }
+seen.before_asking = { seen.progress, vim.fn.isdirectory("checkout/target") }
 
 choose_action(1, "start")
+wait("the progress", function() return seen.token ~= nil end)
+local client = vim.lsp.get_clients()[1]
+client:notify("window/workDoneProgress/cancel", { token = seen.token })
+wait("the end of the work", function() return seen.is_idle end)
+seen.after_cancelling = #vim.diagnostic.get(0)
+
+client:exec_cmd({ title = "", command = "gamma.judge" })
 wait_for_findings(2)
 wait("the end of the work", function() return seen.is_idle end)
 seen.first = diagnostics()

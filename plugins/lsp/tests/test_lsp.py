@@ -41,11 +41,12 @@ def test_a_finding_appears_and_its_inserted_test_clears_it(crate):
     env = {f"XDG_{kind}_HOME": str(subject.home / kind) for kind in ("STATE", "DATA", "CONFIG")}
     env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     script = ("-l", HERE / "editor.lua", subject.home / "init.lua")
-    done = subject.command("nvim", "--headless", "--clean", *script, env=env)
+    done = subject.command("nvim", "--headless", "--clean", *script, env=env, cwd="..")
     assert done.returncode == 0, done.stderr
     seen = json.loads(done.stdout)
 
     assert seen["before_asking"] == [0, 0]
+    assert seen["after_cancelling"] == 0
     assert seen["first"] == [[1, "n + n"], [2, "n + 1"]]
     assert "+pub fn double(n: u32) -> u32 { /* é😀 */ n * n }" in seen["hover"]
     assert seen["after_the_test"] == [[4, "n + 1"]]

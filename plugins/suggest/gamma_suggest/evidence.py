@@ -8,6 +8,7 @@ from attrs import frozen
 
 from gamma_framework import api
 from gamma_suggest.engine import EngineJob, Observed, text_of
+from gamma_suggest.harness import SOURCE
 from gamma_suggest.operations import Role
 from gamma_suggest.search import Searcher
 from gamma_suggest.sequences import Calls, needed_for, with_checks
@@ -15,6 +16,7 @@ from gamma_suggest.shrinking import Witness, shrunk, tested
 from gamma_suggest.writing import Writer, in_short
 
 _FRAME = re.compile(r"^\s*\d+: (.*?)(?:::h[0-9a-f]{16})?$", re.MULTILINE)
+_TOO_LARGE = "capacity overflow"
 _LONGEST_VALUE = 200
 
 
@@ -114,9 +116,12 @@ def panics_of(search: Searcher) -> Iterator[Panic]:
     for (calls, _), (run, _) in zip(cases, tested(search.engine, cases), strict=True):
         if run and run.panic and calls[-1].operation.role is not Role.CHECK:
             place, _, message = run.panic[1].partition("\n")
+            # A function with `#[track_caller]` blames its caller, and does so on purpose.
+            if re.search(rf"\bprograms\W.*\W{re.escape(SOURCE)}:", place) or message == _TOO_LARGE:
+                continue
             # Guards move columns.
             yield Panic(
-                re.sub(r":\d+:?$", "", place),
+                re.sub(r"^/rustc/\w+/|:\d+:?$", "", place),
                 message.partition("\n")[0][:_LONGEST_VALUE],
                 _code(search, calls),
             )

@@ -8,6 +8,8 @@ from gamma_framework.api import CampaignError, GuardedBuild
 from gamma_suggest.operations import PLACEHOLDER, Access, Operation, Role
 from gamma_suggest.rust_types import PATH
 
+SOURCE = "search.rs"
+
 _START = """\
 #[global_allocator] static ALLOCATOR: gamma_search::Allocator = gamma_search::Allocator;
 fn main() { gamma_search::main(OPERATIONS) }
@@ -42,7 +44,7 @@ def compile_harness(
 ) -> tuple[Path, list[Operation]]:
     """Gives the executable, and those of `operations` that compile, in its order."""
     (folder := build.folder / "programs" / package).mkdir(parents=True)
-    source, kept, is_checked = folder / "search.rs", list(operations), False
+    source, kept, is_checked = folder / SOURCE, list(operations), False
     for _ in range(_MOST_ROUNDS):
         names = ", ".join(f"f{number}" for number in range(len(kept)))
         table = f"static OPERATIONS: &[gamma_search::Operation] = &[{names}];\n"

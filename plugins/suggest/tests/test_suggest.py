@@ -27,7 +27,7 @@ pub fn grade(text: &str) -> usize { helper(text) }
 
 fn helper(text: &str) -> usize { if text.starts_with("magic:") { text.len() + 7 } else { 0 } }
 
-pub fn first(text: &str) -> u8 { text.as_bytes()[0] }
+pub fn first(text: &str) -> u8 { text.as_bytes()[0] } #[track_caller] pub fn must(ok: bool) { assert!(ok) }
 
 /// Only the order of the two matters, so no caller can see the addition.
 pub fn order(a: u8, b: u8) -> bool {
@@ -88,6 +88,7 @@ def test_a_test_is_small_and_follows_the_nearest_one(searched):
 def test_a_panic_of_the_original_is_a_likely_bug(searched):
     assert "Likely bug: the code as it is panics at src/lib.rs:22" in searched[2].stderr
     assert '    first("")' in searched[2].stderr
+    assert "must(" not in searched[2].stderr
 
 
 def test_a_change_that_no_caller_sees_is_likely_equivalent_and_keeps_its_verdict(searched):

@@ -1,7 +1,9 @@
 """`gamma watch`, with real saves."""
 
+import os
 import queue
 import signal
+import sys
 import threading
 
 import psutil
@@ -65,6 +67,17 @@ def test_each_save_prints_only_what_it_changed(watch):
 
     verdicts = watch.subject.last_run().verdicts
     assert watch.subject.run().verdicts == verdicts
+
+
+def test_it_outlasts_a_second_watch_an_emptied_cache_and_an_odd_file_name(watch):
+    watch.until("Watching")
+    with (second := Watch(watch.subject)).process:
+        second.until("Watching")
+        second.process.terminate()
+    watch.subject.gamma("clean")
+    if sys.platform == "linux":
+        watch.subject.write({os.fsdecode(b"\xff.txt"): ""})
+    assert watch.save(LIBRARY + CHECK) == [("Closed", "1")]
 
 
 def test_a_new_save_ends_stale_work_and_an_interrupt_leaves_no_process(watch):
