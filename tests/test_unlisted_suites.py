@@ -67,3 +67,15 @@ def test_a_custom_harness_that_reaches_no_mutant_is_named_unless_few_are_selecte
     assert note in str(run.report["gamma"]["notes"])
     assert "reaches no" not in subject.run(*MUL, "--", "first").stderr
     assert "reaches no" not in subject.run(*MUL, "--re", "second", *skipping).stderr
+
+
+def test_a_test_that_is_listed_twice_judges_as_any_other(crate):
+    source = """
+        pub fn add(a: u8, b: u8) -> u8 { a + b }
+        pub fn next(a: u8) -> u8 { a + 1 }
+        #[test] #[test] fn twice() { assert_eq!(add(2, 3), 5); next(1); }
+        #[test] fn other() {}
+    """
+    run = crate(source).run("--mutators", "arith.add_to_mul")
+    assert run.outcomes() == ["killed", "survived"]
+    assert run.tests(run.where("add")[0]) == ["twice"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from attrs import Factory, evolve, frozen
+from attrs import Factory, evolve, field, frozen
 
 from gamma_framework.ground.model.project import Target
 from gamma_framework.ground.model.trial import Launch
@@ -36,6 +36,10 @@ class Resource:
     capacity: int = 1
 
 
+def _each_once(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))
+
+
 @frozen
 class Suite:
     """Cases that are launched in the same way. It is plain data, so it can be stored and sent."""
@@ -46,8 +50,8 @@ class Suite:
     file: str
     """The suite's root source file, relative to the workspace root."""
     launch: Launch
-    cases: tuple[str, ...]
-    """Empty when the suite can only run whole."""
+    cases: tuple[str, ...] = field(converter=_each_once)
+    """Empty when the suite can only run whole. Tests that share a name are one case."""
     separate: bool = False
     """Whether each launch runs just one case, so that the suite never runs whole."""
     resources: Mapping[str, tuple[Resource, ...]] = Factory(dict)
