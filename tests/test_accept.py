@@ -28,7 +28,7 @@ def judged(crate):
 def test_an_accepted_finding_counts_as_a_skip_until_its_code_changes(judged):
     subject, findings = judged
     said = subject.gamma("accept", findings["double"], findings["next"], "--reason", "not yet")
-    assert said.stdout == f"Accepted 2 mutants in {NAME}.\n"
+    assert said.stdout.startswith(f"Accepted 2 mutants in {NAME}.\n")
     assert (subject.root / "src/lib.rs").read_text() == LIBRARY
 
     subject.write({"src/lib.rs": "// Moved.\n" + LIBRARY.replace("{ n + n }", "{\n    n + n\n}")})

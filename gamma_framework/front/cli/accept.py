@@ -56,6 +56,7 @@ def accept(
         lapsed = len(entries) - len(live)
         dropped = f", and dropped {counted(lapsed, 'lapsed line')}" if lapsed else ""
         print_lines([f"Accepted {counted(len(ids), 'mutant')} in {accepted.NAME}{dropped}."])
+        print_lines(["The reports will show that after the next run."])
 
 
 def _named(name: str, reports: Sequence[Report]) -> list[tuple[Mutant, Report]]:

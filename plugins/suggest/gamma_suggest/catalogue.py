@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from gamma_suggest.making import makers_of
+from gamma_suggest.making import makers_of, setters_of
 from gamma_suggest.operations import Access, Operation, Passed, Role
 from gamma_suggest.rust_types import RustType
 from gamma_suggest.rustdoc import Library
@@ -38,7 +38,9 @@ def with_standard(functions: Iterable[Operation], library: Library | None) -> li
         is_use = operation.parameters and operation.role is not Role.LIBRARY
         skipped = 1 if is_use and (operation.looks or operation.role is Role.UNWRAP) else 0
         for kind in (own.type for own in operation.parameters[skipped:]):
-            found += () if kind in made else makers_of(kind, library)
+            if kind not in made:
+                found += makers_of(kind, library)
+                found += setters_of(kind, library) if library else ()
             made.add(kind)
     return found
 

@@ -12,7 +12,7 @@ from gamma_suggest.suggesting import Found, suggest_tests
 
 FORMAT_VERSION = 1
 _SECONDS_A_FINDING, _MOST_SECONDS = 5.0, 120.0
-_PANICS_SHOWN = 10
+_PANICS_SHOWN, _CHANGES_SHOWN = 10, 3
 _CAVEAT = "each test pins what the code does today, so check that its expected value is right"
 
 
@@ -50,7 +50,7 @@ def run(
         with api.edited(root, edits):
             pass
     if as_json:
-        api.print_json(_document(tests, ids, found, None if apply else edits))
+        api.print_json(_document(tests, ids, report, found, None if apply else edits))
         return
     if not apply:
         api.print_patch("".join(api.unified_diff(*edit) for edit in map(_parts, edits)))
@@ -98,6 +98,7 @@ def _amended(report: Report, found: Found) -> Report:
 def _document(
     tests: Sequence[SuggestedTest],
     ids: set[str],
+    report: Report,
     found: Found,
     unwritten: Sequence[SourceEdit] | None,
 ) -> object:
@@ -110,9 +111,18 @@ def _document(
         "applied": unwritten is None,
         "tests": [{key: value for key, value in asdict(test).items() if value} for test in tests],
         "insertions": insertions,
-        "remaining": sorted(ids - killed),
+        "remaining": list(_remaining(ids - killed, report)),
         "panics": [asdict(panic) for panic in found.panics[:_PANICS_SHOWN]],
     }
+
+
+def _remaining(ids: set[str], report: Report) -> Iterator[dict[str, object]]:
+    members = report.members()
+    for finding in report.findings:
+        if own := [r.mutant for r in members[finding.id] if r.mutant.id in ids]:
+            shown = own[:_CHANGES_SHOWN]
+            changes = {m.id: f"{m.file}:{m.start.line}: {m.change}" for m in shown}
+            yield {"finding": finding.id, "mutants": len(own), "changes": changes}
 
 
 def _summary(

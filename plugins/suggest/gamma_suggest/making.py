@@ -20,6 +20,7 @@ from gamma_suggest.rust_types import (
     SLICE,
     TEXT,
     TUPLE,
+    UNIT,
     RustType,
     UnsupportedError,
     of,
@@ -140,3 +141,24 @@ def _own(kind: RustType, library: Library) -> Iterator[tuple[str, tuple[RustType
             fields = library.fields(kind, details["fields"])
             inside = ", ".join(f"{name}: @{number}" for number, (name, _) in enumerate(fields))
             yield f"{head} {{ {inside} }}", tuple(own for _, own in fields)
+
+
+def setters_of(kind: RustType, library: Library) -> Iterator[Operation]:
+    """A struct of options has a default, and its user then assigns its public fields."""
+    what, inner = library.definition(kind)
+    shape, details = kind_of(what == "struct" and inner["kind"])
+    if shape != "plain" or not library.implementation(kind, "Default"):
+        return
+    with contextlib.suppress(UnsupportedError):
+        for name, own in library.fields(kind, details["fields"]):
+            if REFERENCE not in str(own):
+                parameters = Passed(kind, Access.EXCLUSIVE), Passed(own)
+                form, names = f"@0.{name} = @1", ("self", name)
+                yield Operation(
+                    f"set_{name}",
+                    form,
+                    parameters,
+                    Passed(UNIT),
+                    Role.LIBRARY,
+                    parameter_names=names,
+                )

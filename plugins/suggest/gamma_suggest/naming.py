@@ -19,6 +19,7 @@ _ANY_FUNCTION = _MAKES_A_VALUE | {"fmt", "next", "run", "main", "drop", "eq", "c
 _OF_ANY_TYPE = _ANY_FUNCTION | {"next_back", "count", "size_hint", "clone", "partial_cmp", "len"}
 _FILLERS = frozenset("a an the is to be must error".split())
 _ORDERS = {"Less": "orders_before", "Greater": "orders_after", "Equal": "orders_equal_values_alike"}
+_OF_ANY = ("handles", "reports", "rejects", "panics")
 _LONGEST = 76
 
 
@@ -97,9 +98,11 @@ class NameChooser:
         called = as_name(owner, name) if is_vague else name
         topic = topic_of(mutant, calls)
         is_general = name in _MAKES_A_VALUE or not (owner or main.operation.is_program)
-        subject = (
-            topic if is_general and "_" in topic and mutant.item_path.endswith(topic) else called
-        )
+        seen_by = [step.operation.name for step in calls[calls.index(main) + 1 :]]
+        outcome = _outcome(shown, seen_by, main, [step.literal for step in calls])
+        # A private function may be the subject, unless the name would credit it with the result.
+        is_inner = "_" in topic and mutant.item_path.endswith(topic) and outcome.startswith(_OF_ANY)
+        subject = topic if is_general and is_inner else called
         settings = [own for step in acting if step is not main for own in _of_setting(step, calls)]
         inputs = [own for step in reversed(acting) for own in self._of_inputs(step, calls) if own]
         given = list(dict.fromkeys((*settings, *inputs)))
@@ -115,8 +118,6 @@ class NameChooser:
         first = next((step.literal for step in calls if isinstance(step.literal, str)), "")
         if start := re.match(r"[a-z]{3,10}(?=\W)", first):
             cases.append(f"{start[0]}_input")
-        seen_by = [step.operation.name for step in calls[calls.index(main) + 1 :]]
-        outcome = _outcome(shown, seen_by, main, [step.literal for step in calls])
         found = (_sentence(subject, outcome, case) for case in (*filter(None, cases), ""))
         return [own for own in dict.fromkeys(found) if len(own) <= _LONGEST] or [as_name(subject)]
 

@@ -165,3 +165,14 @@ def test_bad_arguments_get_a_clear_error(searched, words, message):
 
 def test_with_no_report_it_says_what_to_run(crate):
     assert "run `gamma run` first" in crate(LIBRARY).gamma("suggest", status=1).stderr
+
+
+def test_the_fields_of_a_struct_of_options_are_varied(crate):
+    subject = crate("""
+        #[derive(Default)] #[non_exhaustive] pub struct Options { pub wide: bool }
+        pub fn size(options: &Options) -> u32 { if options.wide { 2 + 3 } else { 0 } }
+        #[test] fn narrow() { assert_eq!(size(&Options::default()), 0); }
+    """)
+    subject.run(*MUTATORS)
+    answer = json.loads(subject.gamma("suggest", *MUTATORS, "--json").stdout)
+    assert "options.wide = true;" in answer["tests"][0]["code"]
