@@ -27,11 +27,7 @@ LEAST = {
     "executor": "local",
     "sink": "console",
 }
-ALWAYS = {
-    f"gamma_{path.parent.name}"
-    for path in ROOT.glob("plugins/*/pyproject.toml")
-    if "gamma.commands" in (text := path.read_text(encoding="utf-8")) and "gamma.sinks" not in text
-}
+ALWAYS = {f"gamma_{name}" for name in "audit explain merge migrate plant suggest suppress".split()}
 LIBRARIES = {"pgroup": ["sandbox"]}
 SUBJECT = """
     use std::time::Duration;

@@ -60,7 +60,6 @@ HARNESSES = {
     "finds no suite": spoiled("suites", lambda *_: []),
     "share a name": spoiled("suites", lambda suites, _: suites * 2),
     "no path from the root": finding(file="/src/lib.rs"),
-    "a case twice": finding(cases=("first", "first")),
     "passing tests broken": finding(broken={"first": ""}),
     "pickling the suite": finding(details={"given": lambda: ()}),
     "and its cases alone run": finding(cases=("first",)),

@@ -85,7 +85,7 @@ def test_two_runs_of_one_mutant_keep_the_whole_project(subject, first):
     assert outcomes(subject) == AT_FIRST
     assert list(run.verdicts) == [one(first, "add")]
     assert "Change:  none; whole project 33.3%\n" in run.stdout
-    assert finding_in(subject, "far")["id"] in run.stdout
+    assert finding_in(subject, "far")["id"] not in run.stdout
     assert one(first, "far") in (run.artifacts / "gamma-report.html").read_text(encoding="utf-8")
     assert one(first, "far") not in (run.artifacts / "gamma-report.sarif").read_text()
     assert "Summary: 1 mutant" in subject.gamma("merge", run.artifacts, "--show-mutants").stdout

@@ -48,8 +48,8 @@ def test_a_pull_request_that_weakens_a_test_fails_on_another_machine(crate):
     source = "pub fn f(a: u32) -> u32 { a + 3 }\n#[test] fn t() { assert_eq!(f(2), 5); }"
     command = step("whole-project", "run", "gamma run")["run"]
     script = f"{GAMMA_FUNCTION}; {command}"
-    cached = step("whole-project", "uses", "actions/cache/save")["with"]["path"].partition("}}/")[2]
-    cached = cached.replace("*", "")
+    paths = step("whole-project", "uses", "actions/cache/save")["with"]["path"].splitlines()
+    cached = [path.partition("}}/")[2].replace("*", "") for path in paths]
     stored = {}
     for text, status in ((source, 0), (source, 0), (source.replace("f(2), 5", "f(2), f(2)"), 2)):
         subject = crate({"src/lib.rs": text, **stored})
@@ -57,7 +57,7 @@ def test_a_pull_request_that_weakens_a_test_fails_on_another_machine(crate):
         done = subject.command("bash", "-ec", script, env=env)
         assert done.returncode == status, done.stderr
         assert ("Building" not in done.stderr) == (bool(stored) and text == source)
-        stored = {f"../{cached}": (subject.home / cached).read_bytes()}
+        stored = {f"../{path}": (subject.home / path).read_bytes() for path in cached}
 
 
 def test_a_pull_request_needs_no_repository_variable_and_a_push_cancels_no_night():

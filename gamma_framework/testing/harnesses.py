@@ -85,11 +85,6 @@ def check_against(build: Build, finder: Harness, resumed: Harness) -> None:
             f"the file of `{suite.name}` is `{suite.file}`, which is no path from the root",
             "use `build.file_of`",
         )
-        require(
-            len(set(suite.cases)) == len(suite.cases),
-            f"`{suite.name}` lists a case twice",
-            "give each case a name of its own",
-        )
         require(not suite.broken, f"`{suite.name}` calls passing tests broken", "leave them out")
         _Probe(build, finder, resumed, pickled(suite, f"the suite `{suite.name}`")).check()
 

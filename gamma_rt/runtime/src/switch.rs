@@ -5,14 +5,15 @@ use core::ops::Range;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Relaxed, Release};
 
-/// What the runtime calls in such a process.
+/// What the runtime calls in such a process. None can unwind, so a guard needs no code for that.
+#[allow(improper_ctypes_definitions)]
 pub struct Hooks {
     /// In place of ending the process.
-    pub out_of_steps: fn() -> !,
+    pub out_of_steps: extern "C" fn() -> !,
     /// When the selected arm is about to run.
-    pub activated: fn(),
+    pub activated: extern "C" fn(),
     /// With a site and the two whole numbers that it compares, while coverage is measured.
-    pub compared: fn(u32, i128, i128),
+    pub compared: extern "C" fn(u32, i128, i128),
 }
 
 static HOOKS: AtomicPtr<Hooks> = AtomicPtr::new(core::ptr::null_mut());

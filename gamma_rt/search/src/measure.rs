@@ -26,26 +26,35 @@ static WANTS_PATH: AtomicBool = AtomicBool::new(false);
 static PATH: Mutex<String> = Mutex::new(String::new());
 
 static HOOKS: Hooks = Hooks {
-    out_of_steps: limits::abandon,
-    activated: || {
-        if WANTS_PATH.swap(false, Relaxed) {
-            let path = limits::unlimited(|| Backtrace::force_capture().to_string());
-            let _ = PATH.lock().map(|mut own| *own = path);
-        }
-    },
-    compared: |site, left, right| {
-        let Some(own) = NEARNESS.get().and_then(|all| all.get(site as usize)) else {
-            return;
-        };
-        let nearness = left.abs_diff(right).leading_zeros() as u8;
-        if own.load(Relaxed) < nearness {
-            own.store(nearness, Relaxed);
-            let count = COMPARISONS.fetch_add(2, Relaxed);
-            OPERANDS[count % OPERANDS.len()].store(left as i64, Relaxed);
-            OPERANDS[(count + 1) % OPERANDS.len()].store(right as i64, Relaxed);
-        }
-    },
+    out_of_steps,
+    activated,
+    compared,
 };
+
+extern "C" fn out_of_steps() -> ! {
+    limits::abandon()
+}
+
+extern "C" fn activated() {
+    if WANTS_PATH.swap(false, Relaxed) {
+        let path = limits::unlimited(|| Backtrace::force_capture().to_string());
+        let _ = PATH.lock().map(|mut own| *own = path);
+    }
+}
+
+#[allow(improper_ctypes_definitions)]
+extern "C" fn compared(site: u32, left: i128, right: i128) {
+    let Some(own) = NEARNESS.get().and_then(|all| all.get(site as usize)) else {
+        return;
+    };
+    let nearness = left.abs_diff(right).leading_zeros() as u8;
+    if own.load(Relaxed) < nearness {
+        own.store(nearness, Relaxed);
+        let count = COMPARISONS.fetch_add(2, Relaxed);
+        OPERANDS[count % OPERANDS.len()].store(left as i64, Relaxed);
+        OPERANDS[(count + 1) % OPERANDS.len()].store(right as i64, Relaxed);
+    }
+}
 
 /// One of the numbers that the code has lately compared.
 pub fn operand(choice: usize) -> i128 {

@@ -14,7 +14,7 @@ from gamma_suggest.rust_types import PATH, UNIT, UnsupportedError
 from gamma_suggest.search import Searcher
 from gamma_suggest.sequences import Calls, Step, looking_at, usable_after
 from gamma_suggest.shrinking import Witness, shrunk, tested
-from gamma_suggest.writing import Writer
+from gamma_suggest.writing import CallWriter
 
 _MOST_STATEMENTS, _LONGEST_BODY = 9, 1100
 _LONGEST_SIDE_VALUE = 40
@@ -111,7 +111,7 @@ def draft_of(search: Searcher, case: Witness, run: Observed, mutated: dict[int, 
     if first not in mutated or not run.shown.keys() >= {*checks}:
         raise UnsupportedError
     writer, place, mutant = (
-        Writer(calls, search.catalogue.library),
+        CallWriter(calls, search.catalogue.library),
         len(calls) - 1,
         search.mutants[first],
     )

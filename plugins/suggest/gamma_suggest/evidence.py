@@ -13,7 +13,7 @@ from gamma_suggest.operations import Role
 from gamma_suggest.search import Searcher
 from gamma_suggest.sequences import Calls, needed_for, with_checks
 from gamma_suggest.shrinking import Witness, shrunk, tested
-from gamma_suggest.writing import Writer, in_short
+from gamma_suggest.writing import CallWriter, in_short
 
 _FRAME = re.compile(r"^\s*\d+: (.*?)(?:::h[0-9a-f]{16})?$", re.MULTILINE)
 _TOO_LARGE = "capacity overflow"
@@ -30,7 +30,7 @@ class Panic:
 
 
 def _code(search: Searcher, calls: Calls) -> str:
-    return in_short("\n".join(Writer(calls, search.catalogue.library).statements()))
+    return in_short("\n".join(CallWriter(calls, search.catalogue.library).statements()))
 
 
 def _path(backtrace: str, library: str) -> tuple[str, ...]:

@@ -30,7 +30,7 @@ class _Code(NamedTuple):
     """That of the expression. A field or an unwrapped value counts as owned."""
 
 
-class Writer:
+class CallWriter:
     def __init__(self, calls: Calls, library: Library | None) -> None:
         self._calls, self._library, self._lenders = calls, library, lenders_of(calls)
         self._steps = {step.label: step for step in calls}
