@@ -2,17 +2,12 @@
 
 import pytest
 from crates import manifest
-from host import need
-
-from gamma_framework.ground.registry.plugins import Registry
-from gamma_framework.judging.process.containment import choose_containment
 
 ARGS = ("--no-doctests", "--mutators")
 
 
 @pytest.fixture
-def home(tmp_path):
-    need("seccomp", "seccomp" in choose_containment(Registry({}), None)[2].files)
+def home(tmp_path, seccomp):
     (tmp_path / "home" / "papers").mkdir(parents=True)
     (tmp_path / "home" / "papers" / "thesis").write_text("keep")
     return tmp_path / "home"

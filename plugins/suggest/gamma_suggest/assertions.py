@@ -78,7 +78,8 @@ def _of_lines(code: str, text: str, other: str | None) -> Assertion:
         and len(text) <= _LONGEST_OUTPUT
         and all(line.rstrip("\n").isprintable() for line in lines)
     ):
-        return Assertion(f"assert_eq!({code}, concat!({', '.join(map(quoted, lines))}));")
+        parts = "".join(f"        {quoted(line)},\n" for line in lines)
+        return Assertion(f"assert_eq!(\n    {code},\n    concat!(\n{parts}    )\n);")
     changes = (at for at, own in enumerate(text) if other and other[at : at + 1] != own)
     at = next(changes, len(text) - 1 if other else len(text) // 2)
     number = text.count("\n", 0, at)

@@ -10,10 +10,10 @@ from attrs import evolve
 from gamma_framework.api import Mutant, Node
 from gamma_suggest.drafts import Draft, draft_of
 from gamma_suggest.familiar import Familiar
-from gamma_suggest.naming import NameChooser, topic_of
+from gamma_suggest.naming import NameChooser, acting_in, topic_of
 from gamma_suggest.rust_types import UnsupportedError
 from gamma_suggest.search import Searcher
-from gamma_suggest.sequences import needed_for
+from gamma_suggest.sequences import Calls, needed_for, without
 from gamma_suggest.shrinking import Witness, best_that_holds, tested
 from gamma_suggest.situations import Situation, situation_of
 
@@ -26,16 +26,30 @@ def finished(
 ) -> Iterator[Draft]:
     """A draft's first mutants are those that no other kills."""
     namer, mutants = NameChooser(search.examples.inputs), {own.id: own for own in search.mutants}
-    for draft in _with_familiar_inputs(search, drafts):
+    drafts = list(_with_familiar_inputs(search, drafts))
+    needed = [needed_for(draft.calls, len(draft.calls) - 1) for draft in drafts]
+    for draft, calls, before in zip(drafts, needed, _without_main(search, needed), strict=True):
         own = [mutants[name] for name in draft.mutants[: draft.needed_for]]
         pairs = [(mutant, situation_of(mutant, tree_of(mutant.file))) for mutant in own]
         mutant, situation = min(
             pairs, key=lambda pair: (not pair[1], not (pair[1] and pair[1].words))
         )
-        calls = needed_for(draft.calls, len(draft.calls) - 1)
-        names = namer.names(calls, draft.shown, mutant, situation.words if situation else "")
+        words = situation.words if situation else ""
+        names = namer.names(calls, draft.shown, mutant, words, before)
         remark = _remark(mutant, situation, draft, names[0])
         yield evolve(draft, names=names, statements=(*remark, *draft.statements), file=mutant.file)
+
+
+def _without_main(search: Searcher, cases: Sequence[Calls]) -> list[str | None]:
+    """What each would show without its main call, unless it needs that call's result."""
+    shorter = {n: without(own, acting_in(own)[1].label) for n, own in enumerate(cases)}
+    shorter = {n: own for n, own in shorter.items() if own[-1:] == cases[n][-1:]}
+    runs = tested(search.engine, [Witness(own, ()) for own in shorter.values()])
+    shown = {
+        number: run and run.shown.get(len(calls) - 1)
+        for (number, calls), (run, _) in zip(shorter.items(), runs, strict=True)
+    }
+    return [shown.get(number) for number in range(len(cases))]
 
 
 def _with_familiar_inputs(search: Searcher, drafts: Sequence[Draft]) -> Iterator[Draft]:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,9 +15,11 @@ def formatted(items: Sequence[tuple[str, int]], folder: Path, edition: str) -> l
 
     rustfmt finds the project's settings from `folder`.
     """
+    # rustfmt leaves a statement as it is if one of its strings is too long for a line.
+    indented = ((textwrap.indent(code, "    " * depth), depth) for code, depth in items)
     nested = (
         "mod m {\n" * depth + f"{_BETWEEN}\n{code}\n{_BETWEEN}\n" + "}\n" * depth
-        for code, depth in items
+        for code, depth in indented
     )
     command = [
         os.environ.get("RUSTFMT", "rustfmt"),

@@ -20,7 +20,6 @@ _RELATIONS = {
     ">=": ("is_at_least", "is_below"),
 }
 _VERBS = {"starts_with": "start_with", "ends_with": "end_with", "contains": "contain"}
-_SHORT = {"s": "text", "c": "char", "ch": "char", "b": "byte", "i": "index", "n": "count"}
 _SAME_VALUE = frozenset({"as_bytes", "as_str", "as_ref", "clone", "unwrap", "get", "next"})
 
 
@@ -80,7 +79,9 @@ def _arm(arm: Node, changed: Node) -> Situation | None:
     elif words == "none":
         words = owner and as_name("when", owner, "is_none")
     elif len(words) == 1 or words.isdecimal():
-        words = as_name(owner if owner not in ("", "value", "peek") else "tag", words)
+        words = as_name(
+            owner if len(owner) > 2 and owner not in ("value", "peek") else "tag", words
+        )
     elif pattern.type in ("identifier", "tuple_struct_pattern") and words in pattern.text:
         # It only gives the value a name.
         words = ""
@@ -110,7 +111,8 @@ def _clause(node: Node, holds: bool) -> str:
     if found := re.fullmatch(r"(is|has)_(\w+)", name):
         verb = found[1] if holds else {"is": "is_not", "has": "has_no"}[found[1]]
         owner = owner or next(map(_noun, arguments), "") or "it"
-        return as_name("when", owner, verb, found[2]).replace("is_not_some", "is_none")
+        words = as_name("when", owner, verb, found[2])
+        return words.replace("is_not_some", "is_none").replace("is_not_none", "is_some")
     return ""
 
 
@@ -131,11 +133,11 @@ def _noun(node: Node) -> str:
             is_signs = len(letters) <= 2 and all(map(sign_name, letters))
             return as_name(*map(sign_name, letters)) if is_signs else as_name(letters[:20])
         case "identifier" | "field_identifier":
-            return snake_case(node.text) if len(node.text) > 2 else _SHORT.get(node.text, "value")
+            return snake_case(node.text)
         case "scoped_identifier":
             return _noun(node["name"])
         case "field_expression":
-            return _noun(node["field"])
+            return "value" if node["field"].text.isdecimal() else _noun(node["field"])
         case "unary_expression" | "reference_expression" | "parenthesized_expression":
             return "" if node.text.startswith("-") else _noun(node.named[-1])
         case "tuple_struct_pattern" | "struct_pattern":

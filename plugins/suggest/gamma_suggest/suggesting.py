@@ -17,6 +17,7 @@ from gamma_suggest.drafts import (
 )
 from gamma_suggest.evidence import Panic, panics_of, searches_of
 from gamma_suggest.finishing import finished
+from gamma_suggest.joining import joined
 from gamma_suggest.placement import existing_tests
 from gamma_suggest.proof import DraftProver
 from gamma_suggest.search import Searcher
@@ -113,7 +114,7 @@ def suggest_tests(
     tree_of = functools.cache(lambda file: api.parse_source(report.sources[file]))
     drafts = {search: list(finished(search, own, tree_of)) for search, own in drafts.items()}
     if chosen := [draft for own in drafts.values() for draft in own]:
-        found.tests = DraftProver(build, project, report, tests, emit).proved(chosen)
+        found.tests = DraftProver(build, project, report, tests, emit).proved(joined(chosen))
     killed = {name for test in found.tests for name in test.mutants}
     for search in searches:
         ranks = {search.mutants[n].id: own.effect for n, own in search.closest.items()}
@@ -122,13 +123,13 @@ def suggest_tests(
         }
         witnesses = {name: draft.calls for draft in drafts[search] for name in draft.mutants}
         for name, new in searches_of(search, witnesses, shown).items():
-            found.searches[name] = _joined(found.searches.get(name), new, name in killed)
+            found.searches[name] = _summed(found.searches.get(name), new, name in killed)
         found.panics += panics_of(search)
     found.panics = list({panic.place: panic for panic in found.panics}.values())
     return found
 
 
-def _joined(old: api.Search | None, new: api.Search, is_killed: bool) -> api.Search:
+def _summed(old: api.Search | None, new: api.Search, is_killed: bool) -> api.Search:
     if old is None:
         return evolve(new, was_seen=new.was_seen or is_killed)
     calls = sorted(filter(None, (new.call, old.call)), key=lambda own: own.original == own.mutated)

@@ -7,9 +7,9 @@ _SIGNS = dict(
     zip(
         " \n\r\t\0\x1b!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~",
         "space newline carriage_return tab nul escape bang quote hash dollar percent ampersand "
-        "apostrophe parenthesis parenthesis star plus comma hyphen dot slash colon semicolon "
-        "less_than equals greater_than question_mark at_sign bracket backslash bracket caret "
-        "underscore backtick brace pipe brace tilde".split(),
+        "apostrophe opening_parenthesis closing_parenthesis star plus comma hyphen dot slash colon "
+        "semicolon less_than equals greater_than question_mark at_sign opening_bracket backslash "
+        "closing_bracket caret underscore backtick opening_brace pipe closing_brace tilde".split(),
         strict=True,
     )
 )

@@ -1,5 +1,7 @@
 """The parts of `gamma suggest` that need no compiler."""
 
+from textwrap import indent
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from gamma_framework.api import SuggestedTest
 from gamma_suggest.assertions import assertion
 from gamma_suggest.examples import calls_in
+from gamma_suggest.formatting import formatted
 from gamma_suggest.literals import expected, quoted
 from gamma_suggest.operations import Access, Operation, Passed, Role
 from gamma_suggest.placement import additions, with_tests
@@ -70,6 +73,17 @@ def test_a_printed_value_becomes_a_literal_of_its_type(kind, printed, written):
 def test_any_text_is_read_back_as_it_was_written(text):
     assert calls_in(f"f({quoted(text)})".encode()) == [("f", (text.encode(),))]
     assert quoted(text).isprintable()
+
+
+def test_lines_that_are_too_wide_for_rustfmt_still_stand_one_below_another(tmp_path):
+    line = "─" * 95
+    check = assertion("text", TEXT, False, f'"{line}\\n{line}"', None, None)
+    (code,) = formatted([(f"fn t() {{\n{indent(check.code, '    ')}\n}}", 1)], tmp_path, "2021")
+    assert code.splitlines()[3:6] == [
+        " " * 12 + "concat!(",
+        " " * 16 + f'"{line}\\n",',
+        " " * 16 + f'"{line}",',
+    ]
 
 
 def test_of_a_long_text_only_the_changed_line_is_checked():
