@@ -96,15 +96,15 @@ class Crate:
         )
 
     def gamma(self, *args, status=0, **how):
-        if not how:
-            self._copy_tools_to_cache(args)
+        if "cwd" not in how:
+            self._copy_tools_to_cache(args, how.get("env") or {})
         done = self.command(*GAMMA, *args, **how)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done
 
     def start(self, *args):
-        self._copy_tools_to_cache(args)
+        self._copy_tools_to_cache(args, {})
         return subprocess.Popen(
             [*GAMMA, *args],
             cwd=self.root,
@@ -117,13 +117,17 @@ class Crate:
     def run(self, *args, **how):
         return Run(self.gamma("run", *args, **how), self.root / "target" / "cargo-gamma")
 
-    def _copy_tools_to_cache(self, args):
+    def _copy_tools_to_cache(self, args, variables):
         """Each new cache would otherwise spend a second on compiling the same two files."""
-        is_campaign = args[:1] == ("run",) and {"--cache-dir", "--dry-run"}.isdisjoint(args)
-        if not is_campaign or (self.home / "cache").exists():
+        env = {**self.env, **variables}
+        is_campaign = args[:1] in (("run",), ("watch",))
+        is_usual = {"--cache-dir", "--dry-run"}.isdisjoint(args) and not any(
+            name.startswith(("RUSTC", "RUSTUP", "PATH")) for name in variables
+        )
+        if not (is_campaign and is_usual) or Path(env["XDG_CACHE_HOME"]).exists():
             return
         folder, key = compiled_tools()
-        with mock.patch.dict(os.environ, self.env), claim(self.root.resolve()) as cache:
+        with mock.patch.dict(os.environ, env), claim(self.root.resolve()) as cache:
             shutil.copytree(Path(folder.name, "tools"), cache / f"build-{key}" / "tools")
 
     def audit_all(self, run, *args):

@@ -82,10 +82,9 @@ def build_variables_library(wrapper: Path, rustc: str, cwd: Path) -> Path:
     library, partial = wrapper.with_name("gamma-variables.so"), wrapper.with_name("partial.so")
     if not library.exists():
         main = runtime_sources() / "variables" / "src" / "lib.rs"
-        options = ("--crate-type=cdylib", "-Cpanic=abort", "-Ctarget-feature=-crt-static", "-Clto")
-        run_tool([rustc, main, *_FLAGS, *options, "-Copt-level=2", "-o", partial], cwd).checked(
-            _FAILURE
-        )
+        options = ("--crate-type=cdylib", "-Cpanic=abort", "-Ctarget-feature=-crt-static", "-O")
+        command: list[str | Path] = [rustc, main, *_FLAGS, *options, "-Cstrip=symbols"]
+        run_tool([*command, "-o", partial], cwd).checked(_FAILURE)
         partial.replace(library)
     return library
 
