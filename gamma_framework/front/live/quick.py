@@ -88,27 +88,54 @@ class QuickJudge:
             self._without_guards |= {m.id for m in wanted} - built.guards.activations.keys()
 
     def judge(self, edit: SavedEdit) -> StageResults:
-        scope = self._scope
-        if any(self._read(file) != text for file, text in self._population.sources.items()):
+        scope, old = self._scope, self._population.sources
+        items = {f: _changed(text, self._read(f) or b"") for f, text in edit.before.items()}
+        now = {file: self._read(file) or b"" for file in old}
+        kills = None
+        if self._mutants_stay_in(now) and not self._mutants_in(items):
+            # Tests are usually at a file's end. They need not wait for a new discovery.
+            self._population = evolve(self._population, sources=now)
+            kills = self._kills(edit, items, ())
+        if now != old:
             self._discover(Discovery(scope.project, scope.settings, scope.toolchain))
-        items = {f: _changed(old, self._read(f) or b"") for f, old in edit.before.items()}
-        mutants = [mutant for mutant in self._population.mutants if not mutant.suppression]
-        edited = [m for m in mutants if any(i.span.covers(m.span) for i in items.get(m.file, ()))]
-        names = {_name(item) for own in items.values() for item in own}
-        tests = names - {"", *(m.item_path.rpartition("::")[2] for m in edited)}
+        edited = self._mutants_in(items)
         found = self._judged(edited, scope) if edited else StageResults()
         self._edited = {*found.verdicts}
-        waiting = set(edit.undetected) - self._edited
-        if tests and (chosen := [mutant for mutant in mutants if mutant.id in waiting]):
-            # No test has such a name if only a helper was edited.
-            with contextlib.suppress(UsageError):
-                new = self._judged(chosen, _with_only(sorted(tests), edit.is_in_library, scope))
+        kills = self._kills(edit, items, edited) if kills is None else kills
+        verdicts, tests = {**kills.verdicts, **found.verdicts}, {**found.tests, **kills.tests}
+        return evolve(found, verdicts=verdicts, tests=tests)
+
+    def _mutants_in(self, items: Mapping[str, Sequence[SourceItem]]) -> list[Mutant]:
+        mutants = (mutant for mutant in self._population.mutants if not mutant.suppression)
+        return [m for m in mutants if any(i.span.covers(m.span) for i in items.get(m.file, ()))]
+
+    def _mutants_stay_in(self, sources: Mapping[str, bytes]) -> bool:
+        """Whether each file is as it was, up to the end of its last item with a mutant."""
+        last = {mutant.file: mutant.span for mutant in self._population.mutants}
+        for file, old in self._population.sources.items():
+            if file in last and old != sources[file]:
+                ends = (own.span.end for own in SourceItems(old).all if own.span.covers(last[file]))
+                if not sources[file].startswith(old[: max(ends, default=len(old))]):
+                    return False
+        return True
+
+    def _kills(
+        self, edit: SavedEdit, items: Mapping[str, Sequence[SourceItem]], edited: Sequence[Mutant]
+    ) -> StageResults:
+        """Those that the changed tests make among the mutants that were undetected."""
+        names = {_name(item) for own in items.values() for item in own}
+        tests = names - {"", *(mutant.item_path.rpartition("::")[2] for mutant in edited)}
+        waiting = set(edit.undetected) - {mutant.id for mutant in edited}
+        chosen = [m for m in self._population.mutants if m.id in waiting and not m.suppression]
+        # No test has such a name if only a helper was edited.
+        with contextlib.suppress(UsageError):
+            if tests and chosen:
+                scope = _with_only(sorted(tests), edit.is_in_library, self._scope)
+                new = self._judged(chosen, scope)
                 kills = {n: v for n, v in new.verdicts.items() if v.outcome is Outcome.KILLED}
                 ran = {test for verdict in kills.values() for test in verdict.covered_by}
-                files = {test: file for test, file in new.tests.items() if test in ran}
-                found = evolve(found, verdicts={**found.verdicts, **kills})
-                found = evolve(found, tests={**found.tests, **files})
-        return found
+                return StageResults(kills, tests={t: f for t, f in new.tests.items() if t in ran})
+        return StageResults()
 
     def _judged(self, mutants: Sequence[Mutant], scope: BuildScope) -> StageResults:
         builder, runners = self._builder.for_scope(scope), self._runners
