@@ -4,37 +4,33 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 
-from attrs import frozen
-
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.text import Span
 from gamma_framework.ground.model.trial import Activation, gate_of
 from gamma_framework.ground.syntax.tokens import one_line
-from gamma_framework.ground.syntax.tree import Node
 from gamma_framework.rust.instrument.arms import STEM, arm_text, either
 from gamma_framework.rust.instrument.constant_items import ConstItem
 from gamma_framework.rust.instrument.constant_text import Wrap, lasting_borrows, recomputation
-from gamma_framework.rust.instrument.functions import Patch, is_gated
+from gamma_framework.rust.instrument.functions import Patch
 from gamma_framework.rust.instrument.guard_plan import Function, Site
-from gamma_framework.rust.instrument.hosts import Shape, shape_of
+from gamma_framework.rust.instrument.hosts import Shape
+from gamma_framework.rust.instrument.insertions import (
+    Insertion,
+    insertions_in,
+    insertions_of,
+    is_at_top,
+    patches_of,
+    result_probe,
+)
 from gamma_framework.rust.instrument.placement import Placement
 from gamma_framework.rust.instrument.positions import can_report_position, edited
 from gamma_framework.rust.instrument.probes import JOINS
 from gamma_framework.rust.instrument.rendered import Arm, Rendered
 from gamma_framework.rust.instrument.retained import Unit
-from gamma_framework.rust.instrument.temporaries import needs_macro
-from gamma_framework.rust.instrument.tracing import LEAVE_BODY, ResultProbe
+from gamma_framework.rust.instrument.tracing import LEAVE_BODY
 
 _PROBE_GATE = f"if __gamma_on & {1 << 63:#x}u64 != 0u64"
 _BRACKETS = {Shape.OPERAND: ("(", ")"), Shape.BLOCK: ("{", "}")}
-
-
-@frozen
-class _Outermost:
-    """Only notes where it is written."""
-
-
-_Change = tuple[Span, Function | tuple[Function, Site] | Patch | Wrap | Unit | _Outermost]
 
 
 def render(
@@ -45,64 +41,19 @@ def render(
     patches: Iterable[Patch] = (),
     wraps: Iterable[Wrap] = (),
 ) -> Rendered:
-    changes: list[_Change] = list((unselected or {}).items())
-    changes += _outside([(patch.span, patch) for patch in patches], changes)
     wraps = sorted(wraps, key=lambda wrap: wrap.span)
-    changes += _outside([(wrap.span, wrap) for wrap in wraps if wrap.in_original], changes)
-    written = list(filter(placement.is_written, functions))
-    for function in written:
-        changes += [] if function.constant else _changes_in(function, placement)
-        changes.append((function.span, function))
-    changes += [(span, _Outermost()) for span in {function.outermost for function in written}]
+    changes = insertions_of(functions, placement, unselected or {}, patches, wraps)
     writer = _Writer(source, changes, placement, Rendered(), wraps)
     writer.advance(len(source))
     writer.last_witnesses()
     return writer.out
 
 
-def _outside(changes: Iterable[_Change], replaced: Iterable[_Change]) -> list[_Change]:
-    spans = sorted(span for span, _ in replaced)
-    found = ((bisect_right(spans, c[0].start, key=lambda span: span.start), c) for c in changes)
-    return [change for n, change in found if not (n and change[0].start < spans[n - 1].end)]
-
-
-def _changes_in(function: Function, placement: Placement) -> list[_Change]:
-    """Of two changes with one span, the later is written around the earlier."""
-    sites = sorted(function.sites.values(), key=lambda site: site.stem is None)
-    changes: list[_Change] = [(site.span, (function, site)) for site in sites]
-    changes += [(patch.span, patch) for patch in _patches(function, placement)]
-    pieces: dict[Node, list[Mutant]] = {}
-    for mutant in placement.live(mutants := function.mutants):
-        if (piece := placement.piece_of(mutant, function)) and not _is_at_top(piece, function):
-            pieces.setdefault(piece, []).append(mutant)
-    # The copies at the top take the first arms, and each guard has room for a control.
-    body, arms = function.body, len(mutants) + 1
-    for piece, own in sorted(pieces.items(), key=lambda entry: entry[0].type.endswith("statement")):
-        gated = body.runtime.declared and is_gated(piece, body.node)
-        site = Site(function.number, piece.span, shape_of(piece), gated, own, arms_before=arms)
-        site.macro, arms = needs_macro(piece, own), arms + len(own) + 1
-        changes.append((piece.span, (function, site)))
-    return changes
-
-
-def _is_at_top(piece: Node | None, function: Function) -> bool:
-    return piece is function.body.node and function.body.runtime.declared
-
-
-def _result_probe(function: Function, placement: Placement) -> ResultProbe | None:
-    return None if function.number in placement.unprobed else function.result
-
-
-def _patches(function: Function, placement: Placement) -> Sequence[Patch]:
-    probe, patches = _result_probe(function, placement), function.body.patches
-    return sorted((*patches, *probe.returns)) if probe and probe.returns else patches
-
-
 class _Writer:
     def __init__(
         self,
         source: bytes,
-        changes: list[_Change],
+        changes: list[Insertion],
         placement: Placement,
         out: Rendered,
         wraps: Sequence[Wrap],
@@ -174,7 +125,7 @@ class _Writer:
             self._recompute(function, function.constant)
         if function.body.runtime.declared:
             self._top_of(function)
-        if probe := _result_probe(function, self._placement):
+        if probe := result_probe(function, self._placement):
             self.advance(function.body.span.end - 1)
             call = f"__gamma::result({probe.site}, &__gamma_r)"
             self._write(f"}}; {_PROBE_GATE} {{ {call} }} __gamma_r")
@@ -190,8 +141,8 @@ class _Writer:
             bisect_right(self._wraps, at - 1, key=lambda wrap: wrap.span.start)
             for at in (value.start, value.end)
         )
-        changes: list[_Change] = [(wrap.span, wrap) for wrap in self._wraps[first:last]]
-        changes += _changes_in(function, self._placement)
+        changes: list[Insertion] = [(wrap.span, wrap) for wrap in self._wraps[first:last]]
+        changes += insertions_in(function, self._placement)
         changed = [*(span for span, _ in changes), *graph.calls_in(item)]
         made = recomputation(item, value.parent or value, function.number, graph, changed)
         borrows = [wrap for part in made.parts for wrap in lasting_borrows(part)]
@@ -219,7 +170,7 @@ class _Writer:
         self.advance(body.prologue)
         self._write("extern crate gamma_rt as __gamma;")
         self._write(f"let __gamma_on = {self._placement.call(function, 'enter', function.number)};")
-        if probe := _result_probe(function, self._placement):
+        if probe := result_probe(function, self._placement):
             self._write(f"let __gamma_r: {probe.type} = '__gamma_body: {{")
         live = self._placement.live(function.mutants)
         for conditions in () if body.in_macro_rule else sorted({m.conditions for m in live} - {()}):
@@ -228,7 +179,7 @@ class _Writer:
         copies: list[Mutant | None] = [
             mutant
             for mutant in live
-            if mutant.id in own or _is_at_top(self._placement.piece_of(mutant, function), function)
+            if mutant.id in own or is_at_top(self._placement.piece_of(mutant, function), function)
         ]
         if any(mutant and mutant.span != body.span for mutant in copies):
             # It comes first, because rustc reports some errors only where they first occur.
@@ -381,7 +332,7 @@ class _Writer:
 
     def _arm(self, function: Function, site: Site, number: int, mutant: Mutant | None) -> None:
         borrows = self._wraps if self._is_copy else ()
-        code = arm_text(function, site, mutant, _patches(function, self._placement), borrows)
+        code = arm_text(function, site, mutant, patches_of(function, self._placement), borrows)
         activation = Activation(function.number, site.number, number)
         self.out.arms.append(Arm(mutant, function, activation, self._write(code), site.span))
 
