@@ -12,11 +12,20 @@ from gamma_framework.ground.model.errors import GammaError
 from gamma_framework.ground.model.events import Listener, Settled
 from gamma_framework.ground.model.project import Project
 from gamma_framework.ground.model.report import Report
+from gamma_framework.ground.model.verdict import Outcome
 from gamma_framework.ground.settings.options import Settings
 from gamma_framework.results.case_places import reader_of
 from gamma_framework.results.whole_project import latest_reports
 from gamma_framework.rust.discovery.scope import artifact_folder
 from gamma_framework.rust.workspace.inventory import inventory
+
+
+def _likely_kills(report: Report) -> list[str]:
+    """A new test is mostly for code that few tests reach. Hangs and leaks are too slow to try."""
+    wanted = {name for finding in report.findings for name in finding.mutants}
+    quick = (Outcome.SURVIVED, Outcome.UNCOVERED)
+    own = (r for r in report.results if r.mutant.id in wanted and r.verdict.outcome in quick)
+    return [r.mutant.id for r in sorted(own, key=lambda result: len(result.verdict.covered_by))]
 
 
 class Known:
@@ -70,8 +79,7 @@ class Known:
         suites = {(place.file, case.suite) for case, place in self.report.test_places.items()}
         # Doctests are in the same files, and the quick worker does not run them.
         own = {(file, suite) for file, suite in suites if file in before and "doc" not in suite}
-        undetected = [name for finding in self.report.findings for name in finding.mutants]
-        return SavedEdit(before, undetected, own == {(file, "lib") for file in before})
+        return SavedEdit(before, _likely_kills(self.report), own == {(f, "lib") for f in before})
 
     def take(self, report: Report) -> None:
         self.report, self._killed, self._judged_texts = report, set(), self._texts

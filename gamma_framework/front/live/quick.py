@@ -38,7 +38,7 @@ class SavedEdit:
     before: Mapping[str, bytes]
     """The old text of each Rust file that has changed."""
     undetected: Sequence[str]
-    """The ids of the mutants that a changed test may now kill."""
+    """The ids of the mutants that a changed test may now kill, the likeliest first."""
     is_in_library: bool
     """Whether every changed file has tests, and only a library's unit tests."""
 
@@ -67,7 +67,8 @@ class QuickJudge:
         self._builder, self._runners, self._scope = builder, runners, discovery.scope
         self._read = reader_of(discovery.project.root)
         self._edited: set[str] = set()
-        self._without_guards: set[str] = set()
+        units = (unit for own in builder.retained().units.values() for unit in own)
+        self._without_guards = {name for unit in units for name in unit.removed}
         self._discover(discovery)
 
     def _discover(self, discovery: Discovery) -> None:
@@ -125,8 +126,10 @@ class QuickJudge:
         """Those that the changed tests make among the mutants that were undetected."""
         names = {_name(item) for own in items.values() for item in own}
         tests = names - {"", *(mutant.item_path.rpartition("::")[2] for mutant in edited)}
-        waiting = set(edit.undetected) - {mutant.id for mutant in edited}
-        chosen = [m for m in self._population.mutants if m.id in waiting and not m.suppression]
+        others = {m.id: m for m in self._population.mutants if not m.suppression}
+        for mutant in edited:
+            del others[mutant.id]
+        chosen = [others[name] for name in edit.undetected if name in others]
         # No test has such a name if only a helper was edited.
         with contextlib.suppress(UsageError):
             if tests and chosen:
@@ -140,9 +143,10 @@ class QuickJudge:
     def _judged(self, mutants: Sequence[Mutant], scope: BuildScope) -> StageResults:
         builder, runners = self._builder.for_scope(scope), self._runners
         plan = empty_plan(tuple(mutants), self._description, scope, (), StageResults())
-        packages = scope.judging_tests.packages_for(mutants)
+        packages, ids = scope.judging_tests.packages_for(mutants), {m.id for m in mutants}
+        by_place = [mutant for mutant in self._population.mutants if mutant.id in ids]
         checkpoint = build_and_measure(
-            builder, runners, Stopwatch(), self._population, plan, mutants, sorted(packages)
+            builder, runners, Stopwatch(), self._population, plan, by_place, sorted(packages)
         )
         guards, project = checkpoint.plan.guards, scope.project
         quick = guards.activations.keys() - guards.rebuilt_if_undetected
@@ -155,7 +159,7 @@ class QuickJudge:
             builder.emit,
         )
         tools = JudgingTools(runners, lambda: builder, past.killer_hints(), builder.emit)
-        return judge_plan(evolve(checkpoint, plan=plan), tools)
+        return judge_plan(evolve(checkpoint, plan=plan), evolve(tools, keeps_order=True))
 
     def store(self, whole: Report) -> None:
         """So that other commands know its findings by the same ids."""

@@ -103,15 +103,18 @@ def _serve(
             send(event)
 
     with open_quick_judge(project, settings, job is WorkerRole.QUICK_FROM_WHOLE, forward) as quick:
-        quick.prepare()
+        # After a cancel, the edit that waits comes first.
+        if is_prepared := incoming.empty():
+            quick.prepare()
         send(Idle())
         while True:
             found = quick.judge(edit := incoming.get())
             quick.store(whole := quick.added_to(incoming.get(), found))
             send(Updated(whole))
             send(Idle())
-            if edit.is_in_library:
+            if edit.is_in_library or not is_prepared:
                 quick.prepare()
+            is_prepared = True
             gc.collect()
 
 

@@ -61,6 +61,8 @@ class JudgingTools:
     reuse: VerdictReuse | None = None
     may_optimise: bool = False
     """Whether the scratch copy still holds the plan's guards, so that it can be built again."""
+    keeps_order: bool = False
+    """Whether the plan's first mutants are the most urgent."""
 
 
 def judge_plan(checkpoint: Checkpoint, tools: JudgingTools) -> StageResults:
@@ -182,7 +184,9 @@ class _PlanJudging:
         free = {name for name in with_guard if self._guarded.needs_no_trial(mutants[name])}
         yield from (name for name in with_guard if name in free)
         tried = [name for name in with_guard if name not in free]
-        names: Iterable[str] = interleaved(tried, self.scheduler.capacity)
+        names: Iterable[str] = (
+            tried if self._tools.keeps_order else interleaved(tried, self.scheduler.capacity)
+        )
         if budget:
             names = budget.in_time(tried, set(filter(self._ledger.entries, tried)))
         # Their builds overlap the other trials, unless time may run out.
