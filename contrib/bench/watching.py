@@ -163,7 +163,7 @@ def measure(campaigns: Campaigns, rounds: int, saves: int, seed: int) -> int:
     chance, root = random.Random(seed), campaigns.copy.root
     plain = evolve(campaigns.copy, root=shutil.copytree(root, root.with_name("plain")))
     _cargo_test(plain, "--no-run")
-    campaigns.run(campaigns.reusing.name)
+    campaigns.first()
     chance.shuffle(tests := _suggested(campaigns))
     editor = edits.Editor(root, _report(campaigns), chance)
     with _watching(campaigns) as watch:

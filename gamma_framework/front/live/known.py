@@ -21,11 +21,12 @@ from gamma_framework.rust.workspace.inventory import inventory
 
 
 def _likely_kills(report: Report) -> list[str]:
-    """A new test is mostly for code that few tests reach. Hangs and leaks are too slow to try."""
+    """A new test is mostly for a change that few tests meet. Hangs and leaks are too slow to try."""
     wanted = {name for finding in report.findings for name in finding.mutants}
     quick = (Outcome.SURVIVED, Outcome.UNCOVERED)
     own = (r for r in report.results if r.mutant.id in wanted and r.verdict.outcome in quick)
-    return [r.mutant.id for r in sorted(own, key=lambda result: len(result.verdict.covered_by))]
+    met = {r.mutant.id: len(r.verdict.covered_by) * (r.verdict.infected is not False) for r in own}
+    return sorted(met, key=met.__getitem__)
 
 
 class Known:
