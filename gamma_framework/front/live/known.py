@@ -21,7 +21,7 @@ from gamma_framework.rust.workspace.inventory import inventory
 
 
 def _likely_kills(report: Report) -> list[str]:
-    """A new test is mostly for a change that few tests meet. Hangs and leaks are too slow to try."""
+    """A new test is mostly for a change that few tests meet. Hangs and leaks are too slow."""
     wanted = {name for finding in report.findings for name in finding.mutants}
     quick = (Outcome.SURVIVED, Outcome.UNCOVERED)
     own = (r for r in report.results if r.mutant.id in wanted and r.verdict.outcome in quick)

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence, Sized
 
-from gamma_suggest.operations import Role
+from gamma_suggest.operations import Access, Operation, Role
 from gamma_suggest.rust_types import snake_case
-from gamma_suggest.sequences import Calls, Literal, Step, needed_for
+from gamma_suggest.sequences import Calls, Literal, Step, needed_for, new_step
 from gamma_suggest.words import as_name, sign_name, words_of
 
 
@@ -111,8 +111,9 @@ def of_objects(step: Step, calls: Calls) -> str:
 
 def _history(step: Step, before: Calls) -> list[Hashable]:
     """What made the value and changed it. Unwrapping and cloning are left out."""
-    user = step._replace(label=-1, arguments=(step.label,))
-    own = needed_for((*before, user), len(before))[:-1]
+    result = step.operation.result
+    use = Operation("", "", (result._replace(access=Access.SHARED),), result)
+    own = needed_for((*before, new_step(use, [step.label])), len(before))[:-1]
     kept = (s for s in own if s.operation.name not in ("clone", "unwrap"))
     return [(s.operation, s.literal) for s in kept]
 
@@ -122,6 +123,7 @@ def _features(text: str) -> set[str]:
     found = {sign_name(own) for own in text}
     found |= {f"repeated {sign_name(own)}" for own in {*text} if sign_name(own) and own * 2 in text}
     for place, own in (("leading", text[:1]), ("trailing", text[-1:])):
-        if own and sign_name(own):
+        # The name of a bracket says where it stands.
+        if own and sign_name(own) and own not in "()[]{}":
             found.add(f"{place} {sign_name(own)}")
     return found - {""}

@@ -123,6 +123,10 @@ def test_a_name_says_how_two_arguments_are_related():
     assert name_of([*sets, last], "true") == "is_subset_returns_true_for_default_sets"
     assert name_of([*sets, *grown, last], "true") == "is_subset_returns_true_for_equal_sets"
     assert name_of([*sets, grown[0], last], "true") == "is_subset_returns_true"
+    both = evolve(method("union", RustType("a::Union"), *[Access.SHARED] * 2), borrows=True)
+    union = new_step(both, [own.label for own in sets])
+    step = new_step(evolve(grow, name="skip", parameters=(both.result,)), [union.label])
+    assert name_of([*sets, union, step], "true") == "skip_returns_true"
     texts = [new_step(LITERAL, literal=text) for text in ("ab", "abc")]
     distance = evolve(PARSE, name="distance", parameters=PARSE.parameters * 2, parameter_names=())
     calls = [*texts, new_step(distance, [own.label for own in texts])]
