@@ -64,6 +64,25 @@ LIB = """
     #[test] fn f() { slowly(); assert!(fails_optimised(5) == 8 || !is_optimised()); }
     #[test] fn g() { slowly(); if too_slow(5) != 8 { is_in_time() } }
 """
+# The mutant spins until something that keeps real time ends the process.
+AWAITED = {
+    "an_alarm": "unsafe { alarm(1) };",
+    "an_interval_timer": "unsafe { setitimer(0, &[0, 0, 0, 500_000], 0) };",
+    "a_posix_timer": "let mut id = 0; unsafe { timer_create(1, 0, &mut id); timer_settime(id, 0, &[0, 0, 0, 500_000_000], 0) };",
+    "a_child": 'let _ = std::process::Command::new("sh").args(["-c", "sleep 0.5; kill -ABRT $PPID"]).spawn();',
+}
+AWAITING = """
+    extern "C" {
+        fn alarm(seconds: u32) -> u32;
+        fn setitimer(which: i32, new: *const [i64; 4], old: usize) -> i32;
+        fn timer_create(clock: i32, event: usize, id: *mut usize) -> i32;
+        fn timer_settime(id: usize, flags: i32, new: *const [i64; 4], old: usize) -> i32;
+    }
+""" + "".join(
+    f"pub fn {name}(a: u8) {{ if a + 3 != 8 {{ {start} loop {{ let _ = (0..20).sum::<u64>(); }} }} }}\n"
+    f"#[test] fn awaits_{name}() {{ {name}(5) }}\n"
+    for name, start in AWAITED.items()
+)
 
 
 def eager_run(subject, *args):
@@ -74,11 +93,11 @@ def eager_run(subject, *args):
 
 
 def test_an_optimised_build_keeps_every_check_and_changes_no_verdict(crate):
-    run = eager_run(crate(LIB))
+    run = eager_run(crate(LIB + AWAITING))
     assert "optimising" in run.statistics["phases"]
     assert {m["itemPath"]: m["outcome"] for m in run.mutants} == {
         "first": "uncovered",
-        **dict.fromkeys(("overflows", "asserts", "recurses"), "killed"),
+        **dict.fromkeys(("overflows", "asserts", "recurses", *AWAITED), "killed"),
         **dict.fromkeys(("missed", "fails_optimised"), "survived"),
         "hangs": "timeout",
         "too_slow": "killed",

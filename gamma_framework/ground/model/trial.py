@@ -210,7 +210,7 @@ class Evidence:
     left_state: tuple[str, ...] = (UNKNOWN_STATE,)
     """Names what it left changed, that a later test in the same process could find."""
     may_read_clock: bool = True
-    """False if its tests are known not to have read a clock or slept."""
+    """False if its tests are known not to have read a clock, slept or set a timer."""
     ran_in_child: bool = False
     """Whether code with guards ran in another process than the one that was launched."""
     activated_only_in_children: bool = False

@@ -1,5 +1,6 @@
 """What only Linux can tell about a process."""
 
+import os
 import platform
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,3 +28,16 @@ def blocked_for_good(pids: Sequence[int]) -> frozenset[str] | None:
     except (OSError, ValueError):
         return None
     return frozenset(state) or None
+
+
+def may_keep_time_unseen(pids: Sequence[int], slot: Path) -> bool:
+    """Whether a process has a POSIX timer, or has no guard runtime to report its use of a clock."""
+    mapped = os.fsencode(slot.resolve())
+    try:
+        return not pids or any(
+            Path(f"/proc/{pid}/timers").read_bytes()
+            or mapped not in Path(f"/proc/{pid}/maps").read_bytes()
+            for pid in pids
+        )
+    except OSError:
+        return True

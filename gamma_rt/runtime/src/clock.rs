@@ -1,11 +1,11 @@
-//! Notes whether a test reads a clock or sleeps, and so could notice that it was optimised.
+//! Notes whether a test reads a clock, sleeps or sets a timer, and so could notice its own speed.
 //!
 //! These functions take the place of the C library's. They make the system calls themselves, since
 //! a static executable has no other definition to pass on to.
 
 use crate::state::{is_launched, CLOCK_USED, RAN_IN_CHILD};
 use crate::{slot, Slot};
-use core::ffi::{c_int, c_long, c_void};
+use core::ffi::{c_int, c_long, c_uint, c_void};
 use core::ptr;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -26,6 +26,7 @@ const CLOCK_NANOSLEEP: c_long = by_processor(230, 115);
 const GETTID: c_long = by_processor(186, 178);
 const GETTIMEOFDAY: c_long = by_processor(96, 169);
 const NANOSLEEP: c_long = by_processor(35, 101);
+const SETITIMER: c_long = by_processor(38, 103);
 
 extern "C" {
     fn syscall(number: c_long, ...) -> c_long;
@@ -90,6 +91,23 @@ unsafe extern "C" fn time(into: *mut c_long) -> c_long {
 unsafe extern "C" fn nanosleep(length: *const c_void, left: *mut c_void) -> c_int {
     note_use();
     syscall(NANOSLEEP, length, left) as c_int
+}
+
+#[no_mangle]
+unsafe extern "C" fn setitimer(which: c_int, new: *const c_void, old: *mut c_void) -> c_int {
+    note_use();
+    syscall(SETITIMER, c_long::from(which), new, old) as c_int
+}
+
+#[no_mangle]
+unsafe extern "C" fn alarm(seconds: c_uint) -> c_uint {
+    const REAL_TIME: c_int = 0;
+    // Each is an interval and then the time left, in seconds and microseconds.
+    let (new, mut old): ([c_long; 4], [c_long; 4]) = ([0, 0, seconds.into(), 0], [0; 4]);
+    setitimer(REAL_TIME, new.as_ptr().cast(), old.as_mut_ptr().cast());
+    // As the kernel does: to the nearest second, but never 0 while an alarm is due.
+    let [_, _, whole, part] = old;
+    (whole + c_long::from(part >= 500_000 || (whole == 0 && part > 0))) as c_uint
 }
 
 /// Unlike the others, this returns the number of its error.
