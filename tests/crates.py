@@ -15,6 +15,7 @@ from pathlib import Path
 from unittest import mock
 
 import psutil
+from forked import CAN_FORK, run_forked
 
 from gamma_framework.api import CommandContext, Plugin, Subcommand
 from gamma_framework.rust.cargo.toolchain import find_toolchain
@@ -98,7 +99,16 @@ class Crate:
     def gamma(self, *args, status=0, **how):
         if "cwd" not in how:
             self._copy_tools_to_cache(args, how.get("env") or {})
-        done = self.command(*GAMMA, *args, **how)
+        env = {**self.env, **(how.get("env") or {})}
+        # A new Python is the only one that heeds its own variables.
+        needs_own_python = "stdin" in how or any(
+            name.startswith(("PYTHON", "LD_", "LC_", "LANG")) and value != os.environ.get(name)
+            for name, value in env.items()
+        )
+        if needs_own_python or not CAN_FORK:
+            done = self.command(*GAMMA, *args, **how)
+        else:
+            done = run_forked([*map(str, args)], self.root / how.get("cwd", "."), env, SECONDS)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done
