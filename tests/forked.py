@@ -22,7 +22,11 @@ if CAN_FORK:
     _kernel = (m.name for m in pkgutil.walk_packages(gamma_framework.__path__, "gamma_framework."))
     _FORKS = multiprocessing.get_context("forkserver")
     _FORKS.set_forkserver_preload(
-        [__name__, *_LIBRARIES, *(n for n in _kernel if ".testing" not in n and "__main__" not in n)]
+        [
+            __name__,
+            *_LIBRARIES,
+            *(n for n in _kernel if ".testing" not in n and "__main__" not in n),
+        ]
     )
 
 

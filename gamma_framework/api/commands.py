@@ -12,6 +12,7 @@ from typing import Any, Protocol
 
 from attrs import field, frozen
 
+from gamma_framework.api.editing import SourceEdit
 from gamma_framework.api.guarded import GuardedBuild
 from gamma_framework.api.live import LiveCampaign
 from gamma_framework.api.mutators import Mutator, Preset
@@ -221,6 +222,15 @@ class CommandContext(Protocol):
         """Builds the mutants of the present source. No other run can use the project meanwhile.
 
         Unless the settings choose packages, it takes those that `report` has mutants of.
+        """
+
+    def acceptance(
+        self, mutants: Sequence[tuple[Mutant, Report]], reason: str
+    ) -> tuple[SourceEdit, int]:
+        """The edit that adds these to `gamma-accepted.toml`, and how many lapsed lines it drops.
+
+        Each comes with the report that judged it. If its code has changed since, that is a
+        `UsageError`.
         """
 
     def live_campaign(self, listener: Listener) -> AbstractContextManager[LiveCampaign]:

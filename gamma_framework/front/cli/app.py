@@ -22,7 +22,6 @@ KERNEL_COMMANDS = {
     "run": "run:run",
     "list": "listing:list_things",
     "gate": "gate:gate",
-    "accept": "accept:accept",
     "hints": "hints:hints",
     "clean": "clean:clean",
     "doctor": "doctor:doctor",

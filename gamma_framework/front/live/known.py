@@ -79,7 +79,7 @@ class Known:
             return None
         suites = {(place.file, case.suite) for case, place in self.report.test_places.items()}
         # Doctests are in the same files, and the quick worker does not run them.
-        own = {(file, suite) for file, suite in suites if file in before and "doc" not in suite}
+        own = {(file, s) for file, s in suites if file in before and not s.startswith("doc/")}
         return SavedEdit(before, _likely_kills(self.report), own == {(f, "lib") for f in before})
 
     def take(self, report: Report) -> None:

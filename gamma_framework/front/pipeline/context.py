@@ -176,6 +176,13 @@ class KernelContext:
                 settings = evolve(settings, select=evolve(settings.select, packages=tuple(names)))
         return open_guarded_build(project, settings, listener)
 
+    def acceptance(
+        self, mutants: Sequence[tuple[api.Mutant, api.Report]], reason: str
+    ) -> tuple[api.SourceEdit, int]:
+        from gamma_framework.rust.discovery.accepted import acceptance
+
+        return acceptance(self.project().root, mutants, reason)
+
     def live_campaign(
         self, listener: api.Listener
     ) -> contextlib.AbstractContextManager[api.LiveCampaign]:

@@ -2,12 +2,14 @@
 
 import json
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 from attrs import evolve, frozen
 
+from gamma_framework.api import SourceEdit
 from gamma_framework.ground.model.digest import digest
 from gamma_framework.ground.model.errors import UsageError
 from gamma_framework.ground.model.mutant import Mutant, Population, Suppression
@@ -15,6 +17,7 @@ from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.model.text import some_of
 from gamma_framework.ground.syntax.items import SourceItems
 from gamma_framework.ground.syntax.tokens import tokens
+from gamma_framework.results.case_places import reader_of
 
 NAME = "gamma-accepted.toml"
 FORMAT_VERSION = 1
@@ -102,6 +105,31 @@ class CodeDigests:
 
     def holds(self, entry: Acceptance) -> bool:
         return any(self._digest(item) == entry.code for item in self._items(entry.file).all)
+
+
+def acceptance(
+    root: Path, chosen: Sequence[tuple[Mutant, Report]], reason: str
+) -> tuple[SourceEdit, int]:
+    """As `api.CommandContext.acceptance`."""
+    read = reader_of(root)
+    before, entries = read(NAME), read_accepted(root)
+    files = {*(own.file for own in entries), *(mutant.file for mutant, _ in chosen)}
+    now = CodeDigests({file: read(file) or b"" for file in files})
+    judged = {id(report): CodeDigests(report.sources) for _, report in chosen}
+    groups = defaultdict(set)
+    for mutant, report in chosen:
+        code = judged[id(report)].of(mutant)
+        groups[Acceptance(mutant.file, mutant.item_path, (), code, reason)].add(mutant.id)
+    if changed := [entry for entry in groups if not now.holds(entry)]:
+        raise UsageError(
+            f"`{changed[0].item}` has changed since it was judged", help="run `gamma run` first"
+        )
+    ids, live = {mutant.id for mutant, _ in chosen}, [own for own in entries if now.holds(own)]
+    kept = (evolve(own, mutants=tuple(n for n in own.mutants if n not in ids)) for own in live)
+    new = (evolve(entry, mutants=tuple(sorted(own))) for entry, own in groups.items())
+    content = encoded(own for own in (*kept, *new) if own.mutants)
+    content = content.replace(b"\n", b"\r\n") if b"\r\n" in (before or b"") else content
+    return SourceEdit(NAME, before, content), len(entries) - len(live)
 
 
 def _suppressions(
