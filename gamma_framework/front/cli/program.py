@@ -60,7 +60,8 @@ def run(argv: Sequence[str]) -> int:
 
 def _interrupt(number: int, _: object) -> NoReturn:
     # A second signal must not cut short the clean-up that the first one starts.
-    signal.signal(number, signal.SIG_IGN)
+    # `SIG_IGN` would pass to any child that another thread is starting.
+    signal.signal(number, lambda *_: None)
     raise KeyboardInterrupt
 
 

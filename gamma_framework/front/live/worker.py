@@ -121,6 +121,8 @@ def _serve(
 def _main() -> None:
     from gamma_framework.front.cli.program import set_up_process
 
+    # This signal stops the worker, even if whatever started Gamma ignores it.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     set_up_process()
     # Whatever else is printed or read must not mix with the messages.
     outgoing, given = os.fdopen(os.dup(1), "wb"), os.fdopen(os.dup(0), "rb")
