@@ -1,6 +1,9 @@
 """`gamma lsp`."""
 
 from importlib.util import find_spec
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from gamma_framework.api import CommandContext, Plugin, Subcommand, UsageError
 
@@ -12,7 +15,11 @@ _OPTIONS = (
 )
 
 
-def lsp(*, context: CommandContext) -> None:
+def lsp(
+    *,
+    stdio: Annotated[bool, Parameter(help="Changes nothing. Some editors add it.")] = False,
+    context: CommandContext,
+) -> None:
     """Be a language server on standard input and output, which shows findings in an editor."""
     if find_spec("pygls") is None:
         raise UsageError("`gamma lsp` needs pygls", help="install `gamma-framework[lsp]`")

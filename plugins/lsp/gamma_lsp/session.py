@@ -197,19 +197,16 @@ class Session:
 
     async def accept(self, finding: str, reason: str) -> None:
         given = self._context.settings(given_only=True)
-        folders = (
-            f"--{key}={given[key]}"
-            for key in ("dir", "manifest-path", "artifact-dir")
-            if key in given
-        )
-        if await self._gamma("accept", *folders, f"--reason={reason}", finding) is not None:
+        keys = given.keys() & {"dir", "manifest-path", "artifact-dir", "config", "no-config"}
+        options = (f"--{key}={given[key]}" for key in sorted(keys))
+        if await self._gamma("accept", *options, f"--reason={reason}", finding) is not None:
             self._accepted.add(finding)
             for file in self._findings:
                 self.publish(self._uri_of(file))
             self.judge()
 
     async def insert_test(self, finding: str) -> None:
-        options = sys.argv[sys.argv.index("lsp") + 1 :]
+        options = [word for word in sys.argv[sys.argv.index("lsp") + 1 :] if word != "--stdio"]
         if (printed := await self._gamma("suggest", "--json", finding, *options)) is None:
             return
         self._take(next(self._context.latest_reports()))

@@ -36,8 +36,11 @@ def _has_pygls():
 def test_a_finding_appears_and_its_inserted_test_clears_it(crate):
     need("nvim")
     manual = (HERE.parents[2] / "docs/editor.md").read_text()
-    files = {"src/lib.rs": LIBRARY, "gamma.toml": 'mutators = ["arith.add_to_mul"]'}
-    subject = crate({**files, "../init.lua": re.search(r"(?s)```lua\n(.*?)```", manual)[1]})
+    set_up = re.search(r"(?s)```lua\n(.*?)```", manual)[1]
+    # The actions run other commands, which need these options too.
+    set_up += 'vim.lsp.config("gamma", { cmd = { "gamma", "lsp", "--config=own.toml", "--stdio" } })'
+    settings = 'mutators = ["arith.add_to_mul"]\nartifact-dir = "target/own"'
+    subject = crate({"src/lib.rs": LIBRARY, "own.toml": settings, "../init.lua": set_up})
     env = {f"XDG_{kind}_HOME": str(subject.home / kind) for kind in ("STATE", "DATA", "CONFIG")}
     env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     script = ("-l", HERE / "editor.lua", subject.home / "init.lua")
@@ -53,7 +56,7 @@ def test_a_finding_appears_and_its_inserted_test_clears_it(crate):
     source = (subject.root / "src/lib.rs").read_text()
     assert re.search(r"next\(1\);\n    }\n\n    #\[test\]\n.*\n +assert_eq!\(double\(", source)
     assert "it is not worth a test" in (subject.root / "gamma-accepted.toml").read_text()
-    assert subject.run().outcomes() == ["killed", "ignored"]
+    assert subject.run("--mutators=arith.add_to_mul").outcomes() == ["killed", "ignored"]
 
 
 @pytest.mark.parametrize(
