@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import psutil
@@ -40,12 +40,12 @@ class Ended:
 
 
 def run_limited(command: Sequence[str], copy: Copy, limits: Limits, log: Path) -> Ended:
-    """The caller must start no other child meanwhile: every descendant is killed at the end."""
+    """The caller must start no other child meanwhile: every new descendant is killed at the end."""
     if sys.platform == "linux":
         # Contenders start sessions of their own. This keeps their orphans our descendants.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     cap = functools.partial(resource.setrlimit, resource.RLIMIT_DATA, (limits.memory,) * 2)
-    started = time.monotonic()
+    others, started = set(_descendants()), time.monotonic()
     with log.open("wb") as output:
         child = subprocess.Popen(
             command,
@@ -63,15 +63,15 @@ def run_limited(command: Sequence[str], copy: Copy, limits: Limits, log: Path) -
     peak, first = 0, None
     try:
         while waiter.is_alive() and time.monotonic() - started < limits.seconds:
-            peak = max(peak, _resident(_descendants()))
+            peak = max(peak, _resident(_descendants(others)))
             waiter.join(_SAMPLE_SECONDS)
             if first is None and _has_finding(log):
                 first = time.monotonic() - started
         return Ended(child.returncode, time.monotonic() - started, peak, first)
     finally:
-        _kill(_descendants())
+        _kill(_descendants(others))
         waiter.join()
-        while orphans := _descendants():
+        while orphans := _descendants(others):
             _kill(orphans)
             psutil.wait_procs(orphans, timeout=1)
 
@@ -81,8 +81,8 @@ def _has_finding(log: Path) -> bool:
         return bool(re.search(rb"(?m)^ *f-[0-9a-f]{8} ", text.read(1 << 16)))
 
 
-def _descendants() -> list[psutil.Process]:
-    return psutil.Process().children(recursive=True)
+def _descendants(others: Collection[psutil.Process] = ()) -> list[psutil.Process]:
+    return [own for own in psutil.Process().children(recursive=True) if own not in others]
 
 
 def _resident(processes: Sequence[psutil.Process]) -> int:
