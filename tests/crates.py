@@ -177,7 +177,7 @@ class Crate:
         """The live processes that run a program from this crate's cache."""
         return [
             process
-            for process in psutil.process_iter(["exe", "status"])
+            for process in psutil.process_iter(["exe", "status", "cmdline"], ad_value="")
             if (process.info["exe"] or "").startswith(str(self.home / "cache"))
             and process.info["status"] != psutil.STATUS_ZOMBIE
         ]

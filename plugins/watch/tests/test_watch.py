@@ -124,7 +124,7 @@ def test_a_new_save_ends_stale_work_and_an_interrupt_leaves_no_process(watch):
     (watch.subject.home / "hold").touch()
     slow = "#[test]\nfn waits() { std::thread::sleep(std::time::Duration::from_secs(9999)); }\n"
     watch.subject.write({"src/lib.rs": LIBRARY + HELD + slow})
-    eventually(lambda: any("waits" in own.cmdline() for own in watch.subject.processes()))
+    eventually(lambda: any("waits" in own.info["cmdline"] for own in watch.subject.processes()))
     watch.subject.write({"src/lib.rs": LIBRARY + HELD + CHECK})
     assert watch.until("Closed")[-1][2].startswith("src/lib.rs:1:")
     eventually(watch.subject.processes)
