@@ -19,7 +19,7 @@ from forked import CAN_FORK, run_forked
 
 from gamma_framework.api import CommandContext, Plugin, Subcommand
 from gamma_framework.rust.cargo.toolchain import find_toolchain
-from gamma_framework.rust.instrument.runtime import build_wrapper, runtime_key
+from gamma_framework.rust.instrument import runtime
 from gamma_framework.rust.workspace.cache import claim
 from gamma_framework.testing import run_command
 
@@ -61,8 +61,12 @@ def compiled_tools():
     folder = tempfile.TemporaryDirectory(prefix="gamma-tools-")
     atexit.register(folder.cleanup)
     toolchain = find_toolchain(Path(folder.name))
-    build_wrapper(Path(folder.name, "tools"), toolchain.rustc, Path(folder.name))
-    return folder, runtime_key(toolchain.version)
+    how = toolchain.rustc, Path(folder.name)
+    wrapper = runtime.build_wrapper(Path(folder.name, "tools"), *how)
+    runtime.build_replay(wrapper, *how)
+    if sys.platform == "linux":
+        runtime.build_variables_library(wrapper, *how)
+    return folder, runtime.runtime_key(toolchain.version)
 
 
 class Crate:
@@ -128,7 +132,7 @@ class Crate:
         return Run(self.gamma("run", *args, **how), self.root / "target" / "cargo-gamma")
 
     def _copy_tools_to_cache(self, args, variables):
-        """Each new cache would otherwise spend a second on compiling the same two files."""
+        """Each new cache would otherwise spend seconds on compiling the same files."""
         env = {**self.env, **variables}
         is_campaign = args[:1] in (("run",), ("watch",))
         is_usual = {"--cache-dir", "--dry-run"}.isdisjoint(args) and not any(
