@@ -21,6 +21,8 @@ _RELATIONS = {
 }
 _VERBS = {"starts_with": "start_with", "ends_with": "end_with", "contains": "contain"}
 _SAME_VALUE = frozenset({"as_bytes", "as_str", "as_ref", "clone", "unwrap", "get", "next"})
+_LOOKS = (_SAME_VALUE - {"next"}) | {"len", "peek", "first", "last", *_VERBS}
+_MAY_ACT = ("block", "try_expression", "await_expression")
 
 
 class Situation(NamedTuple):
@@ -39,10 +41,10 @@ def _situations(mutant: Mutant, node: Node) -> Iterator[Situation | None]:
     if re.search(r"\.checked_\w+\(", node.text) and re.search(r"\.unwrap\w*\(\)$", new):
         yield Situation("on_overflow", "a number overflows")
     if new in ("true", "false") and node.type not in ("boolean_literal", "function_item", "block"):
-        yield _condition(node, new == "false")
+        yield _condition(node, new == "false") if _only_looks(node) else None
     if operator in ("&&", "||"):
         for kept, dropped in ((node["left"], node["right"]), (node["right"], node["left"])):
-            if new == kept.text:
+            if new == kept.text and _only_looks(dropped):
                 yield _condition(dropped, operator == "||")
     if operator in ("<", ">", "<=", ">=") and new.replace("=", "") == node.text.replace("=", ""):
         left, right = node["left"], node["right"]
@@ -57,6 +59,15 @@ def _situations(mutant: Mutant, node: Node) -> Iterator[Situation | None]:
                 yield _condition(outer["condition"], inner.role == "consequence")
         elif outer.type in ("function_item", "closure_expression"):
             return
+
+
+def _only_looks(node: Node) -> bool:
+    """If not, a test may miss what the dropped code does, whatever its value is."""
+    if node.type == "call_expression":
+        name = re.split(r"\.|::", node["function"].text)[-1].strip()
+        if not (name in _LOOKS or re.match(r"is_|has_|[A-Z]", name)):
+            return False
+    return node.type not in _MAY_ACT and all(map(_only_looks, node.named))
 
 
 def _said(words: str, code: str, rest: str) -> Situation | None:

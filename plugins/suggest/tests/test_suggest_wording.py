@@ -20,6 +20,7 @@ fn read_part(host: &str, op: Op, depth: u8) -> Option<u8> {
     if !host.ends_with(']') || depth > 200 { return None; }
     let sign = match op { Op::Tilde => 1, Op::Caret => 2 };
     if host.is_empty() { first() } else { second() }
+    if input.skip_blanks().is_err() && input.advance()? { return None; }
     depth.checked_mul(sign)?
 }
 """
@@ -76,6 +77,17 @@ def parsing(text):
 )
 def test_the_situation_is_what_must_hold_for_a_kill(original, replacement, words, sentence):
     assert situation_of(mutant_of(original, replacement), parse_source(SOURCE)) == (words, sentence)
+
+
+@pytest.mark.parametrize(
+    ("original", "replacement"),
+    [
+        ("input.skip_blanks().is_err()", "false"),
+        ("input.skip_blanks().is_err() && input.advance()?", "input.skip_blanks().is_err()"),
+    ],
+)
+def test_nothing_is_claimed_of_a_dropped_condition_that_may_act(original, replacement):
+    assert situation_of(mutant_of(original, replacement), parse_source(SOURCE)) is None
 
 
 @pytest.mark.parametrize(
