@@ -25,6 +25,21 @@ def judged(crate):
     return subject, {m["itemPath"]: findings.get(m["id"]) for m in run.mutants}
 
 
+def test_one_check_can_be_repeated_as_its_findings_are_closed_and_accepted(judged):
+    subject, findings = judged
+    check = (*ONLY, "--mutant", findings["double"], "--mutant", findings["next"])
+    subject.write({"src/lib.rs": LIBRARY + "#[test] fn doubles() { assert_eq!(double(3), 6) }"})
+    assert subject.run(*check).outcomes() == ["killed", "survived"]
+    subject.gamma("accept", findings["next"], "--reason", "not yet")
+    for _ in range(2):
+        assert subject.run(*check, "--fail-on-survivors").outcomes() == ["killed", "ignored"]
+    assert "is suppressed" in subject.gamma("run", *ONLY, *check[-2:], status=1).stderr
+    subject.write({"src/lib.rs": LIBRARY})
+    assert subject.run(*check, "--fail-on-survivors", status=2).outcomes("double") == ["survived"]
+    subject.write({"target/cargo-gamma/.gamma-past-findings": '{"format": 1, "findings": 3}'})
+    assert "no finding has the id" in subject.gamma("run", *check, status=1).stderr
+
+
 def test_an_accepted_finding_counts_as_a_skip_until_its_code_changes(judged):
     subject, findings = judged
     said = subject.gamma("accept", findings["double"], findings["next"], "--reason", "not yet")

@@ -113,9 +113,8 @@ def test_a_new_unit_test_in_the_same_file_closes_a_finding(subject, first):
     assert "2 now killed, 1 finding closed; whole project 33.3% -> 66.6%" in run.stdout
     (moved,) = explained(subject, one(first, "add"))["mutants"]
     assert (moved["line"], moved["outcome"], moved["stale"]) == (8, "killed", False)
-    assert (
-        "`gamma explain` lists" in subject.gamma("run", "--mutant", finding["id"], status=1).stderr
-    )
+    assert subject.run("--mutant", finding["id"]).verdicts == run.verdicts
+    assert "`gamma explain` lists" in subject.gamma("explain", finding["id"], status=1).stderr
 
 
 def test_a_kill_of_code_that_has_changed_is_pending_and_a_survivor_stays(subject, first):

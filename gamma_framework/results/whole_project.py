@@ -12,6 +12,7 @@ from gamma_framework.ground.registry.plugins import Registry
 from gamma_framework.results.analysis import analysed
 from gamma_framework.results.case_places import case_places
 from gamma_framework.results.encoding import encode_report
+from gamma_framework.results.past_findings import remember_findings
 from gamma_framework.results.publication import last_report
 from gamma_framework.results.reading import read_report
 
@@ -21,6 +22,7 @@ WHOLE_PROJECT = ".gamma-whole-project"
 
 def store_whole_project(folder: Path, report: Report) -> None:
     write_atomically(folder / WHOLE_PROJECT, encode_report(report))
+    remember_findings(folder, report)
 
 
 def stored_reports(folder: Path) -> tuple[list[Report], list[UsageError]]:

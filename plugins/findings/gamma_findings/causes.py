@@ -92,7 +92,7 @@ def _runaways(items: Iterable[Item]) -> Iterable[Group]:
         for each in (m for m in item.undetected if not (m.survived or m.is_uncovered)):
             advice = (
                 f"With this change to {item.shown}, {each.verdict.reason or 'a test does not end'}"
-                ", which is no failure. Bound the work that the test waits for, or suppress the "
+                ", which is no failure. Bound the work that the test waits for, or accept the "
                 "finding."
             )
             groups.setdefault(item.file, Group(item, RUNAWAY, "", advice)).mutants.append(each)

@@ -38,7 +38,9 @@ def test_a_finding_appears_and_its_inserted_test_clears_it(crate):
     manual = (HERE.parents[2] / "docs/editor.md").read_text()
     set_up = re.search(r"(?s)```lua\n(.*?)```", manual)[1]
     # The actions run other commands, which need these options too.
-    set_up += 'vim.lsp.config("gamma", { cmd = { "gamma", "lsp", "--config=own.toml", "--stdio" } })'
+    set_up += (
+        'vim.lsp.config("gamma", { cmd = { "gamma", "lsp", "--config=own.toml", "--stdio" } })'
+    )
     settings = 'mutators = ["arith.add_to_mul"]\nartifact-dir = "target/own"'
     subject = crate({"src/lib.rs": LIBRARY, "own.toml": settings, "../init.lua": set_up})
     env = {f"XDG_{kind}_HOME": str(subject.home / kind) for kind in ("STATE", "DATA", "CONFIG")}

@@ -1,0 +1,40 @@
+"""The mutants of earlier findings, so that an id still works once its finding is closed."""
+
+import contextlib
+import json
+from pathlib import Path
+
+from attrs import Factory, asdict, frozen
+
+from gamma_framework.ground.host.atomic import write_atomically
+from gamma_framework.ground.model.report import Report
+from gamma_framework.results.strict_json import DamageError, structure
+
+NAME = ".gamma-past-findings"
+FORMAT_VERSION = 1
+MOST_CLOSED = 2000
+_MOST_BYTES = 64 << 20
+
+
+@frozen
+class _Stored:
+    format: int = FORMAT_VERSION
+    findings: dict[str, tuple[str, ...]] = Factory(dict)
+    """The most recently open come last."""
+
+
+def past_findings(folder: Path) -> dict[str, tuple[str, ...]]:
+    """By a finding's id, those of its mutants. A file that cannot be read has none."""
+    with contextlib.suppress(OSError, ValueError, RecursionError, DamageError):
+        with (folder / NAME).open("rb") as file:
+            stored = structure(json.loads(file.read(_MOST_BYTES)), _Stored, NAME)
+        if stored.format == FORMAT_VERSION:
+            return stored.findings
+    return {}
+
+
+def remember_findings(folder: Path, report: Report) -> None:
+    before, now = past_findings(folder), {own.id: own.mutants for own in report.findings}
+    closed = [(name, mutants) for name, mutants in before.items() if name not in now]
+    if (findings := dict(closed[-MOST_CLOSED:]) | now) != before:
+        write_atomically(folder / NAME, json.dumps(asdict(_Stored(findings=findings))).encode())
