@@ -6,10 +6,11 @@ import signal
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 from crates import eventually
 
 from gamma_framework.results.reading import read_report
-from gamma_framework.results.whole_project import WHOLE_PROJECT
+from gamma_framework.results.whole_project import WHOLE_PROJECT, store_whole_project
 
 SOURCE = """#[cfg(test)]
 mod tests {
@@ -115,6 +116,29 @@ def test_a_new_unit_test_in_the_same_file_closes_a_finding(subject, first):
     assert (moved["line"], moved["outcome"], moved["stale"]) == (8, "killed", False)
     assert subject.run("--mutant", finding["id"]).verdicts == run.verdicts
     assert "`gamma explain` lists" in subject.gamma("explain", finding["id"], status=1).stderr
+
+
+def test_a_finding_that_is_reached_at_last_loses_its_old_advice(subject, first):
+    finding = finding_in(subject, "far")
+    subject.write(
+        {"src/lib.rs": SOURCE.replace("// More.", "#[test] fn c() { crate::other::far(1); }")}
+    )
+    subject.run("--mutant", finding["id"], "--no-infection")
+    advice = [own["advice"] for own in (finding, finding_in(subject, "far"))]
+    assert ["no test calls" in text for text in advice] == [True, False]
+
+
+def test_a_finding_that_was_split_is_checked_whole_until_the_next_whole_run(subject, first):
+    finding, report = finding_in(subject, "weak"), whole(subject)
+    (old,) = (own for own in report.findings if own.id == finding["id"])
+    parts = (
+        evolve(old, mutants=old.mutants[:1]),
+        evolve(old, id="f-01234567", mutants=old.mutants[1:]),
+    )
+    split = evolve(report, findings=(*parts, *(own for own in report.findings if own is not old)))
+    for is_whole_run, count in ((False, 2), (True, 1)):
+        store_whole_project(first.artifacts, split, is_whole_run)
+        assert len(subject.listed("--mutant", old.id)) == count
 
 
 def test_a_kill_of_code_that_has_changed_is_pending_and_a_survivor_stays(subject, first):

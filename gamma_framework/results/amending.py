@@ -15,7 +15,7 @@ from gamma_framework.results.whole_project import store_whole_project, stored_re
 def amend_reports(folder: Path, settings: Settings, amend: Callable[[Report], Report]) -> Report:
     registry = Registry(settings.plugin_options)
     reports = [
-        with_earlier_ids(analysed(amend(report), registry), report.findings)
+        with_earlier_ids(analysed(amend(report), registry), report)
         for report in stored_reports(folder)[0]
     ]
     sinks = registry.choose(SINKS, settings.plugins.sinks)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
-from gamma_framework.ground.model.finding import UNKNOWN, Finding
+from gamma_framework.ground.model.finding import UNKNOWN
 from gamma_framework.ground.model.mutant import Mutant
 from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.model.suite import CaseId
@@ -83,9 +83,13 @@ def _later(old: Verdict, new: Verdict) -> Verdict:
     return evolve(new, covered_by=tuple(covering))
 
 
-def with_earlier_ids(report: Report, earlier: Sequence[Finding]) -> Report:
-    """What is left of a finding keeps its id, and its cause unless another has been measured."""
-    homes = {name: finding for finding in earlier for name in finding.mutants}
+def with_earlier_ids(report: Report, earlier: Report) -> Report:
+    """What is left of a finding keeps its id.
+
+    It keeps its cause too, unless another has been measured, or tests now reach more of it.
+    """
+    homes = {name: finding for finding in earlier.findings for name in finding.mutants}
+    reached = _uncovered(earlier) - _uncovered(report)
     taken, findings = {finding.id for finding in report.findings}, []
     for finding in report.findings:
         old = homes.get(finding.mutants[0])
@@ -94,8 +98,13 @@ def with_earlier_ids(report: Report, earlier: Sequence[Finding]) -> Report:
             continue
         taken.add(old.id)
         kept = evolve(old, mutants=finding.mutants, weight=finding.weight)
-        findings.append(kept if finding.cause == UNKNOWN else evolve(finding, id=old.id))
+        still_holds = finding.cause == UNKNOWN and reached.isdisjoint(old.mutants)
+        findings.append(kept if still_holds else evolve(finding, id=old.id))
     return evolve(report, findings=tuple(findings))
+
+
+def _uncovered(report: Report) -> set[str]:
+    return {r.mutant.id for r in report.results if r.verdict.outcome is Outcome.UNCOVERED}
 
 
 def _tests(whole: Report, run: Report, results: Iterable[Result]) -> dict[CaseId, str]:

@@ -1,4 +1,4 @@
-"""The mutants of earlier findings, so that an id still works once its finding is closed."""
+"""The mutants of earlier findings, so that an id still works after a split or a close."""
 
 import contextlib
 import json
@@ -33,8 +33,11 @@ def past_findings(folder: Path) -> dict[str, tuple[str, ...]]:
     return {}
 
 
-def remember_findings(folder: Path, report: Report) -> None:
-    before, now = past_findings(folder), {own.id: own.mutants for own in report.findings}
+def remember_findings(folder: Path, report: Report, is_whole_run: bool) -> None:
+    """A finding keeps every mutant that it has had since the last whole run."""
+    before = past_findings(folder)
+    kept = {} if is_whole_run else before
+    now = {f.id: tuple(dict.fromkeys((*kept.get(f.id, ()), *f.mutants))) for f in report.findings}
     closed = [(name, mutants) for name, mutants in before.items() if name not in now]
     if (findings := dict(closed[-MOST_CLOSED:]) | now) != before:
         write_atomically(folder / NAME, json.dumps(asdict(_Stored(findings=findings))).encode())

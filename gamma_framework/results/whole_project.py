@@ -20,9 +20,9 @@ WHOLE_PROJECT = ".gamma-whole-project"
 """It has the format and the version of gamma-report.json. No `gamma merge` reads this name."""
 
 
-def store_whole_project(folder: Path, report: Report) -> None:
+def store_whole_project(folder: Path, report: Report, is_whole_run: bool = False) -> None:
     write_atomically(folder / WHOLE_PROJECT, encode_report(report))
-    remember_findings(folder, report)
+    remember_findings(folder, report, is_whole_run)
 
 
 def stored_reports(folder: Path) -> tuple[list[Report], list[UsageError]]:

@@ -73,7 +73,7 @@ class WholeProject:
             return
         # What the configuration selects is the whole project.
         own = report if self._narrow else evolve(report, filtered=False, selection="")
-        self._store(whole or own)
+        self._store(whole or own, is_whole_run=whole is None)
         self._publisher.publish(report, whole, before)
 
     def _stored(self, run: Report) -> Report | None:
@@ -93,12 +93,12 @@ class WholeProject:
     def _folded(self, earlier: Report, run: Report) -> Report:
         return folded(earlier, run, self._project, self._settings, self._toolchain)
 
-    def _store(self, whole: Report) -> None:
+    def _store(self, whole: Report, is_whole_run: bool) -> None:
         folder = self._publisher.folder
         if not (self._publisher.writes_files or (folder / WHOLE_PROJECT).exists()):
             return
         try:
-            store_whole_project(folder, whole)
+            store_whole_project(folder, whole, is_whole_run)
         except OSError as error:
             self._warn(f"cannot write {folder / WHOLE_PROJECT}: {error.strerror or error}")
 
@@ -122,4 +122,4 @@ def folded(
         raise GammaError("a source file is being edited")
     earlier = with_present_tests(earlier, case_places(earlier.tests, reader_of(project.root)))
     whole = analysed(overlaid(earlier, run), Registry(settings.plugin_options))
-    return with_earlier_ids(whole, earlier.findings)
+    return with_earlier_ids(whole, earlier)

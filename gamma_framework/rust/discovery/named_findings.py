@@ -11,18 +11,18 @@ from gamma_framework.results.whole_project import latest_reports
 
 
 def named_findings(names: Sequence[str], artifacts: Path) -> dict[str, list[Mutant]]:
-    """For each of `names` that is a finding's, its mutants as they were last reported."""
+    """For each of `names` that is a finding's, the mutants that it has or has had."""
     wanted = list(filter(is_finding_id, names))
     reports = list(latest_reports(artifacts)) if wanted else []
-    still_open = {finding.id for report in reports for finding in report.findings}
+    present = {own.id: own.mutants for report in reports[::-1] for own in report.findings}
     past = past_findings(artifacts) if reports else {}
     known = {result.mutant.id: result.mutant for own in reports[::-1] for result in own.results}
 
     def members(name: str) -> list[Mutant]:
-        if name in past and name not in still_open:
-            return [known[member] for member in past[name] if member in known]
-        finding, report = find_finding(name, reports)
-        return [result.mutant for result in report.members()[finding.id]]
+        ids = (*past.get(name, ()), *present.get(name, ())) or find_finding(name, reports)[
+            0
+        ].mutants
+        return [known[member] for member in dict.fromkeys(ids) if member in known]
 
     return {name: members(name.lower()) for name in wanted}
 

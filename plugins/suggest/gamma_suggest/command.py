@@ -109,11 +109,16 @@ def _document(
     return {
         "format": FORMAT_VERSION,
         "applied": unwritten is None,
-        "tests": [{key: value for key, value in asdict(test).items() if value} for test in tests],
+        "tests": list(map(_test, tests)),
         "insertions": insertions,
         "remaining": list(_remaining(ids - killed, report)),
         "panics": [asdict(panic) for panic in found.panics[:_PANICS_SHOWN]],
     }
+
+
+def _test(test: SuggestedTest) -> dict[str, object]:
+    own = asdict(test) | {"mutants": len(test.mutants)}
+    return {key: value for key, value in own.items() if value}
 
 
 def _remaining(ids: set[str], report: Report) -> Iterator[dict[str, object]]:

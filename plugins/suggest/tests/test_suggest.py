@@ -121,6 +121,7 @@ def test_a_second_call_repeats_the_answer_with_no_search(searched):
     assert (again.stdout, "Building" in again.stderr) == (searched[2].stdout, False)
     answer = json.loads(subject.gamma("suggest", name, "--json").stdout)
     assert (answer["format"], len(answer["tests"]), answer["remaining"]) == (1, 1, [])
+    assert answer["tests"][0]["mutants"] >= len(finding_of(searched, "helper")["mutants"])
 
 
 def test_a_program_gets_arguments_from_its_help_and_cannot_write_outside(crate, tmp_path):
