@@ -17,7 +17,7 @@ _MOST_BYTES = 64 << 20
 
 
 @frozen
-class _Stored:
+class _PastFindings:
     format: int = FORMAT_VERSION
     findings: dict[str, tuple[str, ...]] = Factory(dict)
     """The most recently open come last."""
@@ -27,7 +27,7 @@ def past_findings(folder: Path) -> dict[str, tuple[str, ...]]:
     """By a finding's id, those of its mutants. A file that cannot be read has none."""
     with contextlib.suppress(OSError, ValueError, RecursionError, DamageError):
         with (folder / NAME).open("rb") as file:
-            stored = structure(json.loads(file.read(_MOST_BYTES)), _Stored, NAME)
+            stored = structure(json.loads(file.read(_MOST_BYTES)), _PastFindings, NAME)
         if stored.format == FORMAT_VERSION:
             return stored.findings
     return {}
@@ -40,4 +40,6 @@ def remember_findings(folder: Path, report: Report, is_whole_run: bool) -> None:
     now = {f.id: tuple(dict.fromkeys((*kept.get(f.id, ()), *f.mutants))) for f in report.findings}
     closed = [(name, mutants) for name, mutants in before.items() if name not in now]
     if (findings := dict(closed[-MOST_CLOSED:]) | now) != before:
-        write_atomically(folder / NAME, json.dumps(asdict(_Stored(findings=findings))).encode())
+        write_atomically(
+            folder / NAME, json.dumps(asdict(_PastFindings(findings=findings))).encode()
+        )
