@@ -214,7 +214,8 @@ class Judge:
         for seen in self.setting.ledger.entries(self.mutant.id):
             is_alike = seen.tests == (whole.id,) and seen.conditions.build is self.trials.build
             if is_alike and (seen.is_full_pass or case.id in seen.failing):
-                return seen.passed
+                # Another test may have ended the process with status 0 after this one had failed.
+                return bool(seen.result_of(case.id))
         if earlier and case.id in (yield from self.run([*earlier, case], _QUICK)).failing:
             return False
         seen = yield from self.run([whole], Conditions())
