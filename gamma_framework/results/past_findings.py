@@ -1,4 +1,4 @@
-"""The mutants of earlier findings, so that an id still works after a split or a close."""
+"""Remembers each finding's mutants, so that its id still works once it is split or closed."""
 
 import contextlib
 import json
@@ -24,7 +24,7 @@ class _PastFindings:
 
 
 def past_findings(folder: Path) -> dict[str, tuple[str, ...]]:
-    """By a finding's id, those of its mutants. A file that cannot be read has none."""
+    """Maps each finding's id to the ids of its mutants. It is empty if the file is unreadable."""
     with contextlib.suppress(OSError, ValueError, RecursionError, DamageError):
         with (folder / NAME).open("rb") as file:
             stored = structure(json.loads(file.read(_MOST_BYTES)), _PastFindings, NAME)
@@ -40,6 +40,5 @@ def remember_findings(folder: Path, report: Report, is_whole_run: bool) -> None:
     now = {f.id: tuple(dict.fromkeys((*kept.get(f.id, ()), *f.mutants))) for f in report.findings}
     closed = [(name, mutants) for name, mutants in before.items() if name not in now]
     if (findings := dict(closed[-MOST_CLOSED:]) | now) != before:
-        write_atomically(
-            folder / NAME, json.dumps(asdict(_PastFindings(findings=findings))).encode()
-        )
+        stored = _PastFindings(findings=findings)
+        write_atomically(folder / NAME, json.dumps(asdict(stored)).encode())

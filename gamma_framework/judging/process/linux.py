@@ -30,7 +30,7 @@ def blocked_for_good(pids: Sequence[int]) -> frozenset[str] | None:
     return frozenset(state) or None
 
 
-def may_keep_time_unseen(pids: Sequence[int], slot: Path) -> bool:
+def may_use_clock_unreported(pids: Sequence[int], slot: Path) -> bool:
     """Whether a process has a POSIX timer, or has no guard runtime to report its use of a clock."""
     mapped = os.fsencode(slot.resolve())
     try:

@@ -29,7 +29,7 @@ from gamma_framework.judging.process.capture import Capture
 from gamma_framework.judging.process.environment import for_tests
 from gamma_framework.judging.process.interposer import remove_interposer
 from gamma_framework.judging.process.left_files import names_of_left_files, with_files_in_workspace
-from gamma_framework.judging.process.linux import blocked_for_good, may_keep_time_unseen
+from gamma_framework.judging.process.linux import blocked_for_good, may_use_clock_unreported
 from gamma_framework.judging.process.meter import Meter
 from gamma_framework.judging.process.supervision import is_full, supervise
 from gamma_framework.judging.process.writes import WriteRules, remove_leftovers
@@ -208,7 +208,7 @@ class TrialRunner:
                 tree, meter, files.capture, started, self._cancelled, files.slot.steps
             )
             is_cut_short = stop is not None and trial.limits.most_speedup > 1
-            keeps_time = is_cut_short and may_keep_time_unseen(tree.members(), files.slot.path)
+            is_timed = is_cut_short and may_use_clock_unreported(tree.members(), files.slot.path)
         finally:
             total = tree.close()
         counters = files.slot.counters()
@@ -237,7 +237,7 @@ class TrialRunner:
             trace=files.slot.records(),
             entered=files.slot.entered(),
             left_state=tuple(sorted(left_state)),
-            may_read_clock=keeps_time or files.slot.may_read_clock(stop is not None),
+            may_read_clock=is_timed or files.slot.may_read_clock(stop is not None),
             ran_in_child=files.slot.ran_in_child(trial),
             activated_only_in_children=counters.activated_only_in_children,
         )

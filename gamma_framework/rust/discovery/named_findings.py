@@ -19,9 +19,9 @@ def named_findings(names: Sequence[str], artifacts: Path) -> dict[str, list[Muta
     known = {result.mutant.id: result.mutant for own in reports[::-1] for result in own.results}
 
     def members(name: str) -> list[Mutant]:
-        ids = (*past.get(name, ()), *present.get(name, ())) or find_finding(name, reports)[
-            0
-        ].mutants
+        if not (ids := (*past.get(name, ()), *present.get(name, ()))):
+            # This raises the error for an unknown id.
+            find_finding(name, reports)
         return [known[member] for member in dict.fromkeys(ids) if member in known]
 
     return {name: members(name.lower()) for name in wanted}
