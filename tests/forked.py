@@ -10,6 +10,7 @@ import pkgutil
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 import gamma_framework
@@ -56,4 +57,6 @@ def _become_gamma(args, cwd, env, outputs):
     try:
         main()
     finally:
+        # Python ends in this order, so no exit handler removes a folder that a thread still uses.
+        threading._shutdown()
         atexit._run_exitfuncs()

@@ -56,6 +56,19 @@ def test_no_project(crate):
     assert "no Cargo.toml" in crate("").gamma("run", cwd="..", status=1).stderr
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the wrapper is a shell script")
+def test_a_command_that_ends_before_its_probe_of_rustc_leaves_no_folder(crate):
+    slow = '#!/bin/sh\ncase "$*" in *--print=cfg*) sleep 0.3; ls "$TMPDIR" > "$0.saw";; esac\nexec "$@"\n'
+    subject = crate({"src/lib.rs": "", "../slow": slow})
+    (wrapper := subject.home / "slow").chmod(0o755)
+    (temporary := subject.home / "temporary").mkdir()
+    subject.commit()
+    env = {"RUSTC_WRAPPER": str(wrapper), "TMPDIR": str(temporary)}
+    subject.gamma("list", "--since=HEAD", env=env)
+    assert wrapper.with_suffix(".saw").read_text().startswith("gamma-")
+    assert not any(temporary.iterdir())
+
+
 def test_no_cargo(crate):
     done = crate("").gamma("run", env={"PATH": "", "CARGO": "cargo"}, status=3)
     assert "cannot run `cargo`" in done.stderr
