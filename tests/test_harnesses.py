@@ -131,6 +131,16 @@ def test_every_way_of_running_gives_the_same_verdicts(crate, mode):
     }
 
 
+def test_a_failure_stands_though_a_later_test_exits_with_0(crate):
+    subject = crate("""
+        pub fn add(a: i32) -> i32 { a + 3 }
+        #[test] fn a_checks() { assert_eq!(add(5), 8) }
+        #[test] fn b_exits() { if add(5) != 8 { std::process::exit(0) } }
+    """)
+    run = subject.run(*MUL, "--no-baseline", env={"RUST_TEST_THREADS": "1"})
+    assert run.outcomes() == ["killed"]
+
+
 def test_without_a_baseline_a_red_test_kills_nothing(crate):
     subject = crate(
         "pub fn add(a: i32) -> i32 { a + 3 } #[test] fn red() { assert_eq!(add(1), 0) }"
