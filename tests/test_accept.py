@@ -37,7 +37,9 @@ def test_one_check_can_be_repeated_as_its_findings_are_closed_and_accepted(judge
     subject.write({"src/lib.rs": LIBRARY})
     assert subject.run(*check, "--fail-on-survivors", status=2).outcomes("double") == ["survived"]
     subject.write({"target/cargo-gamma/.gamma-past-findings": '{"format": 1, "findings": 3}'})
-    assert "no finding has the id" in subject.gamma("run", *check, status=1).stderr
+    assert ".gamma-past-findings: it is damaged" in subject.gamma("run", *check, status=1).stderr
+    subject.run(*ONLY)
+    assert subject.run(*ONLY, *check[-4:-2]).outcomes() == ["survived"]
 
 
 def test_an_accepted_finding_counts_as_a_skip_until_its_code_changes(judged):

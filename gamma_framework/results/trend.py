@@ -1,20 +1,18 @@
 """`gamma-trend.json`: a point for each whole run that changed something."""
 
-import json
 from pathlib import Path
 
-from attrs import asdict, evolve, frozen
+from attrs import evolve, frozen
 
-from gamma_framework.ground.host.atomic import write_atomically
 from gamma_framework.ground.model.events import Caution, Listener
 from gamma_framework.ground.model.report import Report
 from gamma_framework.ground.model.trend import TrendPoint
-from gamma_framework.results.strict_json import DamageError, structure
+from gamma_framework.results.strict_json import DamageError
+from gamma_framework.results.versioned_json import read_versioned, write_versioned
 
 NAME = "gamma-trend.json"
 FORMAT_VERSION = 1
 MOST_POINTS = 100
-_MOST_BYTES = 64 << 20
 
 
 @frozen
@@ -29,28 +27,13 @@ def with_trend(report: Report, is_whole: bool, folder: Path, emit: Listener) -> 
     """If it `is_whole`, this also stores its point. A file that cannot be read is left as it is."""
     path = folder / NAME
     try:
-        stored = _read(path)
+        stored = read_versioned(path, _Stored())
         if is_whole and report.score.judged and (new := _after(stored, report)) != stored:
-            write_atomically(
-                path, json.dumps(asdict(stored := new), separators=(",", ":")).encode()
-            )
-    except (OSError, ValueError, RecursionError, DamageError) as error:
-        why = (
-            error.strerror if isinstance(error, OSError) else "it is damaged or of a later release"
-        )
-        emit(Caution(f"no trend is kept in {path}: {why}"))
+            write_versioned(path, stored := new)
+    except (OSError, DamageError) as error:
+        emit(Caution(f"no trend is kept in {path}: {getattr(error, 'strerror', error)}"))
         return report
     return evolve(report, trend=stored.points)
-
-
-def _read(path: Path) -> _Stored:
-    if not path.exists():
-        return _Stored()
-    with path.open("rb") as file:
-        content = json.loads(file.read(_MOST_BYTES))
-    if (stored := structure(content, _Stored, NAME)).format != FORMAT_VERSION:
-        raise ValueError
-    return stored
 
 
 def _after(stored: _Stored, report: Report) -> _Stored:
