@@ -69,6 +69,8 @@ AWAITED = {
     "an_alarm": "unsafe { alarm(1) };",
     "an_interval_timer": "unsafe { setitimer(0, &[0, 0, 0, 500_000], 0) };",
     "a_posix_timer": "let mut id = 0; unsafe { timer_create(1, 0, &mut id); timer_settime(id, 0, &[0, 0, 0, 500_000_000], 0) };",
+    "a_timerfd": "let file = unsafe { timerfd_create(1, 0) }; unsafe { timerfd_settime(file, 0, &[0, 0, 0, 500_000_000], 0) };"
+    " std::thread::spawn(move || { unsafe { read(file, &mut 0, 8) }; std::process::abort() });",
     "a_child": 'let _ = std::process::Command::new("sh").args(["-c", "sleep 0.5; kill -ABRT $PPID"]).spawn();',
 }
 AWAITING = """
@@ -77,6 +79,9 @@ AWAITING = """
         fn setitimer(which: i32, new: *const [i64; 4], old: usize) -> i32;
         fn timer_create(clock: i32, event: usize, id: *mut usize) -> i32;
         fn timer_settime(id: usize, flags: i32, new: *const [i64; 4], old: usize) -> i32;
+        fn timerfd_create(clock: i32, flags: i32) -> i32;
+        fn timerfd_settime(file: i32, flags: i32, new: *const [i64; 4], old: usize) -> i32;
+        fn read(file: i32, into: *mut u64, count: usize) -> isize;
     }
 """ + "".join(
     f"pub fn {name}(a: u8) {{ if a + 3 != 8 {{ {start} loop {{ let _ = (0..20).sum::<u64>(); }} }} }}\n"

@@ -202,12 +202,13 @@ class TrialRunner:
             [files.slot.descriptor],
             trial.limits.memory,
         )
-        meter = Meter(trial.limits, lambda: blocked_for_good(tree.members()))
+        is_optimised = trial.limits.most_speedup > 1
+        meter = Meter(trial.limits, lambda: blocked_for_good(tree.members(), is_optimised))
         try:
             exit_code, stop = supervise(
                 tree, meter, files.capture, started, self._cancelled, files.slot.steps
             )
-            is_cut_short = stop is not None and trial.limits.most_speedup > 1
+            is_cut_short = stop is not None and is_optimised
             is_timed = is_cut_short and may_use_clock_unreported(tree.members(), files.slot.path)
         finally:
             total = tree.close()

@@ -27,6 +27,7 @@ const GETTID: c_long = by_processor(186, 178);
 const GETTIMEOFDAY: c_long = by_processor(96, 169);
 const NANOSLEEP: c_long = by_processor(35, 101);
 const SETITIMER: c_long = by_processor(38, 103);
+const TIMERFD_SETTIME: c_long = by_processor(286, 86);
 
 extern "C" {
     fn syscall(number: c_long, ...) -> c_long;
@@ -97,6 +98,18 @@ unsafe extern "C" fn nanosleep(length: *const c_void, left: *mut c_void) -> c_in
 unsafe extern "C" fn setitimer(which: c_int, new: *const c_void, old: *mut c_void) -> c_int {
     note_use();
     syscall(SETITIMER, c_long::from(which), new, old) as c_int
+}
+
+#[no_mangle]
+unsafe extern "C" fn timerfd_settime(
+    file: c_int,
+    flags: c_int,
+    new: *const c_void,
+    old: *mut c_void,
+) -> c_int {
+    note_use();
+    let (file, flags) = (c_long::from(file), c_long::from(flags));
+    syscall(TIMERFD_SETTIME, file, flags, new, old) as c_int
 }
 
 #[no_mangle]
