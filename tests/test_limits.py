@@ -62,20 +62,24 @@ def test_runaways_are_stopped_and_our_own_use_stays_flat(crate, backend):
         assert run.where("deadlocks")[0]["statusReason"] == "`test_deadlocks` stalled"
 
 
+TIMERS = {
+    "alarm": 'extern "C" { fn alarm(seconds: u32) -> u32; } unsafe { alarm(1) };',
+    "posix": """
+        extern "C" {
+            fn timer_create(clock: i32, event: usize, id: *mut usize) -> i32;
+            fn timer_settime(id: usize, flags: i32, new: *const [i64; 4], old: usize) -> i32;
+        }
+        let mut id = 0;
+        unsafe { timer_create(1, 0, &mut id); timer_settime(id, 0, &[0, 0, 0, 700_000_000], 0) };
+    """,
+}
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends a deadlock at once")
-@pytest.mark.parametrize(
-    "timer",
-    [
-        'extern "C" { fn alarm(seconds: u32) -> u32; } unsafe { alarm(1) };',
-        'extern "C" { fn timer_create(clock: i32, event: usize, id: *mut usize) -> i32;'
-        " fn timer_settime(id: usize, flags: i32, new: *const [i64; 4], old: usize) -> i32; }"
-        " let mut id = 0; unsafe { timer_create(1, 0, &mut id); timer_settime(id, 0, &[0, 0, 0, 700_000_000], 0) };",
-    ],
-    ids=["alarm", "posix"],
-)
+@pytest.mark.parametrize("timer", TIMERS)
 def test_a_deadlock_that_a_timer_ends_is_a_kill(crate, timer):
     deadlock = "let m = std::sync::Mutex::new(()); let _a = m.lock(); let _b = m.lock();"
-    run = crate(subject_with({"deadlocks": timer + deadlock})).run(*MUL)
+    run = crate(subject_with({"deadlocks": TIMERS[timer] + deadlock})).run(*MUL)
     assert run.outcomes() == ["killed"]
 
 
