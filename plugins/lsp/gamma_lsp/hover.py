@@ -6,6 +6,8 @@ import textwrap
 from gamma_framework.api import Finding, Mutant, Report, counted, printable, unified_diff
 
 _MOST_LINES = 30
+# VS Code's hover holds little more.
+_COLUMNS = 72
 
 
 def _block(text: str, language: str) -> str:
@@ -19,7 +21,7 @@ def described(finding: Finding, mutant: Mutant, report: Report) -> str:
     diff = unified_diff(mutant.file, source, mutant.apply(source)).splitlines()[2:]
     changed = "\n".join(line for line in diff if line.startswith(("+", "-")))
     reason = next(r.verdict.reason for r in report.results if r.mutant.id == mutant.id)
-    evidence = [*textwrap.wrap(finding.advice, 80), f"Why: {reason}"]
+    evidence = [*textwrap.wrap(finding.advice, _COLUMNS), f"Why: {reason}"]
     if place := finding.test and report.test_places.get(finding.test):
         evidence.append(f"Nearest test: {place.file}:{place.line}")
     parts = [f"**Gamma** {finding.id}, {counted(len(finding.mutants), 'mutant')}"]

@@ -54,6 +54,11 @@ def _follow_documents(server: LanguageServer, session: Session) -> None:
     def changed(params: types.DidChangeTextDocumentParams) -> None:
         session.publish(params.text_document.uri)
 
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def closed(params: types.DidCloseTextDocumentParams) -> None:
+        # The findings go back to their saved places, if they had moved with an edit.
+        session.publish(params.text_document.uri)
+
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def saved(params: types.DidSaveTextDocumentParams) -> None:
         if session.file_of(params.text_document.uri):

@@ -16,6 +16,11 @@ from gamma_framework import api
 from gamma_lsp.places import PlacedFinding, first_mutants, inserted, placed
 
 
+def _path_of(uri: str) -> Path | None:
+    """With no links. The old side of a diff has a file's path too, but is not that file."""
+    return Path(path).resolve() if (path := uris.to_fs_path(uri)) else None
+
+
 class Session:
     """Only `_from_campaign` runs outside the event loop."""
 
@@ -132,9 +137,8 @@ class Session:
             self.publish(self._uri_of(file))
 
     def _open_documents(self) -> dict[Path, str]:
-        """The editor may know a file by a path with a link in it."""
         documents = self._server.workspace.text_documents.values()
-        return {Path(own.path).resolve(): own.uri for own in documents}
+        return {path: own.uri for own in documents if (path := _path_of(own.uri))}
 
     def _uri_of(self, file: str) -> str:
         path = self._root / file
@@ -142,9 +146,9 @@ class Session:
 
     def file_of(self, uri: str) -> str | None:
         """From the workspace root, if it is inside that."""
-        path = Path(uris.to_fs_path(uri) or "").resolve()
-        is_inside = self.has_started and path.is_relative_to(self._root)
-        return path.relative_to(self._root).as_posix() if is_inside else None
+        if self.has_started and (path := _path_of(uri)) and path.is_relative_to(self._root):
+            return path.relative_to(self._root).as_posix()
+        return None
 
     def _text_of(self, file: str) -> str | None:
         uri = self._open_documents().get((self._root / file).resolve())

@@ -52,6 +52,12 @@ client:notify("window/workDoneProgress/cancel", { token = seen.token })
 wait("the end of the work", function() return seen.is_idle end)
 seen.after_cancelling = #vim.diagnostic.get(0)
 
+-- VS Code opens the old side of a diff like this, with the path of the file itself.
+local old_side = "git:" .. vim.api.nvim_buf_get_name(0) .. "?ref=HEAD"
+client:notify("textDocument/didOpen", {
+  textDocument = { uri = old_side, languageId = "rust", version = 1, text = "// An old version.\n" },
+})
+
 client:exec_cmd({ title = "", command = "gamma.judge" })
 wait_for_findings(2)
 wait("the end of the work", function() return seen.is_idle end)
@@ -61,6 +67,12 @@ seen.hover = vim.lsp.buf_request_sync(0, "textDocument/hover", place, 60000)[1].
 
 vim.api.nvim_buf_set_lines(0, 0, 0, true, { "// An edit that is not saved.", "" })
 wait("the findings to move", function() return diagnostics()[1][1] == 3 end)
+local document = { uri = vim.uri_from_bufnr(0), languageId = "rust", version = 1 }
+client:notify("textDocument/didClose", { textDocument = { uri = document.uri } })
+wait("the findings to move back", function() return vim.diagnostic.get(0, { lnum = 0 })[1] ~= nil end)
+document.text = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, true), "\n") .. "\n"
+client:notify("textDocument/didOpen", { textDocument = document })
+wait("the findings to move again", function() return vim.diagnostic.get(0, { lnum = 0 })[1] == nil end)
 local lines = vim.api.nvim_buf_line_count(0)
 choose_action(3, "insert a test")
 wait("the test", function() return vim.api.nvim_buf_line_count(0) > lines end)
