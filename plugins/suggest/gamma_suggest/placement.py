@@ -1,5 +1,6 @@
 """Finds the existing tests, and where a new one goes among them."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -7,11 +8,16 @@ from typing import NamedTuple
 
 from gamma_framework.api import CaseId, Node, Report, SuggestedTest, parse_source
 
+_TEST = re.compile(r"#\[\s*[\w:]*test")
+_FIRST_ARGUMENT = re.compile(r"[\w:]+!\s*[({]\s*(\w+)\s*[,:]")
+
 
 class ExistingTest(NamedTuple):
     case: CaseId
     file: str
     code: bytes
+    macro: bytes
+    """The definition of the macro that `code` calls, if its file has that."""
 
     @property
     def name(self) -> str:
@@ -28,31 +34,49 @@ def content_of(root: Path, file: str) -> bytes | None:
     return (root / file).read_bytes() if (root / file).is_file() else None
 
 
+def _items(parent: Node) -> Iterator[tuple[Node, str]]:
+    """Those of its modules too, each with the text of its attributes."""
+    attributes = ""
+    for node in parent.children:
+        if node.type == "attribute_item":
+            attributes += node.text
+        else:
+            is_parent = node.type in ("mod_item", "expression_statement")
+            yield from _items(node.get("body") or node) if is_parent else [(node, attributes)]
+            attributes = ""
+
+
 def functions_in(source: bytes) -> dict[str, Node]:
-    """Those of the file and of its modules. Of two with one name, it gives the first."""
+    """Those of the file and of its modules, and the macro calls that may each write one.
 
-    def inside(parent: Node) -> Iterator[Node]:
-        for node in parent.named:
-            if node.type == "function_item":
-                yield node
-            elif node.type == "mod_item" and (body := node.get("body")):
-                yield from inside(body)
+    A test often has the name of the function that it tests. It then gives the test.
+    """
+    plain, by_macros, tests = dict[str, Node](), dict[str, Node](), dict[str, Node]()
+    for node, attributes in _items(parse_source(source)):
+        if node.type == "function_item":
+            (tests if _TEST.search(attributes) else plain).setdefault(node["name"].text, node)
+        elif node.type == "macro_invocation" and (name := _FIRST_ARGUMENT.match(node.text)):
+            by_macros.setdefault(name[1], node)
+    return plain | by_macros | tests
 
-    return {node["name"].text: node for node in reversed(list(inside(parse_source(source))))}
+
+def _macros_in(source: bytes) -> dict[str, bytes]:
+    found = (node for node, _ in _items(parse_source(source)) if node.type == "macro_definition")
+    return {node["name"].text: node.text.encode() for node in found}
 
 
 def existing_tests(report: Report, root: Path, package: str) -> list[ExistingTest]:
-    """Those that have run, and are written as plain functions."""
-    places = {case: place for case, place in report.test_places.items() if case.package == package}
-    files = {
-        file: functions_in(content_of(root, file) or b"")
-        for file in {p.file for p in places.values()}
-    }
-    found = (
-        (case, place.file, files[place.file].get(case.name.rpartition("::")[2]))
-        for case, place in sorted(places.items(), key=lambda e: e[0])
-    )
-    return [ExistingTest(case, file, node.text.encode()) for case, file, node in found if node]
+    """Those that have run, and are written as a function or as a call of a macro."""
+    source = functools.cache(lambda file: content_of(root, file) or b"")
+    functions = functools.cache(lambda file: functions_in(source(file)))
+    macros = functools.cache(lambda file: _macros_in(source(file)))
+    found = []
+    for case, place in sorted(report.test_places.items(), key=lambda entry: entry[0]):
+        file, name = place.file, case.name.rpartition("::")[2]
+        if case.package == package and (node := functions(file).get(name)):
+            macro = macros(file).get(node["macro"].text, b"") if node.get("macro") else b""
+            found.append(ExistingTest(case, file, node.text.encode(), macro))
+    return found
 
 
 def place_after(source: bytes, functions: Mapping[str, Node], name: str) -> InsertionPoint:
@@ -62,7 +86,7 @@ def place_after(source: bytes, functions: Mapping[str, Node], name: str) -> Inse
             source.count(b"\n") + (not source.endswith(b"\n") and bool(source)), ""
         )
     line = source[source.rfind(b"\n", 0, node.start) + 1 : node.start].decode()
-    rest = source[node.end :].partition(b"\n")[0].strip()
+    rest = source[node.end :].partition(b"\n")[0].strip(b"; \t\r")
     # More code on its last line may close its module.
     before = source.count(b"\n", 0, node.end if not rest or rest.startswith(b"//") else 0)
     return InsertionPoint(before + 1, re.sub(r"\S.*", "", line))

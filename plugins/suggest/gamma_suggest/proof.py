@@ -97,7 +97,9 @@ class DraftProver:
         self._build, self._project, self._tests, self._emit = build, project, tests, emit
         self._source = functools.cache(lambda file: content_of(project.root, file) or b"")
         self._functions = functools.cache(lambda file: functions_in(self._source(file)))
-        self._called = functools.cache(lambda test: {call.name for call in calls_in(test.code)})
+        self._called = functools.cache(
+            lambda test: {call.name for call in calls_in(test.code + test.macro)}
+        )
         self._nearest = {
             name: finding.test for finding in report.findings for name in finding.mutants
         }

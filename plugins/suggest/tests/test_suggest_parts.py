@@ -12,7 +12,7 @@ from gamma_suggest.examples import calls_in
 from gamma_suggest.formatting import formatted
 from gamma_suggest.literals import expected, quoted
 from gamma_suggest.operations import Access, Operation, Passed, Role
-from gamma_suggest.placement import additions, with_tests
+from gamma_suggest.placement import additions, functions_in, place_after, with_tests
 from gamma_suggest.rust_types import STRING, TEXT, UNIT, USIZE, RustType, of
 from gamma_suggest.sequences import needed_for, new_step, usable_after
 
@@ -103,3 +103,18 @@ def test_a_test_goes_after_its_neighbour_however_the_file_was_saved(start, end):
     wanted = "mod tests {\n    fn a() {\n    }\n\nfn y() {}\n}\nfn b() {}\n\nfn x() {}\n"
     assert with_tests(source, tests) == (start + wanted).replace("\n", end).encode()
     assert additions(source, tests)[1] == {"y": range(4, 6), "x": range(8, 10)}
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "#[test] /* Why. */ #[ignore] fn parse() {}",
+        "#[tokio::test] async fn parse() {}",
+        'case!(parse, "1");',
+        'case! { parse: "1" } // Why.',
+    ],
+)
+@pytest.mark.parametrize("ends", [("mod tests {", "}"), ("", "")])
+def test_a_test_goes_after_a_test_and_not_after_a_function_of_the_same_name(test, ends):
+    source = f"pub fn parse() {{}}\n{ends[0]}\n    {test}\n{ends[1]}\nfn last() {{}}\n".encode()
+    assert place_after(source, functions_in(source), "parse") == (3, "    ")
