@@ -8,7 +8,7 @@ import filecmp
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from gamma_framework.ground.host import links
@@ -111,6 +111,18 @@ def copy(original: Path, path: Path) -> None:
         remove(path)
         shutil.copyfile(original, path)
     path.chmod(stat.S_IMODE(original.stat().st_mode) | stat.S_IWUSR)
+
+
+def copy_folder_in_use(
+    original: Path, path: Path, left_out: Callable[[str, list[str]], Iterable[str]]
+) -> None:
+    """Keeps modes and times. What vanishes meanwhile, as temporary files do, is left out."""
+    try:
+        shutil.copytree(original, path, symlinks=True, ignore=left_out)
+    except shutil.Error as error:
+        for source, _, why in error.args[0]:
+            if os.path.lexists(source):
+                raise OSError(None, why, source) from None
 
 
 def copy_whole(original: Path, path: Path) -> None:

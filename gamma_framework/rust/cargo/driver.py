@@ -9,7 +9,7 @@ from pathlib import Path
 
 from attrs import Factory, define, evolve
 
-from gamma_framework.ground.host.files import remove
+from gamma_framework.ground.host.files import copy_folder_in_use, remove
 from gamma_framework.ground.host.tools import RunTool, ToolTimeoutError, run_tool, run_unprotected
 from gamma_framework.ground.model.errors import CampaignError
 from gamma_framework.ground.model.project import Package, Target
@@ -142,7 +142,8 @@ class Driver:
             # Tests may be writing in `tmp`.
             return by_name(folder, names) | ({"tmp"} if Path(folder) == built else set())
 
-        shutil.copytree(built, partial, symlinks=True, ignore=left_out)
+        # A trial that expands a macro again runs rustc in `built`.
+        copy_folder_in_use(built, partial, left_out)
         names = [f"--package={package.name}" for package in members]
         clean = self.cargo("clean", *names, f"--profile={self.recipe.profile}")
         clean = clean.with_env(CARGO_TARGET_DIR=str(partial), CARGO_BUILD_BUILD_DIR=str(partial))
