@@ -100,6 +100,16 @@ FILES = {
     b"  #[rstest]\n  fn table() {}\n}",
     "a/src/tests.rs": b"fn same() {}",
     "a/src/deep/mod.rs": b"mod inner;",
+    "a/src/rows.rs": b"""colons! { one: called(1), // \xff commented: 1,
+    #[ignore] two: S { field: 2 },
+}
+arrows! { three => 3;
+    four => 4; }
+calls! { five(5);
+    six(argument); }
+mod inner { tuples![(seven, 7),
+    (eight, value)]; }
+fn body() { table! { first: 1, local: 2 } }""",
     "a/src/deep/inner.rs": b"\nasync fn r#loop() {}",
 }
 
@@ -114,6 +124,14 @@ FILES = {
         ("deep::inner::r#loop", ("a/src/deep/inner.rs", 2)),
         ("a/src/deep/mod.rs - deep::f (line 12)", ("a/src/deep/mod.rs", 12)),
         ("tests::absent", None),
+        ("rows::two", ("a/src/rows.rs", 2)),
+        ("rows::four", ("a/src/rows.rs", 5)),
+        ("rows::six", ("a/src/rows.rs", 7)),
+        ("rows::inner::eight", ("a/src/rows.rs", 9)),
+        *(
+            (f"rows::{other}", None)
+            for other in ("called", "commented", "ignore", "field", "argument", "value", "local")
+        ),
     ],
 )
 def test_a_test_is_found_by_its_name(name, place):

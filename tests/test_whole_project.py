@@ -177,6 +177,19 @@ def test_a_kill_by_a_deleted_test_is_pending(subject, first):
     assert outcomes(subject) == {**AT_FIRST, "add": "pending"}
 
 
+def test_a_kill_by_a_test_that_is_not_found_in_the_source_lasts_while_runs_list_it(subject):
+    test = "#[test] fn adds() { assert_eq!(super::add(5), 8); }"
+    source = SOURCE.replace(test, 'include!("cases.in");')
+    subject.write({"src/lib.rs": source, "src/cases.in": test})
+    run = subject.run()
+    assert [case.name for case in whole(subject).test_places] == ["tests::calls"]
+    subject.run("--mutant", one(run, "weak"))
+    assert outcomes(subject) == AT_FIRST
+    subject.write({"src/cases.in": ""})
+    subject.run("--mutant", one(run, "weak"))
+    assert outcomes(subject) == {**AT_FIRST, "add": "pending"}
+
+
 def test_a_whole_run_replaces_what_was_known(subject, first):
     subject.write({"gamma.toml": CONFIG + 'exclude-files = ["other.rs"]\n'})
     assert "Change:" not in subject.run().stdout

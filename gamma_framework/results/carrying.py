@@ -95,9 +95,14 @@ def _moves(old: SourceItems, new: SourceItems) -> dict[SourceItem | None, int]:
     }
 
 
-def with_present_tests(report: Report, places: Mapping[CaseId, CasePlace]) -> Report:
-    """`places` says where its tests are now. One that had a place, and has none now, is gone."""
-    gone = report.test_places.keys() - places.keys()
+def with_present_tests(report: Report, places: Mapping[CaseId, CasePlace], run: Report) -> Report:
+    """`places` says where its tests are now.
+
+    A test with no place is gone if it had one, or if the later `run` lists its suite without it.
+    """
+    listed = {case.whole_suite for case in run.tests if case.name}
+    unlisted = {c for c in report.tests.keys() - run.tests if c.name and c.whole_suite in listed}
+    gone = (report.test_places.keys() | unlisted) - places.keys()
 
     def without_gone(result: Result) -> Result:
         verdict = result.verdict

@@ -120,6 +120,6 @@ def folded(
     )
     if any(earlier.sources.get(file, text) != text for file, text in run.sources.items()):
         raise GammaError("a source file is being edited")
-    earlier = with_present_tests(earlier, case_places(earlier.tests, reader_of(project.root)))
+    earlier = with_present_tests(earlier, case_places(earlier.tests, reader_of(project.root)), run)
     whole = analysed(overlaid(earlier, run), Registry(settings.plugin_options))
     return with_earlier_ids(whole, earlier)
