@@ -58,10 +58,9 @@ def _finding(finding: Finding, results: Sequence[Result], report: Report) -> dic
 
 def _mutant(result: Result) -> dict[str, Any]:
     mutant = result.mutant
-    place = f"{mutant.file}:{mutant.start.line}"
     return {
         "id": mutant.id,
-        "place": place,
+        "place": mutant.place,
         "change": mutant.change,
         "outcome": result.verdict.outcome,
     }

@@ -42,7 +42,10 @@ def test_a_run_of_one_finding_speaks_only_of_it_and_can_fail(answered):
     said = subject.run("--mutant", mine, "--fail-on-survivors", status=2).stdout
     assert (mine in said, other in said) == (True, False)
     answer = json.loads(subject.run("--mutant", mine, "--json").stdout)
-    assert [own["outcome"] for own in answer["remaining"]] == ["survived"]
+    # Two mutants of a line can have the same `change`, so a mutant's place has its column.
+    assert [(own["place"], own["outcome"]) for own in answer["remaining"]] == [
+        ("src/lib.rs:1:32", "survived")
+    ]
 
     subject.write({"src/lib.rs": LIBRARY.replace("double(3);", "assert_eq!(double(3), 6);")})
     answer = json.loads(subject.run("--mutant", mine, "--fail-on-survivors", "--json").stdout)

@@ -126,7 +126,7 @@ def _remaining(ids: set[str], report: Report) -> Iterator[dict[str, object]]:
     for finding in report.findings:
         if own := [r.mutant for r in members[finding.id] if r.mutant.id in ids]:
             shown = own[:_CHANGES_SHOWN]
-            changes = {m.id: f"{m.file}:{m.start.line}: {m.change}" for m in shown}
+            changes = {m.id: f"{m.place}: {m.change}" for m in shown}
             yield {"finding": finding.id, "mutants": len(own), "changes": changes}
 
 
