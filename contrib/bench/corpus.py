@@ -4,7 +4,6 @@ import contextlib
 import os
 import shutil
 import subprocess
-import tarfile
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -84,8 +83,8 @@ def fetch(crate: Crate, into: Path) -> Path:
             _cargo(into, "info", crate.origin)
         if not (archives := _archives(stem)):
             raise BenchError(f"Cargo's download cache has no {stem}.crate; give the full version")
-        with tarfile.open(archives[0]) as archive:
-            archive.extractall(into, filter="data")
+        # Python's `tarfile` cannot keep an archive inside its folder before 3.11.4.
+        subprocess.run(["tar", "-xzf", archives[0]], cwd=into, check=True)
         root = into / stem
     _cargo(root, "fetch")
     return root
