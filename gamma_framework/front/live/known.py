@@ -1,12 +1,12 @@
 """What a live campaign knows of the project, and which edits that does not cover yet."""
 
 import contextlib
-import gc
 from collections.abc import Mapping
 
 from attrs import evolve
 
 from gamma_framework.api import Updated
+from gamma_framework.front.live.memory import release_unused_memory
 from gamma_framework.front.live.quick import SavedEdit
 from gamma_framework.ground.model.errors import GammaError
 from gamma_framework.ground.model.events import Listener, Settled
@@ -85,8 +85,7 @@ class Known:
     def take(self, report: Report) -> None:
         self.report, self._killed, self._judged_texts = report, set(), self._texts
         self._emit(Updated(report))
-        # Collections are rare in this program, and reports are large.
-        gc.collect()
+        release_unused_memory()
 
     def take_final(self, report: Report) -> None:
         self._is_partial = False

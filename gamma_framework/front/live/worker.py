@@ -1,7 +1,6 @@
 """A process that works for a live campaign. Both send pickles, and a closed input stops it."""
 
 import contextlib
-import gc
 import os
 import pickle
 import queue
@@ -17,6 +16,7 @@ from typing import IO, Any
 from attrs import evolve
 
 from gamma_framework.api import Idle, Updated
+from gamma_framework.front.live.memory import release_unused_memory
 from gamma_framework.ground.model.errors import Exit, GammaError
 from gamma_framework.ground.model.events import Event, Judged, Progress, Status
 from gamma_framework.ground.model.verdict import Outcome
@@ -112,10 +112,13 @@ def _serve(
             quick.store(whole := quick.added_to(incoming.get(), found))
             send(Updated(whole))
             send(Idle())
+            del found, whole
             if edit.is_in_library or not is_prepared:
+                # The build can then use the memory that judging has used.
+                release_unused_memory()
                 quick.prepare()
             is_prepared = True
-            gc.collect()
+            release_unused_memory()
 
 
 def _main() -> None:
