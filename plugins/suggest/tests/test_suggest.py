@@ -124,6 +124,13 @@ def test_a_second_call_repeats_the_answer_with_no_search(searched):
     assert answer["tests"][0]["mutants"] >= len(finding_of(searched, "helper")["mutants"])
 
 
+def test_a_change_with_no_test_remains_with_its_column(searched):
+    finding = finding_of(searched, "order")
+    said = searched[0].gamma("suggest", finding["id"], "--json", "--time-budget", "1s")
+    (left,) = json.loads(said.stdout)["remaining"]
+    assert left["changes"][finding["mutants"][0]].startswith("src/lib.rs:26:24: ")
+
+
 def test_a_program_gets_arguments_from_its_help_and_cannot_write_outside(crate, tmp_path):
     program = """
         fn main() {
