@@ -6,8 +6,8 @@ import sys
 
 
 def release_unused_memory() -> None:
-    # Collections are rare in this program, and reports and syntax trees are large.
+    # Gamma seldom collects garbage otherwise, and old reports and syntax trees are large.
     gc.collect()
-    # glibc keeps what each thread has freed, until it is asked for it. musl has no such function.
+    # glibc keeps freed memory until `malloc_trim` returns it to the system. musl lacks that call.
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(ctypes.c_size_t(0))

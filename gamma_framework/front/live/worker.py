@@ -112,6 +112,7 @@ def _serve(
             quick.store(whole := quick.added_to(incoming.get(), found))
             send(Updated(whole))
             send(Idle())
+            # These would otherwise stay in memory until the next edit.
             del found, whole
             if edit.is_in_library or not is_prepared:
                 # The build can then use the memory that judging has used.
